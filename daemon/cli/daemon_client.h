@@ -10,7 +10,7 @@ struct Download;
 
 inline constexpr const char* kDefaultRecording = "profile.hotframe";
 
-Options serverOptions();  // --server, --token-file and --ca-file
+Options serverOptions();  // --server, and how to trust it and be trusted
 Options daemonOptions();  // those and --json
 
 // The path or URL that the options or the environment name.

@@ -24,13 +24,7 @@ struct DaemonView {
 };
 
 DaemonView examineDaemon(const Parameters& parameters, Findings findings) {
-  Parameters server;
-  for (const auto& option : serverOptions()) {
-    const auto name = option.names.substr(2);
-    for (const auto& value : parameters.all(name)) {
-      server.add(name, value);
-    }
-  }
+  const auto server = parametersOf(serverOptions(), parameters);
   DaemonView view;
   StatusAnswer status;
   try {

@@ -47,13 +47,7 @@ WebSite::WebSite(Parameters options) : options_(std::move(options)), token_(newS
   if (options_.has("input")) {
     file_ = openInput(options_);
   } else {
-    Parameters daemon;
-    for (const auto* name : {"server", "token-file", "ca-file"}) {
-      if (const auto value = options_.get(name)) {
-        daemon.add(name, *value);
-      }
-    }
-    askDaemon("GET", "status", daemon);
+    askDaemon("GET", "status", parametersOf(serverOptions(), options_));
   }
 }
 

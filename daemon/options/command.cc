@@ -1,6 +1,7 @@
 #include "daemon/options/command.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -20,6 +21,15 @@ constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 
 bool takesRest(const Option& option) { return option.value.ends_with("..."); }
+
+std::string longName(const Option& option) {
+  return option.names.substr(option.names.rfind(',') + 1);
+}
+
+std::string parameterName(const Option& option) {
+  const auto name = longName(option);
+  return name.substr(name.find_first_not_of('-'));
+}
 
 void declare(CLI::App& app, const Command& command) {
   for (const auto& option : command.options) {
@@ -51,11 +61,10 @@ void declare(CLI::App& app, const Command& command) {
 Parameters collect(const CLI::App& app, const Command& command, std::span<char*> rest) {
   Parameters parameters;
   for (const auto& option : command.options) {
-    const auto name = option.names.substr(option.names.rfind(',') + 1);
     auto values = takesRest(option) ? std::vector<std::string>(rest.begin(), rest.end())
-                                    : app.get_option(name)->results();
+                                    : app.get_option(longName(option))->results();
     for (auto& value : values) {
-      parameters.add(name.substr(name.find_first_not_of('-')), std::move(value));
+      parameters.add(parameterName(option), std::move(value));
     }
   }
   return parameters;
@@ -94,6 +103,19 @@ std::size_t startOfRest(const Command& command, std::span<char*> words) {
   return std::min(at, words.size());
 }
 
+// The parser would list all that follows too, and in reverse.
+std::string explainUnexpected(const Command& command, const std::string& word) {
+  if (word.size() > 1 && word.starts_with('-')) {
+    return "there is no option " + quote(word);
+  }
+  const bool readsFiles =
+      std::any_of(command.options.begin(), command.options.end(),
+                  [](const Option& option) { return parameterName(option) == "input"; });
+  const bool isFile = ::access(word.c_str(), F_OK) == 0;
+  return quote(word) + " was not expected" +
+         (readsFiles && isFile ? " (put -i before a file)" : "");
+}
+
 int parseAndRun(const Command& program, const std::vector<Command>& subcommands,
                 std::span<char*> words) {
   CLI::App app(program.summary, program.name);
@@ -119,7 +141,12 @@ int parseAndRun(const Command& program, const std::vector<Command>& subcommands,
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    throw UsageError(fmt::format("{}: see \"{}{} --help\"", error.what(), program.name,
+    const auto unexpected = app.remaining(/*recurse=*/true);
+    const auto cause =
+        dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && !unexpected.empty()
+            ? explainUnexpected(command, unexpected.front())
+            : error.what();
+    throw UsageError(fmt::format("{}: see \"{}{} --help\"", cause, program.name,
                                  isProgram ? "" : " " + command.name));
   }
   if (!command.run) {
@@ -160,6 +187,16 @@ int runWhole(Command whole, std::span<char*> words) {
 }
 
 }  // namespace
+
+Parameters parametersOf(const Options& options, const Parameters& parameters) {
+  Parameters chosen;
+  for (const auto& option : options) {
+    for (const auto& value : parameters.all(parameterName(option))) {
+      chosen.add(parameterName(option), value);
+    }
+  }
+  return chosen;
+}
 
 int runProgram(const Command& program, const std::vector<Command>& subcommands, int argc,
                char** argv) {

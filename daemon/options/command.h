@@ -29,6 +29,9 @@ inline Options operator+(Options first, const Options& second) {
   return first;
 }
 
+// Those of the parameters that these options set.
+Parameters parametersOf(const Options& options, const Parameters& parameters);
+
 struct Command {
   std::string name;
   std::string summary;

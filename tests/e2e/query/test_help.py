@@ -39,3 +39,9 @@ def test_the_manual_pages_have_every_command_and_option():
         for words in [" ".join(["hotframe", *path]), *re.findall(r"--[a-z-]+", text)]:
             assert words in page
     assert "--retention" in manual(HOTFRAMED)
+
+
+def test_a_stray_word_is_named_alone(tmp_path):
+    assert 'there is no option "--sinc":' in hotframe("top", "--sinc", "1h", status=2).stderr
+    assert "put -i before a file" in hotframe("top", tmp_path, status=2).stderr
+    assert '"stray" was not expected:' in hotframe("status", "stray", status=2).stderr
