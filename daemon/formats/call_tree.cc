@@ -7,13 +7,17 @@
 
 namespace hotframe {
 
-CallTree::CallTree(const Profile& profile, const std::vector<std::uint32_t>& functionOf) {
+CallTree::CallTree(const Profile& profile, const std::vector<std::uint32_t>& functionOf,
+                   const std::vector<bool>& isRoot) {
   const auto& stacks = profile.dictionary.stacks;
   absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> known;
   std::vector<std::uint32_t> nodeOf(stacks.size());
   for (std::uint32_t i = 1; i < stacks.size(); ++i) {
     const auto& frame = stacks[StackId{i}];
     const Node node{nodeOf[indexOf(frame.caller)], functionOf[indexOf(frame.function)]};
+    if (node.parent == 0 && !isRoot.empty() && !isRoot[indexOf(frame.function)]) {
+      continue;
+    }
     const auto [at, isNew] =
         known.try_emplace({node.parent, node.function}, static_cast<std::uint32_t>(nodes.size()));
     nodeOf[i] = at->second;

@@ -35,8 +35,11 @@ struct CallTree {
     Duration generated{};  // the part of the total for which this frame ran a JIT's code
   };
 
-  // `functionOf` gives a number for each FunctionId, and frames with the same number merge.
-  CallTree(const Profile& profile, const std::vector<std::uint32_t>& functionOf);
+  // `functionOf` gives a number for each FunctionId, and frames with the same number merge. With
+  // `isRoot`, by FunctionId, it has only the calls of those functions and all that is inside them.
+  // The rest is then the root's self time.
+  CallTree(const Profile& profile, const std::vector<std::uint32_t>& functionOf,
+           const std::vector<bool>& isRoot = {});
 
   // As walkTree does, with siblings in the order of their numbers.
   void walk(auto enter, auto leave) const {

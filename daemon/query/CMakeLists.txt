@@ -5,7 +5,7 @@ add_folder_library(
 
 # The files that define toJson are compiled apart from those that only call it.
 file(GLOB queries CONFIGURE_DEPENDS *.cc)
-file(GLOB answers CONFIGURE_DEPENDS *answer.cc *answers.cc views.cc)
+file(GLOB answers CONFIGURE_DEPENDS *answer.cc *answers.cc)
 set_source_files_properties(${queries} PROPERTIES UNITY_GROUP queries)
 set_source_files_properties(${answers} PROPERTIES UNITY_GROUP answers)
 set_target_properties(hotframe_query PROPERTIES UNITY_BUILD_MODE GROUP)

@@ -16,6 +16,13 @@ struct Callee {
   double selfSeconds = 0;
 };
 
+struct LossRow {
+  std::string cause;
+  std::string meaning;
+  double seconds = 0;
+  std::uint64_t requests = 0;
+};
+
 struct TopRow {
   std::string name;
   std::string file;

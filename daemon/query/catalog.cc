@@ -13,12 +13,6 @@ std::string asJson(const Source& source, const Parameters& parameters) {
   return toJson(kQuery(source, parameters));
 }
 
-std::vector<StoredQuery> withViews(std::vector<StoredQuery> queries) {
-  const auto views = viewQueries();
-  queries.insert(queries.end(), views.begin(), views.end());
-  return queries;
-}
-
 }  // namespace
 
 std::vector<std::string_view> selectorAnd(std::vector<std::string_view> names) {
@@ -28,7 +22,7 @@ std::vector<std::string_view> selectorAnd(std::vector<std::string_view> names) {
 }
 
 const std::vector<StoredQuery>& storedQueries() {
-  static const auto kQueries = withViews({
+  static const std::vector<StoredQuery> kQueries{
       {"top", selectorAnd({"by", "sort", "limit"}), asJson<top>},
       {"lines", selectorAnd({"function", "file"}), asJson<lines>},
       {"callers", selectorAnd({"function", "file", "limit"}), asJson<callers>},
@@ -39,7 +33,11 @@ const std::vector<StoredQuery>& storedQueries() {
       {"requests", selectorAnd({"slower-than", "limit"}), asJson<requests>},
       {"request", {"id"}, asJson<timeline>},
       {"export", exportParameters(), asJson<exportProfile>},
-  });
+      {"flame", selectorAnd({"limit"}), asJson<flame>},
+      {"flame-diff", selectorAnd({"base", "new", "per"}), asJson<flameDiff>},
+      {"activity", selectorAnd({}), asJson<activity>},
+      {"choices", {"since", "until", "service", "route", "label"}, asJson<choices>},
+  };
   return kQueries;
 }
 

@@ -1,6 +1,6 @@
 #include "daemon/query/host_answers.h"
 
-#include "daemon/query/json.h"
+#include "daemon/query/part_members.h"
 
 namespace hotframe {
 
@@ -27,10 +27,6 @@ void members(ServiceRow& a, auto& f) {
 
 void members(RefusalRow& a, auto& f) {
   f("reason", a.reason)("processes", a.processes)("last_pid", a.lastPid)("last_seen", a.lastSeen);
-}
-
-void members(LossRow& a, auto& f) {
-  f("cause", a.cause)("meaning", a.meaning)("seconds", a.seconds)("requests", a.requests);
 }
 
 void members(StoreStatus& a, auto& f) {

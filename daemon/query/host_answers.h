@@ -1,7 +1,7 @@
 // The answers to questions about a running daemon and its host.
 #pragma once
 
-#include "daemon/query/answer.h"
+#include "daemon/query/answers.h"
 
 namespace hotframe {
 
@@ -55,13 +55,6 @@ struct RefusalRow {
   std::uint64_t processes = 0;
   std::uint32_t lastPid = 0;
   double lastSeen = 0;
-};
-
-struct LossRow {
-  std::string cause;
-  std::string meaning;
-  double seconds = 0;
-  std::uint64_t requests = 0;
 };
 
 struct StoreStatus {

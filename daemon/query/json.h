@@ -3,6 +3,8 @@
 // it instantiates toJson and fromJson.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "daemon/query/answer.h"
@@ -10,7 +12,7 @@
 
 namespace hotframe {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 inline constexpr int kSchemaVersion = 1;
 
@@ -19,37 +21,61 @@ inline constexpr bool kIs = false;
 template <typename... Arguments, template <typename...> typename Template>
 inline constexpr bool kIs<Template<Arguments...>, Template> = true;
 
+// Appends to a text. A tree of Json values would cost many times more for a million numbers.
 struct JsonWriter {
-  Json& object;
+  std::string& text;
 
-  JsonWriter& operator()(const char* name, auto& value) {
-    write(object[name], value);
+  // Adds a member to the object that is open.
+  JsonWriter& operator()(std::string_view name, auto& value) {
+    separate();
+    writeText(name);
+    text += ':';
+    write(value);
     return *this;
   }
 
   template <typename T>
-  static void write(Json& json, T& value) {
-    if constexpr (std::is_arithmetic_v<std::remove_const_t<T>>) {
-      json = value;
+  void write(T& value) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<std::remove_const_t<T>, bool>) {
+      const fmt::format_int digits(value);
+      text.append(digits.data(), digits.size());
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      text += Json(value).dump();
     } else if constexpr (std::is_same_v<T, std::string>) {
-      json = validUtf8(value);
+      writeText(value);
     } else if constexpr (kIs<T, std::optional>) {
       if (value) {
-        write(json, *value);
+        write(*value);
+      } else {
+        text += "null";
       }
     } else if constexpr (kIs<T, std::vector>) {
-      json = Json::array();
+      text += '[';
       for (auto& element : value) {
-        write(json.emplace_back(), element);
+        separate();
+        write(element);
       }
-    } else if constexpr (kIs<T, std::map>) {
-      json = Json::object();
-      for (auto& [key, element] : value) {
-        write(json[validUtf8(key)], element);
-      }
+      text += ']';
     } else {
-      JsonWriter writer{json};
-      members(value, writer);
+      text += '{';
+      if constexpr (kIs<T, std::map>) {
+        for (auto& [key, element] : value) {
+          (*this)(key, element);
+        }
+      } else {
+        members(value, *this);
+      }
+      text += '}';
+    }
+  }
+
+  void writeText(std::string_view bytes) {
+    text += Json(validUtf8(bytes)).dump(-1, ' ', /*ensure_ascii=*/true);
+  }
+
+  void separate() {
+    if (text.back() != '{' && text.back() != '[') {
+      text += ',';
     }
   }
 };
@@ -87,11 +113,12 @@ struct JsonReader {
 
 template <typename T>
 std::string toJson(T answer) {
-  Json json;
-  JsonWriter{json}("schema_version", kSchemaVersion)("partial", answer.partial)("note",
-                                                                                answer.note);
-  JsonWriter::write(json, answer);
-  return json.dump(-1, ' ', /*ensure_ascii=*/true) + '\n';
+  std::string text = "{";
+  JsonWriter writer{text};
+  writer("schema_version", kSchemaVersion)("partial", answer.partial)("note", answer.note);
+  members(answer, writer);
+  text += "}\n";
+  return text;
 }
 
 template <typename T>

@@ -12,4 +12,8 @@ void members(StateSeconds& a, auto& f) {
 
 void members(Callee& a, auto& f) { f("name", a.name)("self_seconds", a.selfSeconds); }
 
+void members(LossRow& a, auto& f) {
+  f("cause", a.cause)("meaning", a.meaning)("seconds", a.seconds)("requests", a.requests);
+}
+
 }  // namespace hotframe

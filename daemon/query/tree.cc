@@ -1,11 +1,11 @@
 // The call tree, from the roots or from one function down.
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 
+#include "daemon/formats/call_tree.h"
 #include "daemon/query/chosen_function.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
+#include "daemon/store/recursion.h"
 #include "daemon/text/quantity.h"
 
 namespace hotframe {
@@ -13,48 +13,13 @@ namespace {
 
 constexpr std::size_t kMostTreeRows = 100'000;
 
-// A stack without its lines. Node 0 stands above the roots.
-struct CallNode {
-  std::uint32_t caller = 0;
-  FunctionId function{};
-  Duration self{};
-  Duration total{};
-};
-
-// With `isRoot`, by function id, only what stands on such a function. Callers come first.
-std::vector<CallNode> callNodesOf(const Profile& profile, const std::vector<bool>& isRoot) {
-  const auto& dictionary = profile.dictionary;
-  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, FunctionId> byName;
-  std::vector<FunctionId> firstOf(dictionary.functions.size());
-  for (std::uint32_t i = 1; i < firstOf.size(); ++i) {
-    const auto& function = dictionary.functions[FunctionId{i}];
-    firstOf[i] = byName.try_emplace({function.name, function.file}, FunctionId{i}).first->second;
+// As in `top`, a function is its name and its file. A node's number for it is a FunctionId.
+std::vector<CallTree::Node> callsUnder(const Profile& profile, const std::vector<bool>& isRoot) {
+  std::vector<std::uint32_t> numbers;
+  for (const auto function : namesakesOf(profile.dictionary.functions)) {
+    numbers.push_back(indexOf(function));
   }
-  std::vector<CallNode> nodes(1);
-  absl::flat_hash_map<std::pair<std::uint32_t, FunctionId>, std::uint32_t> positions;
-  std::vector<std::uint32_t> nodeOf(dictionary.stacks.size());
-  for (std::uint32_t i = 1; i < nodeOf.size(); ++i) {
-    const auto& frame = dictionary.stacks[StackId{i}];
-    const auto caller = nodeOf[indexOf(frame.caller)];
-    if (caller != 0 || isRoot.empty() || isRoot[indexOf(frame.function)]) {
-      const auto function = firstOf[indexOf(frame.function)];
-      const auto [at, isNew] = positions.try_emplace({caller, function}, nodes.size());
-      if (isNew) {
-        nodes.push_back({caller, function});
-      }
-      nodeOf[i] = at->second;
-    }
-  }
-  for (const auto& sample : profile.records.samples) {
-    if (const auto node = nodeOf[indexOf(sample.stack)]; node != 0) {
-      addTo(nodes[node].self, sample.weight);
-    }
-  }
-  for (auto i = nodes.size() - 1; i > 0; --i) {
-    addTo(nodes[i].total, nodes[i].self);
-    addTo(nodes[nodes[i].caller].total, nodes[i].total);
-  }
-  return nodes;
+  return CallTree(profile, numbers, isRoot).nodes;
 }
 
 }  // namespace
@@ -85,18 +50,19 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
   }
 
   const auto nodes =
-      callNodesOf(profile, chosen ? chosen->in(profile.dictionary) : std::vector<bool>());
+      callsUnder(profile, chosen ? chosen->in(profile.dictionary) : std::vector<bool>());
+  const auto whole = nodes[0].total - nodes[0].self;
   std::vector<std::uint32_t> byCaller;
   std::vector<std::uint32_t> calleeCounts(nodes.size());
   for (std::uint32_t i = 1; i < nodes.size(); ++i) {
-    ++calleeCounts[nodes[i].caller];
-    if (toSeconds(nodes[i].total) >= least * toSeconds(nodes[0].total)) {
+    ++calleeCounts[nodes[i].parent];
+    if (toSeconds(nodes[i].total) >= least * toSeconds(whole)) {
       byCaller.push_back(i);
     }
   }
   const auto order = [&](std::uint32_t i) {
-    return std::tuple(nodes[i].caller, -nodes[i].total,
-                      std::string_view(functions[nodes[i].function].name));
+    return std::tuple(nodes[i].parent, -nodes[i].total,
+                      std::string_view(functions[FunctionId{nodes[i].function}].name));
   };
   std::sort(byCaller.begin(), byCaller.end(), [&](auto a, auto b) { return order(a) < order(b); });
 
@@ -104,9 +70,9 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
   const auto addCallees = [&](std::uint32_t caller, std::uint32_t depth) {
     answer.hiddenCalls += calleeCounts[caller];
     auto at = std::partition_point(byCaller.begin(), byCaller.end(),
-                                   [&](auto i) { return nodes[i].caller <= caller; });
+                                   [&](auto i) { return nodes[i].parent <= caller; });
     while ((deepest == 0 || depth < deepest) && at != byCaller.begin() &&
-           nodes[*--at].caller == caller) {
+           nodes[*--at].parent == caller) {
       waiting.emplace_back(*at, depth);
     }
   };
@@ -114,7 +80,7 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
   while (!waiting.empty() && answer.rows.size() < kMostTreeRows) {
     const auto [i, depth] = waiting.back();
     waiting.pop_back();
-    const auto& function = functions[nodes[i].function];
+    const auto& function = functions[FunctionId{nodes[i].function}];
     answer.rows.push_back(
         {depth,
          {function.name, function.file, function.firstLine, unit.amount(nodes[i].total)},

@@ -22,7 +22,7 @@ std::chrono::seconds activityStep(std::chrono::seconds length, std::chrono::seco
 }
 
 void addActivityLosses(const Profile& profile, ActivityAnswer& answer) {
-  std::map<std::string_view, ActivityLoss> causes;
+  std::map<std::string_view, LossRow> causes;
   for (const auto& loss : profile.records.losses) {
     const auto& info = describe(loss.cause);
     auto& row = causes[info.name];

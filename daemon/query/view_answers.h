@@ -1,7 +1,9 @@
 // The answers that the web page draws. The large ones are in columns: lists of equal length.
 #pragma once
 
-#include "daemon/query/answer.h"
+#include <array>
+
+#include "daemon/query/answers.h"
 
 namespace hotframe {
 
@@ -33,6 +35,14 @@ struct FlameAnswer : Answer {
   std::uint64_t mergedCalls = 0;        // those over the limit
 };
 
+struct FlameDiff {
+  std::string diff;                   // its JSON, with every function that has time, noise too
+  std::array<FlameAnswer, 2> flames;  // base and new, each scaled as the diff's rows are
+};
+
+// The answer of `diff`, with two more members.
+std::string toJson(FlameDiff answer);
+
 struct ActivitySteps {
   std::vector<double> cpu;
   std::vector<double> blocked;
@@ -41,19 +51,12 @@ struct ActivitySteps {
   std::vector<std::uint64_t> requests;
 };
 
-struct ActivityLoss {
-  std::string cause;
-  std::string meaning;
-  double seconds = 0;
-  std::uint64_t requests = 0;
-};
-
 struct ActivityAnswer : Answer {
   std::string unit;
   std::int64_t start = 0;
   std::int64_t stepSeconds = 1;
   ActivitySteps steps;
-  std::vector<ActivityLoss> losses;
+  std::vector<LossRow> losses;
 };
 
 struct Choice {

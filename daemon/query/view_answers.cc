@@ -1,6 +1,6 @@
-#include "daemon/query/views.h"
+#include "daemon/query/view_answers.h"
 
-#include "daemon/query/json.h"
+#include "daemon/query/part_members.h"
 
 namespace hotframe {
 
@@ -24,10 +24,6 @@ void members(ActivitySteps& a, auto& f) {
   f("requests", a.requests);
 }
 
-void members(ActivityLoss& a, auto& f) {
-  f("cause", a.cause)("meaning", a.meaning)("seconds", a.seconds)("requests", a.requests);
-}
-
 void members(ActivityAnswer& a, auto& f) {
   f("unit", a.unit)("start", a.start)("step_seconds", a.stepSeconds)("steps", a.steps);
   f("losses", a.losses);
@@ -41,30 +37,17 @@ void members(ChoicesAnswer& a, auto& f) {
 
 void members(PageSetup& a, auto& f) { f("file", a.file); }
 
+template std::string toJson(FlameAnswer);
+template std::string toJson(ActivityAnswer);
+template std::string toJson(ChoicesAnswer);
 template std::string toJson(PageSetup);
 
-namespace {
-
-template <auto kQuery>
-std::string viewAsJson(const Source& source, const Parameters& parameters) {
-  return toJson(kQuery(source, parameters));
-}
-
-// The answer of `diff`, with two more members.
-std::string flameDiffAsJson(const Source& source, const Parameters& parameters) {
-  auto answer = flameDiff(source, parameters);
-  auto json = Json::parse(answer.diff);
-  JsonWriter{json}("base_flame", answer.flames[0])("new_flame", answer.flames[1]);
-  return json.dump(-1, ' ', /*ensure_ascii=*/true) + '\n';
-}
-
-}  // namespace
-
-std::vector<StoredQuery> viewQueries() {
-  return {{"flame", selectorAnd({"limit"}), viewAsJson<flame>},
-          {"flame-diff", selectorAnd({"base", "new", "per"}), flameDiffAsJson},
-          {"activity", selectorAnd({}), viewAsJson<activity>},
-          {"choices", {"since", "until", "service", "route", "label"}, viewAsJson<choices>}};
+std::string toJson(FlameDiff answer) {
+  auto text = std::move(answer.diff);
+  text.erase(text.rfind('}'));
+  JsonWriter{text}("base_flame", answer.flames[0])("new_flame", answer.flames[1]);
+  text += "}\n";
+  return text;
 }
 
 }  // namespace hotframe
