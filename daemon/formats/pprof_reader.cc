@@ -93,6 +93,19 @@ const auto& byId(const Map& table, std::uint64_t id, const char* what) {
   return found->second;
 }
 
+// pprof has no kinds of function, but in a profile of PHP the place of one tells.
+FunctionKind kindInPhp(const Function& function) {
+  if (function.file.empty()) {
+    const bool isJit = function.name.starts_with("TRACE-") || function.name.starts_with("JIT$");
+    return isJit ? FunctionKind::kGenerated : FunctionKind::kInternal;
+  }
+  if (function.name == function.file) {
+    return FunctionKind::kScript;
+  }
+  const bool isSource = function.firstLine > 0 || absl::StrContains(function.file, ".php");
+  return isSource ? FunctionKind::kUser : FunctionKind::kNative;
+}
+
 class Reader {
  public:
   Reader(std::string_view bytes, const ReadOptions& options) : bytes_(bytes), header_(bytes) {
@@ -167,16 +180,27 @@ class Reader {
     }
   }
 
-  void readLocations(ProfileBuilder& builder) {
+  absl::flat_hash_map<std::uint64_t, FunctionId> readFunctions(ProfileBuilder& builder) {
+    bool isPhp = false;
+    forEach(bytes_, ProfileField::kFunction, [&](auto message) {
+      isPhp = isPhp || string(Numbers(message)[FunctionField::kFile]).ends_with(".php");
+    });
     absl::flat_hash_map<std::uint64_t, FunctionId> functions;
     forEach(bytes_, ProfileField::kFunction, [&](auto message) {
       const Numbers in(message);
       const auto name = string(in[FunctionField::kName]);
-      functions[in[FunctionField::kId]] = builder.function(
-          {.name = std::string(name.empty() ? string(in[FunctionField::kSystemName]) : name),
-           .file = std::string(string(in[FunctionField::kFile])),
-           .firstLine = in.line(FunctionField::kStartLine)});
+      Function function{
+          .name = std::string(name.empty() ? string(in[FunctionField::kSystemName]) : name),
+          .file = std::string(string(in[FunctionField::kFile])),
+          .firstLine = in.line(FunctionField::kStartLine)};
+      function.kind = isPhp ? kindInPhp(function) : FunctionKind::kUser;
+      functions[in[FunctionField::kId]] = builder.function(std::move(function));
     });
+    return functions;
+  }
+
+  void readLocations(ProfileBuilder& builder) {
+    const auto functions = readFunctions(builder);
     absl::flat_hash_map<std::uint64_t, std::uint64_t> mappedFiles;
     forEach(bytes_, ProfileField::kMapping, [&](auto message) {
       const Numbers in(message);

@@ -1,3 +1,4 @@
+import "./views/firstQuestion";
 import { render } from "preact";
 import { App } from "./App";
 import "./style/colours.css";

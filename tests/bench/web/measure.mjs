@@ -38,7 +38,7 @@ function watchFirstLabel() {
 }
 
 /** Clicks boxes and resets. Each time runs from the event until the canvas's pixels can be read. */
-async function timeZooms(rowHeight) {
+async function timeZooms([rowHeight, rows]) {
   const scroller = document.querySelector(".flame-scroller");
   const context = document.querySelector("canvas").getContext("2d");
   const { left, top, width } = scroller.getBoundingClientRect();
@@ -65,7 +65,7 @@ async function timeZooms(rowHeight) {
   for (let click = 0; click < 25; click++) {
     const clientX = left + width * ((click * 0.618) % 1);
     await time(
-      new MouseEvent("click", { clientX, clientY: top + (1.5 + (click % 8)) * rowHeight }),
+      new MouseEvent("click", { clientX, clientY: top + (1.5 + (click % rows)) * rowHeight }),
     );
     await time(new KeyboardEvent("keydown", { key: "Escape" }));
   }
@@ -96,10 +96,14 @@ const pages = {
 };
 
 const zooms = {};
-for (const [name, graph] of Object.entries({ "top down": "", inverted: "inverted" })) {
+// Below its first row, the inverted graph of this profile has no box that is wide enough to click.
+for (const [name, graph, rows] of [
+  ["top down", "", 8],
+  ["inverted", "inverted", 1],
+]) {
   zooms[name] = await inPage(`${setup.fileUrl}#view=flame&graph=${graph}`, async (page) => {
     await page.waitForLoadState("networkidle");
-    return page.evaluate(timeZooms, ROW_HEIGHT);
+    return page.evaluate(timeZooms, [ROW_HEIGHT, rows]);
   });
 }
 

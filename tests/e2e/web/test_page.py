@@ -36,6 +36,8 @@ def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
     recording = tmp_path / "script.hotframe"
     script = f"require '{shop.root}/src/Cart.php'; Shop\\search(20);"
     hotframe("record", "-o", recording, "--", php_command()[0], "-r", script)
+    pprof = tmp_path / "script.pprof"
+    hotframe("export", "--format", "pprof", "-i", recording, "-o", pprof)
     folded = tmp_path / "other.folded"
     folded.write_text("main;parse 30\nmain;parse;lex 50\nmain;print 20\n")
 
@@ -44,6 +46,7 @@ def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
         subprocess.Popen(php_command(HERE / "stuck.php"), env=env, stdin=subprocess.PIPE) as stuck,
         web("--server", daemon.query_socket, "--source-root", shop.root) as daemon_url,
         web("-i", recording) as recording_url,
+        web("-i", pprof) as pprof_url,
         web("-i", folded) as folded_url,
     ):
         wait_until(lambda: "fgets" in [row["function"] for row in daemon.query("ps")["rows"]])
@@ -57,6 +60,7 @@ def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
             "urls": {
                 "daemon": daemon_url,
                 "recording": recording_url,
+                "pprof": pprof_url,
                 "folded": folded_url,
                 "listen": shop.url,
             },

@@ -92,6 +92,26 @@ def test_it_holds_the_token_of_a_daemon_at_a_url(shop, tmp_path):
     assert answer["samples"] == shop.daemon.query("top", "--service", "shop")["samples"]
 
 
+def test_it_may_be_told_to_send_the_token_in_the_clear(shop):
+    # This address leads to the same daemon, and does not count as loopback.
+    token = shop.root.parent / "token"
+    server = ["--server", shop.url.replace("127.0.0.1", "0.0.0.0"), "--token-file", token]
+    assert "unencrypted" in hotframe("web", *server, status=2).stderr
+    with web(*server, "--allow-plain-http") as printed:
+        assert fetch(printed + "api/v1/top").status == 200
+
+
+def test_functions_keep_their_categories_through_a_pprof_file(shop, url, tmp_path):
+    def categories(address):
+        functions = json.loads(fetch(address + "api/v1/flame?service=shop").body)["functions"]
+        return dict(zip(functions["name"], functions["category"]))
+
+    shop.daemon.run("export", "--format", "pprof", "--service", "shop", "-o", tmp_path / "pprof")
+    with web("-i", tmp_path / "pprof") as printed:
+        assert categories(printed) == categories(url)
+        assert categories(printed)["usleep"] == "internal"
+
+
 def test_what_it_cannot_serve_is_said_at_the_start(shop, tmp_path):
     server = ["--server", shop.daemon.query_socket]
     assert "no daemon" in hotframe("web", "--server", tmp_path / "none", status=1).stderr

@@ -4,7 +4,7 @@ import { useMemo } from "preact/hooks";
 import type { FunctionRef } from "../api/answers";
 import { useSearch } from "../parts/Search";
 import { go, param } from "../state/address";
-import { choose, isChosen, placeOf } from "../text/names";
+import { choose, placeOf, testOfChosen } from "../text/names";
 import { encodePath, followPath } from "./box";
 import type { Branch } from "./branch";
 import type { CallTree } from "./callTree";
@@ -52,7 +52,7 @@ export function usePointing(
   hovered: FunctionRef | null,
 ): Look<Branch> {
   const matches = useSearch();
-  const chosen = tree.functions.findIndex(isChosen);
+  const chosen = tree.functions.findIndex(testOfChosen());
   const lit = useMemo(() => {
     if (hovered) {
       return tree.functions.map(({ name, file }) => name === hovered.name && file === hovered.file);

@@ -40,6 +40,36 @@ export function inclusive(caller: Int32Array, own: Float64Array): Float64Array {
   return sums;
 }
 
+/** Fills in one answer's calls, from the position `first` on. */
+function place(
+  tree: Pick<CallTree, "function" | "caller" | "self" | "jit">,
+  flame: Flame,
+  positions: number[],
+  first: number,
+): void {
+  const { function: functionOf, caller, self } = tree;
+  const { depth, function: column, self: weight } = flame.calls;
+  const { quantum } = flame;
+  const lastAtDepth = [0];
+  for (let at = 0; at < depth.length; at++) {
+    const call = first + at;
+    caller[call] = lastAtDepth[depth[at]];
+    lastAtDepth[depth[at] + 1] = call;
+    functionOf[call] = positions[column[at]];
+    self[call] = weight[at] * quantum;
+  }
+  flame.jit_calls.forEach((at) => (tree.jit[first + at] = 1));
+}
+
+function endsOf(caller: Int32Array): Int32Array {
+  const end = new Int32Array(caller.length);
+  for (let call = end.length - 1; call >= 0; call--) {
+    end[call] ||= call + 1;
+    end[caller[call]] ||= end[call];
+  }
+  return end;
+}
+
 /**
  * Puts the answers' calls under one root, one answer after the other. `positions` tells, for each
  * answer, where its functions are in `functions`.
@@ -50,27 +80,19 @@ export function callTreeOf(
   positions = [functions.map((_, at) => at)],
 ): CallTree {
   const size = flames.reduce((count, flame) => count + flame.calls.depth.length, 1);
-  const functionOf = new Int32Array(size).fill(-1);
-  const [caller, end] = [new Int32Array(size), new Int32Array(size)];
-  const self = new Float64Array(size);
-  const jit = new Uint8Array(size);
-  const lastAtDepth = [0];
-  let call = 1;
-  flames.forEach(({ calls, quantum, jit_calls }, side) => {
-    jit_calls.forEach((at) => (jit[call + at] = 1));
-    for (let at = 0; at < calls.depth.length; at++, call++) {
-      caller[call] = lastAtDepth[calls.depth[at]];
-      lastAtDepth[calls.depth[at] + 1] = call;
-      functionOf[call] = positions[side][calls.function[at]];
-      self[call] = calls.self[at] * quantum;
-    }
+  const calls = {
+    function: new Int32Array(size).fill(-1, 0, 1),
+    caller: new Int32Array(size),
+    self: new Float64Array(size),
+    jit: new Uint8Array(size),
+  };
+  let first = 1;
+  flames.forEach((flame, side) => {
+    place(calls, flame, positions[side], first);
+    first += flame.calls.depth.length;
   });
-  for (call = size - 1; call >= 0; call--) {
-    end[call] ||= call + 1;
-    end[caller[call]] ||= end[call];
-  }
-  const total = inclusive(caller, self);
-  return { functions, function: functionOf, caller, end, self, total, jit };
+  const { caller, self } = calls;
+  return { ...calls, functions, end: endsOf(caller), total: inclusive(caller, self) };
 }
 
 /** The calls of the wanted functions that are not inside another such call. */

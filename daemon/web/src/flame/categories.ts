@@ -1,6 +1,7 @@
 // The sorts of code of daemon/profile/category.h, and their colours.
+import type { FunctionRef } from "../api/answers";
 import { colour, mix } from "../state/theme";
-import { shortHash } from "../text/names";
+import { hashOf } from "../text/names";
 import type { Branch } from "./branch";
 import type { CallTree } from "./callTree";
 
@@ -15,18 +16,28 @@ export const CATEGORIES: Record<string, string> = {
   other: "Other",
 };
 
-const SHADES = [0, 0.07, 0.14, 0.21];
+const TINTS = [0, 0.33, 0.67, 1];
+const PALENESSES = [0, 0.16, 0.32];
 
-/** Functions of one file share a shade, which shows where a stack passes from one to the next. */
+/**
+ * Functions of one file share a tint, which shows where a stack passes from one to the next. Their
+ * names make them paler or stronger. So a function looks the same wherever it is.
+ */
 export function categoryFill(tree: CallTree): (box: Branch) => string {
   const shadesOf = (name: string): string[] =>
-    SHADES.map((share) => mix(colour(name), colour("surface"), share));
+    TINTS.map((share) => mix(colour(name), colour(`${name}-tint`) || colour(name), share)).flatMap(
+      (tinted) => PALENESSES.map((share) => mix(tinted, colour("surface"), share)),
+    );
   const shades = new Map(Object.keys(CATEGORIES).map((name) => [name, shadesOf(name)]));
   const other = shades.get("other")!;
-  const shadeOf = tree.functions.map(({ file }) =>
-    file ? parseInt(shortHash(file), 36) % SHADES.length : 0,
-  );
-  return (box) => (shades.get(box.category) ?? other)[box.function ? shadeOf[box.functionId] : 0];
+  const pick = (text: string, choices: number[]): number => (hashOf(text) >>> 8) % choices.length;
+  const shadeOf = ({ name, file }: FunctionRef): number =>
+    file ? pick(file, TINTS) * PALENESSES.length + pick(name, PALENESSES) : 0;
+  const known: (number | undefined)[] = tree.functions.map(() => undefined);
+  return (box) => {
+    const shade = box.function ? (known[box.functionId] ??= shadeOf(box.function)) : 0;
+    return (shades.get(box.category) ?? other)[shade];
+  };
 }
 
 /** Those that the tree has, in the legend's order. */

@@ -25,6 +25,11 @@ export function hasTimes({ start, steps }: Activity): boolean {
   return start > 0 && steps.cpu.length > 0;
 }
 
+/** One step, which is all that a pprof file has, shows no course and offers nothing to select. */
+export function isWorthAChart(activity: Activity): boolean {
+  return activity.steps.cpu.length > 1;
+}
+
 export function ActivityChart({ name, activity, isTall, marked, onSelect }: Props): JSX.Element {
   const { start, step_seconds, steps, unit } = activity;
   const count = steps.cpu.length;

@@ -1,5 +1,5 @@
 // The whole view lives in the URL's fragment, so links and the back button work.
-import { signal } from "@preact/signals";
+import { computed, signal, type ReadonlySignal } from "@preact/signals";
 
 /** Names with their values. An empty or absent value removes the name. */
 export type Params = Record<string, string | number | readonly string[] | null | undefined>;
@@ -11,12 +11,27 @@ function read(): URLSearchParams {
   return new URLSearchParams(location.hash.slice(1));
 }
 
-export function param(name: string): string {
-  return address.value.get(name) ?? "";
+// A signal for each name, so that a zoom does not draw again what only shows the filters.
+const valuesByName = new Map<string, ReadonlySignal<readonly string[]>>();
+
+function follow(name: string): ReadonlySignal<readonly string[]> {
+  let last: readonly string[] = [];
+  return computed(() => {
+    const values = address.value.getAll(name);
+    const isSame = values.length === last.length && values.every((value, at) => value === last[at]);
+    return isSame ? last : (last = values);
+  });
 }
 
-export function params(name: string): string[] {
-  return address.value.getAll(name);
+export function params(name: string): readonly string[] {
+  if (!valuesByName.has(name)) {
+    valuesByName.set(name, follow(name));
+  }
+  return valuesByName.get(name)!.value;
+}
+
+export function param(name: string): string {
+  return params(name)[0] ?? "";
 }
 
 export function encode(change: Params, start?: URLSearchParams): string {

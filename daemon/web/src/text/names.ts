@@ -20,8 +20,10 @@ export function chosenFunction(): FunctionRef | null {
   return param("function") ? { name: param("function"), file: param("file") } : null;
 }
 
-export function isChosen({ name, file }: FunctionRef): boolean {
-  return name === param("function") && file === param("file");
+/** It reads the address once, however many functions it is put to. */
+export function testOfChosen(): (candidate: FunctionRef) => boolean {
+  const chosen = chosenFunction();
+  return ({ name, file }) => name === chosen?.name && file === chosen.file;
 }
 
 export function choose(chosen: FunctionRef | null): Params {
@@ -44,11 +46,16 @@ export function matcherOf(search: string): (name: string) => boolean {
   return (name) => name.toLowerCase().includes(wanted);
 }
 
-/** Five letters and digits that stand for a text in a URL. It is FNV-1a. */
-export function shortHash(text: string): string {
+/** FNV-1a. */
+export function hashOf(text: string): number {
   let hash = 0x811c9dc5;
   for (let at = 0; at < text.length; at++) {
     hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   }
-  return ((hash >>> 0) % 36 ** 5).toString(36).padStart(5, "0");
+  return hash >>> 0;
+}
+
+/** Five letters and digits that stand for a text in a URL. */
+export function shortHash(text: string): string {
+  return (hashOf(text) % 36 ** 5).toString(36).padStart(5, "0");
 }

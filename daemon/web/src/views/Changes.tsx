@@ -14,7 +14,7 @@ import { Facts } from "../parts/Tip";
 import { go, param } from "../state/address";
 import { theme } from "../state/theme";
 import { counted, formatAmount, formatCount, formatSeconds, percent, signed } from "../text/format";
-import { choose, isChosen } from "../text/names";
+import { choose, testOfChosen } from "../text/names";
 import { FunctionCard } from "./FunctionCard";
 
 const PERS = [
@@ -39,7 +39,7 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
   const [hovered, setHovered] = useState<DiffRow | null>(null);
   const look = usePointing(difference.tree, fill, hovered);
   const found = useFound(answer.rows);
-  const chosen = answer.rows.find(isChosen);
+  const chosen = answer.rows.find(testOfChosen());
 
   const [before, after] = [answer.base.compared_seconds, answer.new.compared_seconds];
   const amount = (value: number): string =>
@@ -110,7 +110,7 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
             },
           ]}
           isMuted={(row) => row.verdict === "noise"}
-          isChosen={isChosen}
+          isChosen={testOfChosen()}
           onPick={(row) => go(choose(row))}
           onHover={setHovered}
           empty={NOTHING_FOUND}

@@ -1,7 +1,7 @@
 // Two ranges or label values: choosing them, and ways to begin.
 import type { JSX } from "preact";
 import { useAnswer } from "../api/useAnswer";
-import { ActivityChart, hasTimes } from "../parts/ActivityChart";
+import { ActivityChart, isWorthAChart } from "../parts/ActivityChart";
 import { Chip } from "../parts/Chip";
 import { Loaded, Notice } from "../parts/Notice";
 import { labelChoices, Picker } from "../parts/Picker";
@@ -58,7 +58,7 @@ function SidePicker({ side, title }: { side: Side; title: string }): JSX.Element
           onPick={(picked) => go({ [`${side}-label`]: picked })}
         />
       </div>
-      {answer && hasTimes(answer) && (
+      {answer && isWorthAChart(answer) && (
         <ActivityChart
           name={`The range of ${title}`}
           activity={answer}

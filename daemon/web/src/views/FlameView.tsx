@@ -7,7 +7,7 @@ import { around, inverted, topDown, type Branch } from "../flame/branch";
 import { BranchGraph, usePointing } from "../flame/BranchGraph";
 import { callTreeOf, outermostCalls, type ProfiledFunction } from "../flame/callTree";
 import { categoriesIn, categoryFill } from "../flame/categories";
-import { ActivityChart, hasTimes } from "../parts/ActivityChart";
+import { ActivityChart, isWorthAChart } from "../parts/ActivityChart";
 import { Legend } from "../parts/Bar";
 import { functionColumn, shareColumn } from "../parts/columns";
 import { Loaded, Notice } from "../parts/Notice";
@@ -18,7 +18,7 @@ import { Facts, type Fact } from "../parts/Tip";
 import { go, param, selector } from "../state/address";
 import { theme } from "../state/theme";
 import { counted, formatAmount, formatSeconds, percent, sum } from "../text/format";
-import { choose, isChosen } from "../text/names";
+import { choose, testOfChosen } from "../text/names";
 import { FunctionCard } from "./FunctionCard";
 
 const GRAPHS = [
@@ -44,7 +44,7 @@ function ActivityStrip(): JSX.Element {
     return <div class="strip" />;
   }
   return (
-    <div class="strip" hidden={!hasTimes(answer)}>
+    <div class="strip" hidden={!isWorthAChart(answer)}>
       <ActivityChart
         name="Time by state"
         activity={answer}
@@ -59,7 +59,7 @@ function FlameAndTable({ flame }: { flame: Flame }): JSX.Element {
   const whole = tree.total[0];
   const amount = (value: number): string => formatAmount(value, flame.unit);
   const graph = param("graph");
-  const chosen = tree.functions.findIndex(isChosen);
+  const chosen = tree.functions.findIndex(testOfChosen());
   const centre = graph === "callers" ? chosen : -1;
   const roots = useMemo(() => {
     if (graph !== "callers") {
@@ -152,7 +152,7 @@ function FlameAndTable({ flame }: { flame: Flame }): JSX.Element {
               shareColumn("Self", (row) => row.self, whole, flame.unit),
               shareColumn("Total", (row) => row.total, whole, flame.unit),
             ]}
-            isChosen={isChosen}
+            isChosen={testOfChosen()}
             onPick={(row) => go({ ...choose(row), ...(graph === "callers" && NO_ZOOM) })}
             onHover={setHovered}
             empty={NOTHING_FOUND}

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import type { Activity, Top, TopRow } from "../api/answers";
 import { useAnswer } from "../api/useAnswer";
-import { ActivityChart, hasTimes } from "../parts/ActivityChart";
+import { ActivityChart, hasTimes, isWorthAChart } from "../parts/ActivityChart";
 import { Key, STATES } from "../parts/Bar";
 import { functionColumn, shareColumn } from "../parts/columns";
 import { Loaded, sentence } from "../parts/Notice";
@@ -23,7 +23,7 @@ export function Overview(): JSX.Element {
         <>
           <section class="overview">
             <Totals activity={answer} />
-            {hasTimes(answer) && (
+            {isWorthAChart(answer) && (
               <>
                 <div class="caption">
                   <h2>{answer.unit === "seconds" ? "Busy threads" : `${answer.unit} a second`}</h2>

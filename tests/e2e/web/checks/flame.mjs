@@ -144,6 +144,10 @@ export function flameChecks() {
     await page.keyboard.press("6");
     await page.getByText("A file has no live processes").waitFor();
 
+    await open(page, { service: "" }, setup.urls.pprof);
+    await page.getByText("Blocked").and(page.locator(".stats *")).first().waitFor();
+    assert.equal(await graph(page, "Time by state").count(), 0);
+
     await open(page, { view: "flame", service: "" }, setup.urls.folded);
     await zoomedTo(page, "all");
     const [lex] = await rowsOf(page, "Functions");
