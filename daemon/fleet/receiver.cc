@@ -14,6 +14,8 @@ namespace {
 
 // A batch of many segments that each just pass would hold a thread for minutes.
 constexpr std::chrono::seconds kMaxCheckingTime{10};
+// A backlog would take ten times its size in memory.
+constexpr std::size_t kSegmentsKeptDecoded = 2;
 
 HttpResponse unacceptable(const std::string& why) {
   count(&Counters::refusedSegments);
@@ -50,7 +52,10 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
       return errorResponse(413, "the batch takes too long to check: send fewer segments at once");
     }
     try {
-      segments.push_back(checkSegment(std::move(blob), admit));
+      auto& segment = segments.emplace_back(checkSegment(std::move(blob), admit));
+      if (segments.size() > kSegmentsKeptDecoded) {
+        segment.profile.reset();
+      }
     } catch (const DamagedError& error) {
       return unacceptable(error.what());
     }

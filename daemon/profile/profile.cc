@@ -3,7 +3,7 @@
 namespace hotframe {
 namespace {
 
-constexpr std::array<LossCauseInfo, 12> kLossCauses{{
+constexpr std::array<LossCauseInfo, 13> kLossCauses{{
     {LossCause::kUnknown, "unknown", "a cause that this release does not know"},
     {LossCause::kBufferFull, "buffer_full", "the agent's collector did not keep up"},
     {LossCause::kNoDaemon, "no_daemon", "the daemon was absent or did not read"},
@@ -16,6 +16,7 @@ constexpr std::array<LossCauseInfo, 12> kLossCauses{{
     {LossCause::kPerfThrottled, "perf_throttled", "the kernel slowed native sampling down"},
     {LossCause::kOverQuota, "over_quota", "one user sent more than its share"},
     {LossCause::kNotForwarded, "not_forwarded", "a host dropped it before it could be forwarded"},
+    {LossCause::kEvicted, "evicted", "the store was full, and this user had the most in it"},
 }};
 
 template <typename Record, typename Value>

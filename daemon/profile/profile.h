@@ -30,6 +30,7 @@ enum class LossCause : std::uint8_t {
   kPerfThrottled = 68,
   kOverQuota = 69,
   kNotForwarded = 70,
+  kEvicted = 71,
 };
 
 struct LossCauseInfo {

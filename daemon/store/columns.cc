@@ -17,21 +17,34 @@ std::string ColumnWriter::finish() && {
 }
 
 ColumnReader::ColumnReader(std::string_view blob, std::size_t columns)
-    : bytes_(decompress(blob, kMaxSegmentBytes).value_or("")), columns_{bytes_} {
-  const auto count = getCount(0);
-  requireSound(count > 0 && count < bytes_.size(), "a block fails its checksum");
+    : bytes_(decompress(blob, kMaxSegmentBytes).value_or("")) {
+  const auto* const first = reinterpret_cast<const std::uint8_t*>(bytes_.data());
+  Rest rest{first, first + bytes_.size()};
+  const auto count = getLong(rest);
+  requireSound(count > 0 && count < std::min<std::size_t>(bytes_.size(), kMaxColumnRows),
+               "a block fails its checksum");
   std::vector<std::uint64_t> sizes(count);
   for (auto& size : sizes) {
-    size = get(0);
+    size = getLong(rest);
   }
-  auto rest = columns_.front();
-  columns_.clear();
   for (const auto size : sizes) {
-    requireSound(size <= rest.size(), "a block is cut short");
-    columns_.push_back(rest.substr(0, size));
-    rest.remove_prefix(size);
+    requireSound(size <= static_cast<std::size_t>(rest.end - rest.next), "a block is cut short");
+    columns_.push_back({rest.next, rest.next + size});
+    rest.next += size;
   }
   columns_.resize(columns);
+}
+
+std::uint64_t ColumnReader::getLong(Rest& rest) {
+  std::uint64_t number = 0;
+  for (unsigned shift = 0; rest.next != rest.end; shift += 7) {
+    const auto byte = *rest.next++;
+    number |= std::uint64_t{byte & 0x7FU} << (shift % 64);
+    if (byte < 0x80) {
+      break;
+    }
+  }
+  return number;
 }
 
 }  // namespace hotframe

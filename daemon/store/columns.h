@@ -38,18 +38,10 @@ class ColumnReader {
  public:
   ColumnReader(std::string_view blob, std::size_t columns);
 
+  bool hasMore(std::size_t column) const { return columns_[column].next != columns_[column].end; }
   std::uint64_t get(std::size_t column) {
     auto& rest = columns_[column];
-    std::uint64_t number = 0;
-    for (unsigned shift = 0; !rest.empty(); shift += 7) {
-      const auto byte = static_cast<std::uint8_t>(rest.front());
-      rest.remove_prefix(1);
-      number |= std::uint64_t{byte & 0x7FU} << (shift % 64);
-      if (byte < 0x80) {
-        break;
-      }
-    }
-    return number;
+    return rest.next == rest.end ? 0 : *rest.next < 0x80 ? *rest.next++ : getLong(rest);
   }
   std::int64_t getSigned(std::size_t column) {
     const auto number = get(column);
@@ -62,8 +54,15 @@ class ColumnReader {
   }
 
  private:
+  struct Rest {
+    const std::uint8_t* next = nullptr;
+    const std::uint8_t* end = nullptr;
+  };
+
+  static std::uint64_t getLong(Rest& rest);
+
   std::string bytes_;
-  std::vector<std::string_view> columns_;
+  std::vector<Rest> columns_;
 };
 
 // Weights are written as ticks and what is left, which is mostly nothing.

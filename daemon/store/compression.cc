@@ -31,9 +31,10 @@ Compressor newCompressor() {
 }  // namespace
 
 std::string compress(std::string_view bytes) {
+  thread_local const auto compressor = newCompressor();
   std::string frame(ZSTD_compressBound(bytes.size()), '\0');
-  frame.resize(checkedSize(ZSTD_compress2(newCompressor().get(), frame.data(), frame.size(),
-                                          bytes.data(), bytes.size())));
+  frame.resize(checkedSize(
+      ZSTD_compress2(compressor.get(), frame.data(), frame.size(), bytes.data(), bytes.size())));
   return frame;
 }
 

@@ -12,9 +12,9 @@ namespace {
 
 constexpr int kBusyTimeoutMs = 5000;
 
-std::int64_t checkedVersion(const SQLite::Database& database) {
+std::int64_t checkedVersion(const SQLite::Database& database, std::size_t latest) {
   const auto version = scalar(database, "PRAGMA user_version");
-  refuseNewer("the store's file " + quote(database.getFilename()), version, kStoreVersion);
+  refuseNewer("the store's file " + quote(database.getFilename()), version, latest);
   return version;
 }
 
@@ -24,45 +24,49 @@ void removeLogs(const std::filesystem::path& path) {
   }
 }
 
-SQLite::Database beginReading(const std::filesystem::path& path, const char* locking) {
+SQLite::Database beginReading(const std::filesystem::path& path, int latestVersion,
+                              const char* locking) {
   // Not read-only, since it may be the first to open the file after a crash.
   SQLite::Database database(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX,
                             kBusyTimeoutMs);
   database.exec(fmt::format(
       "PRAGMA locking_mode = {}; PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; BEGIN",
       locking));
-  checkedVersion(database);
+  checkedVersion(database, latestVersion);
   return database;
 }
 
 }  // namespace
 
-SQLite::Database openSnapshot(const std::filesystem::path& path) {
+SQLite::Database openSnapshot(const std::filesystem::path& path, int latestVersion) {
   try {
-    return beginReading(path, "NORMAL");
+    return beginReading(path, latestVersion, "NORMAL");
   } catch (const SQLite::Exception& error) {
     if (error.getErrorCode() != SQLITE_IOERR && error.getErrorCode() != SQLITE_FULL) {
       throw;
     }
     // A full disk has no room for the index of a log. A connection that is alone keeps it in
     // memory.
-    return beginReading(path, "EXCLUSIVE");
+    return beginReading(path, latestVersion, "EXCLUSIVE");
   }
 }
 
-SQLite::Database openForWriting(const std::filesystem::path& path, const std::string& schema) {
+SQLite::Database openForWriting(const std::filesystem::path& path,
+                                const std::vector<std::string>& schema) {
   SQLite::Database database(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
                             kBusyTimeoutMs);
-  const bool isNew = checkedVersion(database) == 0;
-  if (isNew) {
+  const std::size_t version = checkedVersion(database, schema.size());
+  if (version == 0) {
     database.exec("PRAGMA auto_vacuum = FULL");
   }
   database.exec(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
       "PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = FAST");
-  if (isNew) {
+  if (version < schema.size()) {
     SQLite::Transaction transaction(database);
-    database.exec(fmt::format("{} PRAGMA user_version = {}", schema, kStoreVersion));
+    for (auto step = version; step < schema.size(); ++step) {
+      database.exec(fmt::format("{} PRAGMA user_version = {}", schema[step], step + 1));
+    }
     transaction.commit();
   }
   return database;

@@ -8,13 +8,15 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 #include "daemon/profile/units.h"
 
 namespace hotframe {
 
-// The version of the store's format, which each of its files has as its user_version.
-inline constexpr int kStoreVersion = 1;
+// The latest versions of the two kinds of file. Each file has its own as its user_version.
+inline constexpr int kJournalVersion = 1;
+inline constexpr int kHourVersion = 2;
 inline constexpr std::string_view kSetAsideSuffix = ".damaged";
 
 // A statement with values bound to its placeholders, in order. Text is bound as a BLOB.
@@ -64,10 +66,12 @@ std::int64_t scalar(const SQLite::Database& database, const char* text, const au
 
 // A connection that sees one state of the file for as long as it lives, and holds up no writer
 // that is in WAL mode.
-SQLite::Database openSnapshot(const std::filesystem::path& path);
+SQLite::Database openSnapshot(const std::filesystem::path& path, int latestVersion);
 
-// Creates the file and its tables if need be. Every commit is on the disk when it returns.
-SQLite::Database openForWriting(const std::filesystem::path& path, const std::string& schema);
+// Each step of the schema leads to the next version, from none to the latest, and the file takes
+// those that it lacks. Every commit is on the disk when it returns.
+SQLite::Database openForWriting(const std::filesystem::path& path,
+                                const std::vector<std::string>& schema);
 
 std::uint64_t usedBytes(const SQLite::Database& database);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "daemon/store/fresh_segments.h"
 #include "daemon/store/segment.h"
 
 namespace hotframe {
@@ -54,6 +55,7 @@ void limitWork(const Profile& profile) {
 
 CheckedSegment checkSegment(std::string blob, const std::function<void(Context&)>& admit) {
   constexpr std::size_t kMaxOriginBytes = 64;
+  constexpr std::size_t kMaxKeptDecoded = std::size_t{4} << 20;
   auto segment = decodeSegment(
       blob, std::clamp(blob.size() * kMaxForeignRatio, kForeignAllowance, kMaxForeignBytes));
   if (segment.storeId.empty() || segment.storeId.size() > kMaxOriginBytes ||
@@ -79,8 +81,12 @@ CheckedSegment checkSegment(std::string blob, const std::function<void(Context&)
     contexts = std::move(admitted);
     blob = encodeSegment(segment);
   }
-  return {segment.storeId, segment.sequence, segment.profile.period(),
-          !segment.profile.records.losses.empty(), std::move(blob)};
+  CheckedSegment checked{segment.storeId, segment.sequence, segment.profile.period(),
+                         !segment.profile.records.losses.empty(), std::move(blob)};
+  if (memoryOf(segment.profile) <= kMaxKeptDecoded) {
+    checked.profile = std::make_shared<Profile>(std::move(segment.profile));
+  }
+  return checked;
 }
 
 }  // namespace hotframe

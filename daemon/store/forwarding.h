@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "daemon/profile/profile.h"
@@ -47,6 +48,8 @@ struct CheckedSegment {
   Period period;
   bool hasLosses = false;
   std::string blob;
+  // What the blob holds, unless that is large. It saves decoding it again.
+  std::shared_ptr<const Profile> profile;
 };
 
 // Limits on a foreign segment once it is decompressed. The ratio applies beyond the allowance.

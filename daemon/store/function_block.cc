@@ -1,8 +1,10 @@
 #include "daemon/store/function_block.h"
 
 #include <algorithm>
+#include <map>
 
 #include "daemon/store/columns.h"
+#include "daemon/store/recursion.h"
 
 namespace hotframe {
 namespace {
@@ -70,6 +72,32 @@ std::vector<FunctionTime> FunctionSums::take() {
   }
   used_.clear();
   return times;
+}
+
+FunctionBlock sumFunctions(const std::vector<StackedSamples>& parts,
+                           const std::vector<FunctionId>& namesakes, FunctionSums& sums) {
+  std::vector<std::vector<bool>> outermost;
+  std::map<std::pair<Second, ThreadState>, std::vector<std::pair<std::size_t, const Sample*>>> rows;
+  for (const auto& part : parts) {
+    for (const auto& sample : part.samples) {
+      rows[{sample.time, sample.state}].emplace_back(outermost.size(), &sample);
+    }
+    outermost.push_back(outermostCalls(part.stacks, namesakes));
+  }
+  FunctionBlock block{usualTick(parts.front().samples)};
+  for (const auto& [group, samples] : rows) {
+    for (const auto& [part, sample] : samples) {
+      const auto& stacks = parts[part].stacks;
+      sums.add(stacks[sample->stack].function, sample->weight, {});
+      for (auto at = sample->stack; at != StackId{}; at = stacks[at].caller) {
+        if (outermost[part][indexOf(at)]) {
+          sums.add(stacks[at].function, {}, sample->weight);
+        }
+      }
+    }
+    block.groups.push_back({group.first, group.second, sums.take()});
+  }
+  return block;
 }
 
 }  // namespace hotframe

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/store/source.h"
+#include "daemon/store/stack_sum.h"
 
 namespace hotframe {
 
@@ -43,5 +44,9 @@ class FunctionSums {
   std::vector<FunctionTime> sums_;
   std::vector<FunctionId> used_;
 };
+
+// Of at least one part. `sums` is empty before and after.
+FunctionBlock sumFunctions(const std::vector<StackedSamples>& parts,
+                           const std::vector<FunctionId>& namesakes, FunctionSums& sums);
 
 }  // namespace hotframe

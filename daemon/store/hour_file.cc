@@ -1,11 +1,14 @@
 #include "daemon/store/hour_file.h"
 
+#include <fmt/core.h>
+
 #include "daemon/store/segment.h"
 
 namespace hotframe {
+namespace {
 
 // The contents have a table of their own, since changing a row writes all of it again.
-const char* const kHourSchema = R"(
+constexpr const char* kHourTables = R"(
   CREATE TABLE state (
     start INTEGER NOT NULL, position INTEGER NOT NULL, seconds_from INTEGER NOT NULL,
     minutes_from INTEGER NOT NULL, trimmed INTEGER NOT NULL, partial INTEGER NOT NULL);
@@ -31,6 +34,33 @@ const char* const kHourSchema = R"(
   CREATE INDEX requests_by_rivals ON requests (rivals, end_second, wall_ns, draw);
 )";
 
+// `name_bytes` is the memory that the names take which the user was the first to need.
+constexpr const char* kHourUsers = R"(
+  ALTER TABLE blocks ADD COLUMN user BLOB NOT NULL DEFAULT x'';
+  ALTER TABLE requests ADD COLUMN user BLOB NOT NULL DEFAULT x'';
+  CREATE TABLE users (
+    user BLOB PRIMARY KEY, name_bytes INTEGER NOT NULL, flooded INTEGER NOT NULL) WITHOUT ROWID;
+)";
+
+// A row takes about 100 bytes beside its blobs.
+constexpr const char* kHoldings = R"(
+  SELECT user, total(bytes), max(flooded) FROM (
+    SELECT user, 100 + length(content) + length(service) + length(host) AS bytes, 0 AS flooded
+      FROM blocks JOIN contents USING (id)
+    UNION ALL SELECT user, 100 + length(request) + 2 * length(id), 0 FROM requests
+    UNION ALL SELECT user, name_bytes * (SELECT total(length(names)) FROM names)
+                           / (SELECT 1 + total(name_bytes) FROM users), flooded FROM users)
+  GROUP BY user
+)";
+
+}  // namespace
+
+std::vector<std::string> hourSchema(Second hour) {
+  return {fmt::format("{0} INSERT INTO state VALUES ({1}, 0, {1}, {1}, 0, 0);", kHourTables,
+                      hour.time_since_epoch().count()),
+          kHourUsers};
+}
+
 Second HourState::edgeFrom(Second time) const {
   if (time <= start || time >= start + kHour) {
     return time;
@@ -41,7 +71,11 @@ Second HourState::edgeFrom(Second time) const {
 
 HourReader::HourReader(const SQLite::Database& database)
     : database_(database),
-      children_(database, kSelectBlocks + std::string("parent = ?")),
+      hasUsers_(scalar(database, "PRAGMA user_version") >= 2),
+      selectBlocks_(fmt::format("SELECT id, kind, resolution, start, first_second, last_second, "
+                                "service, host, {} FROM blocks WHERE ",
+                                hasUsers_ ? "user" : "x''")),
+      children_(database, selectBlocks_ + "parent = ?"),
       content_(database, "SELECT content FROM contents WHERE id = ?") {}
 
 HourState HourReader::state() const {
@@ -80,6 +114,21 @@ HourOverview HourReader::overview() const {
   return overview;
 }
 
+std::vector<Holding> HourReader::holdings() const {
+  auto rest = static_cast<double>(usedBytes(database_));
+  if (!hasUsers_) {
+    return {{"", rest}};
+  }
+  std::vector<Holding> holdings;
+  for (Sql row(database_, kHoldings); row.executeStep(); rest -= holdings.back().bytes) {
+    holdings.push_back({row.bytes(0), row.getColumn(1).getDouble(), row.number(2) != 0});
+  }
+  for (auto& holding : holdings) {
+    holding.bytes += std::max(rest, 0.0) / static_cast<double>(holdings.size());
+  }
+  return holdings;
+}
+
 void HourReader::addNames(int part, Dictionary& names) const {
   Sql row(database_, "SELECT names FROM names WHERE part = ? ORDER BY id", part);
   while (row.executeStep()) {
@@ -100,7 +149,8 @@ std::vector<Block> HourReader::blocksOf(Sql& row) {
                       row.second(3),
                       {row.second(4), row.second(5)},
                       row.bytes(6),
-                      row.bytes(7)});
+                      row.bytes(7),
+                      row.bytes(8)});
     requireSound(blocks.back().resolution >= kSecond, "a block has no resolution");
   }
   return blocks;

@@ -1,9 +1,9 @@
 // The file of one hour's data: its names, its blocks and its kept requests.
 //
-// A block holds one kind of data about one service. Segments become blocks of seconds, those are
-// rolled up into minutes, and those into hours. A block that has been rolled up stays for a while
-// as a child of the coarser one. So the blocks without a parent hold everything once, and any of
-// them can be replaced by its children.
+// A block holds one kind of data about one service of one user. Segments become blocks of seconds,
+// those are rolled up into minutes, and those into hours. A block that has been rolled up stays for
+// a while as a child of the coarser one. So the blocks without a parent hold everything once, and
+// any of them can be replaced by its children.
 #pragma once
 
 #include "daemon/profile/profile.h"
@@ -36,6 +36,16 @@ struct Block {
   Period period;
   std::string service;
   std::string host;
+  // The uid label. Empty for what is nobody's, as is all that version 1 wrote.
+  std::string user;
+};
+
+// What one user has in an hour.
+struct Holding {
+  std::string user;
+  double bytes = 0;
+  // It sent more than its quota.
+  bool flooded = false;
 };
 
 struct HourState {
@@ -67,7 +77,7 @@ struct HourOverview {
   bool unrolled = false;
 };
 
-extern const char* const kHourSchema;
+std::vector<std::string> hourSchema(Second hour);
 
 // Reads through a connection that stays open meanwhile. Throws what `meansDamage` knows.
 class HourReader {
@@ -76,25 +86,26 @@ class HourReader {
 
   HourState state() const;
   HourOverview overview() const;
+  // Together they have all of the file's bytes.
+  std::vector<Holding> holdings() const;
   void addContexts(Dictionary& names) const;
   void addCodeNames(Dictionary& names) const;
 
   // The condition is SQL over the table of blocks.
   std::vector<Block> blocksWhere(const char* condition, const auto&... values) const {
-    Sql row(database_, kSelectBlocks + std::string(condition), values...);
+    Sql row(database_, selectBlocks_ + condition, values...);
     return blocksOf(row);
   }
   std::vector<Block> children(const Block& parent);
   std::string content(const Block& block);
 
  private:
-  static constexpr const char* kSelectBlocks =
-      "SELECT id, kind, resolution, start, first_second, last_second, service, host FROM blocks "
-      "WHERE ";
   static std::vector<Block> blocksOf(Sql& row);
   void addNames(int part, Dictionary& names) const;
 
   const SQLite::Database& database_;
+  bool hasUsers_;
+  std::string selectBlocks_;
   Sql children_;
   Sql content_;
 };

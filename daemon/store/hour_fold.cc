@@ -5,119 +5,18 @@
 #include "daemon/profile/tally.h"
 #include "daemon/store/function_block.h"
 #include "daemon/store/hour_writer.h"
+#include "daemon/store/kept_requests.h"
 #include "daemon/store/recursion.h"
 #include "daemon/store/segment.h"
-#include "daemon/store/stack_block.h"
+#include "daemon/store/translator.h"
 
 namespace hotframe {
-namespace {
-
-// Of the rivals in one window, keeps the slowest and those with the lowest draws.
-constexpr const char* kPruneRequests = R"(
-  WITH rivals AS (SELECT rowid AS row, wall_ns, draw FROM requests
-                  WHERE rivals = ? AND end_second >= ? AND end_second < ?)
-  DELETE FROM requests WHERE rowid IN (SELECT row FROM rivals)
-    AND rowid NOT IN (SELECT row FROM rivals ORDER BY wall_ns DESC LIMIT ?)
-    AND rowid NOT IN (SELECT row FROM rivals ORDER BY draw LIMIT ?)
-)";
-
-// Carries a segment's ids over to the hour's names, and its stacks to tables of their own.
-class Translator {
- public:
-  Translator(const Dictionary& from, Interner& names)
-      : from_(from),
-        names_(names),
-        imported_(from, names),
-        functions_(from.functions.size()),
-        stacks_(from.stacks.size()) {}
-
-  ContextId operator()(ContextId id) { return imported_(id); }
-  OpcodeId operator()(OpcodeId id) { return imported_(id); }
-
-  // Changes the samples' or steps' stacks to those of the result, which has no others.
-  Stacks extractStacks(auto& records) {
-    Stacks stacks;
-    std::vector<StackId> copied;
-    for (auto& record : records) {
-      const auto known = copied.size();
-      auto at = record.stack;
-      for (; at != StackId{} && stacks_[indexOf(at)] == StackId{}; at = from_.stacks[at].caller) {
-        copied.push_back(at);
-      }
-      record.stack = stacks_[indexOf(at)];
-      for (auto i = copied.size(); i-- > known;) {
-        const auto& frame = from_.stacks[copied[i]];
-        record.stack = stacks.add({record.stack, function(frame.function), frame.line, frame.tier});
-        stacks_[indexOf(copied[i])] = record.stack;
-      }
-    }
-    for (const auto stack : copied) {
-      stacks_[indexOf(stack)] = {};
-    }
-    return stacks;
-  }
-
- private:
-  FunctionId function(FunctionId id) {
-    constexpr std::size_t kMaxNameBytes = std::size_t{128} << 20;
-    auto& known = functions_[indexOf(id)];
-    if (known == FunctionId{}) {
-      const auto& function = from_.functions[id];
-      known = names_.bytes() < kMaxNameBytes || names_.find(function) != FunctionId{}
-                  ? names_.intern(function)
-                  : names_.intern(
-                        Function{.name = "[too many functions]", .kind = FunctionKind::kMarker});
-    }
-    return known;
-  }
-
-  const Dictionary& from_;
-  Interner& names_;
-  Importer imported_;
-  std::vector<FunctionId> functions_;
-  std::vector<StackId> stacks_;
-};
-
-struct StackedSamples {
-  Stacks stacks;
-  std::vector<Sample> samples;
-};
-
-FunctionBlock sumFunctions(const std::vector<StackedSamples>& parts,
-                           const std::vector<FunctionId>& namesakes, FunctionSums& sums) {
-  std::vector<std::vector<bool>> outermost;
-  std::map<std::pair<Second, ThreadState>, std::vector<std::pair<std::size_t, const Sample*>>> rows;
-  for (const auto& part : parts) {
-    for (const auto& sample : part.samples) {
-      rows[{sample.time, sample.state}].emplace_back(outermost.size(), &sample);
-    }
-    outermost.push_back(outermostCalls(part.stacks, namesakes));
-  }
-  FunctionBlock block{usualTick(parts.front().samples)};
-  for (const auto& [group, samples] : rows) {
-    for (const auto& [part, sample] : samples) {
-      const auto& stacks = parts[part].stacks;
-      sums.add(stacks[sample->stack].function, sample->weight, {});
-      for (auto at = sample->stack; at != StackId{}; at = stacks[at].caller) {
-        if (outermost[part][indexOf(at)]) {
-          sums.add(stacks[at].function, {}, sample->weight);
-        }
-      }
-    }
-    block.groups.push_back({group.first, group.second, sums.take()});
-  }
-  return block;
-}
-
-}  // namespace
 
 class HourFold {
  public:
-  HourFold(HourWriter& hour, Second now)
-      : hour_(hour),
-        now_(now),
-        insertRequest_(hour.database_, "INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?)"),
-        pruneRequests_(hour.database_, kPruneRequests) {}
+  // If `owned`, each record is that of the user whom its context names.
+  HourFold(HourWriter& hour, Second now, bool owned)
+      : hour_(hour), now_(now), owned_(owned), requests_(hour.database_) {}
 
   void add(const Dictionary& dictionary, Records records) {
     Translator translated(dictionary, hour_.names_);
@@ -129,31 +28,36 @@ class HourFold {
       auto& place = places[{minute, record.context}];
       if (place.first == nullptr) {
         const auto& context = dictionary.contexts[record.context];
-        const Key key{minute, context.service};
+        const Key key{minute, context.service, userOf(context)};
         place = {&slices_[key], &byHost[{key, std::string(context.label("host"))}]};
+        place.first->user = &account(std::get<2>(key));
       }
+      const Charge charge(hour_.names_, *place.first->user);
       record.context = translated(record.context);
       return place;
     };
 
     for (auto& sample : records.samples) {
       const auto [slice, samples] = placeOf(sample);
-      sample.opcode = translated(sample.opcode);
       samples->push_back(sample);
       slice->totals.add(
           Sample{sample.time, sample.context, {}, {}, sample.state, sample.weight, sample.ticks});
     }
     for (auto& loss : records.losses) {
-      placeOf(loss).first->totals.add(loss);
-      losses_.add(Loss{minuteOf(loss.time), {}, loss.cause, loss.weight, loss.requests});
+      auto* const slice = placeOf(loss).first;
+      slice->totals.add(loss);
+      slice->user->flooded |= owned_ && loss.cause == LossCause::kOverQuota;
+      // The other losses of an evicted user are in the table already.
+      if (owned_ || loss.cause == LossCause::kEvicted) {
+        losses_.add(Loss{minuteOf(loss.time), {}, loss.cause, loss.weight, loss.requests});
+      }
     }
     for (auto& total : records.requestTotals) {
       placeOf(total).first->totals.add(total);
     }
     for (auto& [place, samples] : byHost) {
       if (!samples.empty()) {
-        auto stacks = translated.extractStacks(samples);
-        addStacks(place.first, place.second, {std::move(stacks), std::move(samples)});
+        addStacks(place.first, place.second, std::move(samples), translated);
       }
     }
     for (auto& request : records.requests) {
@@ -166,14 +70,14 @@ class HourFold {
     FunctionSums sums(namesakes.size());
     for (auto& [key, slice] : slices_) {
       const auto totals = slice.totals.take();
-      Block block{0, BlockKind::kTotals, kSecond, key.first, periodOf(totals), key.second};
+      const auto& [minute, service, user] = key;
+      Block block{0, BlockKind::kTotals, kSecond, minute, periodOf(totals), service, "", user};
       insertRecords(block, totals);
       block.kind = BlockKind::kSums;
-      insertRecords(block, inOneContext(totals, hour_.names_.intern(Context{key.second})));
+      insertRecords(block, inOneContext(totals, hour_.names_.intern(Context{service})));
       if (!slice.parts.empty()) {
         block.kind = BlockKind::kFunctions;
-        hour_.insert(block,
-                     encodeFunctionBlock(sumFunctions(slice.parts, namesakes, sums), key.first),
+        hour_.insert(block, encodeFunctionBlock(sumFunctions(slice.parts, namesakes, sums), minute),
                      now_);
       }
     }
@@ -181,16 +85,61 @@ class HourFold {
       hour_.write("INSERT INTO losses VALUES (?, ?, ?, ?)", loss.time, indexOf(loss.cause),
                   loss.weight, std::min<std::uint64_t>(loss.requests, INT64_MAX));
     }
+    for (const auto& [name, user] : users_) {
+      hour_.write("REPLACE INTO users VALUES (?, ?, ?)", name, user.nameBytes, user.flooded);
+    }
   }
 
  private:
-  // A minute and a service.
-  using Key = std::pair<Second, std::string>;
+  // A minute, a service and a user.
+  using Key = std::tuple<Second, std::string, std::string>;
+
+  struct UserAccount {
+    std::size_t nameBytes = 0;
+    bool flooded = false;
+  };
+
+  // The names that are new in its lifetime are the user's.
+  class Charge {
+   public:
+    Charge(const Interner& names, UserAccount& user)
+        : names_(names), user_(user), before_(names.bytes()) {}
+    ~Charge() { user_.nameBytes += names_.bytes() - before_; }
+
+    // Once the hour is full there is still room for those who have not filled it.
+    std::size_t maxNameBytes() const {
+      constexpr std::size_t kFull = std::size_t{128} << 20;
+      constexpr std::size_t kReserve = std::size_t{16} << 20;
+      const auto own = kReserve - std::min(user_.nameBytes, kReserve);
+      return std::clamp(before_ + own, kFull, 2 * kFull);
+    }
+
+   private:
+    const Interner& names_;
+    UserAccount& user_;
+    std::size_t before_;
+  };
 
   struct Slice {
+    UserAccount* user = nullptr;
     Tally totals;
     std::vector<StackedSamples> parts;
   };
+
+  std::string userOf(const Context& context) const {
+    return std::string(owned_ ? context.label("uid") : "");
+  }
+
+  UserAccount& account(const std::string& user) {
+    const auto [at, isNew] = users_.try_emplace(user);
+    if (isNew) {
+      Sql row(hour_.database_, "SELECT name_bytes, flooded FROM users WHERE user = ?", user);
+      if (row.executeStep()) {
+        at->second = {static_cast<std::size_t>(row.number(0)), row.number(1) != 0};
+      }
+    }
+    return at->second;
+  }
 
   static Records inOneContext(const Records& records, ContextId context) {
     Tally sums;
@@ -210,48 +159,60 @@ class HourFold {
     hour_.insert(block, encodeRecords(hour_.names_.dictionary(), {}, records), now_);
   }
 
-  void addStacks(const Key& key, const std::string& host, StackedSamples part) {
-    Block block{0, BlockKind::kStacks, kSecond, key.first, {}, key.second, host};
-    for (const auto& sample : part.samples) {
+  void addStacks(const Key& key, const std::string& host, std::vector<Sample> samples,
+                 Translator& translated) {
+    const auto& [minute, service, user] = key;
+    auto& slice = slices_[key];
+    const Charge charge(hour_.names_, *slice.user);
+    Block block{0, BlockKind::kStacks, kSecond, minute, {}, service, host, user};
+    for (auto& sample : samples) {
+      sample.opcode = translated(sample.opcode);
       block.period.include(sample.time);
     }
-    hour_.insert(block, encodeStackBlock(part.stacks, part.samples, block.start), now_);
-    slices_[key].parts.push_back(std::move(part));
+    auto stacks = translated.extractStacks(samples, charge.maxNameBytes());
+    hour_.insert(block, encodeStackBlock(stacks, samples, minute), now_);
+    slice.parts.push_back({std::move(stacks), std::move(samples)});
   }
 
   // Only requests of the same host and user displace one another.
   void addRequest(Request request, const Dictionary& dictionary, Translator& translated) {
     const auto& context = dictionary.contexts[request.context];
+    const auto user = userOf(context);
+    const Charge charge(hour_.names_, account(user));
     Context route{context.service, context.route};
     for (const auto* key : {"host", "uid"}) {
       route.setLabel(key, std::string(context.label(key)));
     }
-    const auto rivals = indexOf(hour_.names_.intern(route));
-    request.context = translated(request.context);
-    const auto stacks = translated.extractStacks(request.steps);
-    const auto end = request.end();
-    insertRequest_
-        .with(request.id, indexOf(request.context), rivals, end, request.wall, request.draw,
-              encodeRecords(hour_.names_.dictionary(), stacks, {.requests = {request}}))
-        .exec();
-    const Second window = end - end.time_since_epoch() % kRequestWindow;
-    pruneRequests_.with(rivals, window, window + kRequestWindow, kSlowestRequests, kRandomRequests)
-        .exec();
+    const auto rivals = hour_.names_.intern(route);
+    if (requests_.makeRoomFor(request, rivals)) {
+      request.context = translated(request.context);
+      const auto stacks = translated.extractStacks(request.steps, charge.maxNameBytes());
+      requests_.insert(request, rivals, user,
+                       encodeRecords(hour_.names_.dictionary(), stacks, {.requests = {request}}));
+    }
   }
 
   HourWriter& hour_;
   Second now_;
-  Sql insertRequest_;
-  Sql pruneRequests_;
+  bool owned_;
+  KeptRequests requests_;
   std::map<Key, Slice> slices_;
+  std::map<std::string, UserAccount> users_;
   Tally losses_;
 };
+
+void HourWriter::foldAsNobodys(const Profile& profile, Second now) {
+  HourFold fold(*this, now, false);
+  fold.add(profile.dictionary, profile.records);
+  fold.finish();
+  saveNames(false);
+}
 
 void HourWriter::fold(std::vector<HourShare> shares, Second now) {
   constexpr int kMaxPiecesOfNames = 64;
   SQLite::Transaction transaction(database_);
   const auto position = reader_.state().position;
-  HourFold fold(*this, now);
+  HourFold fold(*this, now, true);
   for (auto& share : shares) {
     if (share.position > position && share.dictionary == nullptr) {
       write("UPDATE state SET partial = 1");

@@ -65,7 +65,7 @@ HourFolder::HourFolder(const std::filesystem::path& store)
   std::vector<Second> unreadable;
   for (const auto hour : hours) {
     try {
-      if (const auto overview = overviewOf(openSnapshot(pathOf(hour)), hour)) {
+      if (const auto overview = overviewOf(snapshotOf(hour), hour)) {
         contents->hours[hour] = *overview;
       } else {
         removeDatabase(pathOf(hour));
@@ -88,6 +88,10 @@ std::filesystem::path HourFolder::pathOf(Second hour) const {
   std::array<char, 32> name{};
   std::strftime(name.data(), name.size(), kHourFileName, ::gmtime_r(&time, &parts));
   return folder_ / name.data();
+}
+
+SQLite::Database HourFolder::snapshotOf(Second hour) const {
+  return openSnapshot(pathOf(hour), kHourVersion);
 }
 
 std::shared_ptr<const HourFolder::Contents> HourFolder::contents() const {
@@ -127,7 +131,7 @@ void HourFolder::examine(Second hour) {
     return;
   }
   try {
-    auto database = openSnapshot(pathOf(hour));
+    auto database = snapshotOf(hour);
     const auto verdict = database.execAndGet("PRAGMA integrity_check(1)").getString();
     requireSound(verdict == "ok", verdict.c_str());
     if (overviewOf(database, hour)) {

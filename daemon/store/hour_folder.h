@@ -32,6 +32,7 @@ class HourFolder {
   explicit HourFolder(const std::filesystem::path& store);
 
   std::filesystem::path pathOf(Second hour) const;
+  SQLite::Database snapshotOf(Second hour) const;
   std::shared_ptr<const Contents> contents() const;
   std::uint64_t damagedFiles() const;
 

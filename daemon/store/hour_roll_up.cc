@@ -6,7 +6,6 @@
 #include "daemon/store/function_block.h"
 #include "daemon/store/hour_writer.h"
 #include "daemon/store/segment.h"
-#include "daemon/store/stack_block.h"
 
 namespace hotframe {
 namespace {
@@ -24,17 +23,22 @@ class BlockMerger {
   // What does not fit goes into another block.
   bool isFull() const {
     constexpr std::size_t kMaxBytes = std::size_t{192} << 20;
-    return frames_.bytes() + tally_.bytes() > kMaxBytes;
+    return stacks_.bytes() + tally_.bytes() > kMaxBytes;
   }
 
   void add(const Block& child, const std::string& content) {
     if (parent_.kind == BlockKind::kFunctions) {
       addFunctions(decodeFunctionBlock(content, child.start, names_));
     } else if (parent_.kind == BlockKind::kStacks) {
-      decodeStackBlock(content, child.start, names_, stacks_, samples_);
-      addStacks();
+      StackedSamples block;
+      decodeStackBlock(content, child.start, names_, block.stacks, block.samples);
+      for (auto& sample : block.samples) {
+        sample.time = parent_.start;
+      }
+      stacks_.add(std::move(block));
     } else {
-      const auto records = decodeRecords(content, names_, stacks_);
+      Stacks none;
+      const auto records = decodeRecords(content, names_, none);
       addAll(records.samples);
       addAll(records.losses);
       addAll(records.requestTotals);
@@ -50,11 +54,11 @@ class BlockMerger {
       }
       return encodeFunctionBlock(block, parent_.start);
     }
-    const auto records = tally_.take();
-    const auto stacks = frames_.take().stacks;
-    return parent_.kind == BlockKind::kStacks
-               ? encodeStackBlock(stacks, records.samples, parent_.start)
-               : encodeRecords(names_, stacks, records);
+    if (parent_.kind == BlockKind::kStacks) {
+      const auto sum = stacks_.take();
+      return encodeStackBlock(sum.stacks, sum.samples, parent_.start);
+    }
+    return encodeRecords(names_, {}, tally_.take());
   }
 
  private:
@@ -65,19 +69,6 @@ class BlockMerger {
         functions_[indexOf(group.state)].add(function, self, total);
       }
     }
-  }
-
-  void addStacks() {
-    std::vector<StackId> merged(stacks_.size());
-    for (std::uint32_t i = 1; i < merged.size(); ++i) {
-      auto frame = stacks_[StackId{i}];
-      frame.caller = merged[indexOf(frame.caller)];
-      merged[i] = frames_.intern(frame);
-    }
-    for (auto& sample : samples_) {
-      sample.stack = merged[indexOf(sample.stack)];
-    }
-    addAll(samples_);
   }
 
   void addAll(const auto& records) {
@@ -91,11 +82,8 @@ class BlockMerger {
   const Block& parent_;
   std::vector<FunctionSums> functions_;  // by state
   std::uint64_t tick_ = 0;
-  Interner frames_;
+  StackSum stacks_;
   Tally tally_;
-  // Those of the child that is being added.
-  Stacks stacks_;
-  std::vector<Sample> samples_;
 };
 
 // The blocks of a minute are due once none has come for a while, or the first has waited long.
@@ -103,11 +91,12 @@ constexpr const char* kDueSeconds = R"(
   id IN (SELECT id FROM (
     SELECT id, min(stored) OVER siblings AS first, max(stored) OVER siblings AS last
     FROM blocks INDEXED BY unrolled_blocks WHERE parent = 0 AND resolution = 1 AND start + 60 <= ?1
-    WINDOW siblings AS (PARTITION BY start, kind, service, host)) WHERE last <= ?1 OR first <= ?2)
-  ORDER BY start, kind, service, host, id)";
+    WINDOW siblings AS (PARTITION BY start, kind, service, host, user))
+  WHERE last <= ?1 OR first <= ?2)
+  ORDER BY start, kind, service, host, user, id)";
 
 constexpr const char* kDueMinutes = R"(
-  parent = 0 AND resolution = 60 ORDER BY kind, service, host, start, id)";
+  parent = 0 AND resolution = 60 ORDER BY kind, service, host, user, start, id)";
 
 }  // namespace
 
@@ -130,7 +119,7 @@ std::size_t HourWriter::rollUp(const Schedule& schedule) {
        at != due.end() && (made == 0 || std::chrono::steady_clock::now() < deadline); ++made) {
     const auto end = std::find_if(at, due.end(), [&](const Block& block) {
       return block.kind != at->kind || block.service != at->service || block.host != at->host ||
-             (block.resolution == kSecond && block.start != at->start);
+             block.user != at->user || (block.resolution == kSecond && block.start != at->start);
     });
     rollUp({at, end}, schedule.now);
     at = end;

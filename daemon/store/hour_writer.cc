@@ -1,6 +1,5 @@
 #include "daemon/store/hour_writer.h"
 
-#include <fmt/core.h>
 #include <sqlite3.h>
 
 #include "daemon/store/segment.h"
@@ -8,10 +7,10 @@
 namespace hotframe {
 
 HourWriter::HourWriter(const std::filesystem::path& path, Second hour)
-    : database_(
-          openForWriting(path, fmt::format("{0} INSERT INTO state VALUES ({1}, 0, {1}, {1}, 0, 0);",
-                                           kHourSchema, hour.time_since_epoch().count()))),
+    : database_(openForWriting(path, hourSchema(hour))),
       reader_(database_),
+      insertBlock_(database_, "INSERT INTO blocks VALUES (NULL, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+      insertContent_(database_, "INSERT INTO contents VALUES (?, ?)"),
       hour_(hour) {
   Dictionary saved;
   reader_.addContexts(saved);
@@ -35,11 +34,12 @@ HourWriter::~HourWriter() {
 }
 
 std::int64_t HourWriter::insert(const Block& block, const std::string& content, Second now) {
-  write("INSERT INTO blocks VALUES (NULL, 0, ?, ?, ?, ?, ?, ?, ?, ?)", indexOf(block.kind),
-        block.resolution.count(), block.start, block.period.first, block.period.last, now,
-        block.service, block.host);
+  insertBlock_
+      .with(indexOf(block.kind), block.resolution.count(), block.start, block.period.first,
+            block.period.last, now, block.service, block.host, block.user)
+      .exec();
   const auto id = database_.getLastInsertRowid();
-  write("INSERT INTO contents VALUES (?, ?)", id, content);
+  insertContent_.with(id, content).exec();
   return id;
 }
 

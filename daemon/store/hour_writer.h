@@ -4,6 +4,7 @@
 
 #include "daemon/profile/interner.h"
 #include "daemon/store/hour_file.h"
+#include "daemon/store/stack_block.h"
 #include "daemon/store/store.h"
 
 namespace hotframe {
@@ -43,6 +44,8 @@ class HourWriter {
   // minutes.
   void dropMinutesBefore(Second horizon);
   void dropFirstMinute();
+  // Leaves of all the user's data only its time and its requests, as losses.
+  void evict(const std::string& user, Second now);
 
  private:
   friend class HourFold;
@@ -57,9 +60,14 @@ class HourWriter {
   void saveNames(bool whole);
   void rollUp(const std::vector<Block>& children, Second now);
   void keepMinutesFrom(Second minute);
+  void foldAsNobodys(const Profile& profile, Second now);
+  UsedNames usedNames();
+  void dropUnusedNames();
 
   SQLite::Database database_;
   HourReader reader_;
+  Sql insertBlock_;
+  Sql insertContent_;
   Second hour_;
   Interner names_;
   std::uint32_t savedFunctions_ = 1;

@@ -38,11 +38,15 @@ void JournalTail::read(Second since, Second until,
       "ORDER BY position",
       since, until);
   Sql blob(database_, "SELECT segment FROM segments WHERE position = ?");
-  const auto segment = [&] {
-    return blob.with(row.number(0)).executeStep() ? blob.bytes(0) : std::string();
+  const auto profile = [&]() -> std::shared_ptr<const Profile> {
+    if (const auto fresh = fresh_.find(row.number(0)); fresh != fresh_.end()) {
+      return fresh->second.profile;
+    }
+    const bool found = blob.with(row.number(0)).executeStep();
+    return std::make_shared<Profile>(decodeSegment(found ? blob.bytes(0) : "").profile);
   };
   while (row.executeStep() &&
-         use({row.number(0), {row.second(1), row.second(2)}, row.number(3) != 0, segment})) {
+         use({row.number(0), {row.second(1), row.second(2)}, row.number(3) != 0, profile})) {
   }
 }
 
@@ -70,8 +74,8 @@ Journal::Journal(std::filesystem::path path, Position used)
 }
 
 void Journal::open() {
-  writer_ = openForWriting(path_, fmt::format("{} INSERT INTO state VALUES ('{}', 0, 0, 0, {});",
-                                              kJournalSchema, id_, int{forwarding_}));
+  writer_ = openForWriting(path_, {fmt::format("{} INSERT INTO state VALUES ('{}', 0, 0, 0, {});",
+                                               kJournalSchema, id_, int{forwarding_})});
   Sql state(*writer_, "SELECT store_id, last, forwarding FROM state");
   if (!state.executeStep()) {
     throw DamagedError("its state is missing");
@@ -89,7 +93,7 @@ void Journal::repair() {
   std::string problem;
   try {
     // A connection of its own has no pages in its cache.
-    problem = openSnapshot(path_).execAndGet("PRAGMA quick_check(1)").getString();
+    problem = snapshot().execAndGet("PRAGMA quick_check(1)").getString();
     if (problem == "ok") {
       if (!writer_) {
         open();
@@ -125,9 +129,9 @@ void Journal::transact(const std::function<void()>& change) {
   }
 }
 
-SQLite::Database Journal::snapshot() const { return openSnapshot(path_); }
+SQLite::Database Journal::snapshot() const { return openSnapshot(path_, kJournalVersion); }
 
-JournalTail Journal::tail() const { return JournalTail(path_); }
+JournalTail Journal::tail() const { return {fresh_.entries(), snapshot()}; }
 
 void Journal::insert(const std::string& blob, Period period, bool hasLosses) {
   write("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?)", ++last_, currentSecond(), period.first,
@@ -136,6 +140,7 @@ void Journal::insert(const std::string& blob, Period period, bool hasLosses) {
       "UPDATE state SET last = ?1, "
       "forwarded = CASE WHEN forwarding THEN forwarded ELSE ?1 END",
       last_);
+  addedBytes_ += blob.size();
 }
 
 void Journal::insert(const Profile& profile) {
@@ -152,6 +157,7 @@ void Journal::markCompacted(Position through) {
     write("UPDATE state SET compacted = max(compacted, ?)", through);
     removeFinished();
   });
+  fresh_.forget(through);
 }
 
 std::map<AgentKey, Account> Journal::accounts() const {
@@ -166,9 +172,11 @@ std::map<AgentKey, Account> Journal::accounts() const {
 }
 
 void Journal::append(const Profile& profile, const AccountChanges& changes) {
+  std::optional<Position> position;
   transact([&] {
     if (!profile.records.empty()) {
       insert(profile);
+      position = last_;
     }
     Sql replace(*writer_, "REPLACE INTO accounts VALUES (?, ?, ?, ?)");
     Sql remove(*writer_, "DELETE FROM accounts WHERE uid = ? AND agent_id = ?");
@@ -180,6 +188,9 @@ void Journal::append(const Profile& profile, const AccountChanges& changes) {
       }
     }
   });
+  if (position && memoryOf(profile) <= FreshSegments::kMaxBytes) {
+    fresh_.add(*position, std::make_shared<Profile>(profile));
+  }
 }
 
 std::vector<Pause> Journal::pauses() const {

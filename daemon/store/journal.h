@@ -6,23 +6,23 @@
 #include <mutex>
 
 #include "daemon/store/database.h"
+#include "daemon/store/fresh_segments.h"
 #include "daemon/store/store.h"
 
 namespace hotframe {
 
-// Where a segment is in the journal. Positions only grow.
-using Position = std::int64_t;
-
 // The segments that are not yet known to be compacted, as they were at one moment.
 class JournalTail {
  public:
-  explicit JournalTail(const std::filesystem::path& path) : database_(openSnapshot(path)) {}
+  JournalTail(FreshSegments::Entries fresh, SQLite::Database snapshot)
+      : fresh_(std::move(fresh)), database_(std::move(snapshot)) {}
 
   struct Entry {
     Position position;
     Period period;
     bool hasLosses;
-    std::function<std::string()> segment;
+    // Throws DamagedError.
+    std::function<std::shared_ptr<const Profile>()> profile;
   };
 
   // Those that may have data in the range, in order, for as long as `use` returns true.
@@ -31,6 +31,7 @@ class JournalTail {
   std::optional<Position> end() const;
 
  private:
+  FreshSegments::Entries fresh_;
   SQLite::Database database_;
 };
 
@@ -66,6 +67,8 @@ class Journal {
   // Fills in what the journal knows: its bytes, its segments and its counters.
   void describe(StoreSummary& summary) const;
   std::uint64_t bytes() const;
+  // Of all the segments that were added since it was opened.
+  std::uint64_t addedBytes() const { return addedBytes_; }
   // Sets the file aside and starts a new one, if a check finds it damaged.
   void repair();
   // Whether a write has failed in a way that calls for that.
@@ -91,7 +94,9 @@ class Journal {
   std::optional<SQLite::Database> writer_;
   Position last_;
   bool forwarding_ = false;
+  FreshSegments fresh_;
   StoreCounters counters_;
+  std::atomic<std::uint64_t> addedBytes_ = 0;
   std::atomic<bool> suspect_ = false;
 };
 

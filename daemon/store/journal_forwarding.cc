@@ -143,6 +143,7 @@ bool Journal::dropSome(Second horizon, std::uint64_t maxBytes) {
       write("UPDATE state SET compacted = max(compacted, ?)", through);
       giveUp(through);
     });
+    fresh_.forget(through);
   }
   return through != 0;
 }
@@ -158,7 +159,7 @@ Backlog Journal::backlog() const {
 }
 
 std::size_t Journal::receive(const HostRecord& from, const std::vector<CheckedSegment>& segments) {
-  std::size_t stored = 0;
+  std::vector<std::pair<Position, const CheckedSegment*>> stored;
   transact([&] {
     Sql advance(*writer_,
                 "INSERT INTO origins VALUES (?1, ?2, ?3) ON CONFLICT DO "
@@ -166,14 +167,19 @@ std::size_t Journal::receive(const HostRecord& from, const std::vector<CheckedSe
     for (const auto& segment : segments) {
       if (advance.with(segment.origin, segment.sequence, from.lastContact).exec() > 0) {
         insert(segment.blob, segment.period, segment.hasLosses);
-        ++stored;
+        stored.emplace_back(last_, &segment);
       }
     }
     write("REPLACE INTO hosts VALUES (?, ?, ?)", from.host, from.lastContact, from.details);
-    counters_.receivedSegments += stored;
-    counters_.repeatedSegments += segments.size() - stored;
+    counters_.receivedSegments += stored.size();
+    counters_.repeatedSegments += segments.size() - stored.size();
   });
-  return stored;
+  for (const auto& [position, segment] : stored) {
+    if (segment->profile) {
+      fresh_.add(position, segment->profile);
+    }
+  }
+  return stored.size();
 }
 
 std::vector<HostRecord> Journal::hosts() const {

@@ -2,8 +2,6 @@
 
 #include <malloc.h>
 
-#include <deque>
-
 #include "daemon/os/log.h"
 #include "daemon/store/segment.h"
 
@@ -24,9 +22,8 @@ class FoldBatch {
 
   void add(const JournalTail::Entry& entry) {
     try {
-      auto [dictionary, records] = decodeSegment(entry.segment()).profile;
+      const auto& [dictionary, records] = *profiles_.emplace_back(entry.profile());
       size_ += dictionary.stacks.size() + 10 * dictionary.functions.size();
-      dictionaries_.push_back(std::move(dictionary));
       const auto timeOf = [](const auto& record) { return record.time; };
       spread(entry.position, records, &Records::samples, timeOf);
       spread(entry.position, records, &Records::losses, timeOf);
@@ -45,21 +42,21 @@ class FoldBatch {
   std::map<Second, std::vector<HourShare>> shares;
 
  private:
-  void spread(Position position, Records& records, auto list, auto timeOf) {
+  void spread(Position position, const Records& records, auto list, auto timeOf) {
     size_ += (records.*list).size();
-    for (auto& record : records.*list) {
+    for (const auto& record : records.*list) {
       if (timeOf(record) >= horizon_) {
         auto& own = shares[hourOf(timeOf(record))];
         if (own.empty() || own.back().position != position) {
-          own.push_back({position, &dictionaries_.back()});
+          own.push_back({position, &profiles_.back()->dictionary});
         }
-        (own.back().records.*list).push_back(std::move(record));
+        (own.back().records.*list).push_back(record);
       }
     }
   }
 
   Second horizon_;
-  std::deque<Dictionary> dictionaries_;
+  std::vector<std::shared_ptr<const Profile>> profiles_;
   std::size_t size_ = 0;
 };
 
@@ -96,6 +93,7 @@ bool Maintenance::step(const Schedule& schedule) {
 
 void Maintenance::change(Second hour, Second now, const std::function<void(HourWriter&)>& edit) {
   constexpr std::size_t kMaxOpen = 4;
+  holdings_.forget(hour);
   if (!open_.contains(hour) && open_.size() == kMaxOpen) {
     open_.erase(open_.begin());
   }
@@ -118,6 +116,7 @@ void Maintenance::change(Second hour, Second now, const std::function<void(HourW
 
 void Maintenance::drop(Second hour) {
   open_.erase(hour);
+  holdings_.forget(hour);
   folder_.drop(hour);
 }
 
@@ -125,6 +124,7 @@ void Maintenance::drop(Second hour) {
 // afterwards. So a crash in between repeats nothing and loses nothing.
 bool Maintenance::fold(const Schedule& schedule) {
   FoldBatch batch(horizonOf(schedule));
+  behind_ = false;
   std::optional<Position> through;
   {
     const auto tail = journal_.tail();
@@ -142,10 +142,16 @@ bool Maintenance::fold(const Schedule& schedule) {
   if (through) {
     journal_.markCompacted(*through);
   }
-  return batch.isFull();
+  behind_ = batch.isFull();
+  return behind_;
 }
 
 bool Maintenance::compact(const Schedule& schedule) {
+  // What waits in the journal slows every query down, and what waits here hardly does.
+  if (behind_ && std::chrono::abs(schedule.now - compacted_) < schedule.patience) {
+    return true;
+  }
+  compacted_ = schedule.now;
   const auto contents = folder_.contents();
   // The newest first, since most questions are about it.
   for (auto at = contents->hours.end(); at != contents->hours.begin();) {
@@ -216,6 +222,11 @@ bool Maintenance::dropForSize(const Schedule& schedule) {
   if (hours.empty() || (queued < compacted && !hours.begin()->second.period.empty())) {
     return journal_.dropSome(compacted, std::min(excess, kMaxDropBytes));
   }
+  if (const auto eviction = holdings_.nextEviction()) {
+    change(eviction->hour, schedule.now,
+           [&](HourWriter& writer) { writer.evict(eviction->user, schedule.now); });
+    return true;
+  }
   const auto& [hour, overview] = *hours.begin();
   if (overview.bytes <= excess || overview.state.minutesFrom != hour || overview.period.empty() ||
       minuteOf(overview.period.first) == minuteOf(overview.period.last)) {
@@ -233,6 +244,7 @@ bool Maintenance::tidy(const Schedule& schedule) {
   }
   for (const auto hour : folder_.takeSuspects()) {
     open_.erase(hour);
+    holdings_.forget(hour);
     folder_.examine(hour);
   }
   if (std::chrono::abs(schedule.now - tidied_) >= kMinute) {

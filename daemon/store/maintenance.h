@@ -3,7 +3,7 @@
 // time.
 #pragma once
 
-#include "daemon/store/hour_folder.h"
+#include "daemon/store/holdings.h"
 #include "daemon/store/hour_writer.h"
 #include "daemon/store/journal.h"
 
@@ -35,10 +35,13 @@ class Maintenance {
 
   Journal& journal_;
   HourFolder& folder_;
+  Holdings holdings_{folder_};
   std::map<Second, Open> open_;
   // When each hour was last found to have nothing to compact.
   std::map<Second, Second> rested_;
   Second tidied_;
+  Second compacted_;
+  bool behind_ = false;  // with folding
   std::atomic<std::uint64_t> compactions_ = 0;
 };
 

@@ -54,10 +54,13 @@ void Scan::limitMemory(std::size_t recordBytes) const {
   }
 }
 
+Second AggregateScan::grouped(Second time) const {
+  return grouping_.step.count() > 0 ? time - time.time_since_epoch() % grouping_.step : Second{};
+}
+
 template <typename Record>
 void AggregateScan::addGrouped(Record record) {
-  const auto step = grouping_.step;
-  record.time = step.count() > 0 ? record.time - record.time.time_since_epoch() % step : Second{};
+  record.time = grouped(record.time);
   record.context = grouping_.contexts ? (*importer_)(record.context) : ContextId{};
   tally_.add(record);
 }
@@ -91,6 +94,35 @@ void AggregateScan::addSamples(const std::vector<Sample>& samples) {
     sample.stack = last.second;
     sample.opcode = whole ? (*importer_)(sample.opcode) : OpcodeId{};
     addGrouped(sample);
+  }
+}
+
+void AggregateScan::choose(StackedSamples& block) {
+  matcher_->useStacks(block.stacks);
+  const auto dropped = std::erase_if(block.samples, [&](const Sample& sample) {
+    return !matcher_->matches(sample.time, sample.context) ||
+           !matcher_->matches(sample.stack, sample.state);
+  });
+  for (auto& sample : block.samples) {
+    sample.time = grouped(sample.time);
+    sample.context = grouping_.contexts ? sample.context : ContextId{};
+  }
+  if (dropped > 0) {
+    dropUnusedStacks(block);
+    block.samples.shrink_to_fit();
+  }
+}
+
+void AggregateScan::addChosen(const std::vector<Sample>& samples) {
+  constexpr std::size_t kCheckEvery = 65'536;
+  importer_->forgetStacks();
+  for (std::size_t done = 0; auto sample : samples) {
+    sample.stack = (*importer_)(sample.stack);
+    sample.opcode = (*importer_)(sample.opcode);
+    addGrouped(sample);
+    if (++done % kCheckEvery == 0 || done == samples.size()) {
+      limitMemory(tally_.bytes());
+    }
   }
 }
 

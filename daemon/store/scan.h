@@ -54,6 +54,12 @@ class AggregateScan : public Scan {
   void addRecords(const Records& records) override;
   Selection finish() override;
 
+  // The two halves of `addRecords` for samples with whole stacks, so that blocks can be added up in
+  // between. The first leaves of a block what is chosen, and blanks what is not kept apart. The
+  // second takes samples of the names' stacks.
+  void choose(StackedSamples& block);
+  void addChosen(const std::vector<Sample>& samples);
+
  protected:
   virtual void addSamples(const std::vector<Sample>& samples);
   template <typename Record>
@@ -62,6 +68,7 @@ class AggregateScan : public Scan {
   Tally tally_;
 
  private:
+  Second grouped(Second time) const;
   StackId importInnermost(StackId stack);
 
   Grouping grouping_;

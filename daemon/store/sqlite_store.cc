@@ -93,6 +93,7 @@ class SqliteStore final : public Store {
   }
 
   StoreSummary summary() const override {
+    wanted_ = true;
     StoreSummary summary{path_};
     journal_.describe(summary);
     StoreQuery(journal_, hours_, limits_, cancelled_).describe(summary);
@@ -109,9 +110,9 @@ class SqliteStore final : public Store {
   void startMaintenance() override {
     thread_ = std::jthread([this](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
+        const auto added = journal_.addedBytes();
         if (!stepAndReport()) {
-          std::unique_lock lock(mutex_);
-          std::condition_variable_any().wait_for(lock, stop, kPause, [] { return false; });
+          rest(stop, added);
         }
       }
     });
@@ -125,14 +126,17 @@ class SqliteStore final : public Store {
   void setRetention(Retention retention) override {
     const std::lock_guard guard(mutex_);
     retention_ = retention;
+    wanted_ = true;
   }
 
  private:
   static constexpr std::chrono::seconds kPause{1};
+  static constexpr std::chrono::seconds kLongestRest{20};
   static constexpr std::chrono::seconds kPatience{10};
 
   template <typename Answer, typename... Parameters>
   Answer ask(Answer (StoreQuery::*question)(Parameters...), const auto&... arguments) const {
+    wanted_ = true;
     try {
       return (StoreQuery(journal_, hours_, limits_, cancelled_).*question)(arguments...);
     } catch (const QueryLimitError&) {
@@ -147,6 +151,18 @@ class SqliteStore final : public Store {
     const Schedule schedule{now, retention_, patience};
     lock.unlock();
     return maintenance_.step(schedule);
+  }
+
+  // A step has a cost of its own, so a quiet host lets a few segments gather.
+  void rest(const std::stop_token& stop, std::uint64_t addedBefore) {
+    constexpr std::uint64_t kWorthAStep = 256'000;
+    const auto end = std::chrono::steady_clock::now() + kLongestRest;
+    std::unique_lock lock(mutex_);
+    do {
+      std::condition_variable_any().wait_for(lock, stop, kPause, [] { return false; });
+    } while (!stop.stop_requested() && std::chrono::steady_clock::now() < end &&
+             journal_.addedBytes() - addedBefore < kWorthAStep && error_.empty() &&
+             !journal_.suspect() && !wanted_.exchange(false));
   }
 
   bool stepAndReport() {
@@ -172,6 +188,8 @@ class SqliteStore final : public Store {
   HourFolder hours_;
   Journal journal_;
   std::atomic<bool> cancelled_ = false;
+  // Somebody is looking, so maintenance is not to rest for long.
+  mutable std::atomic<bool> wanted_ = false;
   mutable std::atomic<std::uint64_t> queriesOverLimit_ = 0;
 
   std::mutex maintaining_;

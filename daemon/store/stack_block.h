@@ -13,8 +13,19 @@ namespace hotframe {
 std::string encodeStackBlock(const Stacks& stacks, const std::vector<Sample>& samples,
                              Second start);
 
-// Replaces the stacks and the samples. Their order and ids are not kept. Throws DamagedError.
+// Replaces the stacks and the samples. The stacks come depth first, with a frame's callees ordered
+// by function, line and tier, and the samples by stack. Throws DamagedError.
 void decodeStackBlock(std::string_view blob, Second start, const Dictionary& names, Stacks& stacks,
                       std::vector<Sample>& samples);
+
+// By id: which of an hour's names are in use.
+struct UsedNames {
+  std::vector<bool> functions;
+  std::vector<bool> opcodes;
+  std::vector<bool> contexts;
+};
+
+// Far quicker than decoding it. Throws DamagedError.
+void markUsedNames(std::string_view blob, const Dictionary& names, UsedNames& used);
 
 }  // namespace hotframe

@@ -57,6 +57,18 @@ class StackDecoder {
     }
   }
 
+  void mark(UsedNames& used) {
+    for (const auto context : contexts_) {
+      used.contexts[indexOf(context)] = true;
+    }
+    for (const auto& site : sites_) {
+      used.functions[indexOf(site.function)] = true;
+    }
+    while (in_.hasMore(kNewOpcode)) {
+      used.opcodes[indexOf(optionalId(in_.get(kNewOpcode), names_.opcodes))] = true;
+    }
+  }
+
  private:
   struct Site {
     FunctionId function{};
@@ -142,6 +154,10 @@ class StackDecoder {
 void decodeStackBlock(std::string_view blob, Second start, const Dictionary& names, Stacks& stacks,
                       std::vector<Sample>& samples) {
   StackDecoder(blob, start, names).decode(stacks, samples);
+}
+
+void markUsedNames(std::string_view blob, const Dictionary& names, UsedNames& used) {
+  StackDecoder(blob, {}, names).mark(used);
 }
 
 }  // namespace hotframe

@@ -3,8 +3,8 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <numeric>
-
 #include <span>
 
 #include "daemon/store/stack_columns.h"
@@ -12,21 +12,27 @@
 namespace hotframe {
 namespace {
 
+// A key in the upper 96 bits, above room for a number. Plain numbers sort fastest.
+using SortKey = unsigned __int128;
+
 // Replaces each of `count` keys by its place among the different ones, which are returned in order.
-template <typename Key>
-std::vector<Key> rankKeys(std::size_t count, auto keyOf, std::vector<std::uint32_t>& ranks) {
-  absl::flat_hash_map<Key, std::uint32_t> seen;
+std::vector<SortKey> rankKeys(std::size_t count, auto keyOf, std::vector<std::uint32_t>& ranks) {
+  constexpr std::size_t kUsualKeys = 16'384;
+  absl::flat_hash_map<std::pair<std::uint64_t, std::uint32_t>, std::uint32_t> seen;
+  seen.reserve(std::min(count, kUsualKeys));
+  std::vector<SortKey> keys;
   ranks.resize(count);
   for (std::uint32_t i = 0; i < count; ++i) {
-    ranks[i] = seen.try_emplace(keyOf(i), static_cast<std::uint32_t>(seen.size())).first->second;
+    const auto [at, isNew] = seen.try_emplace(keyOf(i), static_cast<std::uint32_t>(keys.size()));
+    if (isNew) {
+      keys.push_back(SortKey{at->first.first} << 64 | SortKey{at->first.second} << 32 | at->second);
+    }
+    ranks[i] = at->second;
   }
-  std::vector<std::pair<Key, std::uint32_t>> sorted(seen.begin(), seen.end());
-  std::sort(sorted.begin(), sorted.end());
-  std::vector<Key> keys;
-  std::vector<std::uint32_t> places(sorted.size());
-  for (const auto& [key, first] : sorted) {
-    places[first] = static_cast<std::uint32_t>(keys.size());
-    keys.push_back(key);
+  boost::sort::pdqsort_branchless(keys.begin(), keys.end());
+  std::vector<std::uint32_t> places(keys.size());
+  for (std::uint32_t place = 0; const auto key : keys) {
+    places[static_cast<std::uint32_t>(key)] = place++;
   }
   for (auto& rank : ranks) {
     rank = places[rank];
@@ -34,23 +40,28 @@ std::vector<Key> rankKeys(std::size_t count, auto keyOf, std::vector<std::uint32
   return keys;
 }
 
-// The numbers from `first` up to `end`, by the frame that each belongs to.
-class ByFrame {
+// The numbers from `first` up to `end`, by the group that each belongs to.
+class Grouped {
  public:
-  ByFrame(std::size_t frames, std::uint32_t first, std::size_t end, auto frameOf)
-      : starts_(frames + 2), items_(end - first) {
+  Grouped(std::size_t groups, std::uint32_t first, std::size_t end, auto groupOf)
+      : starts_(groups + 2), items_(end - first) {
     for (auto i = first; i < end; ++i) {
-      ++starts_[indexOf(frameOf(i)) + 2];
+      ++starts_[indexOf(groupOf(i)) + 2];
     }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     for (auto i = first; i < end; ++i) {
-      items_[starts_[indexOf(frameOf(i)) + 1]++] = i;
+      items_[starts_[indexOf(groupOf(i)) + 1]++] = i;
     }
   }
 
-  std::span<std::uint32_t> sorted(std::uint32_t frame, auto keyOf) {
-    const std::span items(items_.data() + starts_[frame], items_.data() + starts_[frame + 1]);
-    std::sort(items.begin(), items.end(), [&](auto a, auto b) { return keyOf(a) < keyOf(b); });
+  std::span<std::uint32_t> in(std::uint32_t group) {
+    return {items_.data() + starts_[group], items_.data() + starts_[group + 1]};
+  }
+  std::span<std::uint32_t> sorted(std::uint32_t group, auto keyOf) {
+    const auto items = in(group);
+    if (items.size() > 1) {
+      std::sort(items.begin(), items.end(), [&](auto a, auto b) { return keyOf(a) < keyOf(b); });
+    }
     return items;
   }
 
@@ -77,64 +88,78 @@ class StackEncoder {
 
  private:
   void putContexts() {
-    const auto contexts = rankKeys<std::uint32_t>(
-        samples_.size(), [&](auto i) { return indexOf(samples_[i].context); }, contextOf_);
+    const auto contexts = rankKeys(
+        samples_.size(), [&](auto i) { return std::pair(indexOf(samples_[i].context), 0U); },
+        contextOf_);
     out_.put(kStackHead, contexts.size());
-    for (std::uint32_t previous = 0; const auto context : contexts) {
+    for (std::uint64_t previous = 0; const auto key : contexts) {
+      const auto context = static_cast<std::uint64_t>(key >> 64);
       out_.put(kContextStep, context - std::exchange(previous, context));
     }
   }
 
   void putSites() {
-    const auto sites = rankKeys<std::pair<std::uint64_t, JitTier>>(
+    const auto sites = rankKeys(
         stacks_.size(),
         [&](auto i) {
           const auto& frame = stacks_[StackId{i}];
-          return std::pair(std::uint64_t{indexOf(frame.function)} << 32 | frame.line, frame.tier);
+          return std::pair(std::uint64_t{indexOf(frame.function)} << 32 | frame.line,
+                           indexOf(frame.tier));
         },
         siteOf_);
     out_.put(kStackHead, sites.size());
     for (std::size_t i = 1; i < sites.size(); ++i) {
-      const auto [place, before] = std::pair(sites[i].first, sites[i - 1].first);
+      const auto place = static_cast<std::uint64_t>(sites[i] >> 64);
+      const auto before = static_cast<std::uint64_t>(sites[i - 1] >> 64);
       const auto step = (place >> 32) - (before >> 32);
       out_.put(kSiteFunction, step);
       out_.put(kSiteLine, static_cast<std::uint32_t>(step == 0 ? place - before : place));
-      out_.put(kSiteTier, indexOf(sites[i].second));
+      out_.put(kSiteTier, static_cast<std::uint32_t>(sites[i] >> 32));
     }
-    callStarts_.resize(sites.size() + 1);
     habits_.resize(sites.size());
   }
 
   void putCalls() {
-    const auto calls = rankKeys<std::uint64_t>(
-        stacks_.size() - 1,
-        [&](auto i) {
-          const auto caller = indexOf(stacks_[StackId{i + 1}].caller);
-          return std::uint64_t{siteOf_[caller]} << 32 | siteOf_[i + 1];
-        },
-        callOf_);
-    callOf_.insert(callOf_.begin(), 0);
+    const auto sites = habits_.size();
+    Grouped called(sites, 1, stacks_.size(),
+                   [&](auto i) { return siteOf_[indexOf(stacks_[StackId{i}].caller)]; });
+    callOf_.resize(stacks_.size());
+    callCounts_.resize(sites);
+    std::vector<std::uint32_t> lastCaller(sites, UINT32_MAX);
+    std::vector<std::uint32_t> places(sites);
+    std::vector<std::uint32_t> callees;
     std::int64_t first = 0;
-    for (std::uint32_t site = 0, at = 0; site + 1 < callStarts_.size(); ++site) {
-      for (; at < calls.size() && calls[at] >> 32 == site; ++at) {
-        if (at == callStarts_[site]) {
-          const auto callee = static_cast<std::uint32_t>(calls[at]);
-          const auto step = callee - std::exchange(first, callee);
+    for (std::uint32_t site = 0; site < sites; ++site) {
+      callees.clear();
+      for (const auto frame : called.in(site)) {
+        if (std::exchange(lastCaller[siteOf_[frame]], site) != site) {
+          callees.push_back(siteOf_[frame]);
+        }
+      }
+      if (callees.size() > 1) {
+        std::sort(callees.begin(), callees.end());
+      }
+      for (auto& count = callCounts_[site]; count < callees.size(); ++count) {
+        places[callees[count]] = count;
+        if (count == 0) {
+          const auto step = callees[0] - std::exchange(first, callees[0]);
           out_.putSigned(kFirstCall, step >> 7);
           out_.put(kFirstCallLow, step & 127);
         } else {
-          out_.put(kNextCall, calls[at] - calls[at - 1]);
+          out_.put(kNextCall, callees[count] - callees[count - 1]);
         }
       }
-      out_.put(kCallCount, at - callStarts_[site]);
-      callStarts_[site + 1] = at;
+      out_.put(kCallCount, callees.size());
+      for (const auto frame : called.in(site)) {
+        callOf_[frame] = places[siteOf_[frame]];
+      }
     }
   }
 
   void putTree() {
-    ByFrame callees(stacks_.size(), 1, stacks_.size(),
+    Grouped callees(stacks_.size(), 1, stacks_.size(),
                     [&](auto i) { return stacks_[StackId{i}].caller; });
-    ByFrame rows(stacks_.size(), 0, samples_.size(), [&](auto i) { return samples_[i].stack; });
+    Grouped rows(stacks_.size(), 0, samples_.size(), [&](auto i) { return samples_[i].stack; });
     struct Waiting {
       std::uint32_t frame = 0;
       std::size_t fanOut = 0;  // its caller's
@@ -151,12 +176,12 @@ class StackEncoder {
         return std::tuple(samples_[i].opcode, samples_[i].state, contextOf_[i], samples_[i].time);
       });
       const auto site = siteOf_[next.frame];
-      const auto fanOut = fanOutOf(callStarts_[site + 1] - callStarts_[site]);
+      const auto fanOut = fanOutOf(callCounts_[site]);
       const auto high = putRest(children.size());
       out_.put(kShape + fanOut, high * kShapeBase + putRest(own.size()));
       putSamples(own, habits_[site]);
       for (auto i = children.size(); i-- > 0;) {
-        const auto before = i > 0 ? callOf_[children[i - 1]] : callStarts_[site];
+        const auto before = i > 0 ? callOf_[children[i - 1]] : 0;
         waiting.push_back({children[i], fanOut, callOf_[children[i]] - before});
       }
     }
@@ -193,8 +218,9 @@ class StackEncoder {
       out_.put(kSampleSecond, (sample.time - start_).count());
       out_.put(kSampleTicks + (rows.size() == 1 ? 0 : 1), sample.ticks);
       const auto sum = rest + sample.weight.count();
-      rest = sum % tick_;
-      out_.putSigned(kSampleWhole, sum / tick_ - sample.ticks);
+      const auto whole = sum == tick_ ? 1 : sum / tick_;
+      rest = sum - whole * tick_;
+      out_.putSigned(kSampleWhole, whole - sample.ticks);
       out_.put(kSampleRest, rest);
     }
   }
@@ -206,8 +232,8 @@ class StackEncoder {
   ColumnWriter out_{kStackColumns};
   std::vector<std::uint32_t> contextOf_;   // by sample
   std::vector<std::uint32_t> siteOf_;      // by frame
-  std::vector<std::uint32_t> callOf_;      // by frame
-  std::vector<std::uint32_t> callStarts_;  // by site
+  std::vector<std::uint32_t> callOf_;      // by frame: its place among its caller's site's calls
+  std::vector<std::uint32_t> callCounts_;  // by site
   std::vector<Habit> habits_;              // by site
   std::uint32_t lastContext_ = 0;
 };

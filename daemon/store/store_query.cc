@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <deque>
+#include <future>
+
 #include "daemon/store/segment.h"
 #include "daemon/store/stack_block.h"
 #include "daemon/text/quantity.h"
@@ -75,11 +78,30 @@ class StoreQuery::Visit {
 
   void readStacks(std::chrono::seconds step) {
     Records records;
-    read(BlockKind::kStacks, step, [&](const Block& block, const auto& blob) {
-      decodeStackBlock(blob, block.start, names_, names_.stacks, records.samples);
+    decodeStacks(step, [&](StackedSamples& block) {
+      std::swap(names_.stacks, block.stacks);
+      records.samples.swap(block.samples);
       scan_.useStacks();
       scan_.addRecords(records);
     });
+  }
+
+  // Most stacks are in many blocks, and adding those up is quicker than looking each stack up.
+  void sumStacks(AggregateScan& scan, std::chrono::seconds step) {
+    StackSum sum;
+    const auto handOver = [&] {
+      auto all = sum.take();
+      names_.stacks = std::move(all.stacks);
+      scan.addChosen(all.samples);
+    };
+    decodeStacks(step, [&](StackedSamples& block) {
+      scan.choose(block);
+      sum.add(std::exchange(block, {}));
+      if (sum.bytes() > query_.limits_.bytes / 6) {
+        handOver();
+      }
+    });
+    handOver();
   }
 
   void readFunctions(FunctionScan& scan) {
@@ -127,6 +149,40 @@ class StoreQuery::Visit {
     } catch (const DamagedError&) {
       names_.stacks.clear();
       scan_.markPartial();
+    }
+  }
+
+  // Decoding takes most of the time, so other threads do it for the next few large blocks.
+  void decodeStacks(std::chrono::seconds step, const std::function<void(StackedSamples&)>& use) {
+    constexpr std::size_t kWorthAThread = 16'384;
+    constexpr std::size_t kMostAhead = 3;
+    constexpr std::size_t kMostBytesAhead = std::size_t{2} << 20;
+    std::deque<std::pair<std::future<StackedSamples>, std::size_t>> ahead;
+    std::size_t bytesAhead = 0;
+    StackedSamples spare;
+    const auto useFirst = [&] {
+      skipIfDamaged([&] {
+        spare = ahead.front().first.get();
+        use(spare);
+      });
+      bytesAhead -= ahead.front().second;
+      ahead.pop_front();
+    };
+    read(BlockKind::kStacks, step, [&](const Block& block, const std::string& blob) {
+      while (!ahead.empty() && (ahead.size() >= kMostAhead || bytesAhead > kMostBytesAhead)) {
+        useFirst();
+      }
+      auto decode = [this, blob, start = block.start, into = std::exchange(spare, {})]() mutable {
+        decodeStackBlock(blob, start, names_, into.stacks, into.samples);
+        return std::move(into);
+      };
+      const auto where = blob.size() < kWorthAThread ? std::launch::deferred
+                                                     : std::launch::async | std::launch::deferred;
+      ahead.emplace_back(std::async(where, std::move(decode)), blob.size());
+      bytesAhead += blob.size();
+    });
+    while (!ahead.empty()) {
+      useFirst();
     }
   }
 
@@ -186,7 +242,9 @@ Selection StoreQuery::aggregate(const Selector& selector, Grouping grouping) {
   run(scan, selector, [&](Visit& hour) {
     hour.loadNames(stacks);
     hour.readTotals(grouping.contexts, !stacks, grouping.step);
-    if (stacks) {
+    if (grouping.stacks && grouping.innermost == 0) {
+      hour.sumStacks(scan, grouping.step);
+    } else if (stacks) {
       hour.readStacks(grouping.step);
     }
   });
@@ -231,7 +289,7 @@ void StoreQuery::run(Scan& scan, const Selector& selector,
     }
     checkTime();
     try {
-      const auto database = openSnapshot(folder_.pathOf(hour));
+      const auto database = folder_.snapshotOf(hour);
       Visit visit(*this, database, scan, selector);
       states[hour] = visit.state();
       if (visit.state().partial) {
@@ -260,9 +318,13 @@ void StoreQuery::readTail(Scan& scan, const Selector& selector,
   tail_.read(selector.since, until, [&](const JournalTail::Entry& entry) {
     checkTime();
     try {
-      auto profile = decodeSegment(entry.segment()).profile;
-      keepUnread(profile.records, entry.position, selector, states);
-      scan.add(profile);
+      const auto profile = entry.profile();
+      auto records = profile->records;
+      keepUnread(records, entry.position, selector, states);
+      if (!records.empty()) {
+        scan.useNames(profile->dictionary);
+        scan.addRecords(records);
+      }
     } catch (const DamagedError&) {
       scan.markPartial();
     }
@@ -284,7 +346,8 @@ void StoreQuery::describe(StoreSummary& summary) {
   tail_.read(Second::min(), Second::max(), [&](const JournalTail::Entry& entry) {
     summary.period.include(entry.period);
     try {
-      auto records = entry.hasLosses ? decodeSegment(entry.segment()).profile.records : Records{};
+      auto records =
+          entry.hasLosses ? Records{.losses = entry.profile()->records.losses} : Records{};
       keepUnread(records, entry.position, {}, states);
       for (const auto& loss : records.losses) {
         losses.add(Loss{.cause = loss.cause, .weight = loss.weight, .requests = loss.requests});
