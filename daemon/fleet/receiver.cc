@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <condition_variable>
+#include <thread>
+
 #include "daemon/fleet/batch.h"
 #include "daemon/os/counters.h"
 #include "daemon/store/segment.h"
@@ -16,6 +19,25 @@ namespace {
 constexpr std::chrono::seconds kMaxCheckingTime{10};
 // A backlog would take ten times its size in memory.
 constexpr std::size_t kSegmentsKeptDecoded = 2;
+
+// However many threads wait for the store, only a few at a time unpack segments.
+struct CheckingTurn {
+  CheckingTurn() {
+    std::unique_lock lock(mutex);
+    ended.wait(lock, [] { return left > 0; });
+    --left;
+  }
+  CheckingTurn(const CheckingTurn&) = delete;
+  ~CheckingTurn() {
+    const std::lock_guard lock(mutex);
+    ++left;
+    ended.notify_one();
+  }
+
+  static inline std::mutex mutex;
+  static inline std::condition_variable ended;
+  static inline unsigned left = std::max(2U, std::thread::hardware_concurrency());
+};
 
 HttpResponse unacceptable(const std::string& why) {
   count(&Counters::refusedSegments);
@@ -44,6 +66,7 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
       context.setLabel("host", host);
     }
   };
+  std::optional<CheckingTurn> turn(std::in_place);
   const auto deadline = std::chrono::steady_clock::now() + kMaxCheckingTime;
   std::vector<CheckedSegment> segments;
   for (auto& blob : batch.segments) {
@@ -53,7 +76,7 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
     }
     try {
       auto& segment = segments.emplace_back(checkSegment(std::move(blob), admit));
-      if (segments.size() > kSegmentsKeptDecoded) {
+      if (segments.size() > kSegmentsKeptDecoded || inbox.waitsForOthers()) {
         segment.profile.reset();
       }
     } catch (const DamagedError& error) {
@@ -61,6 +84,7 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
     }
   }
 
+  turn.reset();
   report.receivedMs = receivedMs;
   report.address = request.address;
   const auto fresh = inbox.receive({host, currentSecond(), encodeReport(report)}, segments);

@@ -19,7 +19,8 @@ struct RouteSums {
 
 SideAnswer measureRoutes(const Source& source, const Parameters& parameters) {
   const auto selector = parseSelector(parameters);
-  const auto found = aggregateOverTime(source, selector, {.contexts = true}, kBatchesWanted);
+  const auto found =
+      aggregateOverTime(source, selector, {.contexts = true, .hosts = false}, kBatchesWanted);
   const auto& dictionary = found.profile.dictionary;
   const auto& records = found.profile.records;
   auto side = sideTotalsOf(source, selector, found);

@@ -27,7 +27,8 @@ Route& routeOf(Routes& routes, const Profile& profile, ContextId id) {
 RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   const auto selector = parseSelector(parameters);
   const auto limit = parseLimit(parameters);
-  const auto [profile, partial] = source.aggregate(selector.withAllSamples(), {.contexts = true});
+  const auto [profile, partial] =
+      source.aggregate(selector.withAllSamples(), {.contexts = true, .hosts = false});
 
   RoutesAnswer answer{{partial}};
   Routes routes;
@@ -41,7 +42,7 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
     addTo(answer.lostRequests, loss.requests);
   }
   if (selector.choosesAmongSamples()) {
-    const auto matching = source.aggregate(selector, {.contexts = true}).profile;
+    const auto matching = source.aggregate(selector, {.contexts = true, .hosts = false}).profile;
     for (const auto& sample : matching.records.samples) {
       addTo(routeOf(routes, matching, sample.context).matching, sample.weight);
     }

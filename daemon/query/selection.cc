@@ -24,7 +24,9 @@ std::string listOf(const std::set<std::string_view>& names) {
 }
 
 std::string servicesIn(const Source& source) {
-  const auto contexts = source.aggregate({}, {.contexts = true}).profile.dictionary.contexts;
+  const auto contexts =
+      source.aggregate({}, {.contexts = true, .hosts = false, .histograms = false})
+          .profile.dictionary.contexts;
   std::set<std::string_view> services;
   for (std::uint32_t i = 1; i < contexts.size(); ++i) {
     services.insert(contexts[ContextId{i}].service);
@@ -90,7 +92,8 @@ std::string explainNoSamples(const Source& source, const Selector& selector) {
     return "there are no samples at all: PHP sends them once it has hotframe.so loaded and "
            "PERF_INTERVAL set, and runs for longer than that interval";
   }
-  const auto inRange = source.aggregate({selector.since, selector.until}, {.contexts = true});
+  const auto inRange =
+      source.aggregate({selector.since, selector.until}, {.contexts = true, .histograms = false});
   const auto& known = inRange.profile.dictionary.contexts;
   std::vector<const Context*> contexts;
   for (std::uint32_t i = 1; i < known.size(); ++i) {

@@ -208,8 +208,9 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   }
   const auto found = by == By::kFunction
                          ? source.functionTimes(selector)
-                         : FunctionTimes{source.aggregate(
-                               selector, {.stacks = by != By::kHost, .contexts = by == By::kHost})};
+                         : FunctionTimes{source.aggregate(selector, {.stacks = by != By::kHost,
+                                                                     .contexts = by == By::kHost,
+                                                                     .histograms = false})};
   const auto& profile = found.profile;
   const auto unit = source.unit();
 

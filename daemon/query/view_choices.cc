@@ -26,7 +26,8 @@ std::vector<Choice> heaviestChoicesFirst(const ChoiceWeights& weights, const Uni
 // Each picker offers what the other pickers' choices leave, so that its own can be changed.
 ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
   const auto selector = parseSelector(parameters);
-  const auto selection = source.aggregate({selector.since, selector.until}, {.contexts = true});
+  const auto selection =
+      source.aggregate({selector.since, selector.until}, {.contexts = true, .histograms = false});
   const auto& contexts = selection.profile.dictionary.contexts;
   std::vector<Duration> weights(contexts.size());
   for (const auto& sample : selection.profile.records.samples) {

@@ -78,6 +78,9 @@ class Inbox {
   // come in order: one that is not beyond the last is ignored. Returns how many were new.
   virtual std::size_t receive(const HostRecord& from,
                               const std::vector<CheckedSegment>& segments) = 0;
+  // Whether `receive` waits to store many hosts' segments together. It then needs a thread for
+  // each.
+  virtual bool waitsForOthers() const { return false; }
   // By name.
   virtual std::vector<HostRecord> hosts() const = 0;
 };

@@ -17,6 +17,10 @@ struct Grouping {
   // If not zero, a source may cut each stack down to its innermost frames, so that this many of
   // them are of the kinds kUser or kScript. It may then also leave out lines, tiers and opcodes.
   std::uint32_t innermost = 0;
+  // If false, a source may leave the host label out of contexts, and the histograms out of request
+  // totals.
+  bool hosts = true;
+  bool histograms = true;
 };
 
 struct RequestSearch {
@@ -52,7 +56,8 @@ struct FunctionTime {
   Duration total{};
 };
 
-// The profile is that of `aggregate` with nothing kept apart, and its dictionary has the functions.
+// The profile is that of `aggregate` with nothing kept apart, and may lack its histograms. Its
+// dictionary has the functions.
 struct FunctionTimes : Selection {
   std::vector<FunctionTime> functions;  // each once, in no order
 };
