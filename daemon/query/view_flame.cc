@@ -40,7 +40,10 @@ class FlameBuilder {
     }
     mergeStacks(selfOfStack);
     for (const auto& call : calls_) {
-      quantum_ = std::gcd(quantum_, call.self.count());
+      // Nearly always it divides the weight already, and a remainder costs far less.
+      if (quantum_ == 0 || call.self.count() % quantum_ != 0) {
+        quantum_ = std::gcd(quantum_, call.self.count());
+      }
     }
     quantum_ = std::max<std::int64_t>(quantum_, 1);
     walk(heaviestOver(limit));

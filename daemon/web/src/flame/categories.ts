@@ -26,7 +26,7 @@ const PALENESSES = [0, 0.16, 0.32];
 export function categoryFill(tree: CallTree): (box: Branch) => string {
   const shadesOf = (name: string): string[] =>
     TINTS.map((share) => mix(colour(name), colour(`${name}-tint`) || colour(name), share)).flatMap(
-      (tinted) => PALENESSES.map((share) => mix(tinted, colour("surface"), share)),
+      (tinted) => PALENESSES.map((share) => mix(tinted, colour("light-ink"), share)),
     );
   const shades = new Map(Object.keys(CATEGORIES).map((name) => [name, shadesOf(name)]));
   const other = shades.get("other")!;

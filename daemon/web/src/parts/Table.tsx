@@ -1,6 +1,6 @@
 // A sortable table that has only the rows in view on the page, and takes the arrow keys.
 import type { ComponentChildren, JSX } from "preact";
-import { useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useMemo, useRef, useState } from "preact/hooks";
 import { go, param } from "../state/address";
 import { useSize } from "./useSize";
 
@@ -70,7 +70,8 @@ export function Table<Row>(props: Props<Row>): JSX.Element {
     setScrolled(element.scrollTop);
     setCursor(at);
   };
-  useLayoutEffect(() => {
+  // After the frame is painted, so that the graph in which the row was chosen does not wait.
+  useEffect(() => {
     if (chosen >= 0 && height > 0) {
       moveTo(chosen);
     }

@@ -17,9 +17,15 @@ export function switchTheme(): void {
   localStorage.setItem("hotframe-theme", chosen.value);
 }
 
+const colours = new Map<string, string>();
+
 /** A colour of style/colours.css in the present theme, for a canvas. */
 export function colour(name: string): string {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+  const key = `${theme.peek()} ${name}`;
+  if (!colours.has(key)) {
+    colours.set(key, getComputedStyle(document.documentElement).getPropertyValue(`--${name}`));
+  }
+  return colours.get(key)!;
 }
 
 function channelsOf(hex: string): number[] {

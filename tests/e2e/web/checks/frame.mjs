@@ -73,6 +73,7 @@ export function frameChecks() {
         surfaces.add(red);
       });
       await assertApart(page, ["application", "vendor", "internal", "jit", "native"]);
+      await assertApart(page, ["application-tint", "vendor-tint", "internal", "jit", "native"]);
       await assertApart(page, ["cpu", "runnable", "blocked", "lost"]);
       await assertApart(page, ["slower", "faster", "noise"]);
     }
