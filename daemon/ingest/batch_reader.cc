@@ -87,7 +87,9 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
   if (!hasAllowance || user_.openRecords > 2 * OpenSegment::kFullRecords) {
     whole.cause = hasAllowance ? LossCause::kOverloaded : LossCause::kOverQuota;
     intake_.counters.overQuota += hasAllowance ? 0 : 1;
-    lose(whole);
+    // Its other labels could make losses as various as the samples that they stand for.
+    whole.context = contextOf(0);
+    intake_.segment.add(whole);
     return whole.weight;
   }
 
@@ -103,12 +105,9 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
 }
 
 void BatchReader::lose(Loss loss) {
-  // Its other labels could make losses as various as the samples that they stand for.
-  Context context{sender_.agent.service.empty() ? kUnknownService : sender_.agent.service};
-  if (knowsContext() && loss.cause == LossCause::kUndelivered) {
-    context = intake_.segment.interner().dictionary().contexts[contexts_[1]];
-    context.route.clear();
-  }
+  const auto first = contextOf(knowsContext() ? 1 : 0);
+  auto context = intake_.segment.interner().dictionary().contexts[first];
+  context.route.clear();
   loss.context = stamp(std::move(context));
   intake_.segment.add(loss);
 }

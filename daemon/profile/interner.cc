@@ -173,25 +173,4 @@ void Importer::rewrite(std::vector<Step>& steps) {
 
 void Importer::forgetStacks() { stacks_.assign(from_.stacks.size(), StackId{}); }
 
-Profile extract(const Dictionary& dictionary, Records records) {
-  Interner interner;
-  Importer imported(dictionary, interner);
-  for (auto& sample : records.samples) {
-    sample.context = imported(sample.context);
-    sample.stack = imported(sample.stack);
-    sample.opcode = imported(sample.opcode);
-  }
-  for (auto& loss : records.losses) {
-    loss.context = imported(loss.context);
-  }
-  for (auto& total : records.requestTotals) {
-    total.context = imported(total.context);
-  }
-  for (auto& request : records.requests) {
-    request.context = imported(request.context);
-    imported.rewrite(request.steps);
-  }
-  return {interner.take(), std::move(records)};
-}
-
 }  // namespace hotframe

@@ -1,36 +1,73 @@
 #include "daemon/profile/tally.h"
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <tuple>
 
 namespace hotframe {
 namespace {
 
-template <typename... Key>
-using Positions = absl::flat_hash_map<std::tuple<Second::rep, ContextId, Key...>, std::uint32_t>;
+auto keyOf(const Sample& s) { return std::tuple(s.time, s.context, s.stack, s.opcode, s.state); }
+auto keyOf(const Loss& loss) { return std::tuple(loss.time, loss.context, loss.cause); }
+auto keyOf(const RequestTotal& total) { return std::tuple(total.time, total.context); }
 
-// The earlier record with the same key, or null after appending this one as the first.
-template <typename Record, typename... Key>
-Record* findOrAppend(std::vector<Record>& records, auto& positions, const Record& record,
-                     Key... key) {
-  const auto [at, isNew] =
-      positions.try_emplace({record.time.time_since_epoch().count(), record.context, key...},
-                            static_cast<std::uint32_t>(records.size()));
-  if (isNew) {
-    records.push_back(record);
-    return nullptr;
-  }
-  return &records[at->second];
+std::uint64_t packed(auto high, auto low) {
+  return std::uint64_t{indexOf(high)} << 32 | indexOf(low);
 }
+
+std::size_t hashOfKey(const Sample& s) {
+  return absl::HashOf(s.time.time_since_epoch().count(), packed(s.context, s.stack),
+                      packed(s.opcode, s.state));
+}
+std::size_t hashOfKey(const Loss& loss) {
+  return absl::HashOf(loss.time.time_since_epoch().count(), packed(loss.context, loss.cause));
+}
+std::size_t hashOfKey(const RequestTotal& total) {
+  return absl::HashOf(total.time.time_since_epoch().count(), total.context);
+}
+
+// Holds only positions, so that it stays in the processor's cache for longer.
+template <typename Record>
+class Positions {
+ public:
+  explicit Positions(std::vector<Record>& records)
+      : records_(records), positions_(0, Key{&records}, Key{&records}) {}
+
+  // The earlier record with the same key, or null after appending this one as the first.
+  Record* findOrAppend(const Record& record) {
+    const auto next = static_cast<std::uint32_t>(records_.size());
+    const auto position = *positions_.lazy_emplace(record, [&](const auto& construct) {
+      records_.push_back(record);
+      construct(next);
+    });
+    return position == next ? nullptr : &records_[position];
+  }
+
+ private:
+  // Both the hash and the equality.
+  struct Key {
+    using is_transparent = void;
+    const std::vector<Record>* records;
+
+    const Record& resolve(std::uint32_t position) const { return (*records)[position]; }
+    const Record& resolve(const Record& record) const { return record; }
+    std::size_t operator()(const auto& key) const { return hashOfKey(resolve(key)); }
+    bool operator()(const auto& a, const auto& b) const {
+      return keyOf(resolve(a)) == keyOf(resolve(b));
+    }
+  };
+
+  std::vector<Record>& records_;
+  absl::flat_hash_set<std::uint32_t, Key, Key> positions_;
+};
 
 }  // namespace
 
 struct Tally::State {
   Records records;
-  Positions<StackId, OpcodeId, ThreadState> samples;
-  Positions<LossCause> losses;
-  Positions<> requestTotals;
+  Positions<Sample> samples{records.samples};
+  Positions<Loss> losses{records.losses};
+  Positions<RequestTotal> requestTotals{records.requestTotals};
   std::size_t buckets = 0;
 };
 
@@ -38,22 +75,21 @@ Tally::Tally() : state_(std::make_unique<State>()) {}
 Tally::~Tally() = default;
 
 void Tally::add(const Sample& sample) {
-  if (auto* sum = findOrAppend(state_->records.samples, state_->samples, sample, sample.stack,
-                               sample.opcode, sample.state)) {
+  if (auto* sum = state_->samples.findOrAppend(sample)) {
     addTo(sum->weight, sample.weight);
     addTo(sum->ticks, sample.ticks);
   }
 }
 
 void Tally::add(const Loss& loss) {
-  if (auto* sum = findOrAppend(state_->records.losses, state_->losses, loss, loss.cause)) {
+  if (auto* sum = state_->losses.findOrAppend(loss)) {
     addTo(sum->weight, loss.weight);
     addTo(sum->requests, loss.requests);
   }
 }
 
 void Tally::add(const RequestTotal& total) {
-  if (auto* sum = findOrAppend(state_->records.requestTotals, state_->requestTotals, total)) {
+  if (auto* sum = state_->requestTotals.findOrAppend(total)) {
     const auto before = sum->stats.histogram.size();
     sum->stats.merge(total.stats);
     state_->buckets += sum->stats.histogram.size() - before;
@@ -63,12 +99,13 @@ void Tally::add(const RequestTotal& total) {
 }
 
 std::size_t Tally::size() const {
-  return state_->samples.size() + state_->losses.size() + state_->requestTotals.size();
+  const auto& records = state_->records;
+  return records.samples.size() + records.losses.size() + records.requestTotals.size();
 }
 
 std::size_t Tally::bytes() const {
   constexpr std::size_t kBucketBytes = 64;
-  return size() * 2 * sizeof(Sample) + state_->requestTotals.size() * sizeof(RequestTotal) +
+  return size() * 2 * sizeof(Sample) + state_->records.requestTotals.size() * sizeof(RequestTotal) +
          state_->buckets * kBucketBytes;
 }
 

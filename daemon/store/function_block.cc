@@ -20,6 +20,52 @@ enum FunctionColumn {
   kFunctionColumns
 };
 
+// Adds samples' times to their functions, visiting each frame once however many samples are on it.
+class TreeSums {
+ public:
+  TreeSums(const Stacks& stacks, const std::vector<FunctionId>& namesakes)
+      : stacks_(stacks), outermost_(outermostCalls(stacks, namesakes)), places_(stacks.size()) {}
+
+  void add(const std::vector<const Sample*>& samples, FunctionSums& sums) {
+    // Each visit comes after its caller's, and the first stands for what is above the roots.
+    std::vector<Visit> visits(1);
+    std::vector<StackId> path;
+    for (const auto* sample : samples) {
+      auto at = sample->stack;
+      for (; at != StackId{} && places_[indexOf(at)] == 0; at = stacks_[at].caller) {
+        path.push_back(at);
+      }
+      auto place = places_[indexOf(at)];
+      for (; !path.empty(); path.pop_back()) {
+        visits.push_back({path.back(), place});
+        place = places_[indexOf(path.back())] = static_cast<std::uint32_t>(visits.size() - 1);
+      }
+      addTo(visits[place].self, sample->weight);
+    }
+    for (; visits.size() > 1; visits.pop_back()) {
+      auto& [stack, caller, self, total] = visits.back();
+      addTo(total, self);
+      addTo(visits[caller].total, total);
+      if (const bool counts = outermost_[indexOf(stack)]; counts || self != Duration{}) {
+        sums.add(stacks_[stack].function, self, counts ? total : Duration{});
+      }
+      places_[indexOf(stack)] = 0;
+    }
+  }
+
+ private:
+  struct Visit {
+    StackId stack{};
+    std::uint32_t caller = 0;
+    Duration self{};
+    Duration total{};
+  };
+
+  const Stacks& stacks_;
+  std::vector<bool> outermost_;
+  std::vector<std::uint32_t> places_;  // by stack, among the visits
+};
+
 }  // namespace
 
 std::string encodeFunctionBlock(const FunctionBlock& block, Second start) {
@@ -76,24 +122,23 @@ std::vector<FunctionTime> FunctionSums::take() {
 
 FunctionBlock sumFunctions(const std::vector<StackedSamples>& parts,
                            const std::vector<FunctionId>& namesakes, FunctionSums& sums) {
-  std::vector<std::vector<bool>> outermost;
-  std::map<std::pair<Second, ThreadState>, std::vector<std::pair<std::size_t, const Sample*>>> rows;
+  using Rows = std::vector<const Sample*>;
+  std::vector<TreeSums> trees;
+  std::map<std::pair<Second, ThreadState>, std::map<std::size_t, Rows>> groups;
   for (const auto& part : parts) {
+    std::map<std::pair<Second, ThreadState>, Rows> own;
     for (const auto& sample : part.samples) {
-      rows[{sample.time, sample.state}].emplace_back(outermost.size(), &sample);
+      own[{sample.time, sample.state}].push_back(&sample);
     }
-    outermost.push_back(outermostCalls(part.stacks, namesakes));
+    for (auto& [group, rows] : own) {
+      groups[group][trees.size()] = std::move(rows);
+    }
+    trees.emplace_back(part.stacks, namesakes);
   }
   FunctionBlock block{usualTick(parts.front().samples)};
-  for (const auto& [group, samples] : rows) {
-    for (const auto& [part, sample] : samples) {
-      const auto& stacks = parts[part].stacks;
-      sums.add(stacks[sample->stack].function, sample->weight, {});
-      for (auto at = sample->stack; at != StackId{}; at = stacks[at].caller) {
-        if (outermost[part][indexOf(at)]) {
-          sums.add(stacks[at].function, {}, sample->weight);
-        }
-      }
+  for (const auto& [group, rowsByPart] : groups) {
+    for (const auto& [part, rows] : rowsByPart) {
+      trees[part].add(rows, sums);
     }
     block.groups.push_back({group.first, group.second, sums.take()});
   }

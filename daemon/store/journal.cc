@@ -188,7 +188,7 @@ void Journal::append(const Profile& profile, const AccountChanges& changes) {
       }
     }
   });
-  if (position && memoryOf(profile) <= FreshSegments::kMaxBytes) {
+  if (position && memoryOf(profile) <= FreshSegments::kMaxBytes / 6) {
     fresh_.add(*position, std::make_shared<Profile>(profile));
   }
 }

@@ -1,9 +1,11 @@
 """What the benchmarks share: their options, and how they print figures."""
 
 import argparse
+import os
 import statistics
 import subprocess
 from collections.abc import Sequence
+from pathlib import Path
 
 from harness.programs import PHP
 
@@ -19,6 +21,15 @@ def options(description: str | None) -> argparse.ArgumentParser:
 def excimer_name(extension: str) -> str:
     command = [PHP, "-n", f"-dextension={extension}", "-r", "echo phpversion('excimer');"]
     return "Excimer " + subprocess.check_output(command, text=True)
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_mib(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def median_and_range(values: Sequence[float], digits: int = 1) -> str:

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from figures import median_and_range, print_table
+from figures import cpu_seconds, median_and_range, peak_mib, print_table
 from harness.programs import BUILD, ROOT, hotframe_json
 
 sys.path.append(str(ROOT / "tests/e2e/fleet"))
@@ -27,15 +27,6 @@ def fill_history(store: Path, full_seconds: int) -> None:
     times = [end - 3600, end - full_seconds, end]
     command = [BUILD / "bin/store_costs", "fleet", store, *map(str, times)]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-
-
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def peak_megabytes(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
 
 
 def measure(history: Path, keys: Secrets, seconds: int) -> None:
@@ -85,7 +76,7 @@ def measure(history: Path, keys: Secrets, seconds: int) -> None:
                 ["Samples a second", f"{quiet['samples'] / elapsed:,.0f}"],
                 ["Share of the central daemon's core", f"{cpu / elapsed:.0%}"],
                 ["Its CPU time for each segment, ms", f"{cpu / len(quiet['delays']) * 1000:.1f}"],
-                ["Its peak memory, MB", f"{peak_megabytes(pid):.0f}"],
+                ["Its peak memory, MiB", f"{peak_mib(pid):.0f}"],
                 ["Network for each host, kB/s", f"{quiet['bytes'] / elapsed / HOSTS / 1000:.1f}"],
                 ["From sealed to acknowledged, ms", delays(quiet)],
                 ["The same while it answers queries, ms", delays(asked)],

@@ -5,20 +5,10 @@ import os
 import resource
 import subprocess
 import time
-from pathlib import Path
 
-from figures import print_table
+from figures import cpu_seconds, peak_mib, print_table
 from harness import Daemon, wait_until
 from harness.programs import BUILD
-
-
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def peak_mib(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def measure(agents: int, samples: int) -> list[object]:

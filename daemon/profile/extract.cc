@@ -1,0 +1,68 @@
+// Copies out of a dictionary what some records use. What differs there differs here, so unlike
+// importing it looks nothing up.
+#include "daemon/profile/interner.h"
+
+namespace hotframe {
+namespace {
+
+template <typename Id, typename Entry>
+class Extractor {
+ public:
+  Extractor(const Table<Id, Entry>& from, Table<Id, Entry>& to)
+      : from_(from), to_(to), ids_(from.size()) {}
+
+  void rewrite(Id& id) {
+    auto& copy = ids_[indexOf(id)];
+    if (copy == Id{} && id != Id{}) {
+      copy = to_.add(from_[id]);
+    }
+    id = copy;
+  }
+
+ private:
+  const Table<Id, Entry>& from_;
+  Table<Id, Entry>& to_;
+  std::vector<Id> ids_;
+};
+
+}  // namespace
+
+Profile extract(const Dictionary& dictionary, Records records) {
+  Dictionary used;
+  Extractor functions(dictionary.functions, used.functions);
+  Extractor opcodes(dictionary.opcodes, used.opcodes);
+  Extractor contexts(dictionary.contexts, used.contexts);
+  std::vector<StackId> copies(dictionary.stacks.size());
+  std::vector<StackId> missing;
+  const auto copyStack = [&](StackId& stack) {
+    while (stack != StackId{} && copies[indexOf(stack)] == StackId{}) {
+      missing.push_back(std::exchange(stack, dictionary.stacks[stack].caller));
+    }
+    for (stack = copies[indexOf(stack)]; !missing.empty(); missing.pop_back()) {
+      auto frame = dictionary.stacks[missing.back()];
+      frame.caller = stack;
+      functions.rewrite(frame.function);
+      stack = copies[indexOf(missing.back())] = used.stacks.add(frame);
+    }
+  };
+  for (auto& sample : records.samples) {
+    contexts.rewrite(sample.context);
+    copyStack(sample.stack);
+    opcodes.rewrite(sample.opcode);
+  }
+  for (auto& loss : records.losses) {
+    contexts.rewrite(loss.context);
+  }
+  for (auto& total : records.requestTotals) {
+    contexts.rewrite(total.context);
+  }
+  for (auto& request : records.requests) {
+    contexts.rewrite(request.context);
+    for (auto& step : request.steps) {
+      copyStack(step.stack);
+    }
+  }
+  return {std::move(used), std::move(records)};
+}
+
+}  // namespace hotframe
