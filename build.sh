@@ -40,7 +40,7 @@ test_packages=(
   python3-yaml php-parser php-twig php-symfony-polyfill-mbstring php8.2-opcache php8.2-fpm composer
   libapache2-mod-php8.2 apache2-bin util-linux procps strace linux-perf libipt-dev libc6-dbg
   libjavascriptcoregtk-4.0-bin openjdk-17-jdk-headless golang-1.19-go valgrind chromium tmux zsh
-  fish man-db lintian systemd openssl iproute2 nftables curl
+  fish man-db lintian systemd openssl iproute2 nftables curl clickhouse-common
 )
 
 install() {
@@ -77,15 +77,25 @@ build_with_tests() {
   build build -DHOTFRAME_TESTS=ON
 }
 
+# unpack PROGRAM PACKAGE
+unpack() {
+  command -v "$1" >/dev/null || ! command -v apt-get >/dev/null || (
+    mkdir -p build/tools && cd build/tools
+    apt-get -q download "$2" >&2 && dpkg-deb -x "$2"_*.deb .
+  )
+}
+
 # The programs that check our output and are not Debian's, or whose package would start a server.
 fetch_test_tools() {
-  [[ tests/e2e/formats/node_modules -nt tests/e2e/formats/package-lock.json ]] ||
-    npm ci --ignore-scripts --no-audit --no-fund --loglevel=error --prefix tests/e2e/formats >&2
-  PATH=$PATH:$PWD/build/tools/usr/bin
-  if ! command -v promtool >/dev/null && command -v apt-get >/dev/null; then
-    mkdir -p build/tools
-    (cd build/tools && apt-get -q download prometheus >&2 && dpkg-deb -x prometheus_*.deb .)
-  fi
+  local lock folder
+  for lock in tests/e2e/*/package-lock.json; do
+    folder=$(dirname "$lock")
+    [[ $folder/node_modules -nt $lock ]] ||
+      npm ci --ignore-scripts --no-audit --no-fund --loglevel=error --prefix "$folder" >&2
+  done
+  PATH=$PATH:$PWD/build/tools/usr/bin:$PWD/build/tools/usr/sbin
+  unpack promtool prometheus
+  unpack clickhouse-server clickhouse-server
 }
 
 demo() {

@@ -215,6 +215,12 @@ void Journal::savePauses(const std::vector<Pause>& pauses) {
 
 std::uint64_t Journal::bytes() const { return usedBytes(snapshot()); }
 
+std::uint64_t Journal::uncompactedBytes() const {
+  return scalar(snapshot(),
+                "SELECT total(bytes) FROM segments INDEXED BY segment_sizes "
+                "WHERE position > (SELECT compacted FROM state)");
+}
+
 void Journal::describe(StoreSummary& summary) const {
   const auto reader = snapshot();
   summary.bytes = usedBytes(reader);

@@ -67,6 +67,7 @@ class Journal {
   // Fills in what the journal knows: its bytes, its segments and its counters.
   void describe(StoreSummary& summary) const;
   std::uint64_t bytes() const;
+  std::uint64_t uncompactedBytes() const;
   // Of all the segments that were added since it was opened.
   std::uint64_t addedBytes() const { return addedBytes_; }
   // Sets the file aside and starts a new one, if a check finds it damaged.

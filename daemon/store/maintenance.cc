@@ -124,7 +124,7 @@ void Maintenance::drop(Second hour) {
 // afterwards. So a crash in between repeats nothing and loses nothing.
 bool Maintenance::fold(const Schedule& schedule) {
   FoldBatch batch(horizonOf(schedule));
-  behind_ = false;
+  folds_ = behind_ = false;
   std::optional<Position> through;
   {
     const auto tail = journal_.tail();
@@ -142,6 +142,7 @@ bool Maintenance::fold(const Schedule& schedule) {
   if (through) {
     journal_.markCompacted(*through);
   }
+  folds_ = true;
   behind_ = batch.isFull();
   return behind_;
 }
@@ -202,10 +203,18 @@ bool Maintenance::dropExpired(const Schedule& schedule) {
 bool Maintenance::dropForSize(const Schedule& schedule) {
   const auto contents = folder_.contents();
   const auto bytes = contents->bytes() + journal_.bytes();
-  if (bytes <= schedule.retention.bytes) {
+  const auto limit = schedule.retention.bytes;
+  if (bytes <= limit) {
     return false;
   }
-  const auto excess = bytes - schedule.retention.bytes;
+  // Whose the newest segments are is known once they are folded. Until then nobody pays for them.
+  constexpr std::uint64_t kLeastGrace = std::uint64_t{64} << 20;
+  const auto waiting = folds_ ? journal_.uncompactedBytes() : 0;
+  if (waiting > 0 && waiting <= std::max(limit / 4, kLeastGrace) &&
+      bytes - std::min(bytes, waiting + waiting / 16) <= limit) {
+    return false;
+  }
+  const auto excess = bytes - limit;
   const auto& hours = contents->hours;
   // Data from a clock that is far ahead would otherwise outlast all that is real.
   if (!hours.empty() && hours.rbegin()->first > schedule.now + std::chrono::days(1)) {

@@ -41,7 +41,9 @@ class Maintenance {
   std::map<Second, Second> rested_;
   Second tidied_;
   Second compacted_;
-  bool behind_ = false;  // with folding
+  // Whether the last fold worked, and whether it left more.
+  bool folds_ = false;
+  bool behind_ = false;
   std::atomic<std::uint64_t> compactions_ = 0;
 };
 

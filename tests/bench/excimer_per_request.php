@@ -4,7 +4,7 @@
 (function () {
     static $profiler;
     $profiler = new ExcimerProfiler();
-    $profiler->setPeriod(0.01);
+    $profiler->setPeriod((float) getenv('EXCIMER_PERIOD'));
     $profiler->start();
     register_shutdown_function(function () use ($profiler) {
         $profiler->stop();

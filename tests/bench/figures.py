@@ -1,6 +1,7 @@
 """What the benchmarks share: their options, and how they print figures."""
 
 import argparse
+import math
 import os
 import statistics
 import subprocess
@@ -33,8 +34,16 @@ def peak_mib(pid: int) -> float:
 
 
 def median_and_range(values: Sequence[float], digits: int = 1) -> str:
-    low, middle, high = min(values), statistics.median(values), max(values)
-    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+    """The range is a confidence interval for the median, whatever the distribution: the narrowest
+    pair of values around it that has 93% or more. Five values are the fewest that give one."""
+    ordered, count = sorted(values), len(values)
+
+    def confidence(cut: int) -> float:
+        return 1 - 2 * sum(math.comb(count, below) for below in range(cut + 1)) / 2**count
+
+    cut = max((cut for cut in range(count // 2) if confidence(cut) >= 0.93), default=0)
+    low, middle, high = ordered[cut], statistics.median(ordered), ordered[-1 - cut]
+    return f"{middle:,.{digits}f} ({low:,.{digits}f} to {high:,.{digits}f})"
 
 
 def mean_and_margin(values: Sequence[float], digits: int = 1) -> str:

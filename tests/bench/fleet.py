@@ -35,12 +35,12 @@ def measure(history: Path, keys: Secrets, seconds: int) -> None:
     central.command[:0] = ["taskset", "-c", own_core]
     shutil.copytree(history, central.store)
 
-    def top(*options: str) -> dict:
-        return hotframe_json("top", "--since", "1d", *options, "--server", central.url, *keys.for_reader())
+    def top(*options: str, since: str = "1d") -> dict:
+        return hotframe_json("top", "--since", since, *options, "--server", central.url, *keys.for_reader())
 
     def time_top(*options: str) -> float:
         began = time.monotonic()
-        top(*options)
+        top(*options, since="1h")
         return (time.monotonic() - began) * 1000
 
     def send(rounds: int) -> subprocess.Popen:
@@ -52,14 +52,14 @@ def measure(history: Path, keys: Secrets, seconds: int) -> None:
         pid = central.process.pid
         before = top()["samples"]
         cpu = cpu_seconds(pid)
-        idle = [time_top() for _ in range(3)]
+        idle = [time_top() for _ in range(5)]
         top_cpu = (cpu_seconds(pid) - cpu) / len(idle)
 
         began, cpu = time.monotonic(), cpu_seconds(pid)
         quiet = json.loads(send(seconds // SEAL_SECONDS).communicate()[0])
         elapsed, cpu = time.monotonic() - began, cpu_seconds(pid) - cpu
 
-        load, loaded, by_host = send(3), [], []
+        load, loaded, by_host = send(seconds // SEAL_SECONDS), [], []
         while load.poll() is None:
             loaded.append(time_top())
             by_host.append(time_top("--by", "host"))
@@ -80,7 +80,7 @@ def measure(history: Path, keys: Secrets, seconds: int) -> None:
                 ["Network for each host, kB/s", f"{quiet['bytes'] / elapsed / HOSTS / 1000:.1f}"],
                 ["From sealed to acknowledged, ms", delays(quiet)],
                 ["The same while it answers queries, ms", delays(asked)],
-                [f"`top` over the hour ({before:,} samples), idle, ms", median_and_range(idle, 0)],
+                [f"`top` over the last hour ({top(since='1h')['samples']:,} samples), idle, ms", median_and_range(idle, 0)],
                 ["The daemon's CPU time for it, ms", f"{top_cpu * 1000:.0f}"],
                 ["`top` while all hosts send, ms", median_and_range(loaded, 0)],
                 ["`top --by host` while all hosts send, ms", median_and_range(by_host, 0)],
@@ -90,7 +90,7 @@ def measure(history: Path, keys: Secrets, seconds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=120, help="how long the hosts send")
+    parser.add_argument("--seconds", type=int, default=120, help="how long the hosts send, without queries and with them")
     parser.add_argument("--full-seconds", type=int, default=120, help="how much history is not thinned")
     parser.add_argument("--history", type=Path, help="keep the history here, or use what is here")
     options = parser.parse_args()

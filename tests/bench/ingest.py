@@ -6,19 +6,19 @@ import resource
 import subprocess
 import time
 
-from figures import cpu_seconds, peak_mib, print_table
+from figures import cpu_seconds, median_and_range, peak_mib, print_table
 from harness import Daemon, wait_until
 from harness.programs import BUILD
 
 
-def measure(agents: int, samples: int) -> list[object]:
+def measure(agents: int, samples: int) -> list[float]:
     daemon = Daemon()
     daemon.command[:0] = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
     command = [BUILD / "bin/ingest_load", daemon.socket, str(agents), str(samples)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with daemon, subprocess.Popen(command, **pipes) as load:
         size = int(load.stdout.readline())
-        pid, idle = daemon.process.pid, peak_mib(daemon.process.pid)
+        pid = daemon.process.pid
         start, sender_before = time.monotonic(), cpu_seconds(load.pid)
         print(file=load.stdin, flush=True)
         sent = int(load.stdout.readline())
@@ -28,16 +28,24 @@ def measure(agents: int, samples: int) -> list[object]:
         elapsed, cpu, peak = time.monotonic() - start, cpu_seconds(pid), peak_mib(pid)
         sender = cpu_seconds(load.pid) - sender_before
         assert daemon.query("status")["lost_seconds"] == 0
-    rates = [f"{sent / seconds:,.0f}" for seconds in (elapsed, cpu, sender)]
-    return [f"{agents:,}", f"{sent:,}", f"{size / sent:.0f}", *rates, f"{peak:.0f} ({idle:.0f} idle)"]
+    return [size / sent, *(sent / seconds / 1000 for seconds in (elapsed, cpu, sender)), peak]
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--samples", type=int, default=2_000_000)
-parser.add_argument("--agents", type=int, nargs="+", default=[64, 2000])
-arguments, _ = parser.parse_known_args()
-resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-print_table(
-    ["Agents", "Samples", "Bytes each", "A second", "A second of CPU", "Baseline: the senders' system calls", "MiB"],
-    [measure(agents, arguments.samples) for agents in arguments.agents],
-)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=1_500_000)
+    parser.add_argument("--agents", type=int, nargs="+", default=[64, 2000])
+    parser.add_argument("--runs", type=int, default=5)
+    arguments = parser.parse_args()
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    runs = [[measure(agents, arguments.samples) for agents in arguments.agents] for _ in range(arguments.runs)]
+    rows = []
+    for agents, figures in zip(arguments.agents, zip(*runs)):
+        size, *others = zip(*figures)
+        rows.append([f"{agents:,}", f"{size[0]:.0f}", *(median_and_range(values, 0) for values in others)])
+    rates = ["Thousand samples a second", "A second of CPU", "Baseline: the senders' system calls"]
+    print_table(["Agents", "Bytes a sample", *rates, "Peak MiB"], rows)
+
+
+if __name__ == "__main__":
+    main()

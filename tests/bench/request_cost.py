@@ -1,6 +1,6 @@
-"""What sampling at 10 ms adds to PHP-FPM's requests, beside Excimer started for each request.
+"""What a profiler adds to PHP-FPM's requests: hotframe with its daemon, and Excimer with its export.
 
-Without --root the requests are empty. With it they go to an application of yours, for example:
+Without --root the requests are empty, and then take 5 ms. With it they go to an application of yours:
   --root /srv/wiki --uri '/index.php?title=Main_Page' --ini extension=intl --env NAME=VALUE
 """
 
@@ -10,14 +10,18 @@ import os
 import random
 import re
 import statistics
+import subprocess
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from figures import excimer_name, mean_and_margin, options, print_table
-from harness import EXTENSION, Daemon, fastcgi, wait_until
+from harness import EXTENSION, PHP, Daemon, fastcgi, wait_until
 from harness.fpm import Fpm
+
+HERE = Path(__file__).parent
+INTERVALS = {"10ms": "0.01", "1ms": "0.001"}
 
 
 def cpu_microseconds(pid: int) -> float:
@@ -46,27 +50,33 @@ class Worker:
 
 
 @contextlib.contextmanager
-def start_workers(daemon: Daemon, arguments: argparse.Namespace) -> Iterator[dict[str, Worker]]:
-    """One pool for each profiler. Under one master they share opcache and their memory layout."""
-    ini = ["zend_extension=opcache", "opcache.file_update_protection=0", *arguments.ini]
-    ini += [f"extension={EXTENSION}", f"extension={arguments.excimer}"]
-    ini += [f"excimer_log={daemon.folder}/excimer.log"]
-    pools = {
-        "none": "",
-        "again": "",
-        "hotframe": "php_admin_value[hotframe.interval] = 10ms",
-        "excimer": f"php_admin_value[auto_prepend_file] = {Path(__file__).parent}/excimer_per_request.php",
-    }
+def start_workers(daemons: dict[str, Daemon], arguments: argparse.Namespace) -> Iterator[dict[str, Worker]]:
+    """One pool for each profiler. Under one master they share opcache and their memory layout.
+    Only the pool without any extension needs a master of its own."""
+    folder = daemons["10ms"].folder
+    plain = ["zend_extension=opcache", "opcache.file_update_protection=0", *arguments.ini]
+    loaded = [*plain, f"extension={EXTENSION}", f"extension={arguments.excimer}", f"excimer_log={folder}/excimer.log"]
+    pools = {"off": "", "again": ""}
+    for interval, seconds in INTERVALS.items():
+        pools[f"hotframe-{interval}"] = (
+            f"php_admin_value[hotframe.interval] = {interval}\n"
+            f"php_admin_value[hotframe.socket] = {daemons[interval].socket}"
+        )
+        pools[f"excimer-{interval}"] = (
+            f"php_admin_value[auto_prepend_file] = {HERE}/excimer_per_request.php\nenv[EXCIMER_PERIOD] = {seconds}"
+        )
     environment = "".join("\nenv[{}] = {}".format(*pair.split("=", 1)) for pair in arguments.env)
-    pools = {name: lines + environment for name, lines in pools.items()}
-    pid_script = daemon.folder / "pid.php"
+    pid_script = folder / "pid.php"
     pid_script.write_text("<?php echo getmypid();")
-    with Fpm(daemon.folder / "fpm", ini, daemon.env(""), pools) as fpm, contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack:
         workers = {}
-        for name in pools:
-            connection = stack.enter_context(fpm.connect(name))
-            connection.send(fastcgi.encode(pid_script))
-            workers[name] = Worker(int(connection.receive().body), connection)
+        for master, ini, own in (("loaded", loaded, pools), ("plain", plain, {"none": ""})):
+            lines = {name: text + environment for name, text in own.items()}
+            fpm = stack.enter_context(Fpm(folder / master, ini, daemons["10ms"].env(""), lines))
+            for name in own:
+                connection = stack.enter_context(fpm.connect(name))
+                connection.send(fastcgi.encode(pid_script))
+                workers[name] = Worker(int(connection.receive().body), connection)
         # Waking the client costs more than a profiler adds to an empty request, and depends on
         # whether they share a core. Pinning favours Excimer, whose threads then inherit PHP's core.
         if not arguments.root:
@@ -78,28 +88,33 @@ def start_workers(daemon: Daemon, arguments: argparse.Namespace) -> Iterator[dic
         yield workers
 
 
-def compare(daemon: Daemon, arguments: argparse.Namespace, turns: list[list[bytes]]) -> None:
-    """The pools take turns, and each turn is paired with the unprofiled pool's."""
+def daemon_cost(daemon: Daemon, worker: Worker, turns: list[list[bytes]], seconds: float) -> float:
+    """Microseconds a request. Most of a daemon's work is by the second, so the worker has to be
+    busy all the time, which it is not while it takes turns."""
+    requests, before, end = 0, cpu_microseconds(daemon.process.pid), time.monotonic() + seconds
+    while time.monotonic() < end:
+        requests += sum(len(worker.serve(turn)) for turn in turns)
+    return (cpu_microseconds(daemon.process.pid) - before) / requests
+
+
+def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: list[list[bytes]]) -> None:
+    """The pools take turns, and each turn is paired with that of the pool where the agent is off."""
     cpu: dict[str, list[float]] = {}
     memory: dict[str, list[int]] = {}
     differing: dict[str, int] = {}
+    outside: dict[str, float] = {}
 
     def steady(body: bytes) -> bytes:
         return re.sub(arguments.varying.encode(), b"", body)
 
-    def own_costs() -> list[float]:
-        [service] = daemon.query("status")["services"]
-        return [service["agent_cpu_seconds"] * 1e6, cpu_microseconds(daemon.process.pid)]
-
     shuffler = random.Random(1)
-    agent_cpu = daemon_cpu = 0.0
-    for _ in range(arguments.restarts):
-        with start_workers(daemon, arguments) as workers:
+    for restart in range(arguments.restarts):
+        with start_workers(daemons, arguments) as workers:
             for worker in workers.values():
                 worker.serve(sum(turns, []) * 2)
             order = list(workers)
-            wait_until(lambda: daemon.query("status")["agents"] == 1)
-            before = own_costs()
+            for daemon in daemons.values():
+                wait_until(lambda: daemon.query("status")["agents"] == 1)
             # One reading after each turn, so that the collector's work in between is counted.
             last = {name: cpu_microseconds(worker.pid) for name, worker in workers.items()}
             for turn in turns * arguments.turns:
@@ -111,33 +126,43 @@ def compare(daemon: Daemon, arguments: argparse.Namespace, turns: list[list[byte
                     last[name] = now
                     unlike = sum(steady(a) != steady(b) for a, b in zip(bodies[name], bodies["none"]))
                     differing[name] = differing.get(name, 0) + unlike
-            after = own_costs()
-            agent_cpu += after[0] - before[0]
-            daemon_cpu += after[1] - before[1]
             for name, worker in workers.items():
-                memory.setdefault(name, []).append(worker.private_kib() - workers["none"].private_kib())
+                memory.setdefault(name, []).append(worker.private_kib() - workers["off"].private_kib())
+            for interval, daemon in daemons.items() if restart == arguments.restarts - 1 else ():
+                name = f"hotframe-{interval}"
+                outside[name] = daemon_cost(daemon, workers[name], turns, arguments.daemon_seconds)
 
-    base = statistics.mean(cpu["none"])
-    count = len(cpu["none"]) * len(turns[0])
-    titles = {"again": "no profiler, again", "hotframe": "hotframe", "excimer": excimer_name(arguments.excimer)}
+    base = statistics.mean(cpu["off"])
+    titles = {"none": "no extension loaded", "again": "agent loaded but off, again"}
+    for interval in INTERVALS:
+        titles[f"hotframe-{interval}"] = f"hotframe, {interval}"
+        titles[f"excimer-{interval}"] = f"{excimer_name(arguments.excimer)}, {interval}"
     rows = []
     for name, title in titles.items():
-        added = [ours - theirs for ours, theirs in zip(cpu[name], cpu["none"])]
-        percent = mean_and_margin([100 * each / of for each, of in zip(added, cpu["none"])], 2)
-        rows.append([title, mean_and_margin(added), percent, max(memory[name]), differing[name]])
-    print(f"{count} requests each, of {base:.0f} µs of CPU. By its own clocks the agent took")
-    print(f"{agent_cpu / count:.1f} µs a request, and hotframed took {daemon_cpu / count:.1f} µs.\n")
-    print_table(["Profiler", "Added µs", "Added %", "Added private KiB", "Responses that differ"], rows)
+        added = [ours - theirs for ours, theirs in zip(cpu[name], cpu["off"])]
+        shares = [100 * (each / of + outside.get(name, 0) / base) for each, of in zip(added, cpu["off"])]
+        in_daemon = f"{outside[name]:.1f}" if name in outside else ""
+        figures = [mean_and_margin(added), in_daemon, mean_and_margin(shares, 2)]
+        rows.append([title, *figures, max(memory[name]), differing[name]])
+    print(f"{len(cpu['off']) * len(turns[0])} requests for each pool, of {base:.0f} µs of CPU.\n")
+    print_table(["Profiler", "In PHP, µs", "In the daemon, µs", "Both, %", "Private KiB", "Responses that differ"], rows)
 
 
-def growth(daemon: Daemon, arguments: argparse.Namespace) -> None:
-    script = Path(__file__).parent.parent / "e2e/servers/site/index.php"
-    with start_workers(daemon, arguments) as workers:
-        sizes = []
+def short_request() -> bytes:
+    """Of about 5 ms on this machine."""
+    script = HERE / "short_request.php"
+    rounds = subprocess.check_output([PHP, "-n", script], text=True)
+    return fastcgi.encode(script, f"/users/42?rounds={rounds}")
+
+
+def growth(daemons: dict[str, Daemon], arguments: argparse.Namespace) -> None:
+    script = HERE.parent / "e2e/servers/site/index.php"
+    with start_workers(daemons, arguments) as workers:
+        worker, sizes = workers["hotframe-10ms"], []
         for start in range(0, 120_000, 20_000):
             uris = (f"/item/{n}/word{n}?do=compute&ms=0.05" for n in range(start, start + 20_000))
-            workers["hotframe"].serve([fastcgi.encode(script, uri) for uri in uris])
-            sizes.append(workers["hotframe"].private_kib())
+            worker.serve([fastcgi.encode(script, uri) for uri in uris])
+            sizes.append(worker.private_kib())
     print("A worker's private memory, as every request brings a new route\n")
     print_table(["Requests", *range(20_000, 140_000, 20_000)], [["KiB", *sizes]])
 
@@ -151,17 +176,24 @@ def main() -> None:
     parser.add_argument("--varying", default="^", metavar="REGEX", help="what differs in any two responses")
     parser.add_argument("--restarts", type=int, default=3)
     parser.add_argument("--turns", type=int, default=40)
+    parser.add_argument("--daemon-seconds", type=float, default=60, help="how long to measure each daemon")
+    parser.add_argument("--only", choices=["empty", "short", "growth"])
     arguments = parser.parse_args()
 
-    with Daemon() as daemon:
+    with contextlib.ExitStack() as stack:
+        daemons = {interval: stack.enter_context(Daemon()) for interval in INTERVALS}
         if arguments.root:
             scripts = [arguments.root / uri.partition("?")[0].lstrip("/") for uri in arguments.uri]
-            compare(daemon, arguments, [[each] for each in map(fastcgi.encode, scripts, arguments.uri)])
-        else:
-            empty = daemon.folder / "empty.php"
-            empty.write_text("<?php ")
-            compare(daemon, arguments, [[fastcgi.encode(empty, "/users/42")] * 500])
-            growth(daemon, arguments)
+            compare(daemons, arguments, [[each] for each in map(fastcgi.encode, scripts, arguments.uri)])
+            return
+        empty = daemons["10ms"].folder / "empty.php"
+        empty.write_text("<?php ")
+        if arguments.only in (None, "empty"):
+            compare(daemons, arguments, [[fastcgi.encode(empty, "/users/42")] * 500])
+        if arguments.only in (None, "short"):
+            compare(daemons, arguments, [[short_request()] * 10])
+        if arguments.only in (None, "growth"):
+            growth(daemons, arguments)
 
 
 if __name__ == "__main__":

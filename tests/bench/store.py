@@ -52,14 +52,17 @@ def time_queries(store: Path, end: int, queries: list[tuple[str, int]], runs: in
         shutil.rmtree(daemon.store)
         shutil.copytree(store, daemon.store)
         daemon.start()
-        for query, seconds in queries:
-            times = []
-            for _ in range(runs):
+        times: list[list[float]] = [[] for _ in queries]
+        for _ in range(runs):
+            answers = []
+            for own, (query, seconds) in zip(times, queries):
                 start = time.perf_counter()
-                answer = daemon.query(*query.split(), "--since", end - seconds)
-                times.append((time.perf_counter() - start) * 1e3)
-            samples = f"{answer['samples']:,}" if "samples" in answer else ""
-            rows.append([f"`{query}`", f"{seconds // HOUR} h", samples, median_and_range(times, 0)])
+                answers.append(daemon.query(*query.split(), *(["--since", end - seconds] if seconds else [])))
+                own.append((time.perf_counter() - start) * 1e3)
+    for (query, seconds), own, answer in zip(queries, times, answers):
+        samples = f"{answer['samples']:,}" if "samples" in answer else ""
+        span = f"{round(seconds / HOUR)} h" if seconds > 0 else "none, as the baseline"
+        rows.append([f"`{query}`", span, samples, median_and_range(own, 0)])
     print_table(["Command", "Range", "Samples", "Milliseconds"], rows)
 
 
@@ -82,7 +85,7 @@ def host(folder: Path, runs: int) -> None:
     print_table(["Kept as", "Bytes a sample"], [[name, f"{size:.2f}"] for name, size in sizes])
     shares = [f"{found[work]:.1%}" for work in ("append", "maintain")]
     print_table(["Share of a core for appending", "For compaction"], [shares])
-    queries = [("top", HOUR), ("top --focus ::getB", HOUR), ("top --by line", HOUR), ("routes", HOUR)]
+    queries = [("ps", 0), ("top", HOUR), ("top --focus ::getB", HOUR), ("top --by line", HOUR), ("routes", HOUR)]
     time_queries(store, found["end"], [*queries, ("top", 24 * HOUR - 600)], runs)
 
 

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,23 +15,47 @@ from harness.fake_agent import FakeAgent, batch
 HERE = Path(__file__).parent
 FLOODER = 65534
 
+pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="changing the user needs root")
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="changing the user needs root")
+
+@contextmanager
+def flood(daemon, kind):
+    command = [sys.executable, HERE / "programs/flood.py", daemon.socket, str(FLOODER), kind]
+    with subprocess.Popen(command, env={**os.environ, "PYTHONPATH": str(HERE.parent)}) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+def send_beside_a_flood(daemon, kind):
+    FakeAgent(daemon).send(batch=batch(ms=700, service=b"history", time=time.time_ns() - 7200 * 10**9)).finish()
+    with flood(daemon, kind):
+        for number in range(1, 6):
+            # In all, several times what the store can hold.
+            wait_until(lambda: daemon.query("status")["counters"]["bytes"] > number * 3e6)
+            FakeAgent(daemon).send(batch=batch(ms=10, service=b"new%d" % number)).finish()
+
+
+def test_without_a_quota_a_flood_evicts_only_itself():
+    with Daemon("--max-size", "4MB", "--user-quota", "off") as daemon:
+        send_beside_a_flood(daemon, "names")
+
+        def has_settled():
+            status = daemon.query("status")
+            return status["agents"] == 0 and status["store"]["bytes"] <= 4e6
+
+        wait_until(has_settled, "the store to shrink")
+        ours = daemon.query("top", "--since", "3h", "--label", "uid=0")
+        assert (ours["total_seconds"], ours["lost_seconds"]) == (pytest.approx(0.75), 0)
+        assert [loss["cause"] for loss in daemon.query("status")["losses"]] == ["evicted"]
+
+
 @pytest.mark.parametrize("kind", ["names", "stacks"])
 def test_a_flood_costs_only_its_own_user(kind):
     with Daemon("--max-size", "4MB") as daemon:
-        FakeAgent(daemon).send(batch=batch(ms=700, service=b"history")).finish()
-        command = [sys.executable, HERE / "programs/flood.py", daemon.socket, str(FLOODER), kind]
-        with subprocess.Popen(command, env={**os.environ, "PYTHONPATH": str(HERE.parent)}) as flood:
-            try:
-                for number in range(1, 6):
-                    # In all, several times what the store can hold.
-                    wait_until(lambda: daemon.query("status")["counters"]["bytes"] > number * 3e6)
-                    FakeAgent(daemon).send(batch=batch(ms=10, service=b"new%d" % number)).finish()
-            finally:
-                flood.kill()
-
-        ours = daemon.query("top", "--label", "uid=0")
+        send_beside_a_flood(daemon, kind)
+        ours = daemon.query("top", "--since", "3h", "--label", "uid=0")
         assert (ours["total_seconds"], ours["lost_seconds"]) == (pytest.approx(0.75), 0)
         assert daemon.query("top", "--service", "new5")["samples"] == 10
         assert daemon.query("top", "--label", f"uid={FLOODER}")["lost_seconds"] > 0
