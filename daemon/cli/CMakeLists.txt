@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(hotframe ${sources})
 target_link_libraries(hotframe PRIVATE
   hotframe_formats hotframe_http hotframe_ingest hotframe_native hotframe_options hotframe_query
-  hotframe_web hotframe_wire PkgConfig::ncursesw)
+  hotframe_web hotframe_wire PkgConfig::ncursesw PkgConfig::re2)
 install(TARGETS hotframe)
 
 file(RELATIVE_PATH installed_extension

@@ -23,6 +23,9 @@ std::string ask(const char* endpoint, Query query, const Parameters& parameters)
                                  : askDaemon("GET", endpoint, parameters);
 }
 
+// In App\Cart the "\C" is a valid part of a pattern, but not the one that was meant.
+void warnOfLoneSeparators(const Parameters& parameters);
+
 // Prints the JSON if that was asked for, and else calls `render`. Returns the exit status.
 template <typename T, typename Render>
 int show(const std::string& json, const Parameters& parameters, Render render) {
@@ -35,6 +38,7 @@ int show(const std::string& json, const Parameters& parameters, Render render) {
   if (!answer.note.empty()) {
     warn(answer.note);
   }
+  warnOfLoneSeparators(parameters);
   if (answer.partial) {
     warn("this answer is partial: some data is damaged, or a process did not answer");
   }

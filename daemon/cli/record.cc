@@ -150,7 +150,8 @@ int record(const Parameters& parameters, const BlockedSignals& signals) {
     file.commit();
   }
   if (empty) {
-    warn("no samples: " + explainEmptyRecording(ingest.status(), native, watch, plan.interval));
+    warn("no samples: " +
+         explainEmptyRecording(ingest.status(), native, watch, plan.interval, status != 0));
     if (file.replacesFile()) {
       warn(fmt::format("the earlier {} is left as it was", path));
     }

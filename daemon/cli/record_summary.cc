@@ -9,7 +9,7 @@ namespace hotframe {
 
 std::string explainEmptyRecording(const IngestStatus& status,
                                   const std::optional<NativeStatus>& native, const PhpWatch& watch,
-                                  Duration interval) {
+                                  Duration interval, bool commandFailed) {
   if (!status.refusals.empty()) {
     return status.refusals.front().reason;
   }
@@ -18,6 +18,9 @@ std::string explainEmptyRecording(const IngestStatus& status,
   }
   if (status.counters.withoutGoodbye > 0) {
     return "PHP was killed, or still starting, before it sent any: let it run for a second";
+  }
+  if (commandFailed) {
+    return "the command failed before the first tick";
   }
   return fmt::format("the run {} for the interval of {}: try a shorter --interval",
                      native ? "used too little CPU time" : "was too short",

@@ -11,7 +11,7 @@ namespace hotframe {
 // `native` is none unless perf_event was sampling.
 std::string explainEmptyRecording(const IngestStatus& status,
                                   const std::optional<NativeStatus>& native, const PhpWatch& watch,
-                                  Duration interval);
+                                  Duration interval, bool commandFailed);
 
 void summariseRecording(const RecordingWriter& recording, const IngestStatus& status,
                         const std::optional<NativeStatus>& native, const std::string& path);

@@ -67,6 +67,10 @@ def test_no_samples_come_with_a_reason(arguments, reason):
     assert reason in hotframe("record", *arguments).stderr
 
 
+def test_a_command_that_fails_at_once_is_not_blamed_on_the_interval():
+    assert "command failed" in hotframe("record", "--interval", "1m", PHP, "-r", "exit(3);", status=3).stderr
+
+
 def test_a_refusal_is_the_reason_for_no_samples(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
     result = hotframe("record", sys.executable, PROGRAMS / "refusing_agent.py")

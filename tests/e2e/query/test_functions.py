@@ -104,3 +104,9 @@ def test_a_sample_in_a_files_closing_return_does_not_hide_its_source(daemon, tmp
     FakeAgent(daemon).send(batch=batch([b"main"], nodes=[0, 1, 2, 0, 1, 3], samples=samples)).finish()
     rows = daemon.query("lines", "main", "--source-root", tmp_path)["rows"]
     assert {row["line"]: row["source"] for row in rows}[2] == "work();"
+
+
+def test_a_lone_namespace_separator_in_a_pattern_is_pointed_out(daemon, shop):
+    assert "namespace separator" in daemon.run("top", "--ignore", r"App\Cart").stderr
+    for pattern in (r"App\\Cart", r"Cart\W+total"):
+        assert daemon.run("top", "--focus", pattern).stderr == ""
