@@ -83,9 +83,7 @@ std::optional<PerfRecord> parseSample(const perf_event_header& header, std::stri
                     std::move(sample)};
 }
 
-}  // namespace
-
-std::optional<PerfRecord> parseRecord(std::string_view bytes) {
+std::optional<PerfRecord> parseAnyRecord(std::string_view bytes) {
   perf_event_header header{};
   if (takeBody(bytes, header) && header.type == PERF_RECORD_SAMPLE) {
     return parseSample(header, bytes);
@@ -129,6 +127,18 @@ std::optional<PerfRecord> parseRecord(std::string_view bytes) {
     return about(trailer, PerfRecord::Throttled{begins, throttle.stream});
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<PerfRecord> parseRecord(std::string_view bytes) {
+  // No machine has been up for this long, and below it sums and differences cannot overflow.
+  constexpr CodeTime kLongestUptime(std::chrono::years(100));
+  auto record = parseAnyRecord(bytes);
+  if (record && (record->time < CodeTime() || record->time > kLongestUptime)) {
+    record.reset();
+  }
+  return record;
 }
 
 }  // namespace hotframe

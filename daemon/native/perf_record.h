@@ -47,7 +47,7 @@ struct PerfRecord {
   std::variant<Sampled, Mapping, Named, Forked, Exited, Lost, Throttled> what;
 };
 
-// None for other types, and for a record that is too short for its type.
+// None for other types, and for a record that is too short for its type or has an impossible time.
 std::optional<PerfRecord> parseRecord(std::string_view bytes);
 
 }  // namespace hotframe

@@ -154,9 +154,10 @@ void ProcessTree::addGap(const PerfRecord& record, LossCause cause, Duration wei
 }
 
 void ProcessTree::apply(const PerfRecord& record, const PerfRecord::Lost& lost) {
-  lostRecords_ += lost.records;
+  addTo(lostRecords_, lost.records);
   damaged_ = true;
-  addGap(record, LossCause::kPerfLost, options_.interval * static_cast<std::int64_t>(lost.records));
+  const auto ticks = std::min<std::uint64_t>(lost.records, Duration::max() / options_.interval);
+  addGap(record, LossCause::kPerfLost, options_.interval * static_cast<std::int64_t>(ticks));
 }
 
 void ProcessTree::apply(const PerfRecord& record, const PerfRecord::Throttled& throttle) {

@@ -182,6 +182,23 @@ TEST(ProcessTree, CountsEachTickOnceAndLostTimeAsLost) {
   EXPECT_FALSE(tree.follows(kPid));
 }
 
+TEST(ProcessTree, TakesAnyNumberOfLostRecords) {
+  ProcessTree tree({10ms});
+  tree.apply({.what = PerfRecord::Lost{UINT64_MAX}});
+  tree.apply({.what = PerfRecord::Lost{1}});
+  EXPECT_GT(tree.takeGaps().at(0).weight, Duration::max() - 10ms);
+  EXPECT_EQ(tree.lostRecords(), UINT64_MAX);
+}
+
+TEST(PerfRecord, NeedsAPossibleTime) {
+  const auto isTaken = [](std::int64_t time) {
+    const std::array<std::int64_t, 6> sample{PERF_RECORD_SAMPLE, 0, 0, time};
+    return parseRecord({reinterpret_cast<const char*>(sample.data()), sizeof sample}).has_value();
+  };
+  EXPECT_TRUE(isTaken(1));
+  EXPECT_FALSE(isTaken(-1) || isTaken(INT64_MAX));
+}
+
 TEST(NameWatch, MatchesVersionsAndCutNamesButNoOthers) {
   const std::vector<std::string> names{"php-fpm", "app", "a-rather-long-name"};
   EXPECT_EQ(matchName(names, "php-fpm8.2", ""), "php-fpm");
