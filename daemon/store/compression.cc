@@ -69,7 +69,8 @@ std::string compressColumns(const std::vector<std::string>& parts) {
 std::optional<std::string> decompress(std::string_view frame, std::size_t limit) {
   // The codes for an error and for an unknown size exceed any limit.
   const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size > limit) {
+  // A block takes four bytes at least, so a few bytes cannot have much memory set aside.
+  if (size > limit || size > frame.size() / 4 * ZSTD_BLOCKSIZE_MAX) {
     return std::nullopt;
   }
   std::string bytes(size, '\0');

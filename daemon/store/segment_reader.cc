@@ -1,6 +1,8 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
 
+#include <algorithm>
+
 #include "daemon/store/compression.h"
 #include "daemon/store/segment.h"
 #include "daemon/store/segment.pb.h"
@@ -14,21 +16,37 @@ constexpr std::uint64_t kMaxNs = (std::uint64_t{1} << 62) - 1;
 
 // An empty message or string takes two bytes here and a hundred once parsed, so they are counted
 // first. Strings are at the top, or in the functions or a context.
-void countFields(std::string_view bytes, bool top, std::size_t& left) {
+// So are the numbers of its columns, which take one byte here and up to sixteen once parsed.
+struct Room {
+  std::size_t entries;
+  std::size_t numbers;
+};
+
+void countFields(std::string_view bytes, bool top, Room& left) {
   using Wire = google::protobuf::internal::WireFormatLite;
   google::protobuf::io::CodedInputStream in(reinterpret_cast<const std::uint8_t*>(bytes.data()),
                                             static_cast<int>(bytes.size()));
   while (const auto tag = in.ReadTag()) {
-    requireSound(left-- > 0, "a segment has too many entries");
-    const auto field = Wire::GetTagFieldNumber(tag);
-    if (top && Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED &&
-        (field == stored::Segment::kFunctionsFieldNumber ||
-         field == stored::Segment::kContextsFieldNumber)) {
-      std::string inner;
-      requireSound(Wire::ReadBytes(&in, &inner), "a segment is malformed");
-      countFields(inner, false, left);
-    } else {
+    requireSound(left.entries-- > 0, "a segment has too many entries");
+    if (!top || Wire::GetTagWireType(tag) != Wire::WIRETYPE_LENGTH_DELIMITED) {
       requireSound(Wire::SkipField(&in, tag), "a segment is malformed");
+      continue;
+    }
+    int size = 0;
+    requireSound(in.ReadVarintSizeAsInt(&size), "a segment is malformed");
+    const auto inner = bytes.substr(in.CurrentPosition(), size);
+    requireSound(in.Skip(size), "a segment is malformed");
+    const auto field = Wire::GetTagFieldNumber(tag);
+    if (field == stored::Segment::kFunctionsFieldNumber ||
+        field == stored::Segment::kContextsFieldNumber) {
+      countFields(inner, false, left);
+    } else if (field == stored::Segment::kStacksFieldNumber ||
+               (field >= stored::Segment::kSamplesFieldNumber &&
+                field <= stored::Segment::kRequestsFieldNumber)) {
+      const auto numbers = static_cast<std::size_t>(
+          std::count_if(inner.begin(), inner.end(), [](unsigned char c) { return c < 0x80; }));
+      requireSound(numbers <= left.numbers, "a segment has too many numbers");
+      left.numbers -= numbers;
     }
   }
 }
@@ -39,7 +57,9 @@ stored::Segment& parseMessage(std::string_view blob, google::protobuf::Arena& ar
   if (!bytes) {
     throw DamagedError("a segment fails its checksum, or is too large or too much compressed");
   }
-  if (auto left = maxBytes / 16; bytes->size() / 2 > left) {
+  // A million samples, the most that a daemon seals at once, are about a tenth of this.
+  constexpr std::size_t kMaxNumbers = std::size_t{1} << 26;
+  if (Room left{maxBytes / 16, kMaxNumbers}; bytes->size() / 2 > left.entries) {
     countFields(*bytes, true, left);
   }
   auto& in = *google::protobuf::Arena::CreateMessage<stored::Segment>(&arena);

@@ -38,6 +38,7 @@ class StackDecoder {
       const auto callees = getRest(shape / kShapeBase);
       const auto own = getRest(shape % kShapeBase);
       requireSound(own <= rows - samples.size(), "a block has more samples than it says");
+      requireSound(own == 0 || stack != StackId{}, "a sample has no stack");
       getSamples(own, stack, site.habit, samples);
       if (callees > 0) {
         path.push_back({stack, site.firstCall, site.endCall, callees, fanOut});

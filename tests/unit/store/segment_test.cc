@@ -44,6 +44,14 @@ TEST(StackBlock, HoldsTheSamplesThatItWasGiven) {
   }));
 }
 
+TEST(StackBlock, IsDamagedIfASampleHasNoStack) {
+  auto [names, records] = madeUpProfile(1);
+  records.samples.front().stack = {};
+  const auto blob = encodeStackBlock(names.stacks, records.samples, kMadeUpTime);
+  EXPECT_THROW(decodeStackBlock(blob, kMadeUpTime, names, names.stacks, records.samples),
+               DamagedError);
+}
+
 TEST(StackBlock, HoldsAVeryDeepStackAndTheLargestNumbers) {
   auto profile = madeUpProfile(1, kMadeUpTime, 1);
   auto& [names, records] = profile;
