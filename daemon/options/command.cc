@@ -208,6 +208,11 @@ int runProgram(const Command& program, const std::vector<Command>& subcommands, 
       throw std::system_error(errno, std::generic_category(), "cannot write the output");
     }
     return status;
+  } catch (const std::bad_alloc&) {
+    std::fputs(fmt::format("{}: out of memory: raise the limit, or ask about less\n", program.name)
+                   .c_str(),
+               stderr);
+    return kFailure;
   } catch (const std::exception& error) {
     std::fputs(fmt::format("{}: {}\n", program.name, printable(error.what())).c_str(), stderr);
     return dynamic_cast<const UsageError*>(&error) != nullptr ? kWrongUsage : kFailure;

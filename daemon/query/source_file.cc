@@ -70,10 +70,10 @@ std::optional<std::string> findSource(const fs::path& file, const std::optional<
 }
 
 // PHP ends a line at LF, CR LF or a lone CR.
-std::vector<std::string_view> linesOfSource(std::string_view text) {
+std::vector<std::string_view> linesOfSource(std::string_view text, std::size_t most) {
   text.remove_prefix(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
   std::vector<std::string_view> lines;
-  while (!text.empty()) {
+  while (!text.empty() && lines.size() < most) {
     lines.push_back(text.substr(0, text.find_first_of("\r\n")));
     text.remove_prefix(lines.back().size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
@@ -101,11 +101,12 @@ void addSource(LinesAnswer& answer, const std::optional<std::string>& sourceRoot
                                     quote(file), root ? "in " + quote(root->native()) : "here");
     return;
   }
-  const auto lines = linesOfSource(*text);
   std::map<std::uint32_t, LineRow> rows;
   for (const auto& row : answer.rows) {
     rows.emplace(row.line, row);
   }
+  const auto lines =
+      linesOfSource(*text, std::max(rows.rbegin()->first, answer.function.line) + kAround);
   // PHP puts a file's closing return on the empty line after its last line break.
   if (rows.rbegin()->first > lines.size() + 1) {
     answer.sourceNote = fmt::format(
