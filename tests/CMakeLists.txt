@@ -29,7 +29,7 @@ if(HOTFRAME_AGENT AND HOTFRAME_DAEMON)
     unit/*/CMakeLists.txt bench/*/CMakeLists.txt e2e/*/CMakeLists.txt)
   list(TRANSFORM folders REPLACE /CMakeLists.txt "")
   list(REMOVE_ITEM folders unit/agent)
-  foreach(folder ${folders})
+  foreach(folder ${folders} fuzz)
     add_subdirectory(${folder})
   endforeach()
 

@@ -1,0 +1,72 @@
+// The blocks of an hour's file. Each field is a column, and a number says that it is a block of
+// functions and not of stacks.
+#include <protozero/varint.hpp>
+
+#include "daemon/store/columns.h"
+#include "daemon/store/compression.h"
+#include "daemon/store/function_block.h"
+#include "daemon/store/profile_source.h"
+#include "daemon/store/stack_block.h"
+#include "tests/fuzz/fields.h"
+#include "tests/fuzz/target.h"
+#include "tests/fuzz/uses.h"
+#include "tests/unit/made_up_profile.h"
+
+namespace hotframe::fuzz {
+namespace {
+
+bool runBlocks(std::string_view input) {
+  static const Dictionary kNames = seedProfile(1).dictionary;
+  auto fields = splitFields(input);
+  const bool ofFunctions = std::erase_if(fields, [](const Field& f) { return f.number; }) > 0;
+  std::string sizes;
+  std::string columns;
+  protozero::write_varint(std::back_inserter(sizes), fields.size());
+  for (const Field& field : fields) {
+    protozero::write_varint(std::back_inserter(sizes), field.bytes.size());
+    columns += field.bytes;
+  }
+  const std::string blob = compress(sizes + columns);
+  try {
+    if (ofFunctions) {
+      return !decodeFunctionBlock(blob, kMadeUpTime, kNames).groups.empty();
+    }
+    Profile profile{kNames};
+    decodeStackBlock(blob, kMadeUpTime, kNames, profile.dictionary.stacks, profile.records.samples);
+    ask(ProfileSource(std::move(profile)), input);
+    return true;
+  } catch (const DamagedError&) {
+    return false;
+  }
+}
+
+std::vector<Field> columnsOf(const std::string& blob) {
+  const std::string bytes = plainBytes(blob);
+  const char* at = bytes.data();
+  const char* const end = at + bytes.size();
+  std::vector<Field> fields(protozero::decode_varint(&at, end));
+  for (Field& field : fields) {
+    field.bytes.resize(protozero::decode_varint(&at, end));
+  }
+  for (Field& field : fields) {
+    field.bytes.assign(at, field.bytes.size());
+    at += field.bytes.size();
+  }
+  return fields;
+}
+
+Seeds blockSeeds() {
+  const auto [names, records] = seedProfile(1);
+  const FunctionBlock times{
+      10, {{kMadeUpTime, ThreadState::kCpu, {{FunctionId{1}, Duration(10), Duration(25)}}}}};
+  auto functions = columnsOf(encodeFunctionBlock(times, kMadeUpTime));
+  functions.push_back({.number = 1});
+  return {joinFields(columnsOf(encodeStackBlock(names.stacks, records.samples, kMadeUpTime))),
+          joinFields(functions)};
+}
+
+}  // namespace
+
+Target blocksTarget() { return {"blocks", runBlocks, blockSeeds, true}; }
+
+}  // namespace hotframe::fuzz
