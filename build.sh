@@ -40,7 +40,7 @@ test_packages=(
   python3-yaml php-parser php-twig php-symfony-polyfill-mbstring php8.2-opcache php8.2-fpm composer
   libapache2-mod-php8.2 apache2-bin util-linux procps strace linux-perf libipt-dev libc6-dbg
   libjavascriptcoregtk-4.0-bin openjdk-17-jdk-headless golang-1.19-go valgrind chromium tmux zsh
-  fish man-db lintian systemd openssl iproute2 nftables curl clickhouse-common
+  fish man-db lintian systemd openssl iproute2 nftables curl time clickhouse-common
 )
 
 install() {
