@@ -33,6 +33,11 @@ class Positions {
   explicit Positions(std::vector<Record>& records)
       : records_(records), positions_(0, Key{&records}, Key{&records}) {}
 
+  void reserve(std::size_t records) {
+    records_.reserve(records);
+    positions_.reserve(records);
+  }
+
   // The earlier record with the same key, or null after appending this one as the first.
   Record* findOrAppend(const Record& record) {
     const auto next = static_cast<std::uint32_t>(records_.size());
@@ -69,12 +74,17 @@ struct Tally::State {
   Positions<Loss> losses{records.losses};
   Positions<RequestTotal> requestTotals{records.requestTotals};
   std::size_t buckets = 0;
+  // A tally that is used again is likely to grow as large, and growing is slow.
+  std::size_t samplesBefore = 0;
 };
 
 Tally::Tally() : state_(std::make_unique<State>()) {}
 Tally::~Tally() = default;
 
 void Tally::add(const Sample& sample) {
+  if (state_->samplesBefore > 0) {
+    state_->samples.reserve(std::exchange(state_->samplesBefore, 0));
+  }
   if (auto* sum = state_->samples.findOrAppend(sample)) {
     addTo(sum->weight, sample.weight);
     addTo(sum->ticks, sample.ticks);
@@ -110,7 +120,9 @@ std::size_t Tally::bytes() const {
 }
 
 Records Tally::take() {
-  return std::move(std::exchange(state_, std::make_unique<State>())->records);
+  auto records = std::move(std::exchange(state_, std::make_unique<State>())->records);
+  state_->samplesBefore = records.samples.size() + records.samples.size() / 8;
+  return records;
 }
 
 }  // namespace hotframe

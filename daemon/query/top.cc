@@ -82,6 +82,8 @@ std::vector<Row> rowsOfFrames(const Profile& profile, By by) {
   const auto builtIn = builtInLeaves(dictionary);
   Rows rows;
   std::vector<std::uint32_t> rowOf(dictionary.stacks.size());
+  // Millions of frames are at a few thousand places, and names are slow to look up.
+  absl::flat_hash_map<std::tuple<FunctionId, std::uint32_t, bool>, std::uint32_t> rowOfSite;
   std::vector<bool> borrowsRow(dictionary.stacks.size());
   for (std::uint32_t i = 1; i < rowOf.size(); ++i) {
     const auto& frame = dictionary.stacks[StackId{i}];
@@ -89,8 +91,15 @@ std::vector<Row> rowsOfFrames(const Profile& profile, By by) {
     const auto key = keyOf(by, function, frame.line, builtIn[i]);
     // Other tools' profiles have functions of the program without a file.
     borrowsRow[i] = !key && frame.caller != StackId{} && function.kind != FunctionKind::kUser;
-    rowOf[i] = borrowsRow[i] ? rowOf[indexOf(frame.caller)]
-                             : rows.find(key.value_or(RowKey{function.name, "", 0}));
+    if (borrowsRow[i]) {
+      rowOf[i] = rowOf[indexOf(frame.caller)];
+      continue;
+    }
+    const auto [known, isNew] = rowOfSite.try_emplace({frame.function, frame.line, !key});
+    if (isNew) {
+      known->second = rows.find(key.value_or(RowKey{function.name, "", 0}));
+    }
+    rowOf[i] = known->second;
   }
   for (const auto& sample : profile.records.samples) {
     const auto i = indexOf(sample.stack);

@@ -110,7 +110,16 @@ FunctionBlock decodeFunctionBlock(std::string_view blob, Second start, const Dic
 }
 
 std::vector<FunctionTime> FunctionSums::take() {
-  std::sort(used_.begin(), used_.end());
+  if (used_.size() < sums_.size() / 16) {
+    std::sort(used_.begin(), used_.end());
+  } else {
+    used_.clear();
+    for (const auto& sum : sums_) {
+      if (sum.function != FunctionId{}) {
+        used_.push_back(sum.function);
+      }
+    }
+  }
   std::vector<FunctionTime> times;
   times.reserve(used_.size());
   for (const auto function : used_) {

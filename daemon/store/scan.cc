@@ -145,24 +145,27 @@ Selection AggregateScan::finish() { return {{interner_.take(), tally_.take()}, p
 void FunctionScan::useNames(const Dictionary& names) {
   AggregateScan::useNames(names);
   namesakes_.clear();
+  pending_ = FunctionSums(names.functions.size());
 }
 
-void FunctionScan::addTime(FunctionId function, Duration self, Duration total) {
-  const auto id = (*importer_)(function);
-  if (indexOf(id) >= times_.size()) {
-    times_.resize(indexOf(id) + 1);
+void FunctionScan::endBlocks() {
+  for (const auto& [function, self, total] : pending_.take()) {
+    const auto id = (*importer_)(function);
+    if (indexOf(id) >= times_.size()) {
+      times_.resize(indexOf(id) + 1);
+    }
+    auto& time = times_[indexOf(id)];
+    time.function = id;
+    addTo(time.self, self);
+    addTo(time.total, total);
   }
-  auto& time = times_[indexOf(id)];
-  time.function = id;
-  addTo(time.self, self);
-  addTo(time.total, total);
 }
 
 void FunctionScan::addBlock(const FunctionBlock& block) {
   for (const auto& group : block.groups) {
     if (selector_.covers(group.time) && selector_.state.value_or(group.state) == group.state) {
       for (const auto& [function, self, total] : group.functions) {
-        addTime(function, self, total);
+        pending_.add(function, self, total);
       }
     }
   }
@@ -203,10 +206,11 @@ void FunctionScan::addSamples(const std::vector<Sample>& samples) {
     addTo(below[i], weights[i]);
     if (below[i] != Duration{}) {
       const auto& frame = stacks[StackId{i}];
-      addTime(frame.function, weights[i], outermost[i] ? below[i] : Duration{});
+      pending_.add(frame.function, weights[i], outermost[i] ? below[i] : Duration{});
       addTo(below[indexOf(frame.caller)], below[i]);
     }
   }
+  endBlocks();
 }
 
 FunctionTimes FunctionScan::finishTimes() {

@@ -81,15 +81,17 @@ class FunctionScan final : public AggregateScan {
       : AggregateScan(selector, {}, maxBytes) {}
 
   void useNames(const Dictionary& names) override;
-  // In place of the stacks. The samples are then added without theirs.
+  // In place of the stacks. The samples are then added without theirs. Blocks that share their
+  // names are added up first, and `endBlocks` follows the last of them.
   void addBlock(const FunctionBlock& block);
+  void endBlocks();
   FunctionTimes finishTimes();
 
  private:
   void addSamples(const std::vector<Sample>& samples) override;
-  void addTime(FunctionId function, Duration self, Duration total);
 
   std::vector<FunctionId> namesakes_;
+  FunctionSums pending_{0};          // by the names' ids
   std::vector<FunctionTime> times_;  // by the interner's ids
 };
 

@@ -108,6 +108,7 @@ class StoreQuery::Visit {
     read(BlockKind::kFunctions, {}, [&](const Block& block, const auto& blob) {
       scan.addBlock(decodeFunctionBlock(blob, block.start, names_));
     });
+    scan.endBlocks();
   }
 
   // The names are read only once there is a request to use them.
