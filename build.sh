@@ -11,6 +11,10 @@ usage: ./build.sh [COMMAND]
   demo           build, profile a real PHP library and print its hot frames
   test           build and run the tests
   test-versions  run the agent's tests on PHP 8.1 and 8.5 from conda-forge (needs micromamba)
+  sanitize [quick|address|thread]
+                 run the tests under the sanitizers
+  fuzz [SECONDS [TARGET...]]
+                 fuzz each parser, for ten minutes by default
   lint           run clang-format, clang-tidy, ESLint and tsc
   package        build Debian packages in build/packages
   bench [NAME]   run the benchmarks in tests/bench, or one of them
@@ -34,6 +38,7 @@ command -v npm >/dev/null || [[ ${CMAKE_ARGS:-} == *HOTFRAME_WEB=OFF* ]] ||
   build_packages+=(nodejs npm)
 demo_packages=(php-league-commonmark php8.2-mbstring)
 packaging_packages=(debhelper dh-php)
+sanitizer_packages=(clang libclang-rt-dev llvm)
 test_packages=(
   "${demo_packages[@]}" "${packaging_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev
   python3-pytest python3-pytest-rerunfailures python3-protobuf python3-seccomp python3-jsonschema
@@ -131,6 +136,17 @@ test_versions() {
   done
 }
 
+sanitize() {
+  build_with_tests "${sanitizer_packages[@]}"
+  fetch_test_tools
+  tests/sanitize/run "$@"
+}
+
+fuzz() {
+  install "${build_packages[@]}" "${test_packages[@]}" "${sanitizer_packages[@]}"
+  tests/fuzz/run "$@"
+}
+
 lint() {
   build_with_tests clang-format clang-tidy
   find agent daemon proto tests \( -name '*.h' -o -name '*.cc' \) -print0 |
@@ -161,6 +177,8 @@ case ${1:-} in
   demo) demo ;;
   test) run_tests ;;
   test-versions) test_versions ;;
+  sanitize) sanitize "${@:2}" ;;
+  fuzz) fuzz "${@:2}" ;;
   lint) lint ;;
   package) package ;;
   bench) bench "${@:2}" ;;
