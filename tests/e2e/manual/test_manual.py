@@ -89,7 +89,7 @@ def test_example_queries_are_not_wrong_usage(daemon, tmp_path):
         for line in command_lines()
         if line[0] == "hotframe" and line[1] in QUERIES and len(line) > 2
         if not help_of(*line[:2])[1].get(line[-1])  # a sentence may only name an option
-        if not any(is_placeholder(word) or word in ("--server", "--live", "-") for word in line)
+        if not any(is_placeholder(word) or word.startswith("--server") or word in ("--live", "-") for word in line)
     }
     assert len(examples) > 20
     for words in examples:
