@@ -5,21 +5,15 @@ import http.client
 import os
 import shutil
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import EXTENSION, PHP, php_command, wait_until
+from harness import EXTENSION, PHP, free_port, php_command, wait_until
 
 MODULES = Path("/usr/lib/apache2/modules")
 HERE = Path(__file__).parent
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def get(port, uri, **headers):

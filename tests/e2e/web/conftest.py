@@ -1,14 +1,13 @@
 """A daemon that holds a few seconds of a real PHP shop."""
 
 import shutil
-import socket
 import time
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from harness import BUILD, EXTENSION, Daemon, wait_until
+from harness import BUILD, EXTENSION, Daemon, free_port, wait_until
 from harness.fpm import Fpm
 
 HERE = Path(__file__).parent
@@ -19,12 +18,6 @@ TOKEN = "a-reading-token-for-the-tests"
 def built_with_the_page():
     if "HOTFRAME_WEB:BOOL=OFF" in (BUILD / "CMakeCache.txt").read_text():
         pytest.skip("the page was left out of this build")
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @pytest.fixture(scope="session")
