@@ -26,7 +26,9 @@ Sampler::Sampler(std::shared_ptr<Agent> agent, std::unique_ptr<Interpreter> inte
 
 Sampler::~Sampler() {
   if (busy_) {
-    thread_->becomeIdle(Clock::now());
+    const Instant now = Clock::now();
+    thread_->becomeIdle(now);
+    agent_->ticker().threadBecameIdle(now, false);
   }
   agent_->monitor().dismiss(*thread_, agent_->ticker().arrears());
 }
@@ -46,8 +48,10 @@ void Sampler::begin(const Grouping& grouping, const WebRequest& request) {
   const Instant now = Clock::now();
   openSpan(now, request);
   busy_ = true;
+  trafficIsSparse_ =
+      now - thread_->lastBusy() > std::max(agent_->ticker().interval(), Ticker::kSteadyGap);
   thread_->becomeBusy(now);
-  agent_->ticker().resume();
+  agent_->ticker().threadBecameBusy();
   if (agent_->monitor().claimSleepingCollector()) {
     agent_->ticker().wakeCollector();
   }
@@ -58,6 +62,7 @@ void Sampler::end(Result result) noexcept {
   // Idle only once the last event is in, since the collector may then go to sleep.
   closeSpan(now, result);
   thread_->becomeIdle(now);
+  agent_->ticker().threadBecameIdle(now, trafficIsSparse_);
   busy_ = false;
 }
 

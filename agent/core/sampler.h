@@ -97,6 +97,7 @@ class Sampler final : private FunctionSink {
   StackReader& reader_;
   FunctionTable functions_;
   bool busy_ = false;
+  bool trafficIsSparse_ = false;  // going by the gap before this request
   bool collectorCalled_ = false;
 
   // A set bit stands for an event type whose present content the collector lacks.

@@ -14,8 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A gap between requests that is shorter than this counts as steady traffic.
-constexpr Nanos kParkAfter = 2ms;
 // A fixed phase could fall in step with a periodic program and see only one part of its cycle.
 constexpr std::uint32_t kTicksPerPhase = 16;
 
@@ -78,6 +76,20 @@ int Ticker::createTimer() noexcept {
 void Ticker::setInterval(Nanos interval) noexcept {
   if (wantedInterval_.exchange(interval) != interval) {
     ring();
+  }
+}
+
+void Ticker::threadBecameIdle(Instant now, bool forLong) noexcept {
+  const Nanos interval = interval_;
+  // A tick that is due has to reach the ticker, which accounts for it.
+  if (--busyThreads_ == 0 && forLong && interval != 0ns &&
+      nextTick_.load() > now.time_since_epoch()) {
+    // Requests that come at a fixed rate could otherwise miss every tick. The generator is the
+    // ticker's, so the clock's last digits serve.
+    constexpr std::uint64_t kScramble = 0x9e3779b97f4a7c15;
+    phase_ = Nanos((static_cast<std::uint64_t>(now.time_since_epoch().count()) * kScramble >> 16) %
+                   static_cast<std::uint64_t>(interval.count()));
+    park();
   }
 }
 
@@ -148,13 +160,14 @@ void Ticker::onTimer() noexcept {
   }
   const auto count = static_cast<std::uint32_t>(
       std::min<Nanos::rep>((now.time_since_epoch() - due) / interval + 1, INT_MAX));
-  nextTick_.store(due + count * interval, std::memory_order_relaxed);
+  const Nanos next = due + count * interval;
+  nextTick_.store(next, std::memory_order_relaxed);
 
   bool needsCollector = false;
   bool traffic = false;
   monitor_.forEachThread([&](SampledThread& thread) {
     needsCollector |= thread.tick(now, interval, count);
-    traffic |= thread.busy() || now - thread.lastBusy() < kParkAfter;
+    traffic |= thread.busy() || now - thread.lastBusy() < kSteadyGap;
   });
   if (needsCollector) {
     monitor_.wake();
@@ -165,7 +178,7 @@ void Ticker::onTimer() noexcept {
     park();
   } else if (++ticksInPhase_ == kTicksPerPhase) {
     // Each period still gets exactly one tick, so weights keep adding up to the elapsed time.
-    const Nanos period = nextTick_.load() - phase_.load();
+    const Nanos period = next - phase_.load();
     shiftPhase();
     armAt(period + phase_.load(), interval);
   }
@@ -210,9 +223,7 @@ void Ticker::park() noexcept {
   // Disarmed before it is announced, or this could undo a thread's resume().
   armAt(0ns, 0ns);
   parked_.store(true);
-  bool busy = false;
-  monitor_.forEachThread([&](const SampledThread& thread) { busy |= thread.busy(); });
-  if (busy) {
+  if (busyThreads_ > 0) {
     resume();
   }
 }

@@ -16,6 +16,9 @@ namespace hotframe::agent {
 
 class Ticker {
  public:
+  // A gap between requests that is shorter than this counts as steady traffic.
+  static constexpr Nanos kSteadyGap = std::chrono::milliseconds(2);
+
   // Throws std::system_error.
   Ticker(Monitor& monitor, Nanos interval, std::uint64_t seed);
   ~Ticker();
@@ -23,11 +26,12 @@ class Ticker {
   // Any thread. None of these waits.
 
   // A sampled thread has become busy. Costs a system call only if the timer was parked.
-  void resume() noexcept {
-    if (parked_.load() && parked_.exchange(false)) {
-      armAfter(Clock::now());
-    }
+  void threadBecameBusy() noexcept {
+    ++busyThreads_;
+    resume();
   }
+  // If the thread expects to stay so, parking the timer now is cheaper than the tick that would.
+  void threadBecameIdle(Instant now, bool forLong) noexcept;
   // Zero stops the ticks.
   void setInterval(Nanos interval) noexcept;
   Nanos interval() const noexcept { return interval_; }
@@ -49,6 +53,11 @@ class Ticker {
   void armAfter(Instant now) noexcept;
   void armAt(Nanos first, Nanos interval) noexcept;
   void park() noexcept;
+  void resume() noexcept {
+    if (parked_.load() && parked_.exchange(false)) {
+      armAfter(Clock::now());
+    }
+  }
 
   Monitor& monitor_;
   const pid_t process_;
@@ -69,6 +78,7 @@ class Ticker {
   std::uint32_t ticksInPhase_ = 0;
 
   alignas(64) std::atomic<bool> parked_ = true;
+  std::atomic<std::uint32_t> busyThreads_ = 0;
   std::optional<AgentThread> thread_;
 };
 

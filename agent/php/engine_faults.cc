@@ -21,21 +21,38 @@ bool isOn(std::string_view value) {
   return value == "1" || is(value, "on") || is(value, "yes") || is(value, "true");
 }
 
-bool usesTracingJit() {
-  const std::string_view mode = ini("opcache.jit");
+bool canJit() {
   const std::string_view buffer = ini("opcache.jit_buffer_size");
-  // In the numeric form, the last digit but one is the trigger.
-  const bool tracing =
-      is(mode, "tracing") || isOn(mode) || (mode.size() >= 2 && mode[mode.size() - 2] == '5');
-  return tracing && !buffer.empty() && buffer != "0" && isOn(ini("opcache.enable")) &&
+  return !buffer.empty() && buffer != "0" && isOn(ini("opcache.enable")) &&
          (view(sapi_module.name) != "cli" || isOn(ini("opcache.enable_cli")));
+}
+
+JitMode jitMode(const char* text) {
+  if (text == nullptr) {
+    return {};
+  }
+  const std::string_view mode = text;
+  if (is(mode, "tracing") || isOn(mode)) {
+    return {1254};
+  }
+  return {is(mode, "function") ? 1205 : std::strtol(text, nullptr, 10)};
 }
 
 }  // namespace
 
 Engine runningEngine() noexcept {
   const zval* version = zend_get_constant_str(ZEND_STRL("PHP_VERSION_ID"));
-  Engine engine{version != nullptr ? Z_LVAL_P(version) : PHP_VERSION_ID, usesTracingJit()};
+  Engine engine{version != nullptr ? Z_LVAL_P(version) : PHP_VERSION_ID};
+  if (canJit()) {
+    // Code that other pools compiled as php.ini says runs here too.
+    char* configured = nullptr;
+    cfg_get_string("opcache.jit", &configured);
+    for (const JitMode mode :
+         {jitMode(zend_ini_string(ZEND_STRL("opcache.jit"), 0)), jitMode(configured)}) {
+      engine.tracingJit |= mode.traces();
+      engine.functionJitWithRegisters |= !mode.traces() && mode.keepsRegistersInLoops();
+    }
+  }
 #if PHP_VERSION_ID >= 80400
   engine.observed = ZEND_OBSERVER_ENABLED;
 #endif

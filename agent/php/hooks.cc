@@ -47,6 +47,7 @@ zend_op_array* compile(zend_op_array* (*previous)(Arguments...), Arguments... ar
   if (life.sampler() == nullptr) {
     return previous(arguments...);
   }
+  life.checkEngine();
   life.takeSamples();
   zend_op_array* script = runMarked(life.engineWork().compile, previous, arguments...);
   if (script != nullptr && life.sampler() != nullptr) {

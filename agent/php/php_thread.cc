@@ -3,9 +3,20 @@
 namespace hotframe::php {
 
 PhpThread::PhpThread(const EngineWork& work, bool native)
-    : stack_{EG(current_execute_data), work}, interruptFlag_(EG(vm_interrupt)) {
+    : jitSetting_(static_cast<const zend_ini_entry*>(
+          zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("opcache.jit")))),
+      stack_{executorGlobals(), work},
+      interruptFlag_(EG(vm_interrupt)) {
   if (native) {
-    ownNotes_.emplace(stack_, opcache_);
+    ownNotes_.emplace(NoteTaker::Place::kOnTheThread, stack_, opcache_);
+  }
+}
+
+// A fault stays, as the compiled code does.
+void PhpThread::checkEngine() noexcept {
+  if (jitSetting_ != nullptr && jitSetting_->modified != 0 && fault_.empty()) {
+    fault_ = interruptFault(runningEngine());
+    interruptible_ = fault_.empty();
   }
 }
 

@@ -38,6 +38,7 @@ class RequestLife {
   }
   // Only while there is a sampler.
   PhpStackReader& reader() noexcept { return thread_->ownReader(); }
+  void checkEngine() noexcept { thread_->checkEngine(); }
   std::string_view engineFault() const noexcept { return thread_->fault(); }
 
   void takeSamples() noexcept {

@@ -23,5 +23,10 @@ static_assert(has({80507, false, false, true}, "GH-22265"));
 static_assert(interruptFault({80507, true, true, false}).empty());
 static_assert(interruptFault({80508, true, true, true}).empty());
 
+static_assert(has({.version = 80509, .functionJitWithRegisters = true}, "registers"));
+static_assert(JitMode{1205}.keepsRegistersInLoops() && JitMode{233}.keepsRegistersInLoops());
+static_assert(!JitMode{1105}.keepsRegistersInLoops() && !JitMode{1202}.keepsRegistersInLoops());
+static_assert(JitMode{1254}.traces() && !JitMode{1235}.traces());
+
 }  // namespace
 }  // namespace hotframe::php
