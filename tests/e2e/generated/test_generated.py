@@ -1,0 +1,66 @@
+"""Generated programs print what they print unprofiled, and show only stacks that they can have."""
+
+import subprocess
+from collections import Counter
+
+import pytest
+
+from call_graph import Call, is_possible
+from harness.engine import Recording, php_in
+from harness.programs import PHP
+from php_generator import Program
+
+SEEDS = "1-2"
+ROUNDS = 40
+INTERVAL_MICROSECONDS = 100
+
+
+def record(script, mode, **env):
+    command = php_in(mode, script, ROUNDS)
+    interval = f"{INTERVAL_MICROSECONDS}us"
+    return Recording(script.parent, command, interval, PERF_ROOT=str(script.parent), PERF_BUDGET="off", **env)
+
+
+def impossible(stacks, program):
+    return Counter({stack: weight for stack, weight in stacks.items() if not is_possible(stack, program.roots)})
+
+
+@pytest.mark.parametrize(
+    ("mode", "zend_alloc"),
+    [("plain", "1"), ("function", "1"), ("tracing", "1"), ("opcache", "0")],
+    ids=["no JIT", "function JIT", "tracing JIT", "system allocator"],
+)
+def test_the_output_is_unchanged_and_the_stacks_are_possible(generated, mode, zend_alloc, record_property):
+    program, script = generated
+    recording = record(script, mode, USE_ZEND_ALLOC=zend_alloc)
+    assert recording.output == subprocess.check_output([PHP, "-n", script, str(ROUNDS)], text=True)
+    assert "Warning" not in recording.output
+
+    stacks = recording.stacks()
+    wrong = impossible(stacks, program)
+    record_property("stacks", (stacks.total() // INTERVAL_MICROSECONDS, list(wrong.items())))
+    assert len(wrong) <= 2, "\n".join(map(";".join, wrong))
+    # These two match any frame, so a check that they filled would say nothing.
+    vague = [stack for stack in stacks if {"[unresolved]", "[truncated]"} & set(stack)]
+    assert len(stacks) > 100 and len(vague) < 0.2 * len(stacks)
+
+
+def test_stacks_with_one_frame_wrong_missing_or_out_of_order_are_refused():
+    leaf, other = Call("leaf"), Call("other")
+    roots = [Call("main", [Call("a", [Call("array_map", [leaf])]), Call("b", [Call("array_map", [other])])])]
+    for stack in ["main", "main a array_map leaf", "main [unresolved] array_map other", "[truncated] leaf"]:
+        assert is_possible(stack.split(), roots)
+    for stack in [
+        "main a array_map other",
+        "main a leaf",
+        "a array_map leaf",
+        "main array_map a leaf",
+        "main [unresolved] leaf",
+        "main a [truncated] other",
+    ]:
+        assert not is_possible(stack.split(), roots)
+
+
+def test_the_stacks_of_one_program_are_impossible_for_another(tmp_path):
+    stacks = record(Program(1, forks=False).write(tmp_path), "plain").stacks()
+    assert len(impossible(stacks, Program(2, forks=False))) > 0.8 * len(stacks)

@@ -1,0 +1,60 @@
+"""PHP and the agent under Valgrind's memcheck, with PHP's own allocator off so that it sees every block."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from call_graph import is_possible
+from harness.engine import Recording, php_in
+from harness.programs import PHP
+
+SEEDS = "1"
+HERE = Path(__file__).parent
+PROGRAMS = HERE.parent / "agent/programs"
+
+QUICK = ["language.php", "jobs.php"]
+SLOW = [
+    *["engine_work.php", "machine_code.php 2", "many_functions.php", "odd_names.php", "opcode.php"],
+    *["one_place.php leaf 1", "phases.php 5 5 1", "resources.php", "short_lived.php 10", "steady.php"],
+    *["timed.php 1", "waits.php", *(f"takes_the_signal.php {how}" for how in ["block", "default", "handle"])],
+    *(f"process_life.php {scenario}" for scenario in ["fork", "exec", "proc_open", "signals"]),
+    *(f"process_life.php {scenario}" for scenario in ["timeout", "fatal"]),
+]
+EVERYTHING = os.environ.get("HOTFRAME_MEMCHECK") == "all"
+# The mode, and PERF_NATIVE.
+VARIANTS = [("plain", "0"), *([("opcache", "1")] if EVERYTHING else [])]
+
+
+def memcheck(folder, command, finds_leaks, status=0, **env):
+    """Returns the recording, once no process has had an error."""
+    # Without fair scheduling the ticker would hardly run.
+    options = ["--quiet", "--fair-sched=yes", f"--suppressions={HERE}/memcheck.supp", f"--log-file={folder}/%p.log"]
+    options += ["--leak-check=full", "--show-leak-kinds=definite"] if finds_leaks else []
+    settings = {"USE_ZEND_ALLOC": "0", "PERF_BUDGET": "off", **env}
+    recording = Recording(folder, ["valgrind", *options, *command], "1ms", status, **settings)
+    logs = [log.read_text() for log in folder.glob("*.log")]
+    assert logs and not any(logs), "crashed or misused memory:\n" + "".join(logs)
+    return recording
+
+
+@pytest.mark.parametrize(("mode", "native"), VARIANTS)
+def test_a_generated_program(generated, tmp_path, mode, native):
+    program, script = generated
+    # A forked child leaves its copy of the parent's agent alone, which is a leak.
+    recording = memcheck(tmp_path, php_in(mode, script, 2), False, PERF_ROOT=str(tmp_path), PERF_NATIVE=native)
+    assert recording.output == subprocess.check_output([PHP, "-n", script, "2"], text=True)
+    assert sum(is_possible(stack, program.roots) for stack in recording.php_stacks()) > 20
+
+
+@pytest.mark.parametrize(("mode", "native"), VARIANTS)
+@pytest.mark.parametrize("program", QUICK + (SLOW if EVERYTHING else []))
+def test_a_program_of_the_agents_tests(tmp_path, program, mode, native):
+    name, *arguments = program.split()
+    # After a fatal error PHP leaves the freeing to its own allocator.
+    fatal = program.endswith(("timeout", "fatal"))
+    command = php_in(mode, PROGRAMS / name, *arguments)
+    finds_leaks = not fatal and not program.endswith(("fork", "proc_open"))
+    recording = memcheck(tmp_path, command, finds_leaks, 255 if fatal else 0, PERF_NATIVE=native)
+    assert recording.query("top")["samples"] > 0
