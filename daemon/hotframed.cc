@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "daemon/service/config.h"
+#include "daemon/service/import.h"
 #include "daemon/service/service.h"
 #include "daemon/text/escape.h"
 
@@ -9,7 +10,8 @@ int main(int argc, char** argv) {
   using namespace hotframe;
   Options options{
       {"--config", "FILE", fmt::format("The TOML config ({}, if it exists)", kDefaultConfig)},
-      {"--check-config", "", "Check the config and the files that it names, and exit"}};
+      {"--check-config", "", "Check the config and the files that it names, and exit"},
+      {"--import-store", "DIR", "Copy this store into the ClickHouse of --store, and exit"}};
   for (const auto& setting : settings()) {
     options.push_back(setting.option);
   }
@@ -22,6 +24,9 @@ int main(int argc, char** argv) {
        "hotframed --socket /tmp/hf/agent.sock --query-socket /tmp/hf/query.sock --store /tmp/hf",
        "hotframed --forward https://central.example.com:7071 --forward-token-file host.token"},
       [](const Parameters& parameters) {
+        if (parameters.has("import-store")) {
+          return runImport(parameters);
+        }
         if (parameters.has("check-config")) {
           fmt::print("{}\n", printable(checkConfig(parameters)));
         } else {

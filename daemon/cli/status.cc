@@ -54,14 +54,15 @@ void renderOverview(const StatusAnswer& answer) {
   const auto& store = answer.store;
   statusLine("daemon", fmt::format("hotframed {} on {}, process {}, up {}", answer.version,
                                    answer.host, answer.pid, formatSeconds(answer.uptimeSeconds)));
-  statusLine("store",
-             fmt::format("{}: {} of {} in {}, kept for {}", store.location, formatSize(store.bytes),
-                         formatSize(store.maxBytes), counted(store.segments, "segment"),
-                         formatSeconds(store.retentionSeconds)));
+  statusLine(
+      "store",
+      fmt::format("{}: {}{} in {}, kept for {}", store.location, formatSize(store.bytes),
+                  store.maxBytes == 0 ? "" : " of " + formatSize(store.maxBytes),
+                  counted(store.segments, "segment"), formatSeconds(store.retentionSeconds)));
   if (!store.error.empty()) {
     statusLine("FAILING", "samples cannot be stored: " + store.error);
   }
-  if (!store.maintenanceError.empty()) {
+  if (!store.maintenanceError.empty() && store.maintenanceError != store.error) {
     statusLine("FAILING", "old data cannot be compacted or dropped: " + store.maintenanceError);
   }
   for (const auto& path : store.setAside) {

@@ -115,9 +115,14 @@ StatusAnswer currentStatus(const Host& host) {
   answer.listen = host.url;
   answer.forwarding = forwardingStatus(host);
   answer.native = {native.event, native.seesKernel, native.processes, native.problems};
-  for (const auto& record : host.store.hosts()) {
-    ++answer.hosts;
-    answer.silentHosts += currentSecond() - record.lastContact > kSilence ? 1 : 0;
+  try {
+    for (const auto& record : host.store.hosts()) {
+      ++answer.hosts;
+      answer.silentHosts += currentSecond() - record.lastContact > kSilence ? 1 : 0;
+    }
+  } catch (const std::exception& error) {
+    answer.partial = true;
+    answer.store.error = answer.store.error.empty() ? error.what() : answer.store.error;
   }
   return answer;
 }

@@ -44,6 +44,8 @@ class HttpClient::Exchange {
     }
   }
 
+  void disconnect() { stream_.reset(); }
+
   void cancel() {
     cancelled_ = true;
     boost::asio::post(context_, [] {});
@@ -200,6 +202,8 @@ HttpClient::~HttpClient() = default;
 HttpResponse HttpClient::send(const HttpRequest& request, std::chrono::milliseconds timeout) {
   return exchange_->send(request, timeout);
 }
+
+void HttpClient::disconnect() { exchange_->disconnect(); }
 
 void HttpClient::cancel() { exchange_->cancel(); }
 

@@ -30,6 +30,9 @@ class HttpClient {
   // new one, so it must be harmless to repeat.
   HttpResponse send(const HttpRequest& request, std::chrono::milliseconds timeout);
 
+  // The next request goes on a new connection, and so is sent at most once.
+  void disconnect();
+
   // Makes this and every later request fail. Any thread.
   void cancel();
 

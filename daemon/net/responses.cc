@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "daemon/net/server.h"
+#include "daemon/net/unavailable.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 
@@ -28,6 +29,8 @@ HttpResponse responseToException() {
     return errorResponse(403, error.what());
   } catch (const NotFoundError& error) {
     return errorResponse(404, error.what());
+  } catch (const UnavailableError& error) {
+    return errorResponse(503, error.what());
   } catch (const std::exception& error) {
     return errorResponse(500, error.what());
   }

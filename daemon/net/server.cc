@@ -13,8 +13,8 @@ namespace hotframe {
 
 class HttpServer::Loop {
  public:
-  Loop(int socket, Router router, std::optional<Tls> tls)
-      : state_{std::move(router), std::move(tls)},
+  Loop(int socket, Router router, std::optional<Tls> tls, bool uploadsWait)
+      : state_{std::move(router), std::move(tls), uploadsWait},
         // The protocol only labels the descriptor.
         acceptor_(context_, Protocol(AF_UNSPEC, 0), ::fcntl(socket, F_DUPFD_CLOEXEC, 0)) {
     accept();
@@ -82,8 +82,8 @@ class HttpServer::Loop {
   std::thread thread_;
 };
 
-HttpServer::HttpServer(int socket, Router router, std::optional<Tls> tls)
-    : loop_(std::make_unique<Loop>(socket, std::move(router), std::move(tls))) {}
+HttpServer::HttpServer(int socket, Router router, std::optional<Tls> tls, bool uploadsWait)
+    : loop_(std::make_unique<Loop>(socket, std::move(router), std::move(tls), uploadsWait)) {}
 
 HttpServer::~HttpServer() = default;
 

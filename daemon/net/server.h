@@ -40,8 +40,10 @@ class HttpServer {
   // It runs on the network's thread, and must not wait. Like a handler, it may throw.
   using Router = std::function<Route(const HttpRequest&)>;
 
-  // The socket listens already, and stays the caller's.
-  HttpServer(int socket, Router router, std::optional<Tls> tls = std::nullopt);
+  // The socket listens already, and stays the caller's. If uploads wait for one another, each that
+  // is admitted gets a thread.
+  HttpServer(int socket, Router router, std::optional<Tls> tls = std::nullopt,
+             bool uploadsWait = false);
   // Waits for the handlers that are running.
   ~HttpServer();
 

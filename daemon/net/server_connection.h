@@ -27,12 +27,13 @@ struct ServerState {
 
   HttpServer::Router router;
   std::optional<Tls> tls;
+  bool uploadsWait = false;
   std::size_t connections = 0;
   std::size_t bodyBytes = 0;
   // Connections that have no request yet, the oldest first.
   std::list<Stream*> idle;
   // For each lane but the first.
-  std::array<Workers, 3> workers{{{2, 64}, {4, 128}, {2, 1024}}};
+  std::array<Workers, 3> workers{{{2, 64}, {4, 128}, {uploadsWait ? 1024U : 2U, 1024}}};
 };
 
 // Serves requests until the connection ends. The state must outlive the socket's context.

@@ -2,7 +2,7 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 find_package(tomlplusplus REQUIRED)
 
 add_folder_library(
-  PUBLIC hotframe_http hotframe_options
+  PUBLIC hotframe_clickhouse hotframe_http hotframe_options
   PRIVATE hotframe_framing hotframe_native absl::strings PkgConfig::systemd
           tomlplusplus::tomlplusplus)
 install(FILES hotframed.toml DESTINATION ${CMAKE_INSTALL_DATADIR}/hotframe)

@@ -47,7 +47,10 @@ void setSocket(Config& config, Text value) {
 }
 
 void setStore(Config& config, Text value) {
-  require(!value.empty() && !isUrl(value), "it takes the path of a folder");
+  require(!value.empty(), "it takes the path of a folder, or clickhouse://HOST:PORT/DATABASE");
+  if (isUrl(value)) {
+    clickhouse::parseLocation(value);
+  }
   config.store = value;
 }
 
@@ -107,7 +110,24 @@ void setForward(Config& config, Text value) {
   config.forward = value;
 }
 
+void addShard(Config& config, Text address) {
+  require(!parseHostPort(address).host.empty(), "name a server, such as ch1.example.com:8123");
+  config.clickhouseShards.push_back(address);
+}
+
 }  // namespace
+
+std::optional<clickhouse::Options> Config::clickhouseOptions() const {
+  if (!isUrl(store)) {
+    return std::nullopt;
+  }
+  return clickhouse::Options{store,
+                             clickhouseCluster,
+                             clickhouseShards,
+                             clickhouseCredentialsFile,
+                             clickhouseCaFile,
+                             allowPlainHttp};
+}
 
 const std::vector<Setting>& settings() {
   // clang-format off
@@ -119,7 +139,9 @@ const std::vector<Setting>& settings() {
        {"--query-socket", "PATH", fmt::format("Where queries come ({})", kDefaultQuerySocket)},
        setSocket<&Config::querySocket>},
       {"store", Kind::kPath,
-       {"--store", "DIR", fmt::format("Where samples are kept ({})", kDefaultStore)}, setStore},
+       {"--store", "DIR|URL",
+        fmt::format("A folder, or clickhouse://HOST:PORT/DB, for the samples ({})", kDefaultStore)},
+       setStore},
       {"retention", Kind::kText,
        {"--retention", "DURATION", "Drop what is older than this (14d)"}, setRetention},
       {"max_size", Kind::kText,
@@ -161,6 +183,17 @@ const std::vector<Setting>& settings() {
       {"forward_ca_file", Kind::kPath,
        {"--forward-ca-file", "FILE", "Trust these authorities, not the system's"},
        setText<&Config::forwardCaFile>},
+      {"clickhouse_cluster", Kind::kText,
+       {"--clickhouse-cluster", "NAME", "Spread the store over this ClickHouse cluster's shards"},
+       setText<&Config::clickhouseCluster>},
+      {"clickhouse_shards", Kind::kList,
+       {"--clickhouse-shards", "HOST:PORT", "Or over these servers; repeat it for each"}, addShard},
+      {"clickhouse_credentials_file", Kind::kPath,
+       {"--clickhouse-credentials-file", "FILE", "A file with ClickHouse's USER:PASSWORD"},
+       setText<&Config::clickhouseCredentialsFile>},
+      {"clickhouse_ca_file", Kind::kPath,
+       {"--clickhouse-ca-file", "FILE", "Trust these authorities for ClickHouse"},
+       setText<&Config::clickhouseCaFile>},
       {"allow_plain_http", Kind::kSwitch,
        {"--allow-plain-http", "", "Listen and forward without TLS beyond loopback"},
        setSwitch<&Config::allowPlainHttp>},
@@ -196,7 +229,7 @@ Config loadConfig(const Parameters& options) {
 
 std::vector<std::string_view> keepFixedSettings(Config& next, const Config& running) {
   std::vector<std::string_view> changed;
-  const auto keep = [&](std::string_view key, std::string Config::*member) {
+  const auto keep = [&](std::string_view key, auto member) {
     if (std::exchange(next.*member, running.*member) != running.*member) {
       changed.push_back(key);
     }
@@ -204,6 +237,8 @@ std::vector<std::string_view> keepFixedSettings(Config& next, const Config& runn
   keep("socket", &Config::socket);
   keep("query_socket", &Config::querySocket);
   keep("store", &Config::store);
+  keep("clickhouse_cluster", &Config::clickhouseCluster);
+  keep("clickhouse_shards", &Config::clickhouseShards);
   keep("host", &Config::host);
   keep("listen", &Config::listen);
   // A port can change its certificate, but not whether it speaks TLS.

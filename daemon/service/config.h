@@ -1,6 +1,7 @@
 // The daemon's settings. One table declares each, as a key of the config file and as an option.
 #pragma once
 
+#include "daemon/clickhouse/options.h"
 #include "daemon/options/command.h"
 #include "daemon/store/store.h"
 
@@ -33,8 +34,16 @@ struct Config {
   std::string forwardTokenFile;
   std::string forwardCaFile;
 
+  std::string clickhouseCluster;
+  std::vector<std::string> clickhouseShards;
+  std::string clickhouseCredentialsFile;
+  std::string clickhouseCaFile;
+
   bool allowPlainHttp = false;
   bool allowNoToken = false;
+
+  // None if the store is a folder.
+  std::optional<clickhouse::Options> clickhouseOptions() const;
 };
 
 struct Setting {

@@ -80,6 +80,12 @@ Credentials loadCredentials(const Config& config, const std::optional<HostPort>&
   if (!config.forward.empty()) {
     credentials.central = loadCentral(config);
   }
+  if (const auto options = config.clickhouseOptions()) {
+    if (credentials.central) {
+      throw UsageError("a daemon whose store is ClickHouse cannot forward: unset forward");
+    }
+    credentials.database = clickhouse::loadLogin(*options);
+  }
   return credentials;
 }
 

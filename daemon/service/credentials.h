@@ -14,6 +14,8 @@ struct Credentials {
   std::optional<Tls> tls;
   // For the central daemon, if this one forwards.
   std::unique_ptr<HttpClient> central;
+  // For the store, if that is ClickHouse.
+  std::optional<clickhouse::Login> database;
 };
 
 // `port` is where the daemon listens, if it does. Throws if a file cannot be used, or if data would

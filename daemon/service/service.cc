@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "daemon/clickhouse/clickhouse_store.h"
 #include "daemon/http/api.h"
 #include "daemon/http/status.h"
 #include "daemon/native/continuous_sampler.h"
@@ -76,7 +77,7 @@ class Service {
         config_(std::move(config)),
         port_(listenOnPort(std::move(passed.listen), config_)) {
     auto credentials = loadCredentials(config_, address());
-    store_ = openSqliteStore(config_.store, config_.retention);
+    openStore();
     auto agents = listenOn(std::move(passed.agent), config_.socket, 0666);
     queries_ = listenOn(std::move(passed.query), config_.querySocket, 0660);
     const auto agentSocket = agents->path();
@@ -102,7 +103,8 @@ class Service {
     local_.emplace(queries_->fd(), [this](auto& request) { return routeApi(*host_, request); });
     if (port_) {
       remote_.emplace(
-          port_->fd(), [this](auto& request) { return gate_->route(request); }, tls);
+          port_->fd(), [this](auto& request) { return gate_->route(request); }, tls,
+          store_->waitsForOthers());
     }
   }
 
@@ -120,7 +122,10 @@ class Service {
       std::erase_if(names, [&](const auto& name) { return pause.service.value_or(name) == name; });
     }
     native_->setNames(std::move(names), config_.nativeInterval);
-    const auto error = ingest_->status().storeError;
+    auto error = ingest_->status().storeError;
+    if (error.empty() && clickhouse_ != nullptr) {
+      error = clickhouse_->problem();
+    }
     health_.report(error.empty() ? "" : "samples cannot be stored: " + error);
   }
 
@@ -170,6 +175,16 @@ class Service {
   }
 
  private:
+  void openStore() {
+    if (const auto options = config_.clickhouseOptions()) {
+      auto store = clickhouse::openStore(*options, config_.host, config_.retention);
+      clickhouse_ = store.get();
+      store_ = std::move(store);
+    } else {
+      store_ = openSqliteStore(config_.store, config_.retention);
+    }
+  }
+
   std::optional<HostPort> address() const {
     return port_ ? std::optional(port_->address()) : std::nullopt;
   }
@@ -184,6 +199,9 @@ class Service {
     if (remote_ && credentials.tls) {
       remote_->replaceTls(*credentials.tls);
     }
+    if (credentials.database) {
+      clickhouse_->setLogin(*credentials.database);
+    }
     if (credentials.central) {
       forwarder_->start(config_.forward, std::move(credentials.central));
     } else {
@@ -195,6 +213,7 @@ class Service {
   Config config_;
   std::optional<TcpListener> port_;
   std::unique_ptr<Store> store_;
+  clickhouse::ClickHouseStore* clickhouse_ = nullptr;  // the same, if it is one
   std::unique_ptr<UnixListener> queries_;
   Health health_;
   std::optional<Ingest> ingest_;

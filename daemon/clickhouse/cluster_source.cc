@@ -1,0 +1,215 @@
+#include "daemon/clickhouse/cluster_source.h"
+
+#include <fmt/core.h>
+
+#include <future>
+
+#include "daemon/clickhouse/merge.h"
+#include "daemon/clickhouse/shard_query.h"
+#include "daemon/clickhouse/sql.h"
+#include "daemon/net/unavailable.h"
+#include "daemon/store/scan.h"
+#include "daemon/text/timestamp.h"
+
+namespace hotframe::clickhouse {
+namespace {
+
+// The answers of the shards that are up. `outage` says why another is not.
+auto askEach(std::deque<Shard>& shards, std::string& outage, const auto& question) {
+  using Answer = decltype(question(shards.front().server()));
+  std::vector<std::future<Answer>> asked;
+  for (auto& shard : shards) {
+    asked.push_back(std::async(shards.size() > 1 ? std::launch::async : std::launch::deferred,
+                               [&] { return question(shard.server()); }));
+  }
+  std::vector<Answer> answers;
+  for (auto& answer : asked) {
+    try {
+      answers.push_back(answer.get());
+    } catch (const UnavailableError& error) {
+      outage = error.what();
+    }
+  }
+  if (answers.empty()) {
+    throw UnavailableError(outage);
+  }
+  return answers;
+}
+
+// The finest commits that every shard still has, of those that have data.
+std::vector<Commit> finestCommits(std::deque<Shard>& shards, std::string& outage) {
+  std::vector<Commit> finest;
+  for (const auto& commits :
+       askEach(shards, outage, [](Server& server) { return readCommits(server); })) {
+    for (const auto& commit : coverOf(commits, Level::kSeconds)) {
+      if (!commit.period.empty()) {
+        finest.push_back(commit);
+      }
+    }
+  }
+  return finest;
+}
+
+Period periodFrom(const std::vector<Commit>& commits, Second horizon) {
+  Period period;
+  for (const auto& commit : commits) {
+    if (commit.period.last >= horizon) {
+      period.include(Period{std::max(roundedDown(commit.period.first, commit.level), horizon),
+                            commit.period.last});
+    }
+  }
+  return period;
+}
+
+}  // namespace
+
+template <typename Answer>
+Answer ClusterSource::ask(const auto& question, std::string& outage) const {
+  constexpr int kMaxTries = 3;
+  try {
+    auto answer = merge(askEach(shards_, outage, [&](Server& server) -> Answer {
+      for (int tries = 1;; ++tries) {
+        try {
+          ShardQuery query(server, {limits_.time, limits_.bytes / shards_.size()});
+          return question(query);
+        } catch (const OutdatedError&) {
+          if (tries == kMaxTries) {
+            throw;
+          }
+        }
+      }
+    }));
+    answer.partial |= !outage.empty();
+    return answer;
+  } catch (const QueryLimitError&) {
+    ++queriesOverLimit_;
+    throw;
+  }
+}
+
+Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) const {
+  const auto kept = withinRetention(selector);
+  std::string outage;
+  return ask<Selection>([&](ShardQuery& query) { return query.aggregate(kept, grouping); }, outage);
+}
+
+FunctionTimes ClusterSource::functionTimes(const Selector& selector) const {
+  const auto kept = withinRetention(selector);
+  std::string outage;
+  return ask<FunctionTimes>([&](ShardQuery& query) { return query.functionTimes(kept); }, outage);
+}
+
+Selection ClusterSource::findRequests(const RequestSearch& search) const {
+  auto kept = search;
+  kept.selector = withinRetention(search.selector);
+  std::string outage;
+  auto found = ask<Selection>([&](ShardQuery& query) { return query.findRequests(kept); }, outage);
+  auto& requests = found.profile.records.requests;
+  requests.resize(std::min(requests.size(), search.limit));
+  // The caller would say that it was not kept.
+  if (search.id && requests.empty() && !outage.empty()) {
+    throw UnavailableError(outage);
+  }
+  return found;
+}
+
+// With a shard down it reaches to the present, so that no caller finds a range empty without
+// asking about it, which is how it learns that the answer is partial.
+Period ClusterSource::period() const {
+  std::string outage;
+  auto period = periodFrom(finestCommits(shards_, outage), horizon());
+  if (!outage.empty()) {
+    period.include(Period{horizon(), currentSecond()});
+  }
+  return period;
+}
+
+// Imported data is coarse when it arrives, so the age of the range counts as well.
+std::chrono::seconds ClusterSource::resolution(Second since, Second until) const {
+  const auto kept = retention();
+  const auto now = currentSecond() - std::chrono::hours(1);
+  std::string outage;
+  auto coarsest = Level::kSeconds;
+  for (const auto& commit : finestCommits(shards_, outage)) {
+    const auto first = std::max(roundedDown(commit.period.first, commit.level), since);
+    const auto end = roundedDown(commit.period.last, commit.level) + stepOf(commit.level);
+    if (first < std::min(end, until)) {
+      const auto byAge = first < now - kept.minutes   ? Level::kHours
+                         : first < now - kept.seconds ? Level::kMinutes
+                                                      : Level::kSeconds;
+      coarsest = std::max({coarsest, commit.level, byAge});
+    }
+  }
+  return stepOf(coarsest);
+}
+
+std::vector<HostRecord> ClusterSource::hosts() const {
+  const auto sql = fmt::format(
+      "SELECT host, max(saved_ns), argMax(report, saved_ns) FROM hosts "
+      "WHERE toUInt32(last_contact) >= {} GROUP BY host",
+      horizon().time_since_epoch().count());
+  std::string outage;
+  std::map<std::string, std::pair<Time, std::string>> latest;
+  for (auto& rows : askEach(shards_, outage, [&](Server& server) { return server.select(sql); })) {
+    while (rows.more()) {
+      auto& known = latest[rows.get<std::string>()];
+      std::pair<Time, std::string> report;
+      rows.read(report.first, report.second);
+      known = std::max(known, report);
+    }
+  }
+  if (!outage.empty()) {
+    throw UnavailableError(outage);
+  }
+  std::vector<HostRecord> records;
+  records.reserve(latest.size());
+  for (const auto& [host, report] : latest) {
+    records.push_back({host, secondOf(report.first), report.second});
+  }
+  return records;
+}
+
+void ClusterSource::describe(StoreSummary& summary) const {
+  summary.retention = retention();
+  summary.retention.bytes = 0;
+  summary.counters.queriesOverLimit = queriesOverLimit_;
+  try {
+    const auto commits = finestCommits(shards_, summary.error);
+    summary.segments = commits.size();
+    summary.period = periodFrom(commits, horizon());
+    for (const auto bytes : askEach(shards_, summary.error, [](Server& server) {
+           return server
+               .select("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = " +
+                       literal(server.database()))
+               .get<std::uint64_t>();
+         })) {
+      summary.bytes += bytes;
+    }
+    summary.losses = aggregate({}, {.histograms = false}).profile.records.losses;
+    std::sort(summary.losses.begin(), summary.losses.end(),
+              [](const Loss& a, const Loss& b) { return a.cause < b.cause; });
+  } catch (const std::exception& error) {
+    summary.error = error.what();
+  }
+}
+
+Retention ClusterSource::retention() const {
+  const std::lock_guard lock(mutex_);
+  return retention_;
+}
+
+void ClusterSource::setRetention(Retention retention) {
+  const std::lock_guard lock(mutex_);
+  retention_ = retention;
+}
+
+Second ClusterSource::horizon() const {
+  return roundedDown(storable(secondOf(currentSecond() - retention().age)), Level::kHours);
+}
+
+Selector ClusterSource::withinRetention(Selector selector) const {
+  selector.since = std::max(selector.since, horizon());
+  return selector;
+}
+
+}  // namespace hotframe::clickhouse

@@ -1,0 +1,60 @@
+// Turns segments into the rows of one commit of seconds. What the hosts have in common is added up
+// here, into the tables that have no host.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "daemon/clickhouse/name_writer.h"
+#include "daemon/clickhouse/schema.h"
+#include "daemon/profile/interner.h"
+#include "daemon/profile/tally.h"
+
+namespace hotframe::clickhouse {
+
+class CommitRows {
+ public:
+  CommitRows(Server& server, Epoch epoch, StoredNames& stored);
+
+  void add(const Profile& profile);
+  // Whether the commit is large enough to be worth making now.
+  bool isFull() const;
+  // Inserts what is left. The commit is then ready to be made.
+  const Commit& finish();
+
+ private:
+  // Where a segment's context stands in the tables.
+  struct Place {
+    std::string_view host;
+    ContextId context;  // without the host, in `shared_`
+    ContextId service;  // with nothing but the service
+  };
+
+  Place placeOf(const Context& context);
+  void addSamples(const Profile& profile);
+  void addFunctionTimes(const Profile& profile);
+  void addTotals(const Records& records);
+  void addRequest(const Request& request, const Context& context);
+  void writeTotals(const Records& records, auto writeRow);
+  void writeSums();
+  void writeSumsIfMany();
+  void write(TableIndex table, const auto&... values);
+  const std::string& serviceOf(ContextId context) const;
+
+  Commit commit_;
+  NameWriter names_;
+  std::vector<TableWriter> tables_;
+  std::size_t records_ = 0;
+  std::vector<Place> places_;  // by the contexts of the segment
+
+  Interner shared_;
+  std::vector<ContentId> contextIds_;  // by the contexts of `shared_`
+  Tally totals_;
+  absl::flat_hash_map<std::tuple<Second::rep, ContextId, ContentId, OpcodeId, ThreadState>,
+                      std::pair<Duration, std::uint64_t>>
+      samples_;
+  absl::flat_hash_map<std::tuple<Second::rep, ContextId, ContentId, ThreadState>,
+                      std::pair<Duration, Duration>>
+      functionTimes_;
+};
+
+}  // namespace hotframe::clickhouse

@@ -1,0 +1,35 @@
+// A selector as SQL conditions.
+#pragma once
+
+#include "daemon/clickhouse/plan.h"
+#include "daemon/store/selector.h"
+
+namespace hotframe::clickhouse {
+
+class Filter {
+ public:
+  // The plan has at least one reading.
+  Filter(const Selector& selector, const Plan& plan);
+
+  // Only the tables with a host can answer then.
+  bool choosesHost() const { return choosesHost_; }
+  bool choosesWithinServices() const { return selector_.route || !selector_.labels.empty(); }
+  bool choosesStacks() const { return selector_.focus || selector_.ignore; }
+
+  // On a data table: the time, service, route and labels.
+  const std::string& rows() const { return rows_; }
+  // On a table of names.
+  const std::string& days() const { return days_; }
+  // " AND" and a condition on the column with a thread state, or nothing.
+  std::string andState(std::string_view column) const;
+  // "FROM stacks WHERE" for those among the subquery's that focus and ignore leave.
+  std::string fromStacks(const std::string& among) const;
+
+ private:
+  const Selector& selector_;
+  std::string rows_;
+  std::string days_;
+  bool choosesHost_ = false;
+};
+
+}  // namespace hotframe::clickhouse

@@ -1,0 +1,12 @@
+// Makes one answer of several, each with a dictionary of its own.
+#pragma once
+
+#include "daemon/store/source.h"
+
+namespace hotframe::clickhouse {
+
+// Kept requests come slowest first.
+Selection merge(std::vector<Selection> parts);
+FunctionTimes merge(std::vector<FunctionTimes> parts);
+
+}  // namespace hotframe::clickhouse

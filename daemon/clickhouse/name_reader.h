@@ -1,0 +1,67 @@
+// Builds the dictionary of an answer: numbers the ids that its rows have, and then looks them up.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <functional>
+
+#include "daemon/clickhouse/content_id.h"
+#include "daemon/clickhouse/row_binary.h"
+#include "daemon/store/source.h"
+
+namespace hotframe::clickhouse {
+
+// Gives each key a number, from 1 in the order of their first appearance.
+template <typename Id, typename Key>
+class Numbering {
+ public:
+  Id operator()(const Key& key) {
+    const auto [at, isNew] = ids_.try_emplace(key, static_cast<Id>(keys_.size() + 1));
+    if (isNew) {
+      keys_.push_back(key);
+    }
+    return at->second;
+  }
+  const std::vector<Key>& keys() const { return keys_; }
+
+ private:
+  absl::flat_hash_map<Key, Id> ids_;
+  std::vector<Key> keys_;
+};
+
+class NameReader {
+ public:
+  using Select = std::function<RowReader(const std::string& sql)>;
+
+  FunctionId function(const ContentId& id) { return functions_(id); }
+  ContextId context(const ContentId& id, const std::string& host) { return contexts_({id, host}); }
+  OpcodeId opcode(const std::string& name) { return name.empty() ? OpcodeId{} : opcodes_(name); }
+  // Root first. Lines and tiers may be left out.
+  StackId stack(const std::vector<ContentId>& functions,
+                const std::vector<std::uint32_t>& lines = {},
+                const std::vector<JitTier>& tiers = {});
+  // A stand-in, which `finish` replaces. An answer has either these or the stacks above.
+  StackId laterStack(const ContentId& id) {
+    return id == ContentId{} ? StackId{} : laterStacks_(id);
+  }
+
+  // Roughly the memory that the stacks take.
+  std::size_t bytes() const { return 64 * frames_.keys().size(); }
+
+  // `days` is a condition on the tables of names. What they lack makes the answer partial.
+  void finish(const Select& select, const std::string& days, Selection& answer);
+
+ private:
+  std::vector<StackId> readStacks(const Select& select, const std::string& days);
+  void readFunctions(const Select& select, const std::string& days, Dictionary& dictionary);
+  void readContexts(const Select& select, const std::string& days, Dictionary& dictionary);
+
+  Numbering<FunctionId, ContentId> functions_;
+  Numbering<ContextId, std::pair<ContentId, std::string>> contexts_;
+  Numbering<OpcodeId, std::string> opcodes_;
+  Numbering<StackId, std::tuple<StackId, FunctionId, std::uint32_t, JitTier>> frames_;
+  Numbering<StackId, ContentId> laterStacks_;
+  bool missing_ = false;
+};
+
+}  // namespace hotframe::clickhouse

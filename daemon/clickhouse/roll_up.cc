@@ -1,0 +1,112 @@
+// How commits are added up into coarser ones, by the server.
+#include <fmt/format.h>
+
+#include "daemon/clickhouse/plan.h"
+#include "daemon/clickhouse/schema.h"
+#include "daemon/clickhouse/sql.h"
+#include "daemon/clickhouse/upkeep.h"
+
+namespace hotframe::clickhouse {
+namespace {
+
+// Hosts send a minute's last seconds within this time of its end.
+constexpr std::chrono::seconds kStragglers{10};
+
+std::string selectSums(const DataTable& table, Level level, const std::string& rows) {
+  std::vector<std::string> values;
+  std::vector<std::string> keys;
+  for (const auto& [name, type, role] : table.columns) {
+    if (role == Column::Role::kSum || role == Column::Role::kMax) {
+      values.push_back(role == Column::Role::kSum ? sumOf(name) : "max(" + name + ")");
+    } else {
+      values.push_back(role == Column::Role::kTime ? timeInSteps(stepOf(level)) : name);
+      keys.push_back(values.back());
+    }
+  }
+  return fmt::format("{} FROM {} WHERE {} GROUP BY {}", fmt::join(values, ", "), table.name(), rows,
+                     fmt::join(keys, ", "));
+}
+
+// As in a host's store, a request is displaced only by those of the same host, user and route.
+std::string selectKeptRequests(const DataTable& table, const std::string& rows) {
+  constexpr const char* kKey = "sipHash128(concat(host, '/', id, '/', toString(start_ns)))";
+  const auto best = [&](const char* order, std::size_t count) {
+    return fmt::format(
+        "{0} IN (SELECT request FROM (SELECT {0} AS request, host, uid, service, route, {1} AS "
+        "span FROM {2} WHERE {3} ORDER BY {4} LIMIT {5} BY host, uid, service, route, span))",
+        kKey, timeInSteps(kRequestWindow), table.name(), rows, order, count);
+  };
+  return fmt::format("{} FROM {} WHERE {} AND ({} OR {})", table.columnNames(), table.name(), rows,
+                     best("wall_ns DESC", kSlowestRequests), best("draw", kRandomRequests));
+}
+
+// The lock only saves work: while one daemon's statement runs, no other begins.
+bool rollUp(Server& server, const std::vector<Commit>& sources) {
+  const auto level = static_cast<Level>(indexOf(sources.front().level) + 1);
+  Commit commit{level, sources.front().epoch, newCommitId(), sources.front().after,
+                sources.back().through};
+  for (const auto& source : sources) {
+    commit.period.include(source.period);
+  }
+  std::vector<std::string> statements;
+  const auto rows = rowsOf({{Second{}, kEndOfTime, sources}});
+  for (std::size_t i = 0; i < kDataTables && !commit.period.empty(); ++i) {
+    const auto& table = dataTables()[i];
+    statements.push_back(fmt::format(
+        "INSERT INTO {} SELECT toUInt8({}), toUInt32({}), toUInt64({}), {}", table.name(),
+        indexOf(level), commit.epoch, commit.id,
+        i == kRequests ? selectKeptRequests(table, rows) : selectSums(table, level, rows)));
+  }
+  if (level == Level::kMinutes) {
+    statements.push_back(fmt::format(
+        "INSERT INTO origins SELECT {}, origin, max(sequence) FROM ({}) GROUP BY origin",
+        commit.epoch / kEpochsInMonth, selectSequences(commit.after)));
+  }
+  for (Timeout wait{}; const auto& statement : statements) {
+    if (!server.executeLocked(level == Level::kMinutes ? "minutes" : "hours", statement, wait,
+                              std::chrono::hours(6))) {
+      return false;
+    }
+    wait = kBrief;
+  }
+  commitRollUp(server, commit);
+  return true;
+}
+
+// The commits of the oldest epoch that has any of this level that are not rolled up.
+std::vector<Commit> waitingAt(const std::vector<Commit>& commits, Level level) {
+  std::vector<Commit> waiting;
+  for (const auto& commit : coverOf(commits, Level::kHours)) {
+    if (commit.level == level && (waiting.empty() || waiting.front().epoch == commit.epoch)) {
+      waiting.push_back(commit);
+    }
+  }
+  return waiting;
+}
+
+}  // namespace
+
+bool rollUpMinutes(Server& server, Second now) {
+  auto commits = readCommits(server);
+  // An epoch ends with the first commit of a later one, which in an idle store is an empty one.
+  if (!commits.empty() && commits.back().epoch < epochOf(now)) {
+    commitSeconds(server, {Level::kSeconds, epochOf(now), newCommitId()}, readHead(server), {});
+    commits = readCommits(server);
+  }
+  const auto waiting = waitingAt(commits, Level::kSeconds);
+  return !waiting.empty() &&
+         (waiting.front().epoch < commits.back().epoch ||
+          waiting.front().made < roundedDown(now - kStragglers, Level::kMinutes) + kStragglers) &&
+         rollUp(server, waiting);
+}
+
+bool rollUpHour(Server& server) {
+  const auto commits = readCommits(server);
+  const auto waiting = waitingAt(commits, Level::kMinutes);
+  const auto seconds = waitingAt(commits, Level::kSeconds);
+  return !waiting.empty() &&
+         waiting.front().epoch < (seconds.empty() ? commits.back() : seconds.front()).epoch &&
+         rollUp(server, waiting);
+}
+
+}  // namespace hotframe::clickhouse

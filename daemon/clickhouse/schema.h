@@ -1,0 +1,51 @@
+// The tables of one shard. docs/clickhouse.md describes them for their readers.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace hotframe::clickhouse {
+
+inline constexpr std::uint32_t kSchemaVersion = 1;
+
+// What a row of the totals is about. The first three are the thread states. The numbers are stored.
+enum class TotalKind : std::uint8_t { kLost = 3, kRequests = 4, kLatency = 5 };
+
+struct Column {
+  // What a roll-up does with it.
+  enum class Role : std::uint8_t { kKey, kTime, kSum, kMax };
+
+  std::string name;
+  std::string type;
+  Role role = Role::kKey;
+};
+
+// A table whose rows begin with the level, epoch and id of a commit, and count only once that is
+// made. A view of the name shows those that count, and the table's own name ends in "_rows".
+struct DataTable {
+  std::string view;
+  std::vector<Column> columns;
+  std::string order;
+  int granularity = 8192;
+
+  std::string name() const { return view + "_rows"; }
+  std::string columnNames() const;
+};
+
+enum TableIndex : std::uint8_t {
+  kHostSamples,
+  kFleetSamples,
+  kHostTotals,
+  kFleetTotals,
+  kFunctionTimes,
+  kRequests,
+  kDataTables
+};
+
+const std::vector<DataTable>& dataTables();
+
+// They create whatever is missing.
+std::vector<std::string> schemaStatements(const std::string& database);
+
+}  // namespace hotframe::clickhouse

@@ -1,0 +1,152 @@
+#include "daemon/clickhouse/server.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <random>
+#include <thread>
+
+#include "daemon/net/target.h"
+#include "daemon/net/unavailable.h"
+#include "daemon/text/escape.h"
+
+namespace hotframe::clickhouse {
+namespace {
+
+// Held back until its end, an answer cannot begin as a success and break off. Large sums spill to
+// the server's disk. A second statement with the same query_id must be refused, not preferred.
+constexpr const char* kSettings =
+    "/?wait_end_of_query=1&buffer_size=16777216&max_query_size=67108864"
+    "&max_ast_elements=1000000&max_expanded_ast_elements=5000000&replace_running_query=0"
+    "&max_bytes_before_external_group_by=1000000000&max_bytes_before_external_sort=1000000000";
+
+ServerError errorIn(const HttpResponse& response, const std::string& server) {
+  constexpr std::string_view kMark = "Code: ";
+  std::string_view text = response.body;
+  int code = 0;
+  if (text.starts_with(kMark)) {
+    std::from_chars(text.data() + kMark.size(), text.data() + text.size(), code);
+    constexpr std::string_view kBefore = "DB::Exception: ";
+    const auto at = text.find(kBefore);
+    text.remove_prefix(at == std::string_view::npos ? 0 : at + kBefore.size());
+  }
+  text = text.substr(0, std::min({text.find(", e.what()"), text.find('\n'), std::size_t{400}}));
+  const bool denied = response.status == 401 || response.status == 403;
+  return {fmt::format("ClickHouse at {} answers {}: {}{}", server,
+                      code == 0 ? fmt::format("with HTTP status {}", response.status)
+                                : fmt::format("with error {}", code),
+                      printable(text), denied ? " (see clickhouse_credentials_file)" : ""),
+          code};
+}
+
+}  // namespace
+
+struct Server::Call {
+  std::string body;
+  Timeout timeout = kBrief;
+  bool repeatable = false;
+  bool inDatabase = true;
+  std::string parameters;
+};
+
+RowReader Server::select(const std::string& sql, Timeout timeout) {
+  return RowReader(send({sql + " FORMAT RowBinary", timeout, true}));
+}
+
+RowReader Server::selectOutside(const std::string& sql) {
+  return RowReader(send({sql + " FORMAT RowBinary", kBrief, true, false}));
+}
+
+void Server::createDatabase() {
+  send(
+      {.body = fmt::format("CREATE DATABASE IF NOT EXISTS `{}`", database()), .inDatabase = false});
+}
+
+void Server::execute(const std::string& sql) { send({sql}); }
+
+void Server::insert(std::string_view table, std::string rows) {
+  const auto statement = fmt::format("INSERT INTO {} FORMAT RowBinary", table);
+  send({.body = std::move(rows),
+        .timeout = 3 * kBrief,
+        .parameters = "&query=" + percentEncode(statement)});
+}
+
+bool Server::executeLocked(std::string_view lock, const std::string& sql, Timeout wait,
+                           Timeout timeout) {
+  const auto id = fmt::format("&query_id=hotframe-{}-{}", database(), lock);
+  for (const auto end = std::chrono::steady_clock::now() + wait;;) {
+    try {
+      send({.body = sql, .timeout = timeout, .parameters = id});
+      return true;
+    } catch (const ServerError& error) {
+      if (error.code != ServerError::kSameIdRunning) {
+        throw;
+      }
+    }
+    if (std::chrono::steady_clock::now() >= end) {
+      return false;
+    }
+    std::this_thread::sleep_for(Timeout(5 + std::random_device()() % 30));
+  }
+}
+
+std::string Server::send(Call call) {
+  const auto limit = std::chrono::ceil<std::chrono::seconds>(call.timeout);
+  const HttpRequest request{
+      "POST",
+      fmt::format("{}&max_execution_time={}{}{}", kSettings, limit.count(),
+                  call.inDatabase ? "&database=" + database() : "", call.parameters),
+      {{"Content-Type", "application/octet-stream"}},
+      std::move(call.body)};
+  auto response = exchange(request, call);
+  if (response.status != 200) {
+    throw errorIn(response, name());
+  }
+  return std::move(response.body);
+}
+
+HttpResponse Server::exchange(const HttpRequest& request, const Call& call) {
+  std::unique_lock lock(mutex_);
+  if (cancelled_) {
+    throw UnavailableError("the daemon is stopping: ask again when it is back");
+  }
+  idle_.remove_if([&](const Connection& connection) { return connection.login != logins_; });
+  if (idle_.empty()) {
+    const auto url = (location_.tls ? "https://" : "http://") + name();
+    idle_.push_back(
+        {std::make_unique<HttpClient>(ClientOptions{url, login_.caFile, login_.headers}), logins_});
+  }
+  const auto connection = idle_.begin();
+  busy_.splice(busy_.begin(), idle_, connection);
+  lock.unlock();
+  try {
+    if (!call.repeatable) {
+      connection->client->disconnect();
+    }
+    // The server's own limit comes first, and says more.
+    auto response = connection->client->send(request, call.timeout + std::chrono::seconds(2));
+    lock.lock();
+    idle_.splice(idle_.begin(), busy_, connection);
+    return response;
+  } catch (const std::exception& error) {
+    lock.lock();
+    busy_.erase(connection);
+    throw UnavailableError(std::string("ClickHouse cannot be reached: ") + error.what());
+  }
+}
+
+void Server::setLogin(Login login) {
+  const std::lock_guard lock(mutex_);
+  login_ = std::move(login);
+  ++logins_;
+}
+
+void Server::cancel() {
+  const std::lock_guard lock(mutex_);
+  cancelled_ = true;
+  for (const auto& connection : busy_) {
+    connection.client->cancel();
+  }
+}
+
+}  // namespace hotframe::clickhouse

@@ -1,0 +1,290 @@
+#include "daemon/clickhouse/shard_query.h"
+
+#include <fmt/format.h>
+
+#include "daemon/clickhouse/schema.h"
+#include "daemon/clickhouse/sql.h"
+#include "daemon/net/unavailable.h"
+#include "daemon/store/scan.h"
+#include "daemon/text/quantity.h"
+
+namespace hotframe::clickhouse {
+namespace {
+
+// As a row of the answer, as a record, and in the tables that number its ids.
+constexpr std::size_t kRecordBytes = 200;
+
+QueryLimitError tooLarge(const std::string& memory) {
+  return QueryLimitError(fmt::format(
+      "the query needs more than {}: narrow it with --since, --service or --route", memory));
+}
+
+bool keepsHosts(Grouping grouping) { return grouping.contexts && grouping.hosts; }
+
+// The columns that are kept apart beside those of the table's own kind, each with its comma.
+std::string placeColumns(Grouping grouping) {
+  return (grouping.step.count() > 0 ? timeInSteps(grouping.step) + " AS moment, " : "") +
+         (grouping.contexts ? "context_id, " : "") + (keepsHosts(grouping) ? "host, " : "");
+}
+
+std::string placeKeys(Grouping grouping) {
+  return fmt::format("{}{}{}", grouping.step.count() > 0 ? "moment, " : "",
+                     grouping.contexts ? "context_id, " : "", keepsHosts(grouping) ? "host, " : "");
+}
+
+std::string fromSamples(const Filter& filter, Grouping grouping) {
+  const auto table = filter.choosesHost() || keepsHosts(grouping) ? kHostSamples : kFleetSamples;
+  return fmt::format("FROM {} WHERE {}{}", dataTables()[table].name(), filter.rows(),
+                     filter.andState("state"));
+}
+
+}  // namespace
+
+ShardQuery::ShardQuery(Server& server, QueryLimits limits)
+    : server_(server),
+      limits_(limits),
+      deadline_(std::chrono::steady_clock::now() + limits.time),
+      commits_(readCommits(server)) {}
+
+Selection ShardQuery::aggregate(const Selector& selector, Grouping grouping) {
+  Selection answer;
+  if (const auto plan = planSums(commits_, selector.since, selector.until, grouping.step);
+      !plan.empty()) {
+    const Filter filter(selector, plan);
+    readSums(filter, grouping, answer.profile.records);
+    finish(plan, filter, answer);
+  }
+  return answer;
+}
+
+void ShardQuery::readSums(const Filter& filter, Grouping grouping, Records& records) {
+  const bool stacks = grouping.stacks || filter.choosesStacks();
+  readTotals(filter, grouping, !stacks, records);
+  if (stacks) {
+    readSamples(filter, grouping, records);
+  }
+}
+
+void ShardQuery::readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context) {
+  countRecord();
+  if (grouping.step.count() > 0) {
+    rows.read(time);
+  }
+  if (grouping.contexts) {
+    const auto id = rows.get<ContentId>();
+    context = names_.context(id, keepsHosts(grouping) ? rows.get<std::string>() : "");
+  }
+}
+
+void ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool samples,
+                            Records& records) {
+  const auto table = filter.choosesHost() || keepsHosts(grouping) ? kHostTotals : kFleetTotals;
+  auto kinds =
+      fmt::format("kind IN ('lost', 'requests'{})", grouping.histograms ? ", 'latency'" : "");
+  if (samples) {
+    kinds += " OR kind IN ('cpu', 'blocked', 'runnable')" + filter.andState("kind");
+  }
+  absl::flat_hash_map<std::pair<Second::rep, ContextId>, RequestStats> requests;
+  for (auto rows = selectRecords(fmt::format(
+           "SELECT {}kind, code, {}, {}, {}, {}, max(longest_ns), max(peak_memory_bytes) FROM {} "
+           "WHERE {} AND ({}) GROUP BY {}kind, code",
+           placeColumns(grouping), sumOf("weight_ns"), sumOf("quantity"), sumOf("errors"),
+           sumOf("cpu_ns"), dataTables()[table].name(), filter.rows(), kinds, placeKeys(grouping)));
+       rows.more();) {
+    Second time;
+    ContextId context{};
+    readPlace(rows, grouping, time, context);
+    const auto kind = rows.get<TotalKind>();
+    const auto code = rows.get<std::uint32_t>();
+    RequestStats sums;
+    rows.read(sums.wall, sums.count, sums.errors, sums.cpu, sums.longest, sums.peakMemoryBytes);
+    if (kind == TotalKind::kLatency) {
+      requests[{time.time_since_epoch().count(), context}].histogram[code] = sums.count;
+    } else if (kind == TotalKind::kRequests) {
+      requests[{time.time_since_epoch().count(), context}].merge(sums);
+    } else if (kind == TotalKind::kLost) {
+      records.losses.push_back(
+          {time, context, static_cast<LossCause>(code), sums.wall, sums.count});
+    } else {
+      records.samples.push_back(
+          {time, context, {}, {}, static_cast<ThreadState>(kind), sums.wall, sums.count});
+    }
+  }
+  for (auto& [place, stats] : requests) {
+    records.requestTotals.push_back(
+        {Second(std::chrono::seconds(place.first)), place.second, std::move(stats)});
+  }
+}
+
+void ShardQuery::readSamples(const Filter& filter, Grouping grouping, Records& records) {
+  auto from = fromSamples(filter, grouping);
+  const auto stacks = filter.fromStacks("SELECT stack_id " + from);
+  if (filter.choosesStacks()) {
+    from += " AND stack_id IN (SELECT id " + stacks + ")";
+  }
+  const bool cut = grouping.stacks && grouping.innermost > 0;
+  const auto* own = cut ? "stack_id, state" : grouping.stacks ? "stack_id, opcode, state" : "state";
+  auto sql = fmt::format("SELECT {}{}, {} AS weight, {} AS amount {} GROUP BY {}{}",
+                         placeColumns(grouping), own, sumOf("weight_ns"), sumOf("ticks"), from,
+                         placeKeys(grouping), own);
+  if (cut) {
+    sql = fmt::format(
+        "SELECT {0}inner_ids, state, {1}, {2} FROM ({3}) AS sums ANY LEFT JOIN (SELECT id AS "
+        "stack_id, arraySlice(function_ids, greatest(1, arrayFilter((i, k) -> k IN ({4}, {5}), "
+        "arrayEnumerate(kinds), kinds)[-{6}])) AS inner_ids {7}) AS cuts USING stack_id "
+        "GROUP BY {0}inner_ids, state",
+        placeKeys(grouping), sumOf("weight"), sumOf("amount"), sql, indexOf(FunctionKind::kUser),
+        indexOf(FunctionKind::kScript), grouping.innermost, stacks);
+  }
+  for (auto rows = selectRecords(sql); rows.more();) {
+    auto& sample = records.samples.emplace_back();
+    readPlace(rows, grouping, sample.time, sample.context);
+    if (cut) {
+      sample.stack = names_.stack(rows.get<std::vector<ContentId>>());
+    } else if (grouping.stacks) {
+      sample.stack = names_.laterStack(rows.get<ContentId>());
+      sample.opcode = names_.opcode(rows.get<std::string>());
+    }
+    rows.read(sample.state, sample.weight, sample.ticks);
+  }
+}
+
+FunctionTimes ShardQuery::functionTimes(const Selector& selector) {
+  FunctionTimes answer;
+  const auto plan = planSums(commits_, selector.since, selector.until, {});
+  if (plan.empty()) {
+    return answer;
+  }
+  const Filter filter(selector, plan);
+  readSums(filter, {.histograms = false}, answer.profile.records);
+  const auto samples = fromSamples(filter, {});
+  const auto sql =
+      filter.choosesWithinServices() || filter.choosesStacks()
+          ? fmt::format(
+                "SELECT f, {}, {} FROM (SELECT function_ids, outermost, length(function_ids) AS "
+                "depth, weight FROM (SELECT id, function_ids, outermost {} LIMIT 1 BY id) AS "
+                "chosen "
+                "ALL INNER JOIN (SELECT stack_id AS id, {} AS weight {} GROUP BY stack_id) AS sums "
+                "USING id) ARRAY JOIN function_ids AS f, outermost AS counts, "
+                "arrayEnumerate(outermost) AS place GROUP BY f",
+                sumOf("weight * (place = depth)"), sumOf("weight * counts"),
+                filter.fromStacks("SELECT stack_id " + samples), sumOf("weight_ns"), samples)
+          : fmt::format("SELECT function_id, {}, {} FROM {} WHERE {}{} GROUP BY function_id",
+                        sumOf("self_ns"), sumOf("total_ns"), dataTables()[kFunctionTimes].name(),
+                        filter.rows(), filter.andState("state"));
+  for (auto rows = selectRecords(sql); rows.more(); countRecord()) {
+    const auto id = rows.get<ContentId>();
+    FunctionTime time;
+    rows.read(time.self, time.total);
+    if (time.self > Duration{} || time.total > Duration{}) {
+      time.function = names_.function(id);
+      answer.functions.push_back(time);
+    }
+  }
+  finish(plan, filter, answer);
+  return answer;
+}
+
+Selection ShardQuery::findRequests(const RequestSearch& search) {
+  Selection answer;
+  const auto plan = planRequests(commits_, search.selector.since, search.selector.until);
+  if (plan.empty() || search.limit == 0) {
+    return answer;
+  }
+  const Filter filter(search.selector, plan);
+  auto from = fmt::format("FROM {} WHERE {} AND wall_ns >= {}{}", dataTables()[kRequests].name(),
+                          filter.rows(), search.slowerThan.count(),
+                          search.id ? " AND id = " + literal(*search.id) : "");
+  if (search.selector.choosesAmongSamples()) {
+    const auto stacks = filter.fromStacks("SELECT arrayJoin(step_stack_ids) " + from);
+    from += fmt::format(" AND arrayExists((stack, state) -> {}{}, step_stack_ids, step_states)",
+                        filter.choosesStacks() ? "stack IN (SELECT id " + stacks + ")" : "1",
+                        filter.andState("state"));
+  }
+  for (auto rows = select(fmt::format(
+           "SELECT context_id, host, id, method, status, pid, start_ns, wall_ns, cpu_ns, "
+           "peak_memory_bytes, draw, omitted_ns{} {} ORDER BY wall_ns DESC, start_ns, id LIMIT {}",
+           search.timelines ? ", step_offsets_ns, step_weights_ns, step_stack_ids, step_states"
+                            : "",
+           from, std::min(search.limit, limits_.bytes / kRecordBytes + 1)));
+       rows.more(); countRecord()) {
+    answer.profile.records.requests.push_back(readRequest(rows, search.timelines));
+  }
+  finish(plan, filter, answer);
+  return answer;
+}
+
+Request ShardQuery::readRequest(RowReader& rows, bool timeline) {
+  const auto context = rows.get<ContentId>();
+  Request request{.context = names_.context(context, rows.get<std::string>())};
+  rows.read(request.id, request.method, request.status, request.pid, request.start, request.wall,
+            request.cpu, request.peakMemoryBytes, request.draw, request.omitted);
+  if (timeline) {
+    std::vector<Duration> offsets;
+    std::vector<Duration> weights;
+    std::vector<ContentId> stacks;
+    std::vector<ThreadState> states;
+    rows.read(offsets, weights, stacks, states);
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      countRecord();
+      request.steps.push_back({request.start + offsets[i], weights.at(i),
+                               names_.laterStack(stacks.at(i)), states.at(i)});
+    }
+  }
+  return request;
+}
+
+// Rows are dropped only after their commits. So if those are still there, nothing was missed.
+void ShardQuery::finish(const Plan& plan, const Filter& filter, Selection& answer) {
+  names_.finish([this](const std::string& sql) { return select(sql); }, filter.days(), answer);
+  std::map<Level, Epoch> oldest;
+  for (auto rows = select("SELECT level, min(epoch) FROM commits GROUP BY level"); rows.more();) {
+    const auto level = rows.get<Level>();
+    rows.read(oldest[level]);
+  }
+  for (const auto& reading : plan) {
+    const auto& first = reading.commits.front();
+    if (!oldest.contains(first.level) || oldest[first.level] > first.epoch) {
+      throw OutdatedError();
+    }
+  }
+}
+
+RowReader ShardQuery::select(const std::string& sql) {
+  const auto left = [&] {
+    return std::chrono::ceil<Timeout>(deadline_ - std::chrono::steady_clock::now());
+  };
+  if (records_ * kRecordBytes + names_.bytes() > limits_.bytes) {
+    throw tooLarge(formatSize(limits_.bytes) + " of memory");
+  }
+  try {
+    if (const auto time = left(); time > Timeout{}) {
+      return server_.select(sql, time);
+    }
+  } catch (const ServerError& error) {
+    if (error.code == ServerError::kMemoryLimit) {
+      throw tooLarge("the memory that ClickHouse gives it");
+    }
+    if (error.code != ServerError::kTimeout) {
+      throw;
+    }
+  } catch (const UnavailableError&) {
+    if (left() > Timeout{}) {
+      throw;
+    }
+  }
+  throw QueryLimitError(fmt::format("the query took more than {}: narrow it with --since",
+                                    formatSeconds(toSeconds(limits_.time))));
+}
+
+RowReader ShardQuery::selectRecords(const std::string& sql) {
+  return select(fmt::format("{} LIMIT {}", sql, limits_.bytes / kRecordBytes + 1));
+}
+
+void ShardQuery::countRecord() {
+  if (++records_ > limits_.bytes / kRecordBytes) {
+    throw tooLarge(formatSize(limits_.bytes) + " of memory");
+  }
+}
+
+}  // namespace hotframe::clickhouse

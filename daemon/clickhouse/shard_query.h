@@ -1,0 +1,44 @@
+// One question to one shard. The server chooses and adds up, and only sums and their names come.
+#pragma once
+
+#include "daemon/clickhouse/filter.h"
+#include "daemon/clickhouse/name_reader.h"
+
+namespace hotframe::clickhouse {
+
+// Some of what was being read has been dropped meanwhile. A new query will read coarser data.
+struct OutdatedError : std::runtime_error {
+  OutdatedError() : runtime_error("retention keeps dropping what the query reads: ask again") {}
+};
+
+class ShardQuery {
+ public:
+  ShardQuery(Server& server, QueryLimits limits);
+
+  // Call one of them, once. They throw QueryLimitError too.
+  Selection aggregate(const Selector& selector, Grouping grouping);
+  FunctionTimes functionTimes(const Selector& selector);
+  Selection findRequests(const RequestSearch& search);
+
+ private:
+  void readSums(const Filter& filter, Grouping grouping, Records& records);
+  void readTotals(const Filter& filter, Grouping grouping, bool samples, Records& records);
+  void readSamples(const Filter& filter, Grouping grouping, Records& records);
+  void readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context);
+  Request readRequest(RowReader& rows, bool timeline);
+  void finish(const Plan& plan, const Filter& filter, Selection& answer);
+
+  RowReader select(const std::string& sql);
+  // For a statement whose rows each become a record, and are counted with `countRecord`.
+  RowReader selectRecords(const std::string& sql);
+  void countRecord();
+
+  Server& server_;
+  QueryLimits limits_;
+  std::chrono::steady_clock::time_point deadline_;
+  std::vector<Commit> commits_;
+  NameReader names_;
+  std::size_t records_ = 0;
+};
+
+}  // namespace hotframe::clickhouse

@@ -1,0 +1,150 @@
+#include "daemon/clickhouse/writer.h"
+
+#include <fmt/core.h>
+
+#include "daemon/clickhouse/commit_rows.h"
+#include "daemon/net/unavailable.h"
+#include "daemon/store/segment.h"
+
+namespace hotframe::clickhouse {
+namespace {
+
+// Of compressed segments.
+constexpr std::size_t kMaxWaitingBytes = std::size_t{64} << 20;
+constexpr std::size_t kMaxTakenBytes = std::size_t{16} << 20;
+// A job weighs this much more for each segment, so that the number of those is bounded too.
+constexpr std::size_t kSegmentOverhead = 1024;
+
+constexpr int kMaxAttempts = 8;
+
+}  // namespace
+
+Writer::Writer(Shard& shard, Pace pace)
+    : shard_(shard), pace_(pace), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+std::size_t Writer::store(Delivery delivery) {
+  const auto job = std::make_shared<Job>(Job{std::move(delivery)});
+  for (const auto& segment : job->segments) {
+    job->bytes += segment.blob.size() + kSegmentOverhead;
+  }
+  const auto behind = [&] {
+    return UnavailableError(fmt::format("ClickHouse at {} does not keep up: try again shortly",
+                                        shard_.unverified().name()));
+  };
+  auto outcome = job->outcome.get_future();
+  std::unique_lock lock(mutex_);
+  if (waitingBytes_ > kMaxWaitingBytes) {
+    throw behind();
+  }
+  waitingBytes_ += job->bytes;
+  waiting_.push_back(job);
+  changed_.notify_one();
+  lock.unlock();
+
+  if (outcome.wait_for(pace_.patience) != std::future_status::ready) {
+    lock.lock();
+    waitingBytes_ -= std::erase(waiting_, job) * job->bytes;
+    throw behind();
+  }
+  return outcome.get();
+}
+
+void Writer::run(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (changed_.wait(lock, stop, [this] { return !waiting_.empty(); })) {
+    const auto next = std::chrono::steady_clock::now() + pace_.interval;
+    auto jobs = takeJobs();
+    lock.unlock();
+    try {
+      while (!jobs.empty()) {
+        write(jobs);
+      }
+    } catch (const std::exception& error) {
+      storedNames_ = {};
+      for (const auto& job : jobs) {
+        job->outcome.set_exception(std::make_exception_ptr(UnavailableError(error.what())));
+      }
+    }
+    jobs.clear();
+    lock.lock();
+    changed_.wait_until(lock, stop, next, [this] { return waitingBytes_ >= kMaxTakenBytes; });
+  }
+}
+
+Writer::Jobs Writer::takeJobs() {
+  Jobs jobs;
+  for (std::size_t bytes = 0; !waiting_.empty() && bytes < kMaxTakenBytes; waiting_.pop_front()) {
+    jobs.push_back(waiting_.front());
+    bytes += jobs.back()->bytes;
+    waitingBytes_ -= jobs.back()->bytes;
+  }
+  return jobs;
+}
+
+// Makes one commit, and answers and removes the jobs that are then done.
+void Writer::write(Jobs& jobs) {
+  auto& server = shard_.server();
+  for (int attempt = 1; !tryCommit(server, jobs); ++attempt) {
+    if (attempt == kMaxAttempts) {
+      throw UnavailableError("other central daemons keep storing the same hosts' segments");
+    }
+  }
+  const auto isDone = [](const auto& job) { return job->done == job->segments.size(); };
+  TableWriter hosts(server, "hosts");
+  for (const auto& job : jobs) {
+    for (const auto& record : isDone(job) ? job->hosts : std::vector<HostRecord>()) {
+      // Of a host's reports, the one with the latest contact stands, and of those the last saved.
+      const Time now = std::chrono::system_clock::now();
+      const auto saved =
+          record.lastContact + std::clamp(now - record.lastContact, {}, Duration(999'999'999));
+      hosts.add(epochOf(record.lastContact) / kEpochsInDay, record.host, record.lastContact,
+                Time(saved), record.details);
+    }
+  }
+  hosts.flush();
+  for (const auto& job : jobs) {
+    if (isDone(job)) {
+      job->outcome.set_value(job->fresh);
+    }
+  }
+  std::erase_if(jobs, isDone);
+}
+
+// The rows of an attempt that is refused never count, and go with their partition.
+bool Writer::tryCommit(Server& server, const Jobs& jobs) {
+  Sequences stored;
+  for (const auto& job : jobs) {
+    for (const auto& segment : job->segments) {
+      stored.try_emplace(segment.origin);
+    }
+  }
+  if (stored.empty()) {
+    return true;
+  }
+  const auto head = readHead(server);
+  readSequences(server, head, stored);
+
+  CommitRows rows(server, head.epoch, storedNames_);
+  Sequences added;
+  std::vector<std::pair<std::size_t, std::size_t>> progress;
+  for (const auto& job : jobs) {
+    auto& [done, fresh] = progress.emplace_back(job->done, job->fresh);
+    for (; done < job->segments.size() && !rows.isFull(); ++done) {
+      const auto& segment = job->segments[done];
+      if (auto& last = stored[segment.origin]; segment.sequence > last) {
+        added[segment.origin] = last = segment.sequence;
+        rows.add(decodeSegment(segment.blob).profile);
+        ++fresh;
+      }
+    }
+  }
+  if (!added.empty() && !commitSeconds(server, rows.finish(), head, added)) {
+    return false;
+  }
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    std::tie(jobs[i]->done, jobs[i]->fresh) = progress[i];
+  }
+  return true;
+}
+
+}  // namespace hotframe::clickhouse
