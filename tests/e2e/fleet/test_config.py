@@ -29,7 +29,7 @@ def test_the_example_names_every_setting_and_is_valid_with_all_of_them(keys, tmp
     described = {key.replace("_", "-") for key in re.findall(r"(?m)^#(\w+) = ", EXAMPLE.read_text())}
     options = re.findall(r"(?m)^  --([\w-]+)", subprocess.check_output([HOTFRAMED, "--help"], text=True))
     plural = {"label": "labels", "server-name": "server-names"}
-    assert described == {plural.get(o, o) for o in options} - {"config", "check-config", "version"}
+    assert described == {plural.get(o, o) for o in options} - {"config", "check-config", "import-store", "version"}
 
 
 @pytest.mark.parametrize("start, newline", [("", "\n"), ("\ufeff", "\r\n")])

@@ -112,7 +112,7 @@ def test_every_command_and_option_is_documented():
 
 def test_every_setting_of_the_daemon_is_documented_and_in_the_example():
     keys = re.findall(r'\{"(\w+)", Kind::', source())
-    assert len(keys) == len(help_of("hotframed")[1].keys() - {"-h", "--help", "--version", "--config", "--check-config"})
+    assert len(keys) == len(help_of("hotframed")[1].keys() - {"-h", "--help", "--version", "--config", "--check-config", "--import-store"})
     example = (ROOT / "daemon/service/hotframed.toml").read_text()
     assert set(re.findall(r"(?m)^#(\w+) = ", example)) == set(keys)
     assert set(first_cells(page("daemon.md").partition("## Signals")[0])) == set(keys)
