@@ -50,6 +50,7 @@ Engine runningEngine() noexcept {
     for (const JitMode mode :
          {jitMode(zend_ini_string(ZEND_STRL("opcache.jit"), 0)), jitMode(configured)}) {
       engine.tracingJit |= mode.traces();
+      engine.tracingJitWithRegisters |= mode.traces() && mode.keepsRegistersInLoops();
       engine.functionJitWithRegisters |= !mode.traces() && mode.keepsRegistersInLoops();
     }
   }

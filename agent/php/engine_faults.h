@@ -11,6 +11,7 @@ struct Engine {
   bool observed = false;  // an extension observes calls
   bool tailCalls = false;
   bool functionJitWithRegisters = false;
+  bool tracingJitWithRegisters = false;
 };
 
 // The digits of opcache.jit as a number, which `function` and `tracing` are names for.
@@ -18,9 +19,9 @@ struct JitMode {
   long digits = 0;
 
   constexpr bool traces() const { return digits / 10 % 10 == 5; }
-  // It needs the inferred types of level 3.
+  // For a whole function that needs the inferred types of level 3.
   constexpr bool keepsRegistersInLoops() const {
-    return digits / 100 % 10 == 2 && digits % 10 >= 3;
+    return digits / 100 % 10 == 2 && (traces() || digits % 10 >= 3);
   }
 };
 
@@ -40,8 +41,11 @@ constexpr std::string_view interruptFault(const Engine& engine) {
   // At a loop's head it hands over to the interpreter without storing them.
   if (engine.functionJitWithRegisters) {
     return "the function JIT loses the variables that it keeps in registers when it is "
-           "interrupted: "
-           "set opcache.jit=tracing, or 1105";
+           "interrupted: set opcache.jit=1105";
+  }
+  if (engine.tracingJitWithRegisters && engine.version >= 80400) {
+    return "the tracing JIT of this release can lose the variables that it keeps in registers when "
+           "it is interrupted: set opcache.jit=1154";
   }
   if (engine.tailCalls && before(80508)) {
     return "the tail-call VM of this release can crash when interrupted (GH-22265): upgrade to "

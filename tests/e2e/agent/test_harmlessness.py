@@ -41,15 +41,14 @@ def test_real_libraries_give_the_same_output(record, library, mode):
     assert recording.query("top")["total_seconds"] > 0.9 * SECONDS
 
 
-@pytest.mark.parametrize("jit", ["function", "1203", "1105", "tracing"])
+@pytest.mark.parametrize("jit", ["function", "1203", "1105", "tracing", "1154"])
 @pytest.mark.parametrize("switched", ["at start-up", "by the program"])
-@pytest.mark.usefixtures("either_sampler")
 def test_variables_that_the_jit_keeps_in_registers_keep_their_values(record, program, jit, switched):
     *php, script = program("switches_jit.php", mode="tracing")
-    first = jit if switched == "at start-up" else "off"
+    first = jit if switched == "at start-up" else "1201"
     recording = record([*php, f"-dopcache.jit={first}", script, jit], "100us")
     assert recording.output == "1 result\n"
-    assert recording.self_seconds().most_common(1)[0][0] == "mix"
+    assert share(recording.stacks(), "mix") > 0.2
 
 
 @pytest.mark.usefixtures("either_sampler")

@@ -24,6 +24,8 @@ static_assert(interruptFault({80507, true, true, false}).empty());
 static_assert(interruptFault({80508, true, true, true}).empty());
 
 static_assert(has({.version = 80509, .functionJitWithRegisters = true}, "registers"));
+static_assert(has({.version = 80427, .tracingJitWithRegisters = true}, "registers"));
+static_assert(interruptFault({.version = 80237, .tracingJitWithRegisters = true}).empty());
 static_assert(JitMode{1205}.keepsRegistersInLoops() && JitMode{233}.keepsRegistersInLoops());
 static_assert(!JitMode{1105}.keepsRegistersInLoops() && !JitMode{1202}.keepsRegistersInLoops());
 static_assert(JitMode{1254}.traces() && !JitMode{1235}.traces());

@@ -1,5 +1,21 @@
 <?php
-// A loop whose variables the JIT keeps in registers. Every call must give the same result.
+// Loops whose variables the JIT keeps in registers. Every call must give the same result.
+
+class Hash
+{
+    public function __get(string $name): int
+    {
+        return ((int) $name * 19 + 582) % 1000003;
+    }
+}
+
+function chain($x)
+{
+    for ($n = 0; $n < 300; $n++) {
+        $x = (new Hash())->{"$x"};
+    }
+    return $x;
+}
 
 function mix(): float
 {
@@ -13,6 +29,6 @@ function mix(): float
 }
 
 for ($end = hrtime(true) + 150_000_000, $calls = 0; hrtime(true) < $end || $calls < 500; $calls++) {
-    $results[(string) mix()] = true;
+    $results[mix() . ' ' . chain(1)] = true;
 }
 echo count($results), " result\n";
