@@ -27,7 +27,7 @@ END
 }
 
 build_packages=(
-  g++ cmake ninja-build ccache pkg-config php8.2-cli php8.2-dev libprotozero-dev libxxhash-dev
+  g++ make cmake ninja-build ccache pkg-config php8.2-cli php8.2-dev libprotozero-dev libxxhash-dev
   libboost1.81-dev libspdlog-dev libfmt-dev libprotobuf-dev protobuf-compiler libcli11-dev
   libsqlite3-dev libsqlitecpp-dev libzstd-dev libre2-dev libabsl-dev nlohmann-json3-dev
   libdw-dev libelf-dev libiberty-dev libtomlplusplus-dev libssl-dev libsystemd-dev zlib1g-dev
