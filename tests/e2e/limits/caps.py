@@ -5,6 +5,7 @@ import resource
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from harness.programs import HOTFRAME
@@ -59,3 +60,8 @@ def cap_daemon(daemon, memory=512 * MIB, seconds=60):
     resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (memory, memory))
     resource.prlimit(daemon.process.pid, resource.RLIMIT_CPU, (seconds, seconds))
     return daemon
+
+
+def peak_of(daemon):
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * KIB

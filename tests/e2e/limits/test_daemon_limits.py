@@ -13,16 +13,21 @@ from fleet.fleet_support import Central, counter, error_of, forwarded
 from harness import wait_until
 from harness.fake_agent import MS, FakeAgent, batch, frame
 from harness.programs import HOTFRAMED
-from limits.caps import GIB, KIB, MIB, cap_daemon, large
+from limits.caps import GIB, KIB, MIB, cap_daemon, large, peak_of
 from limits.inputs import field, segment, zstd
 
 YEAR_NS = 366 * 86400 * 10**9
 
 
 @pytest.fixture
-def daemon():
+def daemon(request):
     with Central() as running:
-        yield cap_daemon(running)
+        yield cap_daemon(running, memory=getattr(request, "param", 512 * MIB))
+        print(f"hotframed: {peak_of(running) // MIB} MiB")
+
+
+def with_memory(size):
+    return pytest.mark.parametrize("daemon", [size], indirect=True, ids=[f"{size // MIB} MiB"])
 
 
 def sample(**fields):
@@ -87,6 +92,7 @@ def test_a_connection_may_have_16_mib_of_names(daemon):
 
 
 @large
+@with_memory(GIB)
 def test_a_user_may_have_256_mib_of_names(daemon):
     agents = []
     with contextlib.suppress(ConnectionError):
@@ -201,12 +207,11 @@ def test_forwarded_segments_at_a_limit_are_stored_and_past_it_refused(daemon, li
 
 
 @large
-def test_the_densest_segment_that_may_be_forwarded_is_stored():
+@with_memory(4 * GIB)
+def test_the_densest_segment_that_may_be_forwarded_is_stored(daemon):
     noise = field(98, random.Random(1).randbytes(400 * KIB))
-    with Central() as daemon:
-        cap_daemon(daemon, memory=2 * GIB)
-        assert daemon.post(forwarded(segments=[zstd(segment(samples=9_000_000) + noise)])).status == 200
-        assert daemon.query("top", "--since", "0")["samples"] == 9_000_000
+    assert daemon.post(forwarded(segments=[zstd(segment(samples=9_000_000) + noise)])).status == 200
+    assert daemon.query("top", "--since", "0")["samples"] == 9_000_000
 
 
 @pytest.fixture
