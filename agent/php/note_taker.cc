@@ -56,7 +56,8 @@ agent::NotedStack NoteTaker::noteWholeStack() noexcept {
     frames = wholeStack_.walk(source);
     return frames.empty() || frames.back() != kGap || frames.size() > LiveChain::kLeafFrames;
   });
-  if (!whole) {
+  // What a walk has found before a doubtful frame is true, and ends in a gap.
+  if (!whole && frames.empty()) {
     return {{&kGap, 1}, true};
   }
   for (agent::NotedFrame& frame : frames) {

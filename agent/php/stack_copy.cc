@@ -116,8 +116,8 @@ bool StackCopy::copyParts() noexcept {
     part.before = add(part.range);
   }
   add({addressOf(&stack_.globals.current_execute_data), sizeof(std::uintptr_t)});
-  for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
-    part->after = add(part->range);
+  for (std::size_t i = parts_.size(); i-- > 0;) {
+    parts_[i].after = add(parts_[i].range);
   }
   for (const Range& range : std::span(ranges).first(parts_.size() + 1)) {
     prefetch(range.start, range.size);

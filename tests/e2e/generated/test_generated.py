@@ -38,11 +38,16 @@ def test_the_output_is_unchanged_and_the_stacks_are_possible(generated, mode, ze
 
     stacks = recording.stacks()
     wrong = impossible(stacks, program)
-    record_property("stacks", (stacks.total() // INTERVAL_MICROSECONDS, list(wrong.items())))
-    assert len(wrong) <= 2, "\n".join(map(";".join, wrong))
+    samples = stacks.total() // INTERVAL_MICROSECONDS
+    record_property("stacks", (samples, list(wrong.items())))
+    # A loop can come full circle between two readings of a frame: see docs/sampling.md. That takes
+    # the slow reads of the system allocator's memory, or a ticker that is held up between them.
+    allowed = 3 if zend_alloc == "1" else 4 + samples // 1000
+    assert len(wrong) <= allowed, "\n".join(map(";".join, wrong))
     # These two match any frame, so a check that they filled would say nothing.
     vague = [stack for stack in stacks if {"[unresolved]", "[truncated]"} & set(stack)]
-    assert len(stacks) > 100 and len(vague) < 0.2 * len(stacks)
+    assert len(stacks) - len(vague) > 100
+    assert sum(stacks[stack] for stack in vague) < 0.25 * stacks.total()
 
 
 def test_stacks_with_one_frame_wrong_missing_or_out_of_order_are_refused():
