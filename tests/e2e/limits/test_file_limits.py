@@ -50,7 +50,7 @@ def case(words, limit, make, memory=256 * MIB):
         case("1,000 labels", 1000, with_labels),
         case("total is over 9.2e+15", 92, lambda n: b"f %d\n" % (n * 10**14)),
         case("more than 512 MiB", 512 * MIB, lambda n: b"f 1\n#".ljust(n, b"x"), 2 * GIB),
-        case("5 million stacks", 5_000_000, lambda n: b"a;b;c;d;e;f 1\n" * (n - 1) + b"f 1\n", 2 * GIB),
+        case("5 million stacks", 5_000_000, lambda n: b"a;b;c;d;e 1\n" * (n - 1) + b"f 1\n", 2 * GIB),
         case("30 million frames", 30_000_000, lambda n: b"f;" * (n - 1) + b"f 1\n", 3 * GIB),
         case("10 million entries", 10_000_000, lambda n: pprof(pprof_sample(), strings=[b""] * (n - 2)), GIB),
         case("over 2 GiB", 2047, with_long_label, GIB),
