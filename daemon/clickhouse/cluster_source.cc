@@ -18,6 +18,7 @@ namespace {
 auto askEach(std::deque<Shard>& shards, std::string& outage, const auto& question) {
   using Answer = decltype(question(shards.front().server()));
   std::vector<std::future<Answer>> asked;
+  asked.reserve(shards.size());
   for (auto& shard : shards) {
     asked.push_back(std::async(shards.size() > 1 ? std::launch::async : std::launch::deferred,
                                [&] { return question(shard.server()); }));

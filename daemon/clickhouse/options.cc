@@ -25,7 +25,7 @@ bool isDatabaseName(std::string_view name) {
 std::string readCredentials(const std::string& path) {
   const std::vector<std::string> lines =
       absl::StrSplit(readTextFile(path), absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
-  const auto line = lines.size() == 1 ? std::string(absl::StripAsciiWhitespace(lines[0])) : "";
+  auto line = lines.size() == 1 ? std::string(absl::StripAsciiWhitespace(lines[0])) : "";
   if (line.find(':') == std::string::npos || line[0] == ':') {
     throw std::runtime_error(quote(path) + " must have one line, USER:PASSWORD");
   }

@@ -11,9 +11,6 @@
 namespace hotframe::clickhouse {
 namespace {
 
-// As a row of the answer, as a record, and in the tables that number its ids.
-constexpr std::size_t kRecordBytes = 200;
-
 QueryLimitError tooLarge(const std::string& memory) {
   return QueryLimitError(fmt::format(
       "the query needs more than {}: narrow it with --since, --service or --route", memory));
@@ -183,55 +180,6 @@ FunctionTimes ShardQuery::functionTimes(const Selector& selector) {
   }
   finish(plan, filter, answer);
   return answer;
-}
-
-Selection ShardQuery::findRequests(const RequestSearch& search) {
-  Selection answer;
-  const auto plan = planRequests(commits_, search.selector.since, search.selector.until);
-  if (plan.empty() || search.limit == 0) {
-    return answer;
-  }
-  const Filter filter(search.selector, plan);
-  auto from = fmt::format("FROM {} WHERE {} AND wall_ns >= {}{}", dataTables()[kRequests].name(),
-                          filter.rows(), search.slowerThan.count(),
-                          search.id ? " AND id = " + literal(*search.id) : "");
-  if (search.selector.choosesAmongSamples()) {
-    const auto stacks = filter.fromStacks("SELECT arrayJoin(step_stack_ids) " + from);
-    from += fmt::format(" AND arrayExists((stack, state) -> {}{}, step_stack_ids, step_states)",
-                        filter.choosesStacks() ? "stack IN (SELECT id " + stacks + ")" : "1",
-                        filter.andState("state"));
-  }
-  for (auto rows = select(fmt::format(
-           "SELECT context_id, host, id, method, status, pid, start_ns, wall_ns, cpu_ns, "
-           "peak_memory_bytes, draw, omitted_ns{} {} ORDER BY wall_ns DESC, start_ns, id LIMIT {}",
-           search.timelines ? ", step_offsets_ns, step_weights_ns, step_stack_ids, step_states"
-                            : "",
-           from, std::min(search.limit, limits_.bytes / kRecordBytes + 1)));
-       rows.more(); countRecord()) {
-    answer.profile.records.requests.push_back(readRequest(rows, search.timelines));
-  }
-  finish(plan, filter, answer);
-  return answer;
-}
-
-Request ShardQuery::readRequest(RowReader& rows, bool timeline) {
-  const auto context = rows.get<ContentId>();
-  Request request{.context = names_.context(context, rows.get<std::string>())};
-  rows.read(request.id, request.method, request.status, request.pid, request.start, request.wall,
-            request.cpu, request.peakMemoryBytes, request.draw, request.omitted);
-  if (timeline) {
-    std::vector<Duration> offsets;
-    std::vector<Duration> weights;
-    std::vector<ContentId> stacks;
-    std::vector<ThreadState> states;
-    rows.read(offsets, weights, stacks, states);
-    for (std::size_t i = 0; i < offsets.size(); ++i) {
-      countRecord();
-      request.steps.push_back({request.start + offsets[i], weights.at(i),
-                               names_.laterStack(stacks.at(i)), states.at(i)});
-    }
-  }
-  return request;
 }
 
 // Rows are dropped only after their commits. So if those are still there, nothing was missed.

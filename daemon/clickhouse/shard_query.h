@@ -21,6 +21,9 @@ class ShardQuery {
   Selection findRequests(const RequestSearch& search);
 
  private:
+  // As a row of the answer, as a record, and in the tables that number its ids.
+  static constexpr std::size_t kRecordBytes = 200;
+
   void readSums(const Filter& filter, Grouping grouping, Records& records);
   void readTotals(const Filter& filter, Grouping grouping, bool samples, Records& records);
   void readSamples(const Filter& filter, Grouping grouping, Records& records);

@@ -15,12 +15,18 @@ constexpr std::size_t kMaxTakenBytes = std::size_t{16} << 20;
 // A job weighs this much more for each segment, so that the number of those is bounded too.
 constexpr std::size_t kSegmentOverhead = 1024;
 
+constexpr std::size_t kMaxCommitsAtOnce = 6;
 constexpr int kMaxAttempts = 8;
 
 }  // namespace
 
 Writer::Writer(Shard& shard, Pace pace)
-    : shard_(shard), pace_(pace), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+    : shard_(shard), pace_(pace), spareNames_(kMaxCommitsAtOnce) {
+  threads_.resize(kMaxCommitsAtOnce);
+  for (auto& thread : threads_) {
+    thread = std::jthread([this](const std::stop_token& stop) { run(stop); });
+  }
+}
 
 std::size_t Writer::store(Delivery delivery) {
   const auto job = std::make_shared<Job>(Job{std::move(delivery)});
@@ -50,24 +56,32 @@ std::size_t Writer::store(Delivery delivery) {
 }
 
 void Writer::run(const std::stop_token& stop) {
+  const auto muchWaits = [this] { return waitingBytes_ >= kMaxTakenBytes; };
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [this] { return !waiting_.empty(); })) {
-    const auto next = std::chrono::steady_clock::now() + pace_.interval;
+    const auto now = std::chrono::steady_clock::now();
+    if (const auto start = nextStart_; now < start && !muchWaits() && !stop.stop_requested()) {
+      changed_.wait_until(lock, stop, start, muchWaits);
+      continue;
+    }
+    nextStart_ = now + pace_.interval;
     auto jobs = takeJobs();
+    auto names = std::move(spareNames_.back());
+    spareNames_.pop_back();
+    changed_.notify_all();
     lock.unlock();
     try {
       while (!jobs.empty()) {
-        write(jobs);
+        write(jobs, names);
       }
     } catch (const std::exception& error) {
-      storedNames_ = {};
+      names = {};
       for (const auto& job : jobs) {
         job->outcome.set_exception(std::make_exception_ptr(UnavailableError(error.what())));
       }
     }
-    jobs.clear();
     lock.lock();
-    changed_.wait_until(lock, stop, next, [this] { return waitingBytes_ >= kMaxTakenBytes; });
+    spareNames_.push_back(std::move(names));
   }
 }
 
@@ -82,9 +96,9 @@ Writer::Jobs Writer::takeJobs() {
 }
 
 // Makes one commit, and answers and removes the jobs that are then done.
-void Writer::write(Jobs& jobs) {
+void Writer::write(Jobs& jobs, StoredNames& names) {
   auto& server = shard_.server();
-  for (int attempt = 1; !tryCommit(server, jobs); ++attempt) {
+  for (int attempt = 1; !tryCommit(server, jobs, names); ++attempt) {
     if (attempt == kMaxAttempts) {
       throw UnavailableError("other central daemons keep storing the same hosts' segments");
     }
@@ -111,7 +125,7 @@ void Writer::write(Jobs& jobs) {
 }
 
 // The rows of an attempt that is refused never count, and go with their partition.
-bool Writer::tryCommit(Server& server, const Jobs& jobs) {
+bool Writer::tryCommit(Server& server, const Jobs& jobs, StoredNames& names) {
   Sequences stored;
   for (const auto& job : jobs) {
     for (const auto& segment : job->segments) {
@@ -124,7 +138,7 @@ bool Writer::tryCommit(Server& server, const Jobs& jobs) {
   const auto head = readHead(server);
   readSequences(server, head, stored);
 
-  CommitRows rows(server, head.epoch, storedNames_);
+  CommitRows rows(server, head.epoch, names);
   Sequences added;
   std::vector<std::pair<std::size_t, std::size_t>> progress;
   for (const auto& job : jobs) {

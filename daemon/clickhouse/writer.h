@@ -1,4 +1,5 @@
-// Stores what many hosts send to one shard in few commits, on a thread of its own.
+// Stores what many hosts send to one shard in few commits. One starts each second. Where it takes
+// longer than that, the next is made beside it on another thread.
 #pragma once
 
 #include <condition_variable>
@@ -22,7 +23,7 @@ class Writer {
  private:
   struct Job : Delivery {
     std::size_t bytes = 0;
-    // These belong to the writer's thread.
+    // These belong to the thread that has taken it.
     std::size_t done = 0;
     std::size_t fresh = 0;
     std::promise<std::size_t> outcome;
@@ -31,19 +32,21 @@ class Writer {
 
   void run(const std::stop_token& stop);
   Jobs takeJobs();
-  void write(Jobs& jobs);
-  bool tryCommit(Server& server, const Jobs& jobs);
+  void write(Jobs& jobs, StoredNames& names);
+  bool tryCommit(Server& server, const Jobs& jobs, StoredNames& names);
 
   Shard& shard_;
   Pace pace_;
-  StoredNames storedNames_;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<std::shared_ptr<Job>> waiting_;
   std::size_t waitingBytes_ = 0;
+  std::chrono::steady_clock::time_point nextStart_;
+  // No commit may count on names that another is still storing, so each borrows a set of its own.
+  std::vector<StoredNames> spareNames_;
 
-  std::jthread thread_;
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace hotframe::clickhouse
