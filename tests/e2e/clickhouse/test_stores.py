@@ -31,5 +31,5 @@ def test_on_two_shards_of_debians_release(clickhouse):
 def test_on_a_current_release():
     with CurrentClickHouse() as current:
         assert int(current.sql("SELECT version()", "default")[0][0].split(".")[0]) >= 26
-        # It runs one statement at a time, so nothing races there.
-        run_suite(current, only="BothStores.*-*Race")
+        # It runs one statement at a time, so nothing races there. The other three have no SQL of their own.
+        run_suite(current, only="BothStores.*-*Race:*Repeat*:*TooLarge:*BreaksOff")

@@ -1,0 +1,263 @@
+"""ClickHouse beside SQLite as the central store: what a host of 4 busy workers costs, and
+questions about an hour of 1,000 such hosts. docs/clickhouse.md explains the parts."""
+
+import argparse
+import contextlib
+import json
+import os
+import shutil
+import socket
+import socketserver
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from figures import cpu_seconds, median_and_range, peak_mib, print_table
+from harness.programs import BUILD, ROOT
+
+sys.path += [str(ROOT / "tests/e2e/fleet"), str(ROOT / "tests/e2e/clickhouse")]
+from fleet_support import Central, Secrets  # noqa: E402
+from servers import ClickHouse  # noqa: E402
+
+FLEET = 1000
+THINNING = 6000
+# On average, "the last hour" begins with half a minute of seconds, and ends with 40 that are not
+# rolled up yet.
+SECONDS_READ = 70
+QUESTIONS = [["top"], ["top", "--time", "cpu"], ["routes"], ["top", "--label", "host=web7"], ["top", "--by", "host"]]
+
+
+class Meter(socketserver.ThreadingTCPServer):
+    """Passes connections on to a server, and counts the bytes that go to it."""
+
+    daemon_threads = True
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self) -> None:
+            with socket.create_connection(self.server.target) as target:
+                threading.Thread(target=self.pass_on, args=[target, self.request, 0], daemon=True).start()
+                self.pass_on(self.request, target, 1)
+
+        def pass_on(self, source: socket.socket, sink: socket.socket, counts: int) -> None:
+            with contextlib.suppress(OSError):
+                sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                while data := source.recv(1 << 20):
+                    self.server.bytes += counts * len(data)
+                    sink.sendall(data)
+                sink.shutdown(socket.SHUT_WR)
+
+    def __init__(self, server: ClickHouse) -> None:
+        super().__init__(("127.0.0.1", 0), self.Handler)
+        self.target, self.bytes = (server.host, server.port), 0
+        self.store = f"clickhouse://127.0.0.1:{self.server_address[1]}/hotframe"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+
+class History(subprocess.Popen):
+    def __init__(self, store: object, hosts: int) -> None:
+        command = [BUILD / "bin/fleet_history", store, str(hosts)]
+        super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.samples, self.cpu = 0, 0.0
+
+    def tell(self, *words: object) -> None:
+        print(*words, file=self.stdin, flush=True)
+        samples, cpu = self.stdout.readline().split()
+        self.samples, self.cpu = int(samples), float(cpu)
+
+
+def number(server: ClickHouse, statement: str) -> int:
+    return int(server.sql(statement)[0][0])
+
+
+def disk(server: ClickHouse, tables: str, level: str = "") -> int:
+    """The bytes of the tables that match, in the partitions of that level."""
+    chosen = f"match(table, '{tables}') AND partition_id LIKE '{level}%'"
+    return number(server, f"SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND {chosen}")
+
+
+def settle(server: ClickHouse) -> None:
+    """Waits for merges, and for the removal of what they replace. Asking often would cost it CPU time."""
+    while number(server, "SELECT count() FROM system.merges") + number(server, "SELECT countIf(NOT active) FROM system.parts"):
+        time.sleep(1)
+
+
+def copy_data(folder: Path, server: ClickHouse) -> None:
+    """ClickHouse never changes the files of a part, so links will do. Its lock is left out."""
+    shutil.copytree(folder, server.folder / "data", copy_function=os.link, ignore=shutil.ignore_patterns("status"))
+
+
+def folder_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*.db"))
+
+
+def live(folder: Path, hosts: int, seconds: int) -> None:
+    """Hosts send in real time, at full density and over TLS."""
+    keys = Secrets(folder)
+
+    def measure(*store: str) -> list[str]:
+        with Central(*keys.for_central(), *store) as central:
+            pid = central.process.pid
+            target = [central.url, keys.authority.file, keys.file("any"), str(hosts), str(seconds // 4)]
+            sent = json.loads(subprocess.check_output([BUILD / "bin/fleet_load", *target]))
+            cpu, memory = cpu_seconds(pid), peak_mib(pid)
+            assert central.query("top")["samples"] == sent["samples"]
+        delays = f"{statistics.median(sent['delays']):.2f}, at most {max(sent['delays']):.2f}"
+        each = 1000 / hosts / seconds
+        return [f"{cpu * each:.2f}", f"{memory:.0f}", f"{sent['bytes'] * each / 1e6:.1f}", delays]
+
+    sqlite = measure()
+    with ClickHouse() as server:
+        clickhouse = measure("--store", server.store())
+        clickhouse.append(f"{cpu_seconds(server.process.pid) * 1000 / hosts / seconds:.2f}")
+    names = ["The daemon's CPU, ms a second for each host", "Its peak memory, MiB", "From each host, kB/s"]
+    names += ["From sealed to acknowledged, s", "ClickHouse's CPU, ms a second for each host"]
+    print_table([f"{hosts} hosts in real time", "SQLite", "ClickHouse"], list(zip(names, [*sqlite, ""], clickhouse)))
+
+
+def one_hour(folder: Path) -> None:
+    """One host's hour at full density, for the room that it takes at each level."""
+    now = int(time.time())
+    start = now // 3600 * 3600 - 3600
+    with ClickHouse() as server:
+        for store in [folder / "one", server.store()]:
+            with History(store, 1) as history:
+                for minute in range(start, start + 3600, 60):
+                    history.tell("send", minute, 60, 1)
+                history.tell("maintain", now + 3 * 3600)
+        sizes = [folder_bytes(folder / "one"), *(disk(server, "^host_|^requests", level) for level in "12")]
+    names = ["SQLite, with its minutes", "ClickHouse's minutes", "ClickHouse's hour"]
+    print_table(["A host's own data", "MB an hour"], [[name, f"{size / 1e6:.1f}"] for name, size in zip(names, sizes)])
+
+
+def send_thinned(history: History) -> int:
+    """The hour up to the last whole minute, which it returns."""
+    end = int(time.time()) // 60 * 60
+    for start in range(end - 3600, end, 600):
+        history.tell("send", start, 600, THINNING)
+    history.tell("maintain", int(time.time()) + 70)
+    return end
+
+
+def send_full(history: History, start: int, seconds: int, facts: Path) -> list[str]:
+    before = history.cpu
+    for second in range(start, start + seconds, 4):
+        history.tell("send", second, 4, 1)
+    facts.write_text(json.dumps({"since": start - 3600, "samples": history.samples}))
+    return ["The daemon's CPU, ms", f"{(history.cpu - before) * 1000 / FLEET / seconds:.2f}"]
+
+
+def fill_sqlite(kept: Path, seconds: int) -> None:
+    with History(kept / "sqlite", FLEET) as history:
+        row = send_full(history, send_thinned(history), seconds, kept / "sqlite.json")
+    print_table([f"SQLite, {FLEET} hosts at full density", "A second, for each host"], [row])
+
+
+def fill_clickhouse(kept: Path, seconds: int) -> None:
+    unrolled = ClickHouse()
+    with ClickHouse() as server, Meter(server) as meter, History(meter.store, FLEET) as history:
+
+        def used() -> list[float]:
+            settle(server)
+            stored = [disk(server, "_rows", "0"), disk(server, "^fleet_|^function_t", "1"), disk(server, "^stacks")]
+            amounts = [cpu_seconds(server.process.pid) * 1000, *(size / 1000 for size in [meter.bytes, *stored])]
+            return [amount / FLEET / seconds for amount in amounts]
+
+        end = send_thinned(history)
+        before = used()
+        rows = [send_full(history, end, seconds, kept / "clickhouse.json")]
+        inserted = used()
+        copy_data(server.folder / "data", unrolled)
+        history.tell("maintain", int(time.time()) + 70)
+        after = used()
+        rows.append(["The server's CPU for inserts and merges, ms", f"{inserted[0] - before[0]:.2f}"])
+        rows.append(["The same for the roll-up into minutes, ms", f"{after[0] - inserted[0]:.2f}"])
+        names = ["Sent to the server", "Disk, for seconds", "Disk, for minutes without a host", "Disk, for new stacks"]
+        rows += [[f"{name}, kB", f"{b - a:.1f}"] for name, a, b in zip(names, before[1:], after[1:])]
+        print_table([f"ClickHouse, {FLEET} hosts at full density", "A second, for each host"], rows)
+    with unrolled:
+        pad(unrolled, end, seconds)
+        unrolled.kill()
+        shutil.move(unrolled.folder / "data", kept / "clickhouse")
+
+
+def pad(server: ClickHouse, end: int, seconds: int) -> None:
+    """Thinning leaves out the rarer functions. This adds rows of zeros, until the tables that top and
+    routes read have as many as at full density."""
+    rolled = number(server, "SELECT max(through) FROM commits WHERE level = 1")
+    tail = f"commit_id IN (SELECT commit_id FROM commits WHERE through > {rolled})"
+    for table, keys, sums in [
+        ("function_times_rows", "service, function_id, state", 2),
+        ("fleet_totals_rows", "service, context_id, kind, code", 6),
+    ]:
+        zeros = ", ".join(f"0 AS zero{i}" for i in range(sums))
+        everything = f"SELECT DISTINCT 1 AS one, {keys} FROM {table}"
+        minutes = f"SELECT DISTINCT 1 AS one, level, epoch, commit_id, time FROM {table} WHERE level = 1"
+        place = f"INSERT INTO {table} SELECT level, epoch, commit_id, time, {keys}, {zeros}"
+        server.sql(f"{place} FROM ({minutes} AND time < {end}) AS a ALL INNER JOIN ({everything}) AS b USING one")
+        server.sql(f"{place} FROM {table} ARRAY JOIN range({-(-SECONDS_READ // seconds) - 1}) AS copy WHERE {tail}")
+    settle(server)
+
+
+def ask(central: Central, kept: Path, store: str) -> None:
+    facts = json.loads((kept / f"{store.lower()}.json").read_text())
+
+    def milliseconds(question: list[str]) -> float:
+        began = time.monotonic()
+        central.query(*question, "--since", facts["since"])
+        return (time.monotonic() - began) * 1000
+
+    assert central.query("top", "--since", facts["since"])["samples"] == facts["samples"]
+    rows = [[f"`{' '.join(each)}`", median_and_range([milliseconds(each) for _ in range(3)], 0)] for each in QUESTIONS]
+    print_table([f"{store}, an hour of {FLEET} hosts ({facts['samples']:,} samples)", "ms"], rows)
+
+
+def ask_sqlite(kept: Path) -> None:
+    central = Central("--max-size", "100GB")
+    shutil.copytree(kept / "sqlite", central.store)
+    with central:
+        ask(central, kept, "SQLite")
+
+
+def ask_clickhouse(kept: Path) -> None:
+    server = ClickHouse()
+    copy_data(kept / "clickhouse", server)
+    with server, socket.create_connection((server.host, server.port)) as rival:
+        # While this holds the lock, the daemon leaves the last seconds as they are.
+        sleep = "SELECT sleep(1) FROM numbers(3600) SETTINGS max_block_size = 1"
+        head = f"POST /?query_id=hotframe-hotframe-minutes HTTP/1.0\r\nContent-Length: {len(sleep)}"
+        rival.sendall(f"{head}\r\n\r\n{sleep}".encode())
+        with Central("--store", server.store()) as central:
+            ask(central, kept, "ClickHouse")
+            assert central.query("status")["counters"]["compactions"] == 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", action="append", help="live, hour, or fill- or ask- and sqlite or clickhouse")
+    parser.add_argument("--hosts", type=int, default=200, help="how many send in real time")
+    parser.add_argument("--seconds", type=int, default=40, help="and for how long")
+    parser.add_argument("--full-seconds", type=int, default=4, help="how long all send at full density")
+    parser.add_argument("--history", type=Path, help="where fill leaves the stores for ask")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        kept = options.history or folder / "history"
+        kept.mkdir(parents=True, exist_ok=True)
+        parts = {
+            "live": lambda: live(folder, options.hosts, options.seconds),
+            "hour": lambda: one_hour(folder),
+            "fill-sqlite": lambda: fill_sqlite(kept, options.full_seconds),
+            "fill-clickhouse": lambda: fill_clickhouse(kept, options.full_seconds),
+            "ask-sqlite": lambda: ask_sqlite(kept),
+            "ask-clickhouse": lambda: ask_clickhouse(kept),
+        }
+        for part in options.part or parts:
+            parts[part]()
+
+
+if __name__ == "__main__":
+    main()

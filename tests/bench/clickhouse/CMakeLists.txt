@@ -1,0 +1,2 @@
+add_executable(fleet_history history.cc)
+target_link_libraries(fleet_history PRIVATE wiki_load hotframe_clickhouse)
