@@ -10,6 +10,7 @@ and its workers are killed. Opcache is reset in both. The exit status is 1 if a 
 import argparse
 import contextlib
 import itertools
+import os
 import re
 import signal
 import statistics
@@ -44,8 +45,14 @@ class Soak:
             raise SystemExit(f"status {expected.status} without the profiler: {expected.log}")
         first, worker = self.old_worker.serve(request)
         second, _ = self.old_daemon.serve(request)
-        for response in (first, second):
-            self.responses["same" if steady(response) == steady(expected) else "changed"] += 1
+        unprofiled_responses = [steady(expected)]
+        if not steady(expected) == steady(first) == steady(second):
+            # The application's own answer may have changed in between, as with the time of day.
+            unprofiled_responses.append(steady(self.old_worker.serve(request, "off")[0]))
+        for response in (steady(first), steady(second)):
+            self.responses["same" if response in unprofiled_responses else "changed"] += 1
+            if response != unprofiled_responses[0]:
+                print_difference(unprofiled_responses[0], response, lasting=response in unprofiled_responses)
         for sizes, pid in zip(self.memory.values(), [unprofiled, worker, self.old_daemon.daemon.process.pid]):
             sizes.append(private_kib(pid))
 
@@ -104,6 +111,13 @@ class Soak:
             text = f"with the {name} disturbed: {delivered:.2f} s delivered + {lost:.2f} s lost, of {busy:.2f} s busy"
             text += f", at most {at_risk:.2f} s of it held by {deployment.kills} killed workers" if at_risk else ""
             yield -margin <= busy - delivered - lost <= margin + at_risk, text
+
+
+def print_difference(expected: tuple[int, bytes], found: tuple[int, bytes], lasting: bool) -> None:
+    print("The unprofiled response then changed likewise:" if lasting else "A response changed:")
+    start = max(len(os.path.commonprefix([expected[1], found[1]])) - 80, 0)
+    for status, body in (expected, found):
+        print(f"  status {status}: {body[start : start + 200]!r}", flush=True)
 
 
 def medians_of_quarters(values: list[int]) -> list[int]:
