@@ -28,7 +28,8 @@ THINNING = 6000
 # On average, "the last hour" begins with half a minute of seconds, and ends with 40 that are not
 # rolled up yet.
 SECONDS_READ = 70
-QUESTIONS = [["top"], ["top", "--time", "cpu"], ["routes"], ["top", "--label", "host=web7"], ["top", "--by", "host"]]
+# The thinned history would flatter those that read stacks or hosts.
+QUESTIONS = [["top"], ["top", "--time", "cpu"], ["routes"]]
 
 
 class Meter(socketserver.ThreadingTCPServer):
@@ -240,7 +241,7 @@ def main() -> None:
     parser.add_argument("--part", action="append", help="live, hour, or fill- or ask- and sqlite or clickhouse")
     parser.add_argument("--hosts", type=int, default=200, help="how many send in real time")
     parser.add_argument("--seconds", type=int, default=40, help="and for how long")
-    parser.add_argument("--full-seconds", type=int, default=4, help="how long all send at full density")
+    parser.add_argument("--full-seconds", type=int, default=12, help="how long all send at full density")
     parser.add_argument("--history", type=Path, help="where fill leaves the stores for ask")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

@@ -134,12 +134,12 @@ TEST_F(BothStores, ReadBackEveryLiteral) {
   EXPECT_TRUE(rc::check([&](const std::vector<std::string>& texts) {
     std::string list = "''";
     for (const auto& text : texts) {
-      list += ", " + literal(text + "\\'" + text);
+      list += ", " + literal(fmt::format("{0}\\'{0}", text));
     }
     const auto read = server.select("SELECT [" + list + "]").get<std::vector<std::string>>();
     RC_ASSERT(read.size() == texts.size() + 1);
     for (std::size_t i = 0; i < texts.size(); ++i) {
-      RC_ASSERT(read[i + 1] == texts[i] + "\\'" + texts[i]);
+      RC_ASSERT(read[i + 1] == fmt::format("{0}\\'{0}", texts[i]));
     }
   }));
 }
