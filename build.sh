@@ -93,10 +93,12 @@ unpack() {
 # The programs that check our output and are not Debian's, or whose package would start a server.
 fetch_test_tools() {
   local lock folder
+  # "npm ci" would insist that a lock lists the binaries of every platform.
   for lock in tests/e2e/*/package-lock.json; do
     folder=$(dirname "$lock")
     [[ $folder/node_modules -nt $lock ]] ||
-      npm ci --ignore-scripts --no-audit --no-fund --loglevel=error --prefix "$folder" >&2
+      npm install --no-save --ignore-scripts --no-audit --no-fund --loglevel=error \
+        --prefix "$folder" >&2
   done
   PATH=$PATH:$PWD/build/tools/usr/bin:$PWD/build/tools/usr/sbin
   unpack promtool prometheus
