@@ -26,6 +26,10 @@ Delegators::Delegators(EngineMemory& memory, std::uintptr_t placeholder,
     }
     const agent::NotedFrame noted = noteFrame(address, *frame);
     if (address == running.address && noted.function == running.function) {
+      // A placeholder stands for at least one, unless a new generator has taken its memory.
+      if (frames().empty()) {
+        break;
+      }
       return;
     }
     if (first_ == 0) {

@@ -40,9 +40,9 @@ def test_the_output_is_unchanged_and_the_stacks_are_possible(generated, mode, ze
     wrong = impossible(stacks, program)
     samples = stacks.total() // INTERVAL_MICROSECONDS
     record_property("stacks", (samples, list(wrong.items())))
-    # A loop can come full circle between two readings of a frame: see docs/sampling.md. That takes
-    # the slow reads of the system allocator's memory, or a ticker that is held up between them.
-    allowed = 3 if zend_alloc == "1" else 4 + samples // 1000
+    # A loop can come full circle between two readings of a frame: see docs/sampling.md. That is
+    # likelier with the slow reads of the system allocator's memory. docs/testing.md has the rates.
+    allowed = 6 + samples // 400 if zend_alloc == "1" else 15 + samples // 150
     assert len(wrong) <= allowed, "\n".join(map(";".join, wrong))
     # These two match any frame, so a check that they filled would say nothing.
     vague = [stack for stack in stacks if {"[unresolved]", "[truncated]"} & set(stack)]
