@@ -51,37 +51,15 @@ bool GuardedReader::read(void* to, std::uintptr_t from, std::size_t size) noexce
   // The application may be between a failed call and its look at errno.
   const int savedErrno = errno;
   const auto* source = reinterpret_cast<const void*>(from);
-  const bool copied = pipeIn_ ? drainPipe(write(pipeIn_.get(), source, size), to, size)
-                              : readProcess(process_, to, source, size);
+  const bool copied =
+      pipeIn_ ? readThroughPipe(to, source, size) : readProcess(process_, to, source, size);
   errno = savedErrno;
   return copied;
 }
 
-// The kernel takes a moment to look up each remote range but none for a local one, so the ranges
-// are the local side, and it is `to` that gets written from afar.
-bool GuardedReader::gather(void* to, std::span<const MemoryRange> ranges) noexcept {
-  if (ranges.size() > kMaxRanges) {
-    return false;
-  }
-  std::array<iovec, kMaxRanges> parts{};
-  iovec whole{to, 0};
-  for (std::size_t i = 0; i < ranges.size(); ++i) {
-    parts[i] = {reinterpret_cast<void*>(ranges[i].start), ranges[i].size};
-    whole.iov_len += ranges[i].size;
-  }
-  if (whole.iov_len > kMaxBytes) {
-    return false;
-  }
-  if (pipeIn_) {
-    return drainPipe(writev(pipeIn_.get(), parts.data(), static_cast<int>(ranges.size())), to,
-                     whole.iov_len);
-  }
-  return process_vm_writev(process_, parts.data(), ranges.size(), &whole, 1, 0) ==
-         static_cast<ssize_t>(whole.iov_len);
-}
-
-// Whatever part went in is taken out again, so the pipe is always left empty.
-bool GuardedReader::drainPipe(ssize_t written, void* to, std::size_t size) noexcept {
+bool GuardedReader::readThroughPipe(void* to, const void* from, std::size_t size) noexcept {
+  // Whatever part went in is taken out again, so the pipe is always left empty.
+  const ssize_t written = write(pipeIn_.get(), from, size);
   return written > 0 && ::read(pipeOut_.get(), to, size) == static_cast<ssize_t>(size);
 }
 

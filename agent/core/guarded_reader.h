@@ -6,26 +6,15 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "agent/core/descriptor.h"
 
 namespace hotframe::agent {
 
-struct MemoryRange {
-  std::uintptr_t start = 0;
-  std::size_t size = 0;
-
-  bool holds(std::uintptr_t address, std::size_t length) const noexcept {
-    return address - start < size && length <= size - (address - start);
-  }
-};
-
 class GuardedReader {
  public:
   enum class Route { kProcessVmReadv, kPipe };
   static constexpr std::size_t kMaxBytes = 4096;  // what any pipe holds
-  static constexpr std::size_t kMaxRanges = 32;
 
   // A pipe under any seccomp filter, which might answer process_vm_readv by killing the process.
   static Route safeRoute() noexcept;
@@ -33,13 +22,10 @@ class GuardedReader {
   explicit GuardedReader(Route route = safeRoute());
 
   bool read(void* to, std::uintptr_t from, std::size_t size) noexcept;
-  // Copies the ranges in their order, each right after the other in time and in `to`. Together they
-  // are at most kMaxBytes.
-  bool gather(void* to, std::span<const MemoryRange> ranges) noexcept;
 
  private:
   void openPipe();
-  bool drainPipe(ssize_t written, void* to, std::size_t size) noexcept;
+  bool readThroughPipe(void* to, const void* from, std::size_t size) noexcept;
 
   pid_t process_;
   Descriptor pipeOut_;

@@ -27,7 +27,6 @@ add_library(hotframe_php MODULE
   php_stack_reader.cc
   php_thread.cc
   request_life.cc
-  stack_copy.cc
   stand_in.cc
   user_functions.cc
   web_request.cc)

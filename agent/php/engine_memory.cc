@@ -1,7 +1,6 @@
 #include "agent/php/engine_memory.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cinttypes>
 #include <cstdio>
 #include <memory>
@@ -28,12 +27,10 @@ const Chunk* firstChunk() {
 
 }  // namespace
 
-EngineMemory::EngineMemory(Reader reader, Range opcache, Range own)
+EngineMemory::EngineMemory(Reader reader, Range opcache)
     : usesChunks_(reader == Reader::kPhpThread && firstChunk() != nullptr),
       opcache_(opcache),
-      globals_{addressOf(&executorGlobals()),
-               offsetof(zend_executor_globals, trampoline) + sizeof(zend_function)},
-      own_(own) {
+      globals_{addressOf(&EG(trampoline)), sizeof(zend_function)} {
   if (reader != Reader::kCollector && firstChunk() != nullptr) {
     firstChunk_ = {addressOf(firstChunk()), kChunkBytes};
   }
@@ -70,19 +67,6 @@ bool EngineMemory::checkChunk(std::uintptr_t address, std::size_t size) noexcept
     }
   }
   return false;
-}
-
-bool EngineMemory::gather(char* to, std::span<const Range> ranges) noexcept {
-  if (!std::ranges::all_of(ranges,
-                           [this](Range range) { return isDirect(range.start, range.size); })) {
-    return guarded_.gather(to, ranges);
-  }
-  for (const Range& range : ranges) {
-    std::memcpy(to, reinterpret_cast<const void*>(range.start), range.size);
-    std::atomic_thread_fence(std::memory_order_acquire);
-    to += range.size;
-  }
-  return true;
 }
 
 const zend_execute_data* EngineMemory::copyFrame(std::uintptr_t address) noexcept {

@@ -19,12 +19,19 @@ class EngineMemory {
     kCollector,  // not even that, since it also reads when the thread is about to end
   };
 
-  using Range = agent::MemoryRange;
+  struct Range {
+    std::uintptr_t start = 0;
+    std::size_t size = 0;
+
+    bool holds(std::uintptr_t address, std::size_t length) const noexcept {
+      return address - start < size && length <= size - (address - start);
+    }
+  };
 
   static Range findOpcacheMemory();
 
-  // On the PHP thread. `own` is memory of the agent's that is read along with the engine's.
-  EngineMemory(Reader reader, Range opcache, Range own = {});
+  // On the PHP thread.
+  EngineMemory(Reader reader, Range opcache);
 
   // The PHP thread has run since the last read.
   void refresh() noexcept {
@@ -44,17 +51,6 @@ class EngineMemory {
   std::optional<T> read(std::uintptr_t from) noexcept {
     T value;
     return read(&value, from, sizeof value) ? std::optional(value) : std::nullopt;
-  }
-
-  // See GuardedReader::gather.
-  bool gather(char* to, std::span<const Range> ranges) noexcept;
-
-  // Null if it would have to be copied.
-  template <typename T>
-  const T* inPlace(std::uintptr_t address) noexcept {
-    return address % alignof(T) == 0 && isDirect(address, sizeof(T))
-               ? reinterpret_cast<const T*>(address)
-               : nullptr;
   }
 
   // The value in place, or else in `copy`. Null if it cannot be read.
@@ -85,7 +81,7 @@ class EngineMemory {
   bool isDirect(std::uintptr_t address, std::size_t size) noexcept {
     return firstChunk_.holds(address, size) || opcache_.holds(address, size) ||
            checkedChunk_.holds(address, size) || globals_.holds(address, size) ||
-           own_.holds(address, size) || checkChunk(address, size);
+           checkChunk(address, size);
   }
   bool checkChunk(std::uintptr_t address, std::size_t size) noexcept;
   const zend_execute_data* copyFrame(std::uintptr_t address) noexcept;
@@ -95,7 +91,6 @@ class EngineMemory {
   Range opcache_;
   Range checkedChunk_;
   Range globals_;
-  Range own_;
   agent::GuardedReader guarded_;
   Range window_;
   alignas(zend_execute_data) std::array<char, 2048> windowBytes_{};

@@ -33,46 +33,18 @@ struct EngineWork {
 
 // Where one PHP thread keeps its stack.
 struct StackLocation {
-  const zend_executor_globals& globals;
+  zend_execute_data* const& top;
   const EngineWork& work;
-};
-
-// Where a walk starts, and the values of EngineWork.
-struct StackTop {
-  std::uintptr_t frame;
-  std::uintptr_t gc;
-  std::uintptr_t compile;
-};
-
-// A source for walkFrames that reads each frame as it is when the walk gets there.
-class FramesInPlace {
- public:
-  FramesInPlace(const StackLocation& stack, EngineMemory& memory)
-      : stack_(stack), memory_(memory) {}
-
-  StackTop top() const noexcept {
-    return {addressOf(loadRacy(stack_.globals.current_execute_data)),
-            stack_.work.gc.load(std::memory_order_relaxed),
-            stack_.work.compile.load(std::memory_order_relaxed)};
-  }
-  const zend_execute_data* frame(std::uintptr_t address) noexcept { return memory_.frame(address); }
-  EngineMemory& memory() const noexcept { return memory_; }
-
- private:
-  const StackLocation stack_;
-  EngineMemory& memory_;
 };
 
 // The function that this frame is calling without a frame, or 0.
 std::uintptr_t framelessCallee(EngineMemory& memory, std::uintptr_t frame,
                                std::uintptr_t opline) noexcept;
 
-// The generators that a placeholder frame stands for, innermost first. `running` is the
-// generator on top of them, or all zeros once that has returned.
+// The generators that a placeholder frame stands for, innermost first.
 class Delegators {
  public:
-  Delegators(EngineMemory& memory, std::uintptr_t placeholder,
-             const agent::NotedFrame& running) noexcept;
+  Delegators(EngineMemory& memory, std::uintptr_t placeholder, std::uintptr_t running) noexcept;
   std::span<const agent::NotedFrame> frames() const noexcept {
     return std::span(frames_).subspan(first_);
   }
@@ -105,26 +77,26 @@ enum class WalkEnd { kRoot, kStopped, kTorn };
 
 // Once a frame has returned, its memory soon holds arguments, or a call that is being prepared.
 // Such a call links to the one being prepared around it, or to nothing. Only a frame that C code
-// entered can be a root, and not a generator: that is the top frame a moment before it is linked.
+// entered can be a root.
 inline bool looksActive(const zend_execute_data& frame, const agent::NotedFrame& noted,
                         std::uintptr_t caller) noexcept {
   const std::uint32_t callInfo = loadRacy(Z_TYPE_INFO(frame.This));
   const std::uint32_t receiver = callInfo & 0xffff;
   if (noted.kind == kDelegationFrame) {
-    return receiver == IS_OBJECT_EX && caller != 0;
+    return receiver == IS_OBJECT_EX;
   }
   return (receiver == IS_UNDEF || receiver == IS_OBJECT_EX) && noted.function > 0xffff &&
          noted.function % alignof(zend_function) == 0 &&
-         (caller != 0 || (callInfo & (ZEND_CALL_TOP | ZEND_CALL_GENERATOR)) == ZEND_CALL_TOP);
+         (caller != 0 || (callInfo & ZEND_CALL_TOP) != 0);
 }
 
-// Calls `take` with each frame from the top to the root, until it returns false.
-template <typename Source, typename Take>
-WalkEnd walkFrames(Source& source, const Take& take) noexcept {
-  EngineMemory& memory = source.memory();
-  auto [address, gc, compile] = source.top();
-  agent::NotedFrame generator{};  // the frame before this one, if it is a generator's
-  for (bool leaf = true;; leaf = false) {
+// Calls `take` with each frame from `address` to the root, until it returns false.
+template <typename Take>
+WalkEnd walkFrames(EngineMemory& memory, const EngineWork& work, std::uintptr_t address,
+                   const Take& take) noexcept {
+  const std::uintptr_t gc = work.gc.load(std::memory_order_relaxed);
+  const std::uintptr_t compile = work.compile.load(std::memory_order_relaxed);
+  for (std::uintptr_t callee = 0;;) {
     if ((address == gc && !take({address, kGcFrame, 0, 0, kGcFrame})) ||
         (address == compile && !take({address, kCompileFrame, 0, 0, kCompileFrame}))) {
       return WalkEnd::kStopped;
@@ -132,29 +104,27 @@ WalkEnd walkFrames(Source& source, const Take& take) noexcept {
     if (address == 0) {
       return WalkEnd::kRoot;
     }
-    const zend_execute_data* frame = source.frame(address);
+    const zend_execute_data* frame = memory.frame(address);
     if (frame == nullptr) {
       return WalkEnd::kTorn;
     }
     const agent::NotedFrame noted = noteFrame(address, *frame);
     const std::uintptr_t caller = addressOf(loadRacy(frame->prev_execute_data));
-    const bool isGenerator = (loadRacy(Z_TYPE_INFO(frame->This)) & ZEND_CALL_GENERATOR) != 0;
     if (!looksActive(*frame, noted, caller)) {
       return WalkEnd::kTorn;
     }
-    if (PHP_VERSION_ID >= 80400 && leaf) {
+    if (PHP_VERSION_ID >= 80400 && callee == 0) {
       const std::uintptr_t function = framelessCallee(memory, address, noted.position);
       if (function != 0 && !take({address, function, 0, 0, kFramelessFrame})) {
         return WalkEnd::kStopped;
       }
     }
     if (noted.kind == kDelegationFrame
-            ? !std::ranges::all_of(Delegators(memory, address, generator).frames(), take)
+            ? !std::ranges::all_of(Delegators(memory, address, callee).frames(), take)
             : !take(noted)) {
       return WalkEnd::kStopped;
     }
-    generator = isGenerator ? noted : agent::NotedFrame{};
-    address = caller;
+    callee = std::exchange(address, caller);
   }
 }
 

@@ -75,14 +75,6 @@ bool FunctionNamer::Text::append(EngineMemory& memory, const zend_string* string
          (head.len >= room || start[head.len] == '\0');
 }
 
-void FunctionNamer::prefetchNames(const NotedFrame& frame) noexcept {
-  if (const auto* code = memory_.inPlace<zend_op_array>(frame.function)) {
-    __builtin_prefetch(loadRacy(code->function_name));
-    __builtin_prefetch(loadRacy(code->scope));
-    __builtin_prefetch(loadRacy(code->filename));
-  }
-}
-
 std::optional<NamedFunction> FunctionNamer::name(const NotedFrame& frame) noexcept {
   name_.clear();
   class_.clear();

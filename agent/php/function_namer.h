@@ -39,8 +39,6 @@ class FunctionNamer {
  public:
   explicit FunctionNamer(EngineMemory& memory) : memory_(memory) {}
 
-  // Asks for the memory that name() will need after the function's own.
-  void prefetchNames(const agent::NotedFrame& frame) noexcept;
   // The text lasts until the next call. Nothing if the memory no longer holds that function.
   std::optional<NamedFunction> name(const agent::NotedFrame& frame) noexcept;
 

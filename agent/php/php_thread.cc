@@ -5,10 +5,10 @@ namespace hotframe::php {
 PhpThread::PhpThread(const EngineWork& work, bool native)
     : jitSetting_(static_cast<const zend_ini_entry*>(
           zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("opcache.jit")))),
-      stack_{executorGlobals(), work},
+      stack_{EG(current_execute_data), work},
       interruptFlag_(EG(vm_interrupt)) {
   if (native) {
-    ownNotes_.emplace(NoteTaker::Place::kOnTheThread, stack_, opcache_);
+    ownNotes_.emplace(stack_, opcache_);
   }
 }
 

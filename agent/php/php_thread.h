@@ -35,7 +35,7 @@ class PhpThread final : public agent::Interpreter {
   const StackLocation stack_;
   InterruptFlag& interruptFlag_;
   const EngineMemory::Range opcache_ = EngineMemory::findOpcacheMemory();
-  NoteTaker tickerNotes_{NoteTaker::Place::kElsewhere, stack_, opcache_};
+  NoteTaker tickerNotes_{stack_, opcache_};
   std::optional<NoteTaker> ownNotes_;  // with native samples
   alignas(64) PhpStackReader ownReader_{stack_, {EngineMemory::Reader::kPhpThread, opcache_}};
   PhpStackReader foreignReader_{stack_, {EngineMemory::Reader::kCollector, opcache_}};

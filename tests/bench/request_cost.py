@@ -52,10 +52,12 @@ class Worker:
 @contextlib.contextmanager
 def start_workers(daemons: dict[str, Daemon], arguments: argparse.Namespace) -> Iterator[dict[str, Worker]]:
     """One pool for each profiler. Under one master they share opcache and their memory layout.
-    Only the pool without any extension needs a master of its own."""
+    Only the pool without the agent needs a master of its own."""
     folder = daemons["10ms"].folder
+    # Excimer is in both, since an application may use it for its time limits.
     plain = ["zend_extension=opcache", "opcache.file_update_protection=0", *arguments.ini]
-    loaded = [*plain, f"extension={EXTENSION}", f"extension={arguments.excimer}", f"excimer_log={folder}/excimer.log"]
+    plain += [f"extension={arguments.excimer}", f"excimer_log={folder}/excimer.log"]
+    loaded = [*plain, f"extension={EXTENSION}"]
     pools = {"off": "", "again": ""}
     for interval, seconds in INTERVALS.items():
         pools[f"hotframe-{interval}"] = (
@@ -133,7 +135,7 @@ def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: li
                 outside[name] = daemon_cost(daemon, workers[name], turns, arguments.daemon_seconds)
 
     base = statistics.mean(cpu["off"])
-    titles = {"none": "no extension loaded", "again": "agent loaded but off, again"}
+    titles = {"none": "agent not loaded", "again": "agent loaded but off, again"}
     for interval in INTERVALS:
         titles[f"hotframe-{interval}"] = f"hotframe, {interval}"
         titles[f"excimer-{interval}"] = f"{excimer_name(arguments.excimer)}, {interval}"

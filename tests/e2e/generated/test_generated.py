@@ -1,4 +1,4 @@
-"""Generated programs print what they print unprofiled, and show only stacks that they can have."""
+"""Generated programs print what they print unprofiled, and seldom show a stack that they cannot have."""
 
 import subprocess
 from collections import Counter
@@ -30,7 +30,7 @@ def impossible(stacks, program):
     [("plain", "1"), ("function", "1"), ("tracing", "1"), ("opcache", "0")],
     ids=["no JIT", "function JIT", "tracing JIT", "system allocator"],
 )
-def test_the_output_is_unchanged_and_the_stacks_are_possible(generated, mode, zend_alloc, record_property):
+def test_the_output_is_unchanged_and_few_stacks_are_impossible(generated, mode, zend_alloc, record_property):
     program, script = generated
     recording = record(script, mode, USE_ZEND_ALLOC=zend_alloc)
     assert recording.output == subprocess.check_output([PHP, "-n", script, str(ROUNDS)], text=True)
@@ -40,10 +40,10 @@ def test_the_output_is_unchanged_and_the_stacks_are_possible(generated, mode, ze
     wrong = impossible(stacks, program)
     samples = stacks.total() // INTERVAL_MICROSECONDS
     record_property("stacks", (samples, list(wrong.items())))
-    # A loop can come full circle between two readings of a frame: see docs/sampling.md. That is
-    # likelier with the slow reads of the system allocator's memory. docs/testing.md has the rates.
-    allowed = 6 + samples // 400 if zend_alloc == "1" else 15 + samples // 150
-    assert len(wrong) <= allowed, "\n".join(map(";".join, wrong))
+    # These programs change their stacks faster than another core can read them, so some notes are
+    # torn. docs/testing.md has the rates, and this allows a little over twice the highest.
+    allowed = 0.15 if zend_alloc == "1" else 0.3
+    assert wrong.total() <= allowed * stacks.total(), "\n".join(map(";".join, wrong))
     # These two match any frame, so a check that they filled would say nothing.
     vague = [stack for stack in stacks if {"[unresolved]", "[truncated]"} & set(stack)]
     assert len(stacks) - len(vague) > 100

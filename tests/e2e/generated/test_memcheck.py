@@ -30,7 +30,7 @@ VARIANTS = [("plain", "0"), *([("opcache", "1")] if EVERYTHING else [])]
 def memcheck(folder, command, finds_leaks, status=0, **env):
     """Returns the recording, once no process has had an error."""
     # Without fair scheduling the ticker would hardly run.
-    options = ["--quiet", "--fair-sched=yes", f"--suppressions={HERE}/memcheck.supp", f"--log-file={folder}/%p.log"]
+    options = ["--quiet", "--fair-sched=yes", f"--log-file={folder}/%p.log"]
     options += ["--leak-check=full", "--show-leak-kinds=definite"] if finds_leaks else []
     settings = {"USE_ZEND_ALLOC": "0", "PERF_BUDGET": "off", **env}
     recording = Recording(folder, ["valgrind", *options, *command], "1ms", status, **settings)

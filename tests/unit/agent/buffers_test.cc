@@ -83,12 +83,6 @@ TEST(GuardedReader, EitherRouteReadsWhatIsMappedAndRefusesWhatIsNot) {
     EXPECT_FALSE(reader.read(copy.data(), edge - 2, 8));
     ASSERT_TRUE(reader.read(copy.data(), edge - 4, 4));
     EXPECT_EQ(std::string_view(copy.data(), 4), "last");
-
-    const MemoryRange la{edge - 4, 2};
-    const MemoryRange st{edge - 2, 2};
-    EXPECT_FALSE(reader.gather(copy.data(), std::array{la, MemoryRange{edge - 2, 4}}));
-    ASSERT_TRUE(reader.gather(copy.data(), std::array{st, la, st}));
-    EXPECT_EQ(std::string_view(copy.data(), 6), "stlast");
   }
   munmap(memory, 2 * page);
 }
