@@ -26,8 +26,6 @@ class ClickHouseStore : public Store {
   virtual std::size_t deliver(Delivery delivery) = 0;
 
   virtual void setLogin(const Login& login) = 0;
-  // Why no shard can be used, as maintenance last found, or nothing. It does not wait.
-  virtual std::string problem() const = 0;
 };
 
 // `host` names this daemon, whose pauses are kept apart from the others'.

@@ -20,7 +20,8 @@ constexpr std::chrono::seconds kMaxCheckingTime{10};
 // A backlog would take ten times its size in memory.
 constexpr std::size_t kSegmentsKeptDecoded = 2;
 
-// However many threads wait for the store, only a few at a time unpack segments.
+// However many threads wait for the store, only a few at a time unpack segments. A
+// std::counting_semaphore can miss a wake-up in GCC 12's library (bug 104928).
 struct CheckingTurn {
   CheckingTurn() {
     std::unique_lock lock(mutex);
@@ -76,6 +77,7 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
     }
     try {
       auto& segment = segments.emplace_back(checkSegment(std::move(blob), admit));
+      // A thousand hosts may be waiting for one commit, so theirs wait packed.
       if (segments.size() > kSegmentsKeptDecoded || inbox.waitsForOthers()) {
         segment.profile.reset();
       }

@@ -21,18 +21,8 @@ void RequestPicker::offer(const Context& context, Request request) {
                         context.route}];
   picks.push_back({request.wall, request.draw, std::move(request)});
 
-  // Between equals the earlier one wins.
-  const auto isDisplaced = [&](const Pick& pick) {
-    std::size_t slower = 0;
-    std::size_t luckier = 0;
-    for (const auto& rival : picks) {
-      slower += rival.wall > pick.wall || (rival.wall == pick.wall && &rival < &pick) ? 1 : 0;
-      luckier += rival.draw < pick.draw || (rival.draw == pick.draw && &rival < &pick) ? 1 : 0;
-    }
-    return slower >= kSlowestRequests && luckier >= kRandomRequests;
-  };
   for (auto pick = picks.begin(); pick != picks.end();) {
-    if (isDisplaced(*pick)) {
+    if (isDisplaced(*pick, picks)) {
       size_ -= pick->request ? pick->request->steps.size() + 1 : 0;
       pick = picks.erase(pick);
     } else {

@@ -32,18 +32,12 @@ Profile extract(const Dictionary& dictionary, Records records) {
   Extractor functions(dictionary.functions, used.functions);
   Extractor opcodes(dictionary.opcodes, used.opcodes);
   Extractor contexts(dictionary.contexts, used.contexts);
-  std::vector<StackId> copies(dictionary.stacks.size());
-  std::vector<StackId> missing;
+  StackCopies stacks(dictionary.stacks);
   const auto copyStack = [&](StackId& stack) {
-    while (stack != StackId{} && copies[indexOf(stack)] == StackId{}) {
-      missing.push_back(std::exchange(stack, dictionary.stacks[stack].caller));
-    }
-    for (stack = copies[indexOf(stack)]; !missing.empty(); missing.pop_back()) {
-      auto frame = dictionary.stacks[missing.back()];
-      frame.caller = stack;
+    stack = stacks.copy(stack, [&](Frame frame) {
       functions.rewrite(frame.function);
-      stack = copies[indexOf(missing.back())] = used.stacks.add(frame);
-    }
+      return used.stacks.add(frame);
+    });
   };
   for (auto& sample : records.samples) {
     contexts.rewrite(sample.context);

@@ -1,6 +1,6 @@
 #include "daemon/profile/interner.h"
 
-#include <absl/container/flat_hash_set.h>
+#include "daemon/profile/content_index.h"
 
 namespace hotframe {
 namespace {
@@ -23,38 +23,28 @@ std::size_t heapBytes(const Context& context) {
   return bytes;
 }
 
-// Finds a table's entries by content while holding only their ids.
+struct NameKeys {
+  static std::size_t hash(const auto& entry) { return hashOf(entry); }
+  static bool equal(const auto& a, const auto& b) { return a == b; }
+};
+
 template <typename Id, typename Entry>
 class Index {
  public:
-  explicit Index(Table<Id, Entry>& table) : table_(table), ids_(0, Key{&table}, Key{&table}) {}
+  explicit Index(Table<Id, Entry>& table) : table_(table), index_(table) {}
 
   Id intern(const Entry& entry, std::size_t& bytes) {
-    return *ids_.lazy_emplace(entry, [&](const auto& construct) {
+    return index_.findOrAdd(entry, [&] {
       bytes += sizeof(Entry) + 2 * sizeof(Id) + heapBytes(entry);
-      construct(table_.add(entry));
+      return table_.add(entry);
     });
   }
 
-  Id find(const Entry& entry) const {
-    const auto at = ids_.find(entry);
-    return at == ids_.end() ? Id{} : *at;
-  }
+  Id find(const Entry& entry) const { return index_.find(entry, Id{}); }
 
  private:
-  // Both the hash and the equality.
-  struct Key {
-    using is_transparent = void;
-    const Table<Id, Entry>* table;
-
-    const Entry& resolve(Id id) const { return (*table)[id]; }
-    const Entry& resolve(const Entry& entry) const { return entry; }
-    std::size_t operator()(const auto& key) const { return hashOf(resolve(key)); }
-    bool operator()(const auto& a, const auto& b) const { return resolve(a) == resolve(b); }
-  };
-
   Table<Id, Entry>& table_;
-  absl::flat_hash_set<Id, Key, Key> ids_;
+  ContentIndex<Id, Table<Id, Entry>, NameKeys> index_;
 };
 
 // Most frames have one callee or none, so each one's first is found without hashing. The new
@@ -138,7 +128,7 @@ Importer::Importer(const Dictionary& from, Interner& to)
     : from_(from),
       to_(to),
       functions_(from.functions.size()),
-      stacks_(from.stacks.size()),
+      stacks_(from.stacks),
       opcodes_(from.opcodes.size()),
       contexts_(from.contexts.size()) {}
 
@@ -153,16 +143,10 @@ ContextId Importer::operator()(ContextId id) {
 }
 
 StackId Importer::operator()(StackId id) {
-  for (; id != StackId{} && stacks_[indexOf(id)] == StackId{}; id = from_.stacks[id].caller) {
-    missing_.push_back(id);
-  }
-  auto imported = stacks_[indexOf(id)];
-  for (; !missing_.empty(); missing_.pop_back()) {
-    const auto& frame = from_.stacks[missing_.back()];
-    imported = to_.intern(Frame{imported, (*this)(frame.function), frame.line, frame.tier});
-    stacks_[indexOf(missing_.back())] = imported;
-  }
-  return imported;
+  return stacks_.copy(id, [this](Frame frame) {
+    frame.function = (*this)(frame.function);
+    return to_.intern(frame);
+  });
 }
 
 void Importer::rewrite(std::vector<Step>& steps) {
@@ -171,6 +155,6 @@ void Importer::rewrite(std::vector<Step>& steps) {
   }
 }
 
-void Importer::forgetStacks() { stacks_.assign(from_.stacks.size(), StackId{}); }
+void Importer::forgetStacks() { stacks_.forget(); }
 
 }  // namespace hotframe

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "daemon/profile/profile.h"
+#include "daemon/profile/stack_copies.h"
 
 namespace hotframe {
 
@@ -52,10 +53,9 @@ class Importer {
   const Dictionary& from_;
   Interner& to_;
   std::vector<FunctionId> functions_;
-  std::vector<StackId> stacks_;
+  StackCopies stacks_;
   std::vector<OpcodeId> opcodes_;
   std::vector<ContextId> contexts_;
-  std::vector<StackId> missing_;
 };
 
 // The records, with a dictionary of only what they use.

@@ -112,6 +112,19 @@ inline constexpr std::chrono::seconds kRequestWindow = std::chrono::minutes(10);
 inline constexpr std::size_t kSlowestRequests = 5;
 inline constexpr std::size_t kRandomRequests = 3;
 
+// The rivals have a `wall` and a `draw`, and are in the order in which they came. Between equals
+// the earlier one wins.
+template <typename Rival>
+bool isDisplaced(const Rival& one, const std::vector<Rival>& among) {
+  std::size_t slower = 0;
+  std::size_t luckier = 0;
+  for (const auto& rival : among) {
+    slower += rival.wall > one.wall || (rival.wall == one.wall && &rival < &one) ? 1 : 0;
+    luckier += rival.draw < one.draw || (rival.draw == one.draw && &rival < &one) ? 1 : 0;
+  }
+  return slower >= kSlowestRequests && luckier >= kRandomRequests;
+}
+
 struct Records {
   std::vector<Sample> samples;
   std::vector<Loss> losses;
@@ -142,6 +155,19 @@ struct Period {
 };
 
 Period periodOf(const Records& records);
+
+// Calls `take` with a Loss for each record's time and requests. Losses keep their own causes.
+void forEachAsLoss(const Records& records, LossCause cause, const auto& take) {
+  for (const auto& sample : records.samples) {
+    take(Loss{sample.time, sample.context, cause, sample.weight, 0});
+  }
+  for (const auto& total : records.requestTotals) {
+    take(Loss{total.time, total.context, cause, {}, total.stats.count});
+  }
+  for (const auto& loss : records.losses) {
+    take(loss);
+  }
+}
 
 struct Profile {
   Dictionary dictionary;

@@ -1,8 +1,8 @@
 #include "daemon/profile/tally.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <tuple>
+
+#include "daemon/profile/content_index.h"
 
 namespace hotframe {
 namespace {
@@ -26,44 +26,34 @@ std::size_t hashOfKey(const RequestTotal& total) {
   return absl::HashOf(total.time.time_since_epoch().count(), total.context);
 }
 
-// Holds only positions, so that it stays in the processor's cache for longer.
+struct RecordKeys {
+  static std::size_t hash(const auto& record) { return hashOfKey(record); }
+  static bool equal(const auto& a, const auto& b) { return keyOf(a) == keyOf(b); }
+};
+
 template <typename Record>
 class Positions {
  public:
-  explicit Positions(std::vector<Record>& records)
-      : records_(records), positions_(0, Key{&records}, Key{&records}) {}
+  explicit Positions(std::vector<Record>& records) : records_(records), index_(records) {}
 
   void reserve(std::size_t records) {
     records_.reserve(records);
-    positions_.reserve(records);
+    index_.reserve(records);
   }
 
   // The earlier record with the same key, or null after appending this one as the first.
   Record* findOrAppend(const Record& record) {
     const auto next = static_cast<std::uint32_t>(records_.size());
-    const auto position = *positions_.lazy_emplace(record, [&](const auto& construct) {
+    const auto position = index_.findOrAdd(record, [&] {
       records_.push_back(record);
-      construct(next);
+      return next;
     });
     return position == next ? nullptr : &records_[position];
   }
 
  private:
-  // Both the hash and the equality.
-  struct Key {
-    using is_transparent = void;
-    const std::vector<Record>* records;
-
-    const Record& resolve(std::uint32_t position) const { return (*records)[position]; }
-    const Record& resolve(const Record& record) const { return record; }
-    std::size_t operator()(const auto& key) const { return hashOfKey(resolve(key)); }
-    bool operator()(const auto& a, const auto& b) const {
-      return keyOf(resolve(a)) == keyOf(resolve(b));
-    }
-  };
-
   std::vector<Record>& records_;
-  absl::flat_hash_set<std::uint32_t, Key, Key> positions_;
+  ContentIndex<std::uint32_t, std::vector<Record>, RecordKeys> index_;
 };
 
 }  // namespace

@@ -123,8 +123,8 @@ class Service {
     }
     native_->setNames(std::move(names), config_.nativeInterval);
     auto error = ingest_->status().storeError;
-    if (error.empty() && clickhouse_ != nullptr) {
-      error = clickhouse_->problem();
+    if (error.empty()) {
+      error = store_->problem();
     }
     health_.report(error.empty() ? "" : "samples cannot be stored: " + error);
   }
@@ -213,7 +213,7 @@ class Service {
   Config config_;
   std::optional<TcpListener> port_;
   std::unique_ptr<Store> store_;
-  clickhouse::ClickHouseStore* clickhouse_ = nullptr;  // the same, if it is one
+  clickhouse::ClickHouseStore* clickhouse_ = nullptr;  // the same, if it has a login
   std::unique_ptr<UnixListener> queries_;
   Health health_;
   std::optional<Ingest> ingest_;

@@ -17,20 +17,11 @@ class EvictedLosses {
   explicit EvictedLosses(std::string user) : user_(std::move(user)) {}
 
   void add(const Dictionary& names, const Records& records) {
-    const auto lose = [&](const auto& record, LossCause cause, Duration weight,
-                          std::uint64_t requests) {
-      tally_.add(
-          Loss{minuteOf(record.time), briefOf(names, record.context), cause, weight, requests});
-    };
-    for (const auto& sample : records.samples) {
-      lose(sample, LossCause::kEvicted, sample.weight, 0);
-    }
-    for (const auto& total : records.requestTotals) {
-      lose(total, LossCause::kEvicted, {}, total.stats.count);
-    }
-    for (const auto& loss : records.losses) {
-      lose(loss, loss.cause, loss.weight, loss.requests);
-    }
+    forEachAsLoss(records, LossCause::kEvicted, [&](Loss loss) {
+      loss.time = minuteOf(loss.time);
+      loss.context = briefOf(names, loss.context);
+      tally_.add(loss);
+    });
   }
 
   Profile take() { return {names_.take(), tally_.take()}; }

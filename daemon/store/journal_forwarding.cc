@@ -11,22 +11,13 @@ namespace {
 class UnsentLosses {
  public:
   void add(const Profile& profile) {
-    const auto lose = [&](const auto& record, Second time, LossCause cause, Duration weight,
-                          std::uint64_t requests) {
-      const auto& context = profile.dictionary.contexts[record.context];
-      const Context brief{context.service, "", {{"host", std::string(context.label("host"))}}};
-      tally_.add(Loss{std::chrono::floor<std::chrono::hours>(time), names_.intern(brief), cause,
-                      weight, requests});
-    };
-    for (const auto& sample : profile.records.samples) {
-      lose(sample, sample.time, LossCause::kNotForwarded, sample.weight, 0);
-    }
-    for (const auto& total : profile.records.requestTotals) {
-      lose(total, total.time, LossCause::kNotForwarded, {}, total.stats.count);
-    }
-    for (const auto& loss : profile.records.losses) {
-      lose(loss, loss.time, loss.cause, loss.weight, loss.requests);
-    }
+    forEachAsLoss(profile.records, LossCause::kNotForwarded, [&](Loss loss) {
+      const auto& context = profile.dictionary.contexts[loss.context];
+      loss.time = std::chrono::floor<std::chrono::hours>(loss.time);
+      loss.context = names_.intern(
+          Context{context.service, "", {{"host", std::string(context.label("host"))}}});
+      tally_.add(loss);
+    });
   }
 
   // These come round again for as long as the outage lasts, so old hours become one.

@@ -5,7 +5,7 @@ namespace hotframe {
 KeptRequests::KeptRequests(const SQLite::Database& hour)
     : rivals_(hour,
               "SELECT rowid, wall_ns, draw FROM requests "
-              "WHERE rivals = ? AND end_second >= ? AND end_second < ?"),
+              "WHERE rivals = ? AND end_second >= ? AND end_second < ? ORDER BY rowid"),
       remove_(hour, "DELETE FROM requests WHERE rowid = ?"),
       insert_(hour, "INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?)") {}
 
@@ -15,27 +15,18 @@ bool KeptRequests::makeRoomFor(const Request& request, ContextId rivals) {
     std::int64_t wall = 0;
     std::int64_t draw = 0;
   };
-  const Rival newcomer{INT64_MAX, request.wall.count(), request.draw};
   const Second window = request.end() - request.end().time_since_epoch() % kRequestWindow;
-  std::vector all{newcomer};
+  std::vector<Rival> all;
   for (rivals_.with(indexOf(rivals), window, window + kRequestWindow); rivals_.executeStep();) {
     all.push_back({rivals_.number(0), rivals_.number(1), rivals_.number(2)});
   }
-  const auto stays = [&](const Rival& one) {
-    std::size_t slower = 0;
-    std::size_t luckier = 0;
-    for (const auto& other : all) {
-      slower += std::pair(-other.wall, other.row) < std::pair(-one.wall, one.row) ? 1 : 0;
-      luckier += std::pair(other.draw, other.row) < std::pair(one.draw, one.row) ? 1 : 0;
-    }
-    return slower < kSlowestRequests || luckier < kRandomRequests;
-  };
-  for (auto rival = all.begin() + 1; rival != all.end(); ++rival) {
-    if (!stays(*rival)) {
+  all.push_back({0, request.wall.count(), request.draw});
+  for (auto rival = all.begin(); rival + 1 != all.end(); ++rival) {
+    if (isDisplaced(*rival, all)) {
       remove_.with(rival->row).exec();
     }
   }
-  return stays(newcomer);
+  return !isDisplaced(all.back(), all);
 }
 
 void KeptRequests::insert(const Request& request, ContextId rivals, const std::string& user,

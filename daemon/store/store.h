@@ -85,6 +85,8 @@ struct StoreSummary {
 class Store : public Source, public Sink, public Outbox, public Inbox {
  public:
   virtual StoreSummary summary() const = 0;
+  // Why nothing can be stored, if that is known without trying. It does not wait.
+  virtual std::string problem() const { return ""; }
 
   // Compacts and enforces the retention from now on, on a thread of the store's own.
   virtual void startMaintenance() = 0;
