@@ -29,8 +29,7 @@ void SampledThread::onCpuTick(std::uintptr_t address) noexcept {
   if (claim.count == 0) {
     return;
   }
-  const std::size_t depth = notes_.empty() ? kNoteDepth : kDeepNoteDepth;
-  const NotedStack stack = interpreter_->noteInSignal(std::span(signalledFrames_).first(depth));
+  const NotedStack stack = interpreter_->noteInSignal(signalledFrames_);
   const Ticks ticks{.first = Clock::now() - (claim.weight - claim.weight / claim.count),
                     .weight = claim.weight,
                     .request = span_,

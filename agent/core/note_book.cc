@@ -50,7 +50,7 @@ void NoteBook::prefetch() const noexcept {
   constexpr std::size_t kCacheLine = 64;
   __builtin_prefetch(&notes_[0]);
   const auto* bytes = reinterpret_cast<const char*>(&frames_[0]);
-  for (std::size_t offset = 0; offset < 16 * sizeof(NotedFrame); offset += kCacheLine) {
+  for (std::size_t offset = 0; offset < 24 * sizeof(NotedFrame); offset += kCacheLine) {
     __builtin_prefetch(bytes + offset);
   }
 }

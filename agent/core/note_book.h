@@ -15,7 +15,7 @@ namespace hotframe::agent {
 class NoteBook {
  public:
   static constexpr std::size_t kMaxNotes = 512;
-  static constexpr std::size_t kMaxFrames = 8192;
+  static constexpr std::size_t kMaxFrames = 16384;
 
   struct Note {
     Ticks ticks;

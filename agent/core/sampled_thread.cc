@@ -121,12 +121,11 @@ void SampledThread::tickWhileRunning(Instant now, Nanos interval) noexcept {
 }
 
 void SampledThread::takeNote() noexcept {
-  const std::size_t depth = notes_.empty() ? kNoteDepth : kDeepNoteDepth;
   // If the thread changes its labels meanwhile, there is no telling which the note was taken under.
   for (int attempt = 0; attempt < 2; ++attempt) {
     notedEpoch_ = epoch_.load(std::memory_order_acquire);
     notedSpan_ = span_.load(kRelaxed);
-    noted_ = interpreter_->note(std::span(notedFrames_).first(depth));
+    noted_ = interpreter_->note(notedFrames_);
     if (epoch_.load(kRelaxed) == notedEpoch_) {
       return;
     }

@@ -65,10 +65,8 @@ class SampledThread final : private CpuTimer::Listener {
   void loseUnsampled(Nanos tickerArrears) noexcept;
 
  private:
-  // Enough for most of the frames that return before the interrupt. The thread finds the rest.
-  static constexpr std::size_t kNoteDepth = 16;
-  // For when interrupts are so rare that the thread's stack says little about the tick's.
-  static constexpr std::size_t kDeepNoteDepth = 64;
+  // Most stacks fit. Of a deeper one, the thread finds the rest at the interrupt.
+  static constexpr std::size_t kNoteDepth = 128;
 
   std::uint32_t dropTicksOfEarlierRequests(Instant now, Instant busySince, Nanos interval,
                                            std::uint32_t count) noexcept;
@@ -107,13 +105,13 @@ class SampledThread final : private CpuTimer::Listener {
   NotedStack noted_;
   std::uint64_t notedSpan_ = 0;
   std::uint32_t notedEpoch_ = 0;
-  std::array<NotedFrame, kDeepNoteDepth> notedFrames_{};
+  std::array<NotedFrame, kNoteDepth> notedFrames_{};
   Nanos cpuSinceCheck_{};
 
   std::optional<CpuTimer> cpuTimer_;
   std::atomic<bool> crowdedBySignals_ = false;
   // The signal handler's own, so that it takes little of a stack that may be nearly full.
-  std::array<NotedFrame, kDeepNoteDepth> signalledFrames_{};
+  std::array<NotedFrame, kNoteDepth> signalledFrames_{};
 };
 
 }  // namespace hotframe::agent

@@ -12,6 +12,7 @@ target_include_directories(php_headers SYSTEM INTERFACE
 target_compile_definitions(php_headers INTERFACE ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
 
 add_library(hotframe_php MODULE
+  closure_places.cc
   configuration.cc
   engine_faults.cc
   engine_memory.cc

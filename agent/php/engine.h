@@ -41,6 +41,15 @@ inline bool isRaised(InterruptFlag& flag) noexcept {
 #endif
 }
 
+// The calling thread's.
+inline const zend_executor_globals& executorGlobals() noexcept {
+#ifdef ZTS
+  return *TSRMG_FAST_BULK_STATIC(executor_globals_offset, zend_executor_globals*);
+#else
+  return executor_globals;
+#endif
+}
+
 inline std::string_view view(const zend_string* text) noexcept {
   return text == nullptr ? std::string_view() : std::string_view(ZSTR_VAL(text), ZSTR_LEN(text));
 }
@@ -49,6 +58,15 @@ inline std::string_view view(const char* text) noexcept { return text == nullptr
 
 inline std::uintptr_t addressOf(const void* pointer) noexcept {
   return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+// Any address will do. The processor fetches these lines together, where reads that depend on each
+// other would wait for each in turn.
+inline void prefetch(std::uintptr_t start, std::size_t size) noexcept {
+  constexpr std::size_t kCacheLine = 64;
+  for (std::size_t offset = 0; offset < start % kCacheLine + size; offset += kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(start + offset));
+  }
 }
 
 // A word that the PHP thread may be writing at this moment.

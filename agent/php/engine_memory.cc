@@ -1,6 +1,7 @@
 #include "agent/php/engine_memory.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cinttypes>
 #include <cstdio>
 #include <memory>
@@ -67,6 +68,23 @@ bool EngineMemory::checkChunk(std::uintptr_t address, std::size_t size) noexcept
     }
   }
   return false;
+}
+
+void EngineMemory::snapshotFrames(std::uintptr_t lowest, std::uintptr_t end) noexcept {
+  constexpr std::size_t kSlot = sizeof(zval);
+  const std::size_t size = std::min(end - lowest, snapshotBytes_.size()) / kSlot * kSlot;
+  snapshot_ = {end - size, size};
+  if (isDirect(snapshot_.start, size)) {
+    // From the top down, since the highest frames are the first to change.
+    for (std::size_t offset = size; offset > 0;) {
+      offset -= kSlot;
+      std::memcpy(&snapshotBytes_[offset], reinterpret_cast<const void*>(snapshot_.start + offset),
+                  kSlot);
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+    }
+  } else if (!guarded_.read(snapshotBytes_.data(), snapshot_.start, size)) {
+    snapshot_ = {};
+  }
 }
 
 const zend_execute_data* EngineMemory::copyFrame(std::uintptr_t address) noexcept {

@@ -37,6 +37,7 @@ class EngineMemory {
   void refresh() noexcept {
     checkedChunk_ = {};
     window_ = {};
+    snapshot_ = {};
   }
 
   bool read(void* to, std::uintptr_t from, std::size_t size) noexcept {
@@ -53,6 +54,17 @@ class EngineMemory {
     return read(&value, from, sizeof value) ? std::optional(value) : std::nullopt;
   }
 
+  // Null if it would have to be copied.
+  template <typename T>
+  const T* inPlace(std::uintptr_t address) noexcept {
+    return address % alignof(T) == 0 && isDirect(address, sizeof(T))
+               ? reinterpret_cast<const T*>(address)
+               : nullptr;
+  }
+
+  // Copies the frames just below `end` in one go. frame() gives those until the next refresh.
+  void snapshotFrames(std::uintptr_t lowest, std::uintptr_t end) noexcept;
+
   // The value in place, or else in `copy`. Null if it cannot be read.
   template <typename T>
   const T* peek(std::uintptr_t address, T& copy) noexcept {
@@ -66,6 +78,9 @@ class EngineMemory {
   const zend_execute_data* frame(std::uintptr_t address) noexcept {
     if (address % alignof(zend_execute_data) != 0) {
       return nullptr;
+    }
+    if (snapshot_.holds(address, sizeof(zend_execute_data))) {
+      return reinterpret_cast<const zend_execute_data*>(&snapshotBytes_[address - snapshot_.start]);
     }
     return isDirect(address, sizeof(zend_execute_data))
                ? reinterpret_cast<const zend_execute_data*>(address)
@@ -92,6 +107,9 @@ class EngineMemory {
   Range checkedChunk_;
   Range globals_;
   agent::GuardedReader guarded_;
+  // A larger one takes longer to copy, and is torn more often.
+  Range snapshot_;
+  alignas(zend_execute_data) std::array<char, 1024> snapshotBytes_{};
   Range window_;
   alignas(zend_execute_data) std::array<char, 2048> windowBytes_{};
 };

@@ -10,25 +10,38 @@ namespace hotframe::php {
 // The placeholder is part of the outermost generator, and each generator's `parent` is the one it
 // delegates to. The engine's own helper would relink their frames, which only it may do.
 Delegators::Delegators(EngineMemory& memory, std::uintptr_t placeholder,
-                       std::uintptr_t running) noexcept {
+                       const agent::NotedFrame& running) noexcept {
   for (std::uintptr_t next = placeholder - offsetof(zend_generator, execute_fake); next != 0;) {
     const std::optional<zend_generator> generator = memory.read<zend_generator>(next);
     if (!generator || generator->std.ce != zend_ce_generator) {
-      return;
+      break;
     }
     const std::uintptr_t address = addressOf(generator->execute_data);
-    const zend_execute_data* frame = address == running ? nullptr : memory.frame(address);
-    next = addressOf(generator->node.parent);
-    // The running generator may have finished just now, and its parent gone on to another.
-    if (frame == nullptr || (next == 0 && !frames().empty())) {
+    const zend_execute_data* frame = memory.frame(address);
+    if (frame == nullptr) {
+      if (running.address == 0) {
+        return;
+      }
+      break;
+    }
+    const agent::NotedFrame noted = noteFrame(address, *frame);
+    if (address == running.address && noted.function == running.function) {
+      // A placeholder stands for at least one, unless a new generator has taken its memory.
+      if (frames().empty()) {
+        break;
+      }
       return;
     }
     if (first_ == 0) {
       frames_[0] = kGap;
       return;
     }
-    frames_[--first_] = noteFrame(address, *frame);
+    frames_[--first_] = noted;
+    next = addressOf(generator->node.parent);
   }
+  // They are read later than the rest, and have moved on since.
+  first_ = frames_.size() - 1;
+  frames_.back() = kGap;
 }
 
 #if PHP_VERSION_ID >= 80400

@@ -33,18 +33,22 @@ struct EngineWork {
 
 // Where one PHP thread keeps its stack.
 struct StackLocation {
-  zend_execute_data* const& top;
+  const zend_executor_globals& globals;
   const EngineWork& work;
+
+  std::uintptr_t top() const noexcept { return addressOf(loadRacy(globals.current_execute_data)); }
 };
 
 // The function that this frame is calling without a frame, or 0.
 std::uintptr_t framelessCallee(EngineMemory& memory, std::uintptr_t frame,
                                std::uintptr_t opline) noexcept;
 
-// The generators that a placeholder frame stands for, innermost first.
+// The generators that a placeholder frame stands for, innermost first. `running` is the
+// generator on top of them, or all zeros once that has returned.
 class Delegators {
  public:
-  Delegators(EngineMemory& memory, std::uintptr_t placeholder, std::uintptr_t running) noexcept;
+  Delegators(EngineMemory& memory, std::uintptr_t placeholder,
+             const agent::NotedFrame& running) noexcept;
   std::span<const agent::NotedFrame> frames() const noexcept {
     return std::span(frames_).subspan(first_);
   }
@@ -77,17 +81,17 @@ enum class WalkEnd { kRoot, kStopped, kTorn };
 
 // Once a frame has returned, its memory soon holds arguments, or a call that is being prepared.
 // Such a call links to the one being prepared around it, or to nothing. Only a frame that C code
-// entered can be a root.
+// entered can be a root, and not a generator: that is the top frame a moment before it is linked.
 inline bool looksActive(const zend_execute_data& frame, const agent::NotedFrame& noted,
                         std::uintptr_t caller) noexcept {
   const std::uint32_t callInfo = loadRacy(Z_TYPE_INFO(frame.This));
   const std::uint32_t receiver = callInfo & 0xffff;
   if (noted.kind == kDelegationFrame) {
-    return receiver == IS_OBJECT_EX;
+    return receiver == IS_OBJECT_EX && caller != 0;
   }
   return (receiver == IS_UNDEF || receiver == IS_OBJECT_EX) && noted.function > 0xffff &&
          noted.function % alignof(zend_function) == 0 &&
-         (caller != 0 || (callInfo & ZEND_CALL_TOP) != 0);
+         (caller != 0 || (callInfo & (ZEND_CALL_TOP | ZEND_CALL_GENERATOR)) == ZEND_CALL_TOP);
 }
 
 // Calls `take` with each frame from `address` to the root, until it returns false.
@@ -96,7 +100,8 @@ WalkEnd walkFrames(EngineMemory& memory, const EngineWork& work, std::uintptr_t 
                    const Take& take) noexcept {
   const std::uintptr_t gc = work.gc.load(std::memory_order_relaxed);
   const std::uintptr_t compile = work.compile.load(std::memory_order_relaxed);
-  for (std::uintptr_t callee = 0;;) {
+  agent::NotedFrame generator{};  // the frame before this one, if it is a generator's
+  for (bool leaf = true;; leaf = false) {
     if ((address == gc && !take({address, kGcFrame, 0, 0, kGcFrame})) ||
         (address == compile && !take({address, kCompileFrame, 0, 0, kCompileFrame}))) {
       return WalkEnd::kStopped;
@@ -110,21 +115,23 @@ WalkEnd walkFrames(EngineMemory& memory, const EngineWork& work, std::uintptr_t 
     }
     const agent::NotedFrame noted = noteFrame(address, *frame);
     const std::uintptr_t caller = addressOf(loadRacy(frame->prev_execute_data));
+    const bool isGenerator = (loadRacy(Z_TYPE_INFO(frame->This)) & ZEND_CALL_GENERATOR) != 0;
     if (!looksActive(*frame, noted, caller)) {
       return WalkEnd::kTorn;
     }
-    if (PHP_VERSION_ID >= 80400 && callee == 0) {
+    if (PHP_VERSION_ID >= 80400 && leaf) {
       const std::uintptr_t function = framelessCallee(memory, address, noted.position);
       if (function != 0 && !take({address, function, 0, 0, kFramelessFrame})) {
         return WalkEnd::kStopped;
       }
     }
     if (noted.kind == kDelegationFrame
-            ? !std::ranges::all_of(Delegators(memory, address, callee).frames(), take)
+            ? !std::ranges::all_of(Delegators(memory, address, generator).frames(), take)
             : !take(noted)) {
       return WalkEnd::kStopped;
     }
-    callee = std::exchange(address, caller);
+    generator = isGenerator ? noted : agent::NotedFrame{};
+    address = caller;
   }
 }
 

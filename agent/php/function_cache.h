@@ -37,6 +37,12 @@ class FunctionCache {
     return nullptr;
   }
 
+  void prefetch(std::uintptr_t key) const noexcept {
+    const Set& set = setOf(key);
+    __builtin_prefetch(&set.front());
+    __builtin_prefetch(&set.back());
+  }
+
   void add(Entry entry) noexcept {
     if (entry.lifetime == Lifetime::kNow) {
       return;

@@ -14,41 +14,7 @@ namespace {
 
 constexpr std::uint32_t kAnyLine = std::numeric_limits<std::int32_t>::max();
 
-// Not a closure made from a named function, as by strlen(...).
-bool isAnonymous(const zend_op_array& code) {
-  return (code.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_FAKE_CLOSURE)) == ZEND_ACC_CLOSURE;
-}
-
-std::uintptr_t runTimeCacheOf([[maybe_unused]] EngineMemory& memory, const zend_op_array& closure) {
-  const std::uintptr_t field = addressOf(ZEND_MAP_PTR(closure.run_time_cache));
-#if PHP_VERSION_ID >= 80200
-  return field;
-#else
-  return memory.read<std::uintptr_t>(field).value_or(0);
-#endif
-}
-
-OpcodeRange opcodesOf(const zend_op_array& code) { return {addressOf(code.opcodes), code.last}; }
-
-// Another closure may have moved into the freed one's memory. The JIT leaves the frame's opline
-// stale, and its run-time cache too if the function needs none.
-bool isNotedClosure(EngineMemory& memory, const NotedFrame& frame, const zend_op_array& code) {
-  return code.cache_size == 0 || opcodesOf(code).holds(frame.position) ||
-         runTimeCacheOf(memory, code) == frame.identity;
-}
-
 }  // namespace
-
-void placeClosure(EngineMemory& memory, NotedFrame& frame) noexcept {
-  const auto code = memory.read<zend_op_array>(frame.function);
-  if (code && code->type == ZEND_USER_FUNCTION && isAnonymous(*code) &&
-      isNotedClosure(memory, frame, *code)) {
-    frame.kind = kPlacedClosureFrame;
-    frame.identity = addressOf(code->filename);
-    frame.detail = code->line_start;
-    frame.position = opcodesOf(*code).holds(frame.position) ? frame.position : 0;
-  }
-}
 
 FunctionNamer::Text& FunctionNamer::Text::operator<<(std::string_view more) noexcept {
   size_ += more.copy(bytes_.data() + size_, bytes_.size() - size_);
@@ -73,6 +39,14 @@ bool FunctionNamer::Text::append(EngineMemory& memory, const zend_string* string
   size_ += std::min(head.len, room);
   return memory.read(start, addressOf(string) + kHeadBytes, std::min(head.len + 1, room)) &&
          (head.len >= room || start[head.len] == '\0');
+}
+
+void FunctionNamer::prefetchNames(const NotedFrame& frame) noexcept {
+  if (const auto* code = memory_.inPlace<zend_op_array>(frame.function)) {
+    __builtin_prefetch(loadRacy(code->function_name));
+    __builtin_prefetch(loadRacy(code->scope));
+    __builtin_prefetch(loadRacy(code->filename));
+  }
 }
 
 std::optional<NamedFunction> FunctionNamer::name(const NotedFrame& frame) noexcept {

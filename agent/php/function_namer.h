@@ -5,22 +5,12 @@
 #include <array>
 
 #include "agent/core/interpreter.h"
-#include "agent/php/engine_memory.h"
+#include "agent/php/user_code.h"
 
 namespace hotframe::php {
 
 // For how long an address goes on meaning the same function.
 enum class Lifetime : std::uint8_t { kProcess, kRequest, kUntilCompile, kNow };
-
-struct OpcodeRange {
-  std::uintptr_t start = 0;
-  std::uint32_t count = 0;
-
-  bool holds(std::uintptr_t opline) const noexcept {
-    const std::uintptr_t offset = opline - start;
-    return offset < count * sizeof(zend_op) && offset % sizeof(zend_op) == 0;
-  }
-};
 
 struct NamedFunction {
   agent::FunctionText text;  // no name: the engine's own scaffolding, which stacks leave out
@@ -31,14 +21,12 @@ struct NamedFunction {
   bool identityIsUnique = false;
 };
 
-// On the ticker, for a note that will not be read until the closure is long gone: copies into the
-// frame what it takes to name it.
-void placeClosure(EngineMemory& memory, agent::NotedFrame& frame) noexcept;
-
 class FunctionNamer {
  public:
   explicit FunctionNamer(EngineMemory& memory) : memory_(memory) {}
 
+  // Asks for the memory that name() will need after the function's own.
+  void prefetchNames(const agent::NotedFrame& frame) noexcept;
   // The text lasts until the next call. Nothing if the memory no longer holds that function.
   std::optional<NamedFunction> name(const agent::NotedFrame& frame) noexcept;
 

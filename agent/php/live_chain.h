@@ -14,7 +14,8 @@ class LiveChain {
   static constexpr std::size_t kLeafFrames = 320;
   static constexpr std::size_t kRootFrames = 64;
 
-  std::span<agent::NotedFrame> walk(EngineMemory& memory, const StackLocation& stack) noexcept;
+  std::span<agent::NotedFrame> walk(EngineMemory& memory, const EngineWork& work,
+                                    std::uintptr_t top) noexcept;
 
  private:
   // Also what ends a chain that stale links have made into a circle.

@@ -1,6 +1,7 @@
 // Notes a PHP thread's frames while it runs, or from a signal handler on it. Each has one user.
 #pragma once
 
+#include "agent/php/closure_places.h"
 #include "agent/php/live_chain.h"
 
 namespace hotframe::php {
@@ -16,9 +17,13 @@ class NoteTaker {
   agent::NotedStack noteWholeStack() noexcept;
 
  private:
+  // The address of the top frame.
+  std::uintptr_t catchTop() noexcept;
+
   const StackLocation stack_;
   EngineMemory memory_;
   LiveChain wholeStack_;
+  ClosurePlaces closures_;
 };
 
 }  // namespace hotframe::php

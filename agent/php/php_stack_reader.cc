@@ -49,7 +49,7 @@ void PhpStackReader::nameNow(const zend_op_array& script, agent::FunctionSink& s
 
 PhpStackReader::Frames PhpStackReader::liveFrames() noexcept {
   if (!live_) {
-    live_ = chain_.walk(memory_, location_);
+    live_ = chain_.walk(memory_, location_.work, location_.top());
   }
   return *live_;
 }
@@ -66,28 +66,17 @@ void PhpStackReader::read(agent::NotedStack note, agent::FunctionSink& sink,
   } else if (note.frames.empty()) {
     append(liveFrames());
   } else {
-    // The join is as deep as possible: a frame's address and function do not tell one call from
-    // the next, and the higher a frame is, the likelier it was called again from elsewhere.
+    // If the deepest noted frame has returned, nothing tells which live frames were there then.
     const Frames live = liveFrames();
-    auto joint = live.end();
-    std::size_t noted = note.frames.size();
-    for (; noted > 0 && joint == live.end(); --noted) {
-      const NotedFrame& wanted = note.frames[noted - 1];
-      joint = std::ranges::find_if(live, [&](const NotedFrame& frame) {
-        return frame.address == wanted.address && frame.function == wanted.function;
-      });
-    }
+    const NotedFrame& deepest = note.frames.back();
+    const auto joint = std::ranges::find_if(live, [&](const NotedFrame& frame) {
+      return frame.address == deepest.address && frame.function == deepest.function;
+    });
+    append(note.frames);
     if (joint != live.end()) {
-      append(note.frames.first(noted + 1));
       append({joint + 1, live.end()});
     } else {
-      // Every noted frame has returned. Those lower on the VM stack have probably not.
-      append(note.frames);
       appendMarker(Marker::kTruncated);
-      const auto lower = [&](const NotedFrame& f) {
-        return f.address < note.frames.back().address;
-      };
-      append({std::ranges::find_if(live, lower), live.end()});
     }
   }
   if (stack.depth == 0) {
@@ -95,7 +84,27 @@ void PhpStackReader::read(agent::NotedStack note, agent::FunctionSink& sink,
   }
 }
 
+// Since the last tick the application has had the caches to itself, so nearly every read misses.
+void PhpStackReader::prefetchFor(Frames frames) noexcept {
+  for (const NotedFrame& frame : frames) {
+    cache_.prefetch(keyOf(frame));
+    prefetch(frame.position + offsetof(zend_op, lineno), 1);
+  }
+  const auto isNew = [this](const NotedFrame& frame) {
+    return cache_.find(keyOf(frame)) == nullptr;
+  };
+  // Those nearer to the root are known sooner.
+  const Frames unknown(frames.begin(), std::find_if(frames.rbegin(), frames.rend(), isNew).base());
+  for (const NotedFrame& frame : unknown) {
+    prefetch(frame.function, sizeof(zend_op_array));
+  }
+  for (const NotedFrame& frame : unknown) {
+    namer_.prefetchNames(frame);
+  }
+}
+
 void PhpStackReader::append(Frames frames) noexcept {
+  prefetchFor(frames);
   for (const NotedFrame& frame : frames) {
     switch (frame.kind) {
       case kGcFrame:

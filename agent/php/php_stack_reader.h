@@ -32,6 +32,7 @@ class PhpStackReader final : public agent::StackReader {
   enum class Marker : std::uintptr_t { kGc, kCompile, kTruncated, kUnresolved, kEngine };
 
   Frames liveFrames() noexcept;
+  void prefetchFor(Frames frames) noexcept;
   void append(Frames frames) noexcept;
   void appendFunction(const agent::NotedFrame& frame) noexcept;
   void appendMarker(Marker marker) noexcept;

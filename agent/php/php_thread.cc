@@ -5,7 +5,7 @@ namespace hotframe::php {
 PhpThread::PhpThread(const EngineWork& work, bool native)
     : jitSetting_(static_cast<const zend_ini_entry*>(
           zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("opcache.jit")))),
-      stack_{EG(current_execute_data), work},
+      stack_{executorGlobals(), work},
       interruptFlag_(EG(vm_interrupt)) {
   if (native) {
     ownNotes_.emplace(stack_, opcache_);

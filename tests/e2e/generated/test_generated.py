@@ -41,13 +41,21 @@ def test_the_output_is_unchanged_and_few_stacks_are_impossible(generated, mode, 
     samples = stacks.total() // INTERVAL_MICROSECONDS
     record_property("stacks", (samples, list(wrong.items())))
     # These programs change their stacks faster than another core can read them, so some notes are
-    # torn. docs/testing.md has the rates, and this allows a little over twice the highest.
-    allowed = 0.15 if zend_alloc == "1" else 0.3
+    # torn. docs/testing.md has the rates, and this leaves room for cores that are further apart.
+    allowed = 0.04 if zend_alloc == "1" else 0.2
     assert wrong.total() <= allowed * stacks.total(), "\n".join(map(";".join, wrong))
     # These two match any frame, so a check that they filled would say nothing.
     vague = [stack for stack in stacks if {"[unresolved]", "[truncated]"} & set(stack)]
     assert len(stacks) - len(vague) > 100
     assert sum(stacks[stack] for stack in vague) < 0.25 * stacks.total()
+
+
+def test_native_samples_have_no_impossible_stack(generated):
+    """A signal stops the thread for them, so they show what is wrong apart from tearing."""
+    program, script = generated
+    stacks = record(script, "plain", PERF_NATIVE="1").php_stacks("--time", "cpu")
+    assert len(stacks) > 10
+    assert not impossible(stacks, program)
 
 
 def test_stacks_with_one_frame_wrong_missing_or_out_of_order_are_refused():

@@ -1,0 +1,46 @@
+// What a copy of a user function's code says about a noted frame.
+#pragma once
+
+#include "agent/core/interpreter.h"
+#include "agent/php/engine_memory.h"
+
+namespace hotframe::php {
+
+struct OpcodeRange {
+  std::uintptr_t start = 0;
+  std::uint32_t count = 0;
+
+  bool holds(std::uintptr_t opline) const noexcept {
+    const std::uintptr_t offset = opline - start;
+    return offset < count * sizeof(zend_op) && offset % sizeof(zend_op) == 0;
+  }
+};
+
+// Not a closure made from a named function, as by strlen(...).
+inline bool isAnonymous(const zend_op_array& code) {
+  return (code.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_FAKE_CLOSURE)) == ZEND_ACC_CLOSURE;
+}
+
+inline std::uintptr_t runTimeCacheOf([[maybe_unused]] EngineMemory& memory,
+                                     const zend_op_array& closure) {
+  const std::uintptr_t field = addressOf(ZEND_MAP_PTR(closure.run_time_cache));
+#if PHP_VERSION_ID >= 80200
+  return field;
+#else
+  return memory.read<std::uintptr_t>(field).value_or(0);
+#endif
+}
+
+inline OpcodeRange opcodesOf(const zend_op_array& code) {
+  return {addressOf(code.opcodes), code.last};
+}
+
+// Another closure may have moved into the freed one's memory. The JIT leaves the frame's opline
+// stale, and its run-time cache too if the function needs none.
+inline bool isNotedClosure(EngineMemory& memory, const agent::NotedFrame& frame,
+                           const zend_op_array& code) {
+  return code.cache_size == 0 || opcodesOf(code).holds(frame.position) ||
+         runTimeCacheOf(memory, code) == frame.identity;
+}
+
+}  // namespace hotframe::php
