@@ -12,6 +12,7 @@ import re
 import statistics
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +45,11 @@ class Worker:
             bodies.append(response.body)
         return bodies
 
+    def other_threads_microseconds(self) -> float:
+        """A profiler's own threads, whose time is far steadier than PHP's."""
+        main = int(Path(f"/proc/{self.pid}/schedstat").read_text().split()[0])
+        return cpu_microseconds(self.pid) - main / 1e3
+
     def private_kib(self) -> int:
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.partition("RssAnon:")[2].split()[0])
@@ -59,13 +65,14 @@ def start_workers(daemons: dict[str, Daemon], arguments: argparse.Namespace) -> 
     plain += [f"extension={arguments.excimer}", f"excimer_log={folder}/excimer.log"]
     loaded = [*plain, f"extension={EXTENSION}"]
     pools = {"off": "", "again": ""}
-    for interval, seconds in INTERVALS.items():
+    for interval in daemons:
         pools[f"hotframe-{interval}"] = (
             f"php_admin_value[hotframe.interval] = {interval}\n"
             f"php_admin_value[hotframe.socket] = {daemons[interval].socket}"
         )
         pools[f"excimer-{interval}"] = (
-            f"php_admin_value[auto_prepend_file] = {HERE}/excimer_per_request.php\nenv[EXCIMER_PERIOD] = {seconds}"
+            f"php_admin_value[auto_prepend_file] = {HERE}/excimer_per_request.php\n"
+            f"env[EXCIMER_PERIOD] = {INTERVALS[interval]}"
         )
     environment = "".join("\nenv[{}] = {}".format(*pair.split("=", 1)) for pair in arguments.env)
     pid_script = folder / "pid.php"
@@ -105,6 +112,7 @@ def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: li
     memory: dict[str, list[int]] = {}
     differing: dict[str, int] = {}
     outside: dict[str, float] = {}
+    beside: Counter[str] = Counter()
 
     def steady(body: bytes) -> bytes:
         return re.sub(arguments.varying.encode(), b"", body)
@@ -119,6 +127,7 @@ def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: li
                 wait_until(lambda: daemon.query("status")["agents"] == 1)
             # One reading after each turn, so that the collector's work in between is counted.
             last = {name: cpu_microseconds(worker.pid) for name, worker in workers.items()}
+            beside.subtract({name: worker.other_threads_microseconds() for name, worker in workers.items()})
             for turn in turns * arguments.turns:
                 shuffler.shuffle(order)
                 bodies = {name: workers[name].serve(turn) for name in order}
@@ -129,6 +138,7 @@ def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: li
                     unlike = sum(steady(a) != steady(b) for a, b in zip(bodies[name], bodies["none"]))
                     differing[name] = differing.get(name, 0) + unlike
             for name, worker in workers.items():
+                beside[name] += worker.other_threads_microseconds()
                 memory.setdefault(name, []).append(worker.private_kib() - workers["off"].private_kib())
             for interval, daemon in daemons.items() if restart == arguments.restarts - 1 else ():
                 name = f"hotframe-{interval}"
@@ -136,18 +146,19 @@ def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: li
 
     base = statistics.mean(cpu["off"])
     titles = {"none": "agent not loaded", "again": "agent loaded but off, again"}
-    for interval in INTERVALS:
+    for interval in daemons:
         titles[f"hotframe-{interval}"] = f"hotframe, {interval}"
         titles[f"excimer-{interval}"] = f"{excimer_name(arguments.excimer)}, {interval}"
-    rows = []
+    requests, rows = len(cpu["off"]) * len(turns[0]), []
     for name, title in titles.items():
         added = [ours - theirs for ours, theirs in zip(cpu[name], cpu["off"])]
         shares = [100 * (each / of + outside.get(name, 0) / base) for each, of in zip(added, cpu["off"])]
         in_daemon = f"{outside[name]:.1f}" if name in outside else ""
-        figures = [mean_and_margin(added), in_daemon, mean_and_margin(shares, 2)]
+        figures = [mean_and_margin(added), f"{beside[name] / requests:.1f}", in_daemon, mean_and_margin(shares, 2)]
         rows.append([title, *figures, max(memory[name]), differing[name]])
-    print(f"{len(cpu['off']) * len(turns[0])} requests for each pool, of {base:.0f} µs of CPU.\n")
-    print_table(["Profiler", "In PHP, µs", "In the daemon, µs", "Both, %", "Private KiB", "Responses that differ"], rows)
+    print(f"{requests} requests for each pool, of {base:.0f} µs of CPU.\n")
+    headings = ["In PHP, µs", "Of that in other threads", "In the daemon, µs", "Both, %"]
+    print_table(["Profiler", *headings, "Private KiB", "Responses that differ"], rows)
 
 
 def short_request() -> bytes:
@@ -179,11 +190,12 @@ def main() -> None:
     parser.add_argument("--restarts", type=int, default=3)
     parser.add_argument("--turns", type=int, default=40)
     parser.add_argument("--daemon-seconds", type=float, default=60, help="how long to measure each daemon")
+    parser.add_argument("--only-10ms", dest="fast", action="store_const", const=[], default=["1ms"])
     parser.add_argument("--only", choices=["empty", "short", "growth"])
     arguments = parser.parse_args()
 
     with contextlib.ExitStack() as stack:
-        daemons = {interval: stack.enter_context(Daemon()) for interval in INTERVALS}
+        daemons = {interval: stack.enter_context(Daemon()) for interval in ["10ms", *arguments.fast]}
         if arguments.root:
             scripts = [arguments.root / uri.partition("?")[0].lstrip("/") for uri in arguments.uri]
             compare(daemons, arguments, [[each] for each in map(fastcgi.encode, scripts, arguments.uri)])
