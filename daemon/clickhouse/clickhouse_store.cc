@@ -35,7 +35,8 @@ class ShardedStore final : public ClickHouseStore {
       writers_[shardOf(id_, shards_.size())].store(
           {.segments = {{.origin = id_,
                          .sequence = sequence_,
-                         .blob = encodeSegment(id_, sequence_, profile)}}});
+                         .blob = encodeSegment(id_, sequence_, profile)}}},
+          Writer::Haste::kSoon);
     }
   }
 

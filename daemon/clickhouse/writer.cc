@@ -28,7 +28,7 @@ Writer::Writer(Shard& shard, Pace pace)
   }
 }
 
-std::size_t Writer::store(Delivery delivery) {
+std::size_t Writer::store(Delivery delivery, Haste haste) {
   const auto job = std::make_shared<Job>(Job{std::move(delivery)});
   for (const auto& segment : job->segments) {
     job->bytes += segment.blob.size() + kSegmentOverhead;
@@ -44,7 +44,12 @@ std::size_t Writer::store(Delivery delivery) {
   }
   waitingBytes_ += job->bytes;
   waiting_.push_back(job);
-  changed_.notify_one();
+  if (haste == Haste::kSoon) {
+    nextStart_ = lastStart_ + pace_.interval / 5;
+    changed_.notify_all();
+  } else {
+    changed_.notify_one();
+  }
   lock.unlock();
 
   if (outcome.wait_for(pace_.patience) != std::future_status::ready) {
@@ -61,9 +66,10 @@ void Writer::run(const std::stop_token& stop) {
   while (changed_.wait(lock, stop, [this] { return !waiting_.empty(); })) {
     const auto now = std::chrono::steady_clock::now();
     if (const auto start = nextStart_; now < start && !muchWaits() && !stop.stop_requested()) {
-      changed_.wait_until(lock, stop, start, muchWaits);
+      changed_.wait_until(lock, stop, start, [&] { return muchWaits() || nextStart_ < start; });
       continue;
     }
+    lastStart_ = now;
     nextStart_ = now + pace_.interval;
     auto jobs = takeJobs();
     auto names = std::move(spareNames_.back());

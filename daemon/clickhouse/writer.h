@@ -16,9 +16,12 @@ class Writer {
  public:
   Writer(Shard& shard, Pace pace);
 
+  // A query waits for the daemon's own samples, so they bring the next commit forward.
+  enum class Haste { kInTurn, kSoon };
+
   // Returns how many segments were new, once all are stored. Throws UnavailableError, and then
   // the first ones may be stored all the same. Any thread.
-  std::size_t store(Delivery delivery);
+  std::size_t store(Delivery delivery, Haste haste = Haste::kInTurn);
 
  private:
   struct Job : Delivery {
@@ -42,6 +45,7 @@ class Writer {
   std::condition_variable_any changed_;
   std::deque<std::shared_ptr<Job>> waiting_;
   std::size_t waitingBytes_ = 0;
+  std::chrono::steady_clock::time_point lastStart_;
   std::chrono::steady_clock::time_point nextStart_;
   // No commit may count on names that another is still storing, so each borrows a set of its own.
   std::vector<StoredNames> spareNames_;

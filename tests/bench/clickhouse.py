@@ -17,11 +17,11 @@ import time
 from pathlib import Path
 
 from figures import cpu_seconds, median_and_range, peak_mib, print_table
+from harness.clickhouse import ClickHouse
 from harness.programs import BUILD, ROOT
 
-sys.path += [str(ROOT / "tests/e2e/fleet"), str(ROOT / "tests/e2e/clickhouse")]
+sys.path.append(str(ROOT / "tests/e2e/fleet"))
 from fleet_support import Central, Secrets  # noqa: E402
-from servers import ClickHouse  # noqa: E402
 
 FLEET = 1000
 THINNING = 6000

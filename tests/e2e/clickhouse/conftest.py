@@ -2,11 +2,13 @@
 
 import secrets
 import sys
+from pathlib import Path
 
 import pytest
-from servers import HERE, SERVER, ClickHouse
 
-sys.path.append(str(HERE.parent / "fleet"))
+from harness.clickhouse import SERVER, ClickHouse
+
+sys.path.append(str(Path(__file__).parent.parent / "fleet"))
 
 
 @pytest.fixture(scope="session", autouse=True)

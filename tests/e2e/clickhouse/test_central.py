@@ -7,10 +7,10 @@ import time
 
 import pytest
 from fleet_support import Authority, Central, add_sample, error_of, forwarded, forwarding, reload, seconds_in
-from harness import Daemon, php_command, wait_until
+from harness import Daemon, free_port, php_command, wait_until
+from harness.clickhouse import PASSWORD, ClickHouse, CurrentClickHouse
 from harness.fake_agent import FakeAgent, batch
 from harness.programs import HOTFRAMED, ROOT
-from servers import PASSWORD, ClickHouse, CurrentClickHouse, free_port
 
 SHOP = ROOT / "tests/e2e/fleet/programs/shop.php"
 ODD = b"it's \\ \"odd\" \xff'); --"

@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fleet_support import Central, add_sample, counter, error_of, forwarded, forwarding, reload, seconds_in
 from harness import Daemon, wait_until
+from harness.clickhouse import ClickHouse
 from harness.fake_agent import FakeAgent, batch
-from servers import ClickHouse
 
 CLUSTER = """<remote_servers><profiles>
   <shard><replica><host>127.0.0.1</host><port>1</port></replica></shard>

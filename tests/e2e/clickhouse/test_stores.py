@@ -4,8 +4,9 @@ import os
 import subprocess
 
 import pytest
+
+from harness.clickhouse import ClickHouse, CurrentClickHouse
 from harness.programs import BUILD
-from servers import ClickHouse, CurrentClickHouse
 
 
 def run_suite(*servers, only="*"):

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import BUILD, EXTENSION, Daemon, free_port, wait_until
+from harness.clickhouse import SERVER, ClickHouse
 from harness.fpm import Fpm
 
 HERE = Path(__file__).parent
@@ -21,7 +22,19 @@ def built_with_the_page():
 
 
 @pytest.fixture(scope="session")
-def shop(tmp_path_factory):
+def store(request):
+    """The daemon's options for it. SQLite, unless a test asks for another."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield []
+        return
+    if not SERVER:
+        pytest.skip("it needs clickhouse-server, which ./build.sh test unpacks")
+    with ClickHouse() as server:
+        yield ["--store", server.store()]
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory, store):
     folder = tmp_path_factory.mktemp("web")
     root = shutil.copytree(HERE / "shop", folder / "shop")
     (root / "<img src=x onerror=alert(3)>.php").write_text(
@@ -32,7 +45,7 @@ def shop(tmp_path_factory):
     address = f"127.0.0.1:{free_port()}"
     listening = ["--listen", address, "--server-name", "profiles.test"]
     listening += ["--read-tokens-file", folder / "token"]
-    with Daemon("--host", "web1", *listening) as daemon:
+    with Daemon("--host", "web1", *listening, *store) as daemon:
         env = daemon.env(PERF_BUDGET="off")
         with Fpm(daemon.folder / "fpm", [f"extension={EXTENSION}"], env, {"shop": ""}) as fpm:
             # The chart needs a few seconds to select from, and the comparison enough requests.

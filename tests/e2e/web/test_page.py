@@ -28,6 +28,7 @@ def lost_samples(shop):
     wait_until(lambda: daemon.query("top", "--service", "lossy")["lost_seconds"] > 0)
 
 
+@pytest.mark.parametrize("store", ["sqlite", "clickhouse"], indirect=True)
 def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
     chromium = shutil.which(os.environ.get("HOTFRAME_CHROMIUM", "chromium"))
     if not chromium:

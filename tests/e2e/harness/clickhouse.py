@@ -4,16 +4,15 @@ import contextlib
 import http.client
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import urllib.parse
 from pathlib import Path
 
-from harness import wait_until
+from harness import free_port, wait_until
 from harness.programs import BUILD
 
-HERE = Path(__file__).parent
+CHDB = Path(__file__).parent.parent / "clickhouse"
 SERVER = shutil.which("clickhouse-server", path=f"{BUILD}/tools/usr/sbin:/usr/sbin:/usr/bin")
 PASSWORD = "it's: s3cret"
 
@@ -36,12 +35,6 @@ CONFIG = """<yandex>
 </yandex>
 """
 ACCESS = "<networks><ip>127.0.0.0/8</ip></networks><profile>default</profile><quota>default</quota>"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class ClickHouse:
@@ -123,7 +116,7 @@ class ClickHouse:
 class CurrentClickHouse(ClickHouse):
     """A current release: chdb behind the same HTTP interface."""
 
-    installed = (HERE / "node_modules/chdb").exists()
+    installed = (CHDB / "node_modules/chdb").exists()
 
     def command(self):
-        return ["node", HERE / "chdb_server.mjs", self.folder, str(self.port)]
+        return ["node", CHDB / "chdb_server.mjs", self.folder, str(self.port)]
