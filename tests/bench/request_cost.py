@@ -154,7 +154,8 @@ def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: li
         added = [ours - theirs for ours, theirs in zip(cpu[name], cpu["off"])]
         shares = [100 * (each / of + outside.get(name, 0) / base) for each, of in zip(added, cpu["off"])]
         in_daemon = f"{outside[name]:.1f}" if name in outside else ""
-        figures = [mean_and_margin(added), f"{beside[name] / requests:.1f}", in_daemon, mean_and_margin(shares, 2)]
+        in_threads = f"{(beside[name] - beside['off']) / requests:.1f}"
+        figures = [mean_and_margin(added), in_threads, in_daemon, mean_and_margin(shares, 2)]
         rows.append([title, *figures, max(memory[name]), differing[name]])
     print(f"{requests} requests for each pool, of {base:.0f} µs of CPU.\n")
     headings = ["In PHP, µs", "Of that in other threads", "In the daemon, µs", "Both, %"]
