@@ -11,8 +11,8 @@
 
 #include "daemon/ingest/daemon_messages.h"
 #include "daemon/ingest/inspections.h"
+#include "daemon/ingest/sealer.h"
 #include "daemon/ingest/turns.h"
-#include "daemon/text/timestamp.h"
 
 namespace hotframe {
 namespace {
@@ -22,8 +22,6 @@ using namespace std::chrono_literals;
 using Descriptor = asio::posix::stream_descriptor;
 using ErrorCode = boost::system::error_code;
 
-// With an agent's own delay, a crash then costs less than five seconds.
-constexpr int kSealSeconds = 4;
 constexpr auto kFlushWait = 1s;
 constexpr auto kInspectWait = 1s;
 
@@ -49,12 +47,15 @@ class Worker {
 
 }  // namespace
 
-// Apart from call() and write(), everything here runs on the reader thread.
+// Apart from call(), everything here runs on the reader thread.
 class Ingest::Loop final : private Connection::Owner {
  public:
   Loop(IngestOptions options, Sink& sink)
-      : sink_(sink),
-        intake_(std::move(options.labels), sink),
+      : intake_(std::move(options.labels), sink),
+        sealer_(
+            intake_, sink,
+            {std::bind_front(&Worker::post, &reader_), std::bind_front(&Worker::post, &writer_)},
+            std::bind_front(&Loop::importWhatIsUsed, this)),
         pauses_(std::move(options.pauses)),
         listener_(options.listener ? std::move(options.listener)
                                    : std::make_unique<UnixListener>(options.socket, 0666)),
@@ -97,18 +98,11 @@ class Ingest::Loop final : private Connection::Owner {
     listener_.reset();
   }
 
-  // Ready once all that has arrived has been written, or has failed to be.
-  std::future<void> flush() {
-    auto done = awaitingSeal_.emplace_back().get_future();
-    seal();
-    return done;
-  }
+  std::future<void> flush() { return sealer_.flush(); }
 
   void submit(const Profile& profile) {
     intake_.add(profile);
-    if (intake_.segment.isFull()) {
-      seal();
-    }
+    sealer_.sealIfFull();
   }
 
   void reconfigure(std::vector<Label> labels, std::uint64_t userQuota) {
@@ -134,7 +128,7 @@ class Ingest::Loop final : private Connection::Owner {
   JitSymbols& symbols() { return intake_.symbols; }
 
   IngestStatus status() {
-    IngestStatus status{{}, intake_.refusals, intake_.counters, storeError_};
+    IngestStatus status{{}, intake_.refusals, intake_.counters, sealer_.error()};
     forEachAgent([&](Connection& agent) { status.agents.push_back(agent.session().agent()); });
     return status;
   }
@@ -194,10 +188,7 @@ class Ingest::Loop final : private Connection::Owner {
     while (!departed_.empty() && departed_.front().until < CodeTime::clock::now() - 10s) {
       departed_.pop_front();
     }
-    if (++unsealedSeconds_ >= kSealSeconds) {
-      intake_.ledger.expire(currentSecond());
-      seal();
-    }
+    sealer_.tick();
     ticker_.expires_after(1s);
     ticker_.async_wait([this](ErrorCode) { tick(); });
   }
@@ -239,9 +230,7 @@ class Ingest::Loop final : private Connection::Owner {
   // drain() removes it.
   void read(Links::iterator link) {
     link->connection.readSome();
-    if (intake_.segment.isFull()) {
-      seal();
-    }
+    sealer_.sealIfFull();
     if (link->connection.ended()) {
       remove(link);
       return;
@@ -294,25 +283,6 @@ class Ingest::Loop final : private Connection::Owner {
     inspections_.onAnswer(connection, token, std::move(threads));
   }
 
-  // One segment is written at a time. Meanwhile the next one grows, so no queue can build up.
-  void seal() {
-    if (writing_) {
-      return;
-    }
-    writing_ = true;
-    unsealedSeconds_ = 0;
-    awaitingWrite_.swap(awaitingSeal_);
-    sealed_ = intake_.segment.seal(currentSecond());
-    sealedAccounts_ = intake_.ledger.takeChanges();
-    for (auto& [uid, user] : intake_.users) {
-      user.openRecords = 0;
-    }
-    if (intake_.segment.needsSweep()) {
-      intake_.segment.sweep([this](Importer& importer) { importWhatIsUsed(importer); });
-    }
-    writer_.post([this] { write(); });
-  }
-
   void importWhatIsUsed(Importer& importer) {
     for (auto& [uid, user] : intake_.users) {
       user.dictionaryBytes = 0;
@@ -325,48 +295,10 @@ class Ingest::Loop final : private Connection::Owner {
     }
   }
 
-  // On the writer thread.
-  void write() {
-    std::string error;
-    try {
-      if (!sealed_.places.empty()) {
-        sealed_.profile = addNativeLeaves(sealed_.profile, sealed_.places, intake_.symbols);
-      }
-      if (!sealed_.profile.records.empty() || !sealedAccounts_.empty()) {
-        sink_.append(sealed_.profile, sealedAccounts_);
-      }
-    } catch (const std::exception& failure) {
-      error = failure.what();
-    }
-    reader_.post([this, error] { onWritten(error); });
-  }
-
-  void onWritten(const std::string& error) {
-    if (error.empty()) {
-      intake_.counters.segments += sealed_.profile.records.empty() ? 0 : 1;
-    } else {
-      ++intake_.counters.storeFailures;
-      intake_.segment.addUnstored(sealed_.profile, currentSecond());
-      intake_.ledger.markChanged(sealedAccounts_);
-      if (error != storeError_) {
-        logWarning("samples count as lost until they can be stored again: " + error);
-      }
-    }
-    storeError_ = error;
-    sealed_ = {};
-    writing_ = false;
-    for (auto& waiter : std::exchange(awaitingWrite_, {})) {
-      waiter.set_value();
-    }
-    if (!awaitingSeal_.empty()) {
-      seal();
-    }
-  }
-
   Worker reader_;
   Worker writer_;
-  Sink& sink_;
   Intake intake_;
+  Sealer sealer_;
   std::vector<Pause> pauses_;
 
   std::unique_ptr<UnixListener> listener_;  // none once it has stopped
@@ -378,15 +310,6 @@ class Ingest::Loop final : private Connection::Owner {
   Turns<Links::iterator> readable_;
   std::deque<SampledProcess> departed_;
   Inspections inspections_;
-
-  // While `writing_`, the sealed data is the writer's.
-  bool writing_ = false;
-  OpenSegment::Sealed sealed_;
-  AccountChanges sealedAccounts_;
-  int unsealedSeconds_ = 0;
-  std::vector<std::promise<void>> awaitingSeal_;
-  std::vector<std::promise<void>> awaitingWrite_;
-  std::string storeError_;
 };
 
 std::string hostName() {

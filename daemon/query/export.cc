@@ -60,7 +60,7 @@ Download download(const Source& source, const Parameters& parameters) {
   const auto selector = parseSelector(parameters);
   const auto& format = exportFormatOf(parameters);
   const auto request = parameters.get("request");
-  if (request && (selector.service || selector.route || !selector.labels.empty())) {
+  if (request && (selector.service || selector.choosesWithinServices())) {
     throw UsageError("--request names one request: leave out --service, --route and --label");
   }
   const auto [excerpt, partial, note] = request ? excerptOfRequest(source, *request, selector)

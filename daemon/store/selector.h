@@ -38,6 +38,7 @@ struct Selector {
   std::optional<Pattern> focus;
   std::optional<Pattern> ignore;
 
+  bool choosesWithinServices() const { return route || !labels.empty(); }
   bool covers(Second time) const { return since <= time && time < until; }
   bool matches(const Context& context) const;
   bool choosesAmongSamples() const { return state || focus || ignore; }

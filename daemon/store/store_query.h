@@ -6,8 +6,8 @@
 #include <atomic>
 
 #include "daemon/store/hour_folder.h"
+#include "daemon/store/hour_visit.h"
 #include "daemon/store/journal.h"
-#include "daemon/store/scan.h"
 
 namespace hotframe {
 
@@ -23,9 +23,7 @@ class StoreQuery {
   void describe(StoreSummary& summary);
 
  private:
-  class Visit;
-
-  void run(Scan& scan, const Selector& selector, const std::function<void(Visit&)>& readHour);
+  void run(Scan& scan, const Selector& selector, const std::function<void(HourVisit&)>& readHour);
   void readTail(Scan& scan, const Selector& selector, const std::map<Second, HourState>& states);
   void checkTime() const;
 

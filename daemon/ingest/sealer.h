@@ -1,0 +1,51 @@
+// Takes the open segment to the sink. One is written at a time, on another thread. Meanwhile the
+// next one grows, so no queue can build up.
+#pragma once
+
+#include <future>
+
+#include "daemon/ingest/intake.h"
+
+namespace hotframe {
+
+// Its functions are for the thread that reads agents.
+class Sealer {
+ public:
+  using Post = std::function<void(std::function<void()>)>;
+  struct Threads {
+    Post reader;
+    Post writer;
+  };
+
+  // `importUsed` is to import all that connections still refer to, when the dictionary is swept.
+  Sealer(Intake& intake, Sink& sink, Threads threads, std::function<void(Importer&)> importUsed);
+
+  // To be called once a second.
+  void tick();
+  void sealIfFull();
+  // Ready once all that has arrived has been written, or has failed to be.
+  std::future<void> flush();
+  // Why the last segment could not be stored, or nothing.
+  const std::string& error() const { return error_; }
+
+ private:
+  void seal();
+  void write();
+  void onWritten(const std::string& error);
+
+  Intake& intake_;
+  Sink& sink_;
+  const Threads threads_;
+  const std::function<void(Importer&)> importUsed_;
+
+  // While `writing_`, the sealed data is the writer's.
+  bool writing_ = false;
+  OpenSegment::Sealed sealed_;
+  AccountChanges sealedAccounts_;
+  int unsealedSeconds_ = 0;
+  std::vector<std::promise<void>> awaitingSeal_;
+  std::vector<std::promise<void>> awaitingWrite_;
+  std::string error_;
+};
+
+}  // namespace hotframe
