@@ -31,6 +31,8 @@ HttpResponse responseToException() {
     return errorResponse(404, error.what());
   } catch (const UnavailableError& error) {
     return errorResponse(503, error.what());
+  } catch (const std::bad_alloc&) {
+    return errorResponse(503, "the daemon is out of memory: ask for less, or raise its limit");
   } catch (const std::exception& error) {
     return errorResponse(500, error.what());
   }
