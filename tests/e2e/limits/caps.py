@@ -62,6 +62,10 @@ def cap_daemon(daemon, memory=512 * MIB, seconds=60):
     return daemon
 
 
+def with_memory(size):
+    return pytest.mark.parametrize("daemon", [size], indirect=True, ids=[f"{size // MIB} MiB"])
+
+
 def peak_of(daemon):
     status = Path(f"/proc/{daemon.process.pid}/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) * KIB

@@ -4,6 +4,7 @@ import random
 import struct
 
 ZSTD_BLOCK = 1 << 17
+FIRST_SECOND = 1_700_000_000
 
 
 def varint(number):
@@ -37,15 +38,15 @@ def zstd(plain):
     return b"".join(frame)
 
 
-def segment(depth=1, samples=1, climb=False, seconds=None, padding=0, sequence=1):
+def segment(depth=1, samples=1, climb=False, seconds=None, padding=0, sequence=1, first_line=1):
     """One chain of calls. The samples are all at its end or, with `climb`, one at each frame."""
-    functions = field(1, b"f") + field(2, b"a.php") + field(3, b"") + field(4, b"\1") + field(5, b"\0")
+    functions = field(1, b"f") + field(2, b"a.php") + field(3, b"") + field(4, varint(first_line)) + field(5, b"\0")
     stacks = field(1, b"\0" + b"\1" * (depth - 1)) + field(2, b"\1" * depth) + field(3, bytes(depth))
     steps = b"\2" * samples if climb else varint(2 * depth) + bytes(samples - 1)
     times = b"".join(map(varint, seconds)) if seconds else bytes(samples)
     ones, zeros = b"\1" * samples, bytes(samples)
     rows = b"".join(field(n + 1, column) for n, column in enumerate([times, ones, steps, zeros, zeros, ones, zeros]))
-    head = field(1, 1) + field(2, b"origin") + field(3, sequence) + field(4, 1_700_000_000) + field(5, 1)
+    head = field(1, 1) + field(2, b"origin") + field(3, sequence) + field(4, FIRST_SECOND) + field(5, 1)
     body = field(6, functions) + field(7, stacks) + field(9, field(1, b"shop")) + field(10, rows + field(8, 10**6))
     return head + body + field(99, bytes(padding))
 

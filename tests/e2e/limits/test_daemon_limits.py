@@ -4,40 +4,23 @@ import contextlib
 import json
 import os
 import random
-import resource
 import socket
 import subprocess
 
 import pytest
-from fleet.fleet_support import Central, counter, error_of, forwarded
+from fleet.fleet_support import counter, error_of, forwarded
 from harness import wait_until
 from harness.fake_agent import MS, FakeAgent, batch, frame
 from harness.programs import HOTFRAMED
-from limits.caps import GIB, KIB, MIB, cap_daemon, large, peak_of
+from limits.agents import begin_message, of_size, send_names
+from limits.caps import GIB, KIB, MIB, large, with_memory
 from limits.inputs import field, segment, zstd
 
 YEAR_NS = 366 * 86400 * 10**9
 
 
-@pytest.fixture
-def daemon(request):
-    with Central() as running:
-        yield cap_daemon(running, memory=getattr(request, "param", 512 * MIB))
-        print(f"hotframed: {peak_of(running) // MIB} MiB")
-
-
-def with_memory(size):
-    return pytest.mark.parametrize("daemon", [size], indirect=True, ids=[f"{size // MIB} MiB"])
-
-
 def sample(**fields):
     return {"weight_ns": MS, "ticks": 1, "stack": 2, "context": 1, **fields}
-
-
-def of_size(size):
-    """A message of that many bytes, most of them in a field of a later release."""
-    message = frame(batch=batch())[4:]
-    return size.to_bytes(4, "little") + message + field(15, bytes(size - len(message) - 4))
 
 
 def with_fields(**makers):
@@ -77,14 +60,6 @@ def test_a_message_at_a_limit_counts_and_one_past_it_does_not(daemon, what):
     assert daemon.query("top")["samples"] == samples and "closed the connection" in daemon.log()
 
 
-def send_names(agent, first, count):
-    """Each takes two kilobytes."""
-    for start in range(first, first + count, 400):
-        names = [{"name": b"%2045d" % i} for i in range(start, min(start + 400, first + count))]
-        agent.send(batch={"functions": names})
-    return agent
-
-
 def test_a_connection_may_have_16_mib_of_names(daemon):
     send_names(FakeAgent(daemon), 0, 8192).send(batch=batch()).finish()
     send_names(FakeAgent(daemon), 0, 8193).send(batch=batch()).wait_for_close()
@@ -103,15 +78,9 @@ def test_a_user_may_have_256_mib_of_names(daemon):
 
 
 def test_a_user_may_have_32_mib_in_unfinished_messages(daemon):
-    def begin_message():
-        agent = FakeAgent(daemon)
-        with contextlib.suppress(ConnectionError):
-            agent.socket.sendall(of_size(MIB)[:-KIB])
-        return agent
-
-    agents = [begin_message() for _ in range(32)]
+    agents = [begin_message(daemon) for _ in range(32)]
     assert counter(daemon, "connections_over_limit") == 0
-    agents.append(begin_message())
+    agents.append(begin_message(daemon))
     wait_until(lambda: counter(daemon, "connections_over_limit") == 1)
 
 
@@ -212,17 +181,6 @@ def test_the_densest_segment_that_may_be_forwarded_is_stored(daemon):
     noise = field(98, random.Random(1).randbytes(400 * KIB))
     assert daemon.post(forwarded(segments=[zstd(segment(samples=9_000_000) + noise)])).status == 200
     assert daemon.query("top", "--since", "0")["samples"] == 9_000_000
-
-
-@pytest.fixture
-def descriptors():
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if hard < 20_000:
-        pytest.skip("it needs 20,000 descriptors")
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    with contextlib.ExitStack() as opened:
-        yield opened
-    resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
 @large
