@@ -77,7 +77,7 @@ def judge(folder: Path) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=12, help="of each kind; each is in many pairs")
+    parser.add_argument("--runs", type=int, default=10, help="of each kind; each is in many pairs")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep and reuse the recordings")
     arguments = parser.parse_args()
 

@@ -26,7 +26,7 @@ def fill_history(store: Path, full_seconds: int) -> None:
     end = int(time.time()) // 60 * 60
     times = [end - 3600, end - full_seconds, end]
     command = [BUILD / "bin/store_costs", "fleet", store, *map(str, times)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(command, check=True)
 
 
 def measure(history: Path, keys: Secrets, seconds: int) -> None:
@@ -90,8 +90,8 @@ def measure(history: Path, keys: Secrets, seconds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=120, help="how long the hosts send, without queries and with them")
-    parser.add_argument("--full-seconds", type=int, default=120, help="how much history is not thinned")
+    parser.add_argument("--seconds", type=int, default=40, help="how long the hosts send, without queries and with them")
+    parser.add_argument("--full-seconds", type=int, default=20, help="how much history is not thinned")
     parser.add_argument("--history", type=Path, help="keep the history here, or use what is here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -26,7 +26,7 @@ def measure(command: list[object]) -> tuple[float, float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--file", type=Path, default=CORPUS / "pprof/large.cpu")
-    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
     if not PPROF or not arguments.file.exists():
         print(f"Skipped: this needs Go's pprof and {arguments.file}, which HOTFRAME_CORPUS or --file names")

@@ -58,7 +58,7 @@ def perf(folder: str, flags: list[str], rounds: int) -> tuple[float, float, int,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--rounds", type=int, default=300, help="of the workload, about 7 ms each")
+    parser.add_argument("--rounds", type=int, default=150, help="of the workload, about 7 ms each")
     options = parser.parse_args()
     tools = {
         "hotframe": (hotframe, []),

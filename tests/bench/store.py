@@ -1,6 +1,6 @@
-"""What the store takes in bytes and in time, for a busy host and for a fleet.
+"""What the store takes in bytes and in time, for a busy host.
 
-Filling the stores takes some minutes. With --folder they are kept, and a later run only asks them.
+Filling it takes some minutes. With --folder it is kept, and a later run only asks it.
 """
 
 import argparse
@@ -17,7 +17,6 @@ from harness.programs import BUILD
 
 HOUR = 3600
 HOST_SECONDS = HOUR + 148
-FLEET_SECONDS = 64
 
 
 def costs(*words: object) -> dict:
@@ -34,13 +33,13 @@ def bytes_at(store: Path, hour: int, now: int) -> int:
         return (Path(folder) / name).stat().st_size
 
 
-def fill(store: Path, kind: str, earlier: int, seconds: int) -> dict:
+def fill(store: Path, earlier: int, seconds: int) -> dict:
     """Its times are tomorrow's, so that a daemon leaves it as it is: as a live store would be."""
     notes = store.with_suffix(".json")
     if not notes.exists():
         shutil.rmtree(store, ignore_errors=True)
         full = (int(time.time()) // HOUR + 22) * HOUR
-        figures = costs(kind, store, full - earlier, full, full + seconds)
+        figures = costs("host", store, full - earlier, full, full + seconds)
         notes.write_text(json.dumps({**figures, "full": full, "end": full + seconds}))
     return json.loads(notes.read_text())
 
@@ -77,7 +76,7 @@ def shape() -> None:
 
 def host(folder: Path, runs: int) -> None:
     store = folder / "host"
-    found = fill(store, "host", 23 * HOUR, HOST_SECONDS)
+    found = fill(store, 23 * HOUR, HOST_SECONDS)
     rate, hour = 6400, found["full"]
     sizes = [["Sealed segments", found["segment_bytes"] / (4 * rate)]]
     for name, age in (("Minutes, with their hour", 2 * HOUR), ("Hours", 50 * HOUR)):
@@ -89,26 +88,14 @@ def host(folder: Path, runs: int) -> None:
     time_queries(store, found["end"], [*queries, ("top", 24 * HOUR - 600)], runs)
 
 
-def fleet(folder: Path, runs: int) -> None:
-    store = folder / "fleet"
-    found = fill(store, "fleet", HOUR, FLEET_SECONDS)
-    shares = [f"{found[work] / FLEET_SECONDS:.0%}" for work in ("receive", "maintain")]
-    sent = f"{found['sent_bytes'] / FLEET_SECONDS / 200 / 1e3:.1f}"
-    print_table(["Share of a core for receiving", "For compaction", "kB/s from a host"], [[*shares, sent]])
-    time_queries(store, found["end"], [("top", HOUR), ("top --by host", HOUR), ("routes", HOUR)], runs)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path)
-    parser.add_argument("--only", choices=["host", "fleet"])
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     shape()
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (host, fleet):
-            if options.only in (None, part.__name__):
-                part(options.folder or Path(scratch), options.runs)
+        host(options.folder or Path(scratch), options.runs)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-// Fills stores for store.py, as ingest and forwarding would but on a clock of its own, and prints
-// what that cost as JSON.
+// Fills stores for store.py and fleet.py, as ingest and forwarding would but on a clock of its own.
+// What it measures on the way is printed as JSON.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -87,15 +87,10 @@ void fillFleet(const std::string& folder, Second start, Second full, Second end)
   const auto store = openSqliteStore(folder, kRoomy);
   WikiLoad load;
   std::uint64_t sequence = 0;
-  double receiving = 0;
-  double maintaining = 0;
-  std::uint64_t bytes = 0;
   const auto send = [&](int host, WikiLoad::Span span) {
     span.host = fmt::format("web{}", host);
     span.workers = 4;
     auto blob = encodeSegment(span.host, ++sequence, load.segment(span));
-    bytes += blob.size();
-    const Charge charge(receiving);
     store->receive({span.host, span.start}, {checkSegment(std::move(blob), [](Context&) {})});
   };
   for (auto time = start; time < full; time += 10min) {
@@ -105,17 +100,12 @@ void fillFleet(const std::string& folder, Second start, Second full, Second end)
     }
     store->maintain(time + length);
   }
-  receiving = 0;
-  bytes = 0;
   for (auto time = full; time < end; time += 1s) {
     for (auto host = time.time_since_epoch().count() % 4; host < kHosts; host += 4) {
       send(static_cast<int>(host), {.start = time - 3s});
     }
-    const Charge charge(maintaining);
     store->maintain(time - 3s);
   }
-  fmt::print(R"({{"sent_bytes": {}, "receive": {}, "maintain": {}}})", bytes, receiving,
-             maintaining);
 }
 
 }  // namespace
