@@ -152,8 +152,8 @@ fuzz() {
 
 lint() {
   build_with_tests clang-format clang-tidy
-  find agent daemon proto tests \( -name '*.h' -o -name '*.cc' \) -print0 |
-    xargs -0 clang-format --dry-run --Werror
+  find agent daemon proto tests -name node_modules -prune -o \( -name '*.h' -o -name '*.cc' \) \
+    -print0 | xargs -0 clang-format --dry-run --Werror
   npm run --silent --prefix daemon/web lint
   # Most of its time goes to system headers, so it too takes many files at once.
   run-clang-tidy -quiet -p build -j "$(nproc)" -extra-arg=-Wno-ignored-optimization-argument \
