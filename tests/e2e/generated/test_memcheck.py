@@ -33,7 +33,11 @@ def memcheck(folder, command, finds_leaks, status=0, **env):
     options = ["--quiet", "--fair-sched=yes", f"--log-file={folder}/%p.log"]
     options += ["--leak-check=full", "--show-leak-kinds=definite"] if finds_leaks else []
     settings = {"USE_ZEND_ALLOC": "0", "PERF_BUDGET": "off", **env}
-    recording = Recording(folder, ["valgrind", *options, *command], "1ms", status, **settings)
+    valgrind = ["valgrind", *options]
+    if env["PERF_NATIVE"] == "1":
+        valgrind = ["env", "--block-signal=URG", *valgrind]
+        command = [command[0], f"-dauto_prepend_file={HERE}/grow_stack.php", *command[1:]]
+    recording = Recording(folder, [*valgrind, *command], "1ms", status, **settings)
     logs = [log.read_text() for log in folder.glob("*.log")]
     assert logs and not any(logs), "crashed or misused memory:\n" + "".join(logs)
     return recording
