@@ -155,3 +155,13 @@ def test_a_symbol_file_may_have_4_gib(saved, size, status):
     outcome = capped("jit", "list", path)
     assert (outcome.status, "first" in outcome.output) == (status, True)
     assert ("limit of 4 GiB" in outcome.errors) == (status == 1)
+
+
+@large
+@pytest.mark.parametrize("symbols, name", [(1_999_900, "spin"), (2_000_001, "program+0x")])
+def test_an_elf_file_may_have_2_million_symbols(tmp_path, symbols, name):
+    (tmp_path / "many.s").write_text("".join(f".type f{i},%function\nf{i}: nop\n" for i in range(symbols)))
+    (tmp_path / "main.c").write_text("void spin() { for (volatile int i = 0; i < 5e8; i++); } int main() { spin(); }")
+    subprocess.run(["gcc", "-Wl,-z,noexecstack", "-o", "program", "main.c", "many.s"], cwd=tmp_path, check=True)
+    answered("record", "--native", "-o", tmp_path / "profile", "--", tmp_path / "program", memory=GIB)
+    assert json.loads(answered("top", "--json", "-i", tmp_path / "profile").output)["rows"][0]["name"].startswith(name)

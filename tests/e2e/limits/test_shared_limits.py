@@ -1,7 +1,9 @@
 """The limits on what all of a daemon's users and clients may take together."""
 
 import contextlib
+import itertools
 import os
+import shutil
 import subprocess
 import time
 
@@ -9,6 +11,7 @@ import pytest
 from fleet.fleet_support import counter, error_of, forwarded
 from harness import hotframe, wait_until
 from harness.fake_agent import MS, FakeAgent, batch, messages
+from harness.programs import HOTFRAME
 from limits.agents import begin_message, send_names
 from limits.caps import GIB, large, with_memory
 from limits.inputs import FIRST_SECOND, segment, zstd
@@ -102,3 +105,24 @@ def test_a_jit_table_may_have_64_mib(daemon, tmp_path):
         ends = [f"{0x10000 + 16 * i:x}" for i in (0, 600_000, 999_999)]
         found = daemon.query("jit", "lookup", "--pid", process.pid, *ends)["rows"]
     assert [row["name"] for row in found] == ["[unknown]", "function600000", "function999999"]
+
+
+@needs_root
+@with_memory(3 * GIB)
+def test_jit_tables_may_have_256_mib_for_a_user_and_a_gib_in_all(daemon, descriptors):
+    names = daemon.folder / "perf.map"
+    names.write_text("".join(f"{0x10000 + 16 * i:x} 10 f{i:01000}\n" for i in range(45_000)))
+    program = shutil.copy(HOTFRAME, daemon.folder)
+
+    def add_as(number):
+        user = 60_000 + number
+        process = descriptors.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE, user=user))
+        command = [program, "jit", "add", "--socket", daemon.socket, "--pid", str(process.pid), names]
+        return subprocess.run(command, user=user, capture_output=True, text=True)
+
+    def count_whole_tables(number):
+        return sum(1 for _ in itertools.takewhile(lambda _: add_as(number).returncode == 0, range(20)))
+
+    # A table takes about 50 MiB.
+    assert [count_whole_tables(number) for number in range(5)] == [5, 5, 5, 5, 0]
+    assert "the daemon's memory limit" in add_as(5).stderr
