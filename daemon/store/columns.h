@@ -53,6 +53,15 @@ class ColumnReader {
     return static_cast<std::uint32_t>(count);
   }
 
+  // Rows that differ from each other take room, so a small block cannot ask for much memory.
+  std::size_t maxDistinct() const { return 2 * bytes_.size(); }
+  // The number of such rows, of which `earlier` have been read already.
+  std::uint32_t getDistinctCount(std::size_t column, std::size_t earlier = 0) {
+    const auto count = getCount(column);
+    requireSound(earlier + count <= maxDistinct(), "a block has too many rows");
+    return count;
+  }
+
  private:
   struct Rest {
     const std::uint8_t* next = nullptr;

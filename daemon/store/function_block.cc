@@ -91,11 +91,12 @@ std::string encodeFunctionBlock(const FunctionBlock& block, Second start) {
 FunctionBlock decodeFunctionBlock(std::string_view blob, Second start, const Dictionary& names) {
   ColumnReader in(blob, kFunctionColumns);
   FunctionBlock block{in.get(kFunctionHead)};
-  block.groups.resize(in.getCount(kFunctionHead));
-  for (auto& group : block.groups) {
+  block.groups.resize(in.getDistinctCount(kFunctionHead));
+  for (std::size_t rows = 0; auto& group : block.groups) {
     group.time = start + std::chrono::seconds(in.getCount(kFunctionHead));
     const auto state = in.get(kFunctionHead);
-    const auto size = in.get(kFunctionHead);
+    const auto size = in.getDistinctCount(kFunctionHead, rows);
+    rows += size;
     requireSound(state < kStateNames.size() && size < names.functions.size(), "a group is unknown");
     group.state = static_cast<ThreadState>(state);
     group.functions.resize(size);

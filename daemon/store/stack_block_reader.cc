@@ -8,7 +8,7 @@ class StackDecoder {
  public:
   StackDecoder(std::string_view blob, Second start, const Dictionary& names)
       : in_(blob, kStackColumns), start_(start), names_(names), tick_(in_.get(kStackHead)) {
-    contexts_.resize(in_.getCount(kStackHead));
+    contexts_.resize(in_.getDistinctCount(kStackHead));
     for (std::uint64_t id = 0; auto& context : contexts_) {
       context = requiredId(id += in_.get(kContextStep), names.contexts);
     }
@@ -17,12 +17,12 @@ class StackDecoder {
   }
 
   void decode(Stacks& stacks, std::vector<Sample>& samples) {
-    const auto frames = in_.getCount(kStackHead);
-    const auto rows = in_.getCount(kStackHead);
+    const auto frames = in_.getDistinctCount(kStackHead);
+    auto rowsLeft = in_.getCount(kStackHead);
     stacks.clear();
     stacks.reserve(frames);
     samples.clear();
-    samples.reserve(rows);
+    samples.reserve(std::min<std::size_t>(rowsLeft, in_.maxDistinct()));
 
     struct Open {
       StackId stack;
@@ -37,7 +37,8 @@ class StackDecoder {
       const auto shape = in_.getCount(kShape + fanOut);
       const auto callees = getRest(shape / kShapeBase);
       const auto own = getRest(shape % kShapeBase);
-      requireSound(own <= rows - samples.size(), "a block has more samples than it says");
+      requireSound(own <= rowsLeft, "a block has more samples than it says");
+      rowsLeft -= own;
       requireSound(own == 0 || stack != StackId{}, "a sample has no stack");
       getSamples(own, stack, site.habit, samples);
       if (callees > 0) {
@@ -81,7 +82,7 @@ class StackDecoder {
   };
 
   void getSites() {
-    sites_.resize(std::max(in_.getCount(kStackHead), 1U));
+    sites_.resize(std::max(in_.getDistinctCount(kStackHead), 1U));
     for (std::size_t i = 1; i < sites_.size(); ++i) {
       const auto& before = sites_[i - 1];
       const auto step = in_.get(kSiteFunction);
@@ -97,8 +98,7 @@ class StackDecoder {
     std::uint64_t first = 0;
     for (auto& site : sites_) {
       site.firstCall = static_cast<std::uint32_t>(calls_.size());
-      const auto count = in_.getCount(kCallCount);
-      requireSound(calls_.size() + count <= kMaxColumnRows, "a block has too many calls");
+      const auto count = in_.getDistinctCount(kCallCount, calls_.size());
       for (std::uint32_t i = 0; i < count; ++i) {
         if (i == 0) {
           first +=
@@ -133,10 +133,13 @@ class StackDecoder {
       requireSound(context_ < contexts_.size(), "a context is unknown");
       const auto ticks = in_.get(kSampleTicks + (count == 1 ? 0 : 1));
       const auto before = std::exchange(rest, in_.get(kSampleRest));
-      samples.push_back({start_ + std::chrono::seconds(in_.getCount(kSampleSecond)),
-                         contexts_[context_], stack, habit.opcodes[0], habit.state,
-                         weightOf(ticks + in_.getSigned(kSampleWhole), tick_, rest - before),
-                         ticks});
+      const auto time = start_ + std::chrono::seconds(in_.getCount(kSampleSecond));
+      const auto weight = weightOf(ticks + in_.getSigned(kSampleWhole), tick_, rest - before);
+      // Samples of nothing take no room in a block, so there can be any number of them.
+      if (ticks != 0 || weight != Duration{}) {
+        samples.push_back(
+            {time, contexts_[context_], stack, habit.opcodes[0], habit.state, weight, ticks});
+      }
     }
   }
 

@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "daemon/store/columns.h"
 #include "daemon/store/compression.h"
+#include "daemon/store/function_block.h"
 #include "daemon/store/segment.h"
 #include "daemon/store/stack_block.h"
 #include "tests/unit/made_up_profile.h"
@@ -50,6 +52,35 @@ TEST(StackBlock, IsDamagedIfASampleHasNoStack) {
   const auto blob = encodeStackBlock(names.stacks, records.samples, kMadeUpTime);
   EXPECT_THROW(decodeStackBlock(blob, kMadeUpTime, names, names.stacks, records.samples),
                DamagedError);
+}
+
+TEST(StackBlock, LeavesOutSamplesOfNothing) {
+  auto [names, records] = madeUpProfile(1, kMadeUpTime, 1);
+  auto nothing = records.samples.front();
+  nothing.weight = {};
+  nothing.ticks = 0;
+  records.samples.resize(1);
+  records.samples.resize(100'000, nothing);
+  decodeStackBlock(encodeStackBlock(names.stacks, records.samples, kMadeUpTime), kMadeUpTime, names,
+                   names.stacks, records.samples);
+  EXPECT_EQ(records.samples.size(), 1);
+}
+
+TEST(Block, IsDamagedIfItClaimsMoreRowsThanItHasRoomFor) {
+  auto [names, records] = madeUpProfile(1);
+  const auto headed = [](std::initializer_list<std::uint64_t> head) {
+    ColumnWriter out(1);
+    for (const auto number : head) {
+      out.put(0, number);
+    }
+    return std::move(out).finish();
+  };
+  constexpr auto kMany = kMaxColumnRows;
+  EXPECT_THROW(decodeFunctionBlock(headed({1, kMany}), kMadeUpTime, names), DamagedError);
+  for (const auto& blob : {headed({1, kMany}), headed({1, 0, kMany}), headed({1, 0, 1, kMany})}) {
+    EXPECT_THROW(decodeStackBlock(blob, kMadeUpTime, names, names.stacks, records.samples),
+                 DamagedError);
+  }
 }
 
 TEST(StackBlock, HoldsAVeryDeepStackAndTheLargestNumbers) {
