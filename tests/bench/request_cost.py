@@ -97,17 +97,13 @@ def start_workers(daemons: dict[str, Daemon], arguments: argparse.Namespace) -> 
         yield workers
 
 
-def busy_costs(daemon: Daemon, worker: Worker, turns: list[list[bytes]], seconds: float) -> list[float]:
-    """Microseconds a request in the daemon, and in the worker's other threads. Much of their work is
-    by the second, so the worker has to be busy all the time, which it is not while it takes turns."""
-
-    def clocks() -> tuple[float, float]:
-        return cpu_microseconds(daemon.process.pid), worker.other_threads_microseconds()
-
-    requests, before, end = 0, clocks(), time.monotonic() + seconds
+def daemon_cost(daemon: Daemon, worker: Worker, turns: list[list[bytes]], seconds: float) -> float:
+    """Microseconds a request. Most of a daemon's work is by the second, so the worker has to be
+    busy all the time, which it is not while it takes turns."""
+    requests, before, end = 0, cpu_microseconds(daemon.process.pid), time.monotonic() + seconds
     while time.monotonic() < end:
         requests += sum(len(worker.serve(turn)) for turn in turns)
-    return [(now - then) / requests for now, then in zip(clocks(), before)]
+    return (cpu_microseconds(daemon.process.pid) - before) / requests
 
 
 def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: list[list[bytes]]) -> None:
@@ -117,7 +113,6 @@ def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: li
     differing: dict[str, int] = {}
     outside: dict[str, float] = {}
     beside: Counter[str] = Counter()
-    busy_beside: dict[str, float] = {}
 
     def steady(body: bytes) -> bytes:
         return re.sub(arguments.varying.encode(), b"", body)
@@ -147,7 +142,7 @@ def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: li
                 memory.setdefault(name, []).append(worker.private_kib() - workers["off"].private_kib())
             for interval, daemon in daemons.items() if restart == arguments.restarts - 1 else ():
                 name = f"hotframe-{interval}"
-                outside[name], busy_beside[name] = busy_costs(daemon, workers[name], turns, arguments.daemon_seconds)
+                outside[name] = daemon_cost(daemon, workers[name], turns, arguments.daemon_seconds)
 
     base = statistics.mean(cpu["off"])
     titles = {"none": "agent not loaded", "again": "agent loaded but off, again"}
@@ -160,8 +155,6 @@ def compare(daemons: dict[str, Daemon], arguments: argparse.Namespace, turns: li
         shares = [100 * (each / of + outside.get(name, 0) / base) for each, of in zip(added, cpu["off"])]
         in_daemon = f"{outside[name]:.1f}" if name in outside else ""
         in_threads = f"{(beside[name] - beside['off']) / requests:.1f}"
-        if name in busy_beside:
-            in_threads += f", or {busy_beside[name] - beside['off'] / requests:.1f} if never idle"
         figures = [mean_and_margin(added), in_threads, in_daemon, mean_and_margin(shares, 2)]
         rows.append([title, *figures, max(memory[name]), differing[name]])
     print(f"{requests} requests for each pool, of {base:.0f} µs of CPU.\n")
