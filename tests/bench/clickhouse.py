@@ -57,6 +57,11 @@ class Meter(socketserver.ThreadingTCPServer):
         self.store = f"clickhouse://127.0.0.1:{self.server_address[1]}/hotframe"
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
+    def server_close(self) -> None:
+        # Left running, its thread would poll whichever socket next gets the descriptor, and keep that open.
+        self.shutdown()
+        super().server_close()
+
 
 class History(subprocess.Popen):
     def __init__(self, store: object, hosts: int) -> None:
