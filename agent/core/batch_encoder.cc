@@ -131,7 +131,7 @@ void BatchEncoder::makeRoom(std::size_t frames) {
     BatchBuilder(batch_).add_bool(field::Batch::kResetDictionaries, true);
   } else if (nodes_.size() + frames > wire::kMaxNodes) {
     finishBatch();
-    clearNodes();
+    nodes_.clear();
     BatchBuilder(batch_).add_bool(field::Batch::kResetNodes, true);
   } else if (batch_.size() > kBatchBytes) {
     finishBatch();
@@ -144,12 +144,7 @@ void BatchEncoder::clearDictionaries() {
   opcodes_.clear();
   contexts_.clear();
   contextBytes_ = 0;
-  clearNodes();
-}
-
-void BatchEncoder::clearNodes() {
   nodes_.clear();
-  lastPath_.clear();
 }
 
 std::uint32_t BatchEncoder::functionNumber(const Source& source, FunctionId id) {
@@ -170,21 +165,14 @@ std::uint32_t BatchEncoder::functionNumber(const Source& source, FunctionId id) 
 }
 
 std::uint32_t BatchEncoder::stackNumber(const Source& source, std::span<const Frame> frames) {
-  static_assert(wire::kMaxNodes <= 0xffff && wire::kMaxFunctions <= 0xffff);
-  std::uint32_t node = 0;
-  for (std::size_t depth = 0; depth < frames.size(); ++depth) {
-    const Frame& frame = frames[frames.size() - 1 - depth];
-    const std::uint32_t function = functionNumber(source, frame.function);
-    const std::uint64_t key = std::uint64_t{frame.line} << 32 | node << 16 | function;
-    if (depth >= lastPath_.size() || lastPath_[depth].key != key) {
-      const auto [number, added] = intern(nodes_, key);
-      if (added) {
-        newNodes_.insert(newNodes_.end(), {node, function, frame.line});
-      }
-      lastPath_.resize(std::max(lastPath_.size(), depth + 1));
-      lastPath_[depth] = {key, number};
+  std::uint16_t node = 0;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    const auto function = static_cast<std::uint16_t>(functionNumber(source, frame->function));
+    const auto [number, added] = nodes_.intern({node, function, frame->line});
+    if (added) {
+      newNodes_.insert(newNodes_.end(), {node, function, frame->line});
     }
-    node = lastPath_[depth].node;
+    node = number;
   }
   return node;
 }

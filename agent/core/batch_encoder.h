@@ -9,6 +9,7 @@
 #include "agent/core/app_root.h"
 #include "agent/core/function_catalog.h"
 #include "agent/core/function_table.h"
+#include "agent/core/node_table.h"
 
 namespace hotframe::agent {
 
@@ -48,14 +49,9 @@ class BatchEncoder {
   struct DigestHash {
     std::size_t operator()(const FunctionDigest& digest) const noexcept { return digest.low; }
   };
-  struct PathStep {
-    std::uint64_t key;
-    std::uint32_t node;
-  };
 
   void makeRoom(std::size_t frames);
   void clearDictionaries();
-  void clearNodes();
   std::int64_t offsetOf(Instant time);
   std::uint32_t functionNumber(const Source& source, FunctionId id);
   std::uint32_t stackNumber(const Source& source, std::span<const Frame> frames);
@@ -73,9 +69,7 @@ class BatchEncoder {
 
   std::uint32_t epoch_ = 1;
   std::unordered_map<FunctionDigest, std::uint32_t, DigestHash> functions_;
-  std::unordered_map<std::uint64_t, std::uint32_t> nodes_;
-  // The last stack, root first. The next one mostly starts the same way.
-  std::vector<PathStep> lastPath_;
+  NodeTable nodes_;
   std::unordered_map<const char*, std::uint32_t> opcodes_;
   std::unordered_map<std::string, std::uint32_t> contexts_;
   std::size_t contextBytes_ = 0;

@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 constexpr Nanos kFlushPeriod = 400ms;
 // How long an idle process goes on looking for a daemon: enough for a restart.
 constexpr Nanos kIdleRetry = 10s;
+// Falling asleep and being woken for the next request costs about as much as two flushes of nothing.
+constexpr Nanos kShortSleep = 2 * kFlushPeriod;
 constexpr Nanos kLastSend = 50ms;
 constexpr Nanos kExitPatience = 80ms;
 
@@ -57,7 +59,9 @@ void Collector::run() noexcept {
     }
     if (sleep) {
       running = monitor_.waitForWork(start);
-      nextFlush = Clock::now() + kFlushPeriod;
+      const Instant woken = Clock::now();
+      expectsWork_ = woken - lastActivity_ < kShortSleep;
+      nextFlush = woken + kFlushPeriod;
     } else {
       nextFlush = flushDue ? start + kFlushPeriod : nextFlush;
       running = monitor_.waitUntil(nextFlush);
@@ -221,7 +225,8 @@ bool Collector::maySleep(Instant now) {
   }
   const bool delivered = link_.connected() && link_.unsent().empty() &&
                          std::ranges::none_of(feeds_, &ThreadFeed::hasBacklog);
-  return delivered || now - lastActivity_ > kIdleRetry;
+  const Nanos idle = now - lastActivity_;
+  return (delivered && (!expectsWork_ || idle > kShortSleep)) || idle > kIdleRetry;
 }
 
 }  // namespace hotframe::agent

@@ -64,6 +64,7 @@ class Collector {
   Budget budget_;
   Nanos costOfDepartedThreads_{};
   Instant lastActivity_{};
+  bool expectsWork_ = false;  // it came soon after the last time that this thread fell asleep
 
   std::atomic<Nanos> configuredInterval_;
   std::atomic<double> budgetShare_;  // zero: none

@@ -26,6 +26,10 @@ NotedFrame frameOf(const zend_op_array& script) {
   return {0, addressOf(&script), 0, 0, kScriptFrame};
 }
 
+std::uint64_t bitOfScript(std::uintptr_t address) {
+  return std::uint64_t{1} << (address * std::uint64_t{0x9e3779b97f4a7c15} >> 58);
+}
+
 }  // namespace
 
 void PhpStackReader::refresh() noexcept {
@@ -34,7 +38,9 @@ void PhpStackReader::refresh() noexcept {
 }
 
 void PhpStackReader::scriptLoaded(const zend_op_array& script) noexcept {
-  cache_.remove(keyOf(frameOf(script)));
+  if ((knownScripts_ & bitOfScript(addressOf(&script))) != 0) {
+    cache_.remove(keyOf(frameOf(script)));
+  }
   // Code from opcache has no reference count, and its opcodes stay where they are.
   if (script.refcount != nullptr) {
     cache_.expire(Lifetime::kUntilCompile);
@@ -181,6 +187,7 @@ const FunctionCache::Entry* PhpStackReader::learn(const NotedFrame& frame,
              .hidden = hidden};
   if (hidden || learnt_.id != FunctionId::kNone) {
     cache_.add(learnt_);
+    knownScripts_ |= frame.kind == kScriptFrame ? bitOfScript(frame.function) : 0;
   }
   return &learnt_;
 }

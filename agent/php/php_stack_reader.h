@@ -21,7 +21,10 @@ class PhpStackReader final : public agent::StackReader {
   void forgetFunctions() noexcept override { cache_.expire(Lifetime::kProcess); }
 
   // The request's functions are gone, and their addresses will mean others.
-  void forgetRequest() noexcept { cache_.expire(Lifetime::kRequest); }
+  void forgetRequest() noexcept {
+    cache_.expire(Lifetime::kRequest);
+    knownScripts_ = 0;
+  }
   // This script may have the address of an earlier one.
   void scriptLoaded(const zend_op_array& script) noexcept;
   // For evaluated code, whose name is freed the moment it returns.
@@ -46,6 +49,9 @@ class PhpStackReader final : public agent::StackReader {
   const StackLocation location_;
   EngineMemory memory_;
   FunctionCache cache_;
+  // Bits by address. Few of a request's hundreds of files are ever sampled, and the others need not
+  // wait for a cold line of the cache.
+  std::uint64_t knownScripts_ = 0;
   LiveChain chain_;
   std::optional<Frames> live_;
 

@@ -5,9 +5,11 @@
 #include <sys/mman.h>
 
 #include <deque>
+#include <map>
 
 #include "agent/core/event_ring.h"
 #include "agent/core/guarded_reader.h"
+#include "agent/core/node_table.h"
 #include "agent/core/note_book.h"
 
 namespace hotframe::agent {
@@ -40,6 +42,35 @@ RC_GTEST_PROP(EventRing, GivesBackWhatItAcceptedInOrderThroughManyWraps, ()) {
     takeOne();
   }
   RC_ASSERT(ring.oldest() == ring.end());
+}
+
+RC_GTEST_PROP(NodeTable, NumbersEachNodeOnceAndInOrder, ()) {
+  NodeTable table;
+  for (int connection = 0; connection < 2; ++connection) {
+    std::map<std::tuple<std::uint16_t, std::uint16_t, std::uint32_t>, std::size_t> expected;
+    for (const auto& stack : *rc::gen::arbitrary<std::vector<std::vector<std::uint8_t>>>()) {
+      std::uint16_t parent = 0;
+      for (const std::uint8_t frame : stack) {
+        const NodeTable::Node node{parent, static_cast<std::uint16_t>(frame % 2), frame / 128U};
+        const auto [entry, isNew] =
+            expected.try_emplace({node.parent, node.function, node.line}, expected.size() + 1);
+        const auto [number, added] = table.intern(node);
+        RC_ASSERT(number == entry->second && added == isNew);
+        parent = number;
+      }
+    }
+    RC_ASSERT(table.size() == expected.size());
+    table.clear();
+  }
+}
+
+TEST(NodeTable, HoldsAsManyRootsAsTheProtocolAllows) {
+  NodeTable table;
+  for (const bool isNew : {true, false}) {
+    for (std::uint16_t line = 1; line <= wire::kMaxNodes; ++line) {
+      ASSERT_EQ(table.intern({0, 1, line}), std::pair(line, isNew));
+    }
+  }
 }
 
 Ticks oneTick(ThreadState state) { return {Instant{}, 1ms, 1, 1, state}; }
