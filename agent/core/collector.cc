@@ -13,7 +13,8 @@ using namespace std::chrono_literals;
 constexpr Nanos kFlushPeriod = 400ms;
 // How long an idle process goes on looking for a daemon: enough for a restart.
 constexpr Nanos kIdleRetry = 10s;
-// Falling asleep and being woken for the next request costs about as much as two flushes of nothing.
+// Falling asleep and being woken for the next request costs about as much as two flushes of
+// nothing.
 constexpr Nanos kShortSleep = 2 * kFlushPeriod;
 constexpr Nanos kLastSend = 50ms;
 constexpr Nanos kExitPatience = 80ms;

@@ -62,7 +62,7 @@ class NodeTable {
     return ++size_;
   }
 
-  Pages<Node, wire::kMaxNodes> nodes_;  // by number, less one
+  Pages<Node, wire::kMaxNodes> nodes_;   // by number, less one
   Pages<std::uint16_t, kSlots> others_;  // the numbers of those that do not follow their parent
   std::uint16_t size_ = 0;
 };

@@ -100,9 +100,10 @@ class Ingest::Loop final : private Connection::Owner {
 
   std::future<void> flush() { return sealer_.flush(); }
 
-  void submit(const Profile& profile) {
+  // Whether the segment is full now.
+  bool submit(const Profile& profile) {
     intake_.add(profile);
-    sealer_.sealIfFull();
+    return intake_.segment.isFull();
   }
 
   void reconfigure(std::vector<Label> labels, std::uint64_t userQuota) {
@@ -336,7 +337,9 @@ void Ingest::flush() {
 }
 
 void Ingest::submit(const Profile& profile) {
-  loop_->call([&] { loop_->submit(profile); });
+  if (loop_->call([&] { return loop_->submit(profile); })) {
+    flush();
+  }
 }
 
 void Ingest::reconfigure(std::vector<Label> labels, std::uint64_t userQuota) {

@@ -103,6 +103,7 @@ OpenSegment::Sealed OpenSegment::seal(Second now) {
     cardinality_.expire(now);
   }
   lastSeal_ = now;
+  bytesAtSeal_ = interner_.bytes();
   limited_.clear();
   auto records = tally_.take();
   records.requests = picker_.take(now);
@@ -122,7 +123,7 @@ void OpenSegment::sweep(const std::function<void(Importer&)>& importUsed) {
   const auto old = interner_.take();
   Importer importer(old, interner_);
   importUsed(importer);
-  bytesAfterSweep_ = interner_.bytes();
+  bytesAtSeal_ = bytesAfterSweep_ = interner_.bytes();
 }
 
 }  // namespace hotframe

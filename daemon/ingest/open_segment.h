@@ -17,6 +17,8 @@ class OpenSegment {
  public:
   // It asks to be sealed at this many records. At four times that, it counts new ones as lost.
   static constexpr std::size_t kFullRecords = 250'000;
+  // And when its dictionary has grown by this much, since a record can bring a thousand frames.
+  static constexpr std::size_t kFullNameBytes = std::size_t{32} << 20;
 
   OpenSegment(std::vector<std::string> ownLabelKeys, Counters& counters);
 
@@ -36,7 +38,9 @@ class OpenSegment {
   void addUnstored(const Profile& profile, Second now);
 
   std::size_t size() const { return tally_.size() + nativeSamples_.size() + picker_.size(); }
-  bool isFull() const { return size() >= kFullRecords; }
+  bool isFull() const {
+    return size() >= kFullRecords || interner_.bytes() >= bytesAtSeal_ + kFullNameBytes;
+  }
   struct Sealed {
     Profile profile;
     std::vector<NativePlace> places;  // for addNativeLeaves
@@ -54,6 +58,7 @@ class OpenSegment {
 
   Counters& counters_;
   Interner interner_;
+  std::size_t bytesAtSeal_ = 0;
   std::size_t bytesAfterSweep_ = 0;
   Tally tally_;
   std::vector<Sample> nativeSamples_;

@@ -41,6 +41,7 @@ class Harvest::Batch {
 
   void add(Program& program, const Tick& tick, const StackNamer::Named& named) {
     constexpr std::size_t kMostSamples = 100'000;
+    constexpr std::size_t kMostNameBytes = std::size_t{16} << 20;
     if (std::exchange(lastProgram_, &program) != &program) {
       lastContext_ = contextOf(program.service, program.files.info().uid);
     }
@@ -55,7 +56,7 @@ class Harvest::Batch {
     ++harvest_.samples_;
     program.unresolvedSamples += named.leafIsUnresolved ? 1 : 0;
     harvest_.unresolvedSamples_ += named.leafIsUnresolved ? 1 : 0;
-    if (++samples_ == kMostSamples) {
+    if (++samples_ == kMostSamples || interner_.bytes() > kMostNameBytes) {
       finish();
       begin();
     }

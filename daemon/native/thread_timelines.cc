@@ -22,7 +22,7 @@ void ThreadTimelines::add(const Dictionary& dictionary, const std::vector<Entry>
     request.start = std::min(request.start, step.start);
     request.wall = end - request.start;
     request.cpu += step.weight;
-    if (steps_ == kMaxSteps) {
+    if (steps_ == kMaxSteps || interner_.bytes() > kMaxNameBytes) {
       request.omitted += step.weight;
       continue;
     }

@@ -12,6 +12,8 @@ class ThreadTimelines {
   // Later threads have no timeline, and later steps count as omitted.
   static constexpr std::size_t kMaxThreads = 1024;
   static constexpr std::size_t kMaxSteps = 500'000;
+  // Of their stacks and names. All go into one segment, which has to stay readable.
+  static constexpr std::size_t kMaxNameBytes = std::size_t{64} << 20;
 
   struct Entry {
     std::uint32_t pid;

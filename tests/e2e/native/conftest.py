@@ -28,6 +28,7 @@ def built():
         jit = [f"-I{ROOT}", f"-I{ROOT}/agent/jit", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib"]
         for compiler, source, more in [
             ("c++", PROGRAMS / "split.cc", ["-pthread"]),
+            ("c++", PROGRAMS / "nameless.cc", ["-std=c++20", "-pthread"]),
             ("c++", PROGRAMS / "replaced.cc", [*jit, "-lhotframe-jit"]),
             ("cc", ROOT / "agent/jit/example/tiny_jit.c", [*jit, "-lhotframe-jit"]),
         ]:

@@ -1,5 +1,6 @@
 """Makes native recordings in the working folder, and reads them."""
 
+import json
 from pathlib import Path
 
 from harness import hotframe, hotframe_json
@@ -40,3 +41,9 @@ def stacks(*arguments):
     folded = hotframe("export", "--format", "folded", "-i", FILE, *arguments).stdout
     rows = [line.rsplit(" ", 1) for line in folded.splitlines()]
     return [stack.split(";") for stack, _ in sorted(rows, key=lambda row: -int(row[1]))]
+
+
+def threads_with_timelines():
+    """Their names."""
+    tracks = json.loads(hotframe("export", "--format", "firefox", "-i", FILE).stdout)["threads"]
+    return [marker["method"] for track in tracks for marker in track["markers"]["data"]]

@@ -11,7 +11,7 @@ import pytest
 
 from harness import hotframe, hotframe_json, wait_until
 from harness.programs import HOTFRAME
-from recordings import FILE, SAMPLING, record, seconds, share, stacks, top
+from recordings import FILE, SAMPLING, record, seconds, share, stacks, threads_with_timelines, top
 
 pytestmark = pytest.mark.usefixtures("perf_event")
 
@@ -41,8 +41,7 @@ def check_each_counts_once(total):
 def test_threads_and_children_count_once_each(built):
     record("sh", "-c", '"$0" 0.3 thread,fork; "$0" 0.3; exit 7', built / "split", status=7)
     check_each_counts_once(1.2)
-    timelines = hotframe("export", "--format", "speedscope", "-i", FILE).stdout
-    assert "second" in timelines
+    assert "second" in threads_with_timelines()
 
 
 def test_a_running_process_with_its_later_threads_and_children(built, start):

@@ -31,6 +31,26 @@ TEST(FrameReader, FindsTheSameMessagesHoweverTheBytesAreCut) {
   }));
 }
 
+TEST(OpenSegment, IsFullOfFramesLongBeforeItIsFullOfSamples) {
+  Counters counters;
+  OpenSegment segment({}, counters);
+  const auto function = segment.interner().intern(Function{.name = "f"});
+  const auto context = segment.interner().intern(Context{"shop"});
+  std::uint32_t line = 0;
+  for (int sealed = 0; sealed < 2; ++sealed) {
+    while (!segment.isFull() && segment.size() < 4000) {
+      StackId stack{};
+      for (std::size_t depth = 0; depth < wire::kMaxStackDepth; ++depth) {
+        stack = segment.interner().intern(Frame{stack, function, ++line});
+      }
+      segment.add(Sample{kMadeUpTime, context, stack, {}, ThreadState::kCpu, 1ms, 1});
+    }
+    const auto frames = segment.seal(kMadeUpTime).profile.dictionary.stacks.size();
+    EXPECT_GT(frames, 1'000'000U);
+    EXPECT_LT(frames, 1'500'000U);
+  }
+}
+
 TEST(Cardinality, ALabelOverflowsUntilUnusedValuesExpire) {
   Cardinality limits({"host"});
   const auto user = [&](std::size_t n, Second now) {
