@@ -16,6 +16,7 @@ usage: ./build.sh [COMMAND]
   fuzz [SECONDS [TARGET...]]
                  fuzz each parser, for ten minutes by default
   lint           run clang-format, clang-tidy, ESLint and tsc
+  soak [--help]  serve MediaWiki for half an hour while workers and daemons are disturbed
   package        build Debian packages in build/packages
   bench [NAME]   run the benchmarks in tests/bench, or one of them
 
@@ -38,6 +39,7 @@ command -v npm >/dev/null || [[ ${CMAKE_ARGS:-} == *HOTFRAME_WEB=OFF* ]] ||
   build_packages+=(nodejs npm)
 demo_packages=(php-league-commonmark php8.2-mbstring)
 packaging_packages=(debhelper dh-php)
+wiki_packages=(php8.2-intl php8.2-sqlite3 php8.2-xml)
 sanitizer_packages=(clang libclang-rt-dev llvm)
 test_packages=(
   "${demo_packages[@]}" "${packaging_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev
@@ -82,11 +84,15 @@ build_with_tests() {
   build build -DHOTFRAME_TESTS=ON
 }
 
-# unpack PROGRAM PACKAGE
+# unpack PATH PACKAGE...
+# Into build/tools, unless PATH is there or its program is installed.
 unpack() {
-  command -v "$1" >/dev/null || ! command -v apt-get >/dev/null || (
+  [[ -e build/tools/$1 ]] || command -v "${1##*bin/}" >/dev/null ||
+    ! command -v apt-get >/dev/null || (
     mkdir -p build/tools && cd build/tools
-    apt-get -q download "$2" >&2 && dpkg-deb -x "$2"_*.deb .
+    for package in "${@:2}"; do
+      apt-get -q download "$package" >&2 && dpkg-deb -x "$package"_*.deb .
+    done
   )
 }
 
@@ -101,8 +107,19 @@ fetch_test_tools() {
         --prefix "$folder" >&2
   done
   PATH=$PATH:$PWD/build/tools/usr/bin:$PWD/build/tools/usr/sbin
-  unpack promtool prometheus
-  unpack clickhouse-server clickhouse-server
+  unpack usr/bin/promtool prometheus
+  unpack usr/sbin/clickhouse-server clickhouse-server
+}
+
+# Installing it would bring a web server.
+fetch_mediawiki() {
+  install "${wiki_packages[@]}"
+  unpack usr/share/mediawiki mediawiki mediawiki-classes
+}
+
+# run_script FILE [ARGUMENT...]
+run_script() {
+  HOTFRAME_BUILD=$PWD/build PYTHONPATH=tests/e2e /usr/bin/python3 "$@"
 }
 
 demo() {
@@ -150,6 +167,12 @@ fuzz() {
   tests/fuzz/run "$@"
 }
 
+soak() {
+  build_with_tests
+  fetch_mediawiki
+  run_script tests/soak/soak.py "$@"
+}
+
 lint() {
   build_with_tests clang-format clang-tidy
   find agent daemon proto tests -name node_modules -prune -o \( -name '*.h' -o -name '*.cc' \) \
@@ -169,9 +192,10 @@ package() {
 bench() {
   build_with_tests php-excimer
   fetch_test_tools
+  fetch_mediawiki
   local name
   for name in ${1:-$(basename -s .py tests/bench/*.py | grep -vx figures)}; do
-    HOTFRAME_BUILD=$PWD/build PYTHONPATH=tests/e2e /usr/bin/python3 "tests/bench/$name.py" "${@:2}"
+    run_script "tests/bench/$name.py" "${@:2}"
   done
 }
 
@@ -182,6 +206,7 @@ case ${1:-} in
   test-versions) test_versions ;;
   sanitize) sanitize "${@:2}" ;;
   fuzz) fuzz "${@:2}" ;;
+  soak) soak "${@:2}" ;;
   lint) lint ;;
   package) package ;;
   bench) bench "${@:2}" ;;

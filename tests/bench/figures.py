@@ -14,7 +14,10 @@ from harness.programs import PHP
 def options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
-        "--excimer", default="excimer", metavar="FILE", help="an excimer.so other than Debian's"
+        "--excimer",
+        default=os.environ.get("HOTFRAME_EXCIMER") or "excimer",
+        metavar="FILE",
+        help="an excimer.so other than Debian's (HOTFRAME_EXCIMER)",
     )
     return parser
 
@@ -46,12 +49,20 @@ def median_and_range(values: Sequence[float], digits: int = 1) -> str:
     return f"{middle:,.{digits}f} ({low:,.{digits}f} to {high:,.{digits}f})"
 
 
-def mean_and_margin(values: Sequence[float], digits: int = 1) -> str:
-    """Leaves out the highest and the lowest fifth, which other guests of the machine cause.
-    The margin is two standard errors, from the winsorised variance."""
+def middle_of(values: Sequence[float]) -> list[float]:
+    """Leaves out the highest and the lowest fifth, which other guests of the machine cause."""
     cut = len(values) // 5
-    kept = sorted(values)[cut : len(values) - cut]
-    winsorised = [kept[0]] * cut + kept + [kept[-1]] * cut
+    return sorted(values)[cut : len(values) - cut]
+
+
+def trimmed_mean(values: Sequence[float]) -> float:
+    return statistics.mean(middle_of(values))
+
+
+def mean_and_margin(values: Sequence[float], digits: int = 1) -> str:
+    """The trimmed mean, and two standard errors from the winsorised variance."""
+    kept = middle_of(values)
+    winsorised = [min(max(value, kept[0]), kept[-1]) for value in values]
     margin = 2 * statistics.stdev(winsorised) * len(values) ** 0.5 / len(kept)
     return f"{statistics.mean(kept):.{digits}f} ± {margin:.{digits}f}"
 

@@ -4,8 +4,10 @@ Filling it takes some minutes. With --folder it is kept, and a later run only as
 """
 
 import argparse
+import contextlib
 import json
 import shutil
+import sqlite3
 import subprocess
 import tempfile
 import time
@@ -23,14 +25,16 @@ def costs(*words: object) -> dict:
     return json.loads(subprocess.check_output([BUILD / "bin/store_costs", *map(str, words)]))
 
 
-def bytes_at(store: Path, hour: int, now: int) -> int:
-    """The size of one hour's file once the clock says `now`."""
+def bytes_at(store: Path, hour: int, now: int, resolution: int) -> list[int]:
+    """The size of one hour's file once the clock says `now`, and of its stacks at that resolution."""
     name = time.strftime("hours/%Y-%m-%dT%HZ.db", time.gmtime(hour))
+    stacks = "SELECT sum(length(content)) FROM blocks JOIN contents USING (id) WHERE kind = 3 AND resolution = ?"
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "hours").mkdir()
         shutil.copy(store / name, Path(folder) / name)
         costs("age", folder, now)
-        return (Path(folder) / name).stat().st_size
+        with contextlib.closing(sqlite3.connect(Path(folder) / name)) as database:
+            return [(Path(folder) / name).stat().st_size, *database.execute(stacks, [resolution]).fetchone()]
 
 
 def fill(store: Path, earlier: int, seconds: int) -> dict:
@@ -78,10 +82,10 @@ def host(folder: Path, runs: int) -> None:
     store = folder / "host"
     found = fill(store, 23 * HOUR, HOST_SECONDS)
     rate, hour = 6400, found["full"]
-    sizes = [["Sealed segments", found["segment_bytes"] / (4 * rate)]]
-    for name, age in (("Minutes, with their hour", 2 * HOUR), ("Hours", 50 * HOUR)):
-        sizes.append([name, bytes_at(store, hour, hour + age) / (HOUR * rate)])
-    print_table(["Kept as", "Bytes a sample"], [[name, f"{size:.2f}"] for name, size in sizes])
+    sizes = [["Sealed segments", f"{found['segment_bytes'] / (4 * rate):.2f}", ""]]
+    for name, age, resolution in (("Minutes, with their hour", 2 * HOUR, 60), ("Hours", 50 * HOUR, HOUR)):
+        sizes.append([name, *(f"{size / (HOUR * rate):.2f}" for size in bytes_at(store, hour, hour + age, resolution))])
+    print_table(["Kept as", "Bytes a sample", "Of those, the samples and their stacks"], sizes)
     shares = [f"{found[work]:.1%}" for work in ("append", "maintain")]
     print_table(["Share of a core for appending", "For compaction"], [shares])
     queries = [("ps", 0), ("top", HOUR), ("top --focus ::getB", HOUR), ("top --by line", HOUR), ("routes", HOUR)]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import EXTENSION, Daemon, fastcgi
+from harness.application import Application
 from harness.fpm import Fpm
 
 HERE = Path(__file__).parent
@@ -36,11 +37,11 @@ class Work:
 class Deployment:
     """Its pool `off` is not sampled."""
 
-    def __init__(self, daemon: Daemon, interval: str, ini: list[str], env: list[str], workers: int) -> None:
+    def __init__(self, daemon: Daemon, interval: str, application: Application, workers: int) -> None:
         self.daemon = daemon
-        lines = "".join("env[{}] = {}\n".format(*pair.split("=", 1)) for pair in env)
+        lines = application.pool_lines()
         sampled = f"php_admin_value[hotframe.interval] = {interval}\npm.max_children = {workers}"
-        ini = ["zend_extension=opcache", "opcache.file_update_protection=0", f"extension={EXTENSION}", *ini]
+        ini = ["zend_extension=opcache", "opcache.file_update_protection=0", f"extension={EXTENSION}", *application.ini]
         self.fpm = Fpm(daemon.folder / "fpm", ini, daemon.env(""), {"on": lines + sampled, "off": lines})
         self.work: list[Work] = []
         self.seconds_at_risk = 0.0

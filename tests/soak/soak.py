@@ -1,6 +1,4 @@
-"""Serves a PHP application for a long time while its workers and daemons are disturbed.
-
-  PYTHONPATH=tests/e2e python3 tests/soak/soak.py --root /srv/wiki --uri '/index.php?title=Main_Page'
+"""Serves MediaWiki, or an application of yours, for a long time while its workers and daemons are disturbed.
 
 A leak shows only in a process that lives on, so there are two deployments. In one the worker stays,
 while its daemon is stopped, frozen and killed. In the other the daemon stays, while FPM is reloaded
@@ -11,9 +9,9 @@ import argparse
 import contextlib
 import itertools
 import os
-import re
 import signal
 import statistics
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -21,14 +19,17 @@ from pathlib import Path
 
 from deployment import Deployment, private_kib
 from harness import Daemon, fastcgi
+from harness.application import Application, add_application_options, own_application
+from harness.mediawiki import make_wiki
 
 
 class Soak:
-    def __init__(self, arguments: argparse.Namespace, old_worker: Deployment, old_daemon: Deployment) -> None:
-        self.arguments = arguments
+    def __init__(
+        self, arguments: argparse.Namespace, application: Application, old_worker: Deployment, old_daemon: Deployment
+    ) -> None:
+        self.arguments, self.application = arguments, application
         self.old_worker, self.old_daemon = old_worker, old_daemon
-        scripts = [arguments.root / uri.partition("?")[0].lstrip("/") for uri in arguments.uri]
-        self.requests = itertools.cycle(map(fastcgi.encode, scripts, arguments.uri))
+        self.requests = itertools.cycle(application.requests())
         self.responses: Counter[str] = Counter()
         self.memory: dict[str, list[int]] = {"unprofiled worker": [], "worker": [], "daemon": []}
         self.cycles = 0
@@ -37,7 +38,7 @@ class Soak:
         """One request, to the unprofiled pool and to both deployments."""
 
         def steady(response: fastcgi.Response) -> tuple[int, bytes]:
-            return response.status, re.sub(self.arguments.varying.encode(), b"", response.body)
+            return response.status, self.application.steady(response.body)
 
         request = next(self.requests)
         expected, unprofiled = self.old_worker.serve(request, "off")
@@ -80,7 +81,7 @@ class Soak:
 
     def run(self) -> None:
         # An application's first responses may differ from those that come from its caches.
-        for _ in self.arguments.uri:
+        for _ in self.application.uris:
             self.old_worker.serve(next(self.requests), "off")
         end = time.monotonic() + 60 * self.arguments.minutes
         while time.monotonic() < end:
@@ -127,11 +128,7 @@ def medians_of_quarters(values: list[int]) -> list[int]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--root", type=Path, required=True, metavar="FOLDER", help="the application's document root")
-    parser.add_argument("--uri", action="append", required=True, help="requested in turn; may be repeated")
-    parser.add_argument("--ini", action="append", default=[], metavar="KEY=VALUE", help="a line of php.ini")
-    parser.add_argument("--env", action="append", default=[], metavar="NAME=VALUE", help="a variable for the workers")
-    parser.add_argument("--varying", default="^", metavar="REGEX", help="what differs in any two responses")
+    add_application_options(parser)
     parser.add_argument("--interval", default="1ms", help="the agent's (1ms)")
     parser.add_argument("--minutes", type=float, default=30, help="the last cycle begins within this time (30)")
     parser.add_argument("--step", type=float, default=12, metavar="SECONDS", help="between disturbances (12)")
@@ -140,12 +137,14 @@ def main() -> int:
     arguments = parser.parse_args()
 
     with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        application = own_application(arguments) or make_wiki(scratch / "wiki")
         deployments = []
         for workers in (1, 2):
             daemon = stack.enter_context(Daemon())
-            deployments.append(Deployment(daemon, arguments.interval, arguments.ini, arguments.env, workers))
+            deployments.append(Deployment(daemon, arguments.interval, application, workers))
             stack.enter_context(deployments[-1].fpm)
-        soak = Soak(arguments, *deployments)
+        soak = Soak(arguments, application, *deployments)
         soak.run()
         checks = list(soak.checks())
     for passed, text in checks:

@@ -1,0 +1,133 @@
+"""FPM pools of one worker each, with one profiler or none, and those workers' clocks."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import EXTENSION, Daemon, fastcgi
+from harness.application import Application
+from harness.fpm import Fpm
+
+
+@dataclass(frozen=True)
+class Profiler:
+    name: str
+    milliseconds: int = 0  # zero: nothing samples
+    daemon: Daemon | None = None  # hotframe's; without one it is Excimer
+    native: bool = False
+    agent_loaded: bool = True
+
+    def __str__(self) -> str:
+        interval = f", {self.milliseconds} ms" if self.milliseconds else ""
+        return self.name + interval + (", native" if self.native else "")
+
+    def pool_lines(self) -> str:
+        if self.daemon:
+            settings = {"interval": f"{self.milliseconds}ms", "native": int(self.native), "socket": self.daemon.socket}
+            return "".join(f"php_admin_value[hotframe.{key}] = {value}\n" for key, value in settings.items())
+        if self.milliseconds:
+            return (
+                f"php_admin_value[auto_prepend_file] = {Path(__file__).parent}/excimer_per_request.php\n"
+                f"env[EXCIMER_PERIOD] = {self.milliseconds / 1000}\n"
+            )
+        return ""
+
+
+OFF = Profiler("Agent loaded but off")
+
+
+@dataclass
+class Workload:
+    title: str
+    application: Application
+    turns: list[list[bytes]]  # the requests that are timed together
+    excimer: str
+    folder: Path
+    # Waking the client costs more than a profiler adds to a tiny request, and depends on whether
+    # they share a core. So the workers of those are pinned.
+    tiny: bool
+
+
+def cpu_microseconds(pid: int) -> float:
+    """Of all the process's threads, also those that have ended. See clock_getcpuclockid(3)."""
+    return time.clock_gettime_ns(~pid << 3 | 2) / 1e3
+
+
+@dataclass
+class Worker:
+    pid: int
+    connection: fastcgi.Connection
+
+    def receive(self) -> bytes:
+        response = self.connection.receive()
+        if response.status != 200:
+            raise SystemExit(f"status {response.status}: {response.log}")
+        return response.body
+
+    def serve(self, requests: list[bytes]) -> list[bytes]:
+        bodies = []
+        for request in requests:
+            self.connection.send(request)
+            bodies.append(self.receive())
+        return bodies
+
+    def php_microseconds(self) -> float:
+        """Of PHP's own thread. The kernel brings this up to date when the thread leaves its core."""
+        while Path(f"/proc/{self.pid}/stat").read_text().rpartition(") ")[2][0] == "R":
+            time.sleep(0.001)
+        return int(Path(f"/proc/{self.pid}/schedstat").read_text().split()[0]) / 1e3
+
+    def private_kib(self) -> int:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("RssAnon:")[2].split()[0])
+
+
+@contextlib.contextmanager
+def start_workers(workload: Workload, profilers: list[Profiler], pinned: bool = False) -> Iterator[list[Worker]]:
+    """A warm worker for each. Under one master they share opcache and their memory layout, so only
+    those without the agent have another."""
+    application, folder = workload.application, workload.folder
+    ini = ["zend_extension=opcache", "opcache.file_update_protection=0", *application.ini]
+    ini += [f"extension={workload.excimer}", f"excimer_log={folder}/excimer.log"]
+    pid_script = folder / "pid.php"
+    pid_script.write_text("<?php echo getmypid();")
+    with contextlib.ExitStack() as stack:
+        masters = {}
+        for loaded in {profiler.agent_loaded for profiler in profilers}:
+            pools = {
+                f"pool{place}": profiler.pool_lines() + application.pool_lines()
+                for place, profiler in enumerate(profilers)
+                if profiler.agent_loaded == loaded
+            }
+            pools["warm"] = application.pool_lines()
+            own_ini = [*ini, f"extension={EXTENSION}"] if loaded else ini
+            masters[loaded] = stack.enter_context(Fpm(folder / f"fpm{loaded:d}", own_ini, {}, pools))
+            # Compiling leaves a worker with a larger heap, so one that is not timed fills opcache.
+            with masters[loaded].connect("warm") as connection:
+                Worker(0, connection).serve(sum(workload.turns, []))
+        workers = []
+        for place, profiler in enumerate(profilers):
+            connection = stack.enter_context(masters[profiler.agent_loaded].connect(f"pool{place}"))
+            connection.send(fastcgi.encode(pid_script))
+            workers.append(Worker(int(connection.receive().body), connection))
+        for worker in workers:
+            worker.serve(sum(workload.turns, []))
+        if pinned or workload.tiny:
+            stack.enter_context(on_one_core(workers))
+        yield workers
+
+
+@contextlib.contextmanager
+def on_one_core(workers: list[Worker]) -> Iterator[None]:
+    """PHP's threads, with the client on another. That favours Excimer, whose threads inherit PHP's core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    for worker in workers:
+        os.sched_setaffinity(worker.pid, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
