@@ -166,11 +166,12 @@ std::uint32_t BatchEncoder::functionNumber(const Source& source, FunctionId id) 
 
 std::uint32_t BatchEncoder::stackNumber(const Source& source, std::span<const Frame> frames) {
   std::uint16_t node = 0;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    const auto function = static_cast<std::uint16_t>(functionNumber(source, frame->function));
-    const auto [number, added] = nodes_.intern({node, function, frame->line});
+  for (std::size_t depth = frames.size(); depth-- > 0;) {
+    const Frame& frame = frames[depth];
+    const auto function = static_cast<std::uint16_t>(functionNumber(source, frame.function));
+    const auto [number, added] = nodes_.intern({node, function, frame.line});
     if (added) {
-      newNodes_.insert(newNodes_.end(), {node, function, frame->line});
+      newNodes_.insert(newNodes_.end(), {node, function, frame.line});
     }
     node = number;
   }
