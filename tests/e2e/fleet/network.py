@@ -32,7 +32,9 @@ class Namespace:
         subprocess.run([*self.enter, "sh", "-ec", script], check=True)
 
     def become_central(self):
-        self.run(f"ip link add lan type bridge; ip address add {CENTRAL_ADDRESS}/24 dev lan; ip link set lan up")
+        # A bridge without a hardware address of its own takes a new port's, and cuts off the earlier hosts.
+        self.run("ip link add lan address 02:00:00:00:00:01 type bridge")
+        self.run(f"ip address add {CENTRAL_ADDRESS}/24 dev lan; ip link set lan up")
 
     def wire(self, host, number):
         self.run(f"ip link add port{number} type veth peer name eth0 netns {host.holder.pid}")
