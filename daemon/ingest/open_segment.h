@@ -17,7 +17,7 @@ class OpenSegment {
  public:
   // It asks to be sealed at this many records. At four times that, it counts new ones as lost.
   static constexpr std::size_t kFullRecords = 250'000;
-  // And when its dictionary has grown by this much, since a record can bring a thousand frames.
+  // And when its dictionary has grown by this much, since a record can bring hundreds of frames.
   static constexpr std::size_t kFullNameBytes = std::size_t{32} << 20;
 
   OpenSegment(std::vector<std::string> ownLabelKeys, Counters& counters);
