@@ -63,7 +63,7 @@ SQLite::Database openForWriting(const std::filesystem::path& path,
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
       "PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = FAST");
   if (version < schema.size()) {
-    SQLite::Transaction transaction(database);
+    WriteTransaction transaction(database);
     for (auto step = version; step < schema.size(); ++step) {
       database.exec(fmt::format("{} PRAGMA user_version = {}", schema[step], step + 1));
     }

@@ -58,6 +58,14 @@ class Sql : public SQLite::Statement {
   }
 };
 
+// Takes the write lock at its start. A reader that meets a commit holds that lock for a moment, and
+// SQLite waits for it only in a transaction that has read nothing yet.
+class WriteTransaction : public SQLite::Transaction {
+ public:
+  explicit WriteTransaction(SQLite::Database& database)
+      : Transaction(database, SQLite::TransactionBehavior::IMMEDIATE) {}
+};
+
 // The first column of the first row, or 0.
 std::int64_t scalar(const SQLite::Database& database, const char* text, const auto&... values) {
   Sql query(database, text, values...);

@@ -65,7 +65,7 @@ void copyUsedNames(const Table<Id, Entry>& from, const std::vector<bool>& used, 
 
 void HourWriter::evict(const std::string& user, Second now) {
   constexpr std::int64_t kNamesWorthDropping = 16'384;
-  SQLite::Transaction transaction(database_);
+  WriteTransaction transaction(database_);
   EvictedLosses losses(user);
   for (const auto& block : reader_.blocksWhere("parent = 0 AND kind = ? AND user = ? ORDER BY id",
                                                indexOf(BlockKind::kTotals), user)) {

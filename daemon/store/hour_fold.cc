@@ -210,7 +210,7 @@ void HourWriter::foldAsNobodys(const Profile& profile, Second now) {
 
 void HourWriter::fold(std::vector<HourShare> shares, Second now) {
   constexpr int kMaxPiecesOfNames = 64;
-  SQLite::Transaction transaction(database_);
+  WriteTransaction transaction(database_);
   const auto position = reader_.state().position;
   HourFold fold(*this, now, true);
   for (auto& share : shares) {

@@ -103,7 +103,7 @@ constexpr const char* kDueMinutes = R"(
 std::size_t HourWriter::rollUp(const Schedule& schedule) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
   const auto settled = schedule.now - schedule.hourPatience();
-  SQLite::Transaction transaction(database_);
+  WriteTransaction transaction(database_);
   auto due = reader_.blocksWhere(kDueSeconds, schedule.now - schedule.patience, settled);
   if (due.empty() && hour_ + kHour <= settled && !reader_.state().trimmed &&
       scalar(database_, "SELECT 1 FROM blocks WHERE resolution = 1 AND (parent = 0 OR stored > ?)",

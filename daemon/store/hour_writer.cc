@@ -63,7 +63,7 @@ void HourWriter::saveNames(bool whole) {
 }
 
 void HourWriter::coarsen(const Schedule& schedule) {
-  SQLite::Transaction transaction(database_);
+  WriteTransaction transaction(database_);
   const auto was = reader_.state();
   const auto end = hour_ + kHour;
   // Data that came late keeps its seconds for a moment too.
@@ -106,7 +106,7 @@ void HourWriter::keepMinutesFrom(Second minute) {
   if (scalar(database_, "SELECT 1 FROM blocks WHERE first_second < ?", minute) == 0) {
     return;
   }
-  SQLite::Transaction transaction(database_);
+  WriteTransaction transaction(database_);
   write("UPDATE state SET trimmed = 1");
   remove("resolution = 3600");
   write("UPDATE blocks SET parent = 0 WHERE resolution = 60 AND parent <> 0");

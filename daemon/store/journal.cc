@@ -119,7 +119,7 @@ void Journal::transact(const std::function<void()>& change) {
   }
   const auto before = counters_;
   try {
-    SQLite::Transaction transaction(*writer_);
+    WriteTransaction transaction(*writer_);
     change();
     transaction.commit();
   } catch (const std::exception& error) {

@@ -1,3 +1,5 @@
+#include <SQLiteCpp/Database.h>
+
 #include <set>
 #include <thread>
 
@@ -119,6 +121,27 @@ TEST_F(SqliteStore, CountsEverythingOnceWhileItIsBeingCompacted) {
       ASSERT_LE(count, stored + 1);
     }
   }
+}
+
+TEST_F(SqliteStore, CompactionWaitsForAReaderThatHoldsTheWriteLock) {
+  const auto store = open();
+  const auto maintainWhileLocked = [&](Second now) {
+    SQLite::Database reader(hourFiles().at(0).string(), SQLite::OPEN_READWRITE);
+    reader.exec("BEGIN IMMEDIATE");
+    const std::jthread release([&] {
+      std::this_thread::sleep_for(100ms);
+      reader.exec("ROLLBACK");
+    });
+    EXPECT_NO_THROW(store->maintain(now));
+  };
+  const Second time = kMadeUpTime + 50s;
+  store->append(madeUpProfile(1, time), {});
+  store->maintain(time);
+  store->append(madeUpProfile(2, time), {});
+  maintainWhileLocked(time);
+  EXPECT_EQ(store->summary().counters.compactions, 0U);
+  maintainWhileLocked(time + 20s);
+  EXPECT_GT(store->summary().counters.compactions, 0U);
 }
 
 TEST_F(SqliteStore, KeepsATimelineThroughCompaction) {
