@@ -1,4 +1,4 @@
-"""A profiler's cost in three parts, each of which can be measured far more finely than the whole."""
+"""A profiler's cost in three parts. They show where time goes, but add up to less than the cost from end to end."""
 
 import dataclasses
 import random
