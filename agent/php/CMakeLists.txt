@@ -28,6 +28,7 @@ add_library(hotframe_php MODULE
   php_stack_reader.cc
   php_thread.cc
   request_life.cc
+  source_names.cc
   stand_in.cc
   user_functions.cc
   web_request.cc)

@@ -11,7 +11,11 @@ void ClosurePlaces::place(EngineMemory& memory, std::span<agent::NotedFrame> fra
     if (frame.kind != kClosureFrame) {
       continue;
     }
-    if (const std::optional<Place> found = find(memory, frame, &frame == frames.data())) {
+    std::optional<Place> found = read(memory, frame);
+    if (!found) {
+      found = recall(frame, &frame == frames.data());
+    }
+    if (found) {
       frame.kind = kPlacedClosureFrame;
       frame.identity = found->file;
       frame.detail = found->line;
@@ -20,28 +24,35 @@ void ClosurePlaces::place(EngineMemory& memory, std::span<agent::NotedFrame> fra
   }
 }
 
-std::optional<ClosurePlaces::Place> ClosurePlaces::find(EngineMemory& memory,
-                                                        const agent::NotedFrame& frame,
-                                                        bool leaf) noexcept {
+std::optional<ClosurePlaces::Place> ClosurePlaces::read(EngineMemory& memory,
+                                                        const agent::NotedFrame& frame) noexcept {
   const auto code = memory.read<zend_op_array>(frame.function);
-  if (!code || code->type != ZEND_USER_FUNCTION || !isAnonymous(*code) ||
-      !isNotedClosure(memory, frame, *code)) {
-    // Until it makes a call, a frame may have the opline of another function.
-    const auto* known = std::ranges::find_if(seen_, [&](const Place& place) {
-      return place.opcodes.holds(frame.position) && (!leaf || place.runTimeCache == frame.identity);
-    });
-    return known == seen_.end() ? std::nullopt : std::optional(*known);
+  if (!code || code->type != ZEND_USER_FUNCTION || !isNotedClosure(memory, frame, *code)) {
+    return std::nullopt;
   }
-
   const Place place{opcodesOf(*code), runTimeCacheOf(memory, *code), addressOf(code->filename),
                     code->line_start};
+  auto* slot = std::ranges::find(seen_, place.opcodes, &Place::opcodes);
+  if (slot != seen_.end() && *slot == place && place.line != 0) {
+    return place;
+  }
+  if (!isWholeCopy(memory, frame.function, *code) || !isAnonymous(memory, *code)) {
+    return std::nullopt;
+  }
   // Code from opcache has no reference count.
   if (code->refcount == nullptr) {
-    auto* slot = std::ranges::find(seen_, place.opcodes.start,
-                                   [](const Place& other) { return other.opcodes.start; });
     (slot != seen_.end() ? *slot : seen_[replaced_++ % seen_.size()]) = place;
   }
   return place;
+}
+
+// Until it makes a call, a frame may have the opline of another function.
+std::optional<ClosurePlaces::Place> ClosurePlaces::recall(const agent::NotedFrame& frame,
+                                                          bool leaf) const noexcept {
+  const auto* known = std::ranges::find_if(seen_, [&](const Place& place) {
+    return place.opcodes.holds(frame.position) && (!leaf || place.runTimeCache == frame.identity);
+  });
+  return known == seen_.end() ? std::nullopt : std::optional(*known);
 }
 
 }  // namespace hotframe::php

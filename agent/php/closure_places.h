@@ -19,10 +19,12 @@ class ClosurePlaces {
     std::uintptr_t runTimeCache = 0;
     std::uintptr_t file = 0;
     std::uint32_t line = 0;
+
+    bool operator==(const Place&) const = default;
   };
 
-  std::optional<Place> find(EngineMemory& memory, const agent::NotedFrame& frame,
-                            bool leaf) noexcept;
+  std::optional<Place> read(EngineMemory& memory, const agent::NotedFrame& frame) noexcept;
+  std::optional<Place> recall(const agent::NotedFrame& frame, bool leaf) const noexcept;
 
   // Many closures are freed within a microsecond of being called. These are in opcache, so their
   // opcodes and their file's name stay where they are.

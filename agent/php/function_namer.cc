@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "agent/php/frame_walk.h"
+#include "agent/php/source_names.h"
 
 namespace hotframe::php {
 
@@ -13,6 +14,13 @@ using agent::NotedFrame;
 namespace {
 
 constexpr std::uint32_t kAnyLine = std::numeric_limits<std::int32_t>::max();
+
+// Such a string is part of the program, and stays for the whole request.
+bool isInterned(EngineMemory& memory, const zend_string* string) {
+  const auto head = memory.read<zend_refcounted>(addressOf(string));
+  return head && GC_TYPE(&*head) == IS_STRING && GC_INFO(&*head) == 0 &&
+         (GC_FLAGS(&*head) & IS_STR_INTERNED) != 0;
+}
 
 }  // namespace
 
@@ -85,8 +93,8 @@ std::optional<NamedFunction> FunctionNamer::name(const NotedFrame& frame) noexce
 // memory is used again the rest is intact.
 std::optional<NamedFunction> FunctionNamer::nameScript(std::uintptr_t address) noexcept {
   const auto code = memory_.read<zend_op_array>(address);
-  if (!code || code->function_name != nullptr || code->last == 0 ||
-      !file_.append(memory_, code->filename)) {
+  if (!code || code->function_name != nullptr || code->num_args != 0 || code->last == 0 ||
+      code->line_start > 1 || !readFile(code->filename)) {
     return std::nullopt;
   }
   name_ << file_.view();
@@ -98,14 +106,16 @@ std::optional<NamedFunction> FunctionNamer::nameScript(std::uintptr_t address) n
 
 std::optional<NamedFunction> FunctionNamer::nameUser(const NotedFrame& frame) noexcept {
   const auto code = memory_.read<zend_op_array>(frame.function);
-  if (!code || code->last == 0 || code->line_start > code->line_end ||
-      !file_.append(memory_, code->filename)) {
+  if (!code || code->last == 0 || code->line_start > code->line_end) {
     return std::nullopt;
   }
-  const bool closure = (code->fn_flags & ZEND_ACC_CLOSURE) != 0;
-  if (isAnonymous(*code)) {
+  const bool closure = frame.kind == kClosureFrame || (code->fn_flags & ZEND_ACC_CLOSURE) != 0;
+  if ((closure && !isWholeCopy(memory_, frame.function, *code)) || !readFile(code->filename)) {
+    return std::nullopt;
+  }
+  if (isAnonymous(memory_, *code)) {
     nameClosure(code->line_start);
-  } else if (!readName(code->scope, code->function_name)) {
+  } else if (looksAnonymous(*code) || !readName(code->scope, code->function_name)) {
     return std::nullopt;
   }
 
@@ -124,7 +134,7 @@ std::optional<NamedFunction> FunctionNamer::nameUser(const NotedFrame& frame) no
 }
 
 std::optional<NamedFunction> FunctionNamer::namePlacedClosure(const NotedFrame& frame) noexcept {
-  if (!file_.append(memory_, reinterpret_cast<const zend_string*>(frame.identity))) {
+  if (!readFile(reinterpret_cast<const zend_string*>(frame.identity))) {
     return std::nullopt;
   }
   nameClosure(frame.detail);
@@ -139,6 +149,10 @@ void FunctionNamer::nameClosure(std::uint32_t line) noexcept {
 
 std::optional<NamedFunction> FunctionNamer::nameInternal(
     const NotedFrame& frame, const zend_internal_function& function) noexcept {
+  // A function that is made for a missing method frees its name. A closure of one leads to __call.
+  if (!isInterned(memory_, function.function_name)) {
+    return frame.kind == kClosureFrame ? std::optional(NamedFunction{}) : std::nullopt;
+  }
   if (!readName(function.scope, function.function_name)) {
     return std::nullopt;
   }
@@ -150,6 +164,12 @@ std::optional<NamedFunction> FunctionNamer::nameInternal(
         memory_.outlivesRequests(frame.function) ? Lifetime::kProcess : Lifetime::kRequest;
   }
   return named;
+}
+
+// An eval's name, or that of a file included again, is freed with the last of its code.
+bool FunctionNamer::readFile(const zend_string* file) noexcept {
+  const bool interned = isInterned(memory_, file);
+  return file_.append(memory_, file) && (interned || isSourceName(file_.view()));
 }
 
 bool FunctionNamer::readName(const zend_class_entry* scope, const zend_string* name) noexcept {

@@ -52,6 +52,7 @@ class FunctionNamer {
                                             const zend_internal_function& function) noexcept;
   std::optional<NamedFunction> namePlacedClosure(const agent::NotedFrame& frame) noexcept;
   void nameClosure(std::uint32_t line) noexcept;
+  bool readFile(const zend_string* file) noexcept;
   bool readName(const zend_class_entry* scope, const zend_string* name) noexcept;
   NamedFunction withCode(agent::FunctionKind kind, const zend_op_array& code) const noexcept;
 

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "agent/php/request_life.h"
+#include "agent/php/source_names.h"
 
 namespace hotframe::php {
 namespace {
@@ -40,16 +41,24 @@ Result runMarked(std::atomic<std::uintptr_t>& mark, Result (*work)(Arguments...)
   return result;
 }
 
+// Code from opcache has no reference count, and its name is interned.
+zend_op_array* remembered(zend_op_array* script) {
+  if (script != nullptr && script->refcount != nullptr) {
+    rememberSourceName(view(script->filename));
+  }
+  return script;
+}
+
 // The compiler is what reuses the memory of scripts that have returned, so notes are read first.
 template <typename... Arguments>
 zend_op_array* compile(zend_op_array* (*previous)(Arguments...), Arguments... arguments) {
   RequestLife& life = currentThread();
   if (life.sampler() == nullptr) {
-    return previous(arguments...);
+    return remembered(previous(arguments...));
   }
   life.checkEngine();
   life.takeSamples();
-  zend_op_array* script = runMarked(life.engineWork().compile, previous, arguments...);
+  zend_op_array* script = remembered(runMarked(life.engineWork().compile, previous, arguments...));
   if (script != nullptr && life.sampler() != nullptr) {
     life.reader().scriptLoaded(*script);
   }

@@ -1,6 +1,8 @@
 // What a copy of a user function's code says about a noted frame.
 #pragma once
 
+#include <tuple>
+
 #include "agent/core/interpreter.h"
 #include "agent/php/engine_memory.h"
 
@@ -14,11 +16,33 @@ struct OpcodeRange {
     const std::uintptr_t offset = opline - start;
     return offset < count * sizeof(zend_op) && offset % sizeof(zend_op) == 0;
   }
+  bool operator==(const OpcodeRange&) const = default;
 };
 
-// Not a closure made from a named function, as by strlen(...).
-inline bool isAnonymous(const zend_op_array& code) {
+// Not a closure made from a named function, as by total(...). PHP sets the flag for those last, so
+// to another thread they look anonymous for a moment.
+inline bool looksAnonymous(const zend_op_array& code) {
   return (code.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_FAKE_CLOSURE)) == ZEND_ACC_CLOSURE;
+}
+
+// Only the names that the compiler makes up end in a brace.
+inline bool isAnonymous(EngineMemory& memory, const zend_op_array& code) {
+  const std::uintptr_t name = addressOf(code.function_name);
+  const auto length = looksAnonymous(code)
+                          ? memory.read<std::size_t>(name + offsetof(zend_string, len))
+                          : std::nullopt;
+  return length && memory.read<char>(name + offsetof(zend_string, val) + *length - 1) == '}';
+}
+
+// PHP may be making another closure in that very memory. A copy that is part one and part the other
+// would give a name that the program does not have, and names are remembered.
+inline bool isWholeCopy(EngineMemory& memory, std::uintptr_t closure, const zend_op_array& copy) {
+  const auto naming = [](const zend_op_array& code) {
+    return std::tie(code.function_name, code.scope, code.opcodes, code.last, code.filename,
+                    code.line_start);
+  };
+  const auto again = memory.read<zend_op_array>(closure);
+  return again && naming(*again) == naming(copy) && copy.line_start != 0;
 }
 
 inline std::uintptr_t runTimeCacheOf([[maybe_unused]] EngineMemory& memory,

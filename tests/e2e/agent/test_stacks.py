@@ -51,6 +51,21 @@ def test_the_callers_of_a_function_are_named_however_it_was_reached(record, prog
     assert set(deep[2 : deep.index("App\\burn")]) == {"App\\recurse", "[truncated]"}
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_closures_keep_their_names_while_the_next_is_made_in_their_place(record, program, line_of, mode):
+    stacks = record(program("callables.php", 0.5, mode=mode), "100us").stacks()
+    anonymous = {f"{{closure:callables.php:{line_of('callables.php', end)}}}" for end in ["reverses", "spells"]}
+    found = {name for stack in stacks for name in stack if name.startswith(("{", "App"))}
+    assert found == {"App\\named", "App\\Cart::total", *anonymous}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_applications_data_is_never_taken_for_a_name_that_was_freed(record, program, mode):
+    rows = record(program("secrets.php", 0.3, mode=mode), "200us").query("top", "-n", "0")["rows"]
+    assert "Magic::__call" in {row["name"] for row in rows}
+    assert not [row for row in rows if "secretse" in row["name"] + row["file"]]
+
+
 def test_more_functions_than_the_dictionaries_hold_keep_their_names(record, program):
     stacks = record(program("many_functions.php"), "100us").stacks("--focus", "^inner")
     pairs = {tuple(name for name in stack if name[:5] in ("outer", "inner")) for stack in stacks}

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from call_graph import Call, is_possible
+from call_graph import Call, is_possible, reachable
 from harness.engine import Recording, php_in
 from harness.programs import PHP
 from php_generator import Program
@@ -13,6 +13,7 @@ from php_generator import Program
 SEEDS = "1-2"
 ROUNDS = 40
 INTERVAL_MICROSECONDS = 100
+VAGUE = {"[unresolved]", "[truncated]"}  # they match any frame
 
 
 def record(script, mode, **env):
@@ -37,6 +38,8 @@ def test_the_output_is_unchanged_and_few_stacks_are_impossible(generated, mode, 
     assert "Warning" not in recording.output
 
     stacks = recording.stacks()
+    # A torn note can put the program's functions in a wrong order, but it cannot make one up.
+    assert {name for stack in stacks for name in stack} - VAGUE <= {call.name for call in reachable(program.roots)}
     wrong = impossible(stacks, program)
     samples = stacks.total() // INTERVAL_MICROSECONDS
     record_property("stacks", (samples, list(wrong.items())))
@@ -44,8 +47,8 @@ def test_the_output_is_unchanged_and_few_stacks_are_impossible(generated, mode, 
     # torn. docs/testing.md has the rates, and this leaves room for cores that are further apart.
     allowed = 0.04 if zend_alloc == "1" else 0.2
     assert wrong.total() <= allowed * stacks.total(), "\n".join(map(";".join, wrong))
-    # These two match any frame, so a check that they filled would say nothing.
-    vague = [stack for stack in stacks if {"[unresolved]", "[truncated]"} & set(stack)]
+    # A check that vague stacks filled would say nothing.
+    vague = [stack for stack in stacks if VAGUE & set(stack)]
     assert len(stacks) - len(vague) > 100
     assert sum(stacks[stack] for stack in vague) < 0.25 * stacks.total()
 
