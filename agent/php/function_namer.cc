@@ -149,16 +149,20 @@ void FunctionNamer::nameClosure(std::uint32_t line) noexcept {
 
 std::optional<NamedFunction> FunctionNamer::nameInternal(
     const NotedFrame& frame, const zend_internal_function& function) noexcept {
-  // A function that is made for a missing method frees its name. A closure of one leads to __call.
-  if (!isInterned(memory_, function.function_name)) {
+  // One that is made for a call or a closure frees its name as it ends. PDO's drivers also have
+  // methods whose names are not interned, but those last.
+  const bool fleeting =
+      frame.kind == kClosureFrame ||
+      (function.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_CALL_VIA_TRAMPOLINE)) != 0;
+  if ((fleeting || function.scope == nullptr) && !isInterned(memory_, function.function_name)) {
+    // The closure of a missing method leads only to __call.
     return frame.kind == kClosureFrame ? std::optional(NamedFunction{}) : std::nullopt;
   }
   if (!readName(function.scope, function.function_name)) {
     return std::nullopt;
   }
   NamedFunction named{{FunctionKind::kInternal, name_.view(), class_.view()}};
-  if (frame.kind != kClosureFrame &&
-      (function.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_CALL_VIA_TRAMPOLINE)) == 0) {
+  if (!fleeting) {
     // A class of the program gets its own copy of each internal method that it inherits.
     named.lifetime =
         memory_.outlivesRequests(frame.function) ? Lifetime::kProcess : Lifetime::kRequest;

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness.engine import MODES
+from harness.engine import MODES, has_extension, is_built_in
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -64,6 +64,13 @@ def test_the_applications_data_is_never_taken_for_a_name_that_was_freed(record, 
     rows = record(program("secrets.php", 0.3, mode=mode), "200us").query("top", "-n", "0")["rows"]
     assert "Magic::__call" in {row["name"] for row in rows}
     assert not [row for row in rows if "secretse" in row["name"] + row["file"]]
+
+
+@pytest.mark.skipif(not has_extension("pdo_sqlite"), reason="this PHP has no pdo_sqlite")
+def test_a_method_that_an_extension_makes_at_run_time_is_named(record, program):
+    php, *arguments = program("driver_method.php")
+    extensions = [f"-dextension={name}" for name in ["pdo", "pdo_sqlite"] if not is_built_in(name)]
+    assert "PDO::sqliteCreateFunction" in record([php, *extensions, *arguments], "200us").self_seconds()
 
 
 def test_more_functions_than_the_dictionaries_hold_keep_their_names(record, program):
