@@ -151,7 +151,7 @@ test_versions() {
     HOTFRAME_BUILD=$folder/build HOTFRAME_PHP=$folder/php/bin/php \
       HOTFRAME_OTHER_EXTENSION=$PWD/build/lib/hotframe.so \
       /usr/bin/python3 -m pytest -q \
-      tests/e2e/agent/test_{blame,harmlessness,native,process_life,settings,stacks}.py \
+      tests/e2e/agent/test_{blame,harmlessness,native,process_life,settings,sources,stacks}.py \
       tests/e2e/generated/test_generated.py
   done
 }
