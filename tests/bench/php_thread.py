@@ -26,11 +26,13 @@ def samples_by_part(workload: Workload, workers: list[Worker], order: random.Ran
     data = workload.folder / "perf.data"
     threads = ",".join(str(worker.pid) for worker in workers)
     with subprocess.Popen(["perf", "record", "-q", "-e", "cpu-clock", "-F", "5000", "-o", data, "-t", threads]) as perf:
-        time.sleep(1)
-        for turn in workload.turns * ROUNDS:
-            for worker in order.sample(workers, len(workers)):
-                worker.serve(turn)
-        perf.send_signal(signal.SIGINT)
+        try:
+            time.sleep(1)
+            for turn in workload.turns * ROUNDS:
+                for worker in order.sample(workers, len(workers)):
+                    worker.serve(turn)
+        finally:
+            perf.send_signal(signal.SIGINT)
     samples: dict[int, Counter[str]] = defaultdict(Counter)
     for line in subprocess.check_output(["perf", "script", "-i", data, "-F", "tid,ip,dso"], text=True).splitlines():
         thread, _, file = line.split(maxsplit=2)
