@@ -14,7 +14,7 @@ from pathlib import Path
 from figures import excimer_name, mean_and_margin, options, print_table
 from harness import Daemon
 from harness.mediawiki import make_wiki
-from request.pools import OFF, Profiler, Worker, Workload, start_workers
+from request.pools import OFF, Profiler, Worker, Workload, add_restarts_option, start_workers
 
 PARTS = {"[kernel.kallsyms]": "Kernel", "libc.so.6": "glibc", "hotframe.so": "Profiler", "excimer.so": "Profiler"}
 REST = "PHP and other libraries"
@@ -42,15 +42,12 @@ def samples_by_part(workload: Workload, workers: list[Worker], order: random.Ran
 
 def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("--restarts", type=int, default=10, help="of FPM; more narrow the margins (10)")
+    add_restarts_option(parser, 10)
     arguments = parser.parse_args()
-    if arguments.restarts < 2:
-        parser.error("--restarts must be 2 or more")
 
     with tempfile.TemporaryDirectory() as folder, Daemon() as daemon:
         wiki = make_wiki(Path(folder, "wiki"))
-        turns = [[each] for each in wiki.requests()]
-        workload = Workload("MediaWiki", wiki, turns, arguments.excimer, Path(folder), tiny=False)
+        workload = Workload.of_application("MediaWiki", wiki, arguments.excimer, Path(folder))
         profilers = [Profiler("Agent off, again"), Profiler("hotframe", 1000, daemon), Profiler("hotframe", 10, daemon)]
         profilers.append(Profiler(excimer_name(arguments.excimer), 10))
         added: dict[Profiler, list[list[float]]] = defaultdict(list)

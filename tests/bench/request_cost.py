@@ -16,7 +16,7 @@ from harness import PHP, Daemon, fastcgi
 from harness.application import Application, add_application_options, own_application
 from harness.mediawiki import make_wiki
 from request.parts import Beside, beside_php, on_php
-from request.pools import OFF, Profiler, Workload, start_workers
+from request.pools import OFF, Profiler, Workload, add_restarts_option, start_workers
 from request.turns import Turns, take_turns
 
 HERE = Path(__file__).parent
@@ -88,12 +88,8 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
         turn = [fastcgi.encode(script, uri)] * together
         return Workload(title, Application(script.parent, []), [turn], arguments.excimer, folder, tiny=True)
 
-    def of_application(title: str, application: Application) -> Workload:
-        turns = [[each] for each in application.requests()]
-        return Workload(title, application, turns, arguments.excimer, folder, tiny=False)
-
     if own := own_application(arguments):
-        compare(of_application("Requests", own), arguments)
+        compare(Workload.of_application("Requests", own, arguments.excimer, folder), arguments)
         return
     (folder / "empty.php").write_text("<?php ")
     empty = of_script("Empty requests", folder / "empty.php", "/users/42", 500)
@@ -104,7 +100,8 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
         rounds = subprocess.check_output([PHP, "-n", script], text=True)
         compare(of_script("Short requests", script, f"/users/42?rounds={rounds}", 10), arguments)
     if arguments.only in (None, "mediawiki"):
-        compare(of_application("Requests to MediaWiki", make_wiki(folder / "wiki")), arguments)
+        wiki = make_wiki(folder / "wiki")
+        compare(Workload.of_application("Requests to MediaWiki", wiki, arguments.excimer, folder), arguments)
     if arguments.only in (None, "growth"):
         growth(empty)
 
@@ -112,11 +109,9 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
 def main() -> None:
     parser = options(__doc__)
     add_application_options(parser)
-    parser.add_argument("--restarts", type=int, default=16, help="of FPM; more narrow the margins (16)")
+    add_restarts_option(parser, 16)
     parser.add_argument("--only", choices=["empty", "short", "mediawiki", "growth"])
     arguments = parser.parse_args()
-    if arguments.restarts < 2:
-        parser.error("--restarts must be 2 or more")
     with tempfile.TemporaryDirectory() as folder:
         run(arguments, Path(folder))
 

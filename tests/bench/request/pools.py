@@ -1,5 +1,6 @@
 """FPM pools of one worker each, with one profiler or none, and those workers' clocks."""
 
+import argparse
 import contextlib
 import os
 import time
@@ -49,6 +50,19 @@ class Workload:
     # Waking the client costs more than a profiler adds to a tiny request, and depends on whether
     # they share a core. So the workers of those are pinned.
     tiny: bool
+
+    @classmethod
+    def of_application(cls, title: str, application: Application, excimer: str, folder: Path) -> "Workload":
+        return cls(title, application, [[each] for each in application.requests()], excimer, folder, tiny=False)
+
+
+def add_restarts_option(parser: argparse.ArgumentParser, default: int) -> None:
+    def count(text: str) -> int:
+        if int(text) < 2:
+            raise argparse.ArgumentTypeError("a margin needs 2 or more")
+        return int(text)
+
+    parser.add_argument("--restarts", type=count, default=default, help=f"of FPM; more narrow the margins ({default})")
 
 
 def cpu_microseconds(pid: int) -> float:
