@@ -9,6 +9,7 @@
 #include "daemon/http/api.h"
 #include "daemon/http/status.h"
 #include "daemon/native/continuous_sampler.h"
+#include "daemon/os/heap_trimmer.h"
 #include "daemon/os/log.h"
 #include "daemon/os/signals.h"
 #include "daemon/service/credentials.h"
@@ -247,6 +248,7 @@ void runService(const Parameters& options) {
   auto passed = takePassedSockets(config);
   logAsDaemon();
   raiseDescriptorLimit();
+  HeapTrimmer heap;
 
   Service service(options, std::move(config), std::move(passed));
   logInfo("hotframed " HOTFRAME_VERSION " is ready: " + service.describe());
@@ -264,6 +266,7 @@ void runService(const Parameters& options) {
       notifyReady(service.describe());
     }
     service.tick();
+    heap.tick();
     if (watchdog) {
       notifyAlive();
     }

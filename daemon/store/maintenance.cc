@@ -1,7 +1,5 @@
 #include "daemon/store/maintenance.h"
 
-#include <malloc.h>
-
 #include "daemon/os/log.h"
 #include "daemon/store/segment.h"
 
@@ -174,7 +172,6 @@ bool Maintenance::compact(const Schedule& schedule) {
     if (made > 0) {
       rested_.erase(hour);
       compactions_ += made;
-      ::malloc_trim(0);
       return true;
     }
   }

@@ -1,0 +1,29 @@
+#include "daemon/os/heap_trimmer.h"
+
+#include <malloc.h>
+
+namespace hotframe {
+namespace {
+
+constexpr std::chrono::seconds kTrimPeriod{10};
+constexpr int kKeptAtHeapEnd = 1 << 20;
+constexpr int kMappedFrom = 4 << 20;
+
+}  // namespace
+
+// malloc_trim frees the gaps in every heap, but the end of the main thread's alone. The other ends
+// go by a threshold, which glibc raises up to 64 MiB unless it is set.
+HeapTrimmer::HeapTrimmer() {
+  ::mallopt(M_TRIM_THRESHOLD, kKeptAtHeapEnd);
+  // That also stops this one from rising, and at its first 128 KiB most tables would be mapped.
+  ::mallopt(M_MMAP_THRESHOLD, kMappedFrom);
+}
+
+void HeapTrimmer::tick() {
+  if (const auto now = std::chrono::steady_clock::now(); now - trimmed_ >= kTrimPeriod) {
+    trimmed_ = now;
+    ::malloc_trim(0);
+  }
+}
+
+}  // namespace hotframe
