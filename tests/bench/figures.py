@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness.memory import peak_kib
 from harness.programs import PHP
 
 
@@ -33,7 +34,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def peak_mib(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+    return peak_kib(pid) / 1024
 
 
 def median_and_range(values: Sequence[float], digits: int = 1) -> str:

@@ -18,10 +18,6 @@ STAMP = fastcgi.encode(HERE / "stamp.php")
 HELD_SECONDS = 1.5
 
 
-def private_kib(pid: int) -> int:
-    return int(Path(f"/proc/{pid}/status").read_text().partition("RssAnon:")[2].split()[0])
-
-
 def read_stamp(connection: fastcgi.Connection) -> tuple[int, float]:
     pid, nanoseconds = connection.receive().body.split()
     return int(pid), int(nanoseconds) / 1e9

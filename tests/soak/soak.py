@@ -17,10 +17,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from deployment import Deployment, private_kib
+from deployment import Deployment
 from harness import Daemon, fastcgi
 from harness.application import Application, add_application_options, own_application
 from harness.mediawiki import make_wiki
+from harness.memory import private_kib
 
 
 class Soak:

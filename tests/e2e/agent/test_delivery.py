@@ -3,11 +3,11 @@
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
 from harness import wait_until
+from harness.memory import private_kib
 
 
 class Worker:
@@ -37,10 +37,6 @@ class Worker:
         assert self.php.wait(30) == 0
         return seconds
 
-    def private_kib(self):
-        status = Path(f"/proc/{self.php.pid}/status").read_text()
-        return int(status.partition("RssAnon:")[2].split()[0])
-
 
 def accounted(daemon, seconds):
     wait_until(lambda: daemon.query("status")["agents"] == 0)
@@ -53,9 +49,9 @@ def test_a_daemon_that_starts_late_gets_the_backlog_and_the_count_of_the_rest(da
     daemon.stop()
     with Worker(program, daemon) as worker:
         worker.work(1)
-        before = worker.private_kib()
+        before = private_kib(worker.php.pid)
         worker.work(2)
-        assert worker.private_kib() - before < 256
+        assert private_kib(worker.php.pid) - before < 256
         daemon.start()
         wait_until(lambda: daemon.query("top")["samples"])
         top = accounted(daemon, worker.finish())
@@ -92,7 +88,7 @@ def test_a_daemon_that_does_not_read_holds_up_neither_php_nor_its_exit(daemon, p
         leaving.finish()
         # The benchmarks measure the 100 ms. This is about not waiting for the daemon.
         assert time.monotonic() - started < 5
-        assert worker.private_kib() < 16_000
+        assert private_kib(worker.php.pid) < 16_000
 
         daemon.process.send_signal(signal.SIGCONT)
         worker.work(1)

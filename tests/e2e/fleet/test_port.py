@@ -18,6 +18,7 @@ from fleet_support import (
     reload,
 )
 from harness import hotframe, hotframe_json, wait_until
+from harness.memory import peak_kib
 
 DATA = ["/api/v1/top", "/api/v1/status", "/api/v1/hosts", "/api/v1/download?format=folded", "/metrics"]
 
@@ -130,15 +131,11 @@ def test_oversized_requests_are_refused_before_their_bodies(central):
 
 @pytest.mark.parametrize("size", [32 << 20, 4 << 30])
 def test_over_compressed_segments_are_refused_unopened(central, size):
-    def peak_bytes():
-        status = open(f"/proc/{central.process.pid}/status").read()
-        return int(status.split("VmHWM:")[1].split()[0]) << 10
-
-    before = peak_bytes()
+    before = peak_kib(central.process.pid)
     response = central.post(forwarded(segments=[zeros_frame(size)]))
     assert response.status == 422 and response.getheader("Hotframe-Unacceptable")
     assert central.post(gzip.compress(forwarded()), {"Content-Encoding": "gzip"}).status == 415
-    assert peak_bytes() - before < 16 << 20
+    assert peak_kib(central.process.pid) - before < 16 << 10
 
 
 def test_slow_and_waiting_clients_hold_up_nobody_and_are_cut_off(central):

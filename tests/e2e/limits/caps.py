@@ -5,9 +5,9 @@ import resource
 import subprocess
 import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
+from harness.memory import peak_kib
 from harness.programs import HOTFRAME
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
@@ -67,5 +67,4 @@ def with_memory(size):
 
 
 def peak_of(daemon):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) * KIB
+    return peak_kib(daemon.process.pid) * KIB
