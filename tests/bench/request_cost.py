@@ -15,6 +15,7 @@ from figures import excimer_name, mean_and_margin, options, print_table, trimmed
 from harness import PHP, Daemon, fastcgi
 from harness.application import Application, add_application_options, own_application
 from harness.mediawiki import make_wiki
+from harness.memory import private_kib
 from request.parts import Beside, beside_php, on_php
 from request.pools import OFF, Profiler, Workload, add_restarts_option, start_workers
 from request.turns import Turns, take_turns
@@ -34,9 +35,12 @@ def print_whole(turns: dict[Profiler, Turns], profilers: list[Profiler], beside:
         for ours, base in zip(turns[profiler].microseconds, turns[OFF].microseconds):
             shares.append(trimmed_mean([100 * (each / of - 1) for each, of in zip(ours, base)]) + daemon)
             added.append(shares[-1] * statistics.mean(base) / 100)
-        figures = [mean_and_margin(added), mean_and_margin(shares)]
+        pairs = zip(turns[profiler].beside_microseconds, turns[OFF].microseconds)
+        threads = [100 * each / statistics.mean(base) for each, base in pairs]
+        figures = [mean_and_margin(added), mean_and_margin(shares), mean_and_margin(threads, 2)]
         rows.append([profiler, *figures, turns[profiler].added_kib, turns[profiler].differing])
-    print_table(["From end to end", "Added µs", "Added %", "Private KiB", "Responses that differ"], rows)
+    costs = ["Added µs", "Added %", "In other threads, %"]
+    print_table(["From end to end", *costs, "Private KiB", "Responses that differ"], rows)
 
 
 def print_parts(beside: dict[Profiler, Beside], php: dict[Profiler, list[float]]) -> None:
@@ -78,7 +82,7 @@ def growth(workload: Workload) -> None:
         for start in range(0, 120_000, 20_000):
             uris = (f"/item/{n}/word{n}?do=compute&ms=0.05" for n in range(start, start + 20_000))
             worker.serve([fastcgi.encode(script, uri) for uri in uris])
-            sizes.append(worker.private_kib())
+            sizes.append(private_kib(worker.pid))
     print("A worker's private memory, as every request brings a new route\n")
     print_table(["Requests", *range(20_000, 140_000, 20_000)], [["KiB", *sizes]])
 

@@ -25,9 +25,8 @@ def beside_php(workload: Workload, profiler: Profiler, seconds: float) -> Beside
             end = time.monotonic() + seconds
             while time.monotonic() < end:
                 worker.serve(sum(workload.turns, []))
-            php = worker.php_microseconds()
             daemon = cpu_microseconds(profiler.daemon.process.pid) if profiler.daemon else 0
-            return [php, cpu_microseconds(worker.pid) - php, daemon]
+            return [worker.php_microseconds(), worker.beside_microseconds(), daemon]
 
         before, after = serve_and_read(1), serve_and_read(seconds)
     php, threads, daemon = (late - early for early, late in zip(before, after))

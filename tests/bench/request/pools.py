@@ -94,9 +94,10 @@ class Worker:
             time.sleep(0.001)
         return int(Path(f"/proc/{self.pid}/schedstat").read_text().split()[0]) / 1e3
 
-    def private_kib(self) -> int:
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(status.partition("RssAnon:")[2].split()[0])
+    def beside_microseconds(self) -> float:
+        """Of its other threads."""
+        php = self.php_microseconds()
+        return cpu_microseconds(self.pid) - php
 
 
 @contextlib.contextmanager

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from harness.memory import private_kib
 from request.pools import OFF, Profiler, Workload, cpu_microseconds, start_workers
 
 
@@ -11,6 +12,8 @@ from request.pools import OFF, Profiler, Workload, cpu_microseconds, start_worke
 class Turns:
     # For each restart and turn: a request's time in all threads.
     microseconds: list[list[float]] = field(default_factory=list)
+    # For each restart: the mean of what was not on PHP's thread.
+    beside_microseconds: list[float] = field(default_factory=list)
     added_kib: int = 0
     differing: int = 0
 
@@ -23,6 +26,7 @@ def take_turns(workload: Workload, profilers: list[Profiler], restarts: int, rou
             workers = dict(zip(order, started))
             # One reading after each turn, so that the collector's work in between is counted.
             last = {profiler: cpu_microseconds(worker.pid) for profiler, worker in workers.items()}
+            beside = {profiler: worker.beside_microseconds() for profiler, worker in workers.items()}
             for profiler in workers:
                 results[profiler].microseconds.append([])
             for turn in workload.turns * rounds:
@@ -34,6 +38,8 @@ def take_turns(workload: Workload, profilers: list[Profiler], restarts: int, rou
                     results[profiler].differing += sum(a != b for a, b in zip(bodies[profiler], bodies[OFF]))
                     last[profiler] = now
             for profiler, worker in workers.items():
-                added = worker.private_kib() - workers[OFF].private_kib()
+                requests = rounds * sum(map(len, workload.turns))
+                results[profiler].beside_microseconds.append((worker.beside_microseconds() - beside[profiler]) / requests)
+                added = private_kib(worker.pid) - private_kib(workers[OFF].pid)
                 results[profiler].added_kib = max(results[profiler].added_kib, added)
     return results
