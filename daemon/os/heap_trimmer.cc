@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::chrono::seconds kTrimPeriod{10};
 constexpr int kKeptAtHeapEnd = 1 << 20;
-constexpr int kMappedFrom = 4 << 20;
+constexpr int kMappedFrom = 32 << 20;
 
 }  // namespace
 
@@ -15,7 +15,8 @@ constexpr int kMappedFrom = 4 << 20;
 // go by a threshold, which glibc raises up to 64 MiB unless it is set.
 HeapTrimmer::HeapTrimmer() {
   ::mallopt(M_TRIM_THRESHOLD, kKeptAtHeapEnd);
-  // That also stops this one from rising, and at its first 128 KiB most tables would be mapped.
+  // That also stops this one from rising, so it starts where it would end. At 4 MiB a large
+  // query, whose tables are then mapped afresh, takes a fifth longer.
   ::mallopt(M_MMAP_THRESHOLD, kMappedFrom);
 }
 
