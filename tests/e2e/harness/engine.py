@@ -1,6 +1,7 @@
 """PHP's execution modes, and recordings of programs run in them."""
 
 import functools
+import json
 import os
 import re
 import subprocess
@@ -60,6 +61,11 @@ def share(stacks: Stacks, name: str) -> float:
     return sum(weight for stack, weight in stacks.items() if name in stack) / stacks.total()
 
 
+def is_machine_code(frame: dict[str, Any]) -> bool:
+    in_binary = re.search(r"\.so\b|^php[\d.]*$|^\[vdso", frame.get("file", ""))
+    return bool(in_binary) or frame["name"].startswith(("TRACE-", "JIT$", "[jit]", "ESCAPE-"))
+
+
 class Recording:
     """Runs a command under `hotframe record`."""
 
@@ -84,11 +90,12 @@ class Recording:
         return parse_folded(hotframe("export", "--format", "folded", "-i", self.path, *filters).stdout)
 
     def php_stacks(self, *filters: str) -> Stacks:
-        """Without the machine code that native samples end in."""
-        rows = self.query("top", "-n", "0")["rows"]
-        native = {row["name"] for row in rows if re.search(r"\.so\b|^php[\d.]*$|^\[vdso", row["file"])}
+        """Without the machine code that native samples end in. Folded stacks would not do, since
+        only the file tells PHP's usleep from libc's."""
+        export = json.loads(hotframe("export", "--format", "speedscope", "-i", self.path, *filters).stdout)
+        frames, [profile] = export["shared"]["frames"], export["profiles"]
         stacks: Stacks = Counter()
-        for stack, weight in self.stacks(*filters).items():
-            is_machine_code = stack[-1] in native or stack[-1].startswith(("TRACE-", "JIT$", "[jit]", "ESCAPE-"))
-            stacks[stack[:-1] if is_machine_code else stack] += weight
+        for path, nanoseconds in zip(profile["samples"], profile["weights"]):
+            names = tuple(frames[number]["name"] for number in path)
+            stacks[names[:-1] if is_machine_code(frames[path[-1]]) else names] += round(nanoseconds / 1000)
         return stacks
