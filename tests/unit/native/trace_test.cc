@@ -111,6 +111,8 @@ TEST_F(Trace, SavesAWrappedRingThatLibiptDecodes) {
   static const char kCode[] = "code";
   const std::string map = "/tmp/perf-" + std::to_string(::getpid()) + ".map";
   std::ofstream(map) << std::hex << reinterpret_cast<std::uintptr_t>(kCode) << " 4 jitted\n";
+  // An earlier process with this id may have left one, which would be reported.
+  std::filesystem::remove("/tmp/jit-" + std::to_string(::getpid()) + ".dump");
   TraceFolder saved(folder.path / "out");
   EXPECT_EQ(saved.addProcess(::getpid()), std::vector<std::string>());
   std::filesystem::remove(map);
