@@ -50,7 +50,8 @@ void SampledThread::onCpuTick(std::uintptr_t address) noexcept {
 }
 
 bool SampledThread::tickBesideCpuTimer(Instant now, Nanos interval, std::uint32_t count) noexcept {
-  const StateProbe::Reading reading = probe_.measure(busyTimeAtTick_, interval, count);
+  StateProbe::Reading reading = probe_.measure(busyTimeAtTick_, interval, count);
+  count -= noteEndedWait(now, interval, reading);
   const bool computing = reading.state == ThreadState::kCpu;
   CpuTimer::Claim unsignalled{};
   if (computing) {

@@ -1,8 +1,19 @@
 #include "agent/core/note_book.h"
 
 #include <algorithm>
+#include <thread>
 
 namespace hotframe::agent {
+
+std::unique_lock<NoteBook> NoteBook::lockPatiently() noexcept {
+  for (int tries = 0; tries < 10; ++tries) {
+    if (try_lock()) {
+      return {*this, std::adopt_lock};
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(30));
+  }
+  return {};
+}
 
 bool NoteBook::add(const Ticks& ticks, NotedStack stack) noexcept {
   const std::size_t count = notes().size();

@@ -1,10 +1,11 @@
 // The notes of one thread's ticks, from the tick until the stack is read.
-// Nobody waits for its lock: the ticker carries a tick over, and a reader leaves the notes to
-// whoever holds it.
+// The thread never waits for its lock, and the others only briefly: the ticker carries a tick over,
+// and a reader leaves the notes to whoever holds it.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
+#include <mutex>
 #include <span>
 
 #include "agent/core/interpreter.h"
@@ -29,6 +30,8 @@ class NoteBook {
 
   bool try_lock() noexcept { return !locked_.exchange(true, std::memory_order_acquire); }
   void unlock() noexcept { locked_.store(false, std::memory_order_release); }
+  // It is held for microseconds, so this gives up after some hundred.
+  std::unique_lock<NoteBook> lockPatiently() noexcept;
 
   // The rest needs the lock.
 

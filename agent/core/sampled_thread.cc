@@ -54,7 +54,8 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
   }
 
   // The state comes first: the sooner the flag follows the note, the fewer frames have returned.
-  const StateProbe::Reading reading = probe_.measure(busyTimeAtTick_, interval, count);
+  StateProbe::Reading reading = probe_.measure(busyTimeAtTick_, interval, count);
+  noteEndedWait(now, interval, reading);
   const bool interruptible = interpreter_->mayBeInterrupted();
   likelyRunning_ = interruptible && reading.runsOnAnotherCore;
   if (reading.ranSinceLastTick) {
@@ -118,6 +119,29 @@ void SampledThread::tickWhileRunning(Instant now, Nanos interval) noexcept {
     }
     return;
   }
+}
+
+// A wait can end while the whole process is stopped or throttled. The thread then runs on before
+// the ticker can look, so that time goes to the last note. Returns the ticks that it has used.
+std::uint32_t SampledThread::noteEndedWait(Instant now, Nanos interval,
+                                           StateProbe::Reading& reading) noexcept {
+  const std::uint32_t count = reading.ticksInLastWait;
+  if (count == 0 || notedSpan_ != span_.load(kRelaxed)) {
+    return 0;
+  }
+  // The collector has just woken too, and finds the notes overdue.
+  const std::unique_lock lock = notes_.lockPatiently();
+  if (!lock) {
+    return 0;
+  }
+  const Nanos weight = count * interval;
+  const ThreadState state =
+      reading.state == ThreadState::kCpu ? ThreadState::kRunnable : reading.state;
+  addNote({now - (carriedWeight_ - interval), weight, notedSpan_, count, state, notedEpoch_}, 0ns);
+  carriedWeight_ -= weight;
+  carriedTicks_ -= count;
+  reading.runnable = std::max(reading.runnable - weight, 0ns);
+  return count;
 }
 
 void SampledThread::takeNote() noexcept {

@@ -74,6 +74,7 @@ class SampledThread final : private CpuTimer::Listener {
   bool tickBesideCpuTimer(Instant now, Nanos interval, std::uint32_t count) noexcept;
   CpuTimer::Claim claimUnsignalledCpu(Nanos seen, Nanos interval) noexcept;
   void onCpuTick(std::uintptr_t address) noexcept override;
+  std::uint32_t noteEndedWait(Instant now, Nanos interval, StateProbe::Reading& reading) noexcept;
   void takeNote() noexcept;
   Ticks takeCarried(Instant now, Nanos interval, ThreadState state) noexcept;
   bool addNote(Ticks ticks, Nanos runnable) noexcept;

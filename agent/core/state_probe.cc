@@ -16,6 +16,13 @@ using namespace std::chrono_literals;
 
 constexpr Nanos kLongestQueue = 500ms;
 
+// How long a thread may have computed after a wait, for a hold-up to count as part of that wait.
+// Both threads start again at once, and the ticker can be the second by a time slice. But a CPU
+// quota also strikes in code that follows a wait, so short hold-ups get a narrow allowance.
+Nanos headStart(Nanos heldUp, Nanos interval) {
+  return heldUp > kLongestQueue ? 10ms : interval / 10;
+}
+
 Descriptor openForReading(const char* path) {
   return Descriptor([path] { return open(path, O_RDONLY | O_CLOEXEC); });
 }
@@ -48,10 +55,23 @@ StateProbe::StateProbe()
   queuedCharged_ = readTimeQueued().value_or(0ns);
 }
 
-// Weights that are whole intervals merge and compress. What is left over goes to a later tick.
 StateProbe::Reading StateProbe::measure(Nanos busyTime, Nanos interval,
                                         std::uint32_t ticks) noexcept {
-  Reading reading = measureExactly(busyTime, interval, ticks);
+  const Nanos weight = ticks * interval;
+  const Nanos cpu = readClock(cpuClock_);
+  const Nanos consumed = cpu - std::exchange(lastCpu_, cpu);
+  const Nanos offCpu = busyTime - std::exchange(lastBusyTime_, busyTime) - consumed;
+  if (consumed == 0ns && asleep_) {
+    return {.state = ThreadState::kBlocked, .ranSinceLastTick = false};
+  }
+  const bool wasAsleep = std::exchange(asleep_, false);
+  const Nanos heldUp = std::clamp(offCpu, 0ns, weight - interval);
+
+  Reading reading = measureExactly({weight, consumed, offCpu, heldUp});
+  if (wasAsleep && consumed < headStart(heldUp, interval)) {
+    reading.ticksInLastWait = static_cast<std::uint32_t>(heldUp / interval);
+  }
+  // Weights that are whole intervals merge and compress. What is left over goes to a later tick.
   if (reading.runnable > 0ns) {
     runnableOwed_ += reading.runnable;
     reading.runnable =
@@ -61,23 +81,12 @@ StateProbe::Reading StateProbe::measure(Nanos busyTime, Nanos interval,
   return reading;
 }
 
-StateProbe::Reading StateProbe::measureExactly(Nanos busyTime, Nanos interval,
-                                               std::uint32_t ticks) noexcept {
-  const Nanos weight = ticks * interval;
-  const Nanos cpu = readClock(cpuClock_);
-  const Nanos consumed = cpu - std::exchange(lastCpu_, cpu);
-  const Nanos offCpu = busyTime - std::exchange(lastBusyTime_, busyTime) - consumed;
-  if (consumed == 0ns && asleep_) {
-    return {.state = ThreadState::kBlocked, .ranSinceLastTick = false};
-  }
-  asleep_ = false;
-
-  // Time for which the ticker and the thread were both held up, as by a container's CPU quota.
-  const Nanos heldUp = std::clamp(offCpu, 0ns, weight - interval);
+StateProbe::Reading StateProbe::measureExactly(const Period& period) noexcept {
+  const auto [weight, consumed, offCpu, heldUp] = period;
   if (heldUp > kLongestQueue) {
     return {ThreadState::kBlocked};  // stopped or frozen
   }
-  if (readClock(cpuClock_) != cpu) {
+  if (readClock(cpuClock_) != lastCpu_) {
     return {.state = ThreadState::kCpu, .runnable = heldUp, .runsOnAnotherCore = true};
   }
   // The allowance is what a tick itself takes from a thread on the same core.

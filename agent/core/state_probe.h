@@ -18,6 +18,8 @@ class StateProbe {
     Nanos runnable{};
     bool ranSinceLastTick = true;
     bool runsOnAnotherCore = false;
+    // Overdue ticks that fell before the thread left the wait in which the last tick found it.
+    std::uint32_t ticksInLastWait = 0;
   };
 
   // On the thread to be watched.
@@ -33,7 +35,15 @@ class StateProbe {
     bool wantsCore;
     int core;
   };
-  Reading measureExactly(Nanos busyTime, Nanos interval, std::uint32_t ticks) noexcept;
+  // The time since the last tick.
+  struct Period {
+    Nanos weight;
+    Nanos consumed;
+    Nanos offCpu;
+    // For this long the ticker and the thread were both held up, as by a container's CPU quota.
+    Nanos heldUp;
+  };
+  Reading measureExactly(const Period& period) noexcept;
   std::optional<Stat> readStat() const noexcept;
   std::optional<Nanos> readTimeQueued() const noexcept;
   Nanos timeQueued(Nanos weight, Nanos notComputing) noexcept;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <mutex>
-#include <thread>
 
 namespace hotframe::agent {
 namespace {
@@ -13,17 +12,6 @@ using namespace std::chrono_literals;
 constexpr std::size_t kBacklogBytes = EventRing::kBytes * 3 / 8;
 // A thread that has not answered for this long is in a call, or in code without interrupt checks.
 constexpr Nanos kOverdue = 200ms;
-
-// The ticker and the thread hold the lock for microseconds.
-std::unique_lock<NoteBook> lockPatiently(NoteBook& notes) {
-  for (int tries = 0; tries < 10; ++tries) {
-    if (notes.try_lock()) {
-      return {notes, std::adopt_lock};
-    }
-    std::this_thread::sleep_for(30us);
-  }
-  return {};
-}
 
 }  // namespace
 
@@ -213,7 +201,7 @@ bool ThreadFeed::notesAreOverdue() {
 
 void ThreadFeed::readOverdueNotes(BatchEncoder& encoder, const Pause& pause) {
   NoteBook& book = thread_->notes();
-  const std::unique_lock lock = lockPatiently(book);
+  const std::unique_lock lock = book.lockPatiently();
   // Notes of an epoch that began a moment ago have to wait until its events have been followed.
   if (!lock || book.empty() ||
       static_cast<std::int32_t>(book.notes().back().ticks.epoch - epoch_) > 0) {
@@ -257,7 +245,7 @@ ThreadReport ThreadFeed::report() {
   report.requestId = requestId_;
   report.method = method_;
   report.age = Clock::now() - span_.time;
-  if (const std::unique_lock lock = lockPatiently(thread_->notes())) {
+  if (const std::unique_lock lock = thread_->notes().lockPatiently()) {
     freshForeignReader().read({}, foreignFunctions_, stack_);
     for (const Frame& frame : stack_.frames()) {
       report.frames.push_back(

@@ -62,6 +62,25 @@ def test_the_time_for_which_a_process_was_stopped_is_blocked(daemon, program):
     assert 1.4 < daemon.query("top")["blocked_seconds"] < 2.2
 
 
+@pytest.mark.usefixtures("either_sampler")
+def test_a_wait_that_ends_during_a_stop_keeps_that_time(daemon, program):
+    stops, seconds = 6, 0.6
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(program("answers_lines.php"), env=daemon.env(), **pipes) as php:
+        for _ in range(stops):
+            php.stdout.readline()
+            time.sleep(0.05)
+            php.send_signal(signal.SIGSTOP)
+            time.sleep(seconds)
+            php.stdin.write(b"\n")
+            php.send_signal(signal.SIGCONT)
+        php.communicate()
+    wait_until(lambda: daemon.query("status")["agents"] == 0)
+    totals = {row["name"]: row["total_seconds"] for row in daemon.query("top", "-n", "0")["rows"]}
+    assert totals["fgets"] > stops * seconds
+    assert totals["answer"] < seconds / 2
+
+
 def test_time_that_a_cpu_quota_takes_away_is_runnable(record, program):
     own = re.search(r"^\d+:cpu(?:,cpuacct)?:(.*)$", Path("/proc/self/cgroup").read_text(), re.MULTILINE)
     parent = Path(f"/sys/fs/cgroup/cpu{own[1]}") if own else None

@@ -46,6 +46,7 @@ def test_ps_and_dump_show_a_stuck_job(daemon):
             assert "not answering" in daemon.run("dump", php.pid, status=1).stderr
         finally:
             php.send_signal(signal.SIGCONT)
+        wait_until(lambda: "fgets" in daemon.run("ps").stdout)
     wait_until(lambda: daemon.query("requests")["rows"])
     assert "waitForInput" in daemon.run("request", row["request_id"]).stdout
     assert "not connected" in daemon.run("dump", php.pid, status=1).stderr
