@@ -205,7 +205,8 @@ def test_an_import_can_be_interrupted_and_counts_once(clickhouse, database):
     store = clickhouse.store(database)
     with Central() as old, Daemon("--host", "web1", "--forward", old.url) as host:
         run_shop(host, 1)
-        for hours in range(1, 5):
+        # Not 1: that sample would leave the last hour just as add_sample looks for its total to rise.
+        for hours in range(2, 6):
             FakeAgent(host).send(batch=batch(time=time.time_ns() - hours * 3600 * 10**9)).finish()
         host.query("status")
         wait_for_delivery(host)
