@@ -1,6 +1,6 @@
 // The notes of one thread's ticks, from the tick until the stack is read.
-// The thread never waits for its lock, and the others only briefly: the ticker carries a tick over,
-// and a reader leaves the notes to whoever holds it.
+// The thread waits for its lock only when it leaves, and the others only briefly: the ticker
+// carries a tick over, and a reader leaves the notes to whoever holds it.
 #pragma once
 
 #include <atomic>
