@@ -9,7 +9,10 @@ usage: ./build.sh [COMMAND]
 
   (none)         build hotframe and hotframed in build/bin, and the libraries in build/lib
   demo           build, profile a real PHP library and print its hot frames
-  test           build and run the tests
+  test           build and run the everyday tests
+  test all       also the extra tests, which need a JDK, Go, Chromium, Valgrind, ClickHouse
+                 and Debian's packaging tools
+  test extra     only those
   test-versions  run the agent's tests on PHP 8.1 and 8.5 from conda-forge (needs micromamba)
   sanitize [quick|address|thread]
                  run the tests under the sanitizers
@@ -42,12 +45,16 @@ packaging_packages=(debhelper dh-php)
 wiki_packages=(php8.2-intl php8.2-sqlite3 php8.2-xml)
 sanitizer_packages=(clang libclang-rt-dev llvm)
 test_packages=(
-  "${demo_packages[@]}" "${packaging_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev
-  python3-pytest python3-pytest-rerunfailures python3-protobuf python3-seccomp python3-jsonschema
-  python3-yaml php-parser php-twig php-symfony-polyfill-mbstring php8.2-opcache php8.2-fpm composer
-  libapache2-mod-php8.2 apache2-bin util-linux procps strace linux-perf libipt-dev libc6-dbg
-  libjavascriptcoregtk-4.0-bin openjdk-17-jdk-headless golang-1.19-go valgrind chromium tmux zsh
-  fish man-db lintian systemd openssl iproute2 nftables curl time clickhouse-common
+  "${demo_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev libipt-dev python3-pytest
+  python3-protobuf python3-seccomp python3-jsonschema php-parser php-twig
+  php-symfony-polyfill-mbstring php8.2-opcache php8.2-sqlite3 php8.2-fpm libapache2-mod-php8.2
+  apache2-bin util-linux procps strace linux-perf libc6-dbg tmux zsh fish groff-base systemd openssl
+  iproute2 nftables time
+)
+# tests/e2e/harness/suites.py names their programs, and keeps the everyday tests from running them.
+extra_test_packages=(
+  "${packaging_packages[@]}" lintian man-db python3-yaml openjdk-17-jdk-headless golang-1.19-go
+  libjavascriptcoregtk-4.0-bin valgrind chromium clickhouse-common
 )
 
 install() {
@@ -96,16 +103,22 @@ unpack() {
   )
 }
 
-# The programs that check our output and are not Debian's, or whose package would start a server.
-fetch_test_tools() {
-  local lock folder
+# npm_install FOLDER
+npm_install() {
   # "npm ci" would insist that a lock lists the binaries of every platform.
-  for lock in tests/e2e/*/package-lock.json; do
-    folder=$(dirname "$lock")
-    [[ $folder/node_modules -nt $lock ]] ||
-      npm install --no-save --ignore-scripts --no-audit --no-fund --loglevel=error \
-        --prefix "$folder" >&2
-  done
+  [[ $1/node_modules -nt $1/package-lock.json ]] ||
+    npm install --no-save --ignore-scripts --no-audit --no-fund --loglevel=error --prefix "$1" >&2
+}
+
+fetch_everyday_tools() {
+  npm_install tests/e2e/formats
+}
+
+fetch_extra_tools() {
+  install "${extra_test_packages[@]}"
+  fetch_everyday_tools
+  npm_install tests/e2e/clickhouse
+  # Installing these would start their servers.
   PATH=$PATH:$PWD/build/tools/usr/bin:$PWD/build/tools/usr/sbin
   unpack usr/bin/promtool prometheus
   unpack usr/sbin/clickhouse-server clickhouse-server
@@ -130,17 +143,28 @@ demo() {
   build/bin/hotframe top -i build/demo.hotframe
 }
 
+# run_tests everyday|extra|all
 run_tests() {
+  [[ $1 =~ ^(everyday|extra|all)$ ]] ||
+    { echo "build.sh: there is no suite \"$1\": choose everyday, extra or all" >&2; exit 2; }
   build_with_tests
-  fetch_test_tools
-  ctest --test-dir build --output-on-failure --no-tests=error --parallel 2
+  local reports=$PWD/build/test-reports only=() status=0
+  if [[ $1 == everyday ]]; then fetch_everyday_tools; else fetch_extra_tools; fi
+  [[ $1 != extra ]] || only=(--tests-regex '^e2e/')
+  rm -rf "$reports"
+  mkdir "$reports"
+  HOTFRAME_SUITE=${1/all/} ctest --test-dir build --output-on-failure --no-tests=error \
+    --parallel 2 --output-junit "$reports/ctest.xml" "${only[@]}" || status=$?
+  /usr/bin/python3 tests/summary.py "$reports"
+  return "$status"
 }
 
 test_versions() {
   command -v micromamba >/dev/null ||
     { echo "build.sh: test-versions needs micromamba to install PHP from conda-forge" >&2; exit 1; }
   build_with_tests
-  local version
+  local version status=0 reports=$PWD/build/test-reports
+  rm -rf "$reports"
   for version in 8.1 8.5; do
     local folder=$PWD/build/php-$version
     [[ -x $folder/php/bin/php ]] ||
@@ -148,17 +172,20 @@ test_versions() {
     build "$folder/build" -DHOTFRAME_DAEMON=OFF -DHOTFRAME_TESTS=OFF -DHOTFRAME_REFERENCE=ON \
       -DPHP_CONFIG="$folder/php/bin/php-config"
     ln -sfn "$PWD/build/bin" "$folder/build/bin"
-    HOTFRAME_BUILD=$folder/build HOTFRAME_PHP=$folder/php/bin/php \
+    # The two files that are left out are slow, and do not depend on PHP's release.
+    HOTFRAME_BUILD=$folder/build HOTFRAME_PHP=$folder/php/bin/php HOTFRAME_SUITE=everyday \
       HOTFRAME_OTHER_EXTENSION=$PWD/build/lib/hotframe.so \
-      /usr/bin/python3 -m pytest -q \
-      tests/e2e/agent/test_{blame,harmlessness,native,process_life,settings,sources,stacks}.py \
-      tests/e2e/generated/test_generated.py
+      /usr/bin/python3 -m pytest -q --junitxml="$reports/php-$version.xml" \
+      tests/e2e/agent --ignore=tests/e2e/agent/test_{delivery,states}.py \
+      tests/e2e/generated/test_generated.py || status=$?
   done
+  /usr/bin/python3 tests/summary.py "$reports"
+  return "$status"
 }
 
 sanitize() {
   build_with_tests "${sanitizer_packages[@]}"
-  fetch_test_tools
+  [[ ${1:-} == quick ]] || fetch_extra_tools
   tests/sanitize/run "$@"
 }
 
@@ -191,7 +218,7 @@ package() {
 
 bench() {
   build_with_tests php-excimer
-  fetch_test_tools
+  fetch_extra_tools
   fetch_mediawiki
   local name
   for name in ${1:-$(basename -s .py tests/bench/*.py | grep -vx figures)}; do
@@ -202,7 +229,7 @@ bench() {
 case ${1:-} in
   "") build_product ;;
   demo) demo ;;
-  test) run_tests ;;
+  test) run_tests "${2:-everyday}" ;;
   test-versions) test_versions ;;
   sanitize) sanitize "${@:2}" ;;
   fuzz) fuzz "${@:2}" ;;

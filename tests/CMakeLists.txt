@@ -38,6 +38,7 @@ if(HOTFRAME_AGENT AND HOTFRAME_DAEMON)
   file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} e2e/*/test_*.py)
   foreach(suite ${suites})
     add_test(NAME ${suite} COMMAND ${HOTFRAME_PYTHON} -m pytest -q ${suite}
+      --junitxml=${PROJECT_BINARY_DIR}/test-reports/${suite}.xml
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON TIMEOUT 900
       ENVIRONMENT "HOTFRAME_BUILD=${PROJECT_BINARY_DIR};HOTFRAME_PHP=${HOTFRAME_PHP}")

@@ -8,6 +8,8 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Daemon  # noqa: E402
 
+pytest_plugins = ["harness.statistical", "harness.suites"]
+
 
 @pytest.fixture(autouse=True)
 def no_inherited_settings(monkeypatch):

@@ -6,10 +6,12 @@ import pytest
 
 from harness.engine import LIBRARIES, MODES, share
 from harness.overlap import overlap, sample_together
+from harness.statistical import statistically
 
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("place", ["leaf", "md5", "usleep", "concat"])
+@pytest.mark.statistical
 def test_a_function_that_has_returned_by_the_interrupt_gets_its_time(
     record, program, line_of, place, mode
 ):
@@ -18,34 +20,40 @@ def test_a_function_that_has_returned_by_the_interrupt_gets_its_time(
     running = ["--ignore", r"^\[compile\]$"]
 
     own = recording.self_seconds(*running)
-    assert own[place] >= 0.95 * own.total()
+    with statistically():
+        assert own[place] >= 0.95 * own.total()
 
     lines = recording.query("top", "--by", "line", "--sort", "total", *running)
     call = next(row for row in lines["rows"] if row["name"] == "run")
     assert call["line"] == line_of("one_place.php", f"calls {place}")
-    assert call["total_seconds"] >= 0.95 * lines["total_seconds"]
+    with statistically():
+        assert call["total_seconds"] >= 0.95 * lines["total_seconds"]
 
 
 @pytest.mark.parametrize("mode", ["plain", "tracing"])
 @pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.statistical
 def test_real_libraries_look_as_they_do_to_an_exact_sampler(library, mode):
     stacks = sample_together(library, mode, seconds=2, microseconds=300)
     reference, second, ours = stacks["reference"], stacks["second reference"], stacks["hotframe"]
 
-    assert overlap(ours, reference, frames=1) >= overlap(second, reference, frames=1) - 0.15
-    assert overlap(ours, reference) >= overlap(second, reference) - 0.2
-    assert share(ours, "[unresolved]") < 0.01
+    with statistically():
+        assert overlap(ours, reference, frames=1) >= overlap(second, reference, frames=1) - 0.15
+        assert overlap(ours, reference) >= overlap(second, reference) - 0.2
+        assert share(ours, "[unresolved]") < 0.01
 
 
 @pytest.mark.parametrize("interval", ["100us", "1ms", "10ms"])
 @pytest.mark.usefixtures("either_sampler")
+@pytest.mark.statistical
 def test_weights_add_up_to_the_elapsed_time(record, program, interval):
     recording = record(program("timed.php", 1.5), interval)
     top = recording.query("top", "--label", "phase=timed")
     lost = recording.query("top")["lost_seconds"]
     # With native samples, CPU time and waiting time are two estimates, and labels change between signals.
     margin = 0.1 if os.environ["PERF_NATIVE"] == "1" else 0.02
-    assert top["total_seconds"] + lost == pytest.approx(float(recording.output), rel=margin)
+    with statistically():
+        assert top["total_seconds"] + lost == pytest.approx(float(recording.output), rel=margin)
 
 
 def test_the_leaf_has_its_opcode(record, program):
@@ -53,13 +61,17 @@ def test_the_leaf_has_its_opcode(record, program):
     assert rows[0]["name"] == "ZEND_IS_EQUAL"
 
 
+@pytest.mark.statistical
 def test_code_that_never_checks_for_interrupts_is_sampled(record, program):
     recording = record(program("no_interrupts.php", mode="function"))
-    assert recording.self_seconds()["fib"] >= 0.9 * float(recording.output)
-    assert share(recording.stacks("--focus", "^fib$"), "no_interrupts.php") > 0.99
+    with statistically():
+        assert recording.self_seconds()["fib"] >= 0.9 * float(recording.output)
+        assert share(recording.stacks("--focus", "^fib$"), "no_interrupts.php") > 0.99
 
 
+@pytest.mark.statistical
 def test_garbage_collection_and_compilation_show_under_their_cause(record, program):
     stacks = record(program("engine_work.php")).stacks()
     for cause, work in [("make_cycles", "[gc]"), ("load", "[compile]"), ("evaluate", "[compile]")]:
-        assert stacks["engine_work.php", cause, work] > 0.03 * stacks.total()
+        with statistically():
+            assert stacks["engine_work.php", cause, work] > 0.03 * stacks.total()

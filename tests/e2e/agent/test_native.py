@@ -11,6 +11,7 @@ import pytest
 
 from harness.engine import LIBRARIES, WORKLOADS, has_extension, php_in, share
 from harness.overlap import overlap, sample_together
+from harness.statistical import statistically
 
 
 @pytest.fixture(autouse=True)
@@ -32,25 +33,31 @@ def parts(recording, *filters):
     ],
     ids=["plain", "tracing", "function"],
 )
+@pytest.mark.statistical
 def test_machine_code_is_named_under_the_function_that_ran_it(record, program, mode, part, code):
     recording = record(program("machine_code.php", 2, mode=mode))
     loop = recording.stacks("--time", "cpu", "--focus", "^render$")
     named = sum(w for stack, w in loop.items() if stack[-2] == "render" and re.fullmatch(code, stack[-1]))
-    assert named > 0.6 * loop.total()
+    with statistically():
+        assert named > 0.6 * loop.total()
 
     search = recording.stacks("--time", "cpu", "--focus", "^preg_match$")
     assert all(stack[1:3] == ("search", "preg_match") for stack in search)
-    assert sum(w for stack, w in search.items() if re.search("pcre|^match", stack[-1])) > 0.5 * search.total()
+    with statistically():
+        assert sum(w for stack, w in search.items() if re.search("pcre|^match", stack[-1])) > 0.5 * search.total()
 
     found = parts(recording)
     assert sum(found.values()) == pytest.approx(1)
     for name in [part, "internal functions", "garbage collection", "compilation"]:
-        assert 0.12 < found[name] < 0.4, found
+        with statistically():
+            assert 0.12 < found[name] < 0.4, found
 
 
+@pytest.mark.statistical
 def test_without_native_samples_the_engine_and_the_jit_are_one_part(record, program):
     recording = record(program("machine_code.php", 0.5, mode="tracing"), PERF_NATIVE="off")
-    assert parts(recording, "--focus", "^render$")["PHP code, engine or JIT"] > 0.9
+    with statistically():
+        assert parts(recording, "--focus", "^render$")["PHP code, engine or JIT"] > 0.9
 
 
 @pytest.mark.parametrize(("setting", "stays"), [("0", False), ("0x10", True)])
@@ -63,20 +70,24 @@ def test_a_perf_map_stays_only_if_the_user_asked_for_it(daemon, setting, stays):
 
 @pytest.mark.parametrize("mode", ["plain", "tracing"])
 @pytest.mark.parametrize("place", ["leaf", "md5", "usleep", "concat"])
+@pytest.mark.statistical
 def test_a_function_that_has_returned_by_the_interrupt_gets_its_time(record, program, place, mode):
     stacks = record(program("one_place.php", place, 0.6, mode=mode)).php_stacks("--focus", "^run$")
-    assert share(stacks, place) > 0.9
+    with statistically():
+        assert share(stacks, place) > 0.9
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.statistical
 def test_real_libraries_look_as_they_do_to_an_exact_sampler(library):
     stacks = sample_together(library, "tracing", seconds=3, microseconds=1000, PERF_NATIVE="1")
     # The CPU timer fires only on the kernel's ticks, so it is held to as few reference samples.
     few = Counter(random.Random(1).choices(list(stacks["second reference"].elements()), k=300))
     reference, ours = stacks["reference"], stacks["hotframe"]
-    assert overlap(ours, reference, frames=1) >= overlap(few, reference, frames=1) - 0.1
-    assert overlap(ours, reference) >= overlap(few, reference) - 0.1
-    assert share(ours, "[unresolved]") < 0.02
+    with statistically():
+        assert overlap(ours, reference, frames=1) >= overlap(few, reference, frames=1) - 0.1
+        assert overlap(ours, reference) >= overlap(few, reference) - 0.1
+        assert share(ours, "[unresolved]") < 0.02
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
@@ -86,18 +97,23 @@ def test_real_libraries_give_the_same_output(record, library):
     assert record(php_in("tracing", script, library, 1), "100us").output == expected
 
 
+@pytest.mark.statistical
 def test_waiting_and_computing_are_each_counted_once(record, program):
     recording = record(program("phases.php", 20, 20, 2))
     top, kernel = recording.query("top"), json.loads(recording.output)
-    assert top["total_seconds"] == pytest.approx(kernel["wall"], rel=0.1)
-    assert top["cpu_seconds"] == pytest.approx(kernel["cpu"], abs=0.1)
+    with statistically():
+        assert top["total_seconds"] == pytest.approx(kernel["wall"], rel=0.1)
+        assert top["cpu_seconds"] == pytest.approx(kernel["cpu"], abs=0.1)
     blocked = recording.stacks("--time", "blocked")
-    assert sum(w for stack, w in blocked.items() if stack[-1] == "usleep") > 0.95 * blocked.total()
+    with statistically():
+        assert sum(w for stack, w in blocked.items() if stack[-1] == "usleep") > 0.95 * blocked.total()
 
 
 @pytest.mark.skipif(not has_extension("pcntl"), reason="this PHP has no pcntl")
 @pytest.mark.parametrize("how", ["block", "default", "handle"])
+@pytest.mark.statistical
 def test_a_program_that_takes_the_signal_away_is_still_sampled(record, program, how):
     recording = record(program("takes_the_signal.php", how))
     top = recording.query("top", "--focus", "^compute$")
-    assert top["total_seconds"] == pytest.approx(float(recording.output), abs=0.3)
+    with statistically():
+        assert top["total_seconds"] == pytest.approx(float(recording.output), abs=0.3)

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import wait_until
+from harness.statistical import statistically
 
 ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 
@@ -28,18 +29,22 @@ def shares(recording):
 
 @pytest.mark.parametrize("pinned", [[], ONE_CORE], ids=["free", "one core"])
 @pytest.mark.parametrize(("compute", "sleep"), [(5, 5), (20, 5), (5, 15)])
+@pytest.mark.statistical
 def test_computing_and_sleeping_get_their_shares(record, program, pinned, compute, sleep):
     recording = record([*pinned, *program("phases.php", compute, sleep, 2)])
     sampled, counted = shares(recording)
     # Three points on a quiet machine.
-    assert sampled == pytest.approx(counted, abs=0.08)
+    with statistically():
+        assert sampled == pytest.approx(counted, abs=0.08)
 
     blocked, cpu = (recording.self_seconds("--time", state) for state in ("blocked", "cpu"))
-    assert blocked["usleep"] > 0.97 * blocked.total()
-    assert cpu["compute"] + cpu["hrtime"] > 0.9 * cpu.total()
+    with statistically():
+        assert blocked["usleep"] > 0.97 * blocked.total()
+        assert cpu["compute"] + cpu["hrtime"] > 0.9 * cpu.total()
 
 
 @pytest.mark.usefixtures("either_sampler")
+@pytest.mark.statistical
 def test_a_loop_that_shares_its_core_is_half_runnable_and_never_blocked(record, program):
     with subprocess.Popen([*ONE_CORE, *program("phases.php", 100, 0, 60)]) as rival:
         try:
@@ -47,11 +52,13 @@ def test_a_loop_that_shares_its_core_is_half_runnable_and_never_blocked(record, 
         finally:
             rival.kill()
     sampled, counted = shares(recording)
-    assert sampled["runnable"] > 0.4
-    assert sampled["runnable"] == pytest.approx(counted["runnable"], abs=0.08)
+    with statistically():
+        assert sampled["runnable"] > 0.4
+        assert sampled["runnable"] == pytest.approx(counted["runnable"], abs=0.08)
     assert sampled["blocked"] < 0.005
 
 
+@pytest.mark.statistical
 def test_the_time_for_which_a_process_was_stopped_is_blocked(daemon, program):
     with subprocess.Popen(program("phases.php", 100, 0, 2.5), env=daemon.env()) as php:
         wait_until(lambda: daemon.query("status")["agents"])
@@ -59,7 +66,8 @@ def test_the_time_for_which_a_process_was_stopped_is_blocked(daemon, program):
         time.sleep(1.5)
         php.send_signal(signal.SIGCONT)
     wait_until(lambda: daemon.query("status")["agents"] == 0)
-    assert 1.4 < daemon.query("top")["blocked_seconds"] < 2.2
+    with statistically():
+        assert 1.4 < daemon.query("top")["blocked_seconds"] < 2.2
 
 
 @pytest.mark.usefixtures("either_sampler")

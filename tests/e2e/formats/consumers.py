@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from collections import Counter
@@ -13,19 +12,16 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import wait_until
+from harness.programs import find_program
 
 NPM = Path(__file__).parent / "node_modules"
 SVG = "{http://www.w3.org/2000/svg}"
 
 
-def installed(path, how):
-    if not path or not Path(path).exists():
-        pytest.skip(f"needs {how}")
-    return path
-
-
 def from_npm(path):
-    return installed(NPM / path, "npm ci --prefix tests/e2e/formats")
+    if not (NPM / path).exists():
+        pytest.skip("needs npm ci --prefix tests/e2e/formats")
+    return NPM / path
 
 
 def run(*command, **options):
@@ -35,9 +31,8 @@ def run(*command, **options):
 
 
 def pprof(*arguments):
-    program = installed(next(Path("/usr/lib").glob("go-*/pkg/tool/*/pprof"), None), "golang-1.19-go")
     with tempfile.TemporaryDirectory() as saved:
-        return run(program, *arguments, env={"PPROF_TMPDIR": saved, "HOME": saved}).stdout
+        return run(find_program("go"), "tool", "pprof", *arguments, env={"PPROF_TMPDIR": saved, "HOME": saved}).stdout
 
 
 def pprof_times(*arguments):
@@ -48,7 +43,7 @@ def pprof_times(*arguments):
 
 
 def callgrind_annotate(*arguments, **options):
-    result = run(installed(shutil.which("callgrind_annotate"), "valgrind"), *arguments, **options)
+    result = run("callgrind_annotate", *arguments, **options)
     assert "malformed" not in result.stderr
     return result.stdout
 
@@ -114,17 +109,16 @@ def svg_times(path):
 def firefox_profiler(path):
     """Gives a function that puts a question to profiler-cli and returns the parsed answer."""
     program = from_npm("@firefox-devtools/profiler-cli/dist/profiler-cli.js")
-    node = installed(shutil.which("node"), "node")
-    if int(run(node, "-p", "parseInt(process.versions.node)").stdout) < 20:
+    if int(run("node", "-p", "parseInt(process.versions.node)").stdout) < 20:
         pytest.skip("profiler-cli needs Node 20 or later")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         env = {**os.environ, "PROFILER_CLI_NO_SYMBOLICATE": "1", "PROFILER_CLI_SESSION_DIR": folder}
 
         def attempt(*words):
-            return subprocess.run([node, program, *words], env=env, capture_output=True, text=True, timeout=300)
+            return subprocess.run(["node", program, *words], env=env, capture_output=True, text=True, timeout=300)
 
         def ask(*words):
-            return json.loads(run(node, program, *words, "--json", env=env).stdout)
+            return json.loads(run("node", program, *words, "--json", env=env).stdout)
 
         # It gives its daemon half a second, which a busy machine overruns. The daemon starts all the same.
         loaded = attempt("load", path)
@@ -156,3 +150,8 @@ READERS = {
     "callgrind": callgrind_times,
     "svg": svg_times,
 }
+# As a test's parameters, each with the program that its reader needs.
+FORMATS = [
+    pytest.param(name, marks=pytest.mark.needs(*{"pprof": ["go"], "callgrind": ["callgrind_annotate"]}.get(name, [])))
+    for name in READERS
+]

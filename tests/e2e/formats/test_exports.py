@@ -5,14 +5,13 @@ import json
 import os
 import pty
 import re
-import shutil
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from consumers import (READERS, SVG, callgrind_annotate, firefox_profiler, installed, pprof, pprof_times,
-                       run, speedscope_stacks)
+from consumers import (FORMATS, READERS, SVG, callgrind_annotate, firefox_profiler, pprof, pprof_times, run,
+                       speedscope_stacks)
 from harness import Daemon, hotframe, php_command
 from harness.engine import Recording, php_in
 from harness.fake_agent import MS, FakeAgent, batch
@@ -91,7 +90,7 @@ def firefox_samples(path):
     return samples["time"], [names(stack) for stack in samples["stack"]]
 
 
-@pytest.mark.parametrize("format", READERS)
+@pytest.mark.parametrize("format", FORMATS)
 def test_the_reader_finds_the_times_that_top_shows(script, format, tmp_path):
     ours = times_in_top(script.query("top", "-n", "0"))
     assert ours["Shop\\rest"][1] > 0 and ours["Shop\\fibonacci"][1] > 0
@@ -99,7 +98,7 @@ def test_the_reader_finds_the_times_that_top_shows(script, format, tmp_path):
     assert_same(READERS[format](export(script, format, tmp_path)), ours, 100_000 if format == "folded" else 1)
 
 
-@pytest.mark.parametrize("format", READERS)
+@pytest.mark.parametrize("format", FORMATS)
 def test_hostile_names_stay_text_and_lost_time_is_shown(hostile, format, tmp_path):
     hostile.run("export", "--format", format, "-o", tmp_path / "export")
     names = list(HOSTILE.values())
@@ -111,7 +110,8 @@ def test_hostile_names_stay_text_and_lost_time_is_shown(hostile, format, tmp_pat
     assert_same(READERS[format](tmp_path / "export"), {**expected, "[lost]": (5e6, 5e6)})
 
 
-def test_an_empty_export_is_a_valid_file_and_says_why(hostile, tmp_path):
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_empty_export_is_a_valid_file_and_says_why(hostile, format, tmp_path):
     path = tmp_path / "export"
     checks = {
         "folded": lambda: path.read_text() == "",
@@ -121,12 +121,12 @@ def test_an_empty_export_is_a_valid_file_and_says_why(hostile, tmp_path):
         "callgrind": lambda: "PROGRAM TOTALS" in callgrind_annotate(path),
         "svg": lambda: READERS["svg"](path) == {},
     }
-    for format, check in checks.items():
-        result = hostile.run("export", "--format", format, "--service", "<none>", "-o", path)
-        assert 'no samples have the service "<none>"' in result.stderr
-        assert check(), format
+    result = hostile.run("export", "--format", format, "--service", "<none>", "-o", path)
+    assert 'no samples have the service "<none>"' in result.stderr
+    assert checks[format]()
 
 
+@pytest.mark.needs("go")
 def test_pprof_can_choose_by_state_and_route(job, tmp_path):
     path = export(job, "pprof", tmp_path)
     on_cpu = times_in_top({**job.query("top", "-n", "0", "--time", "cpu"), "lost_seconds": 0})
@@ -138,6 +138,7 @@ def test_pprof_can_choose_by_state_and_route(job, tmp_path):
     assert f" of {job.query('top')['samples']} total" in counted
 
 
+@pytest.mark.needs("callgrind_annotate")
 def test_callgrind_puts_costs_beside_the_source(script, tmp_path):
     path = export(script, "callgrind", tmp_path)
     listing = callgrind_annotate("--show-percs=no", "--threshold=100", "--context=100", path, cwd=PROGRAMS)
@@ -185,6 +186,7 @@ def test_firefox_shows_the_jit_as_a_library_with_tiers(tmp_path):
     assert_same(READERS["firefox"](path), times_in_top(recording.query("top", "-n", "0")))
 
 
+@pytest.mark.needs("chromium")
 def test_the_flame_graph_zooms_and_searches_in_a_browser(tmp_path):
     name = "<script>alert(1)</script>"
     (tmp_path / "stacks").write_text(f"main;{name};leaf 1\nmain;{name} 1\nmain;other;leaf 2\nmain 4\n")
@@ -194,7 +196,7 @@ def test_the_flame_graph_zooms_and_searches_in_a_browser(tmp_path):
     (tmp_path / "used.svg").write_text(picture.removesuffix("</svg>\n") + user)
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--no-first-run"]
     flags += ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}/browser", "--dump-dom"]
-    page = run(installed(shutil.which("chromium"), "chromium"), *flags, (tmp_path / "used.svg").as_uri()).stdout
+    page = run("chromium", *flags, (tmp_path / "used.svg").as_uri()).stdout
     seen = json.loads(ElementTree.fromstring(page).find(f"{SVG}title").text)
     whole = [["[all]", 100], ["main", 100], [name, 25], ["leaf", 13], ["other", 25], ["leaf", 25]]
     assert seen["zoomed"] == [["[all]", 100], ["main", 100], [name, 100], ["leaf", 50]]

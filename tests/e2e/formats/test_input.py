@@ -93,6 +93,7 @@ def test_a_differential_file_has_two_totals():
         ("large", 24029, {"time.Now": 205.17, "time.now": 22.91}),
     ],
 )
+@pytest.mark.needs("go")
 def test_pprof_files_have_the_corpus_facts(name, samples, highest):
     path = CORPUS / f"pprof/{name}.cpu"
     answer, own = top(path)
@@ -120,10 +121,15 @@ def test_a_heap_profile_stays_in_its_own_units(tmp_path):
     wrong = hotframe("top", "-i", path, "--sample-type", "cpu", status=2)
     assert 'choose from "alloc_objects", "alloc_space"' in wrong.stderr
 
-    hotframe("export", "--format", "pprof", "-i", path, "-o", tmp_path / "again")
-    assert "of 4196B total" in pprof("-top", "-unit=B", tmp_path / "again")
     hotframe("export", "--format", "speedscope", "-i", path, "-o", tmp_path / "again")
     assert sorted(speedscope_stacks(tmp_path / "again")) == [(["0xabc"], 100), (["0xabc", "make"], 4096)]
+
+
+@pytest.mark.needs("go")
+def test_a_heap_profile_is_exported_in_bytes(tmp_path):
+    (tmp_path / "heap").write_bytes(heap_profile())
+    hotframe("export", "--format", "pprof", "-i", tmp_path / "heap", "-o", tmp_path / "again")
+    assert "of 4196B total" in pprof("-top", "-unit=B", tmp_path / "again")
 
 
 REFUSED = {

@@ -40,6 +40,7 @@ def fields(message):
     return found
 
 
+@pytest.mark.needs("go")
 def test_go_pprof_profiles_a_running_php(served):
     command = php_command("-r", "while (true) md5(str_repeat('x', 100000));")
     with subprocess.Popen(command, env=served.env(PERF_SERVICE="busy")) as php:
@@ -50,6 +51,7 @@ def test_go_pprof_profiles_a_running_php(served):
             php.kill()
 
 
+@pytest.mark.needs("go")
 def test_a_scrape_has_one_seconds_cpu_time_in_the_shape_that_scrapers_check(served, tmp_path):
     names = (b"shop%d" % i for i in itertools.count())
 

@@ -8,6 +8,7 @@ import pytest
 from call_graph import Call, is_possible, reachable
 from harness.engine import Recording, php_in
 from harness.programs import PHP
+from harness.statistical import statistically
 from php_generator import Program
 
 SEEDS = "1-2"
@@ -31,6 +32,7 @@ def impossible(stacks, program):
     [("plain", "1"), ("function", "1"), ("tracing", "1"), ("opcache", "0")],
     ids=["no JIT", "function JIT", "tracing JIT", "system allocator"],
 )
+@pytest.mark.statistical
 def test_the_output_is_unchanged_and_few_stacks_are_impossible(generated, mode, zend_alloc, record_property):
     program, script = generated
     recording = record(script, mode, USE_ZEND_ALLOC=zend_alloc)
@@ -46,11 +48,13 @@ def test_the_output_is_unchanged_and_few_stacks_are_impossible(generated, mode, 
     # These programs change their stacks faster than another core can read them, so some notes are
     # torn. docs/testing.md has the rates, and this leaves room for cores that are further apart.
     allowed = 0.04 if zend_alloc == "1" else 0.2
-    assert wrong.total() <= allowed * stacks.total(), "\n".join(map(";".join, wrong))
+    with statistically():
+        assert wrong.total() <= allowed * stacks.total(), "\n".join(map(";".join, wrong))
     # A check that vague stacks filled would say nothing.
     vague = [stack for stack in stacks if VAGUE & set(stack)]
     assert len(stacks) - len(vague) > 100
-    assert sum(stacks[stack] for stack in vague) < 0.25 * stacks.total()
+    with statistically():
+        assert sum(stacks[stack] for stack in vague) < 0.25 * stacks.total()
 
 
 def test_native_samples_have_no_impossible_stack(generated):

@@ -10,6 +10,8 @@ from call_graph import is_possible
 from harness.engine import Recording, php_in
 from harness.programs import PHP
 
+pytestmark = pytest.mark.needs("valgrind")
+
 SEEDS = "1"
 HERE = Path(__file__).parent
 PROGRAMS = HERE.parent / "agent/programs"

@@ -10,10 +10,10 @@ import urllib.parse
 from pathlib import Path
 
 from harness import free_port, wait_until
-from harness.programs import BUILD
+from harness.programs import find_program
 
 CHDB = Path(__file__).parent.parent / "clickhouse"
-SERVER = shutil.which("clickhouse-server", path=f"{BUILD}/tools/usr/sbin:/usr/sbin:/usr/bin")
+SERVER = find_program("clickhouse-server")
 PASSWORD = "it's: s3cret"
 
 CONFIG = """<yandex>

@@ -47,7 +47,7 @@ class Daemon:
     def kill(self):
         process, self.process = self.process, None
         process.kill()
-        process.wait()
+        assert process.wait() == -signal.SIGKILL, f"it had ended by itself:\n{self.log()}"
 
     def close(self):
         try:

@@ -1,15 +1,15 @@
 """A private PHP-FPM in a folder, with a Unix socket for each pool."""
 
-import os
-import shutil
+import re
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 from . import fastcgi
+from .programs import CRASHES, find_program
 
-BINARY = shutil.which("php-fpm8.2", path=f"{os.environ['PATH']}:/usr/sbin") or "php-fpm8.2"
+BINARY = find_program("php-fpm8.2") or "php-fpm8.2"
 ONE_WORKER = "pm = static\npm.max_children = 1\n"
 
 
@@ -41,7 +41,7 @@ class Fpm:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stop()
+        self.close()
 
     def wait_for_log(self, text: str, times: int) -> None:
         deadline = time.monotonic() + 30
@@ -75,3 +75,10 @@ class Fpm:
         if self.process.poll() is None:
             self.process.send_signal(signal.SIGQUIT)
             self.process.wait(30)
+
+    def close(self) -> None:
+        """Stops it, and fails if it or a worker has crashed. FPM replaces such a worker without a fuss."""
+        self.stop()
+        log = self.log.read_text()
+        signals = [-self.process.returncode, *map(int, re.findall(r"exited on signal (\d+)", log))]
+        assert not set(signals) & set(CRASHES), f"FPM crashed:\n{log}"

@@ -89,6 +89,7 @@ class JitProcess:
 
     def stop(self) -> None:
         self.process.communicate(timeout=30)
+        assert self.process.returncode == 0
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -12,7 +13,13 @@ HOTFRAME = BUILD / "bin/hotframe"
 HOTFRAMED = BUILD / "bin/hotframed"
 EXTENSION = BUILD / "lib/hotframe.so"
 PHP = os.environ.get("HOTFRAME_PHP") or "php8.2"
-CRASHES = [signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGABRT, signal.SIGFPE]
+CRASHES = [signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGABRT, signal.SIGFPE, signal.SIGSYS]
+
+
+def find_program(name):
+    """Also where Debian or build.sh puts it outside the PATH. None if it is not installed."""
+    folders = [os.environ["PATH"], "/usr/sbin", BUILD / "tools/usr/bin", BUILD / "tools/usr/sbin"]
+    return shutil.which(name, path=":".join(map(str, [*Path("/usr/lib").glob("go-*/bin"), *folders])))
 
 
 def hotframe(*arguments, status=0, **options):

@@ -9,10 +9,9 @@ from harness import wait_until
 from harness.programs import ROOT
 from machine import WORK, child_of
 
-yaml = pytest.importorskip("yaml")
-
 
 def documented_pod(kind):
+    yaml = pytest.importorskip("yaml")
     blocks = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/containers.md").read_text())
     [manifest] = [found for found in map(yaml.safe_load, blocks) if found["kind"] == kind]
     return manifest["spec"]["template"]["spec"]

@@ -64,6 +64,7 @@ def test_node(run, tmp_path):
     assert {3, 4} <= {row["source_line"] for row in found} <= set(range(1, 8))
 
 
+@pytest.mark.needs("jsc")
 def test_javascriptcore(run):
     pid = run("jsc", "--useJITDump=1", "--useConcurrentJIT=0", PROGRAMS / "hot.js")
     rows = rows_of(f"/tmp/jit-{pid}.dump")
@@ -72,6 +73,7 @@ def test_javascriptcore(run):
     assert ("", "") not in kinds(rows)
 
 
+@pytest.mark.needs("java")
 def test_java(run):
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"]
     rows = rows_of(f"/tmp/perf-{run('java', *flags, PROGRAMS / 'Hot.java')}.map")

@@ -14,6 +14,7 @@ import pytest
 from harness import BUILD, hotframe, hotframe_json, wait_until
 from harness.jit import DAEMON, JITDUMP, PERF_MAP
 from harness.programs import ROOT
+from harness.statistical import statistically
 
 
 def run(*command, **options):
@@ -190,6 +191,7 @@ def test_the_example_reaches_the_daemon(daemon, known, example, program):
 
 
 @pytest.mark.parametrize("output", ["map", "jitdump"])
+@pytest.mark.statistical
 def test_perf_names_the_examples_functions_and_lines(example, litter, tmp_path, output):
     perf = ["perf", "--buildid-dir", tmp_path]
     data = tmp_path / "perf.data"
@@ -207,8 +209,10 @@ def test_perf_names_the_examples_functions_and_lines(example, litter, tmp_path, 
     if output == "jitdump":
         run(*perf, "inject", "--jit", "-i", data, "-o", data := tmp_path / "injected.data")
         lines = shares("srcline")
-        assert 60 < lines["split.tiny:3"] < 80 and 20 < lines["split.tiny:7"] < 40
+        with statistically():
+            assert 60 < lines["split.tiny:3"] < 80 and 20 < lines["split.tiny:7"] < 40
         rows = hotframe_json("jit", "list", f"/tmp/jit-{pid}.dump")["rows"]
         assert [(row["name"], row["source_line"]) for row in rows] == [("heavy", 1), ("light", 5)]
     functions = shares("symbol")
-    assert 60 < functions["heavy"] < 80 and 20 < functions["light"] < 40
+    with statistically():
+        assert 60 < functions["heavy"] < 80 and 20 < functions["light"] < 40

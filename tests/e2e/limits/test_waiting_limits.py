@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fleet.fleet_support import Central, counter, error_of, forwarded
 from harness import wait_until
-from harness.clickhouse import SERVER, ClickHouse
+from harness.clickhouse import ClickHouse
 from limits.caps import GIB, MIB, cap_daemon, large, peak_of, with_memory
 from limits.inputs import FIRST_SECOND, segment, zstd
 
@@ -54,7 +54,7 @@ def test_a_query_may_take_a_minute(daemon, seconds, words):
         assert words in asked.result().stderr
 
 
-@pytest.mark.skipif(not SERVER, reason="it needs clickhouse-server")
+@pytest.mark.needs("clickhouse-server")
 def test_1024_batches_may_wait(descriptors):
     with ClickHouse() as server, Central("--store", server.store()) as central:
         cap_daemon(central, memory=16 * GIB)

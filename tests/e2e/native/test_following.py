@@ -11,6 +11,7 @@ import pytest
 
 from harness import hotframe, hotframe_json, wait_until
 from harness.programs import HOTFRAME
+from harness.statistical import statistically
 from recordings import FILE, SAMPLING, record, seconds, share, stacks, threads_with_timelines, top
 
 pytestmark = pytest.mark.usefixtures("perf_event")
@@ -35,20 +36,24 @@ def finish(target, recorder):
 def check_each_counts_once(total):
     answer = top()
     for name, expected in [("inThread", 0.3), ("inChild", 0.3), ("both", total)]:
-        assert 0.4 < seconds(answer, name, "total_seconds") / expected < 1.7
+        with statistically():
+            assert 0.4 < seconds(answer, name, "total_seconds") / expected < 1.7
 
 
+@pytest.mark.statistical
 def test_threads_and_children_count_once_each(built):
     record("sh", "-c", '"$0" 0.3 thread,fork; "$0" 0.3; exit 7', built / "split", status=7)
     check_each_counts_once(1.2)
     assert "second" in threads_with_timelines()
 
 
+@pytest.mark.statistical
 def test_a_running_process_with_its_later_threads_and_children(built, start):
     target = start(built / "split", 0.3, "wait,thread,fork")
     finish(target, attach(start, target))
     check_each_counts_once(0.9)
-    assert share(top()) == pytest.approx(70, abs=5)
+    with statistically():
+        assert share(top()) == pytest.approx(70, abs=5)
 
 
 def test_a_duration_ends_the_recording_and_not_the_process(built, start):
@@ -72,6 +77,7 @@ def test_time_in_the_kernel_stands_under_its_caller(built, root):
     assert stacks()[0][-2:] == ["access", "[kernel]"]
 
 
+@pytest.mark.statistical
 def test_a_stripped_program_has_one_offset_for_each_function(built):
     subprocess.run(["strip", "-o", "bare", built / "split"], check=True)
     record("./bare", 1)
@@ -79,7 +85,8 @@ def test_a_stripped_program_has_one_offset_for_each_function(built):
     heavy, light = (
         f"bare+0x{re.search(rf'0*(.*) T work::{name}', symbols)[1]}" for name in ("heavy", "light")
     )
-    assert share(top(), heavy, light) == pytest.approx(70, abs=5)
+    with statistically():
+        assert share(top(), heavy, light) == pytest.approx(70, abs=5)
 
 
 def test_a_program_that_was_replaced_keeps_its_own_names(built, start):
@@ -103,6 +110,7 @@ def test_another_mount_namespace_with_its_own_debug_files(built, start, root):
     assert (top()["rows"][0]["name"], top()["rows"][0]["file"]) == ("work::heavy", "inside")
 
 
+@pytest.mark.statistical
 def test_what_the_kernel_dropped_is_shown_as_lost(built, start):
     target = start(built / "split", 1, "wait,deep")
     recorder = attach(start, target)
@@ -115,7 +123,8 @@ def test_what_the_kernel_dropped_is_shown_as_lost(built, start):
     assert "the kernel dropped" in said
     answer = top()
     assert answer["lost_seconds"] > 0.1
-    assert 0.5 < answer["total_seconds"] + answer["lost_seconds"] < 1.7
+    with statistically():
+        assert 0.5 < answer["total_seconds"] + answer["lost_seconds"] < 1.7
 
 
 def test_a_user_without_privileges_samples_only_their_own(built, start, as_nobody):

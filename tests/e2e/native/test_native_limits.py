@@ -31,6 +31,7 @@ def test_256_mib_of_samples_may_wait_for_names(built, seconds, impatient):
     assert_whole(seconds)
 
 
+@pytest.mark.needs("java")
 def test_32_mib_may_wait_for_a_jvm_in_the_daemon(built, start):
     name = uuid.uuid4().hex[:12]
     program = shutil.copy(built / "nameless", f"./{name}")

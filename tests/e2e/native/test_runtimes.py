@@ -9,6 +9,7 @@ import pytest
 
 from harness import hotframe_json
 from harness.programs import HOTFRAME, PHP, ROOT
+from harness.statistical import statistically
 from recordings import FILE, PROGRAMS, record, seconds, share, stacks, top
 
 pytestmark = pytest.mark.usefixtures("perf_event")
@@ -37,16 +38,19 @@ def share_by_perf(*command, inject=False):
 
 def check_split(by_perf):
     ours = share(top())
-    assert ours == pytest.approx(70, abs=5)
-    assert ours == pytest.approx(by_perf, abs=5)
+    with statistically():
+        assert ours == pytest.approx(70, abs=5)
+        assert ours == pytest.approx(by_perf, abs=5)
 
 
+@pytest.mark.statistical
 def test_cpp(built):
     record(built / "split", 1)
     check_split(share_by_perf(built / "split", "1"))
     assert stacks()[0][-4:] == ["main", "work::repeat", "work::both", "work::heavy"]
 
 
+@pytest.mark.statistical
 def test_node_needs_no_flag_and_leaves_no_log(tmp_path):
     record("node", PROGRAMS / "split.js")
     assert [path.name for path in tmp_path.iterdir()] == [FILE]
@@ -61,9 +65,11 @@ def test_node_keeps_the_users_options_and_log(tmp_path, monkeypatch):
     assert len(list(tmp_path.glob("isolate-*-v8.log"))) == 1
 
 
+@pytest.mark.statistical
 def test_nodes_buffered_jitdump_gives_lines():
     record("env", "-u", "NODE_OPTIONS", "node", "--perf-prof", PROGRAMS / "split.js", 200)
-    assert share(top()) == pytest.approx(70, abs=5)
+    with statistically():
+        assert share(top()) == pytest.approx(70, abs=5)
     hottest = top("--by", "line")["rows"][0]
     assert (hottest["name"], hottest["line"] in (2, 3, 4)) == ("heavy", True)
 
@@ -74,11 +80,15 @@ def test_a_runtime_without_symbols_gets_its_flag_named():
     assert top()["rows"][0]["name"] == "[unresolved]"
 
 
+@pytest.mark.statistical
+@pytest.mark.needs("jsc")
 def test_jsc():
     record("jsc", PROGRAMS / "split.js")
     check_split(share_by_perf("jsc", "--useJITDump=1", PROGRAMS / "split.js", inject=True))
 
 
+@pytest.mark.statistical
+@pytest.mark.needs("java", "javac")
 def test_java_whose_map_appears_only_at_exit():
     subprocess.run(["javac", "-d", ".", PROGRAMS / "Split.java"], check=True)
     record("java", "-Xbatch", "Split")
@@ -87,6 +97,7 @@ def test_java_whose_map_appears_only_at_exit():
     assert "JavaMain" in stacks("--focus", "Split.heavy")[0]
 
 
+@pytest.mark.statistical
 def test_the_example_jit_over_the_socket_alone(built):
     record(built / "tiny_jit", TINY, 2, "daemon")
     hottest = top("--by", "line")["rows"][0]
@@ -95,14 +106,18 @@ def test_the_example_jit_over_the_socket_alone(built):
 
 
 @pytest.mark.parametrize("how", ["daemon", "jitdump", "counter"])
+@pytest.mark.statistical
 def test_code_replaced_at_one_address_has_each_name_for_its_time(built, how):
     record(built / "replaced", how)
-    assert share(top(), "first", "second") == pytest.approx(70, abs=15)
+    with statistically():
+        assert share(top(), "first", "second") == pytest.approx(70, abs=15)
 
 
+@pytest.mark.statistical
 def test_code_replaced_in_a_perf_map_is_dated_by_our_looks_at_it(built):
     record(built / "replaced", "map")
-    assert 5 < share(top(), "first", "second") < 95
+    with statistically():
+        assert 5 < share(top(), "first", "second") < 95
 
 
 HASHING = """function hot() { for ($i = 0; $i < 20000; $i++) md5("a$i"); }

@@ -1,7 +1,6 @@
 """The help and the manual pages."""
 
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -18,8 +17,6 @@ def all_commands(*path):
 
 
 def manual(program):
-    if not shutil.which("groff"):
-        pytest.skip("groff is not installed")
     page = subprocess.check_output([program, "--generate", "man"])
     shown = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou"], input=page, capture_output=True)
     assert shown.stderr == b""
@@ -33,6 +30,7 @@ def test_every_command_has_examples():
         assert " ".join(["hotframe", *path]) in text.partition("Examples:")[2]
 
 
+@pytest.mark.needs("groff")
 def test_the_manual_pages_have_every_command_and_option():
     page = manual(HOTFRAME)
     for path, text in all_commands():

@@ -1,14 +1,13 @@
 """What needs a terminal, in a tmux server of the test's own."""
 
 import shlex
-import shutil
 import subprocess
 
 import pytest
 from harness import wait_until
 from harness.programs import HOTFRAME
 
-pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+pytestmark = pytest.mark.needs("tmux")
 
 
 class Terminal:
@@ -81,11 +80,10 @@ def test_live_top_needs_a_terminal(daemon):
     assert "needs a terminal" in daemon.run("top", "--live", status=2).stderr
 
 
+@pytest.mark.needs("zsh", "fish")
 @pytest.mark.parametrize("shell", ["bash --norc", "zsh -f", "fish --no-config --private"])
 def test_shells_complete_commands_options_values_and_files(daemon, terminal, shell):
     name = shell.split()[0]
-    if not shutil.which(name):
-        pytest.skip(f"{name} is not installed")
     (daemon.folder / "first.hotframe").touch()
     terminal.start(f"cd {daemon.folder}; HOME=$PWD PATH={HOTFRAME.parent}:$PATH {shell}")
     load = {

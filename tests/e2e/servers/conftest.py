@@ -28,8 +28,7 @@ def start_fpm(daemon):
 
     yield start
     for fpm in started:
-        fpm.stop()
-        assert "SIGSEGV" not in fpm.log.read_text()
+        fpm.close()
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import fastcgi, wait_until
+from harness.statistical import statistically
 
 JIT = ["opcache.jit=tracing", "opcache.jit_buffer_size=32M"]
 
@@ -17,13 +18,15 @@ def threads_of(pid):
     return list(Path(f"/proc/{pid}/task").iterdir())
 
 
+@pytest.mark.statistical
 def test_workers_are_sampled_though_their_environment_is_cleared(start_fpm, site, counted, daemon):
     fpm = start_fpm({"shop": "pm.max_children = 3"})
     for _ in range(12):
         fpm.get(site, "/?do=compute")
     counted(12, "--service", "shop")
     top = daemon.query("top", "--sort", "total")
-    assert top["total_seconds"] == pytest.approx(12 * 0.02, rel=0.25)
+    with statistically():
+        assert top["total_seconds"] == pytest.approx(12 * 0.02, rel=0.25)
     assert [row["file"] for row in top["rows"] if row["name"] == "compute"] == ["work.php"]
     assert len(threads_of(fpm.process.pid)) == 1
 

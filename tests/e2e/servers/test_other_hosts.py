@@ -33,6 +33,7 @@ def serving(command, env, log, ready):
     finally:
         server.terminate()
         server.wait(30)
+    assert server.returncode in (0, -signal.SIGTERM), log.read_text()
 
 
 def test_apache_prefork_through_graceful_restarts(daemon, site, counted, hottest):

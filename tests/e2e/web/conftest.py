@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import BUILD, EXTENSION, Daemon, free_port, wait_until
-from harness.clickhouse import SERVER, ClickHouse
+from harness.clickhouse import ClickHouse
 from harness.fpm import Fpm
 
 HERE = Path(__file__).parent
@@ -27,8 +27,6 @@ def store(request):
     if getattr(request, "param", "sqlite") == "sqlite":
         yield []
         return
-    if not SERVER:
-        pytest.skip("it needs clickhouse-server, which ./build.sh test unpacks")
     with ClickHouse() as server:
         yield ["--store", server.store()]
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -12,9 +11,10 @@ from serving import web
 
 from harness import hotframe, php_command, wait_until
 from harness.fake_agent import MS, FakeAgent, batch
-from harness.programs import HOTFRAME
+from harness.programs import HOTFRAME, find_program
 
 HERE = Path(__file__).parent
+CHROMIUM = os.environ.get("HOTFRAME_CHROMIUM", "chromium")
 
 
 @pytest.fixture(scope="session")
@@ -28,11 +28,11 @@ def lost_samples(shop):
     wait_until(lambda: daemon.query("top", "--service", "lossy")["lost_seconds"] > 0)
 
 
-@pytest.mark.parametrize("store", ["sqlite", "clickhouse"], indirect=True)
+@pytest.mark.needs(CHROMIUM)
+@pytest.mark.parametrize(
+    "store", ["sqlite", pytest.param("clickhouse", marks=pytest.mark.needs("clickhouse-server"))], indirect=True
+)
 def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
-    chromium = shutil.which(os.environ.get("HOTFRAME_CHROMIUM", "chromium"))
-    if not chromium:
-        pytest.skip("chromium is not installed")
     daemon = shop.daemon
     recording = tmp_path / "script.hotframe"
     script = f"require '{shop.root}/src/Cart.php'; Shop\\search(20);"
@@ -52,7 +52,7 @@ def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
     ):
         wait_until(lambda: "fgets" in [row["function"] for row in daemon.query("ps")["rows"]])
         setup = {
-            "chromium": chromium,
+            "chromium": find_program(CHROMIUM),
             "hotframe": str(HOTFRAME),
             "server": str(daemon.query_socket),
             "recording": str(recording),
