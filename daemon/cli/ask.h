@@ -9,6 +9,9 @@
 
 namespace hotframe {
 
+struct DiffAnswer;
+struct ProcessesAnswer;
+
 Options sourceOptions();  // the daemon's and -i
 Options queryOptions();   // those and the selector's
 Option limitOption();
@@ -26,6 +29,17 @@ std::string ask(const char* endpoint, Query query, const Parameters& parameters)
 // In App\Cart the "\C" is a valid part of a pattern, but not the one that was meant.
 void warnOfLoneSeparators(const Parameters& parameters);
 
+template <typename T>
+std::string whyPartial(const Parameters& parameters) {
+  if (std::is_same_v<T, ProcessesAnswer>) {
+    return "a process did not answer";
+  }
+  // Either side of a diff may be a file.
+  return parameters.has("input") || std::is_same_v<T, DiffAnswer>
+             ? "a part of the data could not be read"
+             : "some data is missing or damaged, and \"hotframe status\" says why";
+}
+
 // Prints the JSON if that was asked for, and else calls `render`. Returns the exit status.
 template <typename T, typename Render>
 int show(const std::string& json, const Parameters& parameters, Render render) {
@@ -40,7 +54,7 @@ int show(const std::string& json, const Parameters& parameters, Render render) {
   }
   warnOfLoneSeparators(parameters);
   if (answer.partial) {
-    warn("this answer is partial: some data is damaged, or a process did not answer");
+    warn("this answer is partial: " + whyPartial<T>(parameters));
   }
   return 0;
 }

@@ -56,7 +56,8 @@ std::unique_ptr<Source> openFile(const std::string& path, const Parameters& para
     for (const auto& warning : read.warnings) {
       warn(fmt::format("{}: {}", quote(path), warning));
     }
-    return std::make_unique<ProfileSource>(std::move(read.profile), read.unit, read.partial);
+    return std::make_unique<ProfileSource>(std::move(read.profile), read.unit, read.partial,
+                                           read.whyEmpty);
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("cannot read {} with {}", quote(path), error.what()));
   } catch (const std::runtime_error& error) {

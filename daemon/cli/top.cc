@@ -44,11 +44,16 @@ std::string topHeadline(const TopAnswer& answer) {
     return formatAmount(answer.totalSeconds, answer.unit) +
            (answer.unit == "bytes" ? "" : " " + answer.unit) + " in all";
   }
-  return fmt::format(
-      "{} in {}{}: {}{}", formatSeconds(answer.totalSeconds), counted(answer.samples, "sample"),
-      answer.requests > 0 ? " of " + counted(answer.requests, "request") : "",
-      stateShares(answer.states),
-      answer.lostSeconds > 0 ? "; " + formatSeconds(answer.lostSeconds) + " more was lost" : "");
+  const auto lost =
+      answer.lostSeconds > 0 ? "; " + formatSeconds(answer.lostSeconds) + " more was lost" : "";
+  // Another tool's file may have nothing but the times.
+  if (answer.samples == 0) {
+    return formatSeconds(answer.totalSeconds) + " in all" + lost;
+  }
+  return fmt::format("{} in {}{}: {}{}", formatSeconds(answer.totalSeconds),
+                     counted(answer.samples, "sample"),
+                     answer.requests > 0 ? " of " + counted(answer.requests, "request") : "",
+                     stateShares(answer.states), lost);
 }
 
 TextTable topTable(const TopAnswer& answer) {

@@ -58,13 +58,14 @@ class LiveTop {
       question.add("limit", typing_ || !filter_.empty() ? "0" : "500");
     }
     answer_ = fromJson<TopAnswer>(ask("top", top, question));
-    status_ = answer_.partial ? "some data is damaged" : answer_.note;
+    status_ = answer_.partial ? whyPartial<TopAnswer>(question) : answer_.note;
   }
 
   void askOpened(const TopRow& row) {
     auto question = without({"by", "sort", "limit"});
     question.add("function", row.name);
-    question.add("file", row.file);
+    // Only a file can have namesakes, and an older daemon would not understand the line.
+    question.add("file", question.has("input") ? location(row.file, row.line) : row.file);
     const auto source = askLines(question);
     question.remove("source-root");
     const auto neighbours = fromJson<CallersAnswer>(ask("callers", callers, question));

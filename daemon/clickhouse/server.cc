@@ -9,6 +9,7 @@
 #include "daemon/net/target.h"
 #include "daemon/net/unavailable.h"
 #include "daemon/text/escape.h"
+#include "proto/cut_text.h"
 
 namespace hotframe::clickhouse {
 namespace {
@@ -30,7 +31,7 @@ ServerError errorIn(const HttpResponse& response, const std::string& server) {
     const auto at = text.find(kBefore);
     text.remove_prefix(at == std::string_view::npos ? 0 : at + kBefore.size());
   }
-  text = text.substr(0, std::min({text.find(", e.what()"), text.find('\n'), std::size_t{400}}));
+  text = cutText(text, std::min({text.find(", e.what()"), text.find('\n'), std::size_t{400}}));
   const bool denied = response.status == 401 || response.status == 403;
   return {fmt::format("ClickHouse at {} answers {}: {}{}", server,
                       code == 0 ? fmt::format("with HTTP status {}", response.status)

@@ -5,6 +5,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "daemon/text/errors.h"
+#include "proto/cut_text.h"
 
 namespace hotframe {
 namespace {
@@ -83,7 +84,7 @@ HostReport decodeReport(std::string_view bytes) {
     });
   };
   readFields(
-      bytes, [&](auto tag, std::string_view text) { set(tag, text.substr(0, kMaxReportText)); },
+      bytes, [&](auto tag, std::string_view text) { set(tag, cutText(text, kMaxReportText)); },
       set);
   return report;
 }

@@ -8,6 +8,7 @@
 #include "daemon/os/counters.h"
 #include "daemon/os/log.h"
 #include "daemon/text/timestamp.h"
+#include "proto/cut_text.h"
 
 namespace hotframe {
 namespace {
@@ -28,7 +29,9 @@ std::chrono::milliseconds timeToSend(std::size_t bytes) {
 std::string errorIn(const HttpResponse& response) {
   const auto json = nlohmann::json::parse(response.body, nullptr, /*allow_exceptions=*/false);
   const auto error = json.find("error");
-  return error != json.end() && error->is_string() ? error->get<std::string>().substr(0, 500) : "";
+  return error != json.end() && error->is_string()
+             ? std::string(cutText(error->get<std::string>(), 500))
+             : "";
 }
 
 std::string describeRefusal(const HttpResponse& response) {

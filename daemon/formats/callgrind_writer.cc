@@ -91,6 +91,10 @@ std::string toCallgrind(const Excerpt& excerpt) {
   const FunctionList functions(excerpt.profile.dictionary);
   const Function everything;
   auto entries = functions.entries();
+  // The format knows a function by its name and file alone.
+  for (auto& [name, file, function] : entries) {
+    name += function->hasNamesake ? fmt::format(":{}", function->firstLine) : "";
+  }
   const auto root = static_cast<std::uint32_t>(entries.size());
   entries.push_back({"[all]", "", &everything});
 

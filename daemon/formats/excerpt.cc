@@ -35,15 +35,14 @@ WholeUnit wholeUnitOf(const Excerpt& excerpt) {
 }
 
 FunctionList::FunctionList(const Dictionary& dictionary) : numbers_(dictionary.functions.size()) {
-  std::vector<std::tuple<std::string_view, std::string_view, FunctionId>> sorted;
+  std::vector<std::pair<FunctionIdentity, FunctionId>> sorted;
   for (std::uint32_t i = 1; i < numbers_.size(); ++i) {
-    const auto& function = dictionary.functions[FunctionId{i}];
-    sorted.emplace_back(function.name, function.file, FunctionId{i});
+    sorted.emplace_back(identityOf(dictionary.functions[FunctionId{i}]), FunctionId{i});
   }
   std::sort(sorted.begin(), sorted.end());
-  for (const auto& [name, file, id] : sorted) {
-    const auto* last = entries_.empty() ? nullptr : entries_.back().function;
-    if (last == nullptr || last->name != name || last->file != file) {
+  for (const auto& [identity, id] : sorted) {
+    if (entries_.empty() || identityOf(*entries_.back().function) != identity) {
+      const auto [name, file, line] = identity;
       const bool blank = name.find_first_not_of(' ') == std::string_view::npos;
       entries_.push_back(
           {blank ? "[unknown]" : printable(name), printable(file), &dictionary.functions[id]});

@@ -37,7 +37,7 @@ struct WholeUnit {
 
 WholeUnit wholeUnitOf(const Excerpt& excerpt);
 
-// Functions as "top" tells them apart, by name and file, numbered from zero in the order of those.
+// Functions as "top" tells them apart, numbered from zero in the order of their names and files.
 class FunctionList {
  public:
   struct Entry {

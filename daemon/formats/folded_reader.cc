@@ -109,6 +109,17 @@ Column chooseColumn(std::string_view text, const ReadOptions& options,
 
 }  // namespace
 
+bool startsLikeFolded(std::string_view text) {
+  constexpr std::size_t kLinesToLookAt = 100;
+  std::size_t lines = 0;
+  std::size_t withCount = 0;
+  forEachStackLine(text, [&](std::size_t /*number*/, std::string_view line) {
+    withCount += takeCount(line) ? 1 : 0;
+    return ++lines < kLinesToLookAt;
+  });
+  return withCount > 0 && 2 * withCount >= lines;
+}
+
 ForeignProfile readFolded(std::string_view text, const ReadOptions& options) {
   constexpr std::size_t kListed = 5;
   std::vector<std::string> warnings;
@@ -145,7 +156,7 @@ ForeignProfile readFolded(std::string_view text, const ReadOptions& options) {
       }
       builder.push({&at->second, 1});
     }
-    const auto ticks = unit.unit.name == "samples" ? std::min(std::round(*count), 1e18L) : 1;
+    const auto ticks = unit.unit.name == "samples" ? std::min(std::round(*count), 1e18L) : 0;
     builder.add({.context = context, .ticks = static_cast<std::uint64_t>(ticks)}, *count);
     ++read;
     return true;

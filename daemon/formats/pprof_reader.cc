@@ -20,11 +20,12 @@ using protozero::pbf_wire_type;
 using Place = ProfileBuilder::Place;
 
 constexpr std::size_t kMaxEntries = 10'000'000;  // of a table or of a list in a sample
+constexpr std::size_t kMaxTypes = 100;
 // A string is stored once and may be used any number of times.
 constexpr std::size_t kMaxStringUse = std::size_t{2} << 30;
 
 [[noreturn]] void damaged(std::string_view why) {
-  throw std::runtime_error(
+  throw NotPprof(
       fmt::format("it is not a recording, folded stacks or a whole pprof file: {}", why));
 }
 
@@ -129,7 +130,20 @@ class Reader {
         .state = type == "delay" ? ThreadState::kBlocked : stateNamed(type)};
     forEach(bytes_, ProfileField::kSample,
             [&](auto message) { readSample(message, blank, builder); });
-    return builder.finish();
+    auto result = builder.finish();
+    std::vector<std::string> others;
+    for (std::size_t i = 0; i < types_.size(); ++i) {
+      if (hasData_[i] && i != chosen_) {
+        others.push_back(quote(types_[i].first));
+      }
+    }
+    if (!others.empty()) {
+      result.whyEmpty = fmt::format(
+          "the file's sample type {} is zero everywhere: --sample-type chooses one with data, from "
+          "{}",
+          quote(type), fmt::join(others, ", "));
+    }
+    return result;
   }
 
  private:
@@ -150,7 +164,6 @@ class Reader {
   }
 
   void chooseType(const ReadOptions& options) {
-    constexpr std::size_t kMaxTypes = 100;
     forEach(bytes_, ProfileField::kSampleType, [&](auto message) {
       const Numbers in(message);
       types_.emplace_back(string(in[ValueTypeField::kType]), string(in[ValueTypeField::kUnit]));
@@ -170,7 +183,7 @@ class Reader {
         chosen_ = i;
         found = true;
       }
-      if (type == "samples") {
+      if (type == "samples" || type == "sample") {
         ticks_ = i;
       }
     }
@@ -180,19 +193,38 @@ class Reader {
     }
   }
 
+  std::pair<std::string_view, std::string_view> nameAndFile(const Numbers& function) {
+    const auto name = string(function[FunctionField::kName]);
+    return {name.empty() ? string(function[FunctionField::kSystemName]) : name,
+            string(function[FunctionField::kFile])};
+  }
+
   absl::flat_hash_map<std::uint64_t, FunctionId> readFunctions(ProfileBuilder& builder) {
+    struct FirstLines {
+      std::uint32_t last = 0;
+      bool differ = false;
+    };
+    absl::flat_hash_map<std::pair<std::string_view, std::string_view>, FirstLines> firstLines;
     bool isPhp = false;
     forEach(bytes_, ProfileField::kFunction, [&](auto message) {
-      isPhp = isPhp || string(Numbers(message)[FunctionField::kFile]).ends_with(".php");
+      const Numbers in(message);
+      const auto names = nameAndFile(in);
+      isPhp = isPhp || names.second.ends_with(".php");
+      if (const auto line = in.line(FunctionField::kStartLine); line != 0) {
+        auto& [last, differ] = firstLines[names];
+        differ = differ || (last != 0 && last != line);
+        last = line;
+      }
     });
     absl::flat_hash_map<std::uint64_t, FunctionId> functions;
     forEach(bytes_, ProfileField::kFunction, [&](auto message) {
       const Numbers in(message);
-      const auto name = string(in[FunctionField::kName]);
-      Function function{
-          .name = std::string(name.empty() ? string(in[FunctionField::kSystemName]) : name),
-          .file = std::string(string(in[FunctionField::kFile])),
-          .firstLine = in.line(FunctionField::kStartLine)};
+      const auto names = nameAndFile(in);
+      const auto lines = firstLines.find(names);
+      Function function{.name = std::string(names.first),
+                        .file = std::string(names.second),
+                        .firstLine = in.line(FunctionField::kStartLine),
+                        .hasNamesake = lines != firstLines.end() && lines->second.differ};
       function.kind = isPhp ? kindInPhp(function) : FunctionKind::kUser;
       functions[in[FunctionField::kId]] = builder.function(std::move(function));
     });
@@ -256,6 +288,9 @@ class Reader {
     if (list_.size() != types_.size()) {
       damaged(fmt::format("a sample has {} values for {} types", list_.size(), types_.size()));
     }
+    for (std::size_t i = 0; i < list_.size(); ++i) {
+      hasData_[i] = hasData_[i] || list_[i] != 0;
+    }
     const auto value = static_cast<std::int64_t>(list_[chosen_]);
     if (value < 0) {
       throw std::runtime_error(
@@ -263,7 +298,7 @@ class Reader {
           "\"hotframe diff\"");
     }
     sample.ticks =
-        ticks_ ? std::max<std::int64_t>(0, static_cast<std::int64_t>(list_[*ticks_])) : 1;
+        ticks_ ? std::max<std::int64_t>(0, static_cast<std::int64_t>(list_[*ticks_])) : 0;
     readLabels(message, sample, builder);
     readList(message, SampleField::kLocations, list_);
     for (auto id = list_.rbegin(); value > 0 && id != list_.rend(); ++id) {
@@ -278,6 +313,7 @@ class Reader {
   std::vector<std::string_view> strings_;
   std::size_t stringUse_ = 0;
   std::vector<std::pair<std::string_view, std::string_view>> types_;  // with their units
+  std::array<bool, kMaxTypes> hasData_{};                             // by type
   std::size_t chosen_ = 0;
   std::optional<std::size_t> ticks_;  // the type that counts samples
   // A location is a stretch of the places, outermost first.

@@ -1,6 +1,10 @@
 // pprof's gzipped protobuf. Parca wants the ids of each table to count from one.
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
 #include <protozero/pbf_builder.hpp>
 
 #include "daemon/formats/gzip.h"
@@ -13,13 +17,47 @@ namespace {
 
 using protozero::pbf_builder;
 
+// Pyroscope refuses a whole profile unless each label's name is one that Prometheus allows, and it
+// keeps those that begin with two underscores for itself.
+std::string allowedLabelName(std::string key) {
+  std::replace_if(
+      key.begin(), key.end(), [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  const bool isTaken = key == kServiceLabel || key == kRouteLabel || key == kStateLabel;
+  const bool startsWell = !key.empty() && !absl::ascii_isdigit(key[0]) && !key.starts_with("__") &&
+                          key != "_";  // "_2" may follow
+  return isTaken || !startsWell ? "label_" + key : key;
+}
+
+// By key. Those that need no change come first, and a name that is then in use gets a number.
+std::map<std::string_view, std::string> labelNamesOf(const Dictionary& dictionary) {
+  std::map<std::string_view, std::string> names;
+  for (std::uint32_t i = 1; i < dictionary.contexts.size(); ++i) {
+    for (const auto& [key, value] : dictionary.contexts[ContextId{i}].labels) {
+      names.try_emplace(key);
+    }
+  }
+  absl::flat_hash_map<std::string, std::uint32_t> uses;
+  for (auto& [key, name] : names) {
+    name = allowedLabelName(std::string(key));
+    uses[name] += name == key ? 1 : 0;
+  }
+  for (auto& [key, name] : names) {
+    for (const auto stem = name; name != key && uses[name] > 0;) {
+      name = fmt::format("{}_{}", stem, ++uses[stem]);
+    }
+    uses[name] = std::max(uses[name], 1U);
+  }
+  return names;
+}
+
 class Writer {
  public:
   explicit Writer(const Excerpt& excerpt)
       : excerpt_(excerpt),
         dictionary_(excerpt.profile.dictionary),
         functions_(dictionary_),
-        whole_(wholeUnitOf(excerpt)) {
+        whole_(wholeUnitOf(excerpt)),
+        labelNames_(labelNamesOf(dictionary_)) {
     intern("");
   }
 
@@ -124,9 +162,9 @@ class Writer {
     if (!isNew) {
       return at->second;
     }
-    const auto add = [&labels = at->second, this](std::string_view key, std::string_view value) {
-      if (!key.empty() && !value.empty()) {
-        const auto keyAt = intern(printable(key));
+    const auto add = [&labels = at->second, this](const std::string& key, std::string_view value) {
+      if (!value.empty()) {
+        const auto keyAt = intern(key);
         labels.emplace_back(keyAt, intern(printable(value)));
       }
     };
@@ -135,8 +173,7 @@ class Writer {
     add(kRouteLabel, context.route);
     add(kStateLabel, state);
     for (const auto& [key, value] : context.labels) {
-      const bool taken = key == kServiceLabel || key == kRouteLabel || key == kStateLabel;
-      add(taken ? "label_" + key : key, value);
+      add(labelNames_.at(key), value);
     }
     return at->second;
   }
@@ -172,6 +209,7 @@ class Writer {
   const Dictionary& dictionary_;
   FunctionList functions_;
   WholeUnit whole_;
+  std::map<std::string_view, std::string> labelNames_;
   std::string bytes_;
   pbf_builder<ProfileField> out_{bytes_};
   absl::flat_hash_map<std::string, std::int64_t> strings_;

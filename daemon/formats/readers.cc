@@ -70,9 +70,18 @@ ForeignProfile readForeign(std::string_view bytes, const ReadOptions& options) {
       throw std::runtime_error(fmt::format("it is {}, which is not supported: {}", name, advice));
     }
   }
-  // A pprof file has a zero byte at least as the length of its first string.
-  return bytes.find('\0') != std::string_view::npos ? readPprof(bytes, options)
-                                                    : readFolded(bytes, options);
+  // A pprof file has a zero byte at least as the length of its first string. Folded stacks have
+  // one in the name of each anonymous class.
+  if (bytes.find('\0') != std::string_view::npos) {
+    try {
+      return readPprof(bytes, options);
+    } catch (const NotPprof&) {
+      if (!startsLikeFolded(bytes)) {
+        throw;
+      }
+    }
+  }
+  return readFolded(bytes, options);
 }
 
 }  // namespace hotframe

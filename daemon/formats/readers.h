@@ -22,10 +22,19 @@ struct ForeignProfile {
   // Some lines could not be read.
   bool partial = false;
   std::vector<std::string> warnings;
+  // What to say if the profile is empty.
+  std::string whyEmpty = "the file has no stack with a count above zero";
+};
+
+struct NotPprof : std::runtime_error {
+  using runtime_error::runtime_error;
 };
 
 // Tells the format by the content. Options that do not fit the file throw UsageError.
 ForeignProfile readForeign(std::string_view bytes, const ReadOptions& options);
+
+// Most of its first lines end in a count.
+bool startsLikeFolded(std::string_view text);
 
 ForeignProfile readFolded(std::string_view text, const ReadOptions& options);
 ForeignProfile readPprof(std::string_view bytes, const ReadOptions& options);

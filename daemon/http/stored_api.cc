@@ -9,6 +9,7 @@
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/timestamp.h"
+#include "proto/cut_text.h"
 
 namespace hotframe {
 namespace {
@@ -76,7 +77,7 @@ HttpResponse downloadResponse(const Source& source, const Parameters& parameters
           file.contentType,
           {{"Content-Disposition", fmt::format("attachment; filename=\"{}\"", file.fileName)},
            {kPartialHeader, file.partial ? "true" : "false"},
-           {kNoteHeader, percentEncode(file.note.substr(0, 2000))}}};
+           {kNoteHeader, percentEncode(cutText(file.note, 2000))}}};
 }
 
 }  // namespace hotframe

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -57,9 +58,19 @@ struct Function {
   std::string className;
   std::uint32_t firstLine = 0;
   FunctionKind kind = FunctionKind::kUser;
+  // In another tool's file, a different function has the same name and file. It is never stored.
+  bool hasNamesake = false;
 
   bool operator==(const Function&) const = default;
 };
+
+// What answers tell functions apart by: the name and the file, since a deploy moves the first line.
+// That counts only between namesakes.
+using FunctionIdentity = std::tuple<std::string_view, std::string_view, std::uint32_t>;
+
+inline FunctionIdentity identityOf(const Function& function) {
+  return {function.name, function.file, function.hasNamesake ? function.firstLine : 0};
+}
 
 // A stack is its leaf frame on top of a shorter stack, which always has a lower id.
 struct Frame {

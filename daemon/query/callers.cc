@@ -18,7 +18,7 @@ std::vector<FunctionRow> neighboursOf(const Dictionary& dictionary,
     std::uint32_t row = 0;
     std::map<std::uint32_t, Duration> lines;
   };
-  std::map<std::pair<std::string_view, std::string_view>, Neighbour> neighbours;
+  std::map<FunctionIdentity, Neighbour> neighbours;
   std::vector<std::uint32_t> rowOf(inclusive.size());  // of the call that made each stack
   for (std::uint32_t i = 1; i < rowOf.size(); ++i) {
     const auto& callee = dictionary.stacks[StackId{i}];
@@ -27,7 +27,7 @@ std::vector<FunctionRow> neighboursOf(const Dictionary& dictionary,
     const auto& other = direction == Direction::kCallers ? caller : callee;
     if (callee.caller != StackId{} && isChosen[indexOf(own.function)]) {
       const auto& function = dictionary.functions[other.function];
-      auto& neighbour = neighbours[{function.name, function.file}];
+      auto& neighbour = neighbours[identityOf(function)];
       neighbour.row =
           neighbour.row != 0 ? neighbour.row : static_cast<std::uint32_t>(neighbours.size());
       rowOf[i] = neighbour.row;
@@ -38,8 +38,8 @@ std::vector<FunctionRow> neighboursOf(const Dictionary& dictionary,
   std::vector<FunctionRow> rows;
   rows.reserve(neighbours.size());
   for (const auto& [key, neighbour] : neighbours) {
-    rows.push_back({std::string(key.first), std::string(key.second), heaviest(neighbour.lines),
-                    unit.amount(totals[neighbour.row])});
+    rows.push_back({std::string(std::get<0>(key)), std::string(std::get<1>(key)),
+                    heaviest(neighbour.lines), unit.amount(totals[neighbour.row])});
   }
   sortLargestFirst(rows);
   return rows;

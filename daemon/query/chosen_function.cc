@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -56,6 +57,16 @@ std::optional<Pattern> patternFor(const std::string& name) {
   return Pattern(text + '$');
 }
 
+// "a.js", or "a.js:17" as tables show it. A function that has moved is still found at its old line.
+bool isAt(const Function& function, const std::string& location) {
+  const auto colon = location.rfind(':');
+  std::uint32_t line = 0;
+  return function.file == location ||
+         (colon != std::string::npos && absl::SimpleAtoi(location.substr(colon + 1), &line) &&
+          function.file == std::string_view(location).substr(0, colon) &&
+          (!function.hasNamesake || function.firstLine == line));
+}
+
 struct FittingFunction {
   FunctionRow row;
   double self = 0;
@@ -67,8 +78,8 @@ struct FittingFunction {
 std::vector<bool> ChosenFunction::in(const Dictionary& dictionary) const {
   std::vector<bool> chosen(dictionary.functions.size());
   for (std::uint32_t i = 1; i < chosen.size(); ++i) {
-    const auto& function = dictionary.functions[FunctionId{i}];
-    chosen[i] = function.name == name && function.file == file;
+    chosen[i] =
+        identityOf(dictionary.functions[FunctionId{i}]) == std::tie(name, file, namesakeLine);
   }
   return chosen;
 }
@@ -93,18 +104,18 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
     return std::nullopt;
   }
 
-  std::map<std::pair<std::string_view, std::string_view>, FittingFunction> fitting;
+  std::map<FunctionIdentity, FittingFunction> fitting;
   auto best = Fit::kAnyPart;
   for (const auto& time : times.functions) {
     const auto& function = times.profile.dictionary.functions[time.function];
     const auto fit =
-        !file || function.file == *file ? fitOf(function.name, typed, plain) : Fit::kNone;
+        !file || isAt(function, *file) ? fitOf(function.name, typed, plain) : Fit::kNone;
     if (fit < best) {
       best = fit;
       fitting.clear();
     }
     if (fit == best) {
-      auto& found = fitting[{function.name, function.file}];
+      auto& found = fitting[identityOf(function)];
       found.row = {function.name, function.file, function.firstLine,
                    found.row.totalSeconds + unit.amount(time.total)};
       found.self += unit.amount(time.self);
@@ -124,20 +135,21 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
     }
     sortLargestFirst(answer.candidates);
     answer.candidates.resize(std::min(fitting.size(), kMostCandidates));
-    answer.note =
-        fmt::format("{} fits {}: {}", quote(typed), counted(fitting.size(), "function"),
-                    best == Fit::kExact ? "choose one with --file" : "give more of the name");
+    answer.note = fmt::format(
+        "{} fits {}: {}", quote(typed), counted(fitting.size(), "function"),
+        best == Fit::kExact ? "choose one with --file and its location" : "give more of the name");
     return std::nullopt;
   }
 
-  const auto& found = fitting.begin()->second;
+  const auto& [identity, found] = *fitting.begin();
   answer.function = found.row;
   answer.selfSeconds = found.self;
   answer.note = explainCoarseEdges(source, selector);
   if (!selector.focus) {
     selector.focus = patternFor(found.row.name);
   }
-  return ChosenFunction{selector, found.row.name, found.row.file, found.firstLines.size()};
+  return ChosenFunction{selector, found.row.name, found.row.file, found.firstLines.size(),
+                        std::get<2>(identity)};
 }
 
 void sortLargestFirst(std::vector<FunctionRow>& rows) {

@@ -14,6 +14,8 @@ struct ChosenFunction {
   std::string file;
   // How many first lines it is known with: more than one if it moved in a deploy.
   std::size_t versions = 0;
+  // The rest of its identity.
+  std::uint32_t namesakeLine = 0;
 
   // By function id.
   std::vector<bool> in(const Dictionary& dictionary) const;

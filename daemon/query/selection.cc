@@ -89,6 +89,9 @@ std::size_t parseLimit(const Parameters& parameters) {
 std::string explainNoSamples(const Source& source, const Selector& selector) {
   const auto period = source.period();
   if (period.empty()) {
+    if (auto reason = source.whyEmpty(); !reason.empty()) {
+      return reason;
+    }
     return "there are no samples at all: PHP sends them once it has hotframe.so loaded and "
            "PERF_INTERVAL set, and runs for longer than that interval";
   }
@@ -128,7 +131,8 @@ std::string explainNoSamples(const Source& source, const Selector& selector) {
                ? "all the time was lost: \"hotframe status\" gives the causes"
                : "no tick fell inside these requests: run more, or shorten the interval";
   }
-  return fmt::format("none of the {} matches{}{}{}", counted(all.ticks(), "sample"),
+  return fmt::format("none of the {} matches{}{}{}",
+                     all.ticks() > 0 ? counted(all.ticks(), "sample") : "stacks",
                      selector.state ? fmt::format(" --time {}", nameOf(*selector.state)) : "",
                      selector.focus ? " --focus " + quote(selector.focus->text()) : "",
                      selector.ignore ? " --ignore " + quote(selector.ignore->text()) : "");

@@ -20,7 +20,8 @@ std::string explainNoSamples(const Source& source, const Selector& selector);
 std::string explainCoarseEdges(const Source& source, const Selector& selector);
 
 inline constexpr const char* kNoRequestEnded =
-    "no request has ended: a script has requests only between hotframe_begin() and hotframe_end()";
+    "no request has ended: a script has requests only between hotframe_begin() and hotframe_end(), "
+    "and another tool's file has none";
 
 // Wall and CPU time are exact. Only samples can tell how the rest divides.
 StateSeconds splitWallTime(const RequestStats& stats, const StateSeconds& sampled);

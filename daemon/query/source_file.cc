@@ -12,6 +12,7 @@
 #include "daemon/os/file_descriptor.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
+#include "proto/cut_text.h"
 
 namespace hotframe {
 namespace {
@@ -55,14 +56,26 @@ std::optional<std::string> readSource(const fs::path& path, const std::optional<
   return text;
 }
 
-std::optional<std::string> findSource(const fs::path& file, const std::optional<fs::path>& root) {
-  if (!file.is_absolute() || !root) {
+// False if the text plainly does not declare it. Scripts and closures have no name to look for.
+bool mayDeclare(std::string_view text, const FunctionRow& function) {
+  const std::string_view name = function.name;
+  return name == function.file || name.ends_with('}') ||
+         text.find(name.substr(name.find_last_of(":\\") + 1)) != std::string_view::npos;
+}
+
+std::optional<std::string> findSource(const FunctionRow& function,
+                                      const std::optional<fs::path>& root) {
+  const auto& file = function.file;
+  // Such as phar://tool.phar/src/Work.php.
+  const bool isInStream = file.find("://") != std::string::npos;
+  if (!isInStream && !(root && file.starts_with('/'))) {
     return readSource(root.value_or(".") / file, root);
   }
-  // The path may be that of another checkout: drop its leading folders until the rest is here.
-  for (auto slash = file.native().find('/'); slash != std::string::npos;
-       slash = file.native().find('/', slash + 1)) {
-    if (auto text = readSource(*root / file.native().substr(slash + 1), root)) {
+  // The path may be that of an archive or another checkout: drop its leading folders until the rest
+  // is here. The application that holds an archive may have a file of the same name.
+  for (auto slash = file.find('/'); slash != std::string::npos; slash = file.find('/', slash + 1)) {
+    auto text = readSource(root.value_or(".").native() + file.substr(slash), root);
+    if (text && (!isInStream || mayDeclare(*text, function))) {
       return text;
     }
   }
@@ -95,7 +108,7 @@ void addSource(LinesAnswer& answer, const std::optional<std::string>& sourceRoot
     return;
   }
   const auto& file = answer.function.file;
-  const auto text = findSource(file, root);
+  const auto text = findSource(answer.function, root);
   if (!text) {
     answer.sourceNote = fmt::format("no source for {} {}: point --source-root at a checkout",
                                     quote(file), root ? "in " + quote(root->native()) : "here");
@@ -118,7 +131,7 @@ void addSource(LinesAnswer& answer, const std::optional<std::string>& sourceRoot
     for (auto line = std::max<std::size_t>(from, 1); line <= std::min(to, lines.size()); ++line) {
       auto& row = rows[static_cast<std::uint32_t>(line)];
       row.line = static_cast<std::uint32_t>(line);
-      row.source = lines[line - 1].substr(0, kLongestLine);
+      row.source = cutText(lines[line - 1], kLongestLine);
     }
   };
   // Of a long function, only its head and what is near a line with samples.

@@ -52,7 +52,8 @@ std::vector<Row> rowsOfFunctions(const FunctionTimes& times) {
   rows.all().reserve(times.functions.size());
   for (const auto& time : times.functions) {
     const auto& function = times.profile.dictionary.functions[time.function];
-    auto& row = rows.named(function.name, function.file);
+    const auto position = rows.find(identityOf(function));
+    auto& row = rows.all()[position];
     row.firstLine = time.total >= row.total ? function.firstLine : row.firstLine;
     addTo(row.self, time.self);
     addTo(row.total, time.total);

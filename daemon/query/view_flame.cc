@@ -51,11 +51,10 @@ class FlameBuilder {
   }
 
  private:
-  // As in `top`, a function is its name and its file.
   std::uint32_t columnOf(const Function& function) {
     auto& columns = answer_.functions;
-    const auto [at, isNew] = columns_.try_emplace({function.name, function.file},
-                                                  static_cast<std::uint32_t>(columns.name.size()));
+    const auto [at, isNew] =
+        columns_.try_emplace(identityOf(function), static_cast<std::uint32_t>(columns.name.size()));
     if (isNew) {
       columns.name.push_back(function.name);
       columns.file.push_back(function.file);
@@ -177,7 +176,7 @@ class FlameBuilder {
   const Profile& profile_;
   FlameAnswer& answer_;
   const Function smallCalls_{.name = "[small calls]", .kind = FunctionKind::kMarker};
-  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, std::uint32_t> columns_;
+  absl::flat_hash_map<FunctionIdentity, std::uint32_t> columns_;
   std::vector<FlameCall> calls_{FlameCall{}};  // the first is the root
   std::int64_t quantum_ = 0;
 };

@@ -5,12 +5,12 @@
 namespace hotframe {
 
 std::vector<FunctionId> namesakesOf(const Table<FunctionId, Function>& functions) {
-  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, FunctionId> first;
+  absl::flat_hash_map<FunctionIdentity, FunctionId> first;
   first.reserve(functions.size());
   std::vector<FunctionId> namesakes(functions.size());
   for (std::uint32_t i = 1; i < functions.size(); ++i) {
-    const auto& function = functions[FunctionId{i}];
-    namesakes[i] = first.try_emplace({function.name, function.file}, FunctionId{i}).first->second;
+    namesakes[i] =
+        first.try_emplace(identityOf(functions[FunctionId{i}]), FunctionId{i}).first->second;
   }
   return namesakes;
 }

@@ -5,7 +5,7 @@
 
 namespace hotframe {
 
-// For each function, the first one with its name and file.
+// For each function, the first one with its identity.
 std::vector<FunctionId> namesakesOf(const Table<FunctionId, Function>& functions);
 
 // For each stack, whether its leaf's function is not also among its callers. Only such frames add

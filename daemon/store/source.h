@@ -48,8 +48,8 @@ struct Selection {
   bool partial = false;
 };
 
-// Recursion counts once in a total. Functions that share a name and a file count as one for that,
-// so their rows can be added up.
+// Recursion counts once in a total. Functions that share an identity count as one for that, so
+// their rows can be added up.
 struct FunctionTime {
   FunctionId function{};
   Duration self{};
@@ -89,6 +89,8 @@ class Source {
     return std::chrono::seconds(1);
   }
   virtual Unit unit() const { return {}; }
+  // Why it has no data at all, if it knows.
+  virtual std::string whyEmpty() const { return {}; }
 };
 
 }  // namespace hotframe

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "proto/cut_text.h"
 #include "proto/framing.h"
 
 namespace hotframe {
@@ -45,7 +46,7 @@ SourceLine Code::lineAt(std::uint64_t address) const {
 
 void CodeTable::load(std::uint64_t start, std::uint64_t size, std::string_view name, CodeTime time,
                      std::span<const SourceLine> lines) {
-  name = name.substr(0, wire::kMaxJitNameBytes);
+  name = cutText(name, wire::kMaxJitNameBytes);
   lines = lines.first(std::min(lines.size(), wire::kMaxJitLines));
   const std::size_t at = text_.size();
   text_.append(name);

@@ -4,6 +4,8 @@
 
 #include <boost/nowide/utf/utf.hpp>
 
+#include "proto/cut_text.h"
+
 namespace hotframe {
 namespace {
 
@@ -39,7 +41,7 @@ std::string printable(std::string_view bytes) { return escape(bytes, true); }
 
 std::string quote(std::string_view bytes) {
   constexpr std::size_t kLongest = 256;
-  return fmt::format("\"{}{}\"", printable(bytes.substr(0, kLongest)),
+  return fmt::format("\"{}{}\"", printable(cutText(bytes, kLongest)),
                      bytes.size() > kLongest ? "..." : "");
 }
 

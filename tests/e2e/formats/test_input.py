@@ -2,11 +2,12 @@
 
 import gzip
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
-from consumers import pprof, pprof_times, speedscope_stacks
+from consumers import callgrind_times, pprof, pprof_times, speedscope_stacks
 from harness import hotframe, hotframe_json, php_command
 from harness.engine import Recording
 from harness.programs import HOTFRAME, ROOT
@@ -130,6 +131,77 @@ def test_a_heap_profile_is_exported_in_bytes(tmp_path):
     (tmp_path / "heap").write_bytes(heap_profile())
     hotframe("export", "--format", "pprof", "-i", tmp_path / "heap", "-o", tmp_path / "again")
     assert "of 4196B total" in pprof("-top", "-unit=B", tmp_path / "again")
+
+
+def two_methods_of_one_name():
+    """main calls `run` of line 6 for 1 s, and `run` of line 17 for 2 s, which calls the first for 4 s more."""
+    strings = [b"", b"cpu", b"seconds", b"a.js", b"main", b"run"]
+    functions = {1: (4, 1), 2: (5, 6), 3: (5, 17)}
+    stacks = {1: [2, 1], 2: [3, 1], 4: [2, 3, 1]}
+    return message(
+        (1, message((1, 1), (2, 2))),
+        *((2, message(*((1, at) for at in stack), (2, seconds))) for seconds, stack in stacks.items()),
+        *((4, message((1, n), (4, message((1, n), (2, line + 1))))) for n, (_, line) in functions.items()),
+        *((5, message((1, n), (2, name), (4, 3), (5, line))) for n, (name, line) in functions.items()),
+        *((6, string) for string in strings),
+    )
+
+
+@pytest.fixture
+def namesakes(tmp_path):
+    (tmp_path / "namesakes").write_bytes(two_methods_of_one_name())
+    return tmp_path / "namesakes"
+
+
+def test_functions_of_one_name_in_one_file_stay_apart(namesakes, tmp_path):
+    def rows(*words, keys=("name", "line", "total_seconds"), member="rows", path=namesakes):
+        return [tuple(row[key] for key in keys) for row in hotframe_json(*words, "-i", path)[member]]
+
+    hotframe("export", "--format", "pprof", "-i", namesakes, "-o", tmp_path / "again")
+    assert rows("top") == rows("top", path=tmp_path / "again") == [("run", 6, 5), ("run", 17, 6), ("main", 1, 7)]
+    assert rows("tree") == [("main", 1, 7), ("run", 17, 6), ("run", 6, 4), ("run", 6, 1)]
+    assert rows("callers", "main", member="callees", keys=["total_seconds"]) == [(6,), (1,)]
+
+    both = hotframe("lines", "run", "-i", namesakes, status=2)
+    assert "a.js:6" in both.stdout and "a.js:17" in both.stdout and "--file" in both.stderr
+    for line, seconds in [(6, 5), (17, 6)]:
+        assert rows("lines", "run", "--file", f"a.js:{line}", keys=["line", "total_seconds"]) == [(line + 1, seconds)]
+
+
+@pytest.mark.needs("callgrind_annotate")
+def test_they_stay_apart_for_callgrind(namesakes, tmp_path):
+    hotframe("export", "--format", "callgrind", "-i", namesakes, "-o", tmp_path / "out")
+    assert callgrind_times(tmp_path / "out") == {"main": (0, 7e9), "run:6": (5e9, 5e9), "run:17": (2e9, 6e9)}
+
+
+def test_an_empty_answer_speaks_of_the_file_and_not_of_php(tmp_path):
+    path = tmp_path / "file"
+    types = [(1, message((1, 1), (2, 2))), (1, message((1, 3), (2, 4)))]
+    strings = [(6, text) for text in [b"", b"wall-time", b"nanoseconds", b"alloc-size", b"bytes"]]
+    for content, words in [
+        (message(*types, (2, message((2, 5), (2, 0))), *strings), '"alloc-size" is zero everywhere.*"wall-time"'),
+        (message(*types, *strings), "the file has no stack"),
+        (b"main 0\n", "the file has no stack"),
+    ]:
+        path.write_bytes(content)
+        for command in ["top", "tree", "routes", "lines f", "export --format folded"]:
+            assert re.search(words, hotframe_json(*command.split(), "-i", path)["note"]), command
+
+
+def test_a_file_of_times_claims_no_number_of_samples(namesakes, tmp_path):
+    (tmp_path / "folded").write_text("main;a 3000000\nmain;b 4000000\n")
+    for file in [[namesakes], [tmp_path / "folded", "--unit", "us"]]:
+        assert hotframe("top", "-i", *file).stdout.startswith("7.00s in all\n")
+        assert "none of the stacks matches" in hotframe("top", "-i", *file, "--focus", "nothing").stderr
+
+
+def test_a_skipped_line_is_named_and_not_called_damage(tmp_path):
+    path = tmp_path / "folded"
+    path.write_text("main;a 3\nno count\nmain;b 4\n")
+    for command in [["top", "-i", path], ["diff", path, path]]:
+        said = hotframe(*command).stderr
+        assert "skipped 1 line without a count: line 2" in said and "partial" in said
+        assert "damaged" not in said and "process" not in said
 
 
 REFUSED = {

@@ -40,13 +40,32 @@ def test_the_source_of_another_checkout_is_found_and_that_of_another_release_is_
     assert "has no line 500" in daemon.run("lines", "g", "--source-root", tmp_path).stderr
 
 
+@pytest.mark.parametrize("archive", [b"tool.phar", b"/usr/local/bin/tool"])
+def test_the_source_of_a_phar_is_found_in_its_checkout(daemon, send, tmp_path, archive):
+    send({r"Tool\Job::work:3": 1, "other:3": 1}, file=b"phar://%s/src/Job.php" % archive)
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/Job.php").write_text("<?php\nfunction work() {\nusleep(1);\n}\n")
+    assert sources(daemon.query("lines", "work", "--source-root", tmp_path))[3] == "usleep(1);"
+    assert "usleep(1);" in daemon.run("lines", "work", cwd=tmp_path).stdout
+    assert "no source for" in daemon.run("lines", "other", "--source-root", tmp_path).stderr
+
+
+def test_long_text_is_cut_between_characters(daemon, shop, tmp_path):
+    text = "x" + "é" * 10_000
+    (tmp_path / "app.php").write_text(f"{text}\n" * 9)
+    assert sources(daemon.query("lines", "total", "--source-root", tmp_path))[5] == text[:500]
+    assert f'"{text[:128]}..."' in daemon.query("top", "--service", text[:200])["note"]
+    (tmp_path / "perf.map").write_text(f"10 8 {text}\n")
+    assert hotframe_json("jit", "list", tmp_path / "perf.map")["rows"][0]["name"] == text[:8192]
+
+
 def test_a_sample_cannot_have_other_files_shown(daemon, send, tmp_path):
     root, secret = tmp_path / "root", tmp_path / "secret"
     root.mkdir()
     secret.write_text("hunter2\n")
     (root / "link.php").symlink_to(secret)
     os.mkfifo(root / "pipe.php")
-    for number, file in enumerate(["../secret", secret, "link.php", "pipe.php", "/dev/zero", "."]):
+    for number, file in enumerate(["../secret", secret, "link.php", "pipe.php", "/dev/zero", ".", "phar://a/../secret"]):
         send({f"f{number}:1": 1}, file=os.fsencode(file))
         for options in (["--source-root", root], []):
             result = daemon.run("lines", f"f{number}", *options, cwd=root)

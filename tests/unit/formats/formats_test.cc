@@ -2,6 +2,8 @@
 #include <rapidcheck.h>
 #include <sys/mman.h>
 
+#include <set>
+
 #include "daemon/formats/gzip.h"
 #include "daemon/formats/readers.h"
 #include "daemon/formats/tracks.h"
@@ -9,12 +11,13 @@
 #include "daemon/query/export.h"
 #include "daemon/query/export_excerpt.h"
 #include "daemon/store/profile_source.h"
+#include "daemon/text/escape.h"
 #include "tests/unit/made_up_profile.h"
 
 namespace hotframe {
 namespace {
 
-using namespace std::chrono_literals;
+using namespace std::literals;
 
 std::string unzipped(const std::string& bytes, std::size_t limit = kMaxInputBytes) {
   FileDescriptor file(::memfd_create("zipped", 0));
@@ -89,6 +92,57 @@ TEST(Pprof, KeepsFractionsOfAnotherUnit) {
   const auto again = readForeign(unzipped(exported(read.profile, "pprof", read.unit)), {});
   EXPECT_EQ(again.unit.name, "milliwidgets");
   EXPECT_EQ(exported(again.profile, "folded", again.unit), "a 2000\na;b 1250\n");
+}
+
+// The labels of a profile's one sample, after a way through a pprof file.
+std::vector<Label> exportedLabels(const std::set<std::string>& keys) {
+  auto profile = readForeign("main 1\n", {.unit = "s"}).profile;
+  Context context;
+  for (const auto& key : keys) {
+    context.setLabel(key, "of " + printable(key));
+  }
+  profile.records.samples.at(0).context = profile.dictionary.contexts.add(context);
+  const auto read = readForeign(unzipped(exported(profile, "pprof")), {}).profile;
+  return read.dictionary.contexts[read.records.samples.at(0).context].labels;
+}
+
+TEST(Pprof, ChangesOnlyTheLabelNamesThatPyroscopeWouldRefuse) {
+  EXPECT_EQ(exportedLabels({"a-b", "a.b", "a_b", "a_b_2", "2fa", "__name__", "route", "app.tier"}),
+            (std::vector<Label>{{"a_b", "of a_b"},
+                                {"a_b_2", "of a_b_2"},
+                                {"a_b_3", "of a-b"},
+                                {"a_b_4", "of a.b"},
+                                {"app_tier", "of app.tier"},
+                                {"label_2fa", "of 2fa"},
+                                {"label___name__", "of __name__"},
+                                {"label_route", "of route"}}));
+}
+
+TEST(Pprof, GivesEveryLabelAnAllowedNameOfItsOwn) {
+  EXPECT_TRUE(rc::check([] {
+    const auto key = rc::gen::container<std::string>(rc::gen::elementOf(std::string("a2_.\xff")));
+    const auto keys = *rc::gen::container<std::vector<std::string>>(rc::gen::resize(4, key));
+    const std::set distinct(keys.begin(), keys.end());
+    const auto labels = exportedLabels(distinct);
+    RC_ASSERT(labels.size() == distinct.size());
+    for (const auto& [name, value] : labels) {
+      RC_ASSERT(name.find_first_not_of("abel_0123456789") == std::string::npos);
+      RC_ASSERT(name.find_first_of("0123456789") != 0U && !name.starts_with("__"));
+    }
+  }));
+}
+
+TEST(Folded, MayHaveTheZeroByteOfAnAnonymousClass) {
+  const auto read = readForeign("a;class@anonymous\0/a.php:1$0::f 1\n"s, {});
+  EXPECT_EQ(exported(read.profile, "folded", read.unit), "a;class@anonymous\\x00/a.php:1$0::f 1\n");
+  EXPECT_TRUE(refusalOf("Dear\0reader\n"s).starts_with("it is not a recording, folded stacks or"));
+}
+
+TEST(Folded, HasSamplesOnlyIfItCountsThem) {
+  EXPECT_EQ(readForeign("a 30\nb 12\n", {}).profile.ticks(), 42U);
+  for (const auto* unit : {"us", "bytes"}) {
+    EXPECT_EQ(readForeign("a 30\nb 12\n", {.unit = unit}).profile.ticks(), 0U);
+  }
 }
 
 TEST(Folded, ReadsBackWhatItWrote) {

@@ -68,6 +68,6 @@ export async function download(question: Params): Promise<string> {
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   return response.headers.get("Hotframe-Partial") === "true"
-    ? "the file is partial, since some data is damaged"
+    ? "the file is partial, since some data is missing or could not be read"
     : new URLSearchParams(`note=${response.headers.get("Hotframe-Note") ?? ""}`).get("note")!;
 }

@@ -1,6 +1,7 @@
 // The whole call tree in typed arrays. Call 0 is the root, and each call comes straight before those
 // inside it, so a subtree is a range of positions.
 import type { Flame, Place } from "../api/answers";
+import { withNamesakesApart } from "../text/names";
 
 export interface ProfiledFunction extends Place {
   category: string;
@@ -21,7 +22,7 @@ export interface CallTree {
 }
 
 export function functionsOf({ functions, quantum }: Flame): ProfiledFunction[] {
-  return functions.name.map((name, at) => ({
+  const all = functions.name.map((name, at) => ({
     name,
     file: functions.file[at],
     line: functions.line[at],
@@ -29,6 +30,7 @@ export function functionsOf({ functions, quantum }: Flame): ProfiledFunction[] {
     self: functions.self[at] * quantum,
     total: functions.total[at] * quantum,
   }));
+  return withNamesakesApart(all);
 }
 
 /** Each call's value, with those of all the calls inside it. */

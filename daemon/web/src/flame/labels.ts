@@ -26,5 +26,6 @@ export function fitLabel(context: CanvasRenderingContext2D, name: string, room: 
     return whole;
   }
   const length = fitting(context, `…${method}`, room) - 1;
-  return length < 3 ? "" : `${method.slice(0, length)}…`;
+  // The cut may fall between the two halves of a character such as an emoji.
+  return length < 3 ? "" : `${method.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…`;
 }

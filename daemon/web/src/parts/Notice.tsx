@@ -56,8 +56,14 @@ export function Loaded<T extends Answer>({ asked, empty, children }: LoadedProps
     <div class="loaded" aria-busy={loading}>
       {answer?.partial && (
         <p class="warning" role="status">
-          This is partial: some data is damaged, or a process did not answer. Run{" "}
-          <code>hotframe status</code> for the cause.
+          {setup.value?.file ? (
+            "This is partial: a part of the file could not be read."
+          ) : (
+            <>
+              This is partial: some data is missing or damaged, or a process did not answer. Run{" "}
+              <code>hotframe status</code> for the cause.
+            </>
+          )}
         </p>
       )}
       {answer?.note && emptyTitle === false && <p class="hint">{sentence(answer.note)}</p>}

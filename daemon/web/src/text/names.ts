@@ -16,6 +16,17 @@ export function functionKey({ name, file }: FunctionRef): string {
   return `${name}\0${file}`;
 }
 
+/** A pprof file may have several functions of one name in a file. Their lines join their files. */
+export function withNamesakesApart<T extends Place>(functions: T[]): T[] {
+  const counts = new Map<string, number>();
+  for (const key of functions.map(functionKey)) {
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  return functions.map((each) =>
+    counts.get(functionKey(each)) === 1 ? each : { ...each, file: placeOf(each), line: 0 },
+  );
+}
+
 export function chosenFunction(): FunctionRef | null {
   return param("function") ? { name: param("function"), file: param("file") } : null;
 }

@@ -166,7 +166,8 @@ function FlameAndTable({ flame }: { flame: Flame }): JSX.Element {
 
 function summary(flame: Flame, whole: string): string {
   return [
-    flame.unit === "seconds" ? `${whole} in ${counted(flame.samples, "sample")}` : whole,
+    whole,
+    flame.unit === "seconds" && flame.samples > 0 && `in ${counted(flame.samples, "sample")}`,
     flame.unit !== "seconds" && flame.unit !== "bytes" && flame.unit,
     flame.requests > 0 && `of ${counted(flame.requests, "request")}`,
     flame.lost_seconds > 0 && `· ${formatSeconds(flame.lost_seconds)} more was lost`,

@@ -8,7 +8,7 @@ import { Loaded, Notice } from "../parts/Notice";
 import { NOTHING_FOUND, Search, useFound } from "../parts/Search";
 import { Table } from "../parts/Table";
 import { go, selector } from "../state/address";
-import { choose, chosenFunction, functionKey } from "../text/names";
+import { choose, chosenFunction, functionKey, withNamesakesApart } from "../text/names";
 import { Listing } from "./Listing";
 
 export function LinesView(): JSX.Element {
@@ -21,7 +21,7 @@ export function LinesView(): JSX.Element {
 }
 
 function FunctionsAndLines({ top }: { top: Top }): JSX.Element {
-  const withFiles = useMemo(() => top.rows.filter(({ file }) => file), [top]);
+  const withFiles = useMemo(() => withNamesakesApart(top.rows.filter(({ file }) => file)), [top]);
   const found = useFound(withFiles);
   const shown: FunctionRef | undefined = chosenFunction() ?? withFiles[0];
   if (withFiles.length === 0) {
