@@ -10,6 +10,7 @@
 #include "daemon/cli/record_commands.h"
 #include "daemon/cli/record_summary.h"
 #include "daemon/cli/record_target.h"
+#include "daemon/ingest/speed_meter.h"
 #include "daemon/native/native_sampler.h"
 #include "daemon/native/runtimes.h"
 #include "daemon/text/escape.h"
@@ -20,6 +21,9 @@ namespace {
 
 using namespace std::chrono_literals;
 using std::chrono::microseconds;
+
+// A recording may be a second long, and a core's speed changes within that.
+constexpr auto kSpeedInterval = 10ms;
 
 struct RecordPlan {
   std::vector<std::string> command;
@@ -108,7 +112,11 @@ int record(const Parameters& parameters, const BlockedSignals& signals) {
     prepareEnvironment(plan, parameters, setup);
   }
   const std::vector<Label> labels{{"host", hostName()}};
-  Ingest ingest({.socket = setup.socket(), .labels = labels, .keepsTimelines = true}, recording);
+  Ingest ingest({.socket = setup.socket(),
+                 .labels = labels,
+                 .keepsTimelines = true,
+                 .speedInterval = kSpeedInterval},
+                recording);
   const rlimit ownLimit = allowAllDescriptors();
   std::optional<NativeSampler> sampler;
   if (plan.native) {
@@ -121,6 +129,7 @@ int record(const Parameters& parameters, const BlockedSignals& signals) {
     warn(fmt::format("sampling process {} {}", *plan.pid,
                      plan.duration ? "for " + formatSeconds(toSeconds(*plan.duration))
                                    : "until it ends, or until Ctrl-C"));
+    ingest.speedMeter().follow(*plan.pid);
     awaitProcess(*plan.pid, plan.duration, signals);
   } else {
     pid_t child = 0;
@@ -130,6 +139,9 @@ int record(const Parameters& parameters, const BlockedSignals& signals) {
       return W_EXITCODE(error == ENOENT ? 127 : 126, 0);
     }
     allowAllDescriptors();
+    if (plan.native) {
+      ingest.speedMeter().follow(child);
+    }
     watch.lookAtArguments(plan.command);
     status = superviseCommand(child, signals, ingest, sampler ? nullptr : &watch);
   }

@@ -49,7 +49,7 @@ void CommitRows::add(const Profile& profile) {
   const auto& [dictionary, records] = profile;
   commit_.period.include(profile.period());
   records_ += records.samples.size() + records.losses.size() + records.requestTotals.size() +
-              records.requests.size() + dictionary.contexts.size();
+              records.requests.size() + records.speeds.size() + dictionary.contexts.size();
   names_.use(dictionary);
   places_.clear();
   for (std::uint32_t i = 0; i < dictionary.contexts.size(); ++i) {
@@ -58,6 +58,11 @@ void CommitRows::add(const Profile& profile) {
   addSamples(profile);
   addFunctionTimes(profile);
   addTotals(records);
+  for (const auto& [time, context, cpu, work, error] : records.speeds) {
+    const auto& place = places_[indexOf(context)];
+    write(kSpeeds, time, place.host, serviceOf(place.context), contextIds_[indexOf(place.context)],
+          cpu, work, error);
+  }
   for (const auto& request : records.requests) {
     addRequest(request, dictionary.contexts[request.context]);
   }

@@ -53,7 +53,8 @@ std::set<std::string> hostsIn(const Source& source, const Selector& hour) {
 Selection everythingIn(const Source& source, const Selector& selector) {
   std::vector<Selection> parts;
   parts.push_back(source.aggregate(
-      selector, {.stacks = true, .contexts = true, .step = std::chrono::seconds(1)}));
+      selector,
+      {.stacks = true, .contexts = true, .step = std::chrono::seconds(1), .speeds = true}));
   parts.push_back(
       source.findRequests({.selector = selector, .limit = SIZE_MAX, .timelines = true}));
   return merge(std::move(parts));

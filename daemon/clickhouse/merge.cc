@@ -35,6 +35,7 @@ Answer mergeParts(std::vector<Answer> parts, auto addMore) {
     add(records.samples);
     add(records.losses);
     add(records.requestTotals);
+    add(records.speeds);
     for (auto& request : records.requests) {
       request.context = imported(request.context);
       imported.rewrite(request.steps);

@@ -101,7 +101,12 @@ const std::vector<DataTable>& dataTables() {
                      {"step_weights_ns", "Array(UInt64)"},
                      {"step_stack_ids", "Array(FixedString(16))"},
                      {"step_states", "Array(UInt8)"}}),
-       "id", 512}};
+       "id", 512},
+      {"speeds",
+       placed(
+           true,
+           {{"cpu_ns", "UInt64", kSum}, {"work_ns", "UInt64", kSum}, {"error_ns", "UInt64", kSum}}),
+       "host, service, context_id"}};
   return kTables;
 }
 

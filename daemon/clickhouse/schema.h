@@ -40,6 +40,7 @@ enum TableIndex : std::uint8_t {
   kFleetTotals,
   kFunctionTimes,
   kRequests,
+  kSpeeds,
   kDataTables
 };
 

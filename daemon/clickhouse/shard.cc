@@ -100,6 +100,13 @@ void Shard::verify() {
                       "every shard up, and it creates what is missing",
                       server_.name(), server_.database()));
     }
+    // A database of an earlier release lacks the tables and views that were added since.
+    if (!server_
+             .select(fmt::format("SELECT 1 FROM system.tables WHERE database = {} AND name = {}",
+                                 literal(server_.database()), literal(dataTables().back().view)))
+             .more()) {
+      createSchema();
+    }
     const std::lock_guard lock(mutex_);
     verified_ = true;
   } catch (const std::exception& error) {

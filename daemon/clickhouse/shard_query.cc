@@ -60,6 +60,9 @@ void ShardQuery::readSums(const Filter& filter, Grouping grouping, Records& reco
   if (stacks) {
     readSamples(filter, grouping, records);
   }
+  if (grouping.speeds) {
+    readSpeeds(filter, grouping, records);
+  }
 }
 
 void ShardQuery::readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context) {
@@ -143,6 +146,18 @@ void ShardQuery::readSamples(const Filter& filter, Grouping grouping, Records& r
       sample.opcode = names_.opcode(rows.get<std::string>());
     }
     rows.read(sample.state, sample.weight, sample.ticks);
+  }
+}
+
+void ShardQuery::readSpeeds(const Filter& filter, Grouping grouping, Records& records) {
+  for (auto rows = selectRecords(
+           fmt::format("SELECT {}{}, {}, {} FROM {} WHERE {} GROUP BY {}service",
+                       placeColumns(grouping), sumOf("cpu_ns"), sumOf("work_ns"), sumOf("error_ns"),
+                       dataTables()[kSpeeds].name(), filter.rows(), placeKeys(grouping)));
+       rows.more();) {
+    auto& speed = records.speeds.emplace_back();
+    readPlace(rows, grouping, speed.time, speed.context);
+    rows.read(speed.cpu, speed.work, speed.error);
   }
 }
 

@@ -52,8 +52,9 @@ class Ingest::Loop final : private Connection::Owner {
  public:
   Loop(IngestOptions options, Sink& sink)
       : intake_(std::move(options.labels), sink),
+        speedMeter_(options.speedInterval),
         sealer_(
-            intake_, sink,
+            intake_, speedMeter_, sink,
             {std::bind_front(&Worker::post, &reader_), std::bind_front(&Worker::post, &writer_)},
             std::bind_front(&Loop::importWhatIsUsed, this)),
         pauses_(std::move(options.pauses)),
@@ -127,6 +128,7 @@ class Ingest::Loop final : private Connection::Owner {
 
   // Any thread.
   JitSymbols& symbols() { return intake_.symbols; }
+  SpeedMeter& speedMeter() { return speedMeter_; }
 
   IngestStatus status() {
     IngestStatus status{{}, intake_.refusals, intake_.counters, sealer_.error()};
@@ -221,6 +223,7 @@ class Ingest::Loop final : private Connection::Owner {
                  ": too many are connected");
         continue;
       }
+      speedMeter_.follow(peer.pid);
       // Reading at once means that an agent's connections say Hello in the order it made them.
       read(links_.emplace(links_.end(), *this, std::move(fd), peer));
     }
@@ -259,6 +262,7 @@ class Ingest::Loop final : private Connection::Owner {
 
   void remove(Links::iterator link) {
     inspections_.onGone(link->connection);
+    speedMeter_.forget(link->peer.pid);
     if (link->peer.pid != 0 && link->connection.session().hasSampled() &&
         departed_.size() < kMaxConnections) {
       departed_.push_back(
@@ -299,6 +303,7 @@ class Ingest::Loop final : private Connection::Owner {
   Worker reader_;
   Worker writer_;
   Intake intake_;
+  SpeedMeter speedMeter_;
   Sealer sealer_;
   std::vector<Pause> pauses_;
 
@@ -361,6 +366,8 @@ std::vector<ProcessReport> Ingest::inspect(std::optional<std::uint32_t> pid) {
 }
 
 JitSymbols& Ingest::symbols() { return loop_->symbols(); }
+
+SpeedMeter& Ingest::speedMeter() { return loop_->speedMeter(); }
 
 void Ingest::announce(std::vector<Pause> pauses) {
   loop_->call([&] { loop_->announce(std::move(pauses)); });

@@ -11,6 +11,7 @@
 namespace hotframe {
 
 class JitSymbols;
+class SpeedMeter;
 
 struct IngestOptions {
   std::string socket;
@@ -21,6 +22,8 @@ struct IngestOptions {
   std::uint64_t userQuota = 0;
   // For a recording: keeps the timeline of every request, and of the time outside requests.
   bool keepsTimelines = false;
+  // How often the machine's speed is measured.
+  Duration speedInterval = std::chrono::milliseconds(250);
   // If there is one, it is used in place of `socket`.
   std::unique_ptr<UnixListener> listener;
 };
@@ -54,6 +57,8 @@ class Ingest {
   // Tells the agents which services are paused now.
   void announce(std::vector<Pause> pauses);
   JitSymbols& symbols();
+  // It follows the agents' processes by itself.
+  SpeedMeter& speedMeter();
 
  private:
   class Loop;

@@ -5,9 +5,10 @@
 
 namespace hotframe {
 
-Sealer::Sealer(Intake& intake, Sink& sink, Threads threads,
+Sealer::Sealer(Intake& intake, const SpeedMeter& speedMeter, Sink& sink, Threads threads,
                std::function<void(Importer&)> importUsed)
     : intake_(intake),
+      speedMeter_(speedMeter),
       sink_(sink),
       threads_(std::move(threads)),
       importUsed_(std::move(importUsed)) {}
@@ -58,6 +59,7 @@ void Sealer::write() {
     if (!sealed_.places.empty()) {
       sealed_.profile = addNativeLeaves(sealed_.profile, sealed_.places, intake_.symbols);
     }
+    sealed_.profile.records.speeds = speedMeter_.speedsOf(sealed_.profile.records.samples);
     if (!sealed_.profile.records.empty() || !sealedAccounts_.empty()) {
       sink_.append(sealed_.profile, sealedAccounts_);
     }

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "daemon/ingest/intake.h"
+#include "daemon/ingest/speed_meter.h"
 
 namespace hotframe {
 
@@ -18,7 +19,8 @@ class Sealer {
   };
 
   // `importUsed` is to import all that connections still refer to, when the dictionary is swept.
-  Sealer(Intake& intake, Sink& sink, Threads threads, std::function<void(Importer&)> importUsed);
+  Sealer(Intake& intake, const SpeedMeter& speedMeter, Sink& sink, Threads threads,
+         std::function<void(Importer&)> importUsed);
 
   // To be called once a second.
   void tick();
@@ -34,6 +36,7 @@ class Sealer {
   void onWritten(const std::string& error);
 
   Intake& intake_;
+  const SpeedMeter& speedMeter_;
   Sink& sink_;
   const Threads threads_;
   const std::function<void(Importer&)> importUsed_;

@@ -12,7 +12,8 @@ class ContentIndex {
  public:
   using Entry = std::remove_cvref_t<decltype(std::declval<const Entries&>()[Id{}])>;
 
-  explicit ContentIndex(const Entries& entries) : ids_(0, Key{&entries}, Key{&entries}) {}
+  // It has a table from the start: an empty set that fails to allocate one cannot be destroyed.
+  explicit ContentIndex(const Entries& entries) : ids_(1, Key{&entries}, Key{&entries}) {}
 
   void reserve(std::size_t entries) { ids_.reserve(entries); }
 

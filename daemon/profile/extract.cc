@@ -50,6 +50,9 @@ Profile extract(const Dictionary& dictionary, Records records) {
   for (auto& total : records.requestTotals) {
     contexts.rewrite(total.context);
   }
+  for (auto& speed : records.speeds) {
+    contexts.rewrite(speed.context);
+  }
   for (auto& request : records.requests) {
     contexts.rewrite(request.context);
     for (auto& step : request.steps) {

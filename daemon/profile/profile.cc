@@ -16,7 +16,7 @@ constexpr std::array<LossCauseInfo, 13> kLossCauses{{
     {LossCause::kPerfThrottled, "perf_throttled", "the kernel slowed native sampling down"},
     {LossCause::kOverQuota, "over_quota", "one user sent more than its share"},
     {LossCause::kNotForwarded, "not_forwarded", "a host dropped it before it could be forwarded"},
-    {LossCause::kEvicted, "evicted", "the store was full, and this user had the most in it"},
+    {LossCause::kEvicted, "evicted", "the store was full, and this user or host had the most in it"},
 }};
 
 template <typename Record, typename Value>
@@ -49,6 +49,7 @@ Period periodOf(const Records& records) {
   include(records.samples);
   include(records.losses);
   include(records.requestTotals);
+  include(records.speeds);
   for (const auto& request : records.requests) {
     period.include(request.end());
   }

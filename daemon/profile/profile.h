@@ -75,6 +75,18 @@ struct RequestTotal {
   bool operator==(const RequestTotal&) const = default;
 };
 
+// How fast the machine computed while one context's CPU samples of one second were taken. The
+// amounts add up, and none of them is time that anything took beyond those samples.
+struct Speed {
+  Second time;
+  ContextId context{};
+  Duration cpu{};    // the weight of those samples
+  Duration work{};   // that times the speed: their weight on a machine whose speed is 1
+  Duration error{};  // the standard error of one second's `work`
+
+  bool operator==(const Speed&) const = default;
+};
+
 // One stretch of a request's timeline.
 struct Step {
   Time start;
@@ -130,9 +142,11 @@ struct Records {
   std::vector<Loss> losses;
   std::vector<RequestTotal> requestTotals;
   std::vector<Request> requests;
+  std::vector<Speed> speeds;
 
   bool empty() const {
-    return samples.empty() && losses.empty() && requestTotals.empty() && requests.empty();
+    return samples.empty() && losses.empty() && requestTotals.empty() && requests.empty() &&
+           speeds.empty();
   }
 
   bool operator==(const Records&) const = default;

@@ -10,6 +10,7 @@ namespace {
 auto keyOf(const Sample& s) { return std::tuple(s.time, s.context, s.stack, s.opcode, s.state); }
 auto keyOf(const Loss& loss) { return std::tuple(loss.time, loss.context, loss.cause); }
 auto keyOf(const RequestTotal& total) { return std::tuple(total.time, total.context); }
+auto keyOf(const Speed& speed) { return std::tuple(speed.time, speed.context); }
 
 std::uint64_t packed(auto high, auto low) {
   return std::uint64_t{indexOf(high)} << 32 | indexOf(low);
@@ -22,8 +23,8 @@ std::size_t hashOfKey(const Sample& s) {
 std::size_t hashOfKey(const Loss& loss) {
   return absl::HashOf(loss.time.time_since_epoch().count(), packed(loss.context, loss.cause));
 }
-std::size_t hashOfKey(const RequestTotal& total) {
-  return absl::HashOf(total.time.time_since_epoch().count(), total.context);
+std::size_t hashOfKey(const auto& record) {
+  return absl::HashOf(record.time.time_since_epoch().count(), record.context);
 }
 
 struct RecordKeys {
@@ -63,6 +64,7 @@ struct Tally::State {
   Positions<Sample> samples{records.samples};
   Positions<Loss> losses{records.losses};
   Positions<RequestTotal> requestTotals{records.requestTotals};
+  Positions<Speed> speeds{records.speeds};
   std::size_t buckets = 0;
   // A tally that is used again is likely to grow as large, and growing is slow.
   std::size_t samplesBefore = 0;
@@ -98,9 +100,18 @@ void Tally::add(const RequestTotal& total) {
   }
 }
 
+void Tally::add(const Speed& speed) {
+  if (auto* sum = state_->speeds.findOrAppend(speed)) {
+    addTo(sum->cpu, speed.cpu);
+    addTo(sum->work, speed.work);
+    addTo(sum->error, speed.error);
+  }
+}
+
 std::size_t Tally::size() const {
   const auto& records = state_->records;
-  return records.samples.size() + records.losses.size() + records.requestTotals.size();
+  return records.samples.size() + records.losses.size() + records.requestTotals.size() +
+         records.speeds.size();
 }
 
 std::size_t Tally::bytes() const {

@@ -15,6 +15,7 @@ class Tally {
   void add(const Sample& sample);
   void add(const Loss& loss);
   void add(const RequestTotal& total);
+  void add(const Speed& speed);
 
   // How many distinct records it holds.
   std::size_t size() const;

@@ -21,6 +21,12 @@ inline void addTo(std::uint64_t& sum, std::uint64_t more) {
   sum = more > kLargest - sum ? kLargest : sum + more;
 }
 
+// The factor is not negative.
+inline Duration scaled(Duration weight, double factor) {
+  const auto exact = weight * factor;
+  return exact < Duration::max() ? std::chrono::round<Duration>(exact) : Duration::max();
+}
+
 inline Second secondOf(Time time) { return std::chrono::floor<std::chrono::seconds>(time); }
 
 }  // namespace hotframe

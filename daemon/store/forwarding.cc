@@ -42,6 +42,9 @@ void limitWork(const Profile& profile) {
   for (const auto& total : records.requestTotals) {
     note(total.time);
   }
+  for (const auto& speed : records.speeds) {
+    note(speed.time);
+  }
   for (const auto& request : records.requests) {
     note(request.end());
     for (const auto& step : request.steps) {

@@ -6,7 +6,7 @@ std::size_t memoryOf(const Profile& profile) {
   constexpr std::size_t kBucketBytes = 64;
   const auto& [names, records] = profile;
   auto bytes = names.stacks.size() * sizeof(Frame) + records.samples.size() * sizeof(Sample) +
-               records.losses.size() * sizeof(Loss);
+               records.losses.size() * sizeof(Loss) + records.speeds.size() * sizeof(Speed);
   for (std::uint32_t i = 1; i < names.functions.size(); ++i) {
     const auto& function = names.functions[FunctionId{i}];
     bytes +=

@@ -100,7 +100,8 @@ UsedNames HourWriter::usedNames() {
   const auto markRecords = [&](const std::string& blob) {
     Stacks stacks;
     const auto records = decodeRecords(blob, names, stacks);
-    markContexts(records.samples, records.losses, records.requestTotals, records.requests);
+    markContexts(records.samples, records.losses, records.requestTotals, records.requests,
+                 records.speeds);
     for (std::uint32_t i = 1; i < stacks.size(); ++i) {
       used.functions[indexOf(stacks[StackId{i}].function)] = true;
     }

@@ -55,6 +55,9 @@ class HourFold {
     for (auto& total : records.requestTotals) {
       placeOf(total).first->totals.add(total);
     }
+    for (auto& speed : records.speeds) {
+      placeOf(speed).first->totals.add(speed);
+    }
     for (auto& [place, samples] : byHost) {
       if (!samples.empty()) {
         addStacks(place.first, place.second, std::move(samples), translated);
@@ -152,6 +155,7 @@ class HourFold {
     add(records.samples);
     add(records.losses);
     add(records.requestTotals);
+    add(records.speeds);
     return sums.take();
   }
 

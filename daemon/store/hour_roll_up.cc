@@ -42,6 +42,7 @@ class BlockMerger {
       addAll(records.samples);
       addAll(records.losses);
       addAll(records.requestTotals);
+      addAll(records.speeds);
     }
   }
 

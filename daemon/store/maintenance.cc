@@ -26,6 +26,7 @@ class FoldBatch {
       spread(entry.position, records, &Records::samples, timeOf);
       spread(entry.position, records, &Records::losses, timeOf);
       spread(entry.position, records, &Records::requestTotals, timeOf);
+      spread(entry.position, records, &Records::speeds, timeOf);
       spread(entry.position, records, &Records::requests, std::mem_fn(&Request::end));
     } catch (const DamagedError& error) {
       logWarning(std::string("a segment in the journal was dropped: ") + error.what());

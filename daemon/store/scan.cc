@@ -76,6 +76,9 @@ void AggregateScan::addRecords(const Records& records) {
   addSamples(records.samples);
   addMatching(records.losses);
   addMatching(records.requestTotals);
+  if (grouping_.speeds) {
+    addMatching(records.speeds);
+  }
   limitMemory(tally_.bytes());
 }
 

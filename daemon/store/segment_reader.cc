@@ -42,7 +42,7 @@ void countFields(std::string_view bytes, bool top, Room& left) {
       countFields(inner, false, left);
     } else if (field == stored::Segment::kStacksFieldNumber ||
                (field >= stored::Segment::kSamplesFieldNumber &&
-                field <= stored::Segment::kRequestsFieldNumber)) {
+                field <= stored::Segment::kSpeedsFieldNumber)) {
       const auto numbers = static_cast<std::size_t>(
           std::count_if(inner.begin(), inner.end(), [](unsigned char c) { return c < 0x80; }));
       requireSound(numbers <= left.numbers, "a segment has too many numbers");
@@ -137,6 +137,7 @@ class RecordDecoder {
     for (const auto& row : in_.requests()) {
       records.requests.push_back(request(row));
     }
+    records.speeds = speeds();
     return records;
   }
 
@@ -166,6 +167,18 @@ class RecordDecoder {
       ++i;
     }
     return samples;
+  }
+
+  std::vector<Speed> speeds() const {
+    const auto& s = in_.speeds();
+    std::vector<Speed> speeds(
+        rowCount(s.second(), s.context(), s.cpu_ns(), s.work_ns(), s.error_ns()));
+    for (int i = 0; auto& speed : speeds) {
+      speed = {time(s.second(i)), context(s.context(i)), decodeDuration(s.cpu_ns(i)),
+               decodeDuration(s.work_ns(i)), decodeDuration(s.error_ns(i))};
+      ++i;
+    }
+    return speeds;
   }
 
   static RequestStats stats(const stored::RequestTotal& row) {

@@ -84,6 +84,14 @@ void encodeTotal(const RequestTotal& total, Second first, stored::RequestTotal& 
   }
 }
 
+void encodeSpeed(const Speed& speed, Second first, stored::Speeds& out) {
+  out.add_second((speed.time - first).count());
+  out.add_context(indexOf(speed.context));
+  out.add_cpu_ns(speed.cpu.count());
+  out.add_work_ns(speed.work.count());
+  out.add_error_ns(speed.error.count());
+}
+
 void encodeRequest(const Request& request, stored::Request& out) {
   out.set_id(request.id);
   out.set_context(indexOf(request.context));
@@ -117,6 +125,9 @@ void encodeAllRecords(const Records& records, stored::Segment& out) {
   }
   for (const auto& request : records.requests) {
     encodeRequest(request, *out.add_requests());
+  }
+  for (const auto& speed : records.speeds) {
+    encodeSpeed(speed, first, *out.mutable_speeds());
   }
 }
 

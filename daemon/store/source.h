@@ -21,6 +21,8 @@ struct Grouping {
   // totals.
   bool hosts = true;
   bool histograms = true;
+  // Whether the answer has the speeds. Like losses, they have no stack or state.
+  bool speeds = false;
 };
 
 struct RequestSearch {

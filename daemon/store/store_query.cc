@@ -23,6 +23,7 @@ void keepUnread(Records& records, Position position, const Selector& selector,
   std::erase_if(records.samples, unwanted);
   std::erase_if(records.losses, unwanted);
   std::erase_if(records.requestTotals, unwanted);
+  std::erase_if(records.speeds, unwanted);
   std::erase_if(records.requests, [&](const Request& request) {
     return position <= stateAt(request.end()).position || !selector.covers(request.end());
   });

@@ -34,6 +34,7 @@ inline Profile madeUpProfile(unsigned seed, Second time = kMadeUpTime, int sampl
   records.losses.push_back({time, context, LossCause::kNoDaemon, wall, 1});
   records.requestTotals.push_back(
       {time, context, {1, 0, wall, wall / 2, wall, 9, {{RequestStats::bucketOf(wall), 1}}}});
+  records.speeds.push_back({time, context, wall, wall * 3 / 2, wall / 20});
   records.requests.push_back({.id = std::to_string(seed),
                               .context = context,
                               .start = time,

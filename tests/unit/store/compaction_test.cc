@@ -32,6 +32,9 @@ Profile modelOf(const std::vector<Profile>& appended, const Store& store) {
     for (const auto& total : profile.records.requestTotals) {
       add(total, all.requestTotals);
     }
+    for (const auto& speed : profile.records.speeds) {
+      add(speed, all.speeds);
+    }
   }
   return {names.take(), std::move(all)};
 }
@@ -75,8 +78,11 @@ TEST_F(SqliteStore, AnswersAsIfNothingHadBeenCompacted) {
       // Late data is finer than the rest for a moment, so a step must not cut through the rest.
       const auto resolution = store->resolution(selector.since, selector.until);
       resolutions.insert(resolution);
-      const Grouping grouping{random() % 2 == 0, random() % 2 == 0, resolution * (random() % 3),
-                              random() % 4 == 0 ? 2U : 0U};
+      const Grouping grouping{.stacks = random() % 2 == 0,
+                              .contexts = random() % 2 == 0,
+                              .step = resolution * (random() % 3),
+                              .innermost = random() % 4 == 0 ? 2U : 0U,
+                              .speeds = true};
       const auto answer = store->aggregate(selector, grouping);
       ASSERT_FALSE(answer.partial);
       ASSERT_EQ(linesOf(answer.profile), linesOf(model.aggregate(selector, grouping).profile));

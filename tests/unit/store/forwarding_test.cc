@@ -45,7 +45,7 @@ TEST_F(Forwarding, CountsOnceThroughRetriesRestartsAndCompaction) {
   EXPECT_EQ(deliver(host->unsent(2000)), 0U);
   drain(*host);
   EXPECT_EQ(host->backlog().segments, 0U);
-  const Grouping all{true, true, 1h};
+  const Grouping all{.stacks = true, .contexts = true, .step = 1h, .speeds = true};
   EXPECT_EQ(linesOf(central_->aggregate({}, all).profile),
             linesOf(host->aggregate({}, all).profile));
   EXPECT_EQ(central_->findRequests({.id = "3", .limit = 1}).profile.records.requests.size(), 1U);

@@ -48,6 +48,7 @@ inline Profile variedProfile(std::uint64_t seed, Second time, int samples) {
   vary(profile.records.samples);
   vary(profile.records.losses);
   vary(profile.records.requestTotals);
+  vary(profile.records.speeds);
   return profile;
 }
 
@@ -119,6 +120,9 @@ inline Lines linesOf(const Profile& profile) {
     addToLine(
         lines, keyOf(total) + "requests",
         {stats.count, ns(stats.wall), ns(stats.cpu), ns(stats.longest), ns(stats.percentile(0.5))});
+  }
+  for (const auto& speed : profile.records.speeds) {
+    addToLine(lines, keyOf(speed) + "speed", {ns(speed.cpu), ns(speed.work), ns(speed.error)});
   }
   return lines;
 }

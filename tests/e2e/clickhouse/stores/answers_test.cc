@@ -34,11 +34,11 @@ TEST_F(BothStores, ChooseAndGroupAlike) {
       {.labels = {{"version", "1"}}, .state = ThreadState::kBlocked, .ignore = Pattern("md5")},
       {.labels = {{"host", "web2"}}, .focus = Pattern("f"), .ignore = Pattern("(?i)F3")}};
   const std::vector<Grouping> groupings{
-      {},
-      {.contexts = true, .step = 7s},
+      {.speeds = true},
+      {.contexts = true, .step = 7s, .speeds = true},
       {.stacks = true, .step = 1min, .histograms = false},
       {.stacks = true, .contexts = true, .step = 1s},
-      {.contexts = true, .hosts = false},
+      {.contexts = true, .hosts = false, .speeds = true},
       {.stacks = true, .innermost = 1},
       {.stacks = true, .contexts = true, .step = 1h, .innermost = 2}};
   for (std::size_t i = 0; i < selectors.size(); ++i) {

@@ -79,6 +79,9 @@ inline Facts factsOf(const Selection& answer, Grouping grouping = {}) {
       add(time, context, fmt::format("bucket {}", bucket), count);
     }
   }
+  for (const auto& [time, context, cpu, work, error] : records.speeds) {
+    add(time, context, "speed", cpu.count(), work.count(), error.count());
+  }
   for (std::size_t place = 0; const auto& request : records.requests) {
     auto what = fmt::format("request {}: {} {}", ++place, request.id, request.method);
     for (const auto& step : request.steps) {
@@ -128,6 +131,7 @@ inline Profile hostProfile(unsigned seed, Second time, const std::string& host) 
   vary(records.samples);
   vary(records.losses);
   vary(records.requestTotals);
+  vary(records.speeds);
   records.requestTotals[0].stats.errors = seed % 2;
   auto& request = records.requests[0];
   request.context = static_cast<ContextId>(first + seed % 2);
@@ -193,7 +197,8 @@ class BothStores : public testing::Test {
 
   // One question for each data table.
   void expectSameEverywhere(const Selector& selector = {}, std::chrono::seconds step = {}) {
-    EXPECT_GT(sameSums(selector, {.stacks = true, .contexts = true, .step = step}), 0);
+    EXPECT_GT(sameSums(selector, {.stacks = true, .contexts = true, .step = step, .speeds = true}),
+              0);
     EXPECT_GT(sameSums(selector, {.stacks = true, .step = step}), 0);
     EXPECT_GT(sameFunctions(selector), 0);
     sameRequests({.selector = selector, .limit = 1000, .timelines = true});

@@ -23,6 +23,18 @@ TEST_F(BothStores, CountARepeatOnceHoweverItComes) {
   expectSameEverywhere();
 }
 
+TEST_F(BothStores, AddTheSpeedsToADatabaseThatLacksThem) {
+  for (auto& shard : shards_) {
+    auto& server = shard.server();
+    server.execute("DROP TABLE speeds");
+    server.execute("DROP TABLE speeds_rows");
+  }
+  clickhouse_ = open();
+  receiveRound(kMadeUpTime);
+  EXPECT_EQ(number("SELECT count() FROM speeds"), 5);
+  expectSameEverywhere();
+}
+
 TEST_F(BothStores, IgnoreACommitThatIsHalfWrittenOrOvertaken) {
   const auto profile = hostProfile(1, kMadeUpTime, "a");
   auto& server = shards_[shardOf("a", shards_.size())].server();
