@@ -9,6 +9,7 @@ add_library(hotframe_agent_core STATIC
   batch_encoder.cc
   budget.cc
   collector.cc
+  confinement.cc
   cpu_timer.cc
   daemon_link.cc
   descriptor.cc
@@ -30,7 +31,8 @@ add_library(hotframe_agent_core STATIC
   span_context.cc
   state_probe.cc
   thread_feed.cc
-  ticker.cc)
+  ticker.cc
+  time_limit.cc)
 target_include_directories(hotframe_agent_core SYSTEM PRIVATE
   ${PROTOZERO_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(hotframe_agent_core PUBLIC hotframe_framing Threads::Threads rt)

@@ -4,10 +4,23 @@
 #include <system_error>
 
 namespace hotframe::agent {
+namespace {
+
+// One such variable makes glibc give every thread all of the library's thread-local storage as the
+// thread starts. Otherwise a thread's first exception would allocate it, and abort the process if
+// there were no memory, which is when exceptions are thrown.
+#ifdef __GLIBC__
+[[gnu::tls_model("initial-exec")]]
+#endif
+constinit thread_local bool onAgentThread = false;
+
+}  // namespace
+
+bool AgentThread::isCurrent() noexcept { return onAgentThread; }
 
 AgentThread::AgentThread(const char* name, std::function<void()> body) : body_(std::move(body)) {
   // The default follows `ulimit -s`, which some PHP hosts raise to gigabytes.
-  constexpr std::size_t kStackBytes = std::size_t{1} << 20;
+  constexpr std::size_t kStackBytes = std::size_t{256} << 10;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStackBytes);
@@ -18,6 +31,7 @@ AgentThread::AgentThread(const char* name, std::function<void()> body) : body_(s
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
   const auto enter = [](void* self) -> void* {
+    onAgentThread = true;
     static_cast<AgentThread*>(self)->body_();
     return nullptr;
   };

@@ -17,9 +17,12 @@ class AgentThread {
   AgentThread(const AgentThread&) = delete;
   AgentThread& operator=(const AgentThread&) = delete;
 
+  // Whether the calling thread is one of these.
+  static bool isCurrent() noexcept;
+
   // False if the thread has not ended within `patience`.
   bool join(Nanos patience) noexcept;
-  Nanos cpuTime() const noexcept { return readClock(cpuClock_); }
+  clockid_t cpuClock() const noexcept { return cpuClock_; }
 
  private:
   std::function<void()> body_;

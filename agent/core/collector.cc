@@ -83,6 +83,7 @@ void Collector::serve(bool flushDue) {
     connect();
   }
   adjustInterval();
+  refundTimeLimit();
   deliver(kFlushPeriod);
   connected_ = link_.connected();
 }
@@ -202,7 +203,8 @@ void Collector::answer(const Inspect& inspect) {
 }
 
 void Collector::adjustInterval() {
-  Nanos cost = ticker_.cpuTime() + readClock(CLOCK_THREAD_CPUTIME_ID) + costOfDepartedThreads_;
+  Nanos cost =
+      readClock(ticker_.cpuClock()) + readClock(CLOCK_THREAD_CPUTIME_ID) + costOfDepartedThreads_;
   for (const ThreadFeed& feed : feeds_) {
     cost += feed.thread().ownCost();
   }
@@ -214,6 +216,19 @@ void Collector::adjustInterval() {
   const auto paused = [this](const ThreadFeed& feed) { return pause_.covers(feed.service()); };
   interval_ = !feeds_.empty() && std::ranges::all_of(feeds_, paused) ? 0ns : interval;
   ticker_.setInterval(interval_);
+}
+
+// An interpreter that has several threads cannot use a timer that they share.
+void Collector::refundTimeLimit() {
+  if (feeds_.size() != 1) {
+    return;
+  }
+  const SampledThread& thread = feeds_.front().thread();
+  clockid_t ownClock{};
+  pthread_getcpuclockid(pthread_self(), &ownClock);
+  timeLimit_.refund(thread.busySince(), thread.ownCost() +
+                                            readClock(TimeLimit::chargedClock(ownClock)) +
+                                            readClock(TimeLimit::chargedClock(ticker_.cpuClock())));
 }
 
 bool Collector::maySleep(Instant now) {

@@ -16,6 +16,7 @@
 #include "agent/core/settings.h"
 #include "agent/core/thread_feed.h"
 #include "agent/core/ticker.h"
+#include "agent/core/time_limit.h"
 
 namespace hotframe::agent {
 
@@ -49,6 +50,7 @@ class Collector {
   void sendJitFiles();
   void answer(const Inspect& inspect);
   void adjustInterval();
+  void refundTimeLimit();
   bool maySleep(Instant now);
 
   Monitor& monitor_;
@@ -62,6 +64,7 @@ class Collector {
   std::vector<JitFileKind> unsentJitFiles_;
   Pause pause_;
   Budget budget_;
+  TimeLimit timeLimit_;
   Nanos costOfDepartedThreads_{};
   Instant lastActivity_{};
   bool expectsWork_ = false;  // it came soon after the last time that this thread fell asleep

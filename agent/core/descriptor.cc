@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <array>
 #include <mutex>
 #include <vector>
 
@@ -57,6 +58,16 @@ Descriptor::~Descriptor() {
     std::erase(all.numbers, number_);
     close(number_);
   }
+}
+
+std::string readSystemFile(const char* path) {
+  const Descriptor file([path] { return open(path, O_RDONLY | O_CLOEXEC); });
+  std::string text;
+  std::array<char, 4096> buffer;
+  for (ssize_t size = 0; file && (size = read(file.get(), buffer.data(), buffer.size())) > 0;) {
+    text.append(buffer.data(), static_cast<std::size_t>(size));
+  }
+  return text;
 }
 
 }  // namespace hotframe::agent

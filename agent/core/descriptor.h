@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <utility>
 
 namespace hotframe::agent {
@@ -25,5 +26,8 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+// For those of /proc and /sys. Empty if it cannot be read.
+std::string readSystemFile(const char* path);
 
 }  // namespace hotframe::agent

@@ -1,13 +1,13 @@
 #include "agent/core/guarded_reader.h"
 
-#include <fcntl.h>
-#include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <system_error>
+
+#include "agent/core/confinement.h"
 
 namespace hotframe::agent {
 namespace {
@@ -20,47 +20,43 @@ bool readProcess(pid_t process, void* to, const void* from, std::size_t size) {
 
 }  // namespace
 
-GuardedReader::Route GuardedReader::safeRoute() noexcept {
+GuardedReaders::Route GuardedReaders::safeRoute() noexcept {
   const char probe = 1;
   char copy = 0;
-  const bool usable = prctl(PR_GET_SECCOMP) <= 0 && readProcess(getpid(), &copy, &probe, 1);
-  return usable ? Route::kProcessVmReadv : Route::kPipe;
+  const bool usable = !systemCallsAreFiltered() && readProcess(getpid(), &copy, &probe, 1);
+  return usable ? Route::kProcessVmReadv : Route::kSocketPair;
 }
 
-GuardedReader::GuardedReader(Route route) : process_(getpid()) {
-  if (route == Route::kPipe) {
-    openPipe();
+GuardedReaders::GuardedReaders(Route route) : process_(getpid()) {
+  if (route == Route::kProcessVmReadv) {
+    return;
+  }
+  std::array<int, 2> ends{-1, -1};
+  int error = 0;
+  ends_[0] = Descriptor([&] {
+    const int type = SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
+    error = socketpair(AF_UNIX, type, 0, ends.data()) == 0 ? EMFILE : errno;
+    return ends[0];
+  });
+  ends_[1] = Descriptor([&] { return ends[1]; });
+  if (!ends_[0] || !ends_[1]) {
+    throw std::system_error(error, std::generic_category(), "cannot open a pair of sockets");
   }
 }
 
-void GuardedReader::openPipe() {
-  std::array<int, 2> ends{};
-  pipeOut_ = Descriptor([&] {
-    if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot open a pipe");
-    }
-    return ends[0];
-  });
-  pipeIn_ = Descriptor([&] { return ends[1]; });
-}
-
-bool GuardedReader::read(void* to, std::uintptr_t from, std::size_t size) noexcept {
-  if (size == 0 || size > kMaxBytes) {
-    return size == 0;
+bool GuardedReader::read(void* to, std::uintptr_t from, std::size_t size) const noexcept {
+  if (size == 0) {
+    return true;
   }
   // The application may be between a failed call and its look at errno.
   const int savedErrno = errno;
   const auto* source = reinterpret_cast<const void*>(from);
-  const bool copied =
-      pipeIn_ ? readThroughPipe(to, source, size) : readProcess(process_, to, source, size);
+  // A datagram is sent whole or not at all, so none is ever left over.
+  const bool copied = sender_ < 0 ? readProcess(process_, to, source, size)
+                                  : send(sender_, source, size, MSG_NOSIGNAL) > 0 &&
+                                        recv(receiver_, to, size, 0) == static_cast<ssize_t>(size);
   errno = savedErrno;
   return copied;
-}
-
-bool GuardedReader::readThroughPipe(void* to, const void* from, std::size_t size) noexcept {
-  // Whatever part went in is taken out again, so the pipe is always left empty.
-  const ssize_t written = write(pipeIn_.get(), from, size);
-  return written > 0 && ::read(pipeOut_.get(), to, size) == static_cast<ssize_t>(size);
 }
 
 }  // namespace hotframe::agent

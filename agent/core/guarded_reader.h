@@ -1,9 +1,10 @@
 // Copies memory of this process through the kernel, so that an address which is no longer mapped
-// gives an error instead of a crash. One thread uses it at a time.
+// gives an error instead of a crash.
 #pragma once
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -11,25 +12,39 @@
 
 namespace hotframe::agent {
 
+// One thread at a time uses a reader and its copies.
 class GuardedReader {
  public:
-  enum class Route { kProcessVmReadv, kPipe };
-  static constexpr std::size_t kMaxBytes = 4096;  // what any pipe holds
-
-  // A pipe under any seccomp filter, which might answer process_vm_readv by killing the process.
-  static Route safeRoute() noexcept;
-
-  explicit GuardedReader(Route route = safeRoute());
-
-  bool read(void* to, std::uintptr_t from, std::size_t size) noexcept;
+  bool read(void* to, std::uintptr_t from, std::size_t size) const noexcept;
 
  private:
-  void openPipe();
-  bool readThroughPipe(void* to, const void* from, std::size_t size) noexcept;
+  friend class GuardedReaders;
+  GuardedReader(pid_t process, int sender, int receiver)
+      : process_(process), sender_(sender), receiver_(receiver) {}
 
   pid_t process_;
-  Descriptor pipeOut_;
-  Descriptor pipeIn_;
+  int sender_;
+  int receiver_;
+};
+
+// Two readers that can be used at the same time. They last as long as this does.
+class GuardedReaders {
+ public:
+  // Sockets, unlike pipes, take nothing from the user's allowance of pipe buffers.
+  enum class Route { kProcessVmReadv, kSocketPair };
+
+  // Sockets under any seccomp filter, which might answer process_vm_readv by killing the process.
+  static Route safeRoute() noexcept;
+
+  // Throws std::system_error.
+  explicit GuardedReaders(Route route = safeRoute());
+
+  GuardedReader first() const noexcept { return {process_, ends_[0].get(), ends_[1].get()}; }
+  GuardedReader second() const noexcept { return {process_, ends_[1].get(), ends_[0].get()}; }
+
+ private:
+  pid_t process_;
+  std::array<Descriptor, 2> ends_;
 };
 
 }  // namespace hotframe::agent

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "proto/cut_text.h"
+
 namespace hotframe::agent {
 namespace {
 
@@ -45,7 +47,7 @@ bool LabelSet::set(std::string_view key, std::optional<std::string_view> value) 
     return false;
   }
   packed_.reserve(packed_.size() + 2 + key.size() + kMaxBytes);
-  for (const std::string_view text : {key, value->substr(0, kMaxBytes)}) {
+  for (const std::string_view text : {key, cutText(*value, kMaxBytes)}) {
     packed_ += static_cast<char>(text.size());
     packed_ += text;
   }

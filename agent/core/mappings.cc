@@ -9,6 +9,8 @@
 #include <cinttypes>
 #include <cstdio>
 
+#include "proto/cut_text.h"
+
 namespace hotframe::agent {
 namespace {
 
@@ -18,16 +20,6 @@ using namespace std::chrono_literals;
 // library can be unloaded and another loaded in its place.
 constexpr Nanos kSoonestReread = 20ms;
 constexpr Nanos kLatestReread = 5s;
-
-std::string readMaps() {
-  const Descriptor file([] { return open("/proc/self/maps", O_RDONLY | O_CLOEXEC); });
-  std::string text;
-  std::array<char, 16384> buffer;
-  for (ssize_t size = 0; (size = read(file.get(), buffer.data(), buffer.size())) > 0;) {
-    text.append(buffer.data(), static_cast<std::size_t>(size));
-  }
-  return text;
-}
 
 std::optional<Mapping> parseExecutable(const std::string& line) {
   Mapping mapping;
@@ -39,7 +31,7 @@ std::optional<Mapping> parseExecutable(const std::string& line) {
       mode[2] != 'x') {
     return std::nullopt;
   }
-  mapping.path = line.substr(pathStart, wire::kMaxNameBytes);
+  mapping.path = cutText(std::string_view(line).substr(pathStart), wire::kMaxNameBytes);
   return mapping;
 }
 
@@ -92,7 +84,7 @@ Mappings::Entry* Mappings::find(std::uintptr_t address) {
 }
 
 void Mappings::reread() {
-  const std::string text = readMaps();
+  const std::string text = readSystemFile("/proc/self/maps");
   std::vector<Entry> entries;
   for (std::size_t start = 0, end = 0; (end = text.find('\n', start)) != std::string::npos;
        start = end + 1) {

@@ -38,7 +38,8 @@ class SampledThread final : private CpuTimer::Listener {
     ownCost_.store(ownCost() + cost, std::memory_order_relaxed);
   }
 
-  bool busy() const noexcept { return busySince_.load() != Instant{}; }
+  Instant busySince() const noexcept { return busySince_.load(); }
+  bool busy() const noexcept { return busySince() != Instant{}; }
   Instant lastBusy() const noexcept { return lastBusy_.load(std::memory_order_relaxed); }
   // The time that the thread has spent taking samples.
   Nanos ownCost() const noexcept { return ownCost_.load(std::memory_order_relaxed); }

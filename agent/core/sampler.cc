@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "agent/core/agent.h"
+#include "proto/cut_text.h"
 
 namespace hotframe::agent {
 namespace {
@@ -97,11 +98,11 @@ void Sampler::resume(const Work& work) {
 }
 
 void Sampler::openSpan(Instant now, const WebRequest& request) {
-  work_.method = request.method.substr(0, kMaxMethodBytes);
+  work_.method = cutText(request.method, kMaxMethodBytes);
   const std::size_t wanted =
       work_.grouping.routeKeys.empty() ? request.uri.find('?') : std::string_view::npos;
-  work_.uri = request.uri.substr(0, std::min(wanted, kMaxUriBytes));
-  work_.requestId = request.id.substr(0, wire::kMaxValueBytes);
+  work_.uri = cutText(request.uri.substr(0, wanted), kMaxUriBytes);
+  work_.requestId = cutText(request.id, wire::kMaxValueBytes);
   work_.route.clear();
   span_ = {agent_->nextSpanNumber(), now, ++epoch_};
   cpuAtStart_ = threadCpuTime();
@@ -137,7 +138,7 @@ void Sampler::setScript(std::string_view path) {
 }
 
 void Sampler::setRoute(std::string_view route) {
-  work_.route = route.substr(0, wire::kMaxValueBytes);
+  work_.route = cutText(route, wire::kMaxValueBytes);
   isRequest_ = true;
   pending_ |= bit(EventType::kRoute);
   putPending();

@@ -78,6 +78,10 @@ class Sampler final : private FunctionSink {
     }
   }
 
+  // Keeps every other reader of the thread's stack out, if none is at work right now.
+  std::unique_lock<NoteBook> tryToExcludeReaders() noexcept {
+    return {thread_->notes(), std::try_to_lock};
+  }
   // For naming a function ahead of its first sample. Null while there is no room for it.
   FunctionSink* functionSink() noexcept { return makeRoomForFunctions() ? this : nullptr; }
 

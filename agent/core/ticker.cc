@@ -9,6 +9,8 @@
 #include <climits>
 #include <system_error>
 
+#include "agent/core/confinement.h"
+
 namespace hotframe::agent {
 namespace {
 
@@ -20,6 +22,10 @@ constexpr std::uint32_t kTicksPerPhase = 16;
 // With the default time slice, a ticker that shares a core with PHP often runs only once PHP
 // sleeps, and then blames the sleep. Kernels before 6.12 accept the request and ignore it.
 void askForShortTimeSlices() {
+  // systemd counts sched_setattr among @resources, which many units forbid.
+  if (systemCallsAreFiltered()) {
+    return;
+  }
   struct {
     std::uint32_t size, policy;
     std::uint64_t flags;

@@ -40,7 +40,7 @@ class Ticker {
   void watch(int socket) const noexcept;
   // The weight of the ticks that are due but not yet taken, less the one that is usually under way.
   Nanos arrears() const noexcept;
-  Nanos cpuTime() const noexcept { return thread_->cpuTime(); }
+  clockid_t cpuClock() const noexcept { return thread_->cpuClock(); }
 
  private:
   static int signalNumber() noexcept;

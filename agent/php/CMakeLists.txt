@@ -21,12 +21,16 @@ add_library(hotframe_php MODULE
   function_namer.cc
   hooks.cc
   info.cc
+  interrupts.cc
+  line_sharers.cc
   live_chain.cc
   module.cc
   note_taker.cc
   opcache_jit.cc
+  own_heap.cc
   php_stack_reader.cc
   php_thread.cc
+  process_calls.cc
   request_life.cc
   source_names.cc
   stand_in.cc

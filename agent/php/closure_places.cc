@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/php/frame_walk.h"
+#include "agent/php/line_sharers.h"
 
 namespace hotframe::php {
 
@@ -19,6 +20,7 @@ void ClosurePlaces::place(EngineMemory& memory, std::span<agent::NotedFrame> fra
       frame.kind = kPlacedClosureFrame;
       frame.identity = found->file;
       frame.detail = found->line;
+      frame.function = found->numberOnLine;
       frame.position = found->opcodes.holds(frame.position) ? frame.position : 0;
     }
   }
@@ -31,7 +33,7 @@ std::optional<ClosurePlaces::Place> ClosurePlaces::read(EngineMemory& memory,
     return std::nullopt;
   }
   const Place place{opcodesOf(*code), runTimeCacheOf(memory, *code), addressOf(code->filename),
-                    code->line_start};
+                    code->line_start, numberOnLine(*code)};
   auto* slot = std::ranges::find(seen_, place.opcodes, &Place::opcodes);
   if (slot != seen_.end() && *slot == place && place.line != 0) {
     return place;

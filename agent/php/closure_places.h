@@ -19,6 +19,7 @@ class ClosurePlaces {
     std::uintptr_t runTimeCache = 0;
     std::uintptr_t file = 0;
     std::uint32_t line = 0;
+    std::uint32_t numberOnLine = 0;
 
     bool operator==(const Place&) const = default;
   };

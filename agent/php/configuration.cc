@@ -7,6 +7,7 @@
 
 #include "agent/php/error_log.h"
 #include "agent/php/request_life.h"
+#include "proto/cut_text.h"
 
 namespace hotframe::php {
 namespace {
@@ -130,7 +131,7 @@ bool Configuration::reread() {
   }
   agent::SettingTexts texts = textsOf(values);
   if (texts.grouping.service.empty()) {
-    texts.grouping.service = pool.name.substr(0, wire::kMaxValueBytes);
+    texts.grouping.service = cutText(pool.name, wire::kMaxValueBytes);
   }
   stale_ = false;
   if (texts == texts_) {

@@ -12,6 +12,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #if PHP_VERSION_ID < 80100
 #error "hotframe needs PHP 8.1 or later"
@@ -58,6 +59,35 @@ inline std::string_view view(const char* text) noexcept { return text == nullptr
 
 inline std::uintptr_t addressOf(const void* pointer) noexcept {
   return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+// These three are null if there is none of that name.
+inline zend_module_entry* loadedModule(std::string_view name) noexcept {
+  return static_cast<zend_module_entry*>(
+      zend_hash_str_find_ptr(&module_registry, name.data(), name.size()));
+}
+
+inline zend_internal_function* builtInFunction(std::string_view name) noexcept {
+  return static_cast<zend_internal_function*>(
+      zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
+}
+
+inline zend_ini_entry* iniEntry(std::string_view name) noexcept {
+  return static_cast<zend_ini_entry*>(
+      zend_hash_str_find_ptr(EG(ini_directives), name.data(), name.size()));
+}
+
+template <typename Hook>
+void installHook(Hook& slot, std::type_identity_t<Hook> ours, Hook& previous) noexcept {
+  previous = slot;
+  __atomic_store_n(&slot, ours, __ATOMIC_RELEASE);
+}
+
+template <typename Hook>
+void removeHook(Hook& slot, std::type_identity_t<Hook> ours, Hook previous) noexcept {
+  if (slot == ours) {
+    slot = previous;
+  }
 }
 
 // Any address will do. The processor fetches these lines together, where reads that depend on each

@@ -1,6 +1,12 @@
 #include "agent/php/engine_faults.h"
 
-#include "agent/php/engine.h"
+#include <sys/mman.h>
+
+#include <atomic>
+#include <new>
+#include <utility>
+
+#include "agent/php/interrupts.h"
 
 // After PHP's own headers.
 #include <zend_observer.h>
@@ -8,6 +14,12 @@
 
 namespace hotframe::php {
 namespace {
+
+Engine runningEngine;
+// In memory that a server's workers share, as they share the JIT's code. A pool or a script that
+// changes the mode says so here before it has compiled anything, even if it is not sampled itself.
+std::atomic<unsigned>* sharedJitUses;
+decltype(zend_ini_entry::on_modify) plainSetJitMode;
 
 std::string_view ini(std::string_view name) {
   return view(zend_ini_string(name.data(), name.size(), 0));
@@ -27,40 +39,60 @@ bool canJit() {
          (view(sapi_module.name) != "cli" || isOn(ini("opcache.enable_cli")));
 }
 
-JitMode jitMode(const char* text) {
-  if (text == nullptr) {
-    return {};
-  }
-  const std::string_view mode = text;
+void noteJitMode(const zend_string* setting) {
+  const std::string_view mode = view(setting);
   if (is(mode, "tracing") || isOn(mode)) {
-    return {1254};
+    *sharedJitUses |= usesOfJitMode(1254);
+  } else if (!mode.empty()) {
+    *sharedJitUses |= usesOfJitMode(is(mode, "function") ? 1205 : std::atol(ZSTR_VAL(setting)));
   }
-  return {is(mode, "function") ? 1205 : std::strtol(text, nullptr, 10)};
+}
+
+ZEND_INI_MH(onSetJitMode) {
+  const auto result = plainSetJitMode(entry, new_value, mh_arg1, mh_arg2, mh_arg3, stage);
+  if (result == SUCCESS) {
+    noteJitMode(new_value);
+  }
+  return result;
 }
 
 }  // namespace
 
-Engine runningEngine() noexcept {
+void watchEngine() noexcept {
+  // It may be an older release than the one built for.
   const zval* version = zend_get_constant_str(ZEND_STRL("PHP_VERSION_ID"));
-  Engine engine{version != nullptr ? Z_LVAL_P(version) : PHP_VERSION_ID};
-  if (canJit()) {
-    // Code that other pools compiled as php.ini says runs here too.
-    char* configured = nullptr;
-    cfg_get_string("opcache.jit", &configured);
-    for (const JitMode mode :
-         {jitMode(zend_ini_string(ZEND_STRL("opcache.jit"), 0)), jitMode(configured)}) {
-      engine.tracingJit |= mode.traces();
-      engine.tracingJitWithRegisters |= mode.traces() && mode.keepsRegistersInLoops();
-      engine.functionJitWithRegisters |= !mode.traces() && mode.keepsRegistersInLoops();
-    }
-  }
+  runningEngine = {version != nullptr ? Z_LVAL_P(version) : PHP_VERSION_ID};
 #if PHP_VERSION_ID >= 80400
-  engine.observed = ZEND_OBSERVER_ENABLED;
+  runningEngine.observed = ZEND_OBSERVER_ENABLED;
 #endif
 #if PHP_VERSION_ID >= 80500
-  engine.tailCalls = zend_vm_kind() == ZEND_VM_KIND_TAILCALL;
+  runningEngine.tailCalls = zend_vm_kind() == ZEND_VM_KIND_TAILCALL;
 #endif
-  return engine;
+
+  // An Apache reload comes here again, while the old workers still use the old page.
+  constexpr std::size_t kBytes = sizeof *sharedJitUses;
+  if (sharedJitUses != nullptr) {
+    munmap(sharedJitUses, kBytes);
+  }
+  void* page = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  sharedJitUses = page != MAP_FAILED ? new (page) std::atomic<unsigned>(0) : nullptr;
+  zend_ini_entry* setting = iniEntry("opcache.jit");
+  if (sharedJitUses != nullptr && setting != nullptr && canJit()) {
+    noteJitMode(setting->value);
+    plainSetJitMode = std::exchange(setting->on_modify, onSetJitMode);
+  }
+}
+
+std::string_view reasonNotToInterrupt() noexcept {
+  if (sharedJitUses == nullptr) {
+    return "the extension was loaded too late to see how PHP's JIT is used: load it in php.ini";
+  }
+  if (interruptsAreShared()) {
+    return "another extension handles PHP's interrupts, and would be disturbed by more of them";
+  }
+  Engine engine = runningEngine;
+  engine.jitUses = *sharedJitUses;
+  return interruptFault(engine);
 }
 
 }  // namespace hotframe::php

@@ -28,10 +28,11 @@ const Chunk* firstChunk() {
 
 }  // namespace
 
-EngineMemory::EngineMemory(Reader reader, Range opcache)
+EngineMemory::EngineMemory(Reader reader, Range opcache, agent::GuardedReader guarded)
     : usesChunks_(reader == Reader::kPhpThread && firstChunk() != nullptr),
       opcache_(opcache),
-      globals_{addressOf(&EG(trampoline)), sizeof(zend_function)} {
+      globals_{addressOf(&EG(trampoline)), sizeof(zend_function)},
+      guarded_(guarded) {
   if (reader != Reader::kCollector && firstChunk() != nullptr) {
     firstChunk_ = {addressOf(firstChunk()), kChunkBytes};
   }

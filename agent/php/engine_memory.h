@@ -31,7 +31,7 @@ class EngineMemory {
   static Range findOpcacheMemory();
 
   // On the PHP thread.
-  EngineMemory(Reader reader, Range opcache);
+  EngineMemory(Reader reader, Range opcache, agent::GuardedReader guarded);
 
   // The PHP thread has run since the last read.
   void refresh() noexcept {

@@ -1,5 +1,8 @@
 #include "agent/php/frame_walk.h"
 
+// After PHP's own headers.
+#include <zend_fibers.h>
+
 #if PHP_VERSION_ID >= 80400
 // Weak, so that an older PHP can load the library far enough to be told that it does not fit.
 #pragma weak zend_flf_functions
@@ -42,6 +45,43 @@ Delegators::Delegators(EngineMemory& memory, std::uintptr_t placeholder,
   // They are read later than the rest, and have moved on since.
   first_ = frames_.size() - 1;
   frames_.back() = kGap;
+}
+
+bool isResumedByEngine(EngineMemory& memory, const StackLocation& stack,
+                       const agent::NotedFrame& noted, std::uint32_t callInfo) noexcept {
+  const auto word = [&](std::uintptr_t address) { return memory.read<std::uintptr_t>(address); };
+  std::uintptr_t generator = 0;
+  if (noted.kind == kDelegationFrame) {
+    generator = noted.address - offsetof(zend_generator, execute_fake);
+  } else if ((callInfo & ZEND_CALL_GENERATOR) != 0) {
+    generator = word(noted.address + offsetof(zend_execute_data, return_value)).value_or(0);
+  } else {
+    const auto fiber = memory.read<zend_fiber>(addressOf(loadRacy(stack.globals.active_fiber)));
+    return fiber && addressOf(fiber->stack_bottom) == noted.address &&
+           (fiber->flags & ZEND_FIBER_FLAG_DESTROYED) != 0;
+  }
+  // A generator is linked before it is marked, so the link is read again afterwards.
+  const auto state = memory.read<zend_generator>(generator);
+  const auto marks = noted.kind == kDelegationFrame ? 0 : ZEND_GENERATOR_CURRENTLY_RUNNING;
+  return state && state->std.ce == zend_ce_generator && (state->flags & marks) == marks &&
+         word(noted.address + offsetof(zend_execute_data, prev_execute_data)) == 0U;
+}
+
+void noteFleetingBuiltIn(EngineMemory& memory, agent::NotedFrame& noted,
+                         std::uintptr_t receiver) noexcept {
+  const auto function = memory.read<zend_internal_function>(noted.function);
+  if (!function || function->type != ZEND_INTERNAL_FUNCTION ||
+      (function->fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_CALL_VIA_TRAMPOLINE)) == 0) {
+    return;
+  }
+  // FFI's have no class, but are called as methods.
+  const std::uintptr_t type =
+      function->scope != nullptr || receiver == 0
+          ? addressOf(function->scope)
+          : memory.read<std::uintptr_t>(receiver + offsetof(zend_object, ce)).value_or(0);
+  const bool closure = (function->fn_flags & ZEND_ACC_CLOSURE) != 0;
+  noted = {noted.address,    type, 0, addressOf(function->function_name), kFleetingBuiltInFrame,
+           closure ? 1U : 0U};
 }
 
 #if PHP_VERSION_ID >= 80400

@@ -1,5 +1,5 @@
 // Follows a thread's chain of frames and hands each on as plain numbers. It trusts no link, so any
-// thread may use it, and it never looks at a frame's function.
+// thread may use it, and it looks at a frame's function only if that will be gone too soon.
 #pragma once
 
 #include <algorithm>
@@ -16,9 +16,13 @@ enum FrameKind : std::uint32_t {
   kFunctionFrame,
   kClosureFrame,  // `identity` is its run-time cache, as the function's address is soon reused
   kScriptFrame,   // a file or eval
-  kPlacedClosureFrame,  // `identity` is its file and `detail` its first line
-  kDelegationFrame,     // stands for the generators that wait in `yield from`; a walk replaces it
-  kFramelessFrame,      // an internal function that PHP 8.4 and later call without a frame
+  // `identity` is its file, `detail` its first line, and `function` its number on that line.
+  kPlacedClosureFrame,
+  // A built-in function that PHP made for one closure or call, as for md5(...) and FFI. `identity`
+  // is its name and `function` its class. `detail` is 1 for a closure.
+  kFleetingBuiltInFrame,
+  kDelegationFrame,  // stands for the generators that wait in `yield from`; a walk replaces it
+  kFramelessFrame,   // an internal function that PHP 8.4 and later call without a frame
   kGcFrame,
   kCompileFrame,
   kGapFrame,  // frames left out
@@ -80,26 +84,35 @@ inline agent::NotedFrame noteFrame(std::uintptr_t address,
 enum class WalkEnd { kRoot, kStopped, kTorn };
 
 // Once a frame has returned, its memory soon holds arguments, or a call that is being prepared.
-// Such a call links to the one being prepared around it, or to nothing. Only a frame that C code
-// entered can be a root, and not a generator: that is the top frame a moment before it is linked.
-inline bool looksActive(const zend_execute_data& frame, const agent::NotedFrame& noted,
-                        std::uintptr_t caller) noexcept {
-  const std::uint32_t callInfo = loadRacy(Z_TYPE_INFO(frame.This));
+inline bool looksActive(std::uint32_t callInfo, const agent::NotedFrame& noted) noexcept {
   const std::uint32_t receiver = callInfo & 0xffff;
   if (noted.kind == kDelegationFrame) {
-    return receiver == IS_OBJECT_EX && caller != 0;
+    return receiver == IS_OBJECT_EX;
   }
   return (receiver == IS_UNDEF || receiver == IS_OBJECT_EX) && noted.function > 0xffff &&
-         noted.function % alignof(zend_function) == 0 &&
-         (caller != 0 || (callInfo & (ZEND_CALL_TOP | ZEND_CALL_GENERATOR)) == ZEND_CALL_TOP);
+         noted.function % alignof(zend_function) == 0;
 }
+
+// For a frame without a caller that C code did not call: whether it is a generator's or a fiber's
+// that the engine itself has resumed, as it does to run their `finally` when it destroys them.
+// Otherwise it is a call that is being prepared, or one that is about to be linked.
+bool isResumedByEngine(EngineMemory& memory, const StackLocation& stack,
+                       const agent::NotedFrame& noted, std::uint32_t callInfo) noexcept;
+
+// Makes it a kFleetingBuiltInFrame if it is one. Such a frame sets neither its position nor its
+// run-time cache, so it still shows those of the last closure that was there.
+void noteFleetingBuiltIn(EngineMemory& memory, agent::NotedFrame& noted,
+                         std::uintptr_t receiver) noexcept;
 
 // Calls `take` with each frame from `address` to the root, until it returns false.
 template <typename Take>
-WalkEnd walkFrames(EngineMemory& memory, const EngineWork& work, std::uintptr_t address,
+WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintptr_t address,
                    const Take& take) noexcept {
-  const std::uintptr_t gc = work.gc.load(std::memory_order_relaxed);
-  const std::uintptr_t compile = work.compile.load(std::memory_order_relaxed);
+  const std::uintptr_t gc = stack.work.gc.load(std::memory_order_relaxed);
+  const std::uintptr_t compile = stack.work.compile.load(std::memory_order_relaxed);
+  // PHP makes a function for a call in this place, and on the heap while the place is taken.
+  const zend_function& trampoline = stack.globals.trampoline;
+  const bool trampolineIsTaken = loadRacy(trampoline.common.function_name) != nullptr;
   agent::NotedFrame generator{};  // the frame before this one, if it is a generator's
   for (bool leaf = true;; leaf = false) {
     if ((address == gc && !take({address, kGcFrame, 0, 0, kGcFrame})) ||
@@ -113,11 +126,19 @@ WalkEnd walkFrames(EngineMemory& memory, const EngineWork& work, std::uintptr_t 
     if (frame == nullptr) {
       return WalkEnd::kTorn;
     }
-    const agent::NotedFrame noted = noteFrame(address, *frame);
+    agent::NotedFrame noted = noteFrame(address, *frame);
     const std::uintptr_t caller = addressOf(loadRacy(frame->prev_execute_data));
-    const bool isGenerator = (loadRacy(Z_TYPE_INFO(frame->This)) & ZEND_CALL_GENERATOR) != 0;
-    if (!looksActive(*frame, noted, caller)) {
+    const std::uint32_t callInfo = loadRacy(Z_TYPE_INFO(frame->This));
+    const bool isGenerator = (callInfo & ZEND_CALL_GENERATOR) != 0;
+    const bool calledByC = (callInfo & ZEND_CALL_TOP) != 0 && !isGenerator;
+    if (!looksActive(callInfo, noted) ||
+        (caller == 0 && !calledByC && !isResumedByEngine(memory, stack, noted, callInfo))) {
       return WalkEnd::kTorn;
+    }
+    if ((callInfo & ZEND_CALL_FAKE_CLOSURE) != 0 || noted.function == addressOf(&trampoline) ||
+        (leaf && trampolineIsTaken)) [[unlikely]] {
+      const bool hasReceiver = (callInfo & 0xffff) == IS_OBJECT_EX;
+      noteFleetingBuiltIn(memory, noted, hasReceiver ? addressOf(loadRacy(Z_OBJ(frame->This))) : 0);
     }
     if (PHP_VERSION_ID >= 80400 && leaf) {
       const std::uintptr_t function = framelessCallee(memory, address, noted.position);

@@ -4,7 +4,6 @@
 #include <charconv>
 
 #include "agent/php/frame_walk.h"
-#include "agent/php/source_names.h"
 
 namespace hotframe::php {
 
@@ -15,11 +14,13 @@ namespace {
 
 constexpr std::uint32_t kAnyLine = std::numeric_limits<std::int32_t>::max();
 
-// Such a string is part of the program, and stays for the whole request.
-bool isInterned(EngineMemory& memory, const zend_string* string) {
+// Such a string is part of the program, and stays for the whole request. A permanent one is PHP's
+// own or in opcache, so its memory was never the application's.
+bool isInterned(EngineMemory& memory, const zend_string* string, bool permanently = false) {
+  const std::uint32_t wanted = IS_STR_INTERNED | (permanently ? IS_STR_PERMANENT : 0);
   const auto head = memory.read<zend_refcounted>(addressOf(string));
   return head && GC_TYPE(&*head) == IS_STRING && GC_INFO(&*head) == 0 &&
-         (GC_FLAGS(&*head) & IS_STR_INTERNED) != 0;
+         (GC_FLAGS(&*head) & wanted) == wanted;
 }
 
 }  // namespace
@@ -33,6 +34,13 @@ FunctionNamer::Text& FunctionNamer::Text::operator<<(std::uint32_t number) noexc
   std::array<char, 10> digits;
   const char* end = std::to_chars(digits.begin(), digits.end(), number).ptr;
   return *this << std::string_view(digits.data(), end);
+}
+
+void FunctionNamer::Text::closePlace(std::uint32_t number) noexcept {
+  if (number != 0) {
+    *this << "#" << number;
+  }
+  *this << "}";
 }
 
 bool FunctionNamer::Text::append(EngineMemory& memory, const zend_string* string) noexcept {
@@ -66,6 +74,9 @@ std::optional<NamedFunction> FunctionNamer::name(const NotedFrame& frame) noexce
   }
   if (frame.kind == kPlacedClosureFrame) {
     return namePlacedClosure(frame);
+  }
+  if (frame.kind == kFleetingBuiltInFrame) {
+    return nameFleetingBuiltIn(frame);
   }
   // The shorter of the two kinds of function, which share their first fields.
   const auto function = memory_.read<zend_internal_function>(frame.function);
@@ -114,8 +125,9 @@ std::optional<NamedFunction> FunctionNamer::nameUser(const NotedFrame& frame) no
     return std::nullopt;
   }
   if (isAnonymous(memory_, *code)) {
-    nameClosure(code->line_start);
-  } else if (looksAnonymous(*code) || !readName(code->scope, code->function_name)) {
+    nameClosure(code->line_start, numberOnLine(*code));
+  } else if (looksAnonymous(*code) ||
+             !readName(code->scope, code->function_name, numberOnLine(*code))) {
     return std::nullopt;
   }
 
@@ -137,46 +149,54 @@ std::optional<NamedFunction> FunctionNamer::namePlacedClosure(const NotedFrame& 
   if (!readFile(reinterpret_cast<const zend_string*>(frame.identity))) {
     return std::nullopt;
   }
-  nameClosure(frame.detail);
+  nameClosure(frame.detail, static_cast<std::uint32_t>(frame.function));
   return NamedFunction{.text = {FunctionKind::kUser, name_.view(), {}, file_.view(), frame.detail},
                        .opcodes = {frame.position, frame.position != 0 ? 1U : 0U},
                        .lastLine = kAnyLine};
 }
 
-void FunctionNamer::nameClosure(std::uint32_t line) noexcept {
-  name_ << "{closure:" << file_.view() << ":" << line << "}";
+void FunctionNamer::nameClosure(std::uint32_t line, std::uint32_t number) noexcept {
+  name_ << "{closure:" << file_.view() << ":" << line;
+  name_.closePlace(number);
+}
+
+std::optional<NamedFunction> FunctionNamer::nameFleetingBuiltIn(const NotedFrame& frame) noexcept {
+  // Any other name is freed with the function. The closure of a missing method has such a name, and
+  // leads only to __call.
+  const auto* name = reinterpret_cast<const zend_string*>(frame.identity);
+  if (!isInterned(memory_, name)) {
+    return frame.detail != 0 ? std::optional(NamedFunction{}) : std::nullopt;
+  }
+  if (!readName(reinterpret_cast<const zend_class_entry*>(frame.function), name)) {
+    return std::nullopt;
+  }
+  return NamedFunction{{FunctionKind::kInternal, name_.view(), class_.view()}};
 }
 
 std::optional<NamedFunction> FunctionNamer::nameInternal(
     const NotedFrame& frame, const zend_internal_function& function) noexcept {
-  // One that is made for a call or a closure frees its name as it ends. PDO's drivers also have
-  // methods whose names are not interned, but those last.
-  const bool fleeting =
-      frame.kind == kClosureFrame ||
-      (function.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_CALL_VIA_TRAMPOLINE)) != 0;
-  if ((fleeting || function.scope == nullptr) && !isInterned(memory_, function.function_name)) {
-    // The closure of a missing method leads only to __call.
-    return frame.kind == kClosureFrame ? std::optional(NamedFunction{}) : std::nullopt;
-  }
-  if (!readName(function.scope, function.function_name)) {
+  // One that was made for a call or a closure, and not noted as such, has taken this memory since.
+  // PDO's drivers have methods whose names are not interned, but those last.
+  if (frame.kind == kClosureFrame ||
+      (function.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_CALL_VIA_TRAMPOLINE)) != 0 ||
+      (function.scope == nullptr && !isInterned(memory_, function.function_name)) ||
+      !readName(function.scope, function.function_name)) {
     return std::nullopt;
   }
-  NamedFunction named{{FunctionKind::kInternal, name_.view(), class_.view()}};
-  if (!fleeting) {
-    // A class of the program gets its own copy of each internal method that it inherits.
-    named.lifetime =
-        memory_.outlivesRequests(frame.function) ? Lifetime::kProcess : Lifetime::kRequest;
-  }
-  return named;
+  // A class of the program gets its own copy of each internal method that it inherits.
+  return NamedFunction{
+      {FunctionKind::kInternal, name_.view(), class_.view()},
+      memory_.outlivesRequests(frame.function) ? Lifetime::kProcess : Lifetime::kRequest};
 }
 
 // An eval's name, or that of a file included again, is freed with the last of its code.
 bool FunctionNamer::readFile(const zend_string* file) noexcept {
-  const bool interned = isInterned(memory_, file);
-  return file_.append(memory_, file) && (interned || isSourceName(file_.view()));
+  const bool permanent = isInterned(memory_, file, true);
+  return file_.append(memory_, file) && (permanent || sources_.has(file_.view()));
 }
 
-bool FunctionNamer::readName(const zend_class_entry* scope, const zend_string* name) noexcept {
+bool FunctionNamer::readName(const zend_class_entry* scope, const zend_string* name,
+                             std::uint32_t number) noexcept {
   if (scope != nullptr) {
     const auto className =
         memory_.read<std::uintptr_t>(addressOf(scope) + offsetof(zend_class_entry, name));
@@ -187,7 +207,8 @@ bool FunctionNamer::readName(const zend_class_entry* scope, const zend_string* n
     const std::string_view raw = name_.view();
     if (const std::size_t nul = raw.find('\0'); nul != raw.npos) {
       const std::string_view place = raw.substr(nul + 1);
-      class_ << "{" << raw.substr(0, nul) << ":" << place.substr(0, place.rfind('$')) << "}";
+      class_ << "{" << raw.substr(0, nul) << ":" << place.substr(0, place.rfind('$'));
+      class_.closePlace(number);
     } else {
       class_ << raw;
     }

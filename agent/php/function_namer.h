@@ -5,7 +5,9 @@
 #include <array>
 
 #include "agent/core/interpreter.h"
+#include "agent/php/source_names.h"
 #include "agent/php/user_code.h"
+#include "proto/cut_text.h"
 
 namespace hotframe::php {
 
@@ -23,7 +25,8 @@ struct NamedFunction {
 
 class FunctionNamer {
  public:
-  explicit FunctionNamer(EngineMemory& memory) : memory_(memory) {}
+  FunctionNamer(EngineMemory& memory, const SourceNames& sources)
+      : memory_(memory), sources_(sources) {}
 
   // Asks for the memory that name() will need after the function's own.
   void prefetchNames(const agent::NotedFrame& frame) noexcept;
@@ -38,12 +41,17 @@ class FunctionNamer {
     Text& operator<<(std::uint32_t number) noexcept;
     // False if there is no zend_string at that address.
     bool append(EngineMemory& memory, const zend_string* string) noexcept;
+    // Closes a name that ends in a line, with the number on that line if there is one.
+    void closePlace(std::uint32_t number) noexcept;
     void clear() noexcept { size_ = 0; }
-    std::string_view view() const noexcept { return {bytes_.data(), size_}; }
+    std::string_view view() const noexcept {
+      return cutText({bytes_.data(), size_}, wire::kMaxNameBytes);
+    }
 
    private:
     std::size_t size_ = 0;
-    std::array<char, wire::kMaxNameBytes> bytes_;
+    // One more, to tell whether the cut falls inside a character.
+    std::array<char, wire::kMaxNameBytes + 1> bytes_;
   };
 
   std::optional<NamedFunction> nameScript(std::uintptr_t address) noexcept;
@@ -51,12 +59,15 @@ class FunctionNamer {
   std::optional<NamedFunction> nameInternal(const agent::NotedFrame& frame,
                                             const zend_internal_function& function) noexcept;
   std::optional<NamedFunction> namePlacedClosure(const agent::NotedFrame& frame) noexcept;
-  void nameClosure(std::uint32_t line) noexcept;
+  std::optional<NamedFunction> nameFleetingBuiltIn(const agent::NotedFrame& frame) noexcept;
+  void nameClosure(std::uint32_t line, std::uint32_t number) noexcept;
   bool readFile(const zend_string* file) noexcept;
-  bool readName(const zend_class_entry* scope, const zend_string* name) noexcept;
+  bool readName(const zend_class_entry* scope, const zend_string* name,
+                std::uint32_t number = 0) noexcept;
   NamedFunction withCode(agent::FunctionKind kind, const zend_op_array& code) const noexcept;
 
   EngineMemory& memory_;
+  const SourceNames& sources_;
   Text name_;
   Text class_;
   Text file_;

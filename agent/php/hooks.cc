@@ -3,26 +3,14 @@
 #include <atomic>
 
 #include "agent/php/request_life.h"
-#include "agent/php/source_names.h"
 
 namespace hotframe::php {
 namespace {
 
-decltype(zend_interrupt_function) previousInterrupt;
 decltype(zend_compile_file) previousCompileFile;
 decltype(zend_compile_string) previousCompileString;
 decltype(gc_collect_cycles) previousCollectCycles;
-zif_handler previousExec;
 std::atomic<bool> engineWorkHooked;
-
-void onInterrupt(zend_execute_data* frame) {
-  if (agent::Sampler* sampler = currentThread().sampler()) {
-    sampler->onInterrupt();
-  }
-  if (previousInterrupt != nullptr) {
-    previousInterrupt(frame);
-  }
-}
 
 // Shows the work as a frame on top of the present one for as long as it runs.
 template <typename Result, typename... Arguments>
@@ -41,10 +29,9 @@ Result runMarked(std::atomic<std::uintptr_t>& mark, Result (*work)(Arguments...)
   return result;
 }
 
-// Code from opcache has no reference count, and its name is interned.
 zend_op_array* remembered(zend_op_array* script) {
-  if (script != nullptr && script->refcount != nullptr) {
-    rememberSourceName(view(script->filename));
+  if (script != nullptr && (GC_FLAGS(script->filename) & IS_STR_PERMANENT) == 0) {
+    currentThread().sourceNames().remember(view(script->filename));
   }
   return script;
 }
@@ -56,7 +43,6 @@ zend_op_array* compile(zend_op_array* (*previous)(Arguments...), Arguments... ar
   if (life.sampler() == nullptr) {
     return remembered(previous(arguments...));
   }
-  life.checkEngine();
   life.takeSamples();
   zend_op_array* script = remembered(runMarked(life.engineWork().compile, previous, arguments...));
   if (script != nullptr && life.sampler() != nullptr) {
@@ -84,7 +70,8 @@ zend_op_array* onCompileString(Arguments... arguments) {
   zend_op_array* script = compile(previousCompileString, arguments...);
   currentThread().withSampler([&](agent::Sampler& sampler) {
     agent::FunctionSink* sink = sampler.functionSink();
-    if (script != nullptr && sink != nullptr) {
+    const auto alone = sampler.tryToExcludeReaders();
+    if (script != nullptr && sink != nullptr && alone) {
       currentThread().reader().nameNow(*script, *sink);
     }
   });
@@ -97,48 +84,21 @@ int onCollectCycles() {
   return runMarked(currentThread().engineWork().gc, previousCollectCycles);
 }
 
-// An exec skips PHP's shutdown, and would take the last samples with it.
-void ZEND_FASTCALL onExec(INTERNAL_FUNCTION_PARAMETERS) {
-  currentThread().prepareForExec();
-  previousExec(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-}
-
-template <typename Hook>
-void install(Hook& slot, std::type_identity_t<Hook> ours, Hook& previous) {
-  previous = slot;
-  __atomic_store_n(&slot, ours, __ATOMIC_RELEASE);
-}
-
-template <typename Hook>
-void remove(Hook& slot, std::type_identity_t<Hook> ours, Hook previous) {
-  if (slot == ours) {
-    slot = previous;
-  }
-}
-
 }  // namespace
-
-void installStartupHooks() noexcept {
-  install(zend_interrupt_function, onInterrupt, previousInterrupt);
-  if (void* exec = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("pcntl_exec"))) {
-    install(static_cast<zend_internal_function*>(exec)->handler, onExec, previousExec);
-  }
-}
 
 void installEngineWorkHooks() noexcept {
   if (!engineWorkHooked.load(std::memory_order_relaxed) && !engineWorkHooked.exchange(true)) {
-    install(zend_compile_file, onCompileFile, previousCompileFile);
-    install(zend_compile_string, onCompileString, previousCompileString);
-    install(gc_collect_cycles, onCollectCycles, previousCollectCycles);
+    installHook(zend_compile_file, onCompileFile, previousCompileFile);
+    installHook(zend_compile_string, onCompileString, previousCompileString);
+    installHook(gc_collect_cycles, onCollectCycles, previousCollectCycles);
   }
 }
 
-void removeHooks() noexcept {
-  remove(zend_interrupt_function, onInterrupt, previousInterrupt);
+void removeEngineWorkHooks() noexcept {
   if (engineWorkHooked.exchange(false)) {
-    remove(zend_compile_file, onCompileFile, previousCompileFile);
-    remove(zend_compile_string, onCompileString, previousCompileString);
-    remove(gc_collect_cycles, onCollectCycles, previousCollectCycles);
+    removeHook(zend_compile_file, onCompileFile, previousCompileFile);
+    removeHook(zend_compile_string, onCompileString, previousCompileString);
+    removeHook(gc_collect_cycles, onCollectCycles, previousCollectCycles);
   }
 }
 

@@ -41,8 +41,8 @@ Rows describe(RequestLife& life) {
   if (settings.native) {
     rows.emplace_back("Native samples", life.failure().empty() ? "on" : "off: " + life.failure());
   }
-  if (!life.engineFault().empty()) {
-    rows.emplace_back("Engine fault", life.engineFault());
+  if (const std::string_view reason = reasonNotToInterrupt(); !reason.empty()) {
+    rows.emplace_back("Engine fault", reason);
   }
   rows.emplace_back("Socket", settings.socket);
   const std::string error = std::generic_category().message(status.connectError);

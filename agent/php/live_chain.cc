@@ -4,14 +4,14 @@
 
 namespace hotframe::php {
 
-std::span<agent::NotedFrame> LiveChain::walk(EngineMemory& memory, const EngineWork& work,
+std::span<agent::NotedFrame> LiveChain::walk(EngineMemory& memory, const StackLocation& stack,
                                              std::uintptr_t top) noexcept {
   constexpr std::size_t kKept = kLeafFrames + 1 + kRootFrames;
   // Once the storage is full, its root end serves as a ring.
   const std::span rootEnd = frames_.all().subspan<kLeafFrames + 1, kRootFrames>();
   std::size_t count = 0;
   const bool reachedRoot =
-      WalkEnd::kRoot == walkFrames(memory, work, top, [&](const agent::NotedFrame& frame) {
+      WalkEnd::kRoot == walkFrames(memory, stack, top, [&](const agent::NotedFrame& frame) {
         (count < kKept ? frames_[count] : rootEnd[(count - kKept) % kRootFrames]) = frame;
         return ++count < kMaxWalk;
       });

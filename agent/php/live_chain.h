@@ -14,7 +14,7 @@ class LiveChain {
   static constexpr std::size_t kLeafFrames = 320;
   static constexpr std::size_t kRootFrames = 64;
 
-  std::span<agent::NotedFrame> walk(EngineMemory& memory, const EngineWork& work,
+  std::span<agent::NotedFrame> walk(EngineMemory& memory, const StackLocation& stack,
                                     std::uintptr_t top) noexcept;
 
  private:

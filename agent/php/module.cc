@@ -1,13 +1,18 @@
 // The extension's entry point, and PHP's life cycle as calls into the rest.
 
 #include <new>
+#include <utility>
 
 #include "agent/php/hooks.h"
 #include "agent/php/info.h"
+#include "agent/php/interrupts.h"
+#include "agent/php/line_sharers.h"
 #include "agent/php/opcache_jit.h"
+#include "agent/php/process_calls.h"
 #include "agent/php/request_life.h"
 #include "agent/php/stand_in.h"
 #include "agent/php/user_functions.h"
+#include "agent/php/web_request.h"
 
 #ifdef ZTS
 ZEND_TSRMLS_CACHE_DEFINE()
@@ -37,6 +42,15 @@ void createGlobals(void* memory) {
 // The last sampler to go ends the agent's threads, after they have delivered what is left.
 void destroyGlobals(void* memory) { static_cast<RequestLife*>(memory)->~RequestLife(); }
 
+decltype(zend_post_startup_cb) previousPostStartup;
+
+// Opcache starts the JIT once this has returned.
+zend_result afterStartup() {
+  watchEngine();
+  watchJitFiles(currentThread().configuration().nativeFromStart());
+  return previousPostStartup != nullptr ? std::exchange(previousPostStartup, nullptr)() : SUCCESS;
+}
+
 zend_result startModule(int /*type*/, int moduleNumber) {
   try {
     Configuration::captureEnvironment();
@@ -45,14 +59,21 @@ zend_result startModule(int /*type*/, int moduleNumber) {
   }
   Configuration::registerIniEntries(moduleNumber);
   RequestLife::watchForks();
-  installStartupHooks();
-  watchJitFiles(currentThread().configuration().nativeFromStart());
+  takePcntlOutOfTheChain();
+  installInterruptHandler([] { currentThread().onInterrupt(); });
+  wrapProcessCalls();
+  startNumberingLineSharers();
+  watchSentStatus([](std::uint32_t status) { currentThread().statusSent(status); });
+  previousPostStartup = std::exchange(zend_post_startup_cb, afterStartup);
   return SUCCESS;
 }
 
+// After an Apache reload, a hook left in place would become its own predecessor.
 zend_result stopModule(int /*type*/, int moduleNumber) {
   keepJitFiles();  // which removes a perf map that only the agent asked for
-  removeHooks();
+  removeEngineWorkHooks();
+  stopNumberingLineSharers();
+  removeInterruptHandler();
   zend_unregister_ini_entries(moduleNumber);
   return SUCCESS;
 }
@@ -81,13 +102,8 @@ zend_result afterRequest() {
 }
 
 // clang-format off
-const zend_module_dep kDependencies[] = {
-  ZEND_MOD_OPTIONAL("pcntl")  // started first, so that pcntl_exec can be hooked
-  ZEND_MOD_END
-};
-
 zend_module_entry moduleEntry = {
-  STANDARD_MODULE_HEADER_EX, nullptr, kDependencies,
+  STANDARD_MODULE_HEADER,
   "hotframe", userFunctions(),
   startModule, stopModule, startRequest, stopRequest, printInfo,
   HOTFRAME_VERSION,
@@ -110,5 +126,9 @@ RequestLife& currentThread() noexcept {
 
 extern "C" __attribute__((visibility("default"))) zend_module_entry* get_module() {
   zend_module_entry* standIn = hotframe::php::standInFor(hotframe::php::moduleEntry);
-  return standIn != nullptr ? standIn : &hotframe::php::moduleEntry;
+  if (standIn != nullptr) {
+    return standIn;
+  }
+  hotframe::php::takePcntlOutOfTheChain();
+  return &hotframe::php::moduleEntry;
 }

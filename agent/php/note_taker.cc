@@ -32,7 +32,7 @@ agent::NotedStack NoteTaker::noteTop(std::span<agent::NotedFrame> storage) noexc
       storage[depth++] = frame;
       return depth < storage.size();
     };
-    const WalkEnd end = walkFrames(memory_, stack_.work, catchTop(), take);
+    const WalkEnd end = walkFrames(memory_, stack_, catchTop(), take);
     if (end != WalkEnd::kTorn || attempt == kAttempts) {
       return {storage.first(depth), end == WalkEnd::kRoot};
     }
@@ -43,7 +43,7 @@ agent::NotedStack NoteTaker::noteWholeStack() noexcept {
   std::span<agent::NotedFrame> frames;
   int attempt = 0;
   do {
-    frames = wholeStack_.walk(memory_, stack_.work, catchTop());
+    frames = wholeStack_.walk(memory_, stack_, catchTop());
   } while (++attempt < kAttempts && !frames.empty() && frames.back() == kGap);
   closures_.place(memory_, frames);
   return {frames, true};

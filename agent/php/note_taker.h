@@ -9,8 +9,8 @@ namespace hotframe::php {
 class NoteTaker {
  public:
   // On the PHP thread.
-  NoteTaker(const StackLocation& stack, EngineMemory::Range opcache)
-      : stack_(stack), memory_(EngineMemory::Reader::kTicker, opcache) {}
+  NoteTaker(const StackLocation& stack, const EngineMemory& memory)
+      : stack_(stack), memory_(memory) {}
 
   agent::NotedStack noteTop(std::span<agent::NotedFrame> storage) noexcept;
   // For a note that is read so late that the live stack says nothing about it.

@@ -19,9 +19,6 @@ constexpr long kDebugJitdump = 0x20;  // which writes a map too
 long debugFlags = 0;
 bool perfMapIsOurs = false;
 
-bool nativeSamplesWanted = false;
-decltype(zend_post_startup_cb) previousPostStartup;
-
 // Without the map, PHP's JIT gives its code no names.
 void askForPerfMap(zend_ini_entry& setting) {
   const std::string text = std::to_string(debugFlags | kDebugPerfMap);
@@ -34,13 +31,13 @@ void askForPerfMap(zend_ini_entry& setting) {
   }
 }
 
-// By now opcache has read its settings. It starts the JIT once this has returned.
-zend_result afterStartup() {
-  auto* setting = static_cast<zend_ini_entry*>(
-      zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("opcache.jit_debug")));
+}  // namespace
+
+void watchJitFiles(bool nativeSamples) noexcept {
+  zend_ini_entry* setting = iniEntry("opcache.jit_debug");
   const bool isSet = setting != nullptr && setting->value != nullptr;
   debugFlags = isSet ? std::strtol(ZSTR_VAL(setting->value), nullptr, 0) : 0;
-  if (nativeSamplesWanted && isSet && (debugFlags & (kDebugPerfMap | kDebugJitdump)) == 0) {
+  if (nativeSamples && isSet && (debugFlags & (kDebugPerfMap | kDebugJitdump)) == 0) {
     askForPerfMap(*setting);
   }
   // An Apache reload starts PHP again, and fork handlers cannot be removed.
@@ -48,14 +45,6 @@ zend_result afterStartup() {
   if (debugFlags != 0 && !std::exchange(watching, true)) {
     pthread_atfork(keepJitFiles, nullptr, nullptr);
   }
-  return previousPostStartup != nullptr ? std::exchange(previousPostStartup, nullptr)() : SUCCESS;
-}
-
-}  // namespace
-
-void watchJitFiles(bool nativeSamples) noexcept {
-  nativeSamplesWanted = nativeSamples;
-  previousPostStartup = std::exchange(zend_post_startup_cb, afterStartup);
 }
 
 void keepJitFiles() noexcept {

@@ -3,7 +3,8 @@
 
 namespace hotframe::php {
 
-// At MINIT. Opcache makes the files later, so they are taken as a server forks its first worker.
+// Once opcache has read its settings, and before it starts the JIT. It makes the files later, so
+// they are taken as a server forks its first worker.
 // Native samples need the perf map, and have opcache write it.
 void watchJitFiles(bool nativeSamples) noexcept;
 // Before a request, for a process that was not forked.

@@ -14,6 +14,7 @@ std::uintptr_t keyOf(const NotedFrame& frame) {
     case kClosureFrame:
       return frame.identity | 1;
     case kPlacedClosureFrame:
+    case kFleetingBuiltInFrame:
       return 0;  // never cached
     case kScriptFrame:
       return frame.function | 2;
@@ -55,7 +56,7 @@ void PhpStackReader::nameNow(const zend_op_array& script, agent::FunctionSink& s
 
 PhpStackReader::Frames PhpStackReader::liveFrames() noexcept {
   if (!live_) {
-    live_ = chain_.walk(memory_, location_.work, location_.top());
+    live_ = chain_.walk(memory_, location_, location_.top());
   }
   return *live_;
 }

@@ -12,8 +12,8 @@ namespace hotframe::php {
 
 class PhpStackReader final : public agent::StackReader {
  public:
-  PhpStackReader(const StackLocation& stack, EngineMemory memory)
-      : location_(stack), memory_(std::move(memory)) {}
+  PhpStackReader(const StackLocation& stack, const EngineMemory& memory, const SourceNames& sources)
+      : location_(stack), memory_(memory), namer_(memory_, sources) {}
 
   void refresh() noexcept override;
   void read(agent::NotedStack note, agent::FunctionSink& sink,
@@ -60,7 +60,7 @@ class PhpStackReader final : public agent::StackReader {
   agent::Stack* stack_ = nullptr;
 
   FunctionCache::Entry learnt_;
-  FunctionNamer namer_{memory_};
+  FunctionNamer namer_;
 };
 
 }  // namespace hotframe::php

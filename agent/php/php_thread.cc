@@ -2,21 +2,23 @@
 
 namespace hotframe::php {
 
-PhpThread::PhpThread(const EngineWork& work, bool native)
-    : jitSetting_(static_cast<const zend_ini_entry*>(
-          zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("opcache.jit")))),
-      stack_{executorGlobals(), work},
-      interruptFlag_(EG(vm_interrupt)) {
+using Reader = EngineMemory::Reader;
+
+PhpThread::PhpThread(const EngineWork& work, const SourceNames& sources, bool native)
+    : stack_{executorGlobals(), work},
+      interruptFlag_(EG(vm_interrupt)),
+      tickerNotes_(stack_, {Reader::kTicker, opcache_, guarded_.first()}),
+      ownReader_(stack_, {Reader::kPhpThread, opcache_, guarded_.second()}, sources),
+      foreignReader_(stack_, {Reader::kCollector, opcache_, guarded_.second()}, sources) {
   if (native) {
-    ownNotes_.emplace(stack_, opcache_);
+    ownNotes_.emplace(stack_, EngineMemory(Reader::kTicker, opcache_, guarded_.second()));
   }
 }
 
-// A fault stays, as the compiled code does.
-void PhpThread::checkEngine() noexcept {
-  if (jitSetting_ != nullptr && jitSetting_->modified != 0 && fault_.empty()) {
-    fault_ = interruptFault(runningEngine());
-    interruptible_ = fault_.empty();
+// Asked again at the last moment, since the ticker may have lost its core in the middle of a tick.
+void PhpThread::interrupt() noexcept {
+  if (mayBeInterrupted()) {
+    raise(interruptFlag_);
   }
 }
 

@@ -5,6 +5,8 @@
 #include <mutex>
 
 #include "agent/core/agent.h"
+#include "agent/core/confinement.h"
+#include "agent/php/interrupts.h"
 #include "agent/php/web_request.h"
 
 namespace hotframe::php {
@@ -22,6 +24,15 @@ ProcessAgent* processAgent = nullptr;
 // A fork can come from a thread that PHP does not know, where it has no globals to look this up in.
 thread_local RequestLife* sampledThread = nullptr;
 
+agent::Runtime thisRuntime() {
+  return {"php", zend_get_module_version("standard"), sapi_module.name};
+}
+
+// How much more the request may allocate, or zero if it has no limit.
+std::uint64_t roomOfHeap() {
+  return std::max<zend_long>(PG(memory_limit) - static_cast<zend_long>(zend_memory_usage(true)), 0);
+}
+
 std::shared_ptr<agent::Agent> sharedAgent(const agent::Settings& settings) {
   if (processAgent == nullptr) {
     throw std::bad_alloc();
@@ -29,8 +40,8 @@ std::shared_ptr<agent::Agent> sharedAgent(const agent::Settings& settings) {
   const std::lock_guard lock(processAgent->mutex);
   std::shared_ptr<agent::Agent> shared = processAgent->agent.lock();
   if (!shared) {
-    shared = agent::Agent::start(settings,
-                                 {"php", zend_get_module_version("standard"), sapi_module.name});
+    agent::requireRoomForAgent(roomOfHeap());
+    shared = agent::Agent::start(settings, thisRuntime());
     processAgent->agent = shared;
   }
   return shared;
@@ -62,20 +73,21 @@ void RequestLife::abandonAfterFork() noexcept {
   const agent::Sampler* parents = sampler_.release();
   if (parents != nullptr && parents->busy()) {
     guarded([&] { interrupted_ = parents->work(); });
-    raise(EG(vm_interrupt));
+    if (!interruptsAreShared()) {
+      raise(EG(vm_interrupt));
+    }
   }
 }
 
-void RequestLife::prepareForExec() noexcept {
+void RequestLife::suspend() noexcept {
   withSampler([this](agent::Sampler& active) {
     interrupted_ = active.work();
-    active.end(requestResult());
+    active.end(result());
     sampler_.reset();
-    raise(EG(vm_interrupt));
   });
 }
 
-void RequestLife::resume() noexcept {
+void RequestLife::restart() noexcept {
   const agent::Sampler::Work work = *std::exchange(interrupted_, std::nullopt);
   guarded([&] {
     if (ensureSampler()) {
@@ -90,20 +102,28 @@ bool RequestLife::ensureSampler() {
   }
   try {
     const agent::Settings& settings = configuration_.settings();
-    auto thread = std::make_unique<PhpThread>(engineWork_, settings.native);
+    std::shared_ptr<agent::Agent> shared = sharedAgent(settings);
+    auto thread = std::make_unique<PhpThread>(engineWork_, sourceNames_, settings.native);
     thread_ = thread.get();
-    sampler_ = std::make_unique<agent::Sampler>(sharedAgent(settings), std::move(thread));
+    sampler_ = std::make_unique<agent::Sampler>(std::move(shared), std::move(thread));
     sampledThread = this;
     failure_.clear();
     if (settings.native) {
       startNativeSamples();
     }
   } catch (const std::exception& error) {
-    nextAttempt_ = agent::Clock::now() + 1min;
-    failure_ = error.what();
-    logOnce(failure_ + "; running unprofiled");
+    stayOut(error.what());
   }
   return sampler_ != nullptr;
+}
+
+void RequestLife::stayOut(const char* reason) {
+  nextAttempt_ = agent::Clock::now() + 1min;
+  if (failure_ != reason) {
+    failure_ = reason;
+    logOnce(failure_ + "; running unprofiled");
+    agent::Agent::refuse(configuration_.settings(), thisRuntime(), failure_);
+  }
 }
 
 void RequestLife::startNativeSamples() {
@@ -120,6 +140,7 @@ bool RequestLife::startRequest() noexcept {
   if (php_during_module_startup()) {
     return false;
   }
+  sentStatus_ = 0;
   guarded([this] {
     const bool changed = configuration_.update();
     const agent::Settings& settings = configuration_.settings();
@@ -141,9 +162,20 @@ void RequestLife::endRequest() noexcept {
   if (agent::Sampler* active = sampler()) {
     // Before, because the code has been freed, and after, because a last note may have named some.
     reader().forgetRequest();
-    active->end(requestResult());
+    active->end(result());
     reader().forgetRequest();
   }
+  if (sourceNames_.pilingUp()) {
+    if (!sampler_) {
+      sourceNames_.clear();
+    } else if (const auto alone = sampler_->tryToExcludeReaders()) {
+      sourceNames_.clear();
+    }
+  }
+}
+
+agent::Sampler::Result RequestLife::result() const noexcept {
+  return {zend_memory_peak_usage(false), sentStatus_ != 0 ? sentStatus_ : statusToBeSent()};
 }
 
 }  // namespace hotframe::php

@@ -21,6 +21,7 @@ class RequestLife {
 
   Configuration& configuration() noexcept { return configuration_; }
   EngineWork& engineWork() noexcept { return engineWork_; }
+  SourceNames& sourceNames() noexcept { return sourceNames_; }
   // Why a thread that should be sampled, or sampled natively, is not.
   const std::string& failure() const noexcept { return failure_; }
 
@@ -28,19 +29,23 @@ class RequestLife {
   bool startRequest() noexcept;
   // The engine has shut the request's code down.
   void endRequest() noexcept;
+  void statusSent(std::uint32_t status) noexcept { sentStatus_ = status; }
+  // Of the request or job, were it to end now.
+  agent::Sampler::Result result() const noexcept;
 
   // Null unless the thread is being sampled.
   agent::Sampler* sampler() noexcept {
-    if (interrupted_) [[unlikely]] {
-      resume();
-    }
+    resume();
     return sampler_ && sampler_->busy() ? sampler_.get() : nullptr;
   }
   // Only while there is a sampler.
   PhpStackReader& reader() noexcept { return thread_->ownReader(); }
-  void checkEngine() noexcept { thread_->checkEngine(); }
-  std::string_view engineFault() const noexcept { return thread_->fault(); }
 
+  void onInterrupt() noexcept {
+    if (agent::Sampler* active = sampler()) {
+      active->onInterrupt();
+    }
+  }
   void takeSamples() noexcept {
     if (agent::Sampler* active = sampler()) {
       active->takeSamples();
@@ -55,8 +60,14 @@ class RequestLife {
     }
   }
 
-  // Delivers everything, as at the end of the process. Sampling resumes by itself.
-  void prepareForExec() noexcept;
+  // Delivers everything and ends the agent's threads, as at the end of the process.
+  void suspend() noexcept;
+  // Goes on after suspend() or, in the child, after a fork.
+  void resume() noexcept {
+    if (interrupted_) [[unlikely]] {
+      restart();
+    }
+  }
 
  private:
   template <typename Action>
@@ -70,9 +81,11 @@ class RequestLife {
 
   bool ensureSampler();
   void startNativeSamples();
-  void resume() noexcept;
+  void restart() noexcept;
+  void stayOut(const char* reason);
   void abandonAfterFork() noexcept;
 
+  SourceNames sourceNames_;  // outlives sampler_, whose readers use it
   std::unique_ptr<agent::Sampler> sampler_;
   PhpThread* thread_ = nullptr;  // lives at least as long as sampler_
   std::optional<agent::Sampler::Work> interrupted_;
@@ -80,6 +93,7 @@ class RequestLife {
   Configuration configuration_;
   std::string failure_;
   agent::Instant nextAttempt_{};
+  std::uint32_t sentStatus_ = 0;
 };
 
 RequestLife& currentThread() noexcept;

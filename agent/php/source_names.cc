@@ -1,48 +1,47 @@
 #include "agent/php/source_names.h"
 
-#include <algorithm>
-#include <array>
-#include <atomic>
-#include <cstdint>
 #include <functional>
+#include <utility>
 
+#include "proto/cut_text.h"
 #include "proto/framing.h"
 
 namespace hotframe::php {
-namespace {
 
-// A Bloom filter, so that it needs no lock and never forgets a name that is in use.
-constexpr int kIndexBits = 19;
-constinit std::array<std::atomic<std::uint8_t>, (1U << kIndexBits) / 8> sourceNameBits{};
-
-struct Probe {
-  std::atomic<std::uint8_t>* byte;
-  std::uint8_t mask;
-};
-
-std::array<Probe, 3> probesOf(std::string_view name) {
-  std::size_t hash = std::hash<std::string_view>{}(name.substr(0, wire::kMaxNameBytes));
-  std::array<Probe, 3> probes{};
-  for (Probe& probe : probes) {
-    probe = {&sourceNameBits[hash / 8 % sourceNameBits.size()],
-             static_cast<std::uint8_t>(1U << hash % 8)};
-    hash >>= kIndexBits;
-  }
-  return probes;
+std::size_t SourceNames::chainOf(std::string_view name) noexcept {
+  return std::hash<std::string_view>{}(name) % kChains;
 }
 
-}  // namespace
-
-void rememberSourceName(std::string_view name) noexcept {
-  for (const Probe probe : probesOf(name)) {
-    probe.byte->fetch_or(probe.mask, std::memory_order_relaxed);
+void SourceNames::remember(std::string_view name) noexcept {
+  name = cutText(name, wire::kMaxNameBytes);
+  if (bytes_ > kMaxBytes || has(name)) {
+    return;
+  }
+  std::atomic<const Name*>& chain = chains_[chainOf(name)];
+  try {
+    chain.store(new Name{chain.load(std::memory_order_relaxed), std::string(name)},
+                std::memory_order_release);
+    bytes_ += sizeof(Name) + name.size();
+  } catch (const std::bad_alloc&) {
+    // Its frames will be [unresolved].
   }
 }
 
-bool isSourceName(std::string_view name) noexcept {
-  return std::ranges::all_of(probesOf(name), [](const Probe probe) {
-    return (probe.byte->load(std::memory_order_relaxed) & probe.mask) != 0;
-  });
+bool SourceNames::has(std::string_view name) const noexcept {
+  const Name* known = chains_[chainOf(name)].load(std::memory_order_acquire);
+  while (known != nullptr && known->text != name) {
+    known = known->next;
+  }
+  return known != nullptr;
+}
+
+void SourceNames::clear() noexcept {
+  for (std::atomic<const Name*>& chain : chains_) {
+    for (const Name* name = chain.exchange(nullptr); name != nullptr;) {
+      delete std::exchange(name, name->next);
+    }
+  }
+  bytes_ = 0;
 }
 
 }  // namespace hotframe::php

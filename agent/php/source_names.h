@@ -1,13 +1,43 @@
 // Tells the name of a file or an eval from whatever string has since been put in its memory, which
-// may be the application's data. Any thread may ask.
+// may be the application's data. It keeps a copy of each name that the compiler gives out.
 #pragma once
 
+#include <array>
+#include <atomic>
+#include <string>
 #include <string_view>
 
 namespace hotframe::php {
 
-void rememberSourceName(std::string_view name) noexcept;
-// With 10,000 names remembered, one other string in 6,000 passes too.
-bool isSourceName(std::string_view name) noexcept;
+// One PHP thread's. Any thread may ask, and none waits.
+class SourceNames {
+ public:
+  // Room for over 100,000 files. The frames of later ones have no name.
+  static constexpr std::size_t kMaxBytes = std::size_t{16} << 20;
+
+  SourceNames() = default;
+  SourceNames(const SourceNames&) = delete;
+  ~SourceNames() { clear(); }
+
+  // Those in opcache's shared memory need no copy.
+  void remember(std::string_view name) noexcept;
+  bool has(std::string_view name) const noexcept;
+
+  // Most requests load the files of the last one, so the names are kept until they pile up.
+  bool pilingUp() const noexcept { return bytes_ > kMaxBytes / 16; }
+  // Between requests, while no other thread asks.
+  void clear() noexcept;
+
+ private:
+  struct Name {
+    const Name* next;
+    std::string text;
+  };
+  static std::size_t chainOf(std::string_view name) noexcept;
+
+  static constexpr std::size_t kChains = 1024;
+  std::array<std::atomic<const Name*>, kChains> chains_{};
+  std::size_t bytes_ = 0;
+};
 
 }  // namespace hotframe::php

@@ -12,11 +12,6 @@
 namespace hotframe::php {
 namespace {
 
-const zend_module_entry* loadedModule(std::string_view name) {
-  return static_cast<const zend_module_entry*>(
-      zend_hash_str_find_ptr(&module_registry, name.data(), name.size()));
-}
-
 zend_result reportMismatch(int /*type*/, int /*moduleNumber*/) {
   if (loadedModule("hotframe") != nullptr) {
     return SUCCESS;  // one that fits was loaded later

@@ -5,6 +5,7 @@
 
 #include "agent/core/interpreter.h"
 #include "agent/php/engine_memory.h"
+#include "agent/php/line_sharers.h"
 
 namespace hotframe::php {
 
@@ -42,7 +43,8 @@ inline bool isWholeCopy(EngineMemory& memory, std::uintptr_t closure, const zend
                     code.line_start);
   };
   const auto again = memory.read<zend_op_array>(closure);
-  return again && naming(*again) == naming(copy) && copy.line_start != 0;
+  return again && naming(*again) == naming(copy) && numberOnLine(*again) == numberOnLine(copy) &&
+         copy.line_start != 0;
 }
 
 inline std::uintptr_t runTimeCacheOf([[maybe_unused]] EngineMemory& memory,

@@ -1,7 +1,6 @@
 #include "agent/php/user_functions.h"
 
 #include "agent/php/request_life.h"
-#include "agent/php/web_request.h"
 
 namespace hotframe::php {
 namespace {
@@ -49,13 +48,13 @@ void ZEND_FASTCALL zif_hotframe_begin(zend_execute_data* execute_data, zval* /*r
   zend_string* route = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &route) == SUCCESS) {
     currentThread().withSampler(
-        [&](Sampler& sampler) { sampler.beginJob(view(route), requestResult()); });
+        [&](Sampler& sampler) { sampler.beginJob(view(route), currentThread().result()); });
   }
 }
 
 void ZEND_FASTCALL zif_hotframe_end(zend_execute_data* execute_data, zval* /*result*/) {
   if (zend_parse_parameters_none() == SUCCESS) {
-    currentThread().withSampler([](Sampler& sampler) { sampler.endJob(requestResult()); });
+    currentThread().withSampler([](Sampler& sampler) { sampler.endJob(currentThread().result()); });
   }
 }
 

@@ -29,6 +29,30 @@ std::string_view header(std::string_view name) {
   return value != nullptr && Z_TYPE_P(value) == IS_STRING ? view(Z_STR_P(value)) : "";
 }
 
+// `text` ends in a NUL.
+int statusAfter(std::string_view text, std::size_t start) {
+  return start < text.size() ? std::atoi(&text[start]) : 0;
+}
+
+int statusInHeaders() {
+  constexpr std::string_view kName = "Status:";
+  for (const auto* item = SG(sapi_headers).headers.head; item != nullptr; item = item->next) {
+    const char* text = reinterpret_cast<const sapi_header_struct*>(item->data)->header;
+    if (strncasecmp(text, kName.data(), kName.size()) == 0) {
+      return statusAfter(text, kName.size());
+    }
+  }
+  return 0;
+}
+
+decltype(sapi_module.send_headers) plainSendHeaders;
+void (*reportSentStatus)(std::uint32_t);
+
+int onSendHeaders(sapi_headers_struct* headers) {
+  reportSentStatus(statusToBeSent());
+  return plainSendHeaders(headers);
+}
+
 }  // namespace
 
 agent::Sampler::WebRequest currentWebRequest(std::string_view idHeader) {
@@ -42,9 +66,26 @@ agent::Sampler::WebRequest currentWebRequest(std::string_view idHeader) {
   return {method, uri.empty() ? "/" : uri, idHeader.empty() ? "" : header(idHeader)};
 }
 
-agent::Sampler::Result requestResult() noexcept {
-  const int status = SG(sapi_headers).http_response_code;
-  return {zend_memory_peak_usage(false), static_cast<std::uint32_t>(status > 0 ? status : 200)};
+// There are three ways to set a status, and each server API ranks them in its own way.
+std::uint32_t statusToBeSent() noexcept {
+  const int code = SG(sapi_headers).http_response_code;
+  const std::string_view line = view(SG(sapi_headers).http_status_line);
+  const int inLine = statusAfter(line, line.find(' '));
+  const std::string_view server = view(sapi_module.name);
+  int status = 0;
+  if (server == "fpm-fcgi" || server == "cgi-fcgi") {
+    status = code != 200 && inLine != 0 ? inLine : statusInHeaders();
+  } else if (server == "cli-server") {
+    status = inLine;
+  }
+  return static_cast<std::uint32_t>(status > 0 ? status : code > 0 ? code : 200);
+}
+
+void watchSentStatus(void (*onSent)(std::uint32_t status)) noexcept {
+  reportSentStatus = onSent;
+  if (sapi_module.send_headers != nullptr && sapi_module.send_headers != onSendHeaders) {
+    installHook(sapi_module.send_headers, onSendHeaders, plainSendHeaders);
+  }
 }
 
 }  // namespace hotframe::php

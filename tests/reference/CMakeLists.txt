@@ -1,3 +1,5 @@
-add_library(reference_sampler MODULE reference.cc)
-target_link_libraries(reference_sampler PRIVATE php_headers rt)
-set_target_properties(reference_sampler PROPERTIES PREFIX "" OUTPUT_NAME reference)
+foreach(extension reference neighbour)
+  add_library(${extension}_extension MODULE ${extension}.cc)
+  target_link_libraries(${extension}_extension PRIVATE php_headers rt)
+  set_target_properties(${extension}_extension PROPERTIES PREFIX "" OUTPUT_NAME ${extension})
+endforeach()

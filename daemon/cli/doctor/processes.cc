@@ -98,7 +98,7 @@ void explain(Stage stage, const fs::path& process, const std::string& socket, Fi
     case Stage::kLoaded:
       findings.problem(
           "the extension is loaded but not sampling: PERF_INTERVAL is unset, no request has come "
-          "yet, or PHP's error log names a bad setting or a build for another PHP",
+          "yet, or PHP's error log names a bad setting, a tight limit or a build for another PHP",
           std::string(kHowToSwitchOn) + ", and restart it");
       break;
     case Stage::kSampling: {

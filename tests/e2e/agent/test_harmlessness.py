@@ -8,6 +8,7 @@ import pytest
 
 from harness.engine import LIBRARIES, MODES, WORKLOADS, php_in, share
 from harness.programs import EXTENSION
+from harness.statistical import statistically
 
 # Set it to run the programs for minutes.
 SECONDS = float(os.environ.get("HOTFRAME_SOAK_SECONDS", 1))
@@ -19,45 +20,62 @@ def output_of(command, **options):
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.usefixtures("either_sampler")
+@pytest.mark.statistical
 def test_code_that_is_freed_and_unmapped_at_once_is_named_without_a_crash(record, program, mode):
     recording = record(program("short_lived.php", SECONDS, mode=mode), "100us")
     assert recording.output == output_of(program("short_lived.php", 0))
-    assert share(recording.stacks(), "[unresolved]") < 0.03
+    with statistically():
+        assert share(recording.stacks(), "[unresolved]") < 0.03
 
 
 @pytest.mark.usefixtures("either_sampler")
+@pytest.mark.statistical
 def test_the_same_with_the_system_allocator(record, program):
     recording = record(program("short_lived.php", SECONDS), "100us", USE_ZEND_ALLOC="0")
     assert recording.output == output_of(program("short_lived.php", 0))
-    assert share(recording.stacks(), "round_of_work") > 0.9
+    with statistically():
+        assert share(recording.stacks(), "round_of_work") > 0.9
 
 
 @pytest.mark.parametrize("mode", ["plain", "tracing"])
 @pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.statistical
 def test_real_libraries_give_the_same_output(record, library, mode):
     script = WORKLOADS / "run_library.php"
     recording = record(php_in(mode, script, library, SECONDS), "100us")
     assert recording.output == output_of(php_in("plain", script, library, 0))
-    assert recording.query("top")["total_seconds"] > 0.9 * SECONDS
+    with statistically():
+        assert recording.query("top")["total_seconds"] > 0.9 * SECONDS
 
 
 @pytest.mark.parametrize("jit", ["function", "1203", "1105", "tracing", "1154"])
 @pytest.mark.parametrize("switched", ["at start-up", "by the program"])
+@pytest.mark.statistical
 def test_variables_that_the_jit_keeps_in_registers_keep_their_values(record, program, jit, switched):
     *php, script = program("switches_jit.php", mode="tracing")
     first = jit if switched == "at start-up" else "1201"
     recording = record([*php, f"-dopcache.jit={first}", script, jit], "100us")
     assert recording.output == "1 result\n"
-    assert share(recording.stacks(), "mix") > 0.2
+    with statistically():
+        assert share(recording.stacks(), "mix") > 0.2
+
+
+@pytest.mark.parametrize(("first", "later"), [("1115", "1215"), ("1115", "1254"), ("1154", "1254")])
+def test_the_same_when_the_mode_changes_after_the_last_file_was_loaded(record, program, first, later):
+    *php, script = program("switches_jit_late.php", mode="tracing")
+    assert record([*php, f"-dopcache.jit={first}", script, later], "100us").output == "1 result\n"
 
 
 @pytest.mark.usefixtures("either_sampler")
+@pytest.mark.statistical
 def test_sleep_and_stream_select_are_never_cut_short(record, program):
     recording = record(program("waits.php"), "100us")
     assert recording.output == "0\n"
-    assert recording.self_seconds()["sleep"] == pytest.approx(1, abs=0.1)
+    with statistically():
+        assert recording.self_seconds()["sleep"] == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.statistical
 def test_a_known_stack_is_sampled_without_a_system_call(record, program, tmp_path):
     # Without -f, only the PHP thread is traced.
     trace = tmp_path / "trace"
@@ -65,7 +83,8 @@ def test_a_known_stack_is_sampled_without_a_system_call(record, program, tmp_pat
     rounds = trace.read_text().split('"/mark"')[1:-1]
     # Any one round may meet a function for the first time.
     assert min(len(calls.splitlines()) - 2 for calls in rounds) == 0
-    assert recording.query("top")["samples"] > 200
+    with statistically():
+        assert recording.query("top")["samples"] > 200
 
 
 def test_switched_off_it_has_no_thread_timer_or_descriptor(program):

@@ -8,6 +8,7 @@ import pytest
 
 from harness import wait_until
 from harness.engine import has_extension
+from harness.statistical import statistically
 
 needs_pcntl = pytest.mark.skipif(not has_extension("pcntl"), reason="this PHP has no pcntl")
 
@@ -34,11 +35,13 @@ def sampled(recording, names):
     ],
 )
 @pytest.mark.usefixtures("either_sampler")
+@pytest.mark.statistical
 def test_all_the_time_is_sampled_exactly_once(record, program, scenario, functions, mode):
     recording = record(program("process_life.php", scenario, mode=mode))
     expected = reported(recording)
     assert expected.keys() == set(functions.split())
-    assert sampled(recording, expected) == pytest.approx(expected, rel=0.1)
+    with statistically():
+        assert sampled(recording, expected) == pytest.approx(expected, rel=0.1)
     assert "may be missing" not in recording.errors
 
 
@@ -61,16 +64,19 @@ def test_a_child_keeps_the_route_and_labels_but_the_request_counts_once(record, 
     ],
 )
 @pytest.mark.usefixtures("either_sampler")
+@pytest.mark.statistical
 def test_a_dying_script_is_sampled_to_its_end(record, program, scenario, message, mode):
     recording = record(program("process_life.php", scenario, mode=mode), "200us", status=255)
     assert message in recording.output
     expected = reported(recording)
     assert expected.keys() == {"before", "at_shutdown"}
-    assert sampled(recording, expected) == pytest.approx(expected, rel=0.1)
+    with statistically():
+        assert sampled(recording, expected) == pytest.approx(expected, rel=0.1)
     stacks = recording.stacks("--focus", "at_shutdown")
     assert not any("[compile]" in stack or "[gc]" in stack for stack in stacks)
 
 
+@pytest.mark.statistical
 def test_a_killed_process_loses_at_most_its_last_second(daemon, program):
     with subprocess.Popen(program("timed.php", 60), env=daemon.env()) as php:
         wait_until(lambda: daemon.query("status")["agents"])
@@ -79,4 +85,5 @@ def test_a_killed_process_loses_at_most_its_last_second(daemon, program):
         ran = time.monotonic() - started
         php.kill()
     wait_until(lambda: daemon.query("status")["counters"]["ended_without_goodbye"] == 1)
-    assert daemon.query("top")["total_seconds"] > ran - 1
+    with statistically():
+        assert daemon.query("top")["total_seconds"] > ran - 1

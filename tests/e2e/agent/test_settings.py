@@ -8,6 +8,7 @@ import pytest
 from harness import wait_until
 from harness.engine import ask_php, ini_for, php_in
 from harness.programs import EXTENSION, PHP, ROOT
+from harness.statistical import statistically
 
 
 def run(command, env):
@@ -99,10 +100,12 @@ def test_an_agent_over_its_budget_lengthens_its_interval_and_says_so(daemon, pro
     assert service["longest_interval_seconds"] >= 400e-6
 
 
+@pytest.mark.statistical
 def test_loading_it_twice_is_harmless(record):
     recording = record(php_in("plain", f"-dextension={EXTENSION}", "-r", "usleep(200000);"))
     assert recording.output == ""
-    assert 0.15 < recording.self_seconds()["usleep"] < 0.35
+    with statistically():
+        assert 0.15 < recording.self_seconds()["usleep"] < 0.35
 
 
 @pytest.mark.skipif("HOTFRAME_OTHER_EXTENSION" not in os.environ, reason="needs two releases of PHP")

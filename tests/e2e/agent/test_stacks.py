@@ -25,8 +25,8 @@ def test_the_callers_of_a_function_are_named_however_it_was_reached(record, prog
     def place(comment):
         return f"language.php:{line_of('language.php', comment)}"
 
-    assert callers("closure") == {(f"{{closure:{place('closure')}}}",)}
-    assert callers("invoke") == {("Closure::__invoke", f"{{closure:{place('invoke')}}}")}
+    assert callers("closure") == {(f"{{closure:{place('closure')}#2}}",)}
+    assert callers("invoke") == {("Closure::__invoke", f"{{closure:{place('invoke')}#2}}")}
     assert callers("callable") == {()}
     assert callers("callback") == {("array_map",)}
     assert callers("generator") == {("App\\plain",)}

@@ -66,5 +66,5 @@ class Connection:
             _, kind, _, length, padding = HEADER.unpack(header)
             streams[kind] += self.stream.read(length + padding)[:length]
         head, _, body = streams[STDOUT].partition(b"\r\n\r\n")
-        status = int(head[8:11]) if head.startswith(b"Status: ") else 200
+        status = next((int(line[8:11]) for line in head.split(b"\r\n") if line.startswith(b"Status: ")), 200)
         return Response(status, body, streams[STDERR].decode(errors="replace"))

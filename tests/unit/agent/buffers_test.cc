@@ -107,13 +107,15 @@ TEST(GuardedReader, EitherRouteReadsWhatIsMappedAndRefusesWhatIsNot) {
   std::string_view("last").copy(memory + page - 4, 4);
   const auto edge = reinterpret_cast<std::uintptr_t>(memory + page);
 
-  for (const auto route : {GuardedReader::safeRoute(), GuardedReader::Route::kPipe}) {
-    GuardedReader reader(route);
-    std::array<char, 8> copy{};
-    EXPECT_FALSE(reader.read(copy.data(), 0, 8));
-    EXPECT_FALSE(reader.read(copy.data(), edge - 2, 8));
-    ASSERT_TRUE(reader.read(copy.data(), edge - 4, 4));
-    EXPECT_EQ(std::string_view(copy.data(), 4), "last");
+  for (const auto route : {GuardedReaders::safeRoute(), GuardedReaders::Route::kSocketPair}) {
+    const GuardedReaders readers(route);
+    for (const GuardedReader reader : {readers.first(), readers.second()}) {
+      std::array<char, 8> copy{};
+      EXPECT_FALSE(reader.read(copy.data(), 0, 8));
+      EXPECT_FALSE(reader.read(copy.data(), edge - 2, 8));
+      ASSERT_TRUE(reader.read(copy.data(), edge - 4, 4));
+      EXPECT_EQ(std::string_view(copy.data(), 4), "last");
+    }
   }
   munmap(memory, 2 * page);
 }

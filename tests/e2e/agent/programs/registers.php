@@ -28,6 +28,9 @@ function mix(): float
     return $sum + $half;
 }
 
+if (defined('LATE_JIT_MODE')) {
+    ini_set('opcache.jit', LATE_JIT_MODE);
+}
 for ($end = hrtime(true) + 150_000_000, $calls = 0; hrtime(true) < $end || $calls < 500; $calls++) {
     $results[mix() . ' ' . chain(1)] = true;
 }
