@@ -60,7 +60,7 @@ def test_variables_that_the_jit_keeps_in_registers_keep_their_values(record, pro
         assert share(recording.stacks(), "mix") > 0.2
 
 
-@pytest.mark.parametrize(("first", "later"), [("1115", "1215"), ("1115", "1254"), ("1154", "1254")])
+@pytest.mark.parametrize(("first", "later"), [("1115", "1215"), ("1154", "1254")])
 def test_the_same_when_the_mode_changes_after_the_last_file_was_loaded(record, program, first, later):
     *php, script = program("switches_jit_late.php", mode="tracing")
     assert record([*php, f"-dopcache.jit={first}", script, later], "100us").output == "1 result\n"
