@@ -45,6 +45,8 @@ class Soak:
         expected, unprofiled = self.old_worker.serve(request, "off")
         if expected.status != 200:
             raise SystemExit(f"status {expected.status} without the profiler: {expected.log}")
+        if not steady(expected)[1].strip():
+            raise SystemExit("there is nothing to compare: a response is empty, or --varying matches all of it")
         first, worker = self.old_worker.serve(request)
         second, _ = self.old_daemon.serve(request)
         unprofiled_responses = [steady(expected)]
@@ -102,8 +104,9 @@ class Soak:
         quarters = {name: medians_of_quarters(sizes) for name, sizes in self.memory.items()}
         growth = {name: sizes[3] - sizes[1] for name, sizes in quarters.items()}
         allowed = {"worker": max(growth["unprofiled worker"], 0) + 1024, "daemon": 8192}
-        for name, sizes in quarters.items():
-            yield growth[name] <= allowed.get(name, growth[name]), f"the {name}'s private KiB, by quarter: {sizes}"
+        for name, limit in allowed.items():
+            unprofiled = f", and an unprofiled one's: {quarters['unprofiled worker']}" if name == "worker" else ""
+            yield growth[name] <= limit, f"the {name}'s private KiB, by quarter: {quarters[name]}{unprofiled}"
 
         for name, deployment in [("daemon", self.old_worker), ("workers", self.old_daemon)]:
             top = deployment.daemon.query("top", "--since", f"{int(self.arguments.minutes) + 60}m")

@@ -13,8 +13,8 @@ from harness.memory import private_kib
 class Worker:
     """Makes samples as fast as it can, until it is told to finish."""
 
-    def __init__(self, program, daemon, interval="200us"):
-        env = daemon.env(interval, PERF_BUDGET="off")
+    def __init__(self, program, daemon, interval="200us", service="worker"):
+        env = daemon.env(interval, PERF_BUDGET="off", PERF_SERVICE=service)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         self.php = subprocess.Popen(program("until_told.php"), env=env, **pipes)
 
@@ -40,7 +40,7 @@ class Worker:
 
 def accounted(daemon, seconds):
     wait_until(lambda: daemon.query("status")["agents"] == 0)
-    top = daemon.query("top")
+    top = daemon.query("top", "--service", "worker")
     assert top["total_seconds"] + top["lost_seconds"] == pytest.approx(seconds, rel=0.02)
     return top
 
@@ -79,7 +79,7 @@ def test_what_a_killed_daemon_held_is_counted_as_lost(daemon, program):
 
 
 def test_a_daemon_that_does_not_read_holds_up_neither_php_nor_its_exit(daemon, program):
-    with Worker(program, daemon) as worker, Worker(program, daemon) as leaving:
+    with Worker(program, daemon) as worker, Worker(program, daemon, service="leaving") as leaving:
         wait_until(lambda: daemon.query("status")["agents"] == 2)
         daemon.process.send_signal(signal.SIGSTOP)
         worker.work(3)
@@ -93,6 +93,4 @@ def test_a_daemon_that_does_not_read_holds_up_neither_php_nor_its_exit(daemon, p
         daemon.process.send_signal(signal.SIGCONT)
         worker.work(1)
         seconds = worker.finish()
-    wait_until(lambda: daemon.query("status")["agents"] == 0)
-    top = daemon.query("top")
-    assert top["total_seconds"] + top["lost_seconds"] > 0.98 * seconds
+    accounted(daemon, seconds)

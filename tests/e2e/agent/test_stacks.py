@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from harness.engine import MODES, has_extension, is_built_in
+from harness.statistical import statistically
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -51,15 +52,23 @@ def test_the_callers_of_a_function_are_named_however_it_was_reached(record, prog
     assert set(deep[2 : deep.index("App\\burn")]) == {"App\\recurse", "[truncated]"}
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("mode", MODES)
 def test_closures_keep_their_names_while_the_next_is_made_in_their_place(record, program, line_of, mode):
     stacks = record(program("callables.php", 0.5, mode=mode), "100us").stacks()
-    anonymous = {f"{{closure:callables.php:{line_of('callables.php', end)}}}" for end in ["reverses", "spells"]}
+    reverses, spells = (f"{{closure:callables.php:{line_of('callables.php', end)}}}" for end in ["reverses", "spells"])
+    callers = {"md5": "App\\named", "sha1": "App\\Cart::total", "strrev": reverses, "bin2hex": spells}
     found = {name for stack in stacks for name in stack if name.startswith(("{", "App"))}
-    names = {"App\\named", "App\\Cart::total", *anonymous}
-    assert found and found <= names
-    # Where the JIT must not be interrupted, the briefest of them may always be gone before it is named.
-    assert found == names or mode in ("function", "tracing")
+    assert found and found <= set(callers.values())
+
+    # Each calls a function that no other does. Only a torn note shows that under another's name.
+    is_right = Counter()
+    for stack, weight in stacks.items():
+        if stack[-1] in callers and stack[-2] in found:
+            is_right[stack[-2] == callers[stack[-1]]] += weight
+    with statistically():
+        assert found == set(callers.values())
+        assert is_right[False] < 0.02 * is_right[True]
 
 
 @pytest.mark.parametrize("mode", MODES)

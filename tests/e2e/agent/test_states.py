@@ -2,14 +2,13 @@
 
 import json
 import os
-import re
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
+from cpu_quota import cpu_quota
 from harness import wait_until
 from harness.statistical import statistically
 
@@ -89,18 +88,11 @@ def test_a_wait_that_ends_during_a_stop_keeps_that_time(daemon, program):
     assert totals["answer"] < seconds / 2
 
 
+@pytest.mark.statistical
 def test_time_that_a_cpu_quota_takes_away_is_runnable(record, program):
-    own = re.search(r"^\d+:cpu(?:,cpuacct)?:(.*)$", Path("/proc/self/cgroup").read_text(), re.MULTILINE)
-    parent = Path(f"/sys/fs/cgroup/cpu{own[1]}") if own else None
-    if not parent or not os.access(parent, os.W_OK):
-        pytest.skip("needs a writable version 1 control group with the CPU controller")
-    group = parent / f"hotframe-test-{os.getpid()}"
-    group.mkdir()
-    try:
-        (group / "cpu.cfs_quota_us").write_text("30000")
-        enter = ["sh", "-c", 'echo $$ > "$0" && exec "$@"', group / "cgroup.procs"]
-        sampled, counted = shares(record([*enter, *program("phases.php", 100, 0, 2)]))
-    finally:
-        group.rmdir()
-    assert sampled["runnable"] > 0.45
-    assert sampled["blocked"] < 0.05 and counted["cpu"] < 0.35
+    with cpu_quota(0.3) as limited:
+        sampled, counted = shares(record([*limited, *program("phases.php", 100, 0, 2)]))
+    assert counted["cpu"] < 0.35
+    with statistically():
+        assert sampled["runnable"] == pytest.approx(1 - counted["cpu"], abs=0.08)
+        assert sampled["blocked"] < 0.05

@@ -7,6 +7,7 @@ import time
 
 import pytest
 from fleet_support import Authority, Central, add_sample, error_of, forwarded, forwarding, reload, seconds_in
+from formats.consumers import READERS
 from harness import Daemon, free_port, php_command, wait_until
 from harness.clickhouse import PASSWORD, ClickHouse, CurrentClickHouse
 from harness.fake_agent import FakeAgent, batch
@@ -89,6 +90,7 @@ def test_a_query_or_view_is_the_same_as_on_sqlite(shop, question):
     assert unordered(json.loads(answer.body)) == unordered(json.loads(expected.body))
 
 
+@pytest.mark.needs("go", "callgrind_annotate")
 def test_exports_and_timelines_are_the_same_as_on_sqlite(shop, tmp_path):
     host, central = shop
     kept = host.query("requests")["rows"][0]["id"]
@@ -100,7 +102,9 @@ def test_exports_and_timelines_are_the_same_as_on_sqlite(shop, tmp_path):
         if name in ("folded", "svg"):
             assert files[0].read_bytes() == files[1].read_bytes()
         # The others number things in the order in which a store gives them.
-        assert files[1].stat().st_size == pytest.approx(files[0].stat().st_size, rel=0.2)
+        expected, found = map(READERS[name], files)
+        assert "usleep" in expected and found.keys() == expected.keys()
+        assert found == {function: pytest.approx(times) for function, times in expected.items()}, name
 
 
 def test_status_and_pauses(shop):

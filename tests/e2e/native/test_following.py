@@ -37,7 +37,7 @@ def check_each_counts_once(total):
     answer = top()
     for name, expected in [("inThread", 0.3), ("inChild", 0.3), ("both", total)]:
         with statistically():
-            assert 0.4 < seconds(answer, name, "total_seconds") / expected < 1.7
+            assert seconds(answer, name, "total_seconds") == pytest.approx(expected, rel=0.15)
 
 
 @pytest.mark.statistical
@@ -124,7 +124,7 @@ def test_what_the_kernel_dropped_is_shown_as_lost(built, start):
     answer = top()
     assert answer["lost_seconds"] > 0.1
     with statistically():
-        assert 0.5 < answer["total_seconds"] + answer["lost_seconds"] < 1.7
+        assert answer["total_seconds"] + answer["lost_seconds"] == pytest.approx(1, rel=0.15)
 
 
 def test_a_user_without_privileges_samples_only_their_own(built, start, as_nobody):

@@ -105,19 +105,12 @@ def test_the_example_jit_over_the_socket_alone(built):
     check_split(share_by_perf(built / "tiny_jit", TINY, "2", "map"))
 
 
-@pytest.mark.parametrize("how", ["daemon", "jitdump", "counter"])
+@pytest.mark.parametrize("how", ["daemon", "jitdump", "counter", "map"])
 @pytest.mark.statistical
 def test_code_replaced_at_one_address_has_each_name_for_its_time(built, how):
     record(built / "replaced", how)
     with statistically():
         assert share(top(), "first", "second") == pytest.approx(70, abs=15)
-
-
-@pytest.mark.statistical
-def test_code_replaced_in_a_perf_map_is_dated_by_our_looks_at_it(built):
-    record(built / "replaced", "map")
-    with statistically():
-        assert 5 < share(top(), "first", "second") < 95
 
 
 HASHING = """function hot() { for ($i = 0; $i < 20000; $i++) md5("a$i"); }
@@ -131,7 +124,7 @@ def test_php_is_left_to_its_agent_and_its_neighbours_are_not(built):
     assert seconds(answer, "hot", "total_seconds") > 0.4
     assert seconds(answer, "both", "total_seconds") > 0.25
     # Whatever perf_event saw of PHP's work would be outside PHP's own frames.
-    assert all("hot" in stack for stack in stacks("--focus", "MD5|^md5$"))
+    assert {"hot" in stack for stack in stacks("--focus", "MD5|^md5$")} == {True}
     assert hotframe_json("top", "-i", FILE, "--service", Path(PHP).name[:15])["samples"] == 0
 
 

@@ -12,6 +12,7 @@ from harness.programs import ROOT
 E2E = ROOT / "tests/e2e"
 PRELUDE = """
 import pathlib, subprocess, pytest
+from threading import Thread
 from harness.statistical import statistically
 
 def attempt():
@@ -69,6 +70,7 @@ def test_a_comparison_that_misses_twice_fails(run):
     "source",
     [
         pytest.param("def test_it():\n    assert attempt() > 1", id="an ordinary test"),
+        pytest.param("def test_it():\n    attempt(); t = Thread(target=check, args=[0]); t.start(); t.join()", id="a thread"),
         pytest.param(marked("assert not first", mark=""), id="no mark"),
         pytest.param(marked("assert not first", afterwards="assert not first"), id="a later assertion"),
         pytest.param(marked("check(not first)"), id="an assertion in a function that the block calls"),
