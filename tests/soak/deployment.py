@@ -76,4 +76,5 @@ class Deployment:
     def crashes(self) -> int:
         """Workers that ended otherwise than in order or by our hand."""
         ends = Counter(re.findall(r"child \d+ exited (on signal \d+|with code \d+)", self.fpm.log.read_text()))
-        return ends.total() - ends["with code 0"] - self.kills
+        # A worker that has only just started has no handler yet for the signal that asks it to end.
+        return ends.total() - ends["with code 0"] - ends[f"on signal {signal.SIGQUIT:d}"] - self.kills

@@ -62,13 +62,15 @@ def test_closures_keep_their_names_while_the_next_is_made_in_their_place(record,
     assert found and found <= set(callers.values())
 
     # Each calls a function that no other does. Only a torn note shows that under another's name.
-    is_right = Counter()
+    right, wrong = Counter(), Counter()
     for stack, weight in stacks.items():
         if stack[-1] in callers and stack[-2] in found:
-            is_right[stack[-2] == callers[stack[-1]]] += weight
+            (right if stack[-2] == callers[stack[-1]] else wrong)[stack[-2]] += weight
     with statistically():
         assert found == set(callers.values())
-        assert is_right[False] < 0.02 * is_right[True]
+        assert wrong.total() < 0.02 * right.total()
+        # These two are so brief that they could swap names within that allowance.
+        assert wrong[reverses] + wrong[spells] <= right[reverses] + right[spells]
 
 
 @pytest.mark.parametrize("mode", MODES)

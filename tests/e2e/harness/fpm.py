@@ -24,7 +24,8 @@ class Fpm:
         folder.mkdir(exist_ok=True)
         self.log = folder / "fpm.log"
         (folder / "php.ini").write_text("\n".join(["log_errors=1", "display_errors=0", *ini, ""]))
-        config = f"[global]\nerror_log = {self.log}\nprocess_control_timeout = 10s\n"
+        # Only at this level does FPM log how a worker ended during a reload or the stop.
+        config = f"[global]\nerror_log = {self.log}\nlog_level = debug\nprocess_control_timeout = 10s\n"
         for name, lines in pools.items():
             config += f"[{name}]\nlisten = {folder}/{name}.sock\ncatch_workers_output = yes\n"
             config += f"{ONE_WORKER}{lines}\n"
