@@ -1,1 +1,1 @@
-add_folder_library(PRIVATE hotframe_text spdlog::spdlog)
+add_folder_library(PRIVATE absl::strings hotframe_text spdlog::spdlog)

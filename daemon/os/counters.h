@@ -20,6 +20,8 @@ struct Counters {
   std::uint64_t halfSent = 0;
   std::uint64_t stalled = 0;
   std::uint64_t overLimit = 0;
+  std::uint64_t displaced = 0;
+  std::uint64_t memoryShortages = 0;
   std::uint64_t withoutGoodbye = 0;
   std::uint64_t refusals = 0;
   std::uint64_t wrongClock = 0;
@@ -53,6 +55,7 @@ struct Counters {
   std::uint64_t receivedBytes = 0;
   std::uint64_t repeatedSegments = 0;
   std::uint64_t refusedSegments = 0;
+  std::uint64_t redatedSegments = 0;
   std::uint64_t reloads = 0;
   std::uint64_t reloadFailures = 0;
 };
@@ -77,6 +80,10 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {&Counters::halfSent, "half_sent_messages", "connections that ended inside a message"},
     {&Counters::stalled, "stalled_connections", "connections closed for stalling inside a message"},
     {&Counters::overLimit, "connections_over_limit", "connections closed to keep memory bounded"},
+    {&Counters::displaced, "connections_displaced",
+     "agents that had to connect again because descriptors ran short"},
+    {&Counters::memoryShortages, "memory_shortages",
+     "times that the last seconds were given up for lack of memory"},
     {&Counters::withoutGoodbye, "ended_without_goodbye",
      "agents that were killed or cut off, and may have held samples"},
     {&Counters::refusals, "refusals", "processes that could not be sampled"},
@@ -122,6 +129,8 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
      "segments that came again and were not counted twice"},
     {&Counters::refusedSegments, "refused_segments",
      "segments from other hosts that were damaged or too large"},
+    {&Counters::redatedSegments, "redated_segments",
+     "segments from other hosts whose times were corrected"},
     {&Counters::reloads, "reloads", "times that the configuration was reloaded"},
     {&Counters::reloadFailures, "reload_failures",
      "reloads that left the old configuration in force"},

@@ -1,6 +1,7 @@
 #include "daemon/os/heap_trimmer.h"
 
 #include <malloc.h>
+#include <sys/resource.h>
 
 namespace hotframe {
 namespace {
@@ -18,6 +19,12 @@ HeapTrimmer::HeapTrimmer() {
   // That also stops this one from rising, so it starts where it would end. At 4 MiB a large
   // query, whose tables are then mapped afresh, takes a fifth longer.
   ::mallopt(M_MMAP_THRESHOLD, kMappedFrom);
+  // These limits count a thread's heap at its largest, so what it freed would help no other thread.
+  for (const auto resource : {RLIMIT_DATA, RLIMIT_AS}) {
+    if (rlimit limit{}; ::getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+      ::mallopt(M_ARENA_MAX, 1);
+    }
+  }
 }
 
 void HeapTrimmer::tick() {

@@ -38,6 +38,8 @@ SQLite::Database beginReading(const std::filesystem::path& path, int latestVersi
 
 }  // namespace
 
+void keepDatabasesToThisProcess() { sqlite3_vfs_register(sqlite3_vfs_find("unix-excl"), 1); }
+
 SQLite::Database openSnapshot(const std::filesystem::path& path, int latestVersion) {
   try {
     return beginReading(path, latestVersion, "NORMAL");

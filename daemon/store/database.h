@@ -72,6 +72,10 @@ std::int64_t scalar(const SQLite::Database& database, const char* text, const au
   return query.executeStep() ? query.number(0) : 0;
 }
 
+// From now on this process locks each file that it opens against all others, and keeps the index of
+// its log in its own memory. A mapped file, as is usual, is not safe on a network's file system.
+void keepDatabasesToThisProcess();
+
 // A connection that sees one state of the file for as long as it lives, and holds up no writer
 // that is in WAL mode.
 SQLite::Database openSnapshot(const std::filesystem::path& path, int latestVersion);

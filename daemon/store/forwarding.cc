@@ -92,4 +92,13 @@ CheckedSegment checkSegment(std::string blob, const std::function<void(Context&)
   return checked;
 }
 
+CheckedSegment amendSegment(const CheckedSegment& segment,
+                            const std::function<void(Profile&)>& change) {
+  auto decoded = decodeSegment(segment.blob);
+  change(decoded.profile);
+  auto blob = encodeSegment(decoded);
+  return {segment.origin, segment.sequence, decodeSegment(blob).profile.period(), segment.hasLosses,
+          std::move(blob)};
+}
+
 }  // namespace hotframe

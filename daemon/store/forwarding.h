@@ -29,8 +29,8 @@ class Outbox {
  public:
   virtual ~Outbox() = default;
 
-  // Durable, and off in a new store. What is stored while it is off is never queued, and switching
-  // it off empties the queue.
+  // Durable, and off in a new store. What is stored while it is off is never queued. What was
+  // queued before stays so.
   virtual void setForwarding(bool on) = 0;
   // The head of the queue: as much as fits in `maxBytes`, but one segment even if that does not.
   virtual Unsent unsent(std::size_t maxBytes) const = 0;
@@ -61,6 +61,10 @@ inline constexpr std::size_t kForeignAllowance = std::size_t{4} << 20;
 // `admit` sees each context, and may change it or throw.
 CheckedSegment checkSegment(std::string blob, const std::function<void(Context&)>& admit);
 
+// The same segment with its profile changed. Throws DamagedError if that leaves it unsound.
+CheckedSegment amendSegment(const CheckedSegment& segment,
+                            const std::function<void(Profile&)>& change);
+
 // What a central store remembers of a host, until the host has been silent for the retention.
 struct HostRecord {
   std::string host;
@@ -75,7 +79,8 @@ class Inbox {
   virtual ~Inbox() = default;
 
   // Durably stores the record and the segments or, throwing, nothing. Segments of one origin must
-  // come in order: one that is not beyond the last is ignored. Returns how many were new.
+  // come in order: one that is not beyond the last is ignored. Returns how many were new. It
+  // throws UnavailableError while it cannot keep up.
   virtual std::size_t receive(const HostRecord& from,
                               const std::vector<CheckedSegment>& segments) = 0;
   // Whether `receive` waits to store many hosts' segments together. It then needs a thread for

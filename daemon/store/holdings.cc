@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "daemon/store/owners.h"
+
 namespace hotframe {
 
 const std::vector<Holding>& Holdings::of(Second hour) {
@@ -16,6 +18,16 @@ const std::vector<Holding>& Holdings::of(Second hour) {
     hours_[hour] = std::move(holdings);
   }
   return hours_[hour];
+}
+
+bool Holdings::isShared(Second hour, const std::string& user) {
+  const bool shared = std::ranges::any_of(of(hour), [&](const Holding& holding) {
+    return !holding.user.empty() && holding.user != user;
+  });
+  // The fleet's part may be all this host's too.
+  return shared &&
+         (!user.starts_with(kExcessOwner) ||
+          HourReader(folder_.snapshotOf(hour)).hasSamplesBeside(user.substr(kExcessOwner.size())));
 }
 
 std::optional<Eviction> Holdings::nextEviction() {
@@ -37,16 +49,13 @@ std::optional<Eviction> Holdings::nextEviction() {
     return std::pair(a.second.flooded, a.second.bytes) <
            std::pair(b.second.flooded, b.second.bytes);
   });
-  if (largest == claims.end() || largest->first.empty()) {
+  if (largest == claims.end() || largest->first.empty() || largest->first == kFleetOwner) {
     return std::nullopt;
   }
   const auto& user = largest->first;
   const auto& claim = largest->second;
   const auto first = contents->hours.begin()->first;
-  const bool spares = std::ranges::any_of(of(first), [&](const Holding& holding) {
-    return !holding.user.empty() && holding.user != user;
-  });
-  return spares || (claim.flooded && claim.oldest != first)
+  return isShared(first, user) || (claim.flooded && claim.oldest != first)
              ? std::optional(Eviction{user, claim.oldest})
              : std::nullopt;
 }

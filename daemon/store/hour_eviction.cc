@@ -11,10 +11,11 @@ namespace hotframe {
 namespace {
 
 // The time and the requests of a user's totals as losses, by minute, service and host. They must
-// take far less room than the totals did, so only the first few services keep their names.
+// take far less room than the totals did, so only the first few services and uids keep their names.
 class EvictedLosses {
  public:
-  explicit EvictedLosses(std::string user) : user_(std::move(user)) {}
+  explicit EvictedLosses(const std::string& user)
+      : uid_(user.starts_with(kExcessOwner) ? "[other]" : user) {}
 
   void add(const Dictionary& names, const Records& records) {
     forEachAsLoss(records, LossCause::kEvicted, [&](Loss loss) {
@@ -32,20 +33,19 @@ class EvictedLosses {
     auto& brief = briefs_[id];
     if (brief == ContextId{}) {
       const auto& context = names.contexts[id];
+      const std::pair own(context.service, std::string(context.label("uid")));
       if (services_.size() < kNamedServices) {
-        services_.insert(context.service);
+        services_.insert(own);
       }
-      const bool named = services_.contains(context.service);
-      brief =
-          names_.intern(Context{named ? context.service : "[other]",
-                                "",
-                                {{"host", std::string(context.label("host"))}, {"uid", user_}}});
+      const auto [service, uid] = services_.contains(own) ? own : decltype(own)("[other]", uid_);
+      brief = names_.intern(
+          Context{service, "", {{"host", std::string(context.label("host"))}, {"uid", uid}}});
     }
     return brief;
   }
 
-  std::string user_;
-  std::set<std::string> services_;
+  std::string uid_;  // of the rest
+  std::set<std::pair<std::string, std::string>> services_;
   std::map<ContextId, ContextId> briefs_;
   Interner names_;
   Tally tally_;

@@ -129,6 +129,11 @@ std::vector<Holding> HourReader::holdings() const {
   return holdings;
 }
 
+bool HourReader::hasSamplesBeside(const std::string& host) const {
+  return scalar(database_, "SELECT 1 FROM blocks WHERE parent = 0 AND kind = ? AND host <> ?",
+                indexOf(BlockKind::kStacks), host) != 0;
+}
+
 void HourReader::addNames(int part, Dictionary& names) const {
   Sql row(database_, "SELECT names FROM names WHERE part = ? ORDER BY id", part);
   while (row.executeStep()) {

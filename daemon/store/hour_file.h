@@ -36,7 +36,7 @@ struct Block {
   Period period;
   std::string service;
   std::string host;
-  // The uid label. Empty for what is nobody's, as is all that version 1 wrote.
+  // The uid label, or one of owners.h. Empty for what is nobody's, as is all that version 1 wrote.
   std::string user;
 };
 
@@ -88,6 +88,7 @@ class HourReader {
   HourOverview overview() const;
   // Together they have all of the file's bytes.
   std::vector<Holding> holdings() const;
+  bool hasSamplesBeside(const std::string& host) const;
   void addContexts(Dictionary& names) const;
   void addCodeNames(Dictionary& names) const;
 

@@ -14,11 +14,19 @@ namespace hotframe {
 
 class HourFold {
  public:
-  // If `owned`, each record is that of the user whom its context names.
+  // Unless `owned`, the records are nobody's.
   HourFold(HourWriter& hour, Second now, bool owned)
       : hour_(hour), now_(now), owned_(owned), requests_(hour.database_) {}
 
-  void add(const Dictionary& dictionary, Records records) {
+  // Without an `owner`, each record is that of the user whom its context names. Returns roughly the
+  // room that they take, with names counted more, since roll-ups do not shrink those.
+  std::size_t add(const Dictionary& dictionary, Records records,
+                  std::optional<std::string> owner = {}) {
+    constexpr std::size_t kNameCost = 4;
+    constexpr std::size_t kTotalBytes = 16;
+    owner_ = std::move(owner);
+    blockBytes_ = 0;
+    const auto namesBefore = hour_.names_.bytes();
     Translator translated(dictionary, hour_.names_);
     // Finding a context's place by its text is slow, and a segment has few contexts and minutes.
     std::map<std::pair<Second, ContextId>, std::pair<Slice*, std::vector<Sample>*>> places;
@@ -30,6 +38,7 @@ class HourFold {
         const auto& context = dictionary.contexts[record.context];
         const Key key{minute, context.service, userOf(context)};
         place = {&slices_[key], &byHost[{key, std::string(context.label("host"))}]};
+        blockBytes_ += place.first->user == nullptr ? 3 * kRowBytes : kTotalBytes;
         place.first->user = &account(std::get<2>(key));
       }
       const Charge charge(hour_.names_, *place.first->user);
@@ -46,7 +55,7 @@ class HourFold {
     for (auto& loss : records.losses) {
       auto* const slice = placeOf(loss).first;
       slice->totals.add(loss);
-      slice->user->flooded |= owned_ && loss.cause == LossCause::kOverQuota;
+      slice->user->flooded |= owned_ && !owner_ && loss.cause == LossCause::kOverQuota;
       // The other losses of an evicted user are in the table already.
       if (owned_ || loss.cause == LossCause::kEvicted) {
         losses_.add(Loss{minuteOf(loss.time), {}, loss.cause, loss.weight, loss.requests});
@@ -66,6 +75,8 @@ class HourFold {
     for (auto& request : records.requests) {
       addRequest(std::move(request), dictionary, translated);
     }
+    return kNameCost * (hour_.names_.bytes() - namesBefore) + blockBytes_ +
+           kTotalBytes * (records.losses.size() + records.requestTotals.size());
   }
 
   void finish() {
@@ -94,6 +105,8 @@ class HourFold {
   }
 
  private:
+  static constexpr std::size_t kRowBytes = 100;
+
   // A minute, a service and a user.
   using Key = std::tuple<Second, std::string, std::string>;
 
@@ -130,7 +143,7 @@ class HourFold {
   };
 
   std::string userOf(const Context& context) const {
-    return std::string(owned_ ? context.label("uid") : "");
+    return owner_ ? *owner_ : std::string(owned_ ? context.label("uid") : "");
   }
 
   UserAccount& account(const std::string& user) {
@@ -174,7 +187,9 @@ class HourFold {
       block.period.include(sample.time);
     }
     auto stacks = translated.extractStacks(samples, charge.maxNameBytes());
-    hour_.insert(block, encodeStackBlock(stacks, samples, minute), now_);
+    const auto content = encodeStackBlock(stacks, samples, minute);
+    blockBytes_ += kRowBytes + content.size();
+    hour_.insert(block, content, now_);
     slice.parts.push_back({std::move(stacks), std::move(samples)});
   }
 
@@ -191,14 +206,18 @@ class HourFold {
     if (requests_.makeRoomFor(request, rivals)) {
       request.context = translated(request.context);
       const auto stacks = translated.extractStacks(request.steps, charge.maxNameBytes());
-      requests_.insert(request, rivals, user,
-                       encodeRecords(hour_.names_.dictionary(), stacks, {.requests = {request}}));
+      const auto blob = encodeRecords(hour_.names_.dictionary(), stacks, {.requests = {request}});
+      blockBytes_ += kRowBytes + blob.size();
+      requests_.insert(request, rivals, user, blob);
     }
   }
 
   HourWriter& hour_;
   Second now_;
   bool owned_;
+  // Of the records that are being added.
+  std::optional<std::string> owner_;
+  std::size_t blockBytes_ = 0;
   KeptRequests requests_;
   std::map<Key, Slice> slices_;
   std::map<std::string, UserAccount> users_;
@@ -212,16 +231,23 @@ void HourWriter::foldAsNobodys(const Profile& profile, Second now) {
   saveNames(false);
 }
 
-void HourWriter::fold(std::vector<HourShare> shares, Second now) {
+void HourWriter::fold(std::vector<HourShare> shares, const Sharing& sharing, Second now) {
   constexpr int kMaxPiecesOfNames = 64;
   WriteTransaction transaction(database_);
   const auto position = reader_.state().position;
   HourFold fold(*this, now, true);
+  HostShares hosts(database_, sharing);
   for (auto& share : shares) {
     if (share.position > position && share.dictionary == nullptr) {
       write("UPDATE state SET partial = 1");
     } else if (share.position > position) {
-      fold.add(*share.dictionary, std::move(share.records));
+      // A segment is one host's, and a token that is tied to a host lets it name no other.
+      const std::string host(share.dictionary->contexts[ContextId{1}].label("host"));
+      const auto owner = hosts.ownerFor(host, share.bytes);
+      const auto bytes = fold.add(*share.dictionary, std::move(share.records), owner);
+      if (owner) {
+        hosts.charge(host, bytes);
+      }
     }
   }
   fold.finish();

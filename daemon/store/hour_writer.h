@@ -4,6 +4,7 @@
 
 #include "daemon/profile/interner.h"
 #include "daemon/store/hour_file.h"
+#include "daemon/store/owners.h"
 #include "daemon/store/stack_block.h"
 #include "daemon/store/store.h"
 
@@ -13,6 +14,8 @@ namespace hotframe {
 struct HourShare {
   std::int64_t position = 0;
   const Dictionary* dictionary = nullptr;
+  // The memory that the whole segment takes.
+  std::size_t bytes = 0;
   Records records;
 };
 
@@ -35,7 +38,7 @@ class HourWriter {
   HourOverview overview() const { return reader_.overview(); }
 
   // Leaves out the shares that the file has already.
-  void fold(std::vector<HourShare> shares, Second now);
+  void fold(std::vector<HourShare> shares, const Sharing& sharing, Second now);
   // Rolls up what is due, for about half a second at most. Returns how many blocks it made.
   std::size_t rollUp(const Schedule& schedule);
   // Drops the seconds and the minutes that have had their time.

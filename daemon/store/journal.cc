@@ -133,19 +133,17 @@ SQLite::Database Journal::snapshot() const { return openSnapshot(path_, kJournal
 
 JournalTail Journal::tail() const { return {fresh_.entries(), snapshot()}; }
 
-void Journal::insert(const std::string& blob, Period period, bool hasLosses) {
-  write("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?)", ++last_, currentSecond(), period.first,
-        period.last, hasLosses, blob.size(), blob);
-  write(
-      "UPDATE state SET last = ?1, "
-      "forwarded = CASE WHEN forwarding THEN forwarded ELSE ?1 END",
-      last_);
+void Journal::insert(const std::string& blob, Period period, bool hasLosses, bool queued) {
+  write("INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?)", ++last_,
+        queued ? currentSecond() : kNotQueued, period.first, period.last, hasLosses, blob.size(),
+        blob);
+  write("UPDATE state SET last = ?", last_);
   addedBytes_ += blob.size();
 }
 
 void Journal::insert(const Profile& profile) {
   insert(encodeSegment(origin_, last_ + 1, profile), profile.period(),
-         !profile.records.losses.empty());
+         !profile.records.losses.empty(), forwarding_);
 }
 
 void Journal::removeFinished() {
@@ -154,8 +152,13 @@ void Journal::removeFinished() {
 
 void Journal::markCompacted(Position through) {
   transact([&] {
+    write(
+        "DELETE FROM segments "
+        "WHERE position > (SELECT compacted FROM state) AND position <= ? AND stored = ?",
+        through, kNotQueued);
     write("UPDATE state SET compacted = max(compacted, ?)", through);
     removeFinished();
+    std::erase_if(waitingHosts_, [&](const auto& host) { return host.second <= through; });
   });
   fresh_.forget(through);
 }
@@ -215,8 +218,8 @@ void Journal::savePauses(const std::vector<Pause>& pauses) {
 
 std::uint64_t Journal::bytes() const { return usedBytes(snapshot()); }
 
-std::uint64_t Journal::uncompactedBytes() const {
-  return scalar(snapshot(),
+std::uint64_t Journal::uncompactedBytes(const SQLite::Database& database) {
+  return scalar(database,
                 "SELECT total(bytes) FROM segments INDEXED BY segment_sizes "
                 "WHERE position > (SELECT compacted FROM state)");
 }

@@ -53,7 +53,10 @@ class Journal {
   void abandon(Position through);
   Backlog backlog() const;
 
-  std::size_t receive(const HostRecord& from, const std::vector<CheckedSegment>& segments);
+  // While more than `maxWaiting` bytes wait to be compacted, it refuses the hosts that have some
+  // among them. So each gets its turn.
+  std::size_t receive(const HostRecord& from, const std::vector<CheckedSegment>& segments,
+                      std::uint64_t maxWaiting);
   std::vector<HostRecord> hosts() const;
 
   JournalTail tail() const;
@@ -62,12 +65,12 @@ class Journal {
   std::optional<Second> oldest() const;
   // Drops a few of the segments that have waited longest, if their data ends before `horizon`.
   bool dropSome(Second horizon, std::uint64_t maxBytes);
-  void forgetHosts(Second horizon);
+  void forgetExpired(Second horizon);
 
   // Fills in what the journal knows: its bytes, its segments and its counters.
   void describe(StoreSummary& summary) const;
   std::uint64_t bytes() const;
-  std::uint64_t uncompactedBytes() const;
+  std::uint64_t uncompactedBytes() const { return uncompactedBytes(snapshot()); }
   // Of all the segments that were added since it was opened.
   std::uint64_t addedBytes() const { return addedBytes_; }
   // Sets the file aside and starts a new one, if a check finds it damaged.
@@ -77,13 +80,17 @@ class Journal {
   void markSuspect() { suspect_ = true; }
 
  private:
+  // In place of the time at which it was stored, for a segment that is not to be forwarded.
+  static constexpr Second kNotQueued = Second::max();
+
   void open();
   void transact(const std::function<void()>& change);
   void write(const char* text, const auto&... values) { Sql(*writer_, text, values...).exec(); }
-  void insert(const std::string& blob, Period period, bool hasLosses);
+  void insert(const std::string& blob, Period period, bool hasLosses, bool queued);
   void insert(const Profile& profile);
   void giveUp(Position through);
   void removeFinished();
+  static std::uint64_t uncompactedBytes(const SQLite::Database& database);
   SQLite::Database snapshot() const;
 
   std::filesystem::path path_;
@@ -95,6 +102,8 @@ class Journal {
   std::optional<SQLite::Database> writer_;
   Position last_;
   bool forwarding_ = false;
+  // The last position of each host that has segments waiting to be compacted.
+  std::map<std::string, Position> waitingHosts_;
   FreshSegments fresh_;
   StoreCounters counters_;
   std::atomic<std::uint64_t> addedBytes_ = 0;

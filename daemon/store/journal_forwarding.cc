@@ -1,4 +1,5 @@
 // The journal as the queue of a host, and as the inbox of a central store.
+#include "daemon/net/unavailable.h"
 #include "daemon/profile/interner.h"
 #include "daemon/profile/tally.h"
 #include "daemon/store/journal.h"
@@ -47,10 +48,7 @@ void Journal::setForwarding(bool on) {
       return;
     }
   }
-  transact([&] {
-    write("UPDATE state SET forwarding = ?, forwarded = last", on);
-    removeFinished();
-  });
+  transact([&] { write("UPDATE state SET forwarding = ?", on); });
   const std::lock_guard guard(writing_);
   forwarding_ = on;
 }
@@ -59,7 +57,8 @@ Unsent Journal::unsent(std::size_t maxBytes) const {
   const auto reader = snapshot();
   Sql row(reader,
           "SELECT position, segment FROM segments "
-          "WHERE position > (SELECT forwarded FROM state) ORDER BY position");
+          "WHERE position > (SELECT forwarded FROM state) AND stored <> ? ORDER BY position",
+          kNotQueued);
   Unsent unsent;
   for (std::size_t bytes = 0; row.executeStep();) {
     auto segment = row.bytes(1);
@@ -86,8 +85,8 @@ void Journal::giveUp(Position through) {
   UnsentLosses losses;
   Sql row(*writer_,
           "SELECT segment FROM segments "
-          "WHERE position > (SELECT forwarded FROM state) AND position <= ?",
-          through);
+          "WHERE position > (SELECT forwarded FROM state) AND position <= ? AND stored <> ?",
+          through, kNotQueued);
   while (row.executeStep()) {
     try {
       const auto profile = decodeSegment(row.bytes(0)).profile;
@@ -100,7 +99,7 @@ void Journal::giveUp(Position through) {
   }
   write("UPDATE state SET forwarded = max(forwarded, min(last, ?))", through);
   if (const auto profile = losses.take(); !profile.records.empty()) {
-    insert(encodeSegment(origin_, last_ + 1, profile), Period{}, false);
+    insert(encodeSegment(origin_, last_ + 1, profile), Period{}, false, true);
   }
   removeFinished();
 }
@@ -143,22 +142,29 @@ Backlog Journal::backlog() const {
   const auto reader = snapshot();
   Sql row(reader,
           "SELECT count(*), total(bytes), min(stored) FROM segments INDEXED BY segment_sizes "
-          "WHERE position > (SELECT forwarded FROM state)");
+          "WHERE position > (SELECT forwarded FROM state) AND stored <> ?",
+          kNotQueued);
   row.executeStep();
   return {static_cast<std::uint64_t>(row.number(0)), static_cast<std::uint64_t>(row.number(1)),
           row.isColumnNull(2) ? std::nullopt : std::optional(row.second(2))};
 }
 
-std::size_t Journal::receive(const HostRecord& from, const std::vector<CheckedSegment>& segments) {
+std::size_t Journal::receive(const HostRecord& from, const std::vector<CheckedSegment>& segments,
+                             std::uint64_t maxWaiting) {
   std::vector<std::pair<Position, const CheckedSegment*>> stored;
   transact([&] {
+    if (!segments.empty() && waitingHosts_.contains(from.host) &&
+        uncompactedBytes(*writer_) > maxWaiting) {
+      throw UnavailableError("the central store is behind, so hosts take turns: try again shortly");
+    }
     Sql advance(*writer_,
                 "INSERT INTO origins VALUES (?1, ?2, ?3) ON CONFLICT DO "
                 "UPDATE SET sequence = ?2, updated = ?3 WHERE sequence < ?2");
     for (const auto& segment : segments) {
       if (advance.with(segment.origin, segment.sequence, from.lastContact).exec() > 0) {
-        insert(segment.blob, segment.period, segment.hasLosses);
+        insert(segment.blob, segment.period, segment.hasLosses, forwarding_);
         stored.emplace_back(last_, &segment);
+        waitingHosts_[from.host] = last_;
       }
     }
     write("REPLACE INTO hosts VALUES (?, ?, ?)", from.host, from.lastContact, from.details);
@@ -184,8 +190,13 @@ std::vector<HostRecord> Journal::hosts() const {
 }
 
 // An origin is remembered for longer, in case its clock is ahead or the retention is raised.
-void Journal::forgetHosts(Second horizon) {
+void Journal::forgetExpired(Second horizon) {
   transact([&] {
+    // The losses that are all that is left of a queue which was never taken up again.
+    write(
+        "DELETE FROM segments WHERE position = (SELECT min(position) FROM segments) "
+        "AND first_second > last_second AND stored < ? AND NOT (SELECT forwarding FROM state)",
+        horizon);
     write("DELETE FROM hosts WHERE last_contact < ?", horizon);
     write("DELETE FROM origins WHERE updated < ?", horizon - std::chrono::days(30));
   });

@@ -21,6 +21,7 @@ class FoldBatch {
   void add(const JournalTail::Entry& entry) {
     try {
       const auto& [dictionary, records] = *profiles_.emplace_back(entry.profile());
+      bytes_ = memoryOf(*profiles_.back());
       size_ += dictionary.stacks.size() + 10 * dictionary.functions.size();
       const auto timeOf = [](const auto& record) { return record.time; };
       spread(entry.position, records, &Records::samples, timeOf);
@@ -47,7 +48,7 @@ class FoldBatch {
       if (timeOf(record) >= horizon_) {
         auto& own = shares[hourOf(timeOf(record))];
         if (own.empty() || own.back().position != position) {
-          own.push_back({position, &profiles_.back()->dictionary});
+          own.push_back({position, &profiles_.back()->dictionary, bytes_});
         }
         (own.back().records.*list).push_back(record);
       }
@@ -57,6 +58,7 @@ class FoldBatch {
   Second horizon_;
   std::vector<std::shared_ptr<const Profile>> profiles_;
   std::size_t size_ = 0;
+  std::size_t bytes_ = 0;  // of the last segment
 };
 
 bool mayNeedCompacting(const HourOverview& hour, const Schedule& schedule) {
@@ -69,6 +71,10 @@ bool mayNeedCompacting(const HourOverview& hour, const Schedule& schedule) {
 }
 
 }  // namespace
+
+std::uint64_t Maintenance::graceOf(const Retention& retention) {
+  return std::max(retention.bytes / 4, std::uint64_t{64} << 20);
+}
 
 bool Maintenance::step(const Schedule& schedule) {
   bool more = false;
@@ -134,9 +140,12 @@ bool Maintenance::fold(const Schedule& schedule) {
       return !batch.isFull();
     });
   }
+  // A host that has its least share of every hour has an eighth of the store.
+  const std::uint64_t hours = schedule.retention.age / kHour + 1;
+  const Sharing sharing{ownHost_, schedule.retention.bytes / 8 / hours};
   for (auto& share : batch.shares) {
     change(share.first, schedule.now,
-           [&](HourWriter& hour) { hour.fold(std::move(share.second), schedule.now); });
+           [&](HourWriter& hour) { hour.fold(std::move(share.second), sharing, schedule.now); });
   }
   if (through) {
     journal_.markCompacted(*through);
@@ -206,9 +215,8 @@ bool Maintenance::dropForSize(const Schedule& schedule) {
     return false;
   }
   // Whose the newest segments are is known once they are folded. Until then nobody pays for them.
-  constexpr std::uint64_t kLeastGrace = std::uint64_t{64} << 20;
   const auto waiting = folds_ ? journal_.uncompactedBytes() : 0;
-  if (waiting > 0 && waiting <= std::max(limit / 4, kLeastGrace) &&
+  if (waiting > 0 && waiting <= graceOf(schedule.retention) &&
       bytes - std::min(bytes, waiting + waiting / 16) <= limit) {
     return false;
   }
@@ -259,7 +267,7 @@ bool Maintenance::tidy(const Schedule& schedule) {
     rested_.clear();
     std::erase_if(open_, [&](const auto& open) { return open.second.used < tidied_ - kMinute; });
     folder_.findSetAside();
-    journal_.forgetHosts(horizonOf(schedule));
+    journal_.forgetExpired(horizonOf(schedule));
   }
   return false;
 }

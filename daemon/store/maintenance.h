@@ -11,7 +11,11 @@ namespace hotframe {
 
 class Maintenance {
  public:
-  Maintenance(Journal& journal, HourFolder& folder) : journal_(journal), folder_(folder) {}
+  Maintenance(Journal& journal, HourFolder& folder, std::string ownHost)
+      : journal_(journal), folder_(folder), ownHost_(std::move(ownHost)) {}
+
+  // By how many bytes segments that wait to be folded may take the store over its size.
+  static std::uint64_t graceOf(const Retention& retention);
 
   // Does a bounded amount of each kind of work, and says whether there may be more. If one kind
   // fails, the others are done before it throws.
@@ -35,6 +39,7 @@ class Maintenance {
 
   Journal& journal_;
   HourFolder& folder_;
+  std::string ownHost_;
   Holdings holdings_{folder_};
   std::map<Second, Open> open_;
   // When each hour was last found to have nothing to compact.

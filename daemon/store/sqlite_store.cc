@@ -9,14 +9,38 @@
 #include <thread>
 
 #include "daemon/os/file_descriptor.h"
+#include "daemon/os/file_system.h"
 #include "daemon/os/log.h"
+#include "daemon/os/memory_shortage.h"
+#include "daemon/store/clock_file.h"
 #include "daemon/store/maintenance.h"
 #include "daemon/store/store_query.h"
 #include "daemon/text/escape.h"
-#include "daemon/text/timestamp.h"
 
 namespace hotframe {
 namespace {
+
+void adaptToFileSystem(const std::filesystem::path& folder) {
+  const auto remote = remoteFileSystemOf(folder);
+  if (!remote) {
+    return;
+  }
+  if (!remote->localLocks.empty()) {
+    throw std::runtime_error(fmt::format(
+        "the store {} is on {}, mounted with {}, so nothing keeps another machine from damaging "
+        "it: mount it without that, or choose a local disk with --store",
+        quote(folder.string()), remote->name, remote->localLocks));
+  }
+  keepDatabasesToThisProcess();
+  logWarning(fmt::format(
+      "the store {} is on {}, so no other program can open its files while the daemon runs, and "
+      "queries wait whenever that file system does: a local disk is better",
+      quote(folder.string()), remote->name));
+}
+
+Second newestIn(const HourFolder::Contents& contents) {
+  return contents.hours.empty() ? Second{} : contents.hours.rbegin()->second.period.last;
+}
 
 FileDescriptor lockFolder(const std::filesystem::path& folder) {
   std::error_code error;
@@ -29,7 +53,12 @@ FileDescriptor lockFolder(const std::filesystem::path& folder) {
                             fmt::format("cannot use {} as the store (choose another with --store)",
                                         quote(folder.string())));
   }
+  adaptToFileSystem(folder);
   if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) {
+      throwErrno(fmt::format("cannot lock the store {} (choose a local disk with --store)",
+                             quote(folder.string())));
+    }
     throw std::runtime_error(
         fmt::format("another hotframed uses the store {}: stop it, or choose another with --store",
                     quote(folder.string())));
@@ -39,13 +68,15 @@ FileDescriptor lockFolder(const std::filesystem::path& folder) {
 
 class SqliteStore final : public Store {
  public:
-  SqliteStore(const std::filesystem::path& folder, Retention retention, QueryLimits limits)
+  SqliteStore(const std::filesystem::path& folder, Retention retention, QueryLimits limits,
+              const std::string& host)
       : path_(folder),
         limits_(limits),
         lock_(lockFolder(folder)),
         hours_(folder),
         journal_(folder / "hotframe.db", hours_.contents()->lastPosition()),
-        maintenance_(journal_, hours_),
+        clock_(folder / "clock", newestIn(*hours_.contents())),
+        maintenance_(journal_, hours_, host),
         retention_(retention) {
     hours_.findSetAside();
   }
@@ -55,6 +86,7 @@ class SqliteStore final : public Store {
   void append(const Profile& profile, const AccountChanges& changes) override {
     journal_.append(profile, changes);
   }
+  Duration clockDoubt(Duration age) const override { return clock_.doubt(age); }
   std::vector<Pause> pauses() const override { return journal_.pauses(); }
   void savePauses(const std::vector<Pause>& pauses) override { journal_.savePauses(pauses); }
 
@@ -65,7 +97,9 @@ class SqliteStore final : public Store {
   Backlog backlog() const override { return journal_.backlog(); }
   std::size_t receive(const HostRecord& from,
                       const std::vector<CheckedSegment>& segments) override {
-    return journal_.receive(from, segments);
+    // Beyond its grace, what waits in the journal would push everybody's history out.
+    return journal_.receive(from, segments,
+                            maintained_ ? Maintenance::graceOf(retention()) / 2 : UINT64_MAX);
   }
   std::vector<HostRecord> hosts() const override { return journal_.hosts(); }
 
@@ -108,18 +142,23 @@ class SqliteStore final : public Store {
   }
 
   void startMaintenance() override {
+    maintained_ = true;
     thread_ = std::jthread([this](const std::stop_token& stop) {
-      while (!stop.stop_requested()) {
-        const auto added = journal_.addedBytes();
-        if (!stepAndReport()) {
-          rest(stop, added);
+      retryWhileOutOfMemory([&] {
+        while (!stop.stop_requested()) {
+          clock_.save();
+          const auto added = journal_.addedBytes();
+          if (!stepAndReport()) {
+            rest(stop, added);
+          }
         }
-      }
+      });
+      clock_.save(/*last=*/true);
     });
   }
 
   void maintain(Second now) override {
-    while (step(now, {})) {
+    while (step({now, retention()})) {
     }
   }
 
@@ -145,11 +184,13 @@ class SqliteStore final : public Store {
     }
   }
 
-  bool step(Second now, std::chrono::seconds patience) {
+  Retention retention() const {
+    const std::lock_guard guard(mutex_);
+    return retention_;
+  }
+
+  bool step(const Schedule& schedule) {
     const std::lock_guard maintaining(maintaining_);
-    std::unique_lock lock(mutex_);
-    const Schedule schedule{now, retention_, patience};
-    lock.unlock();
     return maintenance_.step(schedule);
   }
 
@@ -169,7 +210,8 @@ class SqliteStore final : public Store {
     bool more = false;
     std::string error;
     try {
-      more = step(currentSecond(), kPatience);
+      const auto [now, kept] = clock_.read(retention());
+      more = step({now, kept, kPatience});
     } catch (const std::exception& failure) {
       error = failure.what();
     }
@@ -187,6 +229,8 @@ class SqliteStore final : public Store {
   FileDescriptor lock_;
   HourFolder hours_;
   Journal journal_;
+  mutable ClockFile clock_;
+  std::atomic<bool> maintained_ = false;
   std::atomic<bool> cancelled_ = false;
   // Somebody is looking, so maintenance is not to rest for long.
   mutable std::atomic<bool> wanted_ = false;
@@ -207,9 +251,10 @@ class SqliteStore final : public Store {
 }  // namespace
 
 std::unique_ptr<Store> openSqliteStore(const std::string& folder, Retention retention,
-                                       QueryLimits limits) {
+                                       QueryLimits limits, const std::string& host) {
   try {
-    return std::make_unique<SqliteStore>(std::filesystem::absolute(folder), retention, limits);
+    return std::make_unique<SqliteStore>(std::filesystem::absolute(folder), retention, limits,
+                                         host);
   } catch (const SQLite::Exception& error) {
     throw std::runtime_error(
         fmt::format("cannot open the store {}: {}", quote(folder), error.what()));

@@ -38,6 +38,9 @@ class Sink {
   virtual std::map<AgentKey, Account> accounts() const = 0;
   // Stores both or, throwing, neither. The profile becomes the next segment unless it is empty.
   virtual void append(const Profile& profile, const AccountChanges& changes) = 0;
+  // How much older than `age` a thing must look before it surely is that old, since the clock may
+  // have jumped. Any thread.
+  virtual Duration clockDoubt(Duration /*age*/) const { return {}; }
 };
 
 struct Pause {
@@ -90,7 +93,7 @@ class Store : public Source, public Sink, public Outbox, public Inbox {
 
   // Compacts and enforces the retention from now on, on a thread of the store's own.
   virtual void startMaintenance() = 0;
-  // Does all of that which is due at this time, on the caller's thread.
+  // Does all of that which is due at this time, which it takes to be right, on the caller's thread.
   virtual void maintain(Second now) = 0;
   virtual void setRetention(Retention retention) = 0;
   // Makes running and later queries fail, so that the daemon can stop.

@@ -103,6 +103,67 @@ INSTANTIATE_TEST_SUITE_P(Eviction, Floods,
                          testing::Values(Flood::kFunctions, Flood::kStacks, Flood::kOpcodes,
                                          Flood::kContexts, Flood::kRequests));
 
+// It claims everybody's uid, and that this is over its quota.
+Profile fromHost(const std::string& host, Profile profile) {
+  auto& contexts = profile.dictionary.contexts;
+  const auto before = std::exchange(contexts, {});
+  for (std::uint32_t i = 1; i < before.size(); ++i) {
+    auto context = before[ContextId{i}];
+    context.labels = {{"host", host}, {"uid", "33"}};
+    contexts.add(context);
+  }
+  profile.records.losses.front().cause = LossCause::kOverQuota;
+  return profile;
+}
+
+Duration causedBy(LossCause cause, const Profile& profile) {
+  Duration lost{};
+  for (const auto& loss : profile.records.losses) {
+    lost += loss.cause == cause ? loss.weight : 0s;
+  }
+  return lost;
+}
+
+TEST_P(Floods, OneHostsFloodLeavesTheOthersWholeEvenOneThatCatchesUp) {
+  const auto store = openSqliteStore(folder_.path(), {.bytes = kSmallStore}, {}, "central");
+  std::map<std::string, Duration> sent;
+  const auto send = [&](const std::string& host, const Profile& profile) {
+    store->append(fromHost(host, profile), {});
+    sent[host] += profile.sampledTime() + profile.lostTime();
+  };
+  constexpr unsigned kRounds = 30;
+  const auto timeOf = [](unsigned round) { return kMadeUpTime + 8min * round; };
+  for (unsigned i = 0; i < kRounds; ++i) {
+    send("web1", madeUpProfile(i, timeOf(i)));
+    send("flooder", floodOf(GetParam(), i, timeOf(i)));
+    store->maintain(timeOf(i));
+  }
+  for (unsigned i = 0; i < kRounds; ++i) {
+    send("late", madeUpProfile(i, timeOf(i)));
+  }
+  store->maintain(timeOf(kRounds));
+  EXPECT_LE(store->summary().bytes, kSmallStore);
+  for (const auto& [host, time] : sent) {
+    const auto kept = store->aggregate({.labels = {{"host", host}}}, {.stacks = true}).profile;
+    EXPECT_EQ(kept.sampledTime() + kept.lostTime(), time) << host;
+    EXPECT_EQ(causedBy(LossCause::kEvicted, kept) > 0s, host == "flooder") << host;
+  }
+}
+
+TEST_F(SqliteStore, EqualHostsInAFullStoreLoseOnlyTheirOldestData) {
+  for (const unsigned hosts : {1, 3}) {
+    const agent::ScratchFolder folder;
+    const auto store = openSqliteStore(folder.path(), {.bytes = kSmallStore}, {}, "central");
+    for (unsigned i = 0; i < 36; ++i) {
+      const auto now = kMadeUpTime + 6min * i;
+      store->append(fromHost(std::to_string(i % hosts), floodOf(Flood::kFunctions, i, now)), {});
+      store->maintain(now);
+    }
+    EXPECT_GT(store->period().first, kMadeUpTime);
+    EXPECT_EQ(causedBy(LossCause::kEvicted, store->aggregate({}, {}).profile), 0s) << hosts;
+  }
+}
+
 TEST_F(SqliteStore, AUserOverItsQuotaGoesFirstHoweverLittleItHas) {
   const auto store = open();
   Duration ours{};

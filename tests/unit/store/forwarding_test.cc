@@ -1,4 +1,6 @@
+#include "daemon/net/unavailable.h"
 #include "daemon/store/compression.h"
+#include "daemon/store/journal.h"
 #include "daemon/store/segment.h"
 #include "tests/unit/store/store_fixture.h"
 
@@ -64,16 +66,36 @@ TEST_F(Forwarding, ACopyOfAStoreIsNotTakenForTheOriginal) {
   EXPECT_EQ(central_->aggregate({}, {}).profile.sampledTime(), 2s);
 }
 
-TEST_F(Forwarding, HoldsNothingBackWhileItIsOff) {
-  const auto host = open();
+TEST_F(Forwarding, QueuesNothingWhileItIsOffAndKeepsWhatItHad) {
+  const auto host = open({.age = kForever});
   host->append(countedProfile(1), {});
   EXPECT_EQ(host->backlog().segments, 0U);
   host->setForwarding(true);
   host->append(countedProfile(2), {});
   EXPECT_EQ(host->backlog().segments, 1U);
   host->setForwarding(false);
-  EXPECT_EQ(host->backlog().segments, 0U);
-  EXPECT_EQ(host->aggregate({}, {}).profile.sampledTime(), 2s);
+  host->append(countedProfile(3), {});
+  host->maintain(kMadeUpTime + 1h);
+  host->append(countedProfile(4), {});
+  EXPECT_EQ(host->backlog().segments, 1U);
+  host->setForwarding(true);
+  host->append(countedProfile(5), {});
+  drain(*host);
+  EXPECT_EQ(host->aggregate({}, {}).profile.sampledTime(), 5s);
+  EXPECT_EQ(central_->aggregate({}, {}).profile.sampledTime(), 2s);
+  EXPECT_EQ(central_->period().first, countedProfile(2).period().first);
+}
+
+TEST_F(Forwarding, AQueueThatIsNeverTakenUpAgainLeavesNothing) {
+  const auto host = open();
+  host->setForwarding(true);
+  host->append(countedProfile(1), {});
+  host->setForwarding(false);
+  host->append(countedProfile(2), {});
+  for (const auto time : {kMadeUpTime + kForever, kMadeUpTime + kForever + 1h}) {
+    host->maintain(secondOf(time));
+  }
+  EXPECT_EQ(host->summary().segments, 0U);
 }
 
 TEST_F(Forwarding, WhatRetentionDropsUnsentArrivesAsALoss) {
@@ -101,6 +123,20 @@ TEST_F(Forwarding, WhatRetentionDropsUnsentArrivesAsALoss) {
     EXPECT_EQ(accounted(), expected);
     EXPECT_EQ(central_->summary().losses.back().cause, LossCause::kNotForwarded);
   }
+}
+
+TEST_F(Forwarding, HostsTakeTurnsWhileTheJournalIsBehind) {
+  Journal journal(folder_.path() / "journal", 0);
+  const auto send = [&](const std::string& host, std::uint64_t sequence) {
+    const auto segment = encodeSegment(host, sequence, countedProfile(sequence));
+    return journal.receive({host}, {checkSegment(segment, [](Context&) {})}, 100);
+  };
+  EXPECT_EQ(send("a", 1), 1U);
+  EXPECT_THROW(send("a", 2), UnavailableError);
+  EXPECT_EQ(send("b", 1), 1U);
+  EXPECT_EQ(journal.receive({"a"}, {}, 100), 0U);
+  journal.markCompacted(1);
+  EXPECT_EQ(send("a", 2), 1U);
 }
 
 TEST(ForeignSegment, CanHaveItsHostStamped) {
