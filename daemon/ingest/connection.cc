@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
+#include "daemon/os/descriptor_limit.h"
+
 namespace hotframe {
 
 Connection::Connection(int socket, Peer peer, Intake& intake, Owner& owner)
@@ -26,7 +28,8 @@ bool Connection::readSome() {
   if (size > 0) {
     try {
       for (auto& descriptor : descriptors) {
-        session_.files().add(std::move(descriptor));
+        const bool spare = descriptor.get() < agentDescriptorLimit();
+        session_.files().add(spare ? std::move(descriptor) : FileDescriptor());
       }
       consume({buffer.data(), static_cast<std::size_t>(size)});
     } catch (const ProtocolError& error) {
@@ -68,6 +71,12 @@ void Connection::drain() {
   ::shutdown(socket_, SHUT_RD);
   while (readSome()) {
   }
+}
+
+void Connection::abandon() {
+  ended_ = true;
+  hold(0);
+  session_.abandon();
 }
 
 void Connection::send(std::string_view message) {

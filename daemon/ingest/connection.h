@@ -33,6 +33,8 @@ class Connection final : private Session::Listener {
   bool readSome();
   // Makes the agent's further writes fail, reads what it has written until now, and ends.
   void drain();
+  // Ends without reading more, or touching the open segment.
+  void abandon();
   void send(std::string_view message) override;
   // Once a second. Counting calls, not time, keeps a stopped daemon from blaming its agents.
   void tick();

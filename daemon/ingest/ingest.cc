@@ -1,18 +1,19 @@
 #include "daemon/ingest/ingest.h"
 
-#include <boost/asio/io_context.hpp>
+#include <poll.h>
+
 #include <boost/asio/posix/stream_descriptor.hpp>
-#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <cstring>
 #include <future>
 #include <list>
-#include <thread>
 
 #include "daemon/ingest/daemon_messages.h"
 #include "daemon/ingest/inspections.h"
 #include "daemon/ingest/sealer.h"
 #include "daemon/ingest/turns.h"
+#include "daemon/ingest/worker.h"
+#include "daemon/os/descriptor_limit.h"
 
 namespace hotframe {
 namespace {
@@ -24,26 +25,6 @@ using ErrorCode = boost::system::error_code;
 
 constexpr auto kFlushWait = 1s;
 constexpr auto kInspectWait = 1s;
-
-// A thread that runs the work posted to it, in order.
-class Worker {
- public:
-  ~Worker() { stop(); }
-
-  asio::io_context& context() { return context_; }
-  void post(std::function<void()> work) { asio::post(context_, std::move(work)); }
-  void stop() {
-    context_.stop();
-    if (thread_.joinable()) {
-      thread_.join();
-    }
-  }
-
- private:
-  asio::io_context context_{1};
-  asio::executor_work_guard<asio::io_context::executor_type> busy_{context_.get_executor()};
-  std::thread thread_{[this] { context_.run(); }};
-};
 
 }  // namespace
 
@@ -76,7 +57,14 @@ class Ingest::Loop final : private Connection::Owner {
   // Runs the work on the reader thread and waits for its result.
   template <typename Work>
   auto call(Work work) {
-    const auto task = std::make_shared<std::packaged_task<decltype(work())()>>(std::move(work));
+    const auto task = std::make_shared<std::packaged_task<decltype(work())()>>([&] {
+      try {
+        return work();
+      } catch (const std::bad_alloc&) {
+        retryWhileOutOfMemory([this] { recover(); });
+        throw;
+      }
+    });
     auto result = task->get_future();
     reader_.post([task] { (*task)(); });
     return result.get();
@@ -126,9 +114,10 @@ class Ingest::Loop final : private Connection::Owner {
     return all;
   }
 
-  // Any thread.
+  // These three are for any thread.
   JitSymbols& symbols() { return intake_.symbols; }
   SpeedMeter& speedMeter() { return speedMeter_; }
+  auto unstored() const { return sealer_.unstored(); }
 
   IngestStatus status() {
     IngestStatus status{{}, intake_.refusals, intake_.counters, sealer_.error()};
@@ -169,6 +158,33 @@ class Ingest::Loop final : private Connection::Owner {
   };
   using Links = std::list<Link>;
 
+  // A handler that does nothing if there has been a recovery since.
+  auto unlessRecovered(auto work) {
+    return [this, work, made = recoveries_](auto... /*error*/) {
+      if (made == recoveries_) {
+        work();
+      }
+    };
+  }
+
+  // An allocation has failed somewhere, so nothing half done can be trusted. The open segment
+  // becomes a loss, and the agents connect again and tell what else is missing, as after a crash.
+  void recover() {
+    ++recoveries_;
+    readable_ = {};
+    latest_.clear();
+    for (; !links_.empty(); links_.pop_front()) {
+      inspections_.onGone(links_.front().connection);
+      links_.front().connection.abandon();
+      speedMeter_.forget(links_.front().peer.pid);
+    }
+    sealer_.recover();
+    ++intake_.counters.memoryShortages;
+    log.warn("out of memory, so the last seconds count as lost: raise the daemon's limit");
+    accepting_ = false;
+    tickLater({});
+  }
+
   void forEachAgent(const std::function<void(Connection&)>& visit) {
     for (auto& link : links_) {
       if (link.connection.session().isSampling()) {
@@ -192,20 +208,32 @@ class Ingest::Loop final : private Connection::Owner {
       departed_.pop_front();
     }
     sealer_.tick();
-    ticker_.expires_after(1s);
-    ticker_.async_wait([this](ErrorCode) { tick(); });
+    tickLater(1s);
   }
 
-  // After a failure, such as running out of descriptors, the next tick tries again.
+  void tickLater(std::chrono::seconds delay) {
+    ticker_.expires_after(delay);
+    ticker_.async_wait(unlessRecovered([this] { tick(); }));
+  }
+
+  // After a failure, the next tick or the next end of a connection tries again.
   void accept() {
     accepting_ = listener_ && acceptWaiting(64);
     if (accepting_) {
-      acceptable_.async_wait(Descriptor::wait_read, [this](ErrorCode) { accept(); });
+      acceptable_.async_wait(Descriptor::wait_read, unlessRecovered([this] { accept(); }));
     }
   }
 
   bool acceptWaiting(std::size_t most) {
     for (; most > 0; --most) {
+      if (!links_.empty() && !hasDescriptorForAgent(listener_->fd())) {
+        pollfd waiting{listener_->fd(), POLLIN, 0};
+        if (::poll(&waiting, 1, 0) == 0) {
+          return true;
+        }
+        makeRoom();
+        return false;
+      }
       auto fd = listener_->accept();
       if (!fd) {
         const int cause = errno;
@@ -230,6 +258,19 @@ class Ingest::Loop final : private Connection::Owner {
     return true;
   }
 
+  // Agents take turns when descriptors are short: the oldest connection of the user who has most
+  // ends. That loses nothing, since it is read to its end, and its agent keeps the rest.
+  void makeRoom() {
+    const auto most = std::ranges::max_element(
+        intake_.users, {}, [](const auto& user) { return user.second.connections; });
+    const auto oldest =
+        std::ranges::find(links_, most->first, [](const Link& link) { return link.peer.uid; });
+    if (intake_.counters.displaced++ == 0) {
+      logWarning("descriptors are short, so agents must take turns: raise the daemon's hard limit");
+    }
+    oldest->connection.drain();
+  }
+
   // Each link is always either waiting for bytes or for its turn, and only the read that follows or
   // drain() removes it.
   void read(Links::iterator link) {
@@ -239,23 +280,29 @@ class Ingest::Loop final : private Connection::Owner {
       remove(link);
       return;
     }
-    link->socket.async_wait(Descriptor::wait_read, [this, link](ErrorCode) {
-      if (listener_) {
-        const bool idle = readable_.empty();
-        readable_.push(link->peer.uid, link);
-        if (idle) {
-          reader_.post([this] { takeTurn(); });
-        }
+    link->socket.async_wait(Descriptor::wait_read, unlessRecovered([this, link] { await(link); }));
+  }
+
+  void await(Links::iterator link) {
+    if (listener_) {
+      const bool idle = readable_.empty();
+      readable_.push(link->peer.uid, link);
+      if (idle) {
+        reader_.post(unlessRecovered([this] { takeTurn(); }));
       }
-    });
+    }
   }
 
   // One at a time, so that another user's agent that has become readable gets the next.
   void takeTurn() {
     if (listener_) {
+      const auto before = links_.size();
       read(readable_.pop());
       if (!readable_.empty()) {
-        reader_.post([this] { takeTurn(); });
+        reader_.post(unlessRecovered([this] { takeTurn(); }));
+      }
+      if (!accepting_ && links_.size() < before) {
+        accept();
       }
     }
   }
@@ -300,7 +347,7 @@ class Ingest::Loop final : private Connection::Owner {
     }
   }
 
-  Worker reader_;
+  Worker reader_{[this] { recover(); }};
   Worker writer_;
   Intake intake_;
   SpeedMeter speedMeter_;
@@ -310,6 +357,7 @@ class Ingest::Loop final : private Connection::Owner {
   std::unique_ptr<UnixListener> listener_;  // none once it has stopped
   Descriptor acceptable_;
   bool accepting_ = false;
+  std::uint64_t recoveries_ = 0;
   asio::steady_timer ticker_{reader_.context()};
   Links links_;
   std::map<AgentKey, Connection*> latest_;
@@ -330,8 +378,10 @@ Ingest::Ingest(IngestOptions options, Sink& sink)
 Ingest::~Ingest() = default;
 
 void Ingest::stop() {
-  loop_->call([this] { loop_->drain(); });
-  loop_->call([this] { return loop_->flush(); }).wait();
+  retryWhileOutOfMemory([this] {
+    loop_->call([this] { loop_->drain(); });
+    loop_->call([this] { return loop_->flush(); }).wait();
+  });
   if (const auto error = status().storeError; !error.empty()) {
     throw std::runtime_error("the last samples could not be stored: " + error);
   }
@@ -342,8 +392,12 @@ void Ingest::flush() {
 }
 
 void Ingest::submit(const Profile& profile) {
-  if (loop_->call([&] { return loop_->submit(profile); })) {
-    flush();
+  try {
+    if (loop_->call([&] { return loop_->submit(profile); })) {
+      flush();
+    }
+  } catch (const std::bad_alloc&) {
+    // They count as lost, with the rest of the segment.
   }
 }
 
@@ -364,6 +418,8 @@ std::vector<ProcessReport> Ingest::inspect(std::optional<std::uint32_t> pid) {
   inspection.second.wait_for(kInspectWait);
   return loop_->call([&] { return loop_->endInspection(inspection.first); });
 }
+
+std::shared_ptr<const Profile> Ingest::unstored() const { return loop_->unstored(); }
 
 JitSymbols& Ingest::symbols() { return loop_->symbols(); }
 

@@ -50,6 +50,8 @@ class Ingest {
   // Agents that are connected stay so, and their samples get the new labels.
   void reconfigure(std::vector<Label> labels, std::uint64_t userQuota);
   IngestStatus status();
+  // While the sink fails: what it lacks, as losses. Otherwise null. It does not wait.
+  std::shared_ptr<const Profile> unstored() const;
   // Those that ended in the last ten seconds are included.
   std::vector<SampledProcess> sampledProcesses();
   // Asks one process for its stacks, or all of them for their leaves, and waits briefly.

@@ -1,8 +1,9 @@
 #include "daemon/ingest/intake.h"
 
-#include <unistd.h>
-
 #include <algorithm>
+
+#include "daemon/os/memory_shortage.h"
+#include "daemon/text/timestamp.h"
 
 namespace hotframe {
 namespace {
@@ -24,6 +25,9 @@ Intake::Intake(std::vector<Label> ownLabels, const Sink& sink)
       ledger(sink.accounts()) {}
 
 void Intake::add(const Profile& profile) {
+  auto& total = unsaved.totalOf({}, currentSecond());
+  addTo(total.weight, profile.sampledTime());
+  addTo(total.weight, profile.lostTime());
   Importer imported(profile.dictionary, segment.interner());
   std::vector<ContextId> contexts;
   for (std::uint32_t i = 0; i < profile.dictionary.contexts.size(); ++i) {
@@ -54,14 +58,35 @@ ContextId Intake::stamp(Context context) {
 }
 
 bool Intake::hasAllowance(std::uint32_t uid) {
-  // These two could delete the store.
-  const bool trusted = uid == 0 || uid == ::geteuid();
-  return users[uid].allowance.isLeft(trusted ? 0 : userQuota, std::chrono::steady_clock::now());
+  return users[uid].allowance.isLeft(userQuota, std::chrono::steady_clock::now());
 }
 
 void Intake::relabel(std::vector<Label> ownLabels) {
   labels = std::move(ownLabels);
   segment.exempt(ownKeys(labels));
+}
+
+// The old one goes first, since the new one may need its memory.
+void Intake::giveUpSegment() {
+  const bool keepsAll = segment.picker().keepsAll();
+  std::destroy_at(&segment);
+  retryWhileOutOfMemory([this] { std::construct_at(&segment, ownKeys(labels), counters); });
+  if (keepsAll) {
+    segment.picker().keepAll();
+  }
+  for (auto& [uid, user] : users) {
+    user.dictionaryBytes = user.openRecords = 0;
+  }
+  for (auto [key, loss] : unsaved.totals()) {
+    Context context{key.second};
+    if (key.first) {
+      context.setLabel("uid", std::to_string(*key.first));
+    }
+    loss.context = stamp(std::move(context));
+    if (loss.weight > Duration{} || loss.requests > 0) {
+      segment.add(loss);
+    }
+  }
 }
 
 bool Intake::noteRefusal(const std::string& reason, const AgentInfo& agent, Second now) {

@@ -4,6 +4,7 @@
 #include "daemon/ingest/ledger.h"
 #include "daemon/ingest/open_segment.h"
 #include "daemon/ingest/reports.h"
+#include "daemon/ingest/unsaved.h"
 #include "daemon/ingest/user.h"
 
 namespace hotframe {
@@ -18,6 +19,8 @@ struct Intake {
   // Whether the user's samples may be stored.
   bool hasAllowance(std::uint32_t uid);
   void relabel(std::vector<Label> ownLabels);
+  // Puts the unsaved totals, as losses, in place of the open segment. Nothing may refer to that.
+  void giveUpSegment();
   // Returns whether the reason is new.
   bool noteRefusal(const std::string& reason, const AgentInfo& agent, Second now);
 
@@ -29,6 +32,7 @@ struct Intake {
   JitSymbols symbols{{}};
   LibraryCache libraries;
   OpenSegment segment;
+  Unsaved unsaved;
   Ledger ledger;
   std::vector<Refusal> refusals;
   std::uint64_t userQuota = 0;

@@ -14,10 +14,10 @@ bool Ledger::remembers(const AgentKey& agent, Second sentAt, Second now) const {
 }
 
 void Ledger::credit(const AgentKey& agent, Duration weight, Second now) {
+  changed_.insert(agent);
   auto& account = accounts_[agent];
   addTo(account.received, weight);
   account.updated = now;
-  changed_.insert(agent);
 }
 
 void Ledger::forget(const AgentKey& agent) {

@@ -1,9 +1,20 @@
 #include "daemon/ingest/sealer.h"
 
 #include "daemon/os/log.h"
+#include "daemon/os/memory_shortage.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe {
+namespace {
+
+Profile unstoredLosses(const Profile& profile) {
+  Tally losses;
+  forEachAsLoss(profile.records, LossCause::kStoreFailed,
+                [&](const Loss& loss) { losses.add(loss); });
+  return extract(profile.dictionary, losses.take());
+}
+
+}  // namespace
 
 Sealer::Sealer(Intake& intake, const SpeedMeter& speedMeter, Sink& sink, Threads threads,
                std::function<void(Importer&)> importUsed)
@@ -17,7 +28,7 @@ void Sealer::tick() {
   // With an agent's own delay, a crash then costs less than five seconds.
   constexpr int kSealSeconds = 4;
   if (++unsealedSeconds_ >= kSealSeconds) {
-    intake_.ledger.expire(currentSecond());
+    intake_.ledger.expire(secondOf(currentSecond() - sink_.clockDoubt(Ledger::kExpiry)));
     seal();
   }
 }
@@ -34,13 +45,27 @@ std::future<void> Sealer::flush() {
   return done;
 }
 
+std::shared_ptr<const Profile> Sealer::unstored() const {
+  const std::lock_guard guard(unstoredMutex_);
+  return unstored_;
+}
+
+void Sealer::recover() {
+  if (!writing_) {
+    sealed_.profile.records = {};
+  }
+  intake_.giveUpSegment();
+  if (!writing_) {
+    intake_.ledger.markChanged(sealedAccounts_);
+    finishWriting();
+  }
+}
+
 void Sealer::seal() {
   if (writing_) {
     return;
   }
-  writing_ = true;
   unsealedSeconds_ = 0;
-  awaitingWrite_.swap(awaitingSeal_);
   sealed_ = intake_.segment.seal(currentSecond());
   sealedAccounts_ = intake_.ledger.takeChanges();
   for (auto& [uid, user] : intake_.users) {
@@ -50,11 +75,15 @@ void Sealer::seal() {
     intake_.segment.sweep(importUsed_);
   }
   threads_.writer([this] { write(); });
+  // Only now, when nothing can fail any more.
+  writing_ = true;
+  awaitingWrite_.swap(awaitingSeal_);
+  sealedTotals_.takeFrom(intake_.unsaved);
 }
 
 // On the writer thread.
 void Sealer::write() {
-  std::string error;
+  writeError_.clear();
   try {
     if (!sealed_.places.empty()) {
       sealed_.profile = addNativeLeaves(sealed_.profile, sealed_.places, intake_.symbols);
@@ -63,29 +92,42 @@ void Sealer::write() {
     if (!sealed_.profile.records.empty() || !sealedAccounts_.empty()) {
       sink_.append(sealed_.profile, sealedAccounts_);
     }
+  } catch (const std::bad_alloc&) {
+    retryWhileOutOfMemory([this] { writeError_ = "the daemon is out of memory"; });
   } catch (const std::exception& failure) {
-    error = failure.what();
+    retryWhileOutOfMemory([&] { writeError_ = failure.what(); });
   }
-  threads_.reader([this, error] { onWritten(error); });
+  retryWhileOutOfMemory([this] { threads_.reader([this] { onWritten(); }); });
 }
 
-void Sealer::onWritten(const std::string& error) {
-  if (error.empty()) {
+void Sealer::onWritten() {
+  writing_ = false;
+  error_.swap(writeError_);
+  std::shared_ptr<const Profile> unstored;
+  if (error_.empty()) {
+    sealedTotals_ = {};
     intake_.counters.segments += sealed_.profile.records.empty() ? 0 : 1;
   } else {
+    intake_.unsaved.takeFrom(sealedTotals_);
     ++intake_.counters.storeFailures;
     intake_.segment.addUnstored(sealed_.profile, currentSecond());
     intake_.ledger.markChanged(sealedAccounts_);
-    if (error != error_) {
-      logWarning("samples count as lost until they can be stored again: " + error);
+    unstored = std::make_shared<Profile>(unstoredLosses(sealed_.profile));
+    if (error_ != writeError_) {
+      logWarning("samples count as lost until they can be stored again: " + error_);
     }
   }
-  error_ = error;
-  sealed_ = {};
-  writing_ = false;
+  std::unique_lock lock(unstoredMutex_);
+  unstored_.swap(unstored);
+  lock.unlock();
+  finishWriting();
+}
+
+void Sealer::finishWriting() {
   for (auto& waiter : std::exchange(awaitingWrite_, {})) {
     waiter.set_value();
   }
+  sealed_ = {};
   if (!awaitingSeal_.empty()) {
     seal();
   }

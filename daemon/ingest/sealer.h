@@ -3,6 +3,7 @@
 #pragma once
 
 #include <future>
+#include <mutex>
 
 #include "daemon/ingest/intake.h"
 #include "daemon/ingest/speed_meter.h"
@@ -29,11 +30,16 @@ class Sealer {
   std::future<void> flush();
   // Why the last segment could not be stored, or nothing.
   const std::string& error() const { return error_; }
+  // All that could not be stored since then, as losses, or null. Any thread.
+  std::shared_ptr<const Profile> unstored() const;
+  // After any of its functions, or anything that uses the open segment, has run out of memory.
+  void recover();
 
  private:
   void seal();
   void write();
-  void onWritten(const std::string& error);
+  void onWritten();
+  void finishWriting();
 
   Intake& intake_;
   const SpeedMeter& speedMeter_;
@@ -45,10 +51,15 @@ class Sealer {
   bool writing_ = false;
   OpenSegment::Sealed sealed_;
   AccountChanges sealedAccounts_;
+  std::string writeError_;
+
+  Unsaved sealedTotals_;
   int unsealedSeconds_ = 0;
   std::vector<std::promise<void>> awaitingSeal_;
   std::vector<std::promise<void>> awaitingWrite_;
   std::string error_;
+  mutable std::mutex unstoredMutex_;
+  std::shared_ptr<const Profile> unstored_;
 };
 
 }  // namespace hotframe

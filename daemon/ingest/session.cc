@@ -47,6 +47,10 @@ void Session::receive(std::string_view message, Time now) {
 void Session::end(Time now) {
   settleUndelivered(secondOf(now));
   batches_.end();
+  abandon();
+}
+
+void Session::abandon() {
   jit_.end();
   intake_.counters.withoutGoodbye += isSampling() ? 1 : 0;
   phase_ = Phase::kGone;
@@ -112,13 +116,25 @@ void Session::noteJitRefusal(const std::string& reason) {
 void Session::settleUndelivered(Second now) {
   if (const auto loss = std::exchange(undelivered_, std::nullopt)) {
     batches_.lose(*loss);
-    intake_.ledger.credit(key_, loss->weight, now);
+    credit(loss->weight, 0, now);
   }
+}
+
+// Both or neither, so that lost time is found either here or when the agent comes back.
+void Session::credit(Duration weight, std::uint64_t requests, Second now) {
+  auto& total = intake_.unsaved.totalOf({key_.uid, agent_.service}, now);
+  intake_.ledger.credit(key_, weight, now);
+  addTo(total.weight, weight);
+  addTo(total.requests, requests);
 }
 
 void Session::onBatch(const wire::Batch& batch, Time now) {
   const Duration interval = checkedDuration(batch.interval_ns());
-  intake_.ledger.credit(key_, batches_.read(batch, now), secondOf(now));
+  std::uint64_t requests = batch.requests_size();
+  for (const auto& loss : batch.losses()) {
+    addTo(requests, loss.requests());
+  }
+  credit(batches_.read(batch, now), requests, secondOf(now));
   agent_.interval = interval != Duration{} ? interval : agent_.interval;
   agent_.agentCpu = saturated(batch.agent_cpu_ns());
   if (batches_.knowsContext()) {

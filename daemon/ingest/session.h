@@ -32,6 +32,8 @@ class Session {
   void receive(std::string_view message, Time now);
   // The connection has ended, for whatever reason.
   void end(Time now);
+  // The same when the open segment is being given up, and must not be touched.
+  void abandon();
 
   bool greeted() const { return phase_ != Phase::kNew; }
   // Past its Hello, and neither refusing nor gone.
@@ -51,6 +53,8 @@ class Session {
   void onJitCode(const wire::JitCode& code);
   void noteJitRefusal(const std::string& reason);
   void settleUndelivered(Second now);
+  // For what is in the open segment now.
+  void credit(Duration weight, std::uint64_t requests, Second now);
 
   Intake& intake_;
   Listener& listener_;

@@ -7,7 +7,9 @@
 
 #include "daemon/net/server_connection.h"
 #include "daemon/os/counters.h"
+#include "daemon/os/descriptor_limit.h"
 #include "daemon/os/log.h"
+#include "daemon/os/memory_shortage.h"
 
 namespace hotframe {
 
@@ -18,7 +20,7 @@ class HttpServer::Loop {
         // The protocol only labels the descriptor.
         acceptor_(context_, Protocol(AF_UNSPEC, 0), ::fcntl(socket, F_DUPFD_CLOEXEC, 0)) {
     accept();
-    thread_ = std::thread([this] { run(); });
+    thread_ = std::thread([this] { retryWhileOutOfMemory([this] { run(); }); });
   }
 
   // Connections end in the context's destructor, or before it with the work that was not started.
@@ -59,7 +61,9 @@ class HttpServer::Loop {
         context_.get_executor(), [this](Stream::ErrorCode error, Stream::Socket socket) {
           // The lanes hold far fewer requests than this, so there is always an idle connection to
           // give up, and clients that say nothing cannot keep out those that do.
-          if ((error || state_.connections >= kMaxConnections) && !state_.idle.empty()) {
+          if ((error || state_.connections >= kMaxConnections ||
+               socket.native_handle() >= clientDescriptorLimit()) &&
+              !state_.idle.empty()) {
             count(&Counters::httpBusy);
             state_.idle.front()->close();
             state_.idle.splice(state_.idle.end(), state_.idle, state_.idle.begin());

@@ -10,6 +10,7 @@
 
 #include "daemon/net/address.h"
 #include "daemon/os/counters.h"
+#include "daemon/os/memory_shortage.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 
@@ -191,7 +192,9 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
     try {
       return route_.handler(request_);
     } catch (const std::exception&) {
-      return responseToException();
+      HttpResponse failure;
+      retryWhileOutOfMemory([&] { failure = responseToException(); });
+      return failure;
     }
   }
 

@@ -12,7 +12,7 @@ from harness.programs import BUILD
 
 
 def measure(agents: int, samples: int) -> list[float]:
-    daemon = Daemon()
+    daemon = Daemon("--user-quota", "off")
     daemon.command[:0] = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
     command = [BUILD / "bin/ingest_load", daemon.socket, str(agents), str(samples)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

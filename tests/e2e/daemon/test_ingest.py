@@ -10,6 +10,7 @@ from resource import RLIM_INFINITY, RLIMIT_FSIZE, prlimit
 import pytest
 from harness import php_command, wait_until
 from harness.fake_agent import MS, FakeAgent, batch, frame
+from harness.statistical import statistically
 
 PROGRAMS = Path(__file__).parent / "programs"
 
@@ -153,6 +154,7 @@ def test_status_shows_refusals_and_slowed_agents(daemon):
     slowed.finish()
 
 
+@pytest.mark.statistical
 def test_real_php_adds_up_across_a_crash_of_the_daemon(daemon):
     command = php_command(PROGRAMS / "busy_until_input.php")
     php = subprocess.Popen(command, env=daemon.env(), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -163,4 +165,5 @@ def test_real_php_adds_up_across_a_crash_of_the_daemon(daemon):
     elapsed = float(php.communicate(b"stop")[0])
     wait_until(lambda: daemon.query("status")["agents"] == 0)
     answer = daemon.query("top")
-    assert answer["total_seconds"] + answer["lost_seconds"] == pytest.approx(elapsed, rel=0.05)
+    with statistically():
+        assert answer["total_seconds"] + answer["lost_seconds"] == pytest.approx(elapsed, rel=0.05)

@@ -51,6 +51,14 @@ def test_without_a_quota_a_flood_evicts_only_itself():
         assert [loss["cause"] for loss in daemon.query("status")["losses"]] == ["evicted"]
 
 
+def test_root_has_a_quota_too():
+    with Daemon("--user-quota", "1MB") as daemon:
+        for _ in range(3):
+            FakeAgent(daemon).send(batch=batch([os.urandom(1000) for _ in range(100)])).finish()
+        (loss,) = daemon.query("status")["losses"]
+        assert (loss["cause"], loss["seconds"]) == ("over_quota", 0.02)
+
+
 @pytest.mark.parametrize("kind", ["names", "stacks"])
 def test_a_flood_costs_only_its_own_user(kind):
     with Daemon("--max-size", "4MB") as daemon:
