@@ -28,7 +28,7 @@ void renderHosts(const HostsAnswer& answer) {
                fmt::format("{:+.2f}s", row.clockSkewSeconds),
                row.silent           ? "silent"
                : !row.error.empty() ? row.error
-               : skewed             ? "its clock is wrong, and so are its samples' times"
+               : skewed             ? "its clock is wrong"
                                     : ""});
   }
   table.print();

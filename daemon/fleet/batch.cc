@@ -23,8 +23,11 @@ void forEachField(auto& report, auto visit) {
   visit(7, report.lostMs);
   visit(8, report.agents);
   visit(9, report.error);
+  visit(10, report.instance);
   visit(14, report.receivedMs);
   visit(15, report.address);
+  visit(16, report.instanceSinceMs);
+  visit(17, report.storeSinceMs);
 }
 
 // Calls one of the two for each field of that kind.

@@ -16,6 +16,8 @@ inline constexpr const char* kUnacceptableHeader = "Hotframe-Unacceptable";
 inline constexpr std::size_t kMaxBatchBytes = std::size_t{16} << 20;
 inline constexpr std::size_t kMaxBatchSegments = 16'384;
 inline constexpr std::size_t kMaxReportText = 255;
+// An instance begins with these many digits of its store's id, as a segment's origin does.
+inline constexpr std::size_t kStoreIdDigits = 32;
 
 struct HostReport {
   std::string host;
@@ -27,8 +29,11 @@ struct HostReport {
   std::uint64_t lostMs = 0;
   std::uint64_t agents = 0;
   std::string error;
+  std::string instance;
   std::int64_t receivedMs = 0;
   std::string address;
+  std::int64_t instanceSinceMs = 0;
+  std::int64_t storeSinceMs = 0;
 
   bool operator==(const HostReport&) const = default;
 };

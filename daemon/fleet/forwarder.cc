@@ -7,6 +7,7 @@
 #include "daemon/fleet/backoff.h"
 #include "daemon/os/counters.h"
 #include "daemon/os/log.h"
+#include "daemon/os/memory_shortage.h"
 #include "daemon/text/timestamp.h"
 #include "proto/cut_text.h"
 
@@ -50,7 +51,7 @@ void Forwarder::start(const std::string& url, std::unique_ptr<HttpClient> client
   const std::lock_guard lock(mutex_);
   state_.url = url;
   phase_ = Phase::kRunning;
-  thread_ = std::thread([this] { run(); });
+  thread_ = std::thread([this] { retryWhileOutOfMemory([this] { run(); }); });
 }
 
 void Forwarder::finish(std::chrono::milliseconds time) {

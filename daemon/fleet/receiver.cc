@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "daemon/fleet/batch.h"
+#include "daemon/fleet/dating.h"
 #include "daemon/os/counters.h"
 #include "daemon/store/segment.h"
 #include "daemon/text/errors.h"
@@ -61,8 +62,14 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
                                       quote(tiedHost), quote(host)));
   }
 
+  report.receivedMs = receivedMs;
+  report.address = request.address;
+  const bool namesInstance = !report.instance.empty();
+  bool isOwn = false;  // and not one that it passes on
+
   // Stamping, where refusing would be as safe, lets a renamed host send its backlog.
   const auto admit = [&](Context& context) {
+    isOwn |= context.label("host") == host;
     if (!tiedHost.empty() || context.label("host").empty()) {
       context.setLabel("host", host);
     }
@@ -77,6 +84,13 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
     }
     try {
       auto& segment = segments.emplace_back(checkSegment(std::move(blob), admit));
+      if (std::exchange(isOwn, false) && !namesInstance) {
+        report.instance = segment.origin;
+      }
+      if (const auto shift = correctionFor(segment.period, report); shift.count() != 0) {
+        segment = amendSegment(segment, [&](Profile& own) { shiftTimes(own.records, shift); });
+        count(&Counters::redatedSegments);
+      }
       // A thousand hosts may be waiting for one commit, so theirs wait packed.
       if (segments.size() > kSegmentsKeptDecoded || inbox.waitsForOthers()) {
         segment.profile.reset();
@@ -87,8 +101,6 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
   }
 
   turn.reset();
-  report.receivedMs = receivedMs;
-  report.address = request.address;
   const auto fresh = inbox.receive({host, currentSecond(), encodeReport(report)}, segments);
   count(&Counters::receivedBytes, request.body.size());
   count(&Counters::receivedSegments, fresh);

@@ -75,7 +75,7 @@ Route routeScrape(const Host& host, const Parameters& parameters) {
     const auto answer = [&host, scrape](const HttpRequest&) {
       try {
         host.ingest.flush();
-        return downloadResponse(host.store, scrape.question);
+        return downloadResponse(host.answers, scrape.question);
       } catch (const std::exception& error) {
         return scrapeFailure(error);
       }
@@ -116,7 +116,7 @@ Route routeApi(const Host& host, const HttpRequest& request) {
               return HttpResponse{200, endpoint.answer(host, target.parameters)};
             }};
   }
-  return routeStored({host.store, [&host] { host.ingest.flush(); }}, request);
+  return routeStored({host.answers, [&host] { host.ingest.flush(); }}, request);
 }
 
 }  // namespace hotframe

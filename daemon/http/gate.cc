@@ -57,7 +57,7 @@ Route admitOverNetwork(const Host& host, const Access& access, const HttpRequest
     return deny(401, secret.empty() ? fmt::format("this daemon needs a {} token", kind)
                                     : fmt::format("that is not a {} token of this daemon", kind));
   }
-  return sending ? routeBatch(host.store, request, token != nullptr ? token->host : "")
+  return sending ? routeBatch(host.inbox, request, token != nullptr ? token->host : "")
                  : routeApi(host, request);
 }
 

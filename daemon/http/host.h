@@ -12,6 +12,9 @@ namespace hotframe {
 
 struct Host {
   Store& store;
+  // The same for questions, and for what other hosts send.
+  const Source& answers;
+  Inbox& inbox;
   Ingest& ingest;
   Pauses& pauses;
   const Forwarder& forwarder;

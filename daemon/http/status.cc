@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "daemon/profile/tally.h"
+#include "daemon/store/segment.h"
+#include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"
 
@@ -81,6 +84,21 @@ std::map<std::string, std::uint64_t> allCounters(const Counters& ingest, const S
   return named;
 }
 
+// One for each cause, with what the store has not been able to take.
+std::vector<Loss> allLosses(const Host& host, const StoreSummary& store) {
+  Tally tally;
+  const auto add = [&](const std::vector<Loss>& losses) {
+    for (const auto& loss : losses) {
+      tally.add(Loss{.cause = loss.cause, .weight = loss.weight, .requests = loss.requests});
+    }
+  };
+  add(store.losses);
+  if (const auto unstored = host.ingest.unstored()) {
+    add(unstored->records.losses);
+  }
+  return tally.take().losses;
+}
+
 }  // namespace
 
 StatusAnswer currentStatus(const Host& host) {
@@ -105,7 +123,7 @@ StatusAnswer currentStatus(const Host& host) {
         {refusal.reason, refusal.processes, refusal.last.pid, toUnixTime(refusal.lastSeen)});
   }
   answer.pauses = pauseRows(host);
-  for (const auto& loss : store.losses) {
+  for (const auto& loss : allLosses(host, store)) {
     const auto& cause = describe(loss.cause);
     answer.lostSeconds += toSeconds(loss.weight);
     answer.losses.push_back({std::string(cause.name), std::string(cause.meaning),
@@ -135,7 +153,10 @@ StatusAnswer hostStatus(const Host& host, const Parameters& /*parameters*/) {
 HostsAnswer listHosts(const Host& host, const Parameters& /*parameters*/) {
   HostsAnswer answer;
   for (const auto& record : host.store.hosts()) {
-    const auto report = decodeReport(record.details);
+    auto report = decodeReport(record.details);
+    if (report.error.empty() && report.host != record.host) {
+      report.error = "another host is called " + quote(report.host) + ": rename one with --host";
+    }
     const auto silence = std::max(currentSecond() - record.lastContact, std::chrono::seconds(0));
     answer.rows.push_back(
         {record.host, report.address, report.version, toUnixTime(record.lastContact),
@@ -154,17 +175,19 @@ HostsAnswer listHosts(const Host& host, const Parameters& /*parameters*/) {
 }
 
 HostReport reportOf(const Host& host) {
+  static const auto kThisRun = newStoreId();
   const auto ingest = host.ingest.status();
   const auto store = host.store.summary();
   Duration lost{};
-  for (const auto& loss : store.losses) {
+  for (const auto& loss : allLosses(host, store)) {
     lost += loss.weight;
   }
   return {.host = host.name,
           .version = HOTFRAME_VERSION,
           .lostMs = static_cast<std::uint64_t>(lost / std::chrono::milliseconds(1)),
           .agents = ingest.agents.size(),
-          .error = ingest.storeError.empty() ? store.error : ingest.storeError};
+          .error = ingest.storeError.empty() ? store.error : ingest.storeError,
+          .instance = host.store.id() + kThisRun};
 }
 
 }  // namespace hotframe

@@ -1,16 +1,19 @@
 #include "daemon/service/service.h"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 
 #include "daemon/clickhouse/clickhouse_store.h"
+#include "daemon/fleet/namesakes.h"
 #include "daemon/http/api.h"
+#include "daemon/http/present_source.h"
 #include "daemon/http/status.h"
 #include "daemon/native/continuous_sampler.h"
+#include "daemon/os/descriptor_limit.h"
 #include "daemon/os/heap_trimmer.h"
 #include "daemon/os/log.h"
+#include "daemon/os/memory_shortage.h"
 #include "daemon/os/signals.h"
 #include "daemon/service/credentials.h"
 #include "daemon/service/service_manager.h"
@@ -23,14 +26,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kLastForwarding = 3s;
-
-// Every agent takes a descriptor, and the usual soft limit is 1,024.
-void raiseDescriptorLimit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 std::vector<Label> ownLabels(const Config& config) {
   Context own;
@@ -65,7 +60,7 @@ std::optional<TcpListener> listenOnPort(FileDescriptor passed, const Config& con
 
 void switchForwarding(Store& store, const Config& config) {
   if (const auto waiting = store.backlog().segments; waiting > 0 && config.forward.empty()) {
-    logWarning(fmt::format("forwarding is off now, so {} will stay on this host only",
+    logWarning(fmt::format("forwarding is off, so {} will wait until forward is set again",
                            counted(waiting, "unsent segment")));
   }
   store.setForwarding(!config.forward.empty());
@@ -93,7 +88,9 @@ class Service {
     native_.emplace(*ingest_, [this](const Profile& profile) { ingest_->submit(profile); });
     forwarder_.emplace(*store_, [this] { return reportOf(*host_); });
     const auto url = port_ ? (credentials.tls ? "https://" : "http://") + address()->text() : "";
-    host_.emplace(Host{*store_, *ingest_, *pauses_, *forwarder_, health_,
+    answers_.emplace(*store_, *ingest_);
+    inbox_.emplace(*store_);
+    host_.emplace(Host{*store_, *answers_, *inbox_, *ingest_, *pauses_, *forwarder_, health_,
                        [this] { return nativeStatus(); }, config_.host, agentSocket, url});
     gate_.emplace(*host_);
 
@@ -182,7 +179,7 @@ class Service {
       clickhouse_ = store.get();
       store_ = std::move(store);
     } else {
-      store_ = openSqliteStore(config_.store, config_.retention);
+      store_ = openSqliteStore(config_.store, config_.retention, {}, config_.host);
     }
   }
 
@@ -221,6 +218,8 @@ class Service {
   std::optional<Pauses> pauses_;
   std::mutex nativeMutex_;  // for its end, which comes while `status` may still be asked
   std::optional<ContinuousSampler> native_;
+  std::optional<PresentSource> answers_;
+  std::optional<Namesakes> inbox_;
   std::optional<Host> host_;
   std::optional<Forwarder> forwarder_;
   std::optional<Gate> gate_;
@@ -265,8 +264,10 @@ void runService(const Parameters& options) {
       service.reload();
       notifyReady(service.describe());
     }
-    service.tick();
-    heap.tick();
+    retryWhileOutOfMemory([&] {
+      heap.tick();
+      service.tick();
+    });
     if (watchdog) {
       notifyAlive();
     }

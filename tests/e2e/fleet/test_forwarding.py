@@ -98,6 +98,29 @@ def test_stopping_sends_the_rest_and_does_not_wait_for_a_hung_central(central):
         assert seconds_in(central) == 0.02
 
 
+@pytest.mark.parametrize("restart", [False, True])
+def test_the_queue_waits_while_forward_is_not_set(central, proxy, tmp_path, restart):
+    config = tmp_path / "config"
+
+    def configure(text):
+        config.write_text(text)
+        if restart:
+            host.stop()
+            host.start()
+        assert reload(host)
+
+    config.write_text(f'forward = "{proxy.url}"')
+    with Daemon("--config", config) as host:
+        add_sample(host)
+        configure("")
+        assert "1 unsent segment will wait" in host.log()
+        add_sample(host, ms=5)
+        configure(f'forward = "{central.url}"')
+        add_sample(host, ms=1)
+        wait_for_delivery(host)
+        assert seconds_in(central) == 0.011
+
+
 def test_a_batch_whose_answer_was_lost_counts_once_through_restarts(central, proxy):
     proxy.behave = lambda body: proxy.pass_on(body) and None
     with Daemon("--forward", proxy.url) as host:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import socket
 import subprocess
@@ -11,10 +10,7 @@ import pytest
 from fleet_support import Central, add_sample, seconds_in
 from harness import Daemon, hotframe_json, wait_until
 from harness.fake_agent import FakeAgent, batch
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+from harness.programs import find_program
 
 
 def listening(address):
@@ -67,7 +63,7 @@ def test_a_passed_socket_of_no_role_is_an_error(unstarted):
     assert "FileDescriptorName" in unstarted.log()
 
 
-@needs("systemd-socket-activate")
+@pytest.mark.needs("systemd-socket-activate")
 def test_systemds_own_activation_works_without_names(unstarted):
     daemon = unstarted
     command = ["systemd-socket-activate", "-l", daemon.query_socket, "-l", daemon.socket]
@@ -107,13 +103,13 @@ def test_systemd_is_told_each_stage_and_the_journal_gets_priorities(unstarted):
     assert all(line.startswith("<6>") for line in daemon.log().splitlines())
 
 
-@needs("promtool")
+@pytest.mark.needs("promtool")
 def test_metrics_pass_promtool_and_have_the_counters_of_status(central):
     with Central("--forward", central.url) as daemon:
         add_sample(daemon, losses=[{"cause": 1, "weight_ns": 5_000_000, "context": 1}])
         text = daemon.fetch("/metrics").body.decode()
         counters, shown = daemon.query("status")["counters"], daemon.run("status").stdout
-    result = subprocess.run(["promtool", "check", "metrics"], input=text, capture_output=True, text=True)
+    result = subprocess.run([find_program("promtool"), "check", "metrics"], input=text, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     exported = dict(re.findall(r"(?m)^hotframe_(\w+)_total (\d+)$", text))
     assert set(exported) == set(counters) and all(f"\n{name} " in shown for name in counters)

@@ -10,6 +10,7 @@ import pytest
 from fleet_support import Central, Secrets, counter, forwarding, seconds_in
 from harness import Daemon, php_command, wait_until
 from harness.programs import HOTFRAME
+from harness.statistical import statistically
 from network import CENTRAL_ADDRESS, Namespace, can_make_namespaces
 
 SHOP = Path(__file__).parent / "programs/shop.php"
@@ -40,6 +41,7 @@ def wait_for_more(daemon, name):
 
 
 @pytest.mark.skipif(not can_make_namespaces(), reason="it needs network namespaces, veth and nftables")
+@pytest.mark.statistical
 def test_the_central_totals_are_exactly_the_sum_of_the_hosts(tmp_path):
     keys = Secrets(tmp_path, f"IP:{CENTRAL_ADDRESS}")
     with contextlib.ExitStack() as stack:
@@ -96,7 +98,8 @@ def test_the_central_totals_are_exactly_the_sum_of_the_hosts(tmp_path):
         rows = ask_central("hosts")["rows"]
         assert [(row["host"], row["address"]) for row in rows] == [(NAMES[i], f"10.77.0.1{i}") for i in range(3)]
         changes = ask_central("diff", "host=web2", "host=web3")["rows"]
-        assert (changes[0]["name"], changes[0]["verdict"]) == ("waitForStock", "slower")
+        with statistically():
+            assert (changes[0]["name"], changes[0]["verdict"]) == ("waitForStock", "slower")
         for question in [["lines", "waitForStock"], ["callers", "usleep"], ["export", "--format", "folded"]]:
             assert ask_central(*question, "--label", "host=web3") == hosts["web3"].query(*question)
         kept = ask_central("requests", "--label", "host=web3")["rows"][0]

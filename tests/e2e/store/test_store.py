@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from harness import Daemon
 from harness.fake_agent import FakeAgent, batch
+from harness.preload import Preload
 from harness.programs import hotframe_json
 from harness.waiting import wait_until
 
@@ -76,12 +77,30 @@ def test_a_full_disk_is_reported_and_survived():
         sent = [10]
         wait_until(fails, "the disk to be full")
         assert samples(daemon, "--service", "shop") == 10
+        for grouping in ("function", "host"):
+            top = daemon.query("top", "--by", grouping)
+            assert top["partial"] and top["samples"] + round(top["lost_seconds"] * 1000) == sum(sent)
+        assert daemon.query("top", "--service", "shop")["lost_seconds"] == 0
+        assert [loss["cause"] for loss in daemon.query("status")["losses"]] == ["store_failed"]
 
         filler.unlink()
         wait_until(lambda: not daemon.query("status")["store"]["error"], "the store to recover")
         top = daemon.query("top")
         assert top["samples"] + round(top["lost_seconds"] * 1000) == sum(sent)
         assert not top["partial"]
+
+
+def test_on_nfs_the_store_maps_no_file_and_keeps_its_data(tmp_path):
+    with Preload(tmp_path, "file_system", 0x6969).under(Daemon()) as daemon:
+        assert "is on NFS" in daemon.log()
+        for sent in (10, 20, 30):
+            send(daemon, seconds_ago=300 * sent)
+            assert samples(daemon) == sent
+            assert str(daemon.store) not in Path(f"/proc/{daemon.process.pid}/maps").read_text()
+            daemon.kill()
+            daemon.start()
+        wait_until(lambda: samples(daemon) == 30 and len(list((daemon.store / "hours").glob("*.db"))) > 1)
+        assert daemon.query("status")["counters"]["maintenance_failures"] == 0
 
 
 def test_a_damaged_hour_is_set_aside(daemon):
