@@ -21,7 +21,7 @@ class ShardedStore final : public ClickHouseStore {
         source_(shards_, limits, retention) {
     for (auto& shard : shards_) {
       writers_.emplace_back(shard, pace);
-      maintainers_.emplace_back(shard, [this] { return source_.retention(); });
+      maintainers_.emplace_back(shard, pace, [this] { return source_.retention(); });
     }
   }
   ~ShardedStore() override { cancelQueries(); }

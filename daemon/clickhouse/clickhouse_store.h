@@ -12,6 +12,8 @@ struct Pace {
   std::chrono::milliseconds interval = std::chrono::seconds(1);
   // A sender is told to try again after this, which is before a host stops waiting.
   std::chrono::milliseconds patience = std::chrono::seconds(12);
+  // How long an epoch lasts that is ahead of the server's clock.
+  std::chrono::milliseconds epoch = std::chrono::hours(1);
 };
 
 struct Delivery {

@@ -147,8 +147,10 @@ std::chrono::seconds ClusterSource::resolution(Second since, Second until) const
 std::vector<HostRecord> ClusterSource::hosts() const {
   const auto sql = fmt::format(
       "SELECT host, max(saved_ns), argMax(report, saved_ns) FROM hosts "
-      "WHERE toUInt32(last_contact) >= {} GROUP BY host",
-      horizon().time_since_epoch().count());
+      "WHERE toUInt32(last_contact) >= {} AND toUInt32(last_contact) < {} GROUP BY host",
+      horizon().time_since_epoch().count(),
+      // A report that a wrong clock dated would otherwise hide all later ones.
+      (currentSecond() + std::chrono::hours(1)).time_since_epoch().count());
   std::string outage;
   std::map<std::string, std::pair<Time, std::string>> latest;
   for (auto& rows : askEach(shards_, outage, [&](Server& server) { return server.select(sql); })) {

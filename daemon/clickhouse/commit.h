@@ -24,7 +24,8 @@ inline Second roundedDown(Second time, Level level) {
   return time - time.time_since_epoch() % stepOf(level);
 }
 
-// The hour in which data arrived, by the server's clock, counted from 1970. It never goes back.
+// The hour in which data arrived, by the server's clock, counted from 1970. It never goes back,
+// so after a clock that was far ahead it stays ahead, and still ends after an hour.
 // Roll-ups and partitions go by it and not by the data's own time, so late data is nothing special.
 using Epoch = std::uint32_t;
 

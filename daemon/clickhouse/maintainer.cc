@@ -1,15 +1,19 @@
 #include "daemon/clickhouse/maintainer.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <random>
 
-#include "daemon/clickhouse/upkeep.h"
 #include "daemon/os/log.h"
+#include "daemon/os/memory_shortage.h"
 
 namespace hotframe::clickhouse {
 
 void Maintainer::start() {
   for (const auto task : {kWatch, kMinutes, kHours}) {
-    threads_.emplace_back([this, task](const std::stop_token& stop) { repeat(task, stop); });
+    threads_.emplace_back([this, task](const std::stop_token& stop) {
+      retryWhileOutOfMemory([&] { repeat(task, stop); });
+    });
   }
 }
 
@@ -20,7 +24,7 @@ void Maintainer::catchUp(Second now) {
   }
 }
 
-// The time is the server's, so that no daemon with a wrong clock can drop the fleet's data.
+// The time is the server's, so that all daemons agree.
 bool Maintainer::step(Task task, std::optional<Second> now) {
   if (task == kWatch) {
     shard_.verify();
@@ -30,11 +34,42 @@ bool Maintainer::step(Task task, std::optional<Second> now) {
   const auto time = now ? *now : server.select("SELECT now()").get<Second>();
   // Before the roll-up, which may need the room.
   if (task == kHours) {
-    dropExpired(server, time, retention_());
+    dropExpired(server, time, now ? Clock::kRight : Clock::kInDoubt, retention_());
+  } else if (!now) {
+    endEpochThatIsAhead(time);
   }
-  const bool made = task == kMinutes ? rollUpMinutes(server, time) : rollUpHour(server);
-  rollUps_ += made ? 1 : 0;
-  return made;
+  return rollUp(task, time);
+}
+
+// A roll-up that is merely large must not fail for ever, so each has twice as long as the last
+// took.
+bool Maintainer::rollUp(Task task, Second now) {
+  const Timeout least = std::chrono::minutes(task == kMinutes ? 5 : 20);
+  auto& took = took_.at(task);
+  const auto began = std::chrono::steady_clock::now();
+  const auto deadline = began + std::clamp<Timeout>(2 * took.load(), least, 16 * least);
+  bool tried = true;
+  const absl::Cleanup note = [&] {
+    if (tried) {
+      took = std::chrono::ceil<Timeout>(std::chrono::steady_clock::now() - began);
+    }
+  };
+  auto& server = shard_.server();
+  tried = task == kMinutes ? rollUpMinutes(server, now, deadline) : rollUpHour(server, deadline);
+  rollUps_ += tried ? 1 : 0;
+  return tried;
+}
+
+// Until the clock reached it, nothing would become hours and no seconds would be dropped.
+void Maintainer::endEpochThatIsAhead(Second now) {
+  auto& server = shard_.server();
+  const auto epoch = readHead(server).epoch;
+  const auto moment = std::chrono::steady_clock::now();
+  if (std::exchange(epoch_, epoch) != epoch) {
+    epochSeen_ = moment;
+  } else if (epoch > epochOf(now) + 1 && moment - epochSeen_ >= pace_.epoch) {
+    beginEpoch(server, epoch + 1);
+  }
 }
 
 // The waits are random, so that daemons seldom begin the same work at the same moment.

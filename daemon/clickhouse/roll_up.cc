@@ -41,7 +41,7 @@ std::string selectKeptRequests(const DataTable& table, const std::string& rows) 
 }
 
 // The lock only saves work: while one daemon's statement runs, no other begins.
-bool rollUp(Server& server, const std::vector<Commit>& sources) {
+bool rollUp(Server& server, const std::vector<Commit>& sources, Deadline deadline) {
   const auto level = static_cast<Level>(indexOf(sources.front().level) + 1);
   Commit commit{level, sources.front().epoch, newCommitId(), sources.front().after,
                 sources.back().through};
@@ -63,8 +63,9 @@ bool rollUp(Server& server, const std::vector<Commit>& sources) {
         commit.epoch / kEpochsInMonth, selectSequences(commit.after)));
   }
   for (Timeout wait{}; const auto& statement : statements) {
+    const auto left = std::chrono::ceil<Timeout>(deadline - std::chrono::steady_clock::now());
     if (!server.executeLocked(level == Level::kMinutes ? "minutes" : "hours", statement, wait,
-                              std::chrono::hours(6))) {
+                              std::max(left, 2 * kBrief))) {
       return false;
     }
     wait = kBrief;
@@ -86,27 +87,34 @@ std::vector<Commit> waitingAt(const std::vector<Commit>& commits, Level level) {
 
 }  // namespace
 
-bool rollUpMinutes(Server& server, Second now) {
+void beginEpoch(Server& server, Epoch epoch) {
+  commitSeconds(server, {Level::kSeconds, epoch, newCommitId()}, readHead(server), {});
+}
+
+bool rollUpMinutes(Server& server, Second now, Deadline deadline) {
   auto commits = readCommits(server);
-  // An epoch ends with the first commit of a later one, which in an idle store is an empty one.
   if (!commits.empty() && commits.back().epoch < epochOf(now)) {
-    commitSeconds(server, {Level::kSeconds, epochOf(now), newCommitId()}, readHead(server), {});
+    beginEpoch(server, epochOf(now));
     commits = readCommits(server);
   }
   const auto waiting = waitingAt(commits, Level::kSeconds);
-  return !waiting.empty() &&
-         (waiting.front().epoch < commits.back().epoch ||
-          waiting.front().made < roundedDown(now - kStragglers, Level::kMinutes) + kStragglers) &&
-         rollUp(server, waiting);
+  if (waiting.empty()) {
+    return false;
+  }
+  const auto made = waiting.front().made;
+  const bool due = waiting.front().epoch < commits.back().epoch ||
+                   made < roundedDown(now - kStragglers, Level::kMinutes) + kStragglers ||
+                   made > now + stepOf(Level::kMinutes);  // The clock has been set back.
+  return due && rollUp(server, waiting, deadline);
 }
 
-bool rollUpHour(Server& server) {
+bool rollUpHour(Server& server, Deadline deadline) {
   const auto commits = readCommits(server);
   const auto waiting = waitingAt(commits, Level::kMinutes);
   const auto seconds = waitingAt(commits, Level::kSeconds);
   return !waiting.empty() &&
          waiting.front().epoch < (seconds.empty() ? commits.back() : seconds.front()).epoch &&
-         rollUp(server, waiting);
+         rollUp(server, waiting, deadline);
 }
 
 }  // namespace hotframe::clickhouse

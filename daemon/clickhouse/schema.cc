@@ -110,6 +110,15 @@ const std::vector<DataTable>& dataTables() {
   return kTables;
 }
 
+std::vector<std::string> tableNames() {
+  std::vector<std::string> names{"layout", "commits",   "origins", "hosts",
+                                 "pauses", "functions", "stacks",  "contexts"};
+  for (const auto& table : dataTables()) {
+    names.push_back(table.name());
+  }
+  return names;
+}
+
 std::vector<std::string> schemaStatements(const std::string& database) {
   std::vector<std::string> statements{
       createTable("layout", "version UInt32, shard UInt32, shards UInt32", "ReplacingMergeTree", "",

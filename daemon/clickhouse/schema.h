@@ -46,6 +46,9 @@ enum TableIndex : std::uint8_t {
 
 const std::vector<DataTable>& dataTables();
 
+// Of all tables, without the views.
+std::vector<std::string> tableNames();
+
 // They create whatever is missing.
 std::vector<std::string> schemaStatements(const std::string& database);
 

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <condition_variable>
+#include <map>
 #include <random>
 #include <thread>
 
+#include "daemon/clickhouse/sql.h"
 #include "daemon/net/target.h"
 #include "daemon/net/unavailable.h"
 #include "daemon/text/escape.h"
@@ -20,6 +23,16 @@ constexpr const char* kSettings =
     "/?wait_end_of_query=1&buffer_size=16777216&max_query_size=67108864"
     "&max_ast_elements=1000000&max_expanded_ast_elements=5000000&replace_running_query=0"
     "&max_bytes_before_external_group_by=1000000000&max_bytes_before_external_sort=1000000000";
+
+// An insert must be stored when it is answered, and a read must see it. The limit on drops guards
+// against mistakes by hand, and would stop retention.
+const std::map<std::string, int> kPinnedSettings{{"async_insert", 0},
+                                                 {"wait_for_async_insert", 1},
+                                                 {"use_query_cache", 0},
+                                                 {"max_partition_size_to_drop", 0}};
+
+// The server's own limit on time comes this much earlier than ours, and says more.
+constexpr std::chrono::seconds kServersTurn{2};
 
 ServerError errorIn(const HttpResponse& response, const std::string& server) {
   constexpr std::string_view kMark = "Code: ";
@@ -48,7 +61,48 @@ struct Server::Call {
   bool repeatable = false;
   bool inDatabase = true;
   std::string parameters;
+  std::string id;
+  bool pinned = true;
 };
+
+void Server::adapt() {
+  std::string names = "'cloud_mode'";
+  for (const auto& [setting, value] : kPinnedSettings) {
+    names += ", " + literal(setting);
+  }
+  std::string pinned;
+  for (auto rows =
+           RowReader(send({.body = "SELECT name, value FROM system.settings WHERE name IN (" +
+                                   names + ") FORMAT RowBinary",
+           .inDatabase = false,
+           .pinned = false}));
+       rows.more();) {
+    std::string setting;
+    std::string value;
+    rows.read(setting, value);
+    if (const auto wanted = kPinnedSettings.find(setting); wanted != kPinnedSettings.end()) {
+      pinned += fmt::format("&{}={}", setting, wanted->second);
+    } else if (value != "0") {
+      throw std::runtime_error(fmt::format(
+          "{} is ClickHouse Cloud, which is several servers behind one address: commits need a "
+          "single server for each shard",
+          name()));
+    }
+  }
+  std::unique_lock lock(mutex_);
+  pinned_ = std::move(pinned);
+  lock.unlock();
+  hasUuid_ = selectOutside("SELECT 1 FROM system.functions WHERE name = 'serverUUID'").more();
+}
+
+std::string Server::identity() {
+  return RowReader(send({.body = fmt::format(
+                             "SELECT concat(hostName(), ' (', version(), ', ', {}, ')') "
+                             "FROM system.databases WHERE name = 'system' FORMAT RowBinary",
+                             hasUuid_ ? "toString(serverUUID())" : "metadata_path"),
+                         .inDatabase = false}))
+      .get<std::string>();
+}
 
 RowReader Server::select(const std::string& sql, Timeout timeout) {
   return RowReader(send({sql + " FORMAT RowBinary", timeout, true}));
@@ -74,10 +128,10 @@ void Server::insert(std::string_view table, std::string rows) {
 
 bool Server::executeLocked(std::string_view lock, const std::string& sql, Timeout wait,
                            Timeout timeout) {
-  const auto id = fmt::format("&query_id=hotframe-{}-{}", database(), lock);
+  const auto id = fmt::format("hotframe-{}-{}", database(), lock);
   for (const auto end = std::chrono::steady_clock::now() + wait;;) {
     try {
-      send({.body = sql, .timeout = timeout, .parameters = id});
+      send({.body = sql, .timeout = timeout, .parameters = "&query_id=" + id, .id = id});
       return true;
     } catch (const ServerError& error) {
       if (error.code != ServerError::kSameIdRunning) {
@@ -93,6 +147,9 @@ bool Server::executeLocked(std::string_view lock, const std::string& sql, Timeou
 
 std::string Server::send(Call call) {
   const auto limit = std::chrono::ceil<std::chrono::seconds>(call.timeout);
+  if (const std::lock_guard lock(mutex_); call.pinned) {
+    call.parameters += pinned_;
+  }
   const HttpRequest request{
       "POST",
       fmt::format("{}&max_execution_time={}{}{}", kSettings, limit.count(),
@@ -124,15 +181,62 @@ HttpResponse Server::exchange(const HttpRequest& request, const Call& call) {
     if (!call.repeatable) {
       connection->client->disconnect();
     }
-    // The server's own limit comes first, and says more.
-    auto response = connection->client->send(request, call.timeout + std::chrono::seconds(2));
+    const bool watched = !call.id.empty() && call.timeout > kBrief;
+    auto response = watched ? sendWatched(*connection->client, request, call)
+                            : connection->client->send(request, call.timeout + kServersTurn);
     lock.lock();
-    idle_.splice(idle_.begin(), busy_, connection);
+    if (watched) {
+      busy_.erase(connection);  // It may have been cancelled at the last moment.
+    } else {
+      idle_.splice(idle_.begin(), busy_, connection);
+    }
     return response;
   } catch (const std::exception& error) {
     lock.lock();
     busy_.erase(connection);
     throw UnavailableError(std::string("ClickHouse cannot be reached: ") + error.what());
+  }
+}
+
+// A silent connection tells nothing: the answer may have been lost on its way, or the server may
+// hang. So other connections ask whether the statement still runs.
+HttpResponse Server::sendWatched(HttpClient& client, const HttpRequest& request, const Call& call) {
+  constexpr std::chrono::seconds kBetweenLooks{2};
+  constexpr int kMostMisses = 3;
+  std::atomic<int> misses = 0;
+  const std::jthread watcher([&](const std::stop_token& stop) {
+    std::mutex mutex;
+    for (std::unique_lock lock(mutex); misses < kMostMisses;) {
+      std::condition_variable_any().wait_for(lock, stop, kBetweenLooks, [] { return false; });
+      if (stop.stop_requested()) {
+        return;
+      }
+      misses = isRunning(call.id) ? 0 : misses + 1;
+    }
+    client.cancel();
+  });
+  const auto deadline = std::chrono::steady_clock::now() + call.timeout;
+  try {
+    return client.send(request, call.timeout + kServersTurn);
+  } catch (const std::exception&) {
+    if (misses == kMostMisses) {
+      throw std::runtime_error(name() + " neither runs a statement any more nor has answered it");
+    }
+    if (std::chrono::steady_clock::now() >= deadline) {
+      // It holds a lock that every daemon needs.
+      execute(fmt::format("KILL QUERY WHERE query_id = {} ASYNC", literal(call.id)));
+    }
+    throw;
+  }
+}
+
+bool Server::isRunning(const std::string& id) {
+  try {
+    return selectOutside("SELECT 1 FROM system.processes WHERE query_id = " + literal(id)).more();
+  } catch (const ServerError&) {
+    return true;  // It is there, and will not say.
+  } catch (const std::exception&) {
+    return false;
   }
 }
 

@@ -19,6 +19,7 @@ struct ServerError : std::runtime_error {
   static constexpr int kTimeout = 159;
   static constexpr int kSameIdRunning = 216;
   static constexpr int kMemoryLimit = 241;
+  static constexpr int kTooLargeToDrop = 359;
 
   ServerError(const std::string& message, int number) : runtime_error(message), code(number) {}
 
@@ -38,6 +39,12 @@ class Server {
   std::string name() const { return location_.server.text(); }
   const std::string& database() const { return location_.database; }
 
+  // Finds which of the settings that have to be pinned this release has, since an older one refuses
+  // those that it lacks. Throws for ClickHouse Cloud.
+  void adapt();
+  // Tells it from other servers and releases. It asks on a new connection.
+  std::string identity();
+
   RowReader select(const std::string& sql, Timeout timeout = kBrief);
   // The same for a database that may not exist yet.
   RowReader selectOutside(const std::string& sql);
@@ -47,7 +54,9 @@ class Server {
   void execute(const std::string& sql);
   void insert(std::string_view table, std::string rows);
   // The server runs one statement at a time under each lock, which is the statement's query_id.
-  // Returns false, having done nothing, if the lock stayed taken for the time to `wait`.
+  // Returns false, having done nothing, if the lock stayed taken for the time to `wait`. A
+  // statement that may take longer than kBrief is given up as soon as the server is found not to
+  // run it.
   bool executeLocked(std::string_view lock, const std::string& sql, Timeout wait, Timeout timeout);
 
   void setLogin(Login login);
@@ -64,11 +73,15 @@ class Server {
 
   std::string send(Call call);
   HttpResponse exchange(const HttpRequest& request, const Call& call);
+  HttpResponse sendWatched(HttpClient& client, const HttpRequest& request, const Call& call);
+  bool isRunning(const std::string& id);
 
   const Location location_;
   std::mutex mutex_;
   Login login_;
   int logins_ = 0;
+  std::string pinned_;
+  std::atomic<bool> hasUuid_ = false;
   std::atomic<bool> cancelled_ = false;
   std::list<Connection> idle_;
   std::list<Connection> busy_;

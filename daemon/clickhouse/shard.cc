@@ -1,6 +1,6 @@
 #include "daemon/clickhouse/shard.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -8,6 +8,7 @@
 #include "daemon/clickhouse/schema.h"
 #include "daemon/clickhouse/sql.h"
 #include "daemon/net/unavailable.h"
+#include "daemon/os/log.h"
 #include "daemon/store/segment.h"
 #include "daemon/text/escape.h"
 
@@ -94,6 +95,7 @@ Server& Shard::server() {
 void Shard::verify() {
   const auto began = std::chrono::steady_clock::now();
   try {
+    meet();
     if (recordedCount() != count_) {
       throw UnavailableError(
           fmt::format("ClickHouse at {} does not hold its shard of {}: restart hotframed with "
@@ -107,15 +109,90 @@ void Shard::verify() {
              .more()) {
       createSchema();
     }
-    const std::lock_guard lock(mutex_);
-    verified_ = true;
+    std::unique_lock lock(mutex_);
+    if (!syncs_) {
+      lock.unlock();
+      syncInserts();
+      lock.lock();
+    }
+    verified_ = syncs_ = true;
   } catch (const std::exception& error) {
     const auto now = std::chrono::steady_clock::now();
     const std::lock_guard lock(mutex_);
     verified_ = false;
+    identity_.clear();
     problem_ = error.what();
     downUntil_ = now - began >= kBrief / 3 ? now + 2 * kBrief : now;
     throw;
+  }
+}
+
+// The locks and the tables are each server's own, so through a balancer data would count twice, or
+// be missing from answers.
+void Shard::meet() {
+  constexpr int kLooks = 16;
+  std::unique_lock lock(mutex_);
+  const auto known = identity_;
+  lock.unlock();
+  if (!known.empty() && server_.identity() == known) {
+    return;
+  }
+  server_.adapt();
+  const auto identity = server_.identity();
+  for (int look = 1; look < kLooks; ++look) {
+    if (const auto other = server_.identity(); other != identity) {
+      throw std::runtime_error(fmt::format(
+          "{} leads to several ClickHouse servers, {} and {}: give the address of one, or list "
+          "each in clickhouse_shards",
+          server_.name(), printable(identity), printable(other)));
+    }
+  }
+  if (!known.empty() && identity != known) {
+    logWarning(
+        fmt::format("ClickHouse at {} was {}, and is now {}", server_.name(), known, identity));
+  }
+  lock.lock();
+  identity_ = identity;
+  syncs_ = false;
+}
+
+// A host lets go of what is acknowledged, so that has to survive a loss of power. These are
+// settings of the tables. One that the operator has set there is left alone.
+void Shard::syncInserts() {
+  std::vector<std::string> settings;
+  for (auto rows = server_.select(
+           "SELECT name FROM system.merge_tree_settings WHERE name IN "
+           "('fsync_after_insert', 'fsync_part_directory', 'min_rows_to_fsync_after_merge')");
+       rows.more();) {
+    settings.push_back(rows.get<std::string>());
+  }
+  if (settings.empty()) {
+    logWarning(fmt::format(
+        "ClickHouse at {} is too old to sync inserts to its disk, so a loss of power there can "
+        "lose the last seconds: upgrade it",
+        server_.name()));
+    return;
+  }
+  for (const auto& name : tableNames()) {
+    const auto engine =
+        server_
+            .select(fmt::format(
+                "SELECT any(engine_full) FROM system.tables WHERE database = {} AND name = {}",
+                literal(server_.database()), literal(name)))
+            .get<std::string>();
+    auto missing = settings;
+    std::erase_if(missing,
+                  [&](const auto& each) { return engine.find(each) != std::string::npos; });
+    if (!missing.empty()) {
+      changeSchema(
+          fmt::format("ALTER TABLE {} MODIFY SETTING {} = 1", name, fmt::join(missing, " = 1, ")));
+    }
+  }
+}
+
+void Shard::changeSchema(const std::string& statement) {
+  if (!server_.executeLocked("schema", statement, kBrief, kBrief)) {
+    throw UnavailableError(fmt::format("ClickHouse at {} is busy", server_.name()));
   }
 }
 
@@ -151,9 +228,7 @@ void Shard::createSchema() {
     server_.createDatabase();
   }
   for (const auto& statement : schemaStatements(server_.database())) {
-    if (!server_.executeLocked("schema", statement, kBrief, kBrief)) {
-      throw UnavailableError(fmt::format("ClickHouse at {} is busy", server_.name()));
-    }
+    changeSchema(statement);
   }
 }
 
@@ -182,6 +257,7 @@ std::deque<Shard> openShards(const Options& options) {
   std::exception_ptr down;
   for (auto& shard : shards) {
     try {
+      shard.meet();
       recorded.push_back(shard.recordedCount());
     } catch (const UnavailableError&) {
       down = std::current_exception();

@@ -20,6 +20,9 @@ class Shard {
   void verify();
   Server& unverified() { return server_; }
 
+  // Adapts to the server, unless it is the one that was met last. Throws if the address leads to
+  // more than one.
+  void meet();
   // Of how many shards the server says it is one, or 0 if it has no schema yet. Throws if it is
   // another shard, or of a newer release.
   std::uint32_t recordedCount();
@@ -27,11 +30,16 @@ class Shard {
   void record();
 
  private:
+  void syncInserts();
+  void changeSchema(const std::string& statement);
+
   Server server_;
   std::uint32_t index_;
   std::uint32_t count_;
 
   std::mutex mutex_;
+  std::string identity_;
+  bool syncs_ = false;
   bool verified_ = false;
   // Why it is not, and until when that is taken to hold.
   std::string problem_;

@@ -1,6 +1,7 @@
 #include "daemon/net/client.h"
 
 #include <fmt/core.h>
+#include <netinet/tcp.h>
 
 #include <atomic>
 #include <boost/asio/ip/tcp.hpp>
@@ -16,6 +17,20 @@
 #include "daemon/net/stream.h"
 
 namespace hotframe {
+namespace {
+
+// A long wait then keeps its place in firewalls, and ends within a minute if the server is gone.
+void keepAlive(int socket) {
+  const auto set = [&](int level, int option, int value) {
+    ::setsockopt(socket, level, option, &value, sizeof value);
+  };
+  set(SOL_SOCKET, SO_KEEPALIVE, 1);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
+  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
+  set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+}
+
+}  // namespace
 
 // Each step starts an operation and runs the context until it is done, so that it has a deadline.
 class HttpClient::Exchange {
@@ -100,6 +115,7 @@ class HttpClient::Exchange {
       if (socket.open(endpoint.protocol(), error)) {
         continue;
       }
+      keepAlive(socket.native_handle());
       stream_.emplace(std::move(socket))
           .socket()
           .async_connect(endpoint, [done = finish()](ErrorCode result) { done(result, 0); });

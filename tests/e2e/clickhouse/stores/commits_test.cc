@@ -6,6 +6,7 @@
 #include "daemon/clickhouse/commit_rows.h"
 #include "daemon/clickhouse/plan.h"
 #include "daemon/clickhouse/sql.h"
+#include "daemon/clickhouse/upkeep.h"
 #include "tests/e2e/clickhouse/stores/both_stores.h"
 
 namespace hotframe::clickhouse {
@@ -125,6 +126,38 @@ TEST_F(BothStores, DropPartitionsWithTheirNamesAndRememberOrigins) {
   EXPECT_EQ(clickhouse_->deliver({.segments = {segmentOf("a", 2, hostProfile(1, now - 3h, "a"))}}),
             1);
   expectSameEverywhere();
+}
+
+TEST_F(BothStores, CountEpochsToTellWhatIsOldWhenTheClockIsInDoubt) {
+  const Retention retention{.age = 30h};
+  auto& server = shards_[shardOf("a", shards_.size())].server();
+  receive({segmentOf("a", 1, hostProfile(1, kMadeUpTime, "a"))});
+  auto now = later_ + 900h;
+  const auto passHours = [&](int hours) {
+    for (; hours > 0; --hours) {
+      beginEpoch(server, epochOf(now += 1h));
+    }
+    clickhouse_->maintain(now);
+    dropExpired(server, now, Clock::kInDoubt, retention);
+  };
+  passHours(30);
+  expectSameEverywhere();
+  passHours(1);
+  EXPECT_TRUE(clickhouse_->period().empty());
+}
+
+TEST_F(BothStores, GoOnRollingUpAfterAClockThatWasAhead) {
+  for (auto& shard : shards_) {
+    beginEpoch(shard.server(), epochOf(later_ + 900h));
+  }
+  receiveRound(kMadeUpTime);
+  const auto store = openStore(options_, "central", kKeepAll, {}, {.epoch = 1s});
+  store->startMaintenance();
+  for (const auto end = currentSecond() + 90s;
+       number("SELECT count() FROM commits WHERE level = 2 AND last_time >= first_time") == 0;) {
+    ASSERT_LT(currentSecond(), end);
+    std::this_thread::sleep_for(100ms);
+  }
 }
 
 TEST_F(BothStores, SayThatAnAnswerLacksNames) {
