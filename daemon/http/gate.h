@@ -12,7 +12,8 @@ namespace hotframe {
 struct Access {
   std::vector<Token> sendTokens;
   std::vector<Token> readTokens;
-  // Whether what has no tokens is open to everyone, or to no one.
+  // Whether what has no tokens is open to everyone. If not, it is closed, unless there are no
+  // tokens of either kind: then the port admits the users that the query socket admits.
   bool openWithoutTokens = false;
   // What the Host header may say, beside an IP address or "localhost". In lower case.
   std::vector<std::string> names;
@@ -20,7 +21,8 @@ struct Access {
 
 class Gate {
  public:
-  explicit Gate(const Host& host) : host_(host) {}
+  Gate(const Host& host, std::string querySocket)
+      : host_(host), querySocket_(std::move(querySocket)) {}
 
   // It applies from the next request on, also on connections that are open.
   void setAccess(Access access);
@@ -28,6 +30,7 @@ class Gate {
 
  private:
   const Host& host_;
+  const std::string querySocket_;
   mutable std::mutex mutex_;
   Access access_;
 };

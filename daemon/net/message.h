@@ -22,6 +22,8 @@ struct HttpRequest {
   // The server fills in one of these: the process at a Unix socket, or an IP address.
   std::optional<Peer> peer;
   std::string address;
+  // With an address: the user who connected, if that is known to be one of this host's.
+  std::optional<uid_t> localUser;
 };
 
 struct HttpResponse {

@@ -9,6 +9,7 @@
 #include <boost/beast/http/write.hpp>
 
 #include "daemon/net/address.h"
+#include "daemon/net/local_user.h"
 #include "daemon/os/counters.h"
 #include "daemon/os/memory_shortage.h"
 #include "daemon/text/escape.h"
@@ -50,6 +51,8 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
     request_.address = remoteAddress(socket);
     if (request_.address.empty() && !boundPath(socket).empty()) {
       request_.peer = peerOf(socket);
+    } else {
+      request_.localUser = localUserAt(socket);
     }
     idling_ = state_.idle.insert(state_.idle.end(), &stream_);
     closeAt(Clock::now() + kPatience, &Counters::httpSlow);

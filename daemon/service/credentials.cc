@@ -35,8 +35,8 @@ void loadListener(const Config& config, const HostPort& port, Credentials& crede
   }
   // Whoever sets tokens on loopback has a proxy in front, or other users to keep out.
   auto& access = credentials.access;
-  access = {tokensIn(config.sendTokensFile), tokensIn(config.readTokensFile),
-            config.allowNoToken || noTokens, config.serverNames};
+  access = {tokensIn(config.sendTokensFile), tokensIn(config.readTokensFile), config.allowNoToken,
+            config.serverNames};
   for (const auto& token : access.readTokens) {
     if (findToken(access.sendTokens, token.secret) != nullptr) {
       throw std::runtime_error(

@@ -92,7 +92,7 @@ class Service {
     inbox_.emplace(*store_);
     host_.emplace(Host{*store_, *answers_, *inbox_, *ingest_, *pauses_, *forwarder_, health_,
                        [this] { return nativeStatus(); }, config_.host, agentSocket, url});
-    gate_.emplace(*host_);
+    gate_.emplace(*host_, queries_->path());
 
     const auto tls = credentials.tls;
     apply(std::move(credentials));

@@ -3,7 +3,12 @@
 import base64
 import contextlib
 import gzip
+import os
+import pwd
+import signal
 import struct
+import subprocess
+import sys
 
 import pytest
 from fleet_support import (
@@ -70,6 +75,70 @@ def test_the_page_and_health_need_no_token_and_nothing_else_is_a_file(guarded, k
 def test_one_kind_of_token_closes_the_other_kind_of_access(keys):
     with Central("--send-tokens-file", keys.file("send")) as central:
         assert "read_tokens_file" in error_of(central.fetch("/api/v1/top"))
+
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing the user needs root")
+STRANGER = pwd.getpwnam("nobody")
+
+
+def as_stranger(code):
+    """Runs Python as a user who is neither root nor the daemon's, and returns what it prints."""
+    command = [sys.executable, "-c", f"import socket, sys\n{code}"]
+    user = {"user": STRANGER.pw_uid, "group": STRANGER.pw_gid, "extra_groups": []}
+    return subprocess.run(command, **user, cwd="/", capture_output=True, text=True, check=True).stdout.strip()
+
+
+def strangers_status(central, request=b"GET /api/v1/top HTTP/1.1\r\nHost: localhost\r\n\r\n"):
+    connect = f"client = socket.create_connection(('127.0.0.1', {central.port}))"
+    return int(as_stranger(f"{connect}\nclient.sendall({request!r})\nprint(client.recv(4096).split()[1].decode())"))
+
+
+def access_list(*entries):
+    """As the kernel takes it: each entry is a tag, the permissions and an id."""
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+@needs_root
+def test_without_tokens_the_port_admits_whom_the_query_socket_admits(central):
+    def admitted():
+        connects = as_stranger(f"print(socket.socket(socket.AF_UNIX).connect_ex('{central.query_socket}'))") == "0"
+        assert strangers_status(central) == (200 if connects else 403)
+        return connects
+
+    assert not admitted()
+    assert strangers_status(central, batch_header(len(forwarded())) + forwarded()) == 403
+    assert strangers_status(central, b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n") == 200
+    os.chown(central.query_socket, 0, STRANGER.pw_gid)
+    assert admitted()
+    central.folder.chmod(0o700)
+    assert not admitted()
+    central.folder.chmod(0o755)
+    central.query_socket.chmod(0o606)
+    assert not admitted()
+
+    owner, user, group, mask, other = 1, 2, 4, 16, 32
+    for named, expected in ([], False), ([(user, 6, STRANGER.pw_uid)], True):
+        entries = [(owner, 6, -1), *named, (group, 0, -1), (mask, 6, -1), (other, 0, -1)]
+        os.setxattr(central.query_socket, "system.posix_acl_access", access_list(*entries))
+        assert admitted() == expected
+
+
+@needs_root
+def test_a_user_who_has_hung_up_is_not_taken_for_root(central):
+    request = batch_header(len(forwarded())) + forwarded()
+    central.process.send_signal(signal.SIGSTOP)
+    as_stranger(f"client = socket.create_connection(('127.0.0.1', {central.port}))\nclient.sendall({request!r})")
+    central.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: counter(central, "http_denied") == 1)
+    assert central.query("hosts")["rows"] == []
+
+
+@needs_root
+def test_allow_no_token_opens_the_port_to_every_user(tmp_path):
+    config = tmp_path / "config.toml"
+    config.write_text("allow_no_token = true\n")
+    with Central("--config", config) as central:
+        assert strangers_status(central) == 200
 
 
 def test_nobody_pauses_over_the_network(central):
