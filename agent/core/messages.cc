@@ -108,9 +108,10 @@ std::string encodeGroup(std::string_view service, const Labels& labels) {
   return bytes;
 }
 
-void appendRoute(std::string_view route, std::string& context) {
-  pbf_builder<field::Context>(context).add_bytes(field::Context::kRoute, route.data(),
-                                                 route.size());
+void appendRoute(std::string_view route, std::string& context, route::Source source) {
+  pbf_builder<field::Context> message(context);
+  message.add_bytes(field::Context::kRoute, route.data(), route.size());
+  message.add_enum(field::Context::kRouteSource, static_cast<int>(source));
 }
 
 void appendHello(const Hello& hello, std::string& out) {

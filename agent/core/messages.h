@@ -12,6 +12,7 @@
 
 #include "agent/core/app_root.h"
 #include "agent/core/sample.h"
+#include "proto/route_source.h"
 
 namespace hotframe::agent {
 
@@ -57,7 +58,8 @@ using Labels = std::map<std::string, std::string, std::less<>>;
 std::string encodeFunction(const FunctionText& function, const AppRoot& root);
 // A context is its group followed by its route.
 std::string encodeGroup(std::string_view service, const Labels& labels);
-void appendRoute(std::string_view route, std::string& context);
+void appendRoute(std::string_view route, std::string& context,
+                 route::Source source = route::Source::kProgram);
 
 struct Mapping {
   std::uint64_t start = 0;

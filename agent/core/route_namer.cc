@@ -4,61 +4,14 @@
 #include <optional>
 
 #include "agent/core/settings.h"
+#include "proto/cut_text.h"
 #include "proto/framing.h"
+#include "proto/route_shape.h"
 
 namespace hotframe::agent {
 namespace {
 
-// <cctype> follows the locale, which the application may change at any time.
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
-bool isHex(char c) { return isDigit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F'); }
-bool isAlphanumeric(char c) {
-  return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-// Takes the text up to the separator, and drops that too.
-std::string_view takeUntil(std::string_view& text, char separator) {
-  const std::string_view piece = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(piece.size() + 1, text.size()));
-  return piece;
-}
-
-bool startsWithUuid(std::string_view text) {
-  constexpr std::string_view kShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-  return text.size() >= kShape.size() &&
-         (text.size() == kShape.size() || !isAlphanumeric(text[kShape.size()])) &&
-         std::equal(kShape.begin(), kShape.end(), text.begin(),
-                    [](char shape, char c) { return shape == '-' ? c == '-' : isHex(c); });
-}
-
-std::string_view collapsedWord(std::string_view word) {
-  const auto digits = static_cast<std::size_t>(std::ranges::count_if(word, isDigit));
-  if (digits == word.size()) {
-    return "{number}";
-  }
-  const bool hex = std::ranges::all_of(word, isHex) && word.size() >= (digits > 0 ? 7U : 16U);
-  const bool token = word.size() >= 20 && digits > 0;
-  return hex || token ? "{hash}" : word;
-}
-
-void appendCollapsed(std::string_view text, std::string& route) {
-  while (!text.empty()) {
-    std::size_t length = std::ranges::find_if_not(text, isAlphanumeric) - text.begin();
-    if (length == 0 && text.front() == ';') {
-      // A path parameter, such as a session id.
-      length = std::min(text.find('/'), text.size());
-    } else if (length == 0) {
-      length = text.front() == '%' ? std::min<std::size_t>(3, text.size()) : 1;
-      route += text.substr(0, length);
-    } else if (length == 8 && startsWithUuid(text)) {
-      length = 36;
-      route += "{uuid}";
-    } else {
-      route += collapsedWord(text.substr(0, length));
-    }
-    text.remove_prefix(length);
-  }
-}
+using route::takeUntil;
 
 bool matches(std::string_view pattern, std::string_view path) {
   while (!pattern.empty()) {
@@ -105,7 +58,7 @@ RouteNamer::RouteNamer(std::string_view patterns, std::string_view queryKeys) {
   }
 }
 
-std::string RouteNamer::name(std::string_view uri) const {
+Route RouteNamer::name(std::string_view uri) const {
   std::string_view query = takeUntil(uri, '#');
   std::string_view path = withoutAuthority(takeUntil(query, '?'));
   path = path.empty() ? "/" : path;
@@ -116,11 +69,12 @@ std::string RouteNamer::name(std::string_view uri) const {
   if (pattern != patterns_.end()) {
     route = *pattern;
   } else {
-    appendCollapsed(path, route);
+    route::appendPath(path, wire::kMaxValueBytes, route);
   }
   appendQuery(query, route);
-  route.resize(std::min(route.size(), wire::kMaxValueBytes));
-  return route;
+  route.resize(cutText(route, wire::kMaxValueBytes).size());
+  return {std::move(route),
+          pattern != patterns_.end() ? route::Source::kPattern : route::Source::kPath};
 }
 
 void RouteNamer::appendQuery(std::string_view query, std::string& route) const {
@@ -137,7 +91,7 @@ void RouteNamer::appendQuery(std::string_view query, std::string& route) const {
       route += std::exchange(separator, '&');
       route += key;
       route += '=';
-      appendCollapsed(*last, route);
+      route::Segment(*last).appendShape(route);
     }
   }
 }

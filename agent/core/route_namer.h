@@ -5,7 +5,16 @@
 #include <string_view>
 #include <vector>
 
+#include "proto/route_source.h"
+
 namespace hotframe::agent {
+
+struct Route {
+  std::string name;  // empty outside requests
+  route::Source source = route::Source::kProgram;
+
+  bool operator==(const Route&) const = default;
+};
 
 class RouteNamer {
  public:
@@ -14,9 +23,9 @@ class RouteNamer {
   // for any number of them.
   RouteNamer(std::string_view patterns, std::string_view queryKeys);
 
-  // The first pattern that matches, or else the path with its numbers, UUIDs and hashes collapsed.
-  // Then come the query keys that are present, with their values.
-  std::string name(std::string_view uri) const;
+  // The first pattern that matches, or else the shape of the path. Then come the query keys that
+  // are present, with the shapes of their values.
+  Route name(std::string_view uri) const;
 
  private:
   void appendQuery(std::string_view query, std::string& route) const;

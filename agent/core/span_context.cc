@@ -1,6 +1,8 @@
 #include "agent/core/span_context.h"
 
 #include "agent/core/messages.h"
+#include "proto/cut_text.h"
+#include "proto/route_shape.h"
 
 namespace hotframe::agent {
 
@@ -26,14 +28,20 @@ bool SpanContext::findRoot() {
 }
 
 void SpanContext::startSpan(std::string_view uri) {
-  setRoute(uri.empty() ? std::string() : routeNamer_.name(uri));
+  setRoute(uri.empty() ? Route() : routeNamer_.name(uri));
   setLabels({});
 }
 
-void SpanContext::setRoute(std::string_view route) {
+void SpanContext::setRoute(Route route) {
   if (route != route_) {
-    route_ = route;
+    route_ = std::move(route);
     context_.clear();
+  }
+}
+
+void SpanContext::setStatus(std::uint32_t status) {
+  if (status == route::kNotFoundStatus && route_.source == route::Source::kPath) {
+    setRoute({std::string(route::kNotFound)});
   }
 }
 
@@ -51,17 +59,26 @@ std::string_view SpanContext::service() const {
   if (script_.empty()) {
     return lastResortService_;
   }
-  return std::string_view(script_).substr(script_.rfind('/') + 1, wire::kMaxValueBytes);
+  return cutText(std::string_view(script_).substr(script_.rfind('/') + 1), wire::kMaxValueBytes);
 }
 
-const std::string& SpanContext::encoded() {
+const std::string& SpanContext::encodedGroup() {
   if (group_.empty()) {
     group_ = encodeWith(labels_);
     context_.clear();
   }
+  return group_;
+}
+
+void SpanContext::appendRouteTo(std::string& group) const {
+  appendRoute(route_.name, group, route_.source);
+}
+
+const std::string& SpanContext::encoded() {
+  const std::string& group = encodedGroup();
   if (context_.empty()) {
-    context_ = group_;
-    appendRoute(route_, context_);
+    context_ = group;
+    appendRouteTo(context_);
   }
   return context_;
 }

@@ -22,14 +22,19 @@ class SpanContext {
   bool setScript(std::string_view path);
 
   void startSpan(std::string_view uri);
-  void setRoute(std::string_view route);
+  void setRoute(Route route);
+  // A request that has no name and was not found shares one route with all the others.
+  void setStatus(std::uint32_t status);
   void setLabels(std::string_view packed);
 
   std::string_view service() const;
   const AppRoot& root() const { return root_; }
-  bool hasRoute() const { return !route_.empty(); }
+  bool hasRoute() const { return !route_.name.empty(); }
 
+  // Its group, and then its route.
   const std::string& encoded();
+  const std::string& encodedGroup();
+  void appendRouteTo(std::string& group) const;
   // Without what belongs to the span, for losses that may be from any.
   std::string encodedOutsideSpan() const { return encodeWith({}); }
 
@@ -43,7 +48,7 @@ class SpanContext {
   RouteNamer routeNamer_;
   std::string script_;
   AppRoot root_;
-  std::string route_;
+  Route route_;
   std::string labels_;
 
   // Each is empty while it is out of date.

@@ -54,6 +54,7 @@ void ThreadFeed::bequeathLosses(const ThreadFeed& heir, const Pause& pause) {
 void ThreadFeed::follow(EventRing::Position end, BatchEncoder* encoder, const Pause& pause,
                         Nanos holdBack) {
   EventRing& events = thread_->events();
+  lookAhead(events.oldest());  // in the span that was left unfinished
   for (EventRing::Position position = events.oldest(); position < end;) {
     const EventRing::Event event = events.at(position);
     if (event.type == EventType::kBegin) {
@@ -80,15 +81,18 @@ bool ThreadFeed::lookAhead(EventRing::Position from) {
     const EventRing::Event event = events.at(from);
     switch (event.type) {
       case EventType::kRoute:
-        context_.setRoute(event.parts[0]);
-        routeKnownUpTo_ = event.next;
+        context_.setRoute({std::string(event.parts[0])});
+        renameEpochsOfSpan();
         break;
       case EventType::kScript:
         setScript(event.parts[0]);
         break;
+      case EventType::kRequestEnd:
+        context_.setStatus(fromBytes<RequestOutcome>(event.parts[0]).status);
+        renameEpochsOfSpan();
+        return true;
       case EventType::kGrouping:
       case EventType::kBegin:
-      case EventType::kRequestEnd:
         return true;
       default:
         break;
@@ -111,11 +115,7 @@ void ThreadFeed::apply(const EventRing::Event& event, BatchEncoder* encoder, con
       setScript(part[0]);
       break;
     case EventType::kBegin:
-      break;
     case EventType::kRoute:
-      if (event.next > routeKnownUpTo_) {
-        context_.setRoute(part[0]);
-      }
       break;
     case EventType::kLabels:
       enterEpoch(fromBytes<std::uint32_t>(part[1]));
@@ -166,7 +166,17 @@ void ThreadFeed::enterEpoch(std::uint32_t epoch) {
   if (epoch != epoch_) {
     Epoch& ended = earlier_[epoch_ % earlier_.size()];
     ended.context = context_.encoded();
+    ended.groupBytes = context_.encodedGroup().size();
     ended.number = std::exchange(epoch_, epoch);
+  }
+}
+
+void ThreadFeed::renameEpochsOfSpan() {
+  for (Epoch& epoch : earlier_) {
+    if (static_cast<std::int32_t>(epoch.number - span_.epoch) >= 0) {
+      epoch.context.resize(epoch.groupBytes);
+      context_.appendRouteTo(epoch.context);
+    }
   }
 }
 

@@ -37,6 +37,7 @@ class ThreadFeed {
   void apply(const EventRing::Event& event, BatchEncoder* encoder, const Pause& pause);
   bool lookAhead(EventRing::Position from);
   void enterEpoch(std::uint32_t epoch);
+  void renameEpochsOfSpan();
   void setScript(std::string_view path);
   void putSample(BatchEncoder& encoder, FunctionCatalog& functions, Ticks ticks);
   bool notesAreOverdue();
@@ -52,10 +53,10 @@ class ThreadFeed {
   struct Epoch {
     std::uint32_t number = 0;
     std::string context;  // encoded
+    std::size_t groupBytes = 0;
   };
   std::uint32_t epoch_ = 0;
   std::array<Epoch, 4> earlier_;
-  EventRing::Position routeKnownUpTo_ = 0;
   std::string method_;
   std::string requestId_;
   Stack stack_;

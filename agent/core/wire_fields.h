@@ -22,7 +22,7 @@ enum class Batch : std::uint32_t {
 };
 enum class Function : std::uint32_t { kName = 1, kFile, kFirstLine, kKind, kClassName };
 enum class Label : std::uint32_t { kKey = 1, kValue };
-enum class Context : std::uint32_t { kService = 1, kRoute, kLabels };
+enum class Context : std::uint32_t { kService = 1, kRoute, kLabels, kRouteSource };
 enum class Sample : std::uint32_t {
   kOffset = 1, kWeight, kTicks, kState, kStack, kOpcode, kContext, kRequest, kThread, kAddress
 };

@@ -3,8 +3,10 @@
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
+#include "daemon/ingest/sent_route.h"
 #include "daemon/ingest/wire_checks.h"
 #include "proto/framing.h"
+#include "proto/route_shape.h"
 
 namespace hotframe {
 namespace {
@@ -95,8 +97,9 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
 
   const auto base = plausibleTime(batch.time(), now);
   intake_.counters.wrongClock += base ? 0 : 1;
-  addSamples(batch, base.value_or(now), now);
-  addRequestsAndLosses(batch, base.value_or(now), now);
+  const Unmatched unmatched = countRequests(batch);
+  addSamples(batch, unmatched, base.value_or(now), now);
+  addRequestsAndLosses(batch, unmatched, base.value_or(now), now);
   const std::size_t records = std::max(intake_.segment.size(), recordsBefore) - recordsBefore;
   user_.openRecords += records;
   user_.allowance.spend((records + interner.dictionary().stacks.size() - framesBefore) *
@@ -119,7 +122,39 @@ ContextId BatchReader::stamp(Context context) {
 
 ContextId BatchReader::contextOf(std::uint32_t number) {
   const std::string& service = sender_.agent.service;
-  return number != 0 ? contexts_[number] : stamp({service.empty() ? kUnknownService : service});
+  if (number == 0) {
+    return stamp({service.empty() ? kUnknownService : service});
+  }
+  intake_.segment.contexts().setSource(contexts_[number], routeSources_[number]);
+  return contexts_[number];
+}
+
+ContextId BatchReader::contextOf(std::uint32_t number, std::uint64_t request,
+                                 const Unmatched& unmatched) {
+  const auto found = request != 0 ? unmatched.find(request) : unmatched.end();
+  return found != unmatched.end() ? found->second : contextOf(number);
+}
+
+std::string BatchReader::shownRoute(const wire::Context& in) {
+  auto [name, source] = routeOf(in);
+  return intake_.segment.contexts().folded(
+      {in.service(), std::move(name), {{"uid", std::to_string(sender_.key.uid)}}}, source);
+}
+
+BatchReader::Unmatched BatchReader::countRequests(const wire::Batch& batch) {
+  Unmatched unmatched;
+  for (const auto& in : batch.requests()) {
+    // Early agents leave this to the daemon.
+    if (in.status() == route::kNotFoundStatus &&
+        routeSources_[in.context()] == route::Source::kPath) {
+      Context context = intake_.segment.interner().dictionary().contexts[contexts_[in.context()]];
+      context.route = route::kNotFound;
+      unmatched[in.number()] = intake_.segment.interner().intern(context);
+    }
+    intake_.segment.contexts().countRequest(contextOf(in.context(), in.number(), unmatched),
+                                            in.status(), Duration(in.wall_ns()));
+  }
+  return unmatched;
 }
 
 std::size_t BatchReader::addNames(const wire::Batch& batch) {
@@ -127,6 +162,7 @@ std::size_t BatchReader::addNames(const wire::Batch& batch) {
     functions_.resize(1);
     opcodes_.resize(1);
     contexts_.resize(1);
+    routeSources_.resize(1);
     nameBytes_ = 0;
   }
   requireAtMost(functions_.size() - 1 + batch.functions_size(), wire::kMaxFunctions, "functions");
@@ -149,7 +185,11 @@ std::size_t BatchReader::addNames(const wire::Batch& batch) {
     add(opcodes_, opcode.size(), [&] { return interner.intern(checkedValue(opcode)); });
   }
   for (const auto& context : batch.contexts()) {
-    add(contexts_, context.ByteSizeLong(), [&] { return stamp(toContext(context)); });
+    Context sent = toContext(context);
+    auto [name, source] = routeOf(context);
+    sent.route = std::move(name);
+    add(contexts_, context.ByteSizeLong(), [&] { return stamp(std::move(sent)); });
+    routeSources_.push_back(source);
     sender_.agent.service = context.service();
   }
   return newBytes;
@@ -201,13 +241,14 @@ void BatchReader::checkRecords(const wire::Batch& batch) const {
   }
 }
 
-void BatchReader::addSamples(const wire::Batch& batch, Time base, Time now) {
+void BatchReader::addSamples(const wire::Batch& batch, const Unmatched& unmatched, Time base,
+                             Time now) {
   const CodeTime codeNow = CodeTime::clock::now();
   for (const auto& in : batch.samples()) {
     const Step step{timeAt(base, in.offset_us(), now), Duration(in.weight_ns()),
                     stacks_[in.stack()], static_cast<ThreadState>(in.state())};
     const Sample sample{secondOf(step.start),
-                        contextOf(in.context()),
+                        contextOf(in.context(), in.request(), unmatched),
                         step.stack,
                         opcodes_[in.opcode()],
                         step.state,
@@ -231,11 +272,12 @@ void BatchReader::addSamples(const wire::Batch& batch, Time base, Time now) {
   }
 }
 
-void BatchReader::addRequestsAndLosses(const wire::Batch& batch, Time base, Time now) {
+void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Unmatched& unmatched,
+                                       Time base, Time now) {
   for (const auto& in : batch.requests()) {
     const Duration wall(in.wall_ns());
     Request request{.id = requestId(sender_.key, in.number(), in.id()),
-                    .context = contextOf(in.context()),
+                    .context = contextOf(in.context(), in.number(), unmatched),
                     .method = in.method(),
                     .status = in.status(),
                     .pid = sender_.agent.pid,

@@ -12,7 +12,8 @@ namespace hotframe {
 
 namespace wire {
 class Batch;
-}
+class Context;
+}  // namespace wire
 
 class BatchReader {
  public:
@@ -37,6 +38,8 @@ class BatchReader {
   void lose(Loss loss);
   void end() { scripts_.finish(); }
   bool knowsContext() const { return contexts_.size() > 1; }
+  // As it would be stored.
+  std::string shownRoute(const wire::Context& in);
 
   // Takes the connection's ids into a new shared dictionary.
   void rewrite(Importer& importer);
@@ -48,8 +51,13 @@ class BatchReader {
   std::size_t addNames(const wire::Batch& batch);
   void addStacks(const wire::Batch& batch);
   void checkRecords(const wire::Batch& batch) const;
-  void addSamples(const wire::Batch& batch, Time base, Time now);
-  void addRequestsAndLosses(const wire::Batch& batch, Time base, Time now);
+  // By request number: the contexts of the batch's requests that matched nothing.
+  using Unmatched = std::unordered_map<std::uint64_t, ContextId>;
+  Unmatched countRequests(const wire::Batch& batch);
+  void addSamples(const wire::Batch& batch, const Unmatched& unmatched, Time base, Time now);
+  void addRequestsAndLosses(const wire::Batch& batch, const Unmatched& unmatched, Time base,
+                            Time now);
+  ContextId contextOf(std::uint32_t number, std::uint64_t request, const Unmatched& unmatched);
   ContextId contextOf(std::uint32_t number);
   ContextId stamp(Context context);
 
@@ -63,6 +71,7 @@ class BatchReader {
   std::vector<std::uint16_t> depths_{0};
   std::vector<OpcodeId> opcodes_{OpcodeId{}};
   std::vector<ContextId> contexts_{ContextId{}};
+  std::vector<route::Source> routeSources_{route::Source::kProgram};  // by context
   std::size_t nameBytes_ = 0;
   Timelines timelines_;
   ScriptTimelines scripts_{intake_.segment};

@@ -1,29 +1,24 @@
 #include "daemon/ingest/cardinality.h"
 
-#include <algorithm>
+#include <cmath>
+
+#include "proto/route_shape.h"
 
 namespace hotframe {
-namespace {
 
-bool admit(auto& names, const std::string& name, std::size_t limit, Second now) {
-  const auto hash = std::hash<std::string>{}(name);
-  if (names.size() >= limit && !names.contains(hash)) {
-    return false;
-  }
-  names[hash] = now;
-  return true;
-}
-
-}  // namespace
-
-Context Cardinality::limit(const Context& context, Second now) {
+Context Cardinality::limit(const Context& context, route::Source source, double weight,
+                           Second now) {
+  // Any client can make up paths, and a name is someone's choice.
+  constexpr double kWorthOfAName = 8;
   auto& services = users_[std::string(context.label("uid"))];
-  const bool hasRoom = services.size() < kMaxServices || services.contains(context.service);
-  Context limited{hasRoom ? context.service : kOther, context.route};
-  auto& service = services[limited.service];
-  service.lastUsed = now;
-  if (!context.route.empty() && !admit(service.routes, context.route, kMaxRoutes, now)) {
-    limited.route = kOther;
+  Service* const named = services.named.use(context.service, weight, now);
+  Service& service = named != nullptr ? *named : services.other;
+  Context limited{named != nullptr ? context.service : kOverflow, context.route};
+  if (!context.route.empty() && context.route != route::kNotFound &&
+      service.routes.use(context.route,
+                         weight * (source == route::Source::kPath ? 1 : kWorthOfAName),
+                         now) == nullptr) {
+    limited.route = kOverflow;
   }
 
   std::vector<Label> exempt;
@@ -31,16 +26,15 @@ Context Cardinality::limit(const Context& context, Second now) {
   for (const auto& [key, value] : context.labels) {
     if (std::find(exemptKeys_.begin(), exemptKeys_.end(), key) != exemptKeys_.end()) {
       exempt.emplace_back(key, value);
-    } else if (!admit(service.labelKeys, key, kMaxLabelKeys, now)) {
-      limited.setLabel(kOther, kOther);
-    } else {
-      const bool fits = admit(service.labelValues[key], value, kMaxLabelValues, now);
-      limited.setLabel(key, fits ? value : kOther);
+    } else if (auto* const values = service.labels.use(key, weight, now)) {
+      limited.setLabel(key, values->use(value, weight, now) != nullptr ? value : kOverflow);
       set.append(key).append(1, '\0').append(limited.label(key)).append(1, '\0');
+    } else {
+      limited.setLabel(kOverflow, kOverflow);
     }
   }
-  if (!admit(service.labelSets, set, kMaxLabelSets, now)) {
-    limited.labels = {{kOther, kOther}};
+  if (service.labelSets.use(set, weight, now) == nullptr) {
+    limited.labels = {{kOverflow, kOverflow}};
   }
   for (const auto& [key, value] : exempt) {
     limited.setLabel(key, value);
@@ -48,22 +42,17 @@ Context Cardinality::limit(const Context& context, Second now) {
   return limited;
 }
 
-void Cardinality::expire(Second now) {
-  const auto horizon = now - kMemory;
-  const auto forget = [&](Names& names) {
-    std::erase_if(names, [&](const auto& name) { return name.second < horizon; });
-  };
+void Cardinality::Service::age(double factor, Second horizon) {
+  routes.age(factor, horizon);
+  labels.age(factor, horizon);
+  labelSets.age(factor, horizon);
+}
+
+void Cardinality::age(Second now) {
+  const double factor = std::exp2(-1.0 / kHalfLife.count());
   for (auto& [uid, services] : users_) {
-    std::erase_if(services, [&](const auto& service) { return service.second.lastUsed < horizon; });
-    for (auto& [name, service] : services) {
-      forget(service.routes);
-      forget(service.labelKeys);
-      forget(service.labelSets);
-      for (auto& [key, values] : service.labelValues) {
-        forget(values);
-      }
-      std::erase_if(service.labelValues, [](const auto& values) { return values.second.empty(); });
-    }
+    services.named.age(factor, now - kMemory);
+    services.other.age(factor, now - kMemory);
   }
 }
 

@@ -9,27 +9,15 @@ using std::chrono::hours;
 using std::chrono::minutes;
 
 OpenSegment::OpenSegment(std::vector<std::string> ownLabelKeys, Counters& counters)
-    : counters_(counters), cardinality_(std::move(ownLabelKeys)), lastSeal_(currentSecond()) {}
-
-ContextId OpenSegment::limit(ContextId context) {
-  if (indexOf(context) >= limited_.size()) {
-    limited_.resize(interner_.dictionary().contexts.size());
-  }
-  auto& limited = limited_[indexOf(context)];
-  if (limited == ContextId{}) {
-    limited =
-        interner_.intern(cardinality_.limit(interner_.dictionary().contexts[context], lastSeal_));
-    counters_.overflowedContexts += limited == context ? 0 : 1;
-  }
-  return limited;
-}
+    : lastSeal_(currentSecond()),
+      contexts_(interner_, std::move(ownLabelKeys), counters, lastSeal_) {}
 
 void OpenSegment::add(Sample sample) {
   if (isOverloaded()) {
     add(Loss{sample.time, sample.context, LossCause::kOverloaded, sample.weight});
     return;
   }
-  sample.context = limit(sample.context);
+  sample.context = contexts_.storedFor(sample.context, sample.weight);
   tally_.add(sample);
 }
 
@@ -38,7 +26,7 @@ void OpenSegment::add(Sample sample, NativePlace place) {
     add(sample);
     return;
   }
-  sample.context = limit(sample.context);
+  sample.context = contexts_.storedFor(sample.context, sample.weight);
   nativeSamples_.push_back(sample);
   places_.push_back(std::move(place));
 }
@@ -47,7 +35,7 @@ void OpenSegment::add(Loss loss) {
   if (isOverloaded()) {
     loss.time = lastSeal_;  // so that losses take no more room than there are contexts
   }
-  loss.context = limit(loss.context);
+  loss.context = contexts_.storedFor(loss.context);
   tally_.add(loss);
 }
 
@@ -56,7 +44,7 @@ void OpenSegment::add(Request request) {
     add(Loss{request.end(), request.context, LossCause::kOverloaded, {}, 1});
     return;
   }
-  request.context = limit(request.context);
+  request.context = contexts_.storedFor(request.context);
   tally_.add(RequestTotal{request.end(),
                           request.context,
                           {.count = 1,
@@ -72,7 +60,7 @@ void OpenSegment::add(Request request) {
 
 void OpenSegment::keep(Request request) {
   if (!isOverloaded()) {
-    request.context = limit(request.context);
+    request.context = contexts_.storedFor(request.context);
     const auto& context = interner_.dictionary().contexts[request.context];
     picker_.offer(context, std::move(request));
   }
@@ -98,13 +86,36 @@ void OpenSegment::addUnstored(const Profile& profile, Second now) {
   }
 }
 
+// The first values of a position arrive before it is known to have many.
+void OpenSegment::move(const StoredContexts::Moves& moves) {
+  const auto moved = [&](auto record) {
+    const auto found = moves.find(record.context);
+    record.context = found != moves.end() ? found->second : record.context;
+    return record;
+  };
+  const auto addAgain = [&](const auto& list) {
+    for (const auto& record : list) {
+      tally_.add(moved(record));
+    }
+  };
+  const Records records = tally_.take();
+  addAgain(records.samples);
+  addAgain(records.losses);
+  addAgain(records.requestTotals);
+  std::ranges::transform(nativeSamples_, nativeSamples_.begin(), moved);
+  for (Request& picked : picker_.withdraw([&](ContextId id) { return moves.contains(id); })) {
+    Request request = moved(std::move(picked));
+    const auto& context = interner_.dictionary().contexts[request.context];
+    picker_.offer(context, std::move(request));
+  }
+}
+
 OpenSegment::Sealed OpenSegment::seal(Second now) {
-  if (floor<minutes>(now) != floor<minutes>(lastSeal_)) {
-    cardinality_.expire(now);
+  if (const auto moves = contexts_.endSegment(now); !moves.empty()) {
+    move(moves);
   }
   lastSeal_ = now;
   bytesAtSeal_ = interner_.bytes();
-  limited_.clear();
   auto records = tally_.take();
   records.requests = picker_.take(now);
   for (const Sample& sample : std::exchange(nativeSamples_, {})) {

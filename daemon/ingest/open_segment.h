@@ -4,11 +4,9 @@
 
 #include <functional>
 
-#include "daemon/ingest/cardinality.h"
 #include "daemon/ingest/native_leaves.h"
 #include "daemon/ingest/request_picker.h"
-#include "daemon/os/counters.h"
-#include "daemon/profile/interner.h"
+#include "daemon/ingest/stored_contexts.h"
 #include "daemon/profile/tally.h"
 
 namespace hotframe {
@@ -24,9 +22,8 @@ class OpenSegment {
 
   Interner& interner() { return interner_; }
   RequestPicker& picker() { return picker_; }
-  void exempt(std::vector<std::string> ownLabelKeys) {
-    cardinality_.exempt(std::move(ownLabelKeys));
-  }
+  StoredContexts& contexts() { return contexts_; }
+  void exempt(std::vector<std::string> ownLabelKeys) { contexts_.exempt(std::move(ownLabelKeys)); }
 
   void add(Sample sample);
   void add(Sample sample, NativePlace place);
@@ -54,9 +51,8 @@ class OpenSegment {
 
  private:
   bool isOverloaded() const { return size() >= 4 * kFullRecords; }
-  ContextId limit(ContextId context);
+  void move(const StoredContexts::Moves& moves);
 
-  Counters& counters_;
   Interner interner_;
   std::size_t bytesAtSeal_ = 0;
   std::size_t bytesAfterSweep_ = 0;
@@ -64,9 +60,8 @@ class OpenSegment {
   std::vector<Sample> nativeSamples_;
   std::vector<NativePlace> places_;
   RequestPicker picker_;
-  Cardinality cardinality_;
-  std::vector<ContextId> limited_;  // by context, for those that this segment has seen
   Second lastSeal_;
+  StoredContexts contexts_;
 };
 
 }  // namespace hotframe

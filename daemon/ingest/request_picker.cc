@@ -7,13 +7,17 @@ namespace {
 
 std::int64_t windowOf(Second time) { return time.time_since_epoch() / kRequestWindow; }
 
+std::size_t roomFor(const Request& request) {
+  constexpr std::size_t kStepsLikeARequest = 8;
+  return request.steps.size() + kStepsLikeARequest;
+}
+
 }  // namespace
 
 void RequestPicker::offer(const Context& context, Request request) {
   size_ += request.steps.size() + 1;
   if (keepsAll()) {
-    constexpr std::size_t kStepsLikeARequest = 8;
-    roomForAll_ -= std::min(roomForAll_, request.steps.size() + kStepsLikeARequest);
+    roomForAll_ -= std::min(roomForAll_, roomFor(request));
     all_.push_back(std::move(request));
     return;
   }
@@ -29,6 +33,28 @@ void RequestPicker::offer(const Context& context, Request request) {
       ++pick;
     }
   }
+}
+
+std::vector<Request> RequestPicker::withdraw(const std::function<bool(ContextId)>& isWanted) {
+  std::vector<Request> requests;
+  const auto withdrawn = [&](Request& request) {
+    const bool wanted = isWanted(request.context);
+    if (wanted) {
+      size_ -= request.steps.size() + 1;
+      requests.push_back(std::move(request));
+    }
+    return wanted;
+  };
+  std::erase_if(all_, [&](Request& request) {
+    const std::size_t room = roomFor(request);
+    const bool wanted = withdrawn(request);
+    roomForAll_ += wanted && keepsAll() ? room : 0;
+    return wanted;
+  });
+  for (auto& [key, picks] : picks_) {
+    std::erase_if(picks, [&](Pick& pick) { return pick.request && withdrawn(*pick.request); });
+  }
+  return requests;
 }
 
 std::vector<Request> RequestPicker::take(Second now) {

@@ -2,6 +2,7 @@
 // far and those with the lowest random draws. A store drops the ones that are displaced later.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -19,6 +20,9 @@ class RequestPicker {
   bool keepsAll() const { return roomForAll_ > 0; }
 
   void offer(const Context& context, Request request);
+
+  // Takes back the picked requests of some contexts, so that they can be offered under others.
+  std::vector<Request> withdraw(const std::function<bool(ContextId)>& isWanted);
 
   // Those picked since the last call and not displaced since.
   std::vector<Request> take(Second now);

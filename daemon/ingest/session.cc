@@ -153,7 +153,7 @@ void Session::onInspection(const wire::Inspection& inspection) {
         .idle = in.idle(),
         .state = checkedState(in.state()),
         .service = checkedValue(in.context().service()),
-        .route = checkedValue(in.context().route()),
+        .route = batches_.shownRoute(in.context()),
         .requestId =
             in.request() == 0 ? "" : requestId(key_, in.request(), checkedValue(in.request_id())),
         .method = checkedValue(in.method()),

@@ -27,7 +27,8 @@ void members(RouteRow& a, auto& f) {
 }
 
 void members(RoutesAnswer& a, auto& f) {
-  f("lost_requests", a.lostRequests)("row_count", a.rowCount)("rows", a.rows);
+  f("lost_requests", a.lostRequests)("overflow_requests", a.overflowRequests);
+  f("row_count", a.rowCount)("rows", a.rows);
 }
 
 void members(RequestRow& a, auto& f) {

@@ -67,6 +67,8 @@ struct RoutesAnswer : Answer {
   std::uint64_t lostRequests = 0;
   std::uint64_t rowCount = 0;
   std::vector<RouteRow> rows;
+  // Those whose route or service is "[other]".
+  std::uint64_t overflowRequests = 0;
 };
 
 struct RequestRow {

@@ -144,7 +144,7 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
   const auto& [identity, found] = *fitting.begin();
   answer.function = found.row;
   answer.selfSeconds = found.self;
-  answer.note = explainCoarseEdges(source, selector);
+  answer.note = caveatsOf(source, selector);
   if (!selector.focus) {
     selector.focus = patternFor(found.row.name);
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "daemon/query/overflow.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
@@ -76,12 +77,16 @@ RequestsAnswer requests(const Source& source, const Parameters& parameters) {
   if (answer.rows.empty()) {
     const auto any =
         findRealRequests(source, {.selector = search.selector, .limit = 1}).profile.records;
-    answer.note = any.requests.empty() ? routes(source, parameters).note
-                                       : "no request was that slow: the slowest took " +
-                                             formatSeconds(toSeconds(any.requests.front().wall));
-    if (answer.note.empty()) {
+    if (!any.requests.empty()) {
+      answer.note = "no request was that slow: the slowest took " +
+                    formatSeconds(toSeconds(any.requests.front().wall));
+    } else if (const auto counts = routes(source, parameters); counts.rows.empty()) {
+      answer.note = counts.note;
+    } else {
       answer.note = "none of the requests that were kept matches: try a wider range or filter";
     }
+  } else {
+    answer.note = explainOverflow(source, search.selector);
   }
   return answer;
 }

@@ -1,6 +1,10 @@
 // Count, latency and time by state for each route.
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "daemon/profile/overflow.h"
+#include "daemon/query/overflow.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/quantity.h"
@@ -41,8 +45,10 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   for (const auto& loss : profile.records.losses) {
     addTo(answer.lostRequests, loss.requests);
   }
+  bool anyMatches = true;
   if (selector.choosesAmongSamples()) {
     const auto matching = source.aggregate(selector, {.contexts = true, .hosts = false}).profile;
+    anyMatches = !matching.records.samples.empty();
     for (const auto& sample : matching.records.samples) {
       addTo(routeOf(routes, matching, sample.context).matching, sample.weight);
     }
@@ -50,6 +56,9 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
 
   for (const auto& [key, route] : routes) {
     const auto& stats = route.stats;
+    if (key.first == kOverflow || key.second == kOverflow) {
+      addTo(answer.overflowRequests, stats.count);
+    }
     if (stats.count > 0) {
       answer.rows.push_back(
           {key.first, key.second, stats.count, stats.errors, toSeconds(stats.wall),
@@ -67,6 +76,21 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   answer.rows.resize(std::min(limit, answer.rows.size()));
   if (answer.rows.empty()) {
     answer.note = routes.empty() ? explainNoSamples(source, selector) : kNoRequestEnded;
+    return answer;
+  }
+  if (!anyMatches) {
+    answer.note = explainNoSamples(source, selector);
+  } else if (std::ranges::all_of(answer.rows,
+                                 [](auto& row) { return row.matchingSeconds == 0.0; })) {
+    answer.note = "the samples that match are all outside requests: see \"hotframe top\"";
+  }
+  answer.note = joinNotes(answer.note, explainOverflow(source, selector));
+  if (answer.overflowRequests > 0 && !selector.route) {
+    answer.note = joinNotes(
+        answer.note,
+        fmt::format("there were too many routes or services, so the least used are stored as {}, "
+                    "with {} in all: name them with PERF_ROUTES or hotframe_route()",
+                    kOverflow, counted(answer.overflowRequests, "request")));
   }
   return answer;
 }

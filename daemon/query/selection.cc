@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "daemon/query/overflow.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"
@@ -120,7 +121,8 @@ std::string explainNoSamples(const Source& source, const Selector& selector) {
     }
   }
   if (!note.empty()) {
-    return period.last == Second{} ? note : note + "; " + times;
+    return joinNotes(period.last == Second{} ? note : note + "; " + times,
+                     explainOverflow(source, selector));
   }
   if (!source.aggregate(selector, {}).profile.records.samples.empty()) {
     return {};
@@ -155,6 +157,14 @@ std::string explainCoarseEdges(const Source& source, const Selector& selector) {
     }
   }
   return {};
+}
+
+std::string caveatsOf(const Source& source, const Selector& selector) {
+  return joinNotes(explainCoarseEdges(source, selector), explainOverflow(source, selector));
+}
+
+std::string joinNotes(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + "; " + second;
 }
 
 StateSeconds splitWallTime(const RequestStats& stats, const StateSeconds& sampled) {

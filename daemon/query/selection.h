@@ -19,6 +19,12 @@ std::string explainNoSamples(const Source& source, const Selector& selector);
 // Empty unless compaction has blurred an end of the range by more than a tenth of its length.
 std::string explainCoarseEdges(const Source& source, const Selector& selector);
 
+// Why an answer that is not empty may hold more or less than the selector asks for, or nothing.
+std::string caveatsOf(const Source& source, const Selector& selector);
+
+// Either may be empty.
+std::string joinNotes(const std::string& first, const std::string& second);
+
 inline constexpr const char* kNoRequestEnded =
     "no request has ended: a script has requests only between hotframe_begin() and hotframe_end(), "
     "and another tool's file has none";

@@ -22,7 +22,9 @@ struct Row {
   std::uint32_t firstLine = 0;
   Duration self{};
   Duration total{};
-  std::uint64_t requests = 0;  // of a host
+  // Of a host: its requests, and the time inside them.
+  std::uint64_t requests = 0;
+  std::optional<Duration> inRequests;
   WeightsByName opcodes;
   WeightsByName inside;
 };
@@ -166,7 +168,10 @@ std::vector<Row> rowsOfHosts(const Profile& profile) {
     return rows.named(host.empty() ? "[no host]" : host);
   };
   for (const auto& sample : profile.records.samples) {
-    addSample(rowOf(sample.context), sample);
+    auto& row = addSample(rowOf(sample.context), sample);
+    const bool isInRequest = !profile.dictionary.contexts[sample.context].route.empty();
+    row.inRequests = row.inRequests.value_or(Duration{});
+    addTo(*row.inRequests, isInRequest ? sample.weight : Duration{});
   }
   for (const auto& total : profile.records.requestTotals) {
     addTo(rowOf(total.context).requests, total.stats.count);
@@ -200,8 +205,11 @@ TopRow presentRow(const Row& row, std::uint64_t requests, const Unit& unit) {
              .totalSeconds = unit.amount(row.total),
              .inside = largestFirst(row.inside, unit)};
   if (requests > 0) {
-    out.selfMsPerRequest = out.selfSeconds * 1e3 / static_cast<double>(requests);
-    out.totalMsPerRequest = out.totalSeconds * 1e3 / static_cast<double>(requests);
+    const auto msPerRequest = [&](Duration time) {
+      return unit.amount(row.inRequests.value_or(time)) * 1e3 / static_cast<double>(requests);
+    };
+    out.selfMsPerRequest = msPerRequest(row.self);
+    out.totalMsPerRequest = msPerRequest(row.total);
   }
   return out;
 }
@@ -264,7 +272,7 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
         "to tell the engine's parts from the JIT's code, sample with PERF_NATIVE=1 or \"hotframe "
         "record --native\"";
   } else {
-    answer.note = explainCoarseEdges(source, selector);
+    answer.note = caveatsOf(source, selector);
   }
   return answer;
 }

@@ -46,7 +46,7 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
   if (!chosen) {
     answer.profileSeconds = answer.function.totalSeconds = unit.amount(profile.sampledTime());
     answer.note = profile.records.samples.empty() ? explainNoSamples(source, selector)
-                                                  : explainCoarseEdges(source, selector);
+                                                  : caveatsOf(source, selector);
   }
 
   const auto nodes =

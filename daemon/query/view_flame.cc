@@ -200,8 +200,8 @@ FlameAnswer flame(const Source& source, const Parameters& parameters) {
   const auto selection = source.aggregate(selector, {.stacks = true});
   auto answer = flameOfProfile(selection.profile, source.unit(), limit);
   answer.partial = selection.partial;
-  answer.note = answer.calls.depth.empty() ? explainNoSamples(source, selector)
-                                           : explainCoarseEdges(source, selector);
+  answer.note =
+      answer.calls.depth.empty() ? explainNoSamples(source, selector) : caveatsOf(source, selector);
   return answer;
 }
 

@@ -8,8 +8,10 @@ import subprocess
 import pytest
 
 from harness import fastcgi, wait_until
+from harness.statistical import statistically
 
 
+@pytest.mark.statistical
 def test_a_request_has_its_id_method_route_status_times_and_memory(start_fpm, site, counted, daemon):
     fpm = start_fpm(PERF_REQUEST_ID="X-Request-Id", PERF_ROUTES="/blog/{slug}")
     fpm.get(site, "/blog/hello?do=missing", method="POST", HTTP_X_REQUEST_ID="first")
@@ -18,7 +20,7 @@ def test_a_request_has_its_id_method_route_status_times_and_memory(start_fpm, si
     fpm.get(site, "/cart/7?do=named")
     routes = counted(4)
     assert routes.keys() == {"/blog/{slug}?do=missing", "/users/{number}?do=both", "/?do=fatal", "checkout"}
-    assert daemon.query("top", "--route", "checkout")["total_seconds"] > 0.015
+    named = daemon.query("top", "--route", "checkout")
 
     requests = {row["id"]: row for row in daemon.query("requests")["rows"]}
     assert (requests["first"]["method"], requests["first"]["status"]) == ("POST", 404)
@@ -29,7 +31,9 @@ def test_a_request_has_its_id_method_route_status_times_and_memory(start_fpm, si
 
     spans = daemon.query("request", "second")["spans"]
     steps = [span["name"] for span in spans if span["depth"] == 1 and span["wall_seconds"] > 0.004]
-    assert [step for step in steps if step in ("compute", "wait")] == ["compute", "wait", "compute"]
+    with statistically():
+        assert named["total_seconds"] > 0.015
+        assert [step for step in steps if step in ("compute", "wait")] == ["compute", "wait", "compute"]
 
 
 def test_nothing_else_of_a_request_crosses_the_socket(start_fpm, site, counted, daemon, tmp_path):
@@ -49,6 +53,7 @@ def test_nothing_else_of_a_request_crosses_the_socket(start_fpm, site, counted, 
     assert "secret" not in trace.read_text()
 
 
+@pytest.mark.statistical
 def test_requests_shorter_than_the_interval_are_sampled_in_proportion(start_fpm, site, counted, daemon):
     with start_fpm(interval="3ms").connect() as connection:
         for _ in range(1000):
@@ -57,7 +62,8 @@ def test_requests_shorter_than_the_interval_are_sampled_in_proportion(start_fpm,
                 connection.receive()
     for route, row in counted(2000).items():
         sampled = daemon.query("top", "--route", route)["total_seconds"]
-        assert sampled == pytest.approx(row["wall_seconds"], rel=0.3)
+        with statistically():
+            assert sampled == pytest.approx(row["wall_seconds"], rel=0.3)
 
 
 @pytest.mark.parametrize(

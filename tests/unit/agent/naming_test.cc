@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <random>
 
 #include "agent/core/app_root.h"
 #include "agent/core/route_namer.h"
@@ -30,34 +31,90 @@ TEST(RouteNamer, CollapsesWhatIdentifiesOneThing) {
       {"http://user:secret@example.com/a/1", "/a/{number}"},
       {"http://user:secret@example.com?x=1", "/"}};
   for (const auto& [uri, route] : cases) {
-    EXPECT_EQ(RouteNamer().name(uri), route);
+    EXPECT_EQ(RouteNamer().name(uri).name, route);
   }
+}
+
+TEST(RouteNamer, KeepsSecretsAndPeopleOut) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"/reset/Xk3vQ9-aLm2_Pz7RtY4w-Bn8cDe5", "/reset/{hash}"},
+      {"/reset/Xk3vQ9%2DaLm2%5FPz7RtY4w/done", "/reset/{hash}/done"},
+      {"/f/quarterly-report-for-the-board-Xk3vQ9aLm2Pz.pdf", "/f/{hash}.pdf"},
+      {"/v/eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.SflKxwRJSMeKKF2QT4fw-Me_JV", "/v/{hash}"},
+      {"/k/%8F%02%A1%FE", "/k/{hash}"},
+      {"/k/" + std::string(300, 'o'), "/k/{hash}"},
+      {"/users/ada.lovelace@example.com", "/users/{email}"},
+      {"/to/ada.lovelace%40example.com/send", "/to/{email}/send"},
+      {"/to/ada%2540example%2Ecom", "/to/{email}"},
+      {"/users/ada/posts", "/users/{name}/posts"},
+      {"/author/7-ada-lovelace/", "/author/{name}/"},
+      {"/@ada/~bob", "/@{name}/~{name}"},
+      {"/track/order123456", "/track/order{number}"},
+      {"/?key=Xk3vQ9-aL/m2_Pz7+RtY4w", "/?key={hash}"},
+      {"/?key=ada%40example.com", "/?key={email}"}};
+  for (const auto& [uri, route] : cases) {
+    EXPECT_EQ(RouteNamer("", "key").name(uri).name, route);
+  }
+}
+
+TEST(RouteNamer, KeepsWhatReadsAsWords) {
+  for (const std::string uri :
+       {"/api/getUserProfileSettingsV2", "/oauth2authorizationcallback", "/downloadinvoicepdfv2",
+        "/ListBucketsForS3Inventory", "/xmlrpc.php", "/wp-admin/admin-ajax.php", "/i18n/k8s/2fa",
+        "/v1beta1/sha256/PDFExportV2", "/users/sign_in", "/users/me", "/admin/users/index.php",
+        "/img/logo@2x.png", "/datenschutzerklaerung", "/wyszukiwarka", "/%D0%BC%D0%B8%D1%80",
+        "/мир", "/?key=%2Fwp%2Fv2%2Fposts", "/?key="}) {
+    EXPECT_EQ(RouteNamer("", "key").name(uri).name, uri);
+  }
+}
+
+TEST(RouteNamer, NothingIsLeftOfRandomTokens) {
+  const std::string digits = "0123456789";
+  const std::string small = "abcdefghijklmnopqrstuvwxyz";
+  const std::string capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  std::mt19937 random(1);
+  for (const std::string& alphabet :
+       {digits + "abcdef", digits + small, digits + capitals, digits + small + capitals + "-_"}) {
+    for (int tokens = 0; tokens < 2000; ++tokens) {
+      std::string token(32, ' ');
+      std::ranges::generate(token, [&] { return alphabet[random() % alphabet.size()]; });
+      ASSERT_EQ(RouteNamer().name("/reset/" + token).name, "/reset/{hash}") << token;
+    }
+  }
+}
+
+TEST(RouteNamer, ALongRouteIsCutBetweenCharacters) {
+  std::string path;
+  while (path.size() < 300) {
+    path += "/мир";
+  }
+  EXPECT_EQ(RouteNamer().name(path).name, path.substr(0, 255));
 }
 
 TEST(RouteNamer, TheFirstMatchingPatternWins) {
   const RouteNamer namer("/blog/new, /blog/{slug}, /img/{name}.png, /files/*", "");
-  EXPECT_EQ(namer.name("/blog/new"), "/blog/new");
-  EXPECT_EQ(namer.name("/blog/hello/?x=1"), "/blog/{slug}");
-  EXPECT_EQ(namer.name("/blog/hello/5"), "/blog/hello/{number}");
-  EXPECT_EQ(namer.name("/blog/"), "/blog/");
-  EXPECT_EQ(namer.name("/img/cat.png"), "/img/{name}.png");
-  EXPECT_EQ(namer.name("/img/cat.gif"), "/img/cat.gif");
-  EXPECT_EQ(namer.name("/files/a/b/c"), "/files/*");
+  EXPECT_EQ(namer.name("/blog/new").name, "/blog/new");
+  EXPECT_EQ(namer.name("/blog/hello/?x=1").name, "/blog/{slug}");
+  EXPECT_EQ(namer.name("/blog/hello/5").name, "/blog/hello/{number}");
+  EXPECT_EQ(namer.name("/blog/").name, "/blog/");
+  EXPECT_EQ(namer.name("/img/cat.png").name, "/img/{name}.png");
+  EXPECT_EQ(namer.name("/img/cat.gif").name, "/img/cat.gif");
+  EXPECT_EQ(namer.name("/files/a/b/c").name, "/files/*");
 }
 
 TEST(RouteNamer, ChosenQueryKeysComeInTheirConfiguredOrder) {
   const RouteNamer namer("", "action,page");
-  EXPECT_EQ(namer.name("/index.php?page=3&title=X&action=view&action=edit"),
+  EXPECT_EQ(namer.name("/index.php?page=3&title=X&action=view&action=edit").name,
             "/index.php?action=edit&page={number}");
-  EXPECT_EQ(namer.name("/index.php?reaction=1"), "/index.php");
+  EXPECT_EQ(namer.name("/index.php?reaction=1").name, "/index.php");
 }
 
 RC_GTEST_PROP(RouteNamer, OtherQueryValuesNeverReachTheRoute, ()) {
   const auto text = rc::gen::container<std::string>(rc::gen::elementOf(std::string("/a1-.%;{}:*")));
   const std::string path = "/" + *text;
   const RouteNamer namer("/a/{x}", "action");
-  const std::string route = namer.name(path + "?other=" + *text + "&action=go&x" + *text);
-  RC_ASSERT(route == namer.name(path + "?action=go"));
+  const std::string route = namer.name(path + "?other=" + *text + "&action=go&x" + *text).name;
+  RC_ASSERT(route == namer.name(path + "?action=go").name);
   RC_ASSERT(route.size() <= 256U);
 }
 
@@ -97,6 +154,30 @@ TEST_F(AppRootTest, WithoutARootPathsStayAsTheyAre) {
   for (const AppRoot& root : {AppRoot::find("", script), AppRoot::find(script + ".no", script)}) {
     EXPECT_EQ(root.release(), "");
     EXPECT_EQ(root.relative(script), script);
+  }
+}
+
+TEST_F(AppRootTest, WithoutComposerItIsTheFolderOfARelease) {
+  file("shop-2/index.php");
+  file("apps/apple/x");
+  link("current", "apps/apple");
+  const std::vector<std::tuple<std::string, std::string, std::string>> cases{
+      {"releases/", "first", "tools/deep/run.php"},
+      {"apps/", "banana", "lib/run.php"},
+      {"", "r7", "index.php"},
+      {"", "v1.4", "public/api/v1/index.php"},
+      {"", "20240131T1200Z", "bin/run.php"},
+      {"", "shop-3f2a9c1", "web/index.php"},
+      {"", "shop-blue", "index.php"},
+      {"", "shop-2", "wp-admin/admin-ajax.php"}};
+  for (const auto& [above, release, script] : cases) {
+    const std::string path = file((fs::path(above) / release / script).native());
+    const AppRoot root = AppRoot::find("", path);
+    EXPECT_EQ(root.release(), release);
+    EXPECT_EQ(root.relative(path), script);
+  }
+  for (const char* script : {"www/html/index.php", "2024/blog/index.php", "user1/run.php"}) {
+    EXPECT_EQ(AppRoot::find("", file(script)).release(), "") << script;
   }
 }
 

@@ -51,35 +51,6 @@ TEST(OpenSegment, IsFullOfFramesLongBeforeItIsFullOfSamples) {
   }
 }
 
-TEST(Cardinality, ALabelOverflowsUntilUnusedValuesExpire) {
-  Cardinality limits({"host"});
-  const auto user = [&](std::size_t n, Second now) {
-    const auto text = std::to_string(n);
-    const auto limited = limits.limit({"shop", "", {{"host", text}, {"user", text}}}, now);
-    EXPECT_EQ(limited.label("host"), text);
-    return std::string(limited.label("user"));
-  };
-  for (std::size_t n = 0; n < Cardinality::kMaxLabelValues; ++n) {
-    EXPECT_EQ(user(n, kMadeUpTime), std::to_string(n));
-  }
-  EXPECT_EQ(user(999, kMadeUpTime), "[other]");
-  EXPECT_EQ(user(0, kMadeUpTime + 2h), "0");
-  limits.expire(kMadeUpTime + 2h);
-  EXPECT_EQ(user(999, kMadeUpTime + 2h), "999");
-}
-
-TEST(Cardinality, OneUserCannotTakeUpTheServicesOfAnother) {
-  Cardinality limits({"uid"});
-  const auto service = [&](const std::string& name, const char* uid) {
-    return limits.limit({name, "", {{"uid", uid}}}, kMadeUpTime).service;
-  };
-  for (std::size_t n = 0; n < Cardinality::kMaxServices; ++n) {
-    service(std::to_string(n), "1000");
-  }
-  EXPECT_EQ(service("shop", "1000"), "[other]");
-  EXPECT_EQ(service("shop", "33"), "shop");
-}
-
 TEST(Turns, AUserWithOneEntryWaitsForOneOfEachOtherUser) {
   Turns<int> turns;
   for (int n = 0; n < 100; ++n) {

@@ -23,6 +23,18 @@ switch ($_GET['do'] ?? 'nothing') {
         compute(20);
         hotframe_route('checkout');
         break;
+    case 'named-late':
+        // Samples of this request have left by the time that the file is gone.
+        while (file_exists($_GET['file'])) {
+            usleep(1000);
+        }
+        hotframe_label('step', 'last');
+        justBeforeTheName();
+        hotframe_route('checkout');
+        break;
+    case 'redirect':
+        header('Location: /login');
+        break;
     case 'finish':
         echo getmypid();
         fastcgi_finish_request();

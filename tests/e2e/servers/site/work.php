@@ -26,3 +26,10 @@ function stuck(string $in, string $file): void
         preg_match('/^(a|aa)+$/', str_repeat('a', 80) . 'b'); // preg_match
     }
 }
+
+function justBeforeTheName(): void
+{
+    for ($i = 0; $i < 10; $i++) {
+        usleep(1000);
+    }
+}

@@ -1,0 +1,2 @@
+add_executable(name_routes name_routes.cc)
+target_link_libraries(name_routes PRIVATE hotframe_framing)
