@@ -11,7 +11,8 @@ class AppRoot {
   // Leaves paths as they are.
   AppRoot() = default;
   // `script` is a real path. Without a `configured` folder, the root is the nearest folder above
-  // the script with a composer.json. Looks at the file system, so not for the application's thread.
+  // the script with a composer.json, or else the one that looks like a release's.
+  // Looks at the file system, so not for the application's thread.
   static AppRoot find(std::string_view configured, std::string_view script);
 
   // The folder's own name, which a deploy by symlink changes. Empty if there is no root.

@@ -13,6 +13,7 @@ TextTable callersTable(const CallersAnswer& answer);
 
 // "Cart::total (src/Cart.php:12): 1.20s, 45.0% of all, of which 300ms is its own"
 std::string functionHeadline(const FunctionAnswer& answer);
+std::string linesHeadline(const LinesAnswer& answer);
 
 // "80% in md5, 10% in [gc]"
 std::string mostlyIn(const std::vector<Callee>& parts, double whole);

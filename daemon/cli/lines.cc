@@ -29,7 +29,7 @@ std::string detailOfLine(const LineRow& row) {
 }
 
 void renderLines(const LinesAnswer& answer) {
-  printLine(functionHeadline(answer));
+  printLine(linesHeadline(answer));
   printLine("");
   linesTable(answer).print();
   if (!answer.sourceNote.empty()) {
@@ -51,6 +51,22 @@ std::string functionHeadline(const FunctionAnswer& answer) {
                      formatAmount(function.totalSeconds, answer.unit),
                      percent(function.totalSeconds, answer.profileSeconds),
                      formatAmount(answer.selfSeconds, answer.unit));
+}
+
+// A line's self time includes the internal functions that it calls, so here the function's does
+// too.
+std::string linesHeadline(const LinesAnswer& answer) {
+  FunctionAnswer whole = answer;
+  double inside = 0;
+  for (const auto& row : answer.rows) {
+    for (const auto& callee : row.inside) {
+      inside += callee.selfSeconds;
+    }
+  }
+  whole.selfSeconds += inside;
+  return functionHeadline(whole) +
+         (inside > 0 ? ", of which " + formatAmount(inside, answer.unit) + " in internal functions"
+                     : "");
 }
 
 LinesAnswer askLines(Parameters parameters) {

@@ -69,7 +69,7 @@ class LiveTop {
     const auto source = askLines(question);
     question.remove("source-root");
     const auto neighbours = fromJson<CallersAnswer>(ask("callers", callers, question));
-    headline_ = functionHeadline(source);
+    headline_ = linesHeadline(source);
     status_ = !source.sourceNote.empty() || source.rows.empty() ? source.sourceNote : source.note;
     page_ = linesTable(source).lines();
     page_.resize(page_.empty() ? 0 : page_.size() + 1);

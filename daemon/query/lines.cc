@@ -21,35 +21,65 @@ struct LineWeights {
   std::map<std::pair<std::string_view, std::string_view>, std::uint32_t> rowsOfCalls;
 };
 
-// The lines of two releases do not mix. This gives the first line in the one that ran later.
-std::uint32_t newestFirstLine(const Profile& profile, const std::vector<bool>& isChosen) {
-  const auto& dictionary = profile.dictionary;
-  std::vector<FunctionId> versionIn(dictionary.stacks.size());
-  for (std::uint32_t i = 1; i < versionIn.size(); ++i) {
-    const auto& frame = dictionary.stacks[StackId{i}];
-    versionIn[i] =
-        isChosen[indexOf(frame.function)] ? frame.function : versionIn[indexOf(frame.caller)];
-  }
-  std::map<std::uint32_t, Period> periods;
-  for (const auto& sample : profile.records.samples) {
-    if (const auto version = versionIn[indexOf(sample.stack)]; version != FunctionId{}) {
-      periods[dictionary.functions[version].firstLine].include(sample.time);
-    }
-  }
-  const auto newest = std::max_element(periods.begin(), periods.end(), [](auto& a, auto& b) {
-    return std::tie(a.second.last, a.second.first) < std::tie(b.second.last, b.second.first);
-  });
-  return newest == periods.end() ? 0 : newest->first;
+// The lines of two releases do not mix, even where the function begins on the same one.
+struct FunctionVersion {
+  std::string_view release;
+  std::uint32_t firstLine = 0;
+
+  // A higher number is a later release, which decides between two that ran at the same time.
+  auto order() const { return std::tuple(release.size(), release, firstLine); }
+  bool operator<(const FunctionVersion& other) const { return order() < other.order(); }
+};
+
+bool hasSeveralReleases(const Source& source, const Selector& selector) {
+  const auto found = source.aggregate(selector.withAllSamples(),
+                                      {.contexts = true, .hosts = false, .histograms = false});
+  const auto& samples = found.profile.records.samples;
+  const auto releaseOf = [&](const Sample& sample) {
+    return found.profile.dictionary.contexts[sample.context].label("release");
+  };
+  return std::ranges::adjacent_find(samples, std::not_equal_to(), releaseOf) != samples.end();
 }
 
-// Leaves only the newest version chosen, and makes the answer's totals those of that one.
-void keepNewestVersion(const Profile& profile, const Unit& unit, std::vector<bool>& isChosen,
+// When each version of the chosen function ran.
+std::map<FunctionVersion, Period> versionsIn(const Profile& profile,
+                                             const std::vector<bool>& isChosen) {
+  const auto& dictionary = profile.dictionary;
+  std::vector<FunctionId> functionIn(dictionary.stacks.size());
+  for (std::uint32_t i = 1; i < functionIn.size(); ++i) {
+    const auto& frame = dictionary.stacks[StackId{i}];
+    functionIn[i] =
+        isChosen[indexOf(frame.function)] ? frame.function : functionIn[indexOf(frame.caller)];
+  }
+  std::map<FunctionVersion, Period> periods;
+  for (const auto& sample : profile.records.samples) {
+    if (const auto function = functionIn[indexOf(sample.stack)]; function != FunctionId{}) {
+      periods[{dictionary.contexts[sample.context].label("release"),
+               dictionary.functions[function].firstLine}]
+          .include(sample.time);
+    }
+  }
+  return periods;
+}
+
+// Leaves only the version that ran last, and makes the answer's totals those of that one.
+void keepNewestVersion(Profile& profile, const Unit& unit, std::vector<bool>& isChosen,
                        LinesAnswer& answer) {
   const auto& dictionary = profile.dictionary;
-  answer.function.line = newestFirstLine(profile, isChosen);
+  const auto versions = versionsIn(profile, isChosen);
+  if (versions.size() < 2) {
+    return;
+  }
+  const FunctionVersion newest =
+      std::ranges::max_element(versions, {}, [](const auto& version) {
+        return std::tuple(version.second.last, version.second.first, version.first.order());
+      })->first;
+  std::erase_if(profile.records.samples, [&](const Sample& sample) {
+    return dictionary.contexts[sample.context].label("release") != newest.release;
+  });
+  answer.function.line = newest.firstLine;
   for (std::uint32_t i = 1; i < isChosen.size(); ++i) {
-    isChosen[i] =
-        isChosen[i] && dictionary.functions[FunctionId{i}].firstLine == answer.function.line;
+    isChosen[i] = isChosen[i] && dictionary.functions[FunctionId{i}].firstLine == newest.firstLine;
   }
   std::vector<std::uint32_t> rowOf(dictionary.stacks.size());
   for (std::uint32_t i = 1; i < rowOf.size(); ++i) {
@@ -62,10 +92,12 @@ void keepNewestVersion(const Profile& profile, const Unit& unit, std::vector<boo
   const double total = unit.amount(totalsByRow(dictionary, rowOf, inclusiveWeights(profile), 2)[1]);
   answer.otherVersionsSeconds = std::max(0.0, answer.function.totalSeconds - total);
   answer.function.totalSeconds = total;
-  answer.note = fmt::format(
-      "this is the newest version of the function; {} in others, which begin on other lines, is "
-      "left out: choose one with --until or --label release=NAME",
-      formatAmount(answer.otherVersionsSeconds, unit.name));
+  answer.note = joinNotes(
+      fmt::format("this is the newest version of the function{}; {} in others, whose lines may "
+                  "differ, is left out: choose one with --until or --label release=NAME",
+                  newest.release.empty() ? "" : ", in release " + quote(newest.release),
+                  formatAmount(answer.otherVersionsSeconds, unit.name)),
+      answer.note);
 }
 
 std::vector<LineRow> rowsOfLines(const Profile& profile, const Unit& unit,
@@ -78,7 +110,11 @@ std::vector<LineRow> rowsOfLines(const Profile& profile, const Unit& unit,
   std::vector<std::uint32_t> lineRowOf(builtIn.size());
   std::vector<std::uint32_t> callRowOf(builtIn.size());
   std::uint32_t rowCount = 1;
+  const auto inclusive = inclusiveWeights(profile);
   for (std::uint32_t i = 1; i < lineOf.size(); ++i) {
+    if (inclusive[i] == Duration{}) {
+      continue;  // of a release that is left out
+    }
     const auto& frame = dictionary.stacks[StackId{i}];
     const auto& function = dictionary.functions[frame.function];
     auto* const above = lineOf[indexOf(frame.caller)];
@@ -108,7 +144,6 @@ std::vector<LineRow> rowsOfLines(const Profile& profile, const Unit& unit,
     }
   }
 
-  const auto inclusive = inclusiveWeights(profile);
   const auto lineTotals = totalsByRow(dictionary, lineRowOf, inclusive, rowCount);
   const auto callTotals = totalsByRow(dictionary, callRowOf, inclusive, rowCount);
   std::vector<LineRow> rows;
@@ -134,13 +169,16 @@ LinesAnswer lines(const Source& source, const Parameters& parameters) {
   if (!chosen) {
     return answer;
   }
-  const auto [profile, partial] =
-      chosen->versions > 1
-          ? aggregateOverTime(source, chosen->selector, {.stacks = true}, kStretches)
-          : source.aggregate(chosen->selector, {.stacks = true});
+  const bool releases = !chosen->file.empty() && hasSeveralReleases(source, chosen->selector);
+  const bool mayHaveMoved = releases || chosen->versions > 1;
+  const Grouping grouping{
+      .stacks = true, .contexts = releases, .hosts = false, .histograms = false};
+  auto [profile, partial] = mayHaveMoved
+                                ? aggregateOverTime(source, chosen->selector, grouping, kStretches)
+                                : source.aggregate(chosen->selector, grouping);
   answer.partial = answer.partial || partial;
   auto isChosen = chosen->in(profile.dictionary);
-  if (chosen->versions > 1) {
+  if (mayHaveMoved) {
     keepNewestVersion(profile, source.unit(), isChosen, answer);
   }
   answer.rows = rowsOfLines(profile, source.unit(), isChosen);
