@@ -38,8 +38,8 @@ def test_real_libraries_look_as_they_do_to_an_exact_sampler(library, mode):
     reference, second, ours = stacks["reference"], stacks["second reference"], stacks["hotframe"]
 
     with statistically():
-        assert overlap(ours, reference, frames=1) >= overlap(second, reference, frames=1) - 0.15
-        assert overlap(ours, reference) >= overlap(second, reference) - 0.2
+        assert overlap(ours, reference, frames=1) >= overlap(second, reference, frames=1) - 0.05
+        assert overlap(ours, reference) >= overlap(second, reference) - 0.06
         assert share(ours, "[unresolved]") < 0.01
 
 

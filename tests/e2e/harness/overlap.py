@@ -17,6 +17,14 @@ def read_excimer(path: Path) -> Stacks:
     return parse_folded(re.sub(r"\{closure:([^;]*)\((\d+)\)\}", r"{closure:\1:\2}", path.read_text()))
 
 
+def by_line_alone(stacks: Stacks) -> Stacks:
+    """The other samplers do not tell the closures of one line apart."""
+    merged: Stacks = Counter()
+    for stack, weight in stacks.items():
+        merged[tuple(re.sub(r"#\d+\}", "}", name) for name in stack)] += weight
+    return merged
+
+
 def sample_together(
     library: str, mode: str, seconds: float, microseconds: int, excimer: str | None = None, **env: str
 ) -> dict[str, Stacks]:
@@ -33,7 +41,7 @@ def sample_together(
         return {
             "reference": read_reference(folder / "reference"),
             "second reference": read_reference(folder / "second-reference"),
-            "hotframe": recording.php_stacks("--label", "phase=measured"),
+            "hotframe": by_line_alone(recording.php_stacks("--label", "phase=measured")),
             **({"Excimer": read_excimer(folder / "excimer")} if excimer else {}),
         }
 
