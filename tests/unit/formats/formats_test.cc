@@ -214,7 +214,8 @@ TEST(Tracks, HoldEachStacksWeightOnceAndInOrderOfTime) {
   EXPECT_TRUE(rc::check([](unsigned seed, bool timed) {
     Excerpt excerpt{.profile = madeUpProfile(seed), .start = kMadeUpTime, .step = timed ? 1s : 0s};
     std::map<StackId, Duration::rep> expected;
-    auto& [samples, losses, totals, requests] = excerpt.profile.records;
+    auto& samples = excerpt.profile.records.samples;
+    auto& requests = excerpt.profile.records.requests;
     for (std::size_t i = 0; auto& sample : samples) {
       sample.time += 1s * (timed ? i % 3 : 0);
       expected[sample.stack] += sample.weight.count();
