@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <optional>
 
+#include "agent/core/label_set.h"
+#include "proto/cut_text.h"
 #include "proto/route_shape.h"
 
 namespace hotframe::agent {
@@ -88,6 +90,20 @@ std::optional<fs::path> releaseFolderAbove(const fs::path& script) {
   return named;
 }
 
+// Folders inside a site have an index.php too, as WordPress's do, so it is the last in a row.
+std::optional<fs::path> siteFolderAbove(const fs::path& script) {
+  std::optional<fs::path> site;
+  for (fs::path folder = script.parent_path(); folder.has_relative_path();
+       folder = folder.parent_path()) {
+    if (hasFrontPage(folder)) {
+      site = folder;
+    } else if (site) {
+      break;
+    }
+  }
+  return site;
+}
+
 // After a deploy, workers go on running the old release until their caches expire, and the symlink
 // no longer says where that is. It is the folder that differs from the link's target only in the
 // name of the release.
@@ -118,7 +134,12 @@ AppRoot AppRoot::find(std::string_view configured, std::string_view script) {
   if (configured.empty()) {
     std::optional<fs::path> folder = composerFolderAbove(script);
     folder = folder ? folder : releaseFolderAbove(script);
-    return folder ? AppRoot(*folder) : AppRoot();
+    if (folder) {
+      return AppRoot(*folder);
+    }
+    AppRoot site(siteFolderAbove(script).value_or("/"));
+    site.isSite_ = true;
+    return site.prefix_.empty() ? AppRoot() : site;
   }
   const fs::path real = realPathOf(configured);
   // PHP names files by their real paths, so none would lie under a folder that does not resolve.
@@ -127,7 +148,7 @@ AppRoot AppRoot::find(std::string_view configured, std::string_view script) {
 
 std::string_view AppRoot::release() const {
   const std::string_view folder = std::string_view(prefix_).substr(0, prefix_.size() - 1);
-  return folder.substr(folder.rfind('/') + 1);
+  return cutText(isSite_ ? folder : folder.substr(folder.rfind('/') + 1), LabelSet::kMaxBytes);
 }
 
 std::string AppRoot::relative(std::string_view text) const {

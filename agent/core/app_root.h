@@ -11,11 +11,13 @@ class AppRoot {
   // Leaves paths as they are.
   AppRoot() = default;
   // `script` is a real path. Without a `configured` folder, the root is the nearest folder above
-  // the script with a composer.json, or else the one that looks like a release's.
+  // the script with a composer.json, or else the one that looks like a release's, or else
+  // the site's, which has its index.php.
   // Looks at the file system, so not for the application's thread.
   static AppRoot find(std::string_view configured, std::string_view script);
 
-  // The folder's own name, which a deploy by symlink changes. Empty if there is no root.
+  // The folder's own name, which a deploy by symlink changes. A site's is its whole path, which
+  // also tells where its source is. Empty if there is no root.
   std::string_view release() const;
   // Takes the root off a path, or off the paths inside a name such as {closure:/app/a.php:3}.
   std::string relative(std::string_view text) const;
@@ -26,6 +28,7 @@ class AppRoot {
   explicit AppRoot(const std::string& folder) : prefix_(folder == "/" ? "" : folder + "/") {}
 
   std::string prefix_;
+  bool isSite_ = false;
 };
 
 }  // namespace hotframe::agent

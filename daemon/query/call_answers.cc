@@ -21,7 +21,8 @@ void members(LineRow& a, auto& f) {
 
 void members(LinesAnswer& a, auto& f) {
   members(static_cast<FunctionAnswer&>(a), f);
-  f("other_versions_seconds", a.otherVersionsSeconds)("source_note", a.sourceNote)("rows", a.rows);
+  f("other_versions_seconds", a.otherVersionsSeconds)("release", a.release);
+  f("source_note", a.sourceNote)("rows", a.rows);
 }
 
 void members(CallersAnswer& a, auto& f) {

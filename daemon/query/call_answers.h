@@ -34,6 +34,7 @@ struct LineRow {
 struct LinesAnswer : FunctionAnswer {
   // In earlier releases, where the function began on another line.
   double otherVersionsSeconds = 0;
+  std::string release;
   std::vector<LineRow> rows;  // in the order of the source
   std::string sourceNote;     // why there is no source
 };

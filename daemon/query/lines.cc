@@ -1,6 +1,8 @@
 // One function's time, line by line.
 #include <fmt/core.h>
 
+#include <set>
+
 #include "daemon/query/chosen_function.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
@@ -31,14 +33,14 @@ struct FunctionVersion {
   bool operator<(const FunctionVersion& other) const { return order() < other.order(); }
 };
 
-bool hasSeveralReleases(const Source& source, const Selector& selector) {
+std::set<std::string> releasesIn(const Source& source, const Selector& selector) {
   const auto found = source.aggregate(selector.withAllSamples(),
                                       {.contexts = true, .hosts = false, .histograms = false});
-  const auto& samples = found.profile.records.samples;
-  const auto releaseOf = [&](const Sample& sample) {
-    return found.profile.dictionary.contexts[sample.context].label("release");
-  };
-  return std::ranges::adjacent_find(samples, std::not_equal_to(), releaseOf) != samples.end();
+  std::set<std::string> releases;
+  for (const auto& sample : found.profile.records.samples) {
+    releases.emplace(found.profile.dictionary.contexts[sample.context].label("release"));
+  }
+  return releases;
 }
 
 // When each version of the chosen function ran.
@@ -67,13 +69,17 @@ void keepNewestVersion(Profile& profile, const Unit& unit, std::vector<bool>& is
                        LinesAnswer& answer) {
   const auto& dictionary = profile.dictionary;
   const auto versions = versionsIn(profile, isChosen);
-  if (versions.size() < 2) {
+  if (versions.empty()) {
     return;
   }
   const FunctionVersion newest =
       std::ranges::max_element(versions, {}, [](const auto& version) {
         return std::tuple(version.second.last, version.second.first, version.first.order());
       })->first;
+  answer.release = newest.release.empty() ? answer.release : newest.release;
+  if (versions.size() == 1) {
+    return;
+  }
   std::erase_if(profile.records.samples, [&](const Sample& sample) {
     return dictionary.contexts[sample.context].label("release") != newest.release;
   });
@@ -169,7 +175,10 @@ LinesAnswer lines(const Source& source, const Parameters& parameters) {
   if (!chosen) {
     return answer;
   }
-  const bool releases = !chosen->file.empty() && hasSeveralReleases(source, chosen->selector);
+  const auto all =
+      chosen->file.empty() ? std::set<std::string>() : releasesIn(source, chosen->selector);
+  const bool releases = all.size() > 1;
+  answer.release = all.size() == 1 ? *all.begin() : "";
   const bool mayHaveMoved = releases || chosen->versions > 1;
   const Grouping grouping{
       .stacks = true, .contexts = releases, .hosts = false, .histograms = false};

@@ -108,7 +108,11 @@ void addSource(LinesAnswer& answer, const std::optional<std::string>& sourceRoot
     return;
   }
   const auto& file = answer.function.file;
-  const auto text = findSource(answer.function, root);
+  // A site that is deployed in place has its folder for a release.
+  auto text = !root && answer.release.starts_with('/')
+                  ? readSource(fs::path(answer.release) / file, std::nullopt)
+                  : std::nullopt;
+  text = text ? text : findSource(answer.function, root);
   if (!text) {
     answer.sourceNote = fmt::format("no source for {} {}: point --source-root at a checkout",
                                     quote(file), root ? "in " + quote(root->native()) : "here");

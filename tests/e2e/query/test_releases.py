@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from harness import php_command, wait_until
 
 PROGRAM = """<?php
@@ -27,13 +29,15 @@ def test_lines_shows_the_newest_release_even_if_the_function_begins_on_the_same_
     assert (older["total_seconds"], older["note"]) == (0.3, "")
 
 
-def test_a_deploy_into_a_new_folder_needs_no_root_and_no_composer(daemon):
-    for release, added in ("r1", ""), ("r2", "    // A new line\n"):
-        script = daemon.folder / release / "app.php"
+@pytest.mark.parametrize(("folders", "name"), [(["r1", "r2"], "app.php"), (["autumn", "winter"], "index.php")])
+def test_a_deploy_into_a_new_folder_needs_no_root_and_no_composer(daemon, folders, name):
+    for folder, added in zip(folders, ["", "    // A new line\n"]):
+        script = daemon.folder / folder / name
         script.parent.mkdir()
         script.write_text(PROGRAM % added)
         subprocess.run([*php_command(), script], env=daemon.env(), check=True)
+        release = script.parent if name == "index.php" else folder
         wait_until(lambda: daemon.query("top", "--label", f"release={release}", "--focus", "usleep")["samples"] > 0)
-    assert [row["file"] for row in daemon.query("top")["rows"] if row["name"] == "work"] == ["app.php"]
-    lines = {row["line"] for row in daemon.query("lines", "work")["rows"] if row["inside"]}
-    assert lines == {4}
+    assert [row["file"] for row in daemon.query("top")["rows"] if row["name"] == "work"] == [name]
+    [row] = [row for row in daemon.query("lines", "work")["rows"] if row["inside"]]
+    assert (row["line"], row["source"]) == (4, "    usleep(50000);" if name == "index.php" else None)

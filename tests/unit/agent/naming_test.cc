@@ -176,8 +176,16 @@ TEST_F(AppRootTest, WithoutComposerItIsTheFolderOfARelease) {
     EXPECT_EQ(root.release(), release);
     EXPECT_EQ(root.relative(path), script);
   }
-  for (const char* script : {"www/html/index.php", "2024/blog/index.php", "user1/run.php"}) {
-    EXPECT_EQ(AppRoot::find("", file(script)).release(), "") << script;
+  EXPECT_EQ(AppRoot::find("", file("user1/run.php")).release(), "");
+}
+
+TEST_F(AppRootTest, OtherwiseItIsTheFolderOfTheSite) {
+  const fs::path site = fs::path(file("2024/blog/index.php")).parent_path();
+  file("2024/blog/wp-admin/index.php");
+  for (const char* script : {"index.php", "wp-admin/admin-ajax.php", "tools/deep/cron.php"}) {
+    const std::string path = file((fs::path("2024/blog") / script).native());
+    EXPECT_EQ(AppRoot::find("", path).release(), site.native());
+    EXPECT_EQ(AppRoot::find("", path).relative(path), script);
   }
 }
 
