@@ -263,8 +263,12 @@ class Ingest::Loop final : private Connection::Owner {
   void makeRoom() {
     const auto most = std::ranges::max_element(
         intake_.users, {}, [](const auto& user) { return user.second.connections; });
-    const auto oldest =
-        std::ranges::find(links_, most->first, [](const Link& link) { return link.peer.uid; });
+    const auto isTheirs = [&](const Link& link) { return link.peer.uid == most->first; };
+    // A connection that only gives JIT symbols takes them with it, so those go last.
+    auto oldest = std::find_if(links_.begin(), links_.end(), [&](Link& link) {
+      return isTheirs(link) && link.connection.session().hasSampled();
+    });
+    oldest = oldest != links_.end() ? oldest : std::ranges::find_if(links_, isTheirs);
     if (intake_.counters.displaced++ == 0) {
       logWarning("descriptors are short, so agents must take turns: raise the daemon's hard limit");
     }
