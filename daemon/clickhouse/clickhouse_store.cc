@@ -1,5 +1,7 @@
 #include "daemon/clickhouse/clickhouse_store.h"
 
+#include <fmt/core.h>
+
 #include "daemon/clickhouse/cluster_source.h"
 #include "daemon/clickhouse/maintainer.h"
 #include "daemon/clickhouse/sql.h"
@@ -65,6 +67,15 @@ class ShardedStore final : public ClickHouseStore {
       fresh += writers_[shard].store(std::move(share));
     }
     return fresh;
+  }
+
+  bool hasHeardFrom(const std::string& storeId) override {
+    const auto sql = fmt::format(
+        "SELECT 1 FROM ({} UNION ALL SELECT origin, sequence FROM origins) "
+        "WHERE position(origin, {}) = 1 LIMIT 1",
+        selectSequences(0), literal(storeId));
+    return std::ranges::any_of(
+        shards_, [&](Shard& shard) { return shard.server().select(sql, 6 * kBrief).more(); });
   }
 
   void setForwarding(bool on) override {

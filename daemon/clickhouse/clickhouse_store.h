@@ -27,6 +27,9 @@ class ClickHouseStore : public Store {
   // throw UnavailableError, some segments may be stored, and are known when they come again.
   virtual std::size_t deliver(Delivery delivery) = 0;
 
+  // Whether segments of that store have come here. Every shard has to be up.
+  virtual bool hasHeardFrom(const std::string& storeId) = 0;
+
   virtual void setLogin(const Login& login) = 0;
 };
 

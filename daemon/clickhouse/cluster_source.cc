@@ -144,20 +144,21 @@ std::chrono::seconds ClusterSource::resolution(Second since, Second until) const
   return stepOf(coarsest);
 }
 
+// A report that a wrong clock dated in the future must not hide the later ones.
 std::vector<HostRecord> ClusterSource::hosts() const {
   const auto sql = fmt::format(
-      "SELECT host, max(saved_ns), argMax(report, saved_ns) FROM hosts "
-      "WHERE toUInt32(last_contact) >= {} AND toUInt32(last_contact) < {} GROUP BY host",
-      horizon().time_since_epoch().count(),
-      // A report that a wrong clock dated would otherwise hide all later ones.
-      (currentSecond() + std::chrono::hours(1)).time_since_epoch().count());
+      "SELECT host, toUInt32(last_contact) < {} AS past, max(saved_ns), argMax(report, saved_ns) "
+      "FROM hosts WHERE toUInt32(last_contact) >= {} GROUP BY host, past",
+      (currentSecond() + std::chrono::hours(1)).time_since_epoch().count(),
+      horizon().time_since_epoch().count());
+  using Report = std::tuple<std::uint8_t, Time, std::string>;
   std::string outage;
-  std::map<std::string, std::pair<Time, std::string>> latest;
+  std::map<std::string, Report> latest;
   for (auto& rows : askEach(shards_, outage, [&](Server& server) { return server.select(sql); })) {
     while (rows.more()) {
       auto& known = latest[rows.get<std::string>()];
-      std::pair<Time, std::string> report;
-      rows.read(report.first, report.second);
+      Report report;
+      std::apply([&](auto&... columns) { rows.read(columns...); }, report);
       known = std::max(known, report);
     }
   }
@@ -167,7 +168,7 @@ std::vector<HostRecord> ClusterSource::hosts() const {
   std::vector<HostRecord> records;
   records.reserve(latest.size());
   for (const auto& [host, report] : latest) {
-    records.push_back({host, secondOf(report.first), report.second});
+    records.push_back({host, secondOf(std::get<Time>(report)), std::get<std::string>(report)});
   }
   return records;
 }

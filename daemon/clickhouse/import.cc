@@ -71,6 +71,10 @@ Imported importStore(const std::string& folder, Second since, ClickHouseStore& t
   }
   const auto source =
       openSqliteStore(folder, {}, {.time = std::chrono::hours(1), .bytes = std::size_t{8} << 30});
+  if (target.hasHeardFrom(source->id())) {
+    throw std::runtime_error(
+        quote(folder) + " has forwarded its data, which is here already and would count twice");
+  }
   target.deliver({.segments = lastReceived(journal)});
   target.deliver({.hosts = source->hosts()});
 

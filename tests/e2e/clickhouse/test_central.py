@@ -235,3 +235,6 @@ def test_an_import_can_be_interrupted_and_counts_once(clickhouse, database):
         # The host's own origin is known, in case it sends its last batch again.
         origins = clickhouse.sql("SELECT origin FROM commits ARRAY JOIN origins AS origin", database)
         assert any(origin.startswith(host.query("status")["store"]["id"]) for (origin,) in origins)
+        host.stop()
+        twice = subprocess.run([*command[:-1], host.store], capture_output=True, text=True)
+        assert twice.returncode == 1 and "would count twice" in twice.stderr

@@ -160,6 +160,15 @@ TEST_F(BothStores, GoOnRollingUpAfterAClockThatWasAhead) {
   }
 }
 
+TEST_F(BothStores, ListAHostsLastReportAfterOneFromTheFuture) {
+  for (const auto time : {later_ + 900h, currentSecond()}) {
+    for (Inbox* store : std::vector<Inbox*>{sqlite_.get(), clickhouse_.get()}) {
+      store->receive({"web", time, "report"}, {});
+    }
+    EXPECT_EQ(clickhouse_->hosts(), sqlite_->hosts());
+  }
+}
+
 TEST_F(BothStores, SayThatAnAnswerLacksNames) {
   receiveRound(kMadeUpTime);
   for (auto& shard : shards_) {
