@@ -259,7 +259,7 @@ class Ingest::Loop final : private Connection::Owner {
   }
 
   // Agents take turns when descriptors are short: the oldest connection of the user who has most
-  // ends. That loses nothing, since it is read to its end, and its agent keeps the rest.
+  // ends. It is read to its end first, and its agent connects again.
   void makeRoom() {
     const auto most = std::ranges::max_element(
         intake_.users, {}, [](const auto& user) { return user.second.connections; });
@@ -269,6 +269,10 @@ class Ingest::Loop final : private Connection::Owner {
       return isTheirs(link) && link.connection.session().hasSampled();
     });
     oldest = oldest != links_.end() ? oldest : std::ranges::find_if(links_, isTheirs);
+    // Each turn costs an agent its dictionaries. Those that wait can write meanwhile.
+    if (CodeTime::clock::now() - oldest->connected < 1s) {
+      return;
+    }
     if (intake_.counters.displaced++ == 0) {
       logWarning("descriptors are short, so agents must take turns: raise the daemon's hard limit");
     }

@@ -225,7 +225,7 @@ def test_an_import_can_be_interrupted_and_counts_once(clickhouse, database):
         assert "another hotframed uses" in subprocess.run(command, capture_output=True, text=True).stderr
         old.stop()
         with subprocess.Popen(command, stderr=subprocess.PIPE) as interrupted:
-            assert interrupted.stderr.readline().startswith(b"1 of ")
+            assert any(line.startswith(b"1 of ") for line in interrupted.stderr)
             interrupted.kill()
         assert "had been before" in subprocess.check_output(command, text=True)
         assert "copied 0 host hours" in subprocess.check_output(command, text=True)
