@@ -52,7 +52,7 @@ StateProbe::StateProbe()
       schedstat_(openForReading("/proc/thread-self/schedstat")) {
   pthread_getcpuclockid(pthread_self(), &cpuClock_);
   lastCpu_ = readClock(cpuClock_);
-  queuedCharged_ = readTimeQueued().value_or(0ns);
+  queuedCharged_ = lastQueued_ = readTimeQueued().value_or(0ns);
 }
 
 StateProbe::Reading StateProbe::measure(Nanos busyTime, Nanos interval,
@@ -61,7 +61,10 @@ StateProbe::Reading StateProbe::measure(Nanos busyTime, Nanos interval,
   const Nanos cpu = readClock(cpuClock_);
   const Nanos consumed = cpu - std::exchange(lastCpu_, cpu);
   const Nanos offCpu = busyTime - std::exchange(lastBusyTime_, busyTime) - consumed;
-  if (consumed == 0ns && asleep_) {
+  // A thread that has not run since it was asleep still is, unless it woke and found no core.
+  const bool watchful = watchfulTicks_ > 0;
+  watchfulTicks_ -= watchful ? 1 : 0;
+  if (consumed == 0ns && asleep_ && !(watchful && readStat().value_or(Stat{}).wantsCore)) {
     return {.state = ThreadState::kBlocked, .ranSinceLastTick = false};
   }
   const bool wasAsleep = std::exchange(asleep_, false);
@@ -86,12 +89,18 @@ StateProbe::Reading StateProbe::measureExactly(const Period& period) noexcept {
   if (heldUp > kLongestQueue) {
     return {ThreadState::kBlocked};  // stopped or frozen
   }
-  if (readClock(cpuClock_) != lastCpu_) {
-    return {.state = ThreadState::kCpu, .runnable = heldUp, .runsOnAnotherCore = true};
-  }
+  const bool runsOnAnotherCore = readClock(cpuClock_) != lastCpu_;
   // The allowance is what a tick itself takes from a thread on the same core.
   if (offCpu < std::min<Nanos>(40us, weight / 25)) {
-    return {ThreadState::kCpu};
+    return {.state = ThreadState::kCpu, .runsOnAnotherCore = runsOnAnotherCore};
+  }
+  // Where cores are short, the ticker's own waking decides who runs at a tick. So the kernel's
+  // counts divide the time, and not the state at this instant.
+  const Nanos notComputing = std::min(offCpu, weight);
+  if (runsOnAnotherCore) {
+    return {.state = ThreadState::kCpu,
+            .runnable = chargeQueued(weight, heldUp, notComputing).value_or(heldUp),
+            .runsOnAnotherCore = true};
   }
 
   const std::optional<Stat> stat = readStat();
@@ -101,27 +110,37 @@ StateProbe::Reading StateProbe::measureExactly(const Period& period) noexcept {
   }
   if (!stat->wantsCore) {
     asleep_ = true;
-    return {ThreadState::kBlocked};
+    return {ThreadState::kBlocked, chargeQueued(weight, 0ns, notComputing).value_or(0ns)};
   }
-  if (consumed == 0ns || stat->core != sched_getcpu()) {
+  // The kernel counts a wait when it is over, so it knows nothing of this one yet.
+  if (consumed == 0ns) {
     queuedCharged_ += weight;
     return {ThreadState::kRunnable};
   }
+  if (stat->core != sched_getcpu()) {
+    queuedCharged_ += notComputing;
+    return {ThreadState::kCpu, notComputing};
+  }
   // If it wants the ticker's own core, the ticker may be all that keeps it waiting.
-  return {ThreadState::kCpu, std::max(heldUp, timeQueued(weight, weight - consumed))};
+  return {ThreadState::kCpu, chargeQueued(weight, heldUp, notComputing).value_or(notComputing)};
 }
 
 // The time in which the thread did not compute was spent either queued or asleep, and only the
 // kernel's total of queued time can tell which.
-Nanos StateProbe::timeQueued(Nanos weight, Nanos notComputing) noexcept {
-  const std::optional<Nanos> total = notComputing > 0ns ? readTimeQueued() : std::nullopt;
+std::optional<Nanos> StateProbe::chargeQueued(Nanos weight, Nanos least, Nanos most) noexcept {
+  constexpr Nanos kContended = 500us;
+  constexpr std::uint32_t kWatchfulTicks = 100;
+  const std::optional<Nanos> total = readTimeQueued();
   if (!total) {
-    return notComputing;
+    return std::nullopt;
   }
-  // The kernel counts a wait when it is over, so the two may differ by about a time slice.
-  const Nanos slack = std::max<Nanos>(2 * weight, 10ms);
+  if (*total - std::exchange(lastQueued_, *total) > kContended) {
+    watchfulTicks_ = kWatchfulTicks;
+  }
+  // The kernel counts a wait when it is over, so the two may differ by a few time slices.
+  const Nanos slack = std::max<Nanos>(2 * weight, 20ms);
   const Nanos owed = std::clamp(*total - queuedCharged_, -slack, slack);
-  const Nanos queued = std::clamp(owed, 0ns, notComputing);
+  const Nanos queued = std::clamp(owed, least, most);
   queuedCharged_ = *total - owed + queued;
   return queued;
 }

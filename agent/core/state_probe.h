@@ -14,7 +14,7 @@ class StateProbe {
  public:
   struct Reading {
     ThreadState state;
-    // How much of a kCpu tick's weight was spent waiting for a core, in whole intervals.
+    // How much of the weight was spent waiting for a core, in whole intervals.
     Nanos runnable{};
     bool ranSinceLastTick = true;
     bool runsOnAnotherCore = false;
@@ -46,7 +46,8 @@ class StateProbe {
   Reading measureExactly(const Period& period) noexcept;
   std::optional<Stat> readStat() const noexcept;
   std::optional<Nanos> readTimeQueued() const noexcept;
-  Nanos timeQueued(Nanos weight, Nanos notComputing) noexcept;
+  // None if the kernel keeps no count.
+  std::optional<Nanos> chargeQueued(Nanos weight, Nanos least, Nanos most) noexcept;
 
   clockid_t cpuClock_{};
   Descriptor stat_;
@@ -57,6 +58,9 @@ class StateProbe {
   bool asleep_ = false;
   // The part of the kernel's count of queued time that ticks have been charged with.
   Nanos queuedCharged_{};
+  Nanos lastQueued_{};
+  // For so many ticks after the thread had to queue, it is worth asking whether it has woken.
+  std::uint32_t watchfulTicks_ = 0;
   Nanos runnableOwed_{};
 };
 

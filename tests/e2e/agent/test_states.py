@@ -57,6 +57,24 @@ def test_a_loop_that_shares_its_core_is_half_runnable_and_never_blocked(record, 
     assert sampled["blocked"] < 0.005
 
 
+@pytest.mark.parametrize(("compute", "sleep"), [(100, 0), (1, 1)])
+@pytest.mark.statistical
+def test_the_states_hold_where_cores_are_short(record, program, compute, sleep):
+    """The ticker has to queue too, and so has a thread that wakes."""
+    two_cores = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))]
+    loop = [*two_cores, *program("phases.php", 100, 0, 60)]
+    rivals = [subprocess.Popen(loop) for _ in range(8)]
+    try:
+        recording = record([*two_cores, *program("phases.php", compute, sleep, 2)])
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+    sampled, counted = shares(recording)
+    with statistically():
+        assert sampled["runnable"] == pytest.approx(counted["runnable"], abs=0.02)
+
+
 @pytest.mark.statistical
 def test_the_time_for_which_a_process_was_stopped_is_blocked(daemon, program):
     with subprocess.Popen(program("phases.php", 100, 0, 2.5), env=daemon.env()) as php:
