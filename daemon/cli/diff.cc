@@ -15,6 +15,7 @@
 namespace hotframe {
 namespace {
 
+constexpr int kUndecided = 1;
 constexpr int kOverTheLimit = 3;
 
 // What looks like neither is taken for a file, whose absence is then the error.
@@ -67,7 +68,8 @@ std::string signedAmount(double amount, const std::string& unit) {
 
 void printSides(const DiffAnswer& answer, const std::array<std::string, 2>& names) {
   const bool isTime = answer.unit == "seconds";
-  TextTable table({"", "", ">TOTAL", ">SAMPLES", ">REQUESTS", ">PER REQUEST", ">LOST", "STATES"});
+  TextTable table({"", "", ">TOTAL", ">SAMPLES", ">REQUESTS", ">FAILED", ">PER REQUEST", ">LOST",
+                   ">SPEED", "STATES"});
   for (const int i : {0, 1}) {
     const auto& side = i == 0 ? answer.base : answer.next;
     const auto number = [](std::uint64_t count) {
@@ -79,30 +81,13 @@ void printSides(const DiffAnswer& answer, const std::array<std::string, 2>& name
                                 : names[i],
                formatAmount(side.totalSeconds, answer.unit) +
                    (isTime || answer.unit == "bytes" ? "" : " " + answer.unit),
-               isTime ? number(side.samples) : "", number(side.requests),
-               answer.per == "request" ? formatSeconds(side.comparedSeconds) : "",
+               isTime ? number(side.samples) : "", number(side.requests), number(side.errors),
+               side.serviceRequests.size() == 1 ? formatSeconds(side.comparedSeconds) : "",
                side.lostSeconds > 0 ? formatSeconds(side.lostSeconds) : "",
+               side.speed ? fmt::format("{:.2f}", *side.speed) : "",
                isTime ? stateShares(side.states) : ""});
   }
   table.print();
-}
-
-// What was left out of the changes, if it is enough to matter.
-void printAllowances(const DiffAnswer& answer, const Parameters& parameters) {
-  constexpr double kNoticeable = 0.05;
-  if (answer.per == "share") {
-    printLine("The amounts of work are unknown, so shares are compared (see --per).");
-  } else if (std::abs(answer.speed - 1) > kNoticeable) {
-    printLine(fmt::format(
-        "Most code took {:.0f}% {} CPU time. That is put down to the machine (see --max-drift).",
-        100 * std::abs(answer.speed - 1), answer.speed > 1 ? "more" : "less"));
-  }
-  const auto waits = [](const SideTotals& side) {
-    return side.states.runnable > kNoticeable * side.totalSeconds;
-  };
-  if (!parameters.has("time") && (waits(answer.base) || waits(answer.next))) {
-    printLine("Time spent waiting for a core is left out (--time wall counts it).");
-  }
 }
 
 std::string remarkOn(const DiffRow& row) {
@@ -139,20 +124,28 @@ void printChanges(const DiffAnswer& answer) {
                formatAmount(row.newSeconds, answer.unit), percentile(&Latency::p50Seconds),
                percentile(&Latency::p95Seconds), percentile(&Latency::p99Seconds), row.service,
                row.name, row.name == row.file ? "" : location(row.file, row.line), remarkOn(row)},
-              row.verdict == "slower"   ? Tone::kBad
-              : row.verdict == "faster" ? Tone::kGood
-              : row.verdict == "noise"  ? Tone::kFaint
-                                        : Tone::kPlain);
+              row.verdict == "slower" || row.verdict == "failing" ? Tone::kBad
+              : row.verdict == "faster"                           ? Tone::kGood
+              : row.verdict == "noise"                            ? Tone::kFaint
+                                                                  : Tone::kPlain);
   }
   table.print();
 }
 
 void renderDiff(const DiffAnswer& answer, const Parameters& parameters) {
+  for (const auto& headline : answer.headlines) {
+    printLine(headline.text);
+  }
   if (answer.base.comparedSeconds <= 0) {
     return;
   }
+  if (!answer.headlines.empty()) {
+    printLine("");
+  }
   printSides(answer, {parameters.get("base").value_or(""), parameters.get("new").value_or("")});
-  printAllowances(answer, parameters);
+  for (const auto& remark : answer.remarks) {
+    printLine(remark);
+  }
   printLine("");
   printChanges(answer);
   if (parameters.has("noise")) {
@@ -161,8 +154,11 @@ void renderDiff(const DiffAnswer& answer, const Parameters& parameters) {
   }
   printMore(answer.changeCount, answer.rows.size(), "change");
   if (answer.noiseCount > 0) {
+    const auto none = answer.headlines.empty()
+                          ? "no change, with"
+                          : fmt::format("no single {} stands out, with", answer.by);
     printLine(fmt::format("{} {} within noise (--noise shows them)",
-                          answer.changeCount == 0 ? "no change, with" : "and",
+                          answer.changeCount == 0 ? none : "and",
                           counted(answer.noiseCount, answer.by)));
   }
 }
@@ -172,15 +168,15 @@ int runDiff(const Parameters& parameters) {
   const auto json = askDiff(parameters, sideTexts(parameters));
   show<DiffAnswer>(json, parameters, [&](const auto& answer) { renderDiff(answer, parameters); });
   const auto answer = fromJson<DiffAnswer>(json);
-  if (answer.failed) {
-    warn(fmt::format("{} added more than {} of the base's total", answer.rows.at(0).name,
-                     parameters.get("fail-over").value_or("")));
-    return kOverTheLimit;
+  if (!limit || answer.gate == "passed") {
+    return 0;
   }
-  if (limit && (answer.base.comparedSeconds <= 0 || answer.partial)) {
-    throw std::runtime_error("--fail-over cannot pass what it could not compare in full");
+  if (answer.gate.empty()) {
+    warn("the daemon is of an earlier release, whose gate does not judge the total: upgrade it");
+  } else {
+    warn((answer.failed ? "" : "undecided: ") + answer.gateReason);
   }
-  return 0;
+  return answer.failed ? kOverTheLimit : kUndecided;
 }
 
 }  // namespace
@@ -195,8 +191,9 @@ Command diffCommand() {
               {"--window", "DURATION", "How much time on each side of --at (1h)"},
               {"--by", "function|route", "What a row is (function)"},
               {"--per", "request|total|share", "What to compare (request if both sides have some)"},
-              {"--fail-over", "PERCENT", "Exit with 3 if a row adds more of the base's total"},
-              {"--max-drift", "PERCENT", "How much the machines may differ in speed (50%)"},
+              {"--fail-over", "PERCENT",
+               "Exit with 3 if the new side is slower by more than this, or more requests fail"},
+              {"--max-drift", "PERCENT", "The most that is put down to the machines' speeds"},
               {"--noise", "", "Also show the changes that may be noise"},
               limitOption()} +
           queryOptions(),

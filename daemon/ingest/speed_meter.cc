@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "daemon/ingest/fixed_work.h"
+#include "daemon/os/memory_shortage.h"
 #include "daemon/profile/tally.h"
 #include "daemon/text/timestamp.h"
 
@@ -71,7 +72,11 @@ void SpeedLog::add(Second time, double speed) {
   auto& readings = seconds_.back();
   ++readings.count;
   readings.sum += speed;
-  readings.squares += speed * speed;
+  // A slow change of speed is what the readings are to follow, so only their steps tell the error.
+  constexpr double kUnknownStep = 0.2;
+  const double step = last_ > 0 ? speed - last_ : kUnknownStep * speed;
+  readings.squares += step * step;
+  last_ = speed;
 }
 
 // A second that has hardly begun, or in which the thread got no core, borrows from its neighbours.
@@ -93,8 +98,6 @@ SpeedLog::Readings SpeedLog::readingsAround(Second time) const {
 }
 
 std::vector<Speed> SpeedLog::speedsOf(const std::vector<Sample>& samples) const {
-  // Of a single reading, as a part of it.
-  constexpr double kUnknownDeviation = 0.2;
   Tally computed;
   for (const auto& sample : samples) {
     if (sample.state == ThreadState::kCpu && sample.weight > Duration{}) {
@@ -105,12 +108,8 @@ std::vector<Speed> SpeedLog::speedsOf(const std::vector<Sample>& samples) const 
   for (auto speed : computed.take().speeds) {
     const auto [time, count, sum, squares] = readingsAround(speed.time);
     if (sum > 0) {
-      const double mean = sum / count;
-      const double deviation = count > 1
-                                   ? std::sqrt(std::max(0.0, squares - sum * mean) / (count - 1))
-                                   : kUnknownDeviation * mean;
-      speed.work = scaled(speed.cpu, mean);
-      speed.error = scaled(speed.cpu, deviation / std::sqrt(count));
+      speed.work = scaled(speed.cpu, sum / count);
+      speed.error = scaled(speed.cpu, std::sqrt(squares / 2) / count);
       speeds.push_back(speed);
     }
   }
@@ -156,8 +155,8 @@ std::optional<int> SpeedMeter::chooseCore() {
       break;
     }
     const auto pid = pids_.front();
-    pids_.pop_front();
     pids_.push_back(pid);
+    pids_.pop_front();
     lock.unlock();
     const auto placement = placementOf(pid);
     if (placement && placement->running) {
@@ -172,14 +171,16 @@ std::optional<int> SpeedMeter::chooseCore() {
 
 void SpeedMeter::run(Duration interval) {
   CoreChoice choice;
-  std::unique_lock lock(mutex_);
-  do {
-    lock.unlock();
-    choice.moveTo(chooseCore());
-    const double speed = timeFixedWork();
-    lock.lock();
-    log_.add(currentSecond(), speed);
-  } while (!stopped_.wait_for(lock, interval, [this] { return stopping_; }));
+  retryWhileOutOfMemory([&] {
+    std::unique_lock lock(mutex_);
+    do {
+      lock.unlock();
+      choice.moveTo(chooseCore());
+      const double speed = timeFixedWork();
+      lock.lock();
+      log_.add(currentSecond(), speed);
+    } while (!stopped_.wait_for(lock, interval, [this] { return stopping_; }));
+  });
 }
 
 }  // namespace hotframe

@@ -24,12 +24,13 @@ class SpeedLog {
     Second time;
     double count = 0;
     double sum = 0;
-    double squares = 0;
+    double squares = 0;  // of the steps from one reading to the next
   };
 
   Readings readingsAround(Second time) const;
 
   std::deque<Readings> seconds_;  // in order
+  double last_ = 0;
 };
 
 class SpeedMeter {

@@ -25,6 +25,9 @@ Batches::Batches(const Records& records) {
   for (const auto& sample : records.samples) {
     requestsAt.try_emplace(sample.time);
   }
+  for (const auto& speed : records.speeds) {
+    requestsAt.try_emplace(speed.time);
+  }
   for (const auto& total : records.requestTotals) {
     requestsAt[total.time] += static_cast<double>(total.stats.count);
   }

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "daemon/query/catalog.h"
-#include "daemon/query/diff_estimates.h"
+#include "daemon/query/diff_failures.h"
+#include "daemon/query/diff_gate.h"
+#include "daemon/query/diff_headlines.h"
 #include "daemon/query/diff_measures.h"
-#include "daemon/query/diff_pairs.h"
 #include "daemon/query/diff_selectors.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
@@ -18,13 +20,18 @@ namespace hotframe {
 namespace {
 
 const std::vector<std::string_view> kPerNames{"request", "total", "share"};
-const std::vector<std::string_view> kVerdictOrder{"slower", "faster", "added", "removed", "noise"};
+const std::vector<std::string_view> kVerdictOrder{"failing", "slower",  "faster",
+                                                  "added",   "removed", "noise"};
 
 bool comparesRoutes(const Parameters& parameters) {
   return parameters.choice("by", {"function", "route"}) == 1U;
 }
 
 // Two files, which have no selector, are two runs. A selector may stand for any amount of work.
+bool areRuns(const SideTotals& base, const SideTotals& next) {
+  return base.selector.empty() && next.selector.empty();
+}
+
 Per choosePer(const SideTotals& base, const SideTotals& next, const Parameters& parameters) {
   const auto chosen = parameters.choice("per", kPerNames);
   if (comparesRoutes(parameters)) {
@@ -39,65 +46,56 @@ Per choosePer(const SideTotals& base, const SideTotals& next, const Parameters& 
   if (base.requests > 0 && next.requests > 0) {
     return Per::kRequest;
   }
-  return base.selector.empty() && next.selector.empty() ? Per::kTotal : Per::kShare;
+  return areRuns(base, next) ? Per::kTotal : Per::kShare;
 }
 
-// The internal function that has most of the change, if one has.
-std::string insideChange(const MeasurePair& pair, const std::array<SideScale, 2>& scales,
-                         double change) {
-  std::map<std::string, double> changes;
-  for (const int side : {0, 1}) {
-    if (const auto* measure = side == 0 ? pair.base : pair.next) {
-      for (const auto& callee : measure->inside) {
-        changes[callee.name] += (side == 0 ? -1 : 1) * callee.selfSeconds / scales[side].divisor;
-      }
-    }
-  }
-  for (const auto& [name, part] : changes) {
-    if (change != 0 && part / change > 0.5) {
-      return name;
-    }
-  }
-  return {};
-}
-
-DiffRow rowOfPair(const MeasurePair& pair, const EstimatePair& estimates, Interval interval) {
-  const auto& measure = pair.next != nullptr ? *pair.next : *pair.base;
-  DiffRow row{measure.name, measure.file, measure.line, measure.service};
-  row.verdict = interval.low > 0 ? "slower" : interval.high < 0 ? "faster" : "noise";
-  if (measure.latency && (pair.base == nullptr || pair.next == nullptr)) {
-    row.verdict = pair.base == nullptr ? "added" : "removed";
-    interval = {};
-  }
-  if (pair.base != nullptr) {
-    row.baseName = pair.base->name;
-    row.baseLatency = pair.base->latency;
-  }
-  row.newLatency = pair.next != nullptr ? pair.next->latency : std::nullopt;
-  row.baseSeconds = estimates.base.amount();
-  row.newSeconds = estimates.next.amount();
-  row.changeSeconds = interval.change;
-  row.lowSeconds = interval.low;
-  row.highSeconds = interval.high;
-  return row;
-}
-
-std::string whyNotComparable(const SideAnswer& base, const SideAnswer& next,
-                             const std::array<SideScale, 2>& scales, Per per) {
+std::string whyNotComparable(const SideAnswer& base, const SideAnswer& next, Per per) {
   for (const int i : {0, 1}) {
     const auto& side = i == 0 ? base : next;
     const std::string subject = i == 0 ? "the base" : "the new side";
     if (side.measures.empty()) {
       return fmt::format("{} is empty: {}", subject, side.note);
     }
-    if (scales[i].total <= 0) {
+    if (SideScale(side.measures, side.totals.states, side.unit).total <= 0) {
       return subject + " has no time to compare, other than waiting for a core: try --time wall";
     }
     if (per == Per::kRequest && side.totals.requests == 0) {
       return subject + " has no requests: try --per total or --per share";
     }
+    if (per == Per::kRequest && side.services.empty()) {
+      return subject + " is from a daemon of an earlier release: upgrade it, or try --per total";
+    }
   }
   return {};
+}
+
+void noteWhatIsCompared(const SideAnswer& side, int which, const std::vector<ComparedPart>& parts,
+                        Per per, SideTotals& totals) {
+  for (const auto& part : parts) {
+    totals.comparedSeconds += part.scales[which].total / part.scales[which].divisor;
+    if (per == Per::kRequest && part.isOnBothSides()) {
+      totals.serviceRequests[part.sides[which]->service] = part.sides[which]->totals.requests;
+    }
+  }
+  for (const auto state : {&StateSeconds::cpu, &StateSeconds::blocked, &StateSeconds::runnable}) {
+    totals.leftOutSeconds += leftOut(side, which, parts, state);
+  }
+}
+
+// What got quicker by failing is not faster.
+void markFailing(DiffAnswer& answer) {
+  std::set<std::pair<std::string_view, std::string_view>> failing;
+  for (const auto& rise : answer.failures) {
+    failing.emplace(rise.service, rise.route);
+  }
+  for (auto& row : answer.rows) {
+    if (row.newLatency && row.baseLatency && failing.contains({row.service, row.name})) {
+      row.verdict = "failing";
+    }
+  }
+  if (answer.total && answer.total->verdict == "faster" && !failing.empty()) {
+    answer.total->verdict = "failing";
+  }
 }
 
 // Every row, in no order.
@@ -109,45 +107,45 @@ DiffAnswer compareAll(const SideAnswer& base, const SideAnswer& next,
                     quote(base.unit), quote(next.unit)));
   }
   const auto per = choosePer(base.totals, next.totals, parameters);
-  const auto failOver = parameters.parse("fail-over", parseShare);
-  std::array scales{SideScale(base), SideScale(next)};
-  const double maxDrift =
-      parameters.parse("max-drift", parseShare).value_or(usualDrift(scales, base.unit, per));
-  DiffAnswer answer{{base.partial || next.partial, whyNotComparable(base, next, scales, per)},
+  const bool byRoute = comparesRoutes(parameters);
+  parameters.parse("max-drift", parseShare);  // a wrong one is refused even where it is not needed
+  DiffAnswer answer{{base.partial || next.partial, whyNotComparable(base, next, per)},
                     base.unit,
-                    comparesRoutes(parameters) ? "route" : "function",
+                    byRoute ? "route" : "function",
                     std::string(kPerNames[indexOf(per)]),
                     base.totals,
                     next.totals};
-  if (!answer.note.empty()) {
-    return answer;
-  }
-  answer.note = base.note.empty() ? next.note : base.note;
-  if (per == Per::kRequest) {
-    scales[0].divisor = static_cast<double>(base.totals.requests);
-    scales[1].divisor = static_cast<double>(next.totals.requests);
-  } else if (per == Per::kShare) {
-    scales[1].divisor = scales[1].total / scales[0].total;
-  }
-  answer.base.comparedSeconds = scales[0].total / scales[0].divisor;
-  answer.next.comparedSeconds = scales[1].total / scales[1].divisor;
+  answer.failures = failureRises(base, next, areRuns(base.totals, next.totals));
 
-  const auto pairs = pairMeasures(base.measures, next.measures);
-  std::vector<EstimatePair> estimates;
-  estimates.reserve(pairs.size());
-  for (const auto& pair : pairs) {
-    estimates.push_back(estimatesOf(pair, scales, per));
+  std::vector<ComparedPart> parts;
+  if (answer.note.empty()) {
+    parts = partsOf(base, next, per, byRoute, parameters);
+    answer.note = parts.empty() ? "no service has samples in requests on both sides: choose one "
+                                  "for each side, or try --per total"
+                  : base.note.empty() ? next.note
+                                      : base.note;
   }
-  const auto intervals = intervalsOf(estimates, maxDrift);
-  answer.speed = intervals.speed;
-  for (std::size_t i = 0; i < estimates.size(); ++i) {
-    auto& row = answer.rows.emplace_back(rowOfPair(pairs[i], estimates[i], intervals.each[i]));
-    const double times =
-        row.baseLatency ? static_cast<double>(row.baseLatency->requests) : scales[0].divisor;
-    row.share = row.changeSeconds * times / scales[0].total;
-    row.over = failOver && row.lowSeconds * times / scales[0].total > *failOver;
-    row.inside = insideChange(pairs[i], scales, row.changeSeconds);
-    answer.failed = answer.failed || row.over;
+  std::array machines{&base.totals, &next.totals};
+  if (!parts.empty()) {
+    noteWhatIsCompared(base, 0, parts, per, answer.base);
+    noteWhatIsCompared(next, 1, parts, per, answer.next);
+    // Services may run on different hosts. The one that computes most speaks for the machine.
+    const auto& busiest = *std::max_element(
+        parts.begin(), parts.end(),
+        [](const auto& a, const auto& b) { return a.total.base.scalable < b.total.base.scalable; });
+    machines = {&busiest.sides[0]->totals, &busiest.sides[1]->totals};
+    answer.speed = busiest.drift.factor;
+  }
+
+  const auto changes = changesOf(parts, per);
+  answer.rows = changes.rows;
+  answer.total = changes.total;
+  const std::array cpuLeftOut{leftOut(base, 0, parts, &StateSeconds::cpu),
+                              leftOut(next, 1, parts, &StateSeconds::cpu)};
+  applyGate({parts, changes, per, cpuLeftOut}, parameters, answer);
+  markFailing(answer);
+  describeDiff(machines, parameters, answer);
+  for (const auto& row : answer.rows) {
     if (row.verdict != "noise") {
       ++answer.changeCount;
     } else if (row.baseSeconds + row.newSeconds > 0) {
@@ -165,8 +163,7 @@ std::vector<std::string_view> diffParameters() {
 }
 
 SideAnswer diffSide(const Source& source, const Parameters& parameters) {
-  return comparesRoutes(parameters) ? measureRoutes(source, parameters)
-                                    : measureFunctions(source, parameters);
+  return measureSide(source, parameters, comparesRoutes(parameters));
 }
 
 DiffAnswer compareSides(const SideAnswer& base, const SideAnswer& next,
@@ -184,7 +181,8 @@ DiffAnswer compareSides(const SideAnswer& base, const SideAnswer& next,
     const double size = row.verdict == "noise"
                             ? row.changeSeconds / std::max(row.highSeconds - row.lowSeconds, 1e-12)
                             : row.share;
-    return std::tuple(!row.over, rank, -std::abs(size), std::string_view(row.name));
+    return std::tuple(row.verdict != "failing", !row.over, rank, -std::abs(size),
+                      std::string_view(row.name));
   };
   std::stable_sort(rows.begin(), rows.end(),
                    [&](const DiffRow& a, const DiffRow& b) { return order(a) < order(b); });

@@ -5,7 +5,7 @@
 namespace hotframe {
 
 void members(Latency& a, auto& f) {
-  f("requests", a.requests);
+  f("requests", a.requests)("errors", a.errors);
   f("p50_seconds", a.p50Seconds)("p95_seconds", a.p95Seconds)("p99_seconds", a.p99Seconds);
 }
 
@@ -23,13 +23,21 @@ void members(SideTotals& a, auto& f) {
   f("samples", a.samples)("requests", a.requests);
   f("total_seconds", a.totalSeconds)("lost_seconds", a.lostSeconds);
   members(a.states, f);
-  f("compared_seconds", a.comparedSeconds);
+  f("errors", a.errors)("speed", a.speed)("speed_error", a.speedError);
+  f("compared_seconds", a.comparedSeconds)("service_requests", a.serviceRequests);
+  f("left_out_seconds", a.leftOutSeconds);
+}
+
+void members(MeasuredTime& a, auto& f) {
+  f("service", a.service);
+  members(a.totals, f);
+  f("measures", a.measures)("routes", a.routes);
 }
 
 void members(SideAnswer& a, auto& f) {
   f("unit", a.unit);
   members(a.totals, f);
-  f("measures", a.measures);
+  f("measures", a.measures)("services", a.services);
 }
 
 void members(DiffRow& a, auto& f) {
@@ -41,8 +49,18 @@ void members(DiffRow& a, auto& f) {
   f("base_latency", a.baseLatency)("new_latency", a.newLatency);
 }
 
+void members(FailureRise& a, auto& f) {
+  f("service", a.service)("route", a.route);
+  f("base_requests", a.baseRequests)("base_errors", a.baseErrors);
+  f("new_requests", a.newRequests)("new_errors", a.newErrors);
+}
+
+void members(Headline& a, auto& f) { f("kind", a.kind)("text", a.text); }
+
 void members(DiffAnswer& a, auto& f) {
   f("unit", a.unit)("by", a.by)("per", a.per)("base", a.base)("new", a.next)("speed", a.speed);
+  f("failures", a.failures)("total", a.total)("headlines", a.headlines)("remarks", a.remarks);
+  f("gate", a.gate)("gate_reason", a.gateReason);
   f("failed", a.failed)("change_count", a.changeCount)("noise_count", a.noiseCount);
   f("rows", a.rows);
 }

@@ -8,6 +8,7 @@ namespace hotframe {
 
 struct Latency {
   std::uint64_t requests = 0;
+  std::uint64_t errors = 0;
   double p50Seconds = 0;
   double p95Seconds = 0;
   double p99Seconds = 0;
@@ -49,13 +50,30 @@ struct SideTotals {
   double totalSeconds = 0;
   double lostSeconds = 0;
   StateSeconds states;
+  std::uint64_t errors = 0;
+  // The machine's, if it was measured for nearly all of the CPU time.
+  std::optional<double> speed;
+  double speedError = 0;  // the standard error, as a part of the speed
+
+  // A comparison sets these.
   double comparedSeconds = 0;  // the rows' total
+  // Per request: the services that were compared, with their requests, and the time outside those.
+  std::map<std::string, std::uint64_t> serviceRequests;
+  double leftOutSeconds = 0;
 };
 
-struct SideAnswer : Answer {
-  std::string unit = "seconds";
+// All of a side's time, or the time in one service's requests.
+struct MeasuredTime {
   SideTotals totals;
   std::vector<Measure> measures;
+  // Only of a service:
+  std::string service;
+  std::vector<Measure> routes;
+};
+
+struct SideAnswer : Answer, MeasuredTime {
+  std::string unit = "seconds";
+  std::vector<MeasuredTime> services;  // those that have requests
 };
 
 struct DiffRow {
@@ -64,7 +82,7 @@ struct DiffRow {
   std::uint32_t line = 0;
   std::string service;
   std::string baseName;
-  std::string verdict;  // slower, faster, noise, or of a route added or removed
+  std::string verdict;  // slower, faster, noise, or of a route failing, added or removed
   double baseSeconds = 0;
   double newSeconds = 0;
   // At the base's machine speed.
@@ -78,6 +96,21 @@ struct DiffRow {
   std::optional<Latency> newLatency;
 };
 
+// Requests that fail more often than they did. Without a service, it is about all of them.
+struct FailureRise {
+  std::string service;
+  std::string route;
+  std::uint64_t baseRequests = 0;
+  std::uint64_t baseErrors = 0;
+  std::uint64_t newRequests = 0;
+  std::uint64_t newErrors = 0;
+};
+
+struct Headline {
+  std::string kind;  // failures, total, speed or waiting
+  std::string text;
+};
+
 struct DiffAnswer : Answer {
   std::string unit = "seconds";
   std::string by;
@@ -85,6 +118,12 @@ struct DiffAnswer : Answer {
   SideTotals base;
   SideTotals next;
   double speed = 1;  // the factor in the new side's CPU time that is put down to the machine
+  std::vector<FailureRise> failures;
+  std::optional<DiffRow> total;  // none if shares are compared
+  std::vector<Headline> headlines;
+  std::vector<std::string> remarks;
+  std::string gate;  // passed, failed or undecided, if there is a limit
+  std::string gateReason;
   bool failed = false;
   std::uint64_t changeCount = 0;  // before the limit
   std::uint64_t noiseCount = 0;

@@ -9,10 +9,14 @@ namespace {
 // The variance of a measure's sum as its batches show it, or 0 where they cannot.
 double varianceOfBatches(const Measure& measure, double sideTotal, Per per) {
   // In fewer, a program's phases would pass for noise. In a whole run they always would.
-  constexpr std::uint32_t kFewestWithoutRequests = 8;
-  if (per != Per::kRequest) {
-    return per == Per::kShare && measure.batches >= kFewestWithoutRequests ? measure.varianceByTotal
-                                                                           : 0;
+  // A function's time per request has nothing else to go by.
+  constexpr std::uint32_t kFewest = 8;
+  if (per == Per::kTotal ||
+      (measure.batches < kFewest && (per == Per::kShare || measure.latency))) {
+    return 0;
+  }
+  if (per == Per::kShare) {
+    return measure.varianceByTotal;
   }
   // Measured against the other functions, it is free of the machine's changes of pace.
   const double rest = 1 - (measure.cpuSeconds + measure.otherSeconds) / sideTotal;
@@ -23,16 +27,16 @@ double varianceOfBatches(const Measure& measure, double sideTotal, Per per) {
 
 }  // namespace
 
-SideScale::SideScale(const SideAnswer& side) {
+SideScale::SideScale(const std::vector<Measure>& measures, const StateSeconds& states,
+                     const std::string& unit) {
   double ticks = 0;
-  for (const auto& measure : side.measures) {
+  for (const auto& measure : measures) {
     total += measure.cpuSeconds + measure.otherSeconds;
     ticks += static_cast<double>(measure.ticks);
   }
   tick = ticks > 0 ? total / ticks : 0;
   constexpr double kStallSeconds = 0.0025;
-  stall = side.unit == "seconds" ? kStallSeconds : 0;
-  const auto& states = side.totals.states;
+  stall = unit == "seconds" ? kStallSeconds : 0;
   contention = states.runnable > 0 ? states.runnable / (states.cpu + states.runnable) : 0;
 }
 
@@ -79,17 +83,40 @@ EstimatePair estimatesOf(const MeasurePair& pair, const std::array<SideScale, 2>
   return {estimates[0], estimates[1]};
 }
 
-double usualDrift(const std::array<SideScale, 2>& scales, const std::string& unit, Per per) {
-  constexpr double kAny = 1e3;
-  constexpr double kBetweenMachines = 0.5;
-  // On an overloaded machine CPU time itself is longer, as caches and cores are shared.
-  constexpr double kUnderLoad = 4;
-  if (per == Per::kShare) {
-    return kAny;
+Estimate estimateOfAll(const std::vector<Measure>& measures, const SideScale& scale,
+                       double unsure) {
+  Estimate all;
+  for (const auto& measure : measures) {
+    all.scalable += measure.cpuSeconds;
+    all.fixed += measure.otherSeconds;
   }
-  return unit == "seconds" || unit == "samples"
-             ? kBetweenMachines + kUnderLoad * std::abs(scales[0].contention - scales[1].contention)
-             : 0;
+  all.variance = (scale.total * unsure + scale.tick) * scale.tick + scale.stall * scale.stall;
+  return all;
+}
+
+EstimatePair estimateOfRoutes(const std::vector<MeasurePair>& routes,
+                              const std::array<SideScale, 2>& scales) {
+  const auto requests = [](const Measure* route) {
+    return route != nullptr && route->latency ? static_cast<double>(route->latency->requests) : 0;
+  };
+  std::array<double, 2> unpaired{};
+  for (const auto& [base, next] : routes) {
+    unpaired[0] += next == nullptr ? requests(base) : 0;
+    unpaired[1] += base == nullptr ? requests(next) : 0;
+  }
+  const bool renamed = unpaired[0] > 0 && unpaired[1] > 0;
+  EstimatePair all;
+  for (const auto& route : routes) {
+    const auto [base, next] = estimatesOf(route, scales, Per::kRequest);
+    if (route.base != nullptr && route.next != nullptr) {
+      all.base += base * requests(route.base);
+      all.next += next * requests(route.base);
+    } else if (renamed) {
+      all.base += base * requests(route.base);
+      all.next += next * (requests(route.next) * unpaired[0] / unpaired[1]);
+    }
+  }
+  return all;
 }
 
 }  // namespace hotframe

@@ -11,7 +11,8 @@ namespace hotframe {
 enum class Per { kRequest, kTotal, kShare };
 
 struct SideScale {
-  explicit SideScale(const SideAnswer& side);
+  SideScale(const std::vector<Measure>& measures, const StateSeconds& states,
+            const std::string& unit);
 
   double total = 0;       // of the measures
   double tick = 0;        // the mean weight of one
@@ -22,7 +23,14 @@ struct SideScale {
 
 EstimatePair estimatesOf(const MeasurePair& pair, const std::array<SideScale, 2>& scales, Per per);
 
-// How much the machines may differ in speed, unless the user says.
-double usualDrift(const std::array<SideScale, 2>& scales, const std::string& unit, Per per);
+// The sum of the measures. Ticks add up to the time that passed, so sampling blurs the sum only as
+// far as ticks are left out of it: `unsure` is their share, or 1 if that is unknown.
+Estimate estimateOfAll(const std::vector<Measure>& measures, const SideScale& scale, double unsure);
+
+// The time that the base's requests took, and would take on the new side, route by route. So a
+// change in the mix of routes neither hides a slowdown nor poses as one. The routes that only one
+// side has count as one, in case they were renamed.
+EstimatePair estimateOfRoutes(const std::vector<MeasurePair>& routes,
+                              const std::array<SideScale, 2>& scales);
 
 }  // namespace hotframe

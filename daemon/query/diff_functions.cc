@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "daemon/profile/interner.h"
 #include "daemon/query/batches.h"
 #include "daemon/query/diff_measures.h"
 #include "daemon/query/diff_pairs.h"
@@ -18,9 +19,9 @@ namespace {
 using PositionsByName =
     absl::flat_hash_map<std::pair<std::string_view, std::string_view>, std::uint32_t>;
 
-struct MeasuredSide {
-  SideAnswer answer;
-  Profile profile;
+struct MeasuredFunctions {
+  const Profile& profile;
+  std::vector<Measure> measures;
   std::vector<std::uint32_t> measureOf;  // by function id
 };
 
@@ -36,10 +37,10 @@ std::vector<StackId> blamedFrames(const Dictionary& dictionary) {
 
 // A function's time varies from request to request at least as much as it follows their wall
 // times. The timelines of the slowest requests show how closely it does.
-void addClusterVariances(const Source& source, const Parameters& parameters,
-                         const PositionsByName& positions, MeasuredSide& side) {
+void addClusterVariances(const Source& source, const Selector& selector,
+                         const Parameters& parameters, const PositionsByName& positions,
+                         MeasuredFunctions& side) {
   constexpr std::size_t kTimelines = 200;
-  const auto selector = parseSelector(parameters);
   RequestStats all;
   for (const auto& total : side.profile.records.requestTotals) {
     all.merge(total.stats);
@@ -54,7 +55,7 @@ void addClusterVariances(const Source& source, const Parameters& parameters,
   const Matcher matcher(selector, kept.dictionary);
   const auto blamed = blamedFrames(kept.dictionary);
   const auto count = static_cast<double>(all.count);
-  auto& measures = side.answer.measures;
+  auto& measures = side.measures;
   std::vector<double> products(measures.size());
   double excesses = 0;
   double squares = 0;
@@ -98,14 +99,14 @@ void guessTicks(const Profile& profile, const Unit& unit, std::vector<Measure>& 
   }
 }
 
-void addClosureMarks(MeasuredSide& side) {
+void addClosureMarks(MeasuredFunctions& side) {
   struct Marks {
     std::map<std::string_view, Duration> callers;
     std::map<std::string_view, Duration> callees;
     std::map<std::uint32_t, Duration> lines;
   };
   const auto& dictionary = side.profile.dictionary;
-  auto& measures = side.answer.measures;
+  auto& measures = side.measures;
   std::vector<std::unique_ptr<Marks>> marks(measures.size());
   for (std::size_t i = 0; i < marks.size(); ++i) {
     marks[i] = isNamedByLine(measures[i].name) ? std::make_unique<Marks>() : nullptr;
@@ -133,23 +134,19 @@ void addClosureMarks(MeasuredSide& side) {
   }
 }
 
-}  // namespace
-
-SideAnswer measureFunctions(const Source& source, const Parameters& parameters) {
-  const auto selector = parseSelector(parameters);
-  // A closure is known by its caller too.
-  auto found =
-      aggregateOverTime(source, selector, {.stacks = true, .innermost = 2}, kBatchesWanted);
-  MeasuredSide side{sideTotalsOf(source, selector, found), std::move(found.profile)};
-  const auto& [dictionary, records] = side.profile;
-  side.measureOf.resize(dictionary.functions.size());
+// Only if it is `thorough` does it ask the source for timelines.
+std::vector<Measure> functionsIn(const Profile& profile, const Source& source,
+                                 const Selector& selector, const Parameters& parameters,
+                                 bool thorough) {
+  const auto& [dictionary, records] = profile;
   if (records.samples.empty()) {
-    side.answer.note = explainNoSamples(source, selector);
-    return std::move(side.answer);
+    return {};
   }
+  MeasuredFunctions side{profile};
+  side.measureOf.resize(dictionary.functions.size());
 
   // A side that spans a deploy knows a function at two lines. The one with more time stands.
-  auto& measures = side.answer.measures;
+  auto& measures = side.measures;
   PositionsByName positions;
   const auto weights = inclusiveWeights(side.profile);
   std::vector<Duration> weightOf(dictionary.functions.size());
@@ -200,14 +197,63 @@ SideAnswer measureFunctions(const Source& source, const Parameters& parameters) 
     measures[i].batches = static_cast<std::uint32_t>(batches.size());
     measures[i].inside = largestFirst(inside[i], unit);
   }
-  if (batches.size() < kBatchesWanted / 2) {
-    addClusterVariances(source, parameters, positions, side);
+  if (thorough && batches.size() < kBatchesWanted / 2) {
+    addClusterVariances(source, selector, parameters, positions, side);
   }
-  if (unit.isTime() ? side.profile.period().last == Second{} : unit.name != "samples") {
+  if (profile.ticks() == 0 ||
+      (unit.isTime() ? profile.period().last == Second{} : unit.name != "samples")) {
     guessTicks(side.profile, unit, measures);
   }
   addClosureMarks(side);
-  return std::move(side.answer);
+  return std::move(side.measures);
+}
+
+// The samples in each service's requests, and their totals.
+std::map<std::string_view, Records> recordsByService(const Profile& profile) {
+  const auto& contexts = profile.dictionary.contexts;
+  const auto inRequests = contextsInRequests(profile);
+  std::map<std::string_view, Records> services;
+  for (const auto& sample : profile.records.samples) {
+    if (inRequests[indexOf(sample.context)]) {
+      services[contexts[sample.context].service].samples.push_back(sample);
+    }
+  }
+  for (const auto& total : profile.records.requestTotals) {
+    services[contexts[total.context].service].requestTotals.push_back(total);
+  }
+  return services;
+}
+
+}  // namespace
+
+void measureFunctions(const Source& source, const Parameters& parameters, SideAnswer& side) {
+  auto selector = parseSelector(parameters);
+  // Keeping contexts apart costs memory, so it is done only if they have to be told apart.
+  const bool mixed =
+      side.services.size() > 1 ||
+      (side.services.size() == 1 && side.services[0].totals.samples != side.totals.samples);
+  // A closure is known by its caller too.
+  const auto [profile, partial] = aggregateOverTime(
+      source, selector, {.stacks = true, .contexts = mixed, .innermost = 2, .hosts = false},
+      kBatchesWanted);
+  side.partial = side.partial || partial;
+  side.measures = functionsIn(profile, source, selector, parameters, true);
+
+  auto byService = mixed ? recordsByService(profile) : std::map<std::string_view, Records>();
+  for (auto& service : side.services) {
+    const auto& records = mixed ? byService[service.service] : profile.records;
+    // More may have arrived since the routes were measured.
+    service.totals.requests = 0;
+    for (const auto& total : records.requestTotals) {
+      addTo(service.totals.requests, total.stats.count);
+    }
+    constexpr double kWorthAQuery = 0.01;
+    selector.service = service.service;
+    service.measures =
+        mixed ? functionsIn(extract(profile.dictionary, records), source, selector, parameters,
+                            service.totals.totalSeconds >= kWorthAQuery * side.totals.totalSeconds)
+              : side.measures;
+  }
 }
 
 }  // namespace hotframe

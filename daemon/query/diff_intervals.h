@@ -1,5 +1,5 @@
 // The statistics of a comparison: a confidence interval for each change, which allows for the
-// number of changes and for machines that differ in speed.
+// number of changes and for what is known of the machines' speeds.
 #pragma once
 
 #include <vector>
@@ -15,6 +15,9 @@ struct Estimate {
   double doubt = 0;
 
   double amount() const { return scalable + fixed; }
+  Estimate operator*(double factor) const;
+  // Of an independent one.
+  Estimate& operator+=(const Estimate& other);
 };
 
 struct EstimatePair {
@@ -22,21 +25,31 @@ struct EstimatePair {
   Estimate next;
 };
 
+// How many times as long the new side's machine takes for the same computing.
+struct Drift {
+  double factor = 1;
+  double error = 0;  // the standard error, as a part of the factor
+  // A whole program's CPU time follows the factor only to within this part of it.
+  double mismatch = 0;
+
+  // As the base's machine would have had it.
+  Estimate undo(const Estimate& next) const;
+};
+
 struct Interval {
   double change = 0;
   double low = 0;
   double high = 0;
-
-  bool isReal() const { return low > 0 || high < 0; }
 };
 
-struct Intervals {
-  std::vector<Interval> each;
-  double speed = 1;
-};
+// With 95% confidence all the intervals of a comparison hold at once. These pairs have the part
+// `weight` of its time.
+std::vector<Interval> intervalsOf(const std::vector<EstimatePair>& pairs, Drift drift,
+                                  double weight);
+// The same for shares of one total.
+std::vector<Interval> intervalsOfShares(const std::vector<EstimatePair>& pairs);
 
-// With 95% confidence all the intervals hold at once. The machines are taken to differ by a factor
-// of at most 1 + maxDrift.
-Intervals intervalsOf(const std::vector<EstimatePair>& pairs, double maxDrift);
+// For all the time together, at the base's speed. `deviation` is what the drift may be wrong by.
+Interval intervalOfTotal(const EstimatePair& total, double deviation, double confidence);
 
 }  // namespace hotframe

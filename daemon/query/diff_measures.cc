@@ -1,35 +1,161 @@
 #include "daemon/query/diff_measures.h"
 
+#include <cmath>
+
+#include "daemon/query/batches.h"
 #include "daemon/query/selection.h"
+#include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe {
+namespace {
 
-bool isCompared(ThreadState state, const Parameters& parameters) {
-  return state != ThreadState::kRunnable || parameters.has("time");
+// Adds up the records of a side, or of a service's requests.
+class TotalsSum {
+ public:
+  void add(const Sample& sample) {
+    addTo(states_.at(indexOf(sample.state)), sample.weight);
+    addTo(totals_.samples, sample.ticks);
+  }
+  void add(const Loss& loss) { addTo(lost_, loss.weight); }
+  void add(const RequestTotal& total) {
+    addTo(totals_.requests, total.stats.count);
+    addTo(totals_.errors, total.stats.errors);
+  }
+  void add(const Speed& speed) {
+    addTo(speed_.cpu, speed.cpu);
+    addTo(speed_.work, speed.work);
+    addTo(speed_.error, speed.error);
+    measured_.include(speed.time);
+  }
+
+  SideTotals finish(const Unit& unit) {
+    for (std::size_t state = 0; state < states_.size(); ++state) {
+      addState(totals_.states, static_cast<ThreadState>(state), states_[state], unit);
+      totals_.totalSeconds += unit.amount(states_[state]);
+    }
+    totals_.lostSeconds = unit.amount(lost_);
+    constexpr double kNearlyAll = 0.8;
+    if (std::min(speed_.cpu, speed_.work) > Duration{} &&
+        toSeconds(speed_.cpu) >= kNearlyAll * totals_.states.cpu) {
+      // The errors of different seconds partly cancel out.
+      const double seconds = std::min(toSeconds(measured_.last - measured_.first) + 1,
+                                      std::max(1.0, static_cast<double>(totals_.samples)));
+      totals_.speed = toSeconds(speed_.work) / toSeconds(speed_.cpu);
+      totals_.speedError = toSeconds(speed_.error) / toSeconds(speed_.work) / std::sqrt(seconds);
+    }
+    return totals_;
+  }
+
+ private:
+  SideTotals totals_;
+  std::array<Duration, kStateNames.size()> states_{};
+  Duration lost_{};
+  Speed speed_;
+  Period measured_;
+};
+
+void addTotalsAndServices(const Profile& profile, const Unit& unit, SideAnswer& side) {
+  const auto inRequests = contextsInRequests(profile);
+  TotalsSum all;
+  std::map<std::string, TotalsSum> services;
+  const auto add = [&](const auto& records) {
+    for (const auto& record : records) {
+      all.add(record);
+      if (inRequests[indexOf(record.context)]) {
+        services[profile.dictionary.contexts[record.context].service].add(record);
+      }
+    }
+  };
+  add(profile.records.samples);
+  add(profile.records.losses);
+  add(profile.records.requestTotals);
+  add(profile.records.speeds);
+  side.totals = all.finish(unit);
+  for (auto& [service, sum] : services) {
+    if (const auto totals = sum.finish(unit); totals.requests > 0) {
+      side.services.push_back({.totals = totals, .service = service});
+    }
+  }
 }
 
-SideAnswer sideTotalsOf(const Source& source, const Selector& selector, const Selection& found) {
-  const auto& profile = found.profile;
-  const auto unit = source.unit();
-  SideAnswer side{{found.partial, explainCoarseEdges(source, selector)},
-                  unit.name,
-                  {.samples = profile.ticks(),
-                   .totalSeconds = unit.amount(profile.sampledTime()),
-                   .lostSeconds = unit.amount(profile.lostTime())}};
+}  // namespace
+
+SideAnswer measureSide(const Source& source, const Parameters& parameters, bool byRoute) {
+  const auto selector = parseSelector(parameters);
+  const auto [profile, partial] = aggregateOverTime(
+      source, selector, {.contexts = true, .hosts = false, .speeds = true}, kBatchesWanted);
+  SideAnswer side{{partial, explainCoarseEdges(source, selector)}, {}, source.unit().name};
+  addTotalsAndServices(profile, source.unit(), side);
   if (selector.since != Second::min()) {
     side.totals.since = toUnixTime(selector.since);
   }
   if (selector.until != Second::max()) {
     side.totals.until = toUnixTime(selector.until);
   }
-  for (const auto& sample : profile.records.samples) {
-    addState(side.totals.states, sample.state, sample.weight, unit);
+
+  auto routes = measureRoutes(profile, parameters);
+  // Both are in the order of the services' names.
+  for (auto service = side.services.begin(); const auto& route : routes) {
+    service += service->service == route.service ? 0 : 1;
+    service->routes.push_back(route);
   }
-  for (const auto& total : profile.records.requestTotals) {
-    addTo(side.totals.requests, total.stats.count);
+  if (byRoute) {
+    side.measures = std::move(routes);
+  } else {
+    measureFunctions(source, parameters, side);
+  }
+  if (side.measures.empty()) {
+    side.note = byRoute && !profile.records.samples.empty() ? kNoRequestEnded
+                                                            : explainNoSamples(source, selector);
   }
   return side;
+}
+
+Profile comparedStacks(const Source& source, const Parameters& parameters, const SideTotals& side) {
+  const bool mixed = side.serviceRequests.size() > 1 || side.leftOutSeconds > 0;
+  auto profile =
+      source
+          .aggregate(parseSelector(parameters), {.stacks = true, .contexts = mixed, .hosts = false})
+          .profile;
+  auto& samples = profile.records.samples;
+  if (mixed) {
+    const auto inRequests = contextsInRequests(profile);
+    std::uint64_t most = 0;
+    for (const auto& [service, requests] : side.serviceRequests) {
+      most = std::max(most, requests);
+    }
+    for (auto& sample : samples) {
+      const auto service =
+          side.serviceRequests.find(profile.dictionary.contexts[sample.context].service);
+      const double times =
+          inRequests[indexOf(sample.context)] && service != side.serviceRequests.end()
+              ? static_cast<double>(most) / static_cast<double>(service->second)
+              : 0;
+      sample.weight = scaled(sample.weight, times);
+    }
+  }
+  const bool withRunnable = isCompared(ThreadState::kRunnable, parameters);
+  std::erase_if(samples, [&](const Sample& sample) {
+    return sample.weight == Duration{} || (sample.state == ThreadState::kRunnable && !withRunnable);
+  });
+  return profile;
+}
+
+bool isCompared(ThreadState state, const Parameters& parameters) {
+  return state != ThreadState::kRunnable || parameters.has("time");
+}
+
+std::vector<bool> contextsInRequests(const Profile& profile) {
+  const auto& contexts = profile.dictionary.contexts;
+  std::vector<bool> inRequests(contexts.size());
+  for (std::uint32_t i = 0; i < contexts.size(); ++i) {
+    inRequests[i] = !contexts[ContextId{i}].route.empty();
+  }
+  for (const auto& total : profile.records.requestTotals) {
+    inRequests[indexOf(total.context)] = true;
+  }
+  return inRequests;
 }
 
 }  // namespace hotframe

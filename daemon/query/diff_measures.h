@@ -1,5 +1,5 @@
-// Measures one side of a comparison: how much time each function or route took, and how much that
-// varies.
+// Measures one side of a comparison: how much time each function or route took, how much that
+// varies, and how fast the machine was. The parameters are a selector's.
 #pragma once
 
 #include "daemon/query/diff_answers.h"
@@ -8,14 +8,20 @@
 
 namespace hotframe {
 
-// The parameters are a selector's.
-SideAnswer measureFunctions(const Source& source, const Parameters& parameters);
-SideAnswer measureRoutes(const Source& source, const Parameters& parameters);
+SideAnswer measureSide(const Source& source, const Parameters& parameters, bool byRoute);
+
+// The whole stacks of a side that was compared, weighted against each other as its rows are.
+Profile comparedStacks(const Source& source, const Parameters& parameters, const SideTotals& side);
+
+// The steps of measureSide. The first takes a profile with contexts and batches of time, and the
+// second a side that has its totals and services.
+std::vector<Measure> measureRoutes(const Profile& profile, const Parameters& parameters);
+void measureFunctions(const Source& source, const Parameters& parameters, SideAnswer& side);
 
 // Waiting for a core is the machine's doing and not the code's, so it counts only on request.
 bool isCompared(ThreadState state, const Parameters& parameters);
 
-// Without measures.
-SideAnswer sideTotalsOf(const Source& source, const Selector& selector, const Selection& found);
+// By context id, whether its time is in requests. That of a worker between its jobs is not.
+std::vector<bool> contextsInRequests(const Profile& profile);
 
 }  // namespace hotframe

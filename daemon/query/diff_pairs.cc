@@ -72,20 +72,20 @@ class Pairing {
   }
 
   std::vector<MeasurePair> run() {
-    using Key = std::optional<std::tuple<std::string, std::string, std::string>>;
+    using Key = std::optional<std::tuple<std::string, std::string>>;
     const auto named = [](const Measure& m, const std::string& file) {
-      return isNamedByLine(m.name) ? Key() : Key({m.service, m.name, file});
+      return isNamedByLine(m.name) ? Key() : Key({m.name, file});
     };
     pairUnique([&](const Measure& m, int) { return named(m, m.file); });
     // Two checkouts may differ in their folder, and a function may have changed its file.
     pairUnique([&](const Measure& m, int) { return named(m, lastPartOf(m.file)); });
     pairUnique([&](const Measure& m, int) { return named(m, ""); });
     pairUnique([&](const Measure& m, int) {
-      return m.name == m.file ? Key({"", "", lastPartOf(m.file)}) : Key();
+      return m.name == m.file ? Key({"", lastPartOf(m.file)}) : Key();
     });
     noteMoves();
     pairUnique([&](const Measure& m, int side) {
-      return m.name == m.file ? Key({"", "", newFileOf(m, side)}) : Key();
+      return m.name == m.file ? Key({"", newFileOf(m, side)}) : Key();
     });
     for (auto& [file, closures] : grouped([&](const Measure&m, int side) {
            return isNamedByLine(m.name) ? std::optional(newFileOf(m, side)) : std::nullopt;
@@ -95,7 +95,7 @@ class Pairing {
       }
       align(closures[0], closures[1], shifts_[file]);
     }
-    pairUnique([](const Measure& m, int) { return Key({m.service, m.name, m.file}); });
+    pairUnique([](const Measure& m, int) { return Key({m.name, m.file}); });
 
     dropPaired();
     for (const auto* measure : left_[0]) {

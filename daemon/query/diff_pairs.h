@@ -11,7 +11,7 @@ struct MeasurePair {
   const Measure* next = nullptr;
 };
 
-// Every measure is in exactly one pair.
+// Every measure is in exactly one pair. Services are not looked at.
 std::vector<MeasurePair> pairMeasures(const std::vector<Measure>& base,
                                       const std::vector<Measure>& next);
 

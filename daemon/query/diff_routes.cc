@@ -12,18 +12,29 @@ struct RouteSums {
   StateSeconds sampled;
   std::vector<double> requests;  // by batch
   std::vector<double> amounts;
+  std::vector<Speed> speeds;
   Measure measure;
 };
 
+// What the machine's changes of pace add to a batch is known, so it is not noise.
+void evenOutSpeeds(RouteSums& route, const Batches& batches) {
+  double cpu = 0;
+  double work = 0;
+  for (const auto& speed : route.speeds) {
+    cpu += toSeconds(speed.cpu);
+    work += toSeconds(speed.work);
+  }
+  for (const auto& speed : route.speeds) {
+    route.amounts[batches.of(speed.time)] +=
+        work > 0 ? toSeconds(speed.work) * cpu / work - toSeconds(speed.cpu) : 0;
+  }
+}
+
 }  // namespace
 
-SideAnswer measureRoutes(const Source& source, const Parameters& parameters) {
-  const auto selector = parseSelector(parameters);
-  const auto found =
-      aggregateOverTime(source, selector, {.contexts = true, .hosts = false}, kBatchesWanted);
-  const auto& dictionary = found.profile.dictionary;
-  const auto& records = found.profile.records;
-  auto side = sideTotalsOf(source, selector, found);
+std::vector<Measure> measureRoutes(const Profile& profile, const Parameters& parameters) {
+  const auto& dictionary = profile.dictionary;
+  const auto& records = profile.records;
   const Batches batches(records);
   std::map<std::pair<std::string_view, std::string_view>, RouteSums> routes;
   const auto sumsOf = [&](ContextId id) -> RouteSums& {
@@ -34,7 +45,7 @@ SideAnswer measureRoutes(const Source& source, const Parameters& parameters) {
   };
 
   // A route's whole time is known exactly. A part of it is known only from samples.
-  const bool exact = !selector.choosesAmongSamples();
+  const bool exact = !parseSelector(parameters).choosesAmongSamples();
   for (const auto& total : records.requestTotals) {
     auto& route = sumsOf(total.context);
     route.stats.merge(total.stats);
@@ -51,13 +62,20 @@ SideAnswer measureRoutes(const Source& source, const Parameters& parameters) {
     }
   }
 
+  for (const auto& speed : records.speeds) {
+    if (exact) {
+      sumsOf(speed.context).speeds.push_back(speed);
+    }
+  }
+
+  std::vector<Measure> measures;
   for (auto& [key, route] : routes) {
     const auto& stats = route.stats;
     if (stats.count == 0) {
       continue;
     }
     const auto states = exact ? splitWallTime(stats, route.sampled) : route.sampled;
-    auto& measure = side.measures.emplace_back(std::move(route.measure));
+    auto& measure = measures.emplace_back(std::move(route.measure));
     measure.service = key.first;
     measure.name = key.second;
     measure.cpuSeconds = states.cpu;
@@ -67,15 +85,13 @@ SideAnswer measureRoutes(const Source& source, const Parameters& parameters) {
         1.0, (measure.cpuSeconds + measure.otherSeconds) / std::max(toSeconds(stats.wall), 1e-9));
     measure.clusterVariance =
         part * part * static_cast<double>(stats.count) * varianceOfWallTime(stats);
+    evenOutSpeeds(route, batches);
     measure.varianceByRequests = varianceOfSum(route.amounts, route.requests);
     measure.batches = static_cast<std::uint32_t>(batches.size());
-    measure.latency = {stats.count, toSeconds(stats.percentile(0.5)),
+    measure.latency = {stats.count, stats.errors, toSeconds(stats.percentile(0.5)),
                        toSeconds(stats.percentile(0.95)), toSeconds(stats.percentile(0.99))};
   }
-  if (side.measures.empty()) {
-    side.note = routes.empty() ? explainNoSamples(source, selector) : kNoRequestEnded;
-  }
-  return side;
+  return measures;
 }
 
 }  // namespace hotframe

@@ -6,6 +6,7 @@
 
 #include "daemon/profile/category.h"
 #include "daemon/query/diff.h"
+#include "daemon/query/diff_measures.h"
 #include "daemon/query/diff_selectors.h"
 #include "daemon/query/selection.h"
 #include "daemon/query/views.h"
@@ -214,12 +215,8 @@ FlameDiff flameDiff(const Source& source, const Parameters& parameters) {
   FlameDiff answer{toJson(changes)};
   for (const int i : {0, 1}) {
     // A diff reads only the innermost frames, so the whole stacks are a question of their own.
-    const auto selector = parseSelector(sideParameters(parameters, sides[i]->selector));
-    auto profile = source.aggregate(selector, {.stacks = true}).profile;
-    // As in the rows, waiting for a core counts only on request.
-    std::erase_if(profile.records.samples, [all = parameters.has("time")](const Sample& sample) {
-      return !all && sample.state == ThreadState::kRunnable;
-    });
+    const auto profile =
+        comparedStacks(source, sideParameters(parameters, sides[i]->selector), *sides[i]);
     answer.flames[i] = flameOfProfile(profile, source.unit(), kFlameCallLimit / 2);
     if (const auto whole = source.unit().amount(profile.sampledTime()); whole > 0) {
       answer.flames[i].quantum *= sides[i]->comparedSeconds / whole;

@@ -1,96 +1,113 @@
-"""How often diff cries wolf on two runs of the same code, and how often it ranks first a function
-that grew from 5% to 8% of the total."""
+"""How often "diff --fail-over 10%" fails a slowdown of 20%, and how often it passes equal code, alone
+and beside a noisy neighbour."""
 
 import argparse
+import contextlib
 import itertools
 import json
-import statistics
+import os
+import random
 import subprocess
 import tempfile
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from figures import print_table
-from harness.programs import HOTFRAME, PHP, ROOT, hotframe, hotframe_json
+from harness.programs import HOTFRAME, PHP, ROOT, hotframe
 
 PROGRAM = ROOT / "tests/workloads/regression.php"
-CASES = [("php-parser", "script"), ("commonmark", "requests"), ("twig", "bursts")]
-SAMPLES = 5000
-INTERVAL_US = 200
-BURST = 100  # times the turns of the function at 5%, in one request of twenty
+# The library, its rounds for about two seconds, and how they are run.
+WORKLOADS = [("php-parser", 40, "script"), ("commonmark", 150, "requests"), ("twig", 1000, "waits")]
+# The share, the number of functions, and what they do.
+EQUAL = ("0", "1", "compute")
+SLOWDOWNS = [("0.2", functions, how) for how in ("compute", "wait") for functions in ("1", "40")]
+PLACES = ("alone", "neighbour")
+Pair = tuple[Path, Path]
 
 
-def record(output: Path, library: str, mode: str, rounds: float, turns: float, burst: float) -> None:
-    command = [PHP, PROGRAM, library, round(rounds), round(turns), mode, round(burst)]
-    hotframe("record", "-o", output, "--interval", f"{INTERVAL_US}us", "--", *command)
+@contextlib.contextmanager
+def neighbours(count: int) -> Iterator[None]:
+    """PHP that wants cores, caches and memory all the time."""
+    command = [PHP, PROGRAM, "php-parser", "1000000", "script", *EQUAL]
+    processes = [subprocess.Popen(command) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
 
 
-def record_runs(folder: Path, library: str, mode: str, runs: int) -> None:
-    rounds, turns = 20.0, 30000.0
-    for _ in range(3):
-        record(folder / "trial", library, mode, rounds, turns, BURST * turns)
-        samples, share = describe([folder / "trial"])
-        rounds *= SAMPLES / samples
-        turns *= (5 / 95) / (share / (1 - share))
-    # The two kinds take turns, so that neither has the better half of the machine's day.
-    for run, percent in itertools.product(range(runs), (5, 8)):
-        growth = percent / (100 - percent) / (5 / 95)
-        record(folder / f"{percent}-{run}", library, mode, rounds, turns * growth, BURST * turns)
+def record_run(folder: Path, place: str, run: int) -> None:
+    """The kinds take turns, so that none has the better half of the machine's day."""
+    kinds = [EQUAL, *SLOWDOWNS[:2], EQUAL, *SLOWDOWNS[2:]]
+    with neighbours(len(os.sched_getaffinity(0)) if place == "neighbour" else 0):
+        for (library, rounds, mode), (turn, kind) in itertools.product(WORKLOADS, enumerate(kinds)):
+            file = folder / "_".join([library, place, *kind, f"{run}-{turn}"])
+            if not file.exists():
+                hotframe("record", "-o", file, "--", PHP, PROGRAM, library, rounds, mode, *kind)
 
 
-def diff(base: Path, new: Path) -> dict:
-    command = [HOTFRAME, "diff", base, new, "--fail-over", "5%", "--json"]
-    return json.loads(subprocess.run(command, capture_output=True).stdout)
+def pairs_of(folder: Path, library: str, kind: tuple[str, ...], noisy: bool, most: int) -> list[Pair]:
+    """If noisy, the neighbour was there for one side or for both."""
 
+    def files(kind: tuple[str, ...]) -> list[Path]:
+        return sorted(folder.glob("_".join([library, "*", *kind, "*"])))
 
-def describe(files: list[Path]) -> tuple[float, float]:
-    """The median number of samples on a CPU, and the median share of the function."""
-    answers = [hotframe_json("top", "-i", file, "-n", "0", "--time", "cpu") for file in files]
-    shares = [
-        row["self_seconds"] / answer["total_seconds"]
-        for answer in answers
-        for row in answer["rows"]
-        if row["name"] == "grown"
+    pairs = [
+        (base, new)
+        for base, new in itertools.product(files(EQUAL), files(kind))
+        if base != new and noisy == ("neighbour" in base.name + new.name)
     ]
-    return statistics.median(a["samples"] for a in answers), statistics.median(shares)
+    return random.Random(1).sample(pairs, min(most, len(pairs)))
 
 
-def judge(folder: Path) -> list[str]:
-    before, after = sorted(folder.glob("5-*")), sorted(folder.glob("8-*"))
-    same = [diff(*pair) for runs in (before, after) for pair in itertools.combinations(runs, 2)]
-    grown = [diff(*pair) for pair in itertools.product(before, after)]
-    first = [[(row["name"], row["verdict"]) for row in answer["rows"][:1]] for answer in grown]
-    (samples, share_before), (_, share_after) = describe(before), describe(after)
-    speeds = [answer["speed"] for answer in same]
+def judge(pair: Pair) -> dict:
+    result = subprocess.run([HOTFRAME, "diff", *pair, "--fail-over", "10%", "--json"], capture_output=True)
+    answer = json.loads(result.stdout)
+    assert result.returncode == {"passed": 0, "undecided": 1, "failed": 3}[answer["gate"]], result.stderr
+    return answer
 
-    def rate(count: int, answers: list) -> str:
-        return f"{count} of {len(answers)} ({count / len(answers):.0%})"
 
+def row_of(kind: tuple[str, ...], answers: list[dict]) -> list[str]:
+    gates = Counter(answer["gate"] for answer in answers)
+    if kind == EQUAL:
+        name, right = "Equal code", sum(not answer["rows"] for answer in answers)
+    else:
+        name = f"20%, {kind[2]}, in {kind[1]}"
+        right = sum(row["name"] == "slowdown0" for answer in answers for row in answer["rows"][:1])
+    speeds = [answer["speed"] for answer in answers]
     return [
-        f"{samples:.0f}",
-        f"{share_before:.1%} to {share_after:.1%}",
+        name,
+        str(len(answers)),
+        *(f"{gates[gate] / len(answers):.1%}" for gate in ("failed", "undecided", "passed")),
+        f"{right / len(answers):.0%}" if kind[1] == "1" else "",
         f"{min(speeds):.2f} to {max(speeds):.2f}",
-        rate(sum(bool(answer["rows"]) for answer in same), same),
-        rate(sum(answer["failed"] for answer in same), same),
-        rate(first.count([("grown", "slower")]), grown),
     ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=10, help="of each kind; each is in many pairs")
+    parser.add_argument("--runs", type=int, default=6, help="each makes 18 recordings in each place")
+    parser.add_argument("--place", choices=PLACES, help="record only there")
+    parser.add_argument("--pairs", type=int, default=100, help="at most, for a workload in a row")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep and reuse the recordings")
     arguments = parser.parse_args()
 
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        for library, mode in CASES:
-            folder = (arguments.keep or Path(scratch)) / library
-            if not folder.exists():
-                folder.mkdir(parents=True)
-                record_runs(folder, library, mode, arguments.runs)
-            rows.append([f"{library}, {mode}", *judge(folder)])
-    headings = ["Workload", "Samples", "Growth", "Machine speed", "Same code: any change"]
-    print_table([*headings, "Same code: gate fails", "Grown function first"], rows)
+        folder = arguments.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        for run, place in itertools.product(range(arguments.runs), PLACES):
+            if arguments.place in (None, place):
+                record_run(folder, place, run)
+        for noisy, kind in itertools.product((False, True), [EQUAL, *SLOWDOWNS]):
+            pairs = [pairs_of(folder, library, kind, noisy, arguments.pairs) for library, *_ in WORKLOADS]
+            if answers := [judge(pair) for pair in itertools.chain(*pairs)]:
+                rows.append(["Yes" if noisy else "No", *row_of(kind, answers)])
+    gates = ["Failed", "Undecided", "Passed"]
+    print_table(["Neighbour", "New side", "Pairs", *gates, "Rows right", "Speed"], rows)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,10 @@ import itertools
 import time
 from pathlib import Path
 
-from harness import EXTENSION, Daemon, wait_until
+import pytest
+from harness import EXTENSION, wait_until
 from harness.fpm import Fpm
+from harness.statistical import statistically
 
 SOURCE = (Path(__file__).parent / "shop/index.php").read_text().splitlines()
 FIRST = [line for line in SOURCE if not line.startswith("//+")]
@@ -62,25 +64,18 @@ def check_lines(daemon):
     assert "reprice(" in call["source"] and cart["other_versions_seconds"] > 0
 
 
-def test_diff_names_the_route_and_the_function_and_lines_the_line():
-    # By design a diff may raise a false alarm once in twenty times, so one is not a failure.
-    expected = [[("/cart", "slower")], [("reprice", "slower")], [("reprice", "slower")]]
-    for _ in range(4):
-        with Daemon() as daemon:
-            at = deploy_under_load(daemon)
-            check_lines(daemon)
-            found = [
-                changes(daemon, "--at", at, "--by", "route"),
-                changes(daemon, "--at", at),
-                changes(daemon, "release=r1", "release=r2"),
-            ]
-            if found == expected:
-                rows = daemon.query("diff", "release=r1", "release=r2", "--noise", "-n", "0")["rows"]
-                moved = {row["base_name"]: row["name"] for row in rows if "closure" in row["name"]}
-                assert moved == {
-                    f"{{closure:index.php:{FIRST.index(line) + 1}}}": f"{{closure:index.php:{SECOND.index(line) + 1}}}"
-                    for line in FIRST
-                    if "=> function" in line
-                }
-                return
-    assert found == expected
+@pytest.mark.statistical
+def test_diff_names_the_route_and_the_function_and_lines_the_line(daemon):
+    at = deploy_under_load(daemon)
+    check_lines(daemon)
+    rows = daemon.query("diff", "release=r1", "release=r2", "--noise", "-n", "0")["rows"]
+    assert {row["base_name"]: row["name"] for row in rows if "closure" in row["name"]} == {
+        f"{{closure:index.php:{FIRST.index(line) + 1}}}": f"{{closure:index.php:{SECOND.index(line) + 1}}}"
+        for line in FIRST
+        if "=> function" in line
+    }
+    routes, functions = changes(daemon, "--at", at, "--by", "route"), changes(daemon, "--at", at)
+    releases = changes(daemon, "release=r1", "release=r2")
+    with statistically():
+        assert routes == [("/cart", "slower")]
+        assert functions == releases == [("reprice", "slower")]

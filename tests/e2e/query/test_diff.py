@@ -5,6 +5,8 @@ import time
 
 import pytest
 from harness import hotframe, hotframe_json
+from harness.fake_agent import MS, FakeAgent, batch
+from harness.programs import ROOT
 
 STEADY = {f"main:1 f{number}:2": 1000 for number in range(9)}
 
@@ -36,14 +38,38 @@ def test_the_gate_fails_on_added_time_beyond_the_limit(gate):
     assert not gate(grown, "--fail-over", "15%")["failed"]
 
 
-def test_a_slower_machine_passes_and_hides_nothing(gate):
+def test_a_slowdown_of_everything_does_not_pass_without_a_speed(gate):
     slower = {stack: ms * 13 // 10 for stack, ms in STEADY.items()}
-    answer = gate(slower, "--fail-over", "0")
-    assert (answer["rows"], answer["speed"]) == ([], pytest.approx(1.3))
-    assert len(gate(slower, "--max-drift", "0")["rows"]) == 9
-    faster = {stack: ms * 7 // 10 for stack, ms in {**STEADY, "main:1 f3:2": 2000}.items()}
-    assert changes(gate(faster, "--fail-over", "5%", status=3)) == [("f3", "slower")]
-    gate({stack: ms * 3 for stack, ms in STEADY.items()}, "--fail-over", "5%", status=3)
+    answer = gate(slower, "--fail-over", "10%", status=1)
+    assert (answer["gate"], answer["speed"], answer["base"]["speed"]) == ("undecided", 1, None)
+    assert "speed was not measured" in answer["gate_reason"] and answer["total"]["share"] == pytest.approx(0.3)
+    assert gate(slower, "--fail-over", "10%", "--max-drift", "0", status=3)["total"]["over"]
+    gate({stack: ms * 3 for stack, ms in STEADY.items()}, "--fail-over", "10%", status=3)
+
+
+def test_a_machine_that_may_be_faster_hides_nothing(gate):
+    faster = {stack: ms * 7 // 10 for stack, ms in STEADY.items()}
+    assert "speed was not measured for either side" in gate(faster, "--fail-over", "5%")["remarks"][0]
+    answer = gate({**faster, "main:1 f3:2": 1500}, "--fail-over", "5%", status=1)
+    assert changes(answer)[0] == ("f3", "slower")
+
+
+def test_a_released_recording_is_compared_without_a_speed():
+    file = ROOT / "tests/e2e/cli/formats/recording-1.hotframe"
+    assert "speed was not measured for either side" in hotframe("diff", file, file, "--fail-over", "5%").stdout
+
+
+def test_a_route_that_begins_to_fail_comes_first_and_fails_the_gate(daemon):
+    for version, status, ms in ((b"1", 200, 40), (b"2", 500, 10)):
+        times = {"wall_ns": ms * MS, "cpu_ns": ms * MS}
+        requests = [{"number": n + 1, "context": 1, "status": status, **times} for n in range(30)]
+        sent = batch(ms=30 * ms, route=b"/checkout", labels={b"version": version}, requests=requests)
+        FakeAgent(daemon).send(batch=sent).finish()
+    for by in ("function", "route"):
+        result = daemon.run("diff", "version=1", "version=2", "--by", by, "--fail-over", "5%", status=3)
+        assert result.stdout.startswith("More requests fail on /checkout: 30 of 30, against 0 of 30 in the base.\n\n")
+    assert changes(daemon.query("diff", "version=1", "version=2", "--by", "route")) == [("/checkout", "failing")]
+    daemon.run("diff", "version=2", "version=2", "--fail-over", "5%")
 
 
 def test_selectors_are_ranges_labels_or_both(daemon, send, monkeypatch):

@@ -15,10 +15,11 @@ Sample computedAt(Second time, std::uint32_t context = 1, ThreadState state = Th
 
 TEST(SpeedLog, GivesEachContextsCpuTimeTheSpeedOfItsSecond) {
   SpeedLog log;
+  log.add(kFirstReading - 1s, 1);
   for (const double reading : {1.0, 1.0, 1.0}) {
     log.add(kFirstReading, reading);
   }
-  for (const double reading : {1.5, 1.5, 1.5, 3.5}) {
+  for (const double reading : {1.0, 3.0, 3.0, 1.0}) {
     log.add(kFirstReading + 1s, reading);
   }
   const auto speeds = log.speedsOf({computedAt(kFirstReading), computedAt(kFirstReading),

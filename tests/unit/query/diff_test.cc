@@ -117,6 +117,7 @@ SideAnswer simulatedSide(std::mt19937& random, int seconds, double speed, double
     const auto wall = whole.wall;
     tally.add(RequestTotal{
         time, context, {1, 0, wall, wall, wall, 0, {{RequestStats::bucketOf(wall), 1}}}});
+    tally.add(Speed{time, context, wall, scaled(wall, 1 / speed)});
     if (wall > 50ms && kept.size() < kSlowestRequests) {
       kept.push_back(whole);
     }

@@ -142,8 +142,9 @@ export interface ProcessRow {
 }
 
 export interface DiffRow extends Place {
+  service: string;
   base_name: string;
-  verdict: "slower" | "faster" | "noise" | "added" | "removed";
+  verdict: "slower" | "faster" | "noise" | "failing" | "added" | "removed";
   base_seconds: number;
   new_seconds: number;
   change_seconds: number;
@@ -156,6 +157,7 @@ export interface DiffSide {
   requests: number;
   total_seconds: number;
   lost_seconds: number;
+  speed: number | null;
   compared_seconds: number;
 }
 
@@ -164,6 +166,9 @@ export interface FlameDiff extends Answer {
   per: "request" | "total" | "share";
   base: DiffSide;
   new: DiffSide;
+  total: DiffRow | null;
+  headlines: { kind: string; text: string }[];
+  remarks: string[];
   rows: DiffRow[];
   base_flame: Flame;
   new_flame: Flame;

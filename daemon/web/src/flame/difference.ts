@@ -1,5 +1,5 @@
 // Two call trees as one, for the differential flame graph.
-import type { DiffRow, Flame, FlameDiff } from "../api/answers";
+import type { Flame, FlameDiff } from "../api/answers";
 import { colour, mix } from "../state/theme";
 import { functionKey } from "../text/names";
 import type { Branch } from "./branch";
@@ -16,17 +16,22 @@ export interface Difference {
 }
 
 export function differenceOf(answer: FlameDiff): Difference {
-  const rows = new Map<string, DiffRow>();
+  // A function has a row for each service that runs it.
+  const real = new Set<string>();
   const renamed = new Map<string, string>();
   for (const row of answer.rows) {
-    rows.set(functionKey(row), row);
+    if (row.verdict !== "noise") {
+      real.add(functionKey(row));
+    }
     renamed.set(functionKey({ name: row.base_name, file: row.file }), row.name);
   }
 
   const functions: ProfiledFunction[] = [];
   const known = new Map<string, number>();
   const positionsOf = (flame: Flame): number[] =>
-    functionsOf(flame).map((found) => {
+    functionsOf(flame).map((apart, at) => {
+      // Lines move between the sides, so here functions of one name in one file are one.
+      const found = { ...apart, file: flame.functions.file[at] };
       // A closure is named after its line, which may have moved.
       const name = (flame === answer.base_flame && renamed.get(functionKey(found))) || found.name;
       const key = functionKey({ name, file: found.file });
@@ -38,7 +43,7 @@ export function differenceOf(answer: FlameDiff): Difference {
   const flames = [answer.base_flame, answer.new_flame];
   const tree = callTreeOf(flames, functions, flames.map(positionsOf));
 
-  const changed = functions.map((f) => (rows.get(functionKey(f))?.verdict ?? "noise") !== "noise");
+  const changed = functions.map((f) => real.has(functionKey(f)));
   const firstNew = 1 + answer.base_flame.calls.depth.length;
   const counts = new Uint8Array(tree.self.length);
   const realChange = tree.self.map((self, call) => {

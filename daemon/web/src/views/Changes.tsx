@@ -41,7 +41,7 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
   const found = useFound(answer.rows);
   const chosen = answer.rows.find(testOfChosen());
 
-  const [before, after] = [answer.base.compared_seconds, answer.new.compared_seconds];
+  const before = answer.base.compared_seconds;
   const amount = (value: number): string =>
     answer.per === "share" ? percent(value, before) : formatAmount(value, answer.unit);
   const change = (value: number): string => signed(value, amount);
@@ -62,6 +62,16 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
     );
   };
   const changes = answer.rows.filter(({ verdict }) => verdict !== "noise").length;
+  const noChange =
+    answer.headlines.length > 0 ? "No single function stands out" : "No change beyond noise";
+  const { total } = answer;
+  const speeds = [answer.base.speed, answer.new.speed].map((speed) => speed?.toFixed(2));
+  const facts = [
+    answer.base.samples + answer.new.samples > 0 &&
+      `${formatCount(answer.base.samples)} against ${counted(answer.new.samples, "sample")}`,
+    !param("time") && answer.unit === "seconds" && "without runnable time",
+    speeds.every(Boolean) && `machine speed ${speeds.join(" against ")}`,
+  ];
   const lost = answer.base.lost_seconds + answer.new.lost_seconds;
 
   return (
@@ -71,10 +81,10 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
           <Switch name="per" title="Compare" options={PERS} fallback={answer.per} />
           <Search />
           <output class="clipped">
-            <b>{changes > 0 ? counted(changes, "change") : "No change beyond noise"}</b>
-            {answer.per !== "share" && (
+            <b>{changes > 0 ? counted(changes, "change") : noChange}</b>
+            {total && (
               <span class="muted">
-                {` · in all ${amount(before)} → ${amount(after)} ${relative(before, after)}`}
+                {` · in all ${amount(total.base_seconds)} → ${amount(total.new_seconds)}`}
               </span>
             )}
           </output>
@@ -86,8 +96,7 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
           <Legend keys={COLOURS} />
           <span class="spacer" />
           <span class="clipped">
-            {formatCount(answer.base.samples)} against {counted(answer.new.samples, "sample")}
-            {!param("time") && answer.unit === "seconds" && ", without runnable time"}
+            {facts.filter(Boolean).join(", ")}
             {lost > 0 && ` · ${formatSeconds(lost)} more was lost`}
           </span>
         </footer>
@@ -98,6 +107,9 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
           rows={found}
           columns={[
             functionColumn(),
+            ...(answer.rows.some(({ service }) => service)
+              ? [textColumn<DiffRow>("Service", (row) => row.service, 80)]
+              : []),
             numberColumn("Base", (row) => row.base_seconds, amount, 68),
             numberColumn("New", (row) => row.new_seconds, amount, 68),
             {

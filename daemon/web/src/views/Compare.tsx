@@ -1,5 +1,6 @@
 // Two ranges or label values: choosing them, and ways to begin.
 import type { JSX } from "preact";
+import type { FlameDiff } from "../api/answers";
 import { useAnswer } from "../api/useAnswer";
 import { ActivityChart, isWorthAChart } from "../parts/ActivityChart";
 import { Chip } from "../parts/Chip";
@@ -74,9 +75,26 @@ function Compared(): JSX.Element {
   const [base, changed] = SIDES.map(([side]) => textOfSide(side));
   const asked = useAnswer("flame-diff", { ...selector(), base, new: changed, per: param("per") });
   return (
-    <Loaded asked={asked} empty={({ rows }) => rows.length === 0 && "Nothing to compare"}>
-      {(answer) => <Changes answer={answer} />}
-    </Loaded>
+    <>
+      {asked.answer && !asked.error && <Findings answer={asked.answer} />}
+      <Loaded asked={asked} empty={({ rows }) => rows.length === 0 && "Nothing to compare"}>
+        {(answer) => <Changes answer={answer} />}
+      </Loaded>
+    </>
+  );
+}
+
+/** What the rows cannot show: failures, the total, and how the machines differ. */
+function Findings({ answer }: { answer: FlameDiff }): JSX.Element {
+  // What the remarks have in brackets is advice for the command line.
+  const remarks = answer.remarks.map((remark) => remark.replace(/ \(--.*\)/, ""));
+  return (
+    <section aria-label="Findings">
+      {answer.headlines.map(({ text }) => (
+        <p class="warning">{text}</p>
+      ))}
+      {remarks.length > 0 && <p class="hint">{remarks.join(" ")}</p>}
+    </section>
   );
 }
 

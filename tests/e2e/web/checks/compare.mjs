@@ -5,6 +5,11 @@ import { open, rowsOf, stateOf, themeColour, walk } from "./support.mjs";
 async function assertChanges(page, base, changed) {
   const diff = cli("diff", base, changed, "--service", "shop", "--noise", "-n", 0);
   await eventually(async () => {
+    const findings = page.getByRole("region", { name: "Findings" }).locator(".warning");
+    assert.deepEqual(
+      await findings.allTextContents(),
+      diff.headlines.map(({ text }) => text),
+    );
     const shown = await rowsOf(page, "Changes");
     assert.equal(shown.length, diff.rows.length);
     for (const expected of diff.rows) {
@@ -23,6 +28,8 @@ export function compareChecks() {
     await open(page, { view: "compare" });
     await page.getByRole("button", { name: "version: 1 against 2" }).click();
     const diff = await assertChanges(page, "version=1", "version=2");
+    assert.match(diff.headlines[0].text, /^The time per request is up/);
+    assert.match(await page.locator("footer").innerText(), /machine speed [\d.]+ against [\d.]+/);
     const [first] = await rowsOf(page, "Changes");
     assert.deepEqual([first.Function, first.Verdict], ["Shop\\Cart::tax", "slower"]);
     const greyed = await page.locator("tr.muted[aria-rowindex]").count();
