@@ -66,13 +66,14 @@ void BatchEncoder::addSample(const Source& source, const Ticks& ticks,
 }
 
 void BatchEncoder::addRequest(const std::string& context, const RequestOutcome& request,
-                              std::string_view method, std::string_view id) {
+                              std::string_view method, std::string_view id, bool ended) {
   makeRoom(0);
   const std::uint32_t contextEntry = contextNumber(context);
 
   using enum field::Request;
   BatchBuilder batch(batch_);
-  pbf_builder<field::Request> message(batch, field::Batch::kRequests);
+  pbf_builder<field::Request> message(
+      batch, ended ? field::Batch::kRequests : field::Batch::kRunningRequests);
   message.add_uint64(kNumber, request.number);
   message.add_uint32(kContext, contextEntry);
   message.add_sint64(kStartOffset, offsetOf(request.start));

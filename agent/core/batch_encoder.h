@@ -38,7 +38,7 @@ class BatchEncoder {
   void addSample(const Source& source, const Ticks& ticks, std::span<const Frame> frames,
                  std::string_view opcode);
   void addRequest(const std::string& context, const RequestOutcome& request,
-                  std::string_view method, std::string_view id);
+                  std::string_view method, std::string_view id, bool ended = true);
   void addLoss(const std::string& context, LossCause cause, Nanos weight, std::uint64_t requests);
   void finishBatch();
 

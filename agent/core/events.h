@@ -25,6 +25,7 @@ struct SpanStart {
   std::uint64_t number;
   Instant time;
   std::uint32_t epoch;
+  bool resumed = false;  // the rest of a request that is counted elsewhere, as after a fork
 };
 
 struct FunctionHead {

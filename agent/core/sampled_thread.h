@@ -44,6 +44,10 @@ class SampledThread final : private CpuTimer::Listener {
   // The time that the thread has spent taking samples.
   Nanos ownCost() const noexcept { return ownCost_.load(std::memory_order_relaxed); }
 
+  // The collector has told the daemon so.
+  void setKnownAsRunning(std::uint64_t span) noexcept { knownAsRunning_ = span; }
+  bool isKnownAsRunning(std::uint64_t span) const noexcept { return knownAsRunning_ == span; }
+
   void lose(LossCause cause, Nanos weight, std::uint64_t requests = 0) noexcept;
   struct Loss {
     Nanos weight;
@@ -88,6 +92,7 @@ class SampledThread final : private CpuTimer::Listener {
   std::atomic<Nanos> finishedBusyTime_{};
   std::atomic<std::uint64_t> span_ = 0;
   std::atomic<std::uint32_t> epoch_ = 0;
+  std::atomic<std::uint64_t> knownAsRunning_ = 0;
   alignas(64) NoteBook notes_;
   alignas(64) std::atomic<Nanos> ownCost_{};
   EventRing events_;

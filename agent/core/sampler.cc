@@ -89,8 +89,7 @@ void Sampler::endJob(Result result) {
 }
 
 void Sampler::resume(const Work& work) {
-  begin(work.grouping, {work.method, work.uri, work.requestId});
-  isRequest_ = false;
+  begin(work.grouping, {work.method, work.uri, work.requestId, true});
   work_ = work;
   pending_ |= bit(EventType::kScript) | bit(EventType::kLabels) |
               (work.route.empty() ? 0 : bit(EventType::kRoute));
@@ -104,9 +103,9 @@ void Sampler::openSpan(Instant now, const WebRequest& request) {
   work_.uri = cutText(request.uri.substr(0, wanted), kMaxUriBytes);
   work_.requestId = cutText(request.id, wire::kMaxValueBytes);
   work_.route.clear();
-  span_ = {agent_->nextSpanNumber(), now, ++epoch_};
+  span_ = {agent_->nextSpanNumber(), now, ++epoch_, request.resumed};
   cpuAtStart_ = threadCpuTime();
-  isRequest_ = !request.method.empty();
+  isRequest_ = !request.method.empty() && !request.resumed;
 
   pending_ |=
       bit(EventType::kBegin) | (work_.labels.packed().empty() ? 0 : bit(EventType::kLabels));
@@ -126,6 +125,10 @@ void Sampler::closeSpan(Instant now, Result result) noexcept {
   const RequestOutcome outcome{span_.number, span_.time, wall, cpu, result.peakMemory, status};
   if (!putPending() || !put(EventType::kRequestEnd, {bytesOf(outcome)})) {
     thread_->lose(LossCause::kBufferFull, Nanos{}, 1);
+  }
+  // If the process died before the next delivery, the daemon would take the request for killed.
+  if (thread_->isKnownAsRunning(span_.number)) {
+    agent_->ticker().wakeCollector();
   }
 }
 

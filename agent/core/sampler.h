@@ -22,6 +22,7 @@ class Sampler final : private FunctionSink {
     std::string_view method;
     std::string_view uri;
     std::string_view id;
+    bool resumed = false;
   };
   struct Result {
     std::uint64_t peakMemory = 0;

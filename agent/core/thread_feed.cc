@@ -30,6 +30,13 @@ void ThreadFeed::deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBa
   if (overdue) {
     readOverdueNotes(encoder, pause);
   }
+  if (spanIsOpen_ && !span_.resumed && context_.hasRoute() && thread_->busy() &&
+      !pause.covers(service())) {
+    thread_->setKnownAsRunning(span_.number);
+    encoder.addRequest(context_.encoded(),
+                       {span_.number, span_.time, Clock::now() - span_.time, 0ns, 0, 0}, method_,
+                       requestId_, false);
+  }
   for (const LossCause cause : kLossCauses) {
     const auto [weight, requests] = thread_->takeLoss(cause);
     if (weight > 0ns || requests > 0) {
@@ -63,7 +70,8 @@ void ThreadFeed::follow(EventRing::Position end, BatchEncoder* encoder, const Pa
       method_ = event.parts[1];
       requestId_ = event.parts[3];
       context_.startSpan(event.parts[2]);
-      if (!lookAhead(event.next) && Clock::now() - span_.time < holdBack) {
+      spanIsOpen_ = lookAhead(event.next) || Clock::now() - span_.time >= holdBack;
+      if (!spanIsOpen_) {
         return;
       }
     }
@@ -149,6 +157,7 @@ void ThreadFeed::apply(const EventRing::Event& event, BatchEncoder* encoder, con
       break;
     }
     case EventType::kRequestEnd:
+      spanIsOpen_ = false;
       if (pause.covers(service())) {
         break;
       }

@@ -49,6 +49,7 @@ class ThreadFeed {
   FunctionCatalog functions_;
   FunctionCatalog foreignFunctions_;
   SpanStart span_{};
+  bool spanIsOpen_ = false;  // its start has been followed, and its end has not
   // A note that the ticker held at a change of span or labels arrives after the change.
   struct Epoch {
     std::uint32_t number = 0;

@@ -18,7 +18,7 @@ enum class History : std::uint32_t { kStoreId = 1, kSent, kLastSentAt };
 enum class Welcome : std::uint32_t { kProtocolVersion = 1, kStoreId };
 enum class Batch : std::uint32_t {
   kResetDictionaries = 1, kResetNodes, kFunctions, kNodes, kOpcodes, kContexts, kSamples, kRequests,
-  kLosses, kTime, kInterval, kAgentCpu
+  kLosses, kTime, kInterval, kAgentCpu, kRunningRequests
 };
 enum class Function : std::uint32_t { kName = 1, kFile, kFirstLine, kKind, kClassName };
 enum class Label : std::uint32_t { kKey = 1, kValue };

@@ -5,6 +5,8 @@
 
 namespace hotframe {
 
+struct RequestRow;
+
 Command topCommand();
 Command linesCommand();
 Command callersCommand();
@@ -19,5 +21,8 @@ inline std::vector<Command> queryCommands() {
   return {topCommand(),    linesCommand(),    callersCommand(), treeCommand(),  diffCommand(),
           routesCommand(), requestsCommand(), requestCommand(), exportCommand()};
 }
+
+// Empty for a job that ended by itself.
+std::string statusOf(const RequestRow& request);
 
 }  // namespace hotframe

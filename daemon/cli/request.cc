@@ -12,7 +12,7 @@ namespace {
 void renderTimeline(const TimelineAnswer& answer, bool all) {
   const auto& request = answer.request;
   printLine(fmt::format("{}{} in {}, process {}, at {}", requestLine(request.method, request.route),
-                        request.status == 0 ? "" : fmt::format(" ({})", request.status),
+                        statusOf(request).empty() ? "" : fmt::format(" ({})", statusOf(request)),
                         request.service, request.pid, formatUnixTime(request.start)));
   printLine(fmt::format("{} wall, {} cpu, {} of memory at most", formatSeconds(request.wallSeconds),
                         formatSeconds(request.cpuSeconds), formatSize(request.peakMemoryBytes)));

@@ -11,14 +11,20 @@ void renderRequests(const RequestsAnswer& answer) {
   TextTable table({"ID", "STARTED", ">WALL", ">CPU", ">MEMORY", ">STATUS", "SERVICE", "REQUEST"});
   for (const auto& row : answer.rows) {
     table.add({row.id, formatUnixTime(row.start), formatSeconds(row.wallSeconds),
-               formatSeconds(row.cpuSeconds), formatSize(row.peakMemoryBytes),
-               row.status == 0 ? "" : std::to_string(row.status), row.service,
-               requestLine(row.method, row.route)});
+               formatSeconds(row.cpuSeconds), formatSize(row.peakMemoryBytes), statusOf(row),
+               row.service, requestLine(row.method, row.route)});
   }
   table.print();
 }
 
 }  // namespace
+
+std::string statusOf(const RequestRow& request) {
+  if (request.outcome == "killed") {
+    return request.outcome;
+  }
+  return request.status == 0 ? "" : std::to_string(request.status);
+}
 
 Command requestsCommand() {
   return {"requests",

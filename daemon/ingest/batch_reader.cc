@@ -63,6 +63,17 @@ Loss wholeOf(const wire::Batch& batch) {
 
 }  // namespace
 
+template <typename Add>
+Duration BatchReader::charged(const Add& add) {
+  const std::size_t recordsBefore = intake_.segment.size();
+  const Duration waitingBefore = spans_.weight();
+  add();
+  const std::size_t records = std::max(intake_.segment.size(), recordsBefore) - recordsBefore;
+  user_.openRecords += records;
+  user_.allowance.spend(records * Allowance::kRecordCost);
+  return waitingBefore - spans_.weight();
+}
+
 Duration BatchReader::read(const wire::Batch& batch, Time now) {
   const Interner& interner = intake_.segment.interner();
   if (nameBytes_ > kMaxNameBytes || user_.dictionaryBytes > User::kMaxDictionaryBytes ||
@@ -70,7 +81,6 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
     throw ProtocolError("names and stacks take too much memory", &Counters::overLimit);
   }
   const bool hasAllowance = intake_.hasAllowance(sender_.key.uid);
-  const std::size_t recordsBefore = intake_.segment.size();
   const std::size_t framesBefore = interner.dictionary().stacks.size();
   {
     // Also if the batch turns out to be bad. Names are paid for even over the quota, since later
@@ -97,14 +107,47 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
 
   const auto base = plausibleTime(batch.time(), now);
   intake_.counters.wrongClock += base ? 0 : 1;
-  const Unmatched unmatched = countRequests(batch);
-  addSamples(batch, unmatched, base.value_or(now), now);
-  addRequestsAndLosses(batch, unmatched, base.value_or(now), now);
-  const std::size_t records = std::max(intake_.segment.size(), recordsBefore) - recordsBefore;
-  user_.openRecords += records;
-  user_.allowance.spend((records + interner.dictionary().stacks.size() - framesBefore) *
+  const Duration freed = charged([&] {
+    const Ended ended = countRequests(batch);
+    addSamples(batch, ended, base.value_or(now), now);
+    addRequestsAndLosses(batch, ended, base.value_or(now), now);
+  });
+  user_.allowance.spend((interner.dictionary().stacks.size() - framesBefore) *
                         Allowance::kRecordCost);
-  return whole.weight;
+  // What waits is not credited yet, so an agent that outlives the daemon reports it as lost.
+  Duration stored = whole.weight + std::min(freed, Duration{});
+  addTo(stored, std::max(freed, Duration{}));
+  return stored;
+}
+
+Duration BatchReader::tick(Time now) {
+  return charged([&] { spans_.storeOverdue(now); });
+}
+
+Duration BatchReader::end(bool died, Time now) {
+  return charged([&] {
+    for (auto& [number, request] : spans_.finishAll(now)) {
+      if (died) {
+        addKilled(number, std::move(request), now);
+      }
+    }
+    scripts_.finish();
+  });
+}
+
+void BatchReader::addKilled(std::uint64_t number, Request request, Time now) {
+  // Its last samples died with the process.
+  const Duration unseen = std::max(now - (request.start + request.wall), Duration{});
+  intake_.segment.add(Loss{secondOf(now), request.context, LossCause::kUndelivered, unseen});
+  request.wall += unseen;
+  request.status = Request::kKilled;
+  timelines_.finish(number, request);
+  for (const Step& step : request.steps) {
+    addTo(request.cpu, step.state == ThreadState::kCpu ? step.weight : Duration{});
+  }
+  intake_.segment.contexts().countRequest(request.context, request.status, request.wall);
+  intake_.segment.add(std::move(request));
+  ++intake_.counters.requests;
 }
 
 void BatchReader::lose(Loss loss) {
@@ -129,32 +172,27 @@ ContextId BatchReader::contextOf(std::uint32_t number) {
   return contexts_[number];
 }
 
-ContextId BatchReader::contextOf(std::uint32_t number, std::uint64_t request,
-                                 const Unmatched& unmatched) {
-  const auto found = request != 0 ? unmatched.find(request) : unmatched.end();
-  return found != unmatched.end() ? found->second : contextOf(number);
-}
-
 std::string BatchReader::shownRoute(const wire::Context& in) {
   auto [name, source] = routeOf(in);
   return intake_.segment.contexts().folded(
       {in.service(), std::move(name), {{"uid", std::to_string(sender_.key.uid)}}}, source);
 }
 
-BatchReader::Unmatched BatchReader::countRequests(const wire::Batch& batch) {
-  Unmatched unmatched;
+BatchReader::Ended BatchReader::countRequests(const wire::Batch& batch) {
+  Ended ended(batch.requests_size());
   for (const auto& in : batch.requests()) {
+    SentContext last{contextOf(in.context()), routeSources_[in.context()]};
     // Early agents leave this to the daemon.
-    if (in.status() == route::kNotFoundStatus &&
-        routeSources_[in.context()] == route::Source::kPath) {
-      Context context = intake_.segment.interner().dictionary().contexts[contexts_[in.context()]];
+    if (in.status() == route::kNotFoundStatus && last.source == route::Source::kPath) {
+      Context context = intake_.segment.interner().dictionary().contexts[last.id];
       context.route = route::kNotFound;
-      unmatched[in.number()] = intake_.segment.interner().intern(context);
+      last = {intake_.segment.interner().intern(context)};
     }
-    intake_.segment.contexts().countRequest(contextOf(in.context(), in.number(), unmatched),
-                                            in.status(), Duration(in.wall_ns()));
+    intake_.segment.contexts().countRequest(last.id, in.status(), Duration(in.wall_ns()));
+    spans_.finish(in.number(), last);
+    ended.emplace(in.number(), last);
   }
-  return unmatched;
+  return ended;
 }
 
 std::size_t BatchReader::addNames(const wire::Batch& batch) {
@@ -226,13 +264,15 @@ void BatchReader::checkRecords(const wire::Batch& batch) const {
     checkEntry(sample.opcode(), opcodes_, "opcode", 0);
     checkEntry(sample.context(), contexts_, "context", 0);
   }
-  for (const auto& request : batch.requests()) {
-    checkOffset(request.start_offset_us());
-    checkedDuration(request.wall_ns());
-    checkedDuration(request.cpu_ns());
-    checkedValue(request.method());
-    checkedValue(request.id());
-    checkEntry(request.context(), contexts_, "context", 0);
+  for (const auto* requests : {&batch.requests(), &batch.running_requests()}) {
+    for (const auto& request : *requests) {
+      checkOffset(request.start_offset_us());
+      checkedDuration(request.wall_ns());
+      checkedDuration(request.cpu_ns());
+      checkedValue(request.method());
+      checkedValue(request.id());
+      checkEntry(request.context(), contexts_, "context", 0);
+    }
   }
   for (const auto& loss : batch.losses()) {
     checkedDuration(loss.weight_ns());
@@ -241,54 +281,66 @@ void BatchReader::checkRecords(const wire::Batch& batch) const {
   }
 }
 
-void BatchReader::addSamples(const wire::Batch& batch, const Unmatched& unmatched, Time base,
-                             Time now) {
+void BatchReader::addSamples(const wire::Batch& batch, const Ended& ended, Time base, Time now) {
   const CodeTime codeNow = CodeTime::clock::now();
   for (const auto& in : batch.samples()) {
     const Step step{timeAt(base, in.offset_us(), now), Duration(in.weight_ns()),
                     stacks_[in.stack()], static_cast<ThreadState>(in.state())};
-    const Sample sample{secondOf(step.start),
-                        contextOf(in.context(), in.request(), unmatched),
-                        step.stack,
-                        opcodes_[in.opcode()],
-                        step.state,
-                        step.weight,
-                        in.ticks()};
-    if (in.native_address() == 0) {
-      intake_.segment.add(sample);
-    } else {
+    const SentContext sent{contextOf(in.context()), routeSources_[in.context()]};
+    OpenSpans::Taken taken{{secondOf(step.start), sent.id, step.stack, opcodes_[in.opcode()],
+                            step.state, step.weight, in.ticks()},
+                           sent.source};
+    if (in.native_address() != 0) {
       // The address is that of the sample's last tick.
       const Time seen = step.start + step.weight - step.weight / std::max(in.ticks(), 1U);
       const CodeTime time = codeNow - std::max(now - seen, Duration{});
-      intake_.segment.add(sample,
-                          sender_.code.place(in.native_address(), time, sender_.jit.sources()));
+      taken.place = sender_.code.place(in.native_address(), time, sender_.jit.sources());
     }
-    if (in.request() != 0) {
-      timelines_.add(in.request(), step);
+    if (in.request() == 0) {
+      spans_.store(std::move(taken), sent);
+      scripts_.add(sender_.agent.pid, in.thread(), sent.id, step);
     } else {
-      scripts_.add(sender_.agent.pid, in.thread(), sample.context, step);
+      if (const auto last = ended.find(in.request()); last != ended.end()) {
+        spans_.store(std::move(taken), last->second);
+      } else {
+        spans_.add(in.request(), std::move(taken), now);
+      }
+      timelines_.add(in.request(), step);
     }
     intake_.counters.samples += in.ticks();
   }
 }
 
-void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Unmatched& unmatched,
-                                       Time base, Time now) {
+Request BatchReader::toRequest(const wire::Request& in, ContextId context, Time base,
+                               Time now) const {
+  const Duration wall(in.wall_ns());
+  return {.id = requestId(sender_.key, in.number(), in.id()),
+          .context = context,
+          .method = in.method(),
+          .status = std::min(in.status(), Request::kKilled - 1),
+          .pid = sender_.agent.pid,
+          .start = std::min(timeAt(base, in.start_offset_us(), now), now - wall),
+          .wall = wall,
+          .cpu = Duration(in.cpu_ns()),
+          .peakMemoryBytes = in.peak_memory_bytes(),
+          .draw = static_cast<std::uint32_t>(fingerprint(sender_.key, in.number()))};
+}
+
+void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& ended, Time base,
+                                       Time now) {
   for (const auto& in : batch.requests()) {
-    const Duration wall(in.wall_ns());
-    Request request{.id = requestId(sender_.key, in.number(), in.id()),
-                    .context = contextOf(in.context(), in.number(), unmatched),
-                    .method = in.method(),
-                    .status = in.status(),
-                    .pid = sender_.agent.pid,
-                    .start = std::min(timeAt(base, in.start_offset_us(), now), now - wall),
-                    .wall = wall,
-                    .cpu = Duration(in.cpu_ns()),
-                    .peakMemoryBytes = in.peak_memory_bytes(),
-                    .draw = static_cast<std::uint32_t>(fingerprint(sender_.key, in.number()))};
+    const bool notFound = in.status() == route::kNotFoundStatus;
+    const ContextId context = notFound ? ended.at(in.number()).id : contextOf(in.context());
+    Request request = toRequest(in, context, base, now);
     timelines_.finish(in.number(), request);
     intake_.segment.add(std::move(request));
     ++intake_.counters.requests;
+  }
+  for (const auto& in : batch.running_requests()) {
+    if (!ended.contains(in.number())) {
+      spans_.noteRunning(in.number(), toRequest(in, contextOf(in.context()), base, now),
+                         routeSources_[in.context()], now);
+    }
   }
   for (const auto& in : batch.losses()) {
     const auto cause = wire::LossCause_IsValid(in.cause()) ? in.cause() : wire::LOSS_CAUSE_UNKNOWN;
@@ -310,6 +362,7 @@ void BatchReader::rewrite(Importer& importer) {
   rewriteAll(opcodes_);
   rewriteAll(contexts_);
   timelines_.rewrite(importer);
+  spans_.rewrite(importer);
   scripts_.rewrite(importer);
 }
 

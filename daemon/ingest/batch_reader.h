@@ -5,6 +5,7 @@
 #include "daemon/ingest/intake.h"
 #include "daemon/ingest/jit_session.h"
 #include "daemon/ingest/mapped_code.h"
+#include "daemon/ingest/open_spans.h"
 #include "daemon/ingest/script_timelines.h"
 #include "daemon/ingest/timelines.h"
 
@@ -13,6 +14,7 @@ namespace hotframe {
 namespace wire {
 class Batch;
 class Context;
+class Request;
 }  // namespace wire
 
 class BatchReader {
@@ -32,11 +34,15 @@ class BatchReader {
   BatchReader(Intake& intake, User& user, Sender sender)
       : intake_(intake), user_(user), sender_(sender), timelines_(user.timelineSteps) {}
 
-  // Returns the weight of its samples and losses.
+  // Each of these three returns the weight of the samples and losses that it put into the segment.
   Duration read(const wire::Batch& batch, Time now);
+  // Once a second.
+  Duration tick(Time now);
+  // The requests that a process was running when it died count as killed.
+  Duration end(bool died, Time now);
+
   // Counts it for the agent's service, outside any route.
   void lose(Loss loss);
-  void end() { scripts_.finish(); }
   bool knowsContext() const { return contexts_.size() > 1; }
   // As it would be stored.
   std::string shownRoute(const wire::Context& in);
@@ -51,13 +57,16 @@ class BatchReader {
   std::size_t addNames(const wire::Batch& batch);
   void addStacks(const wire::Batch& batch);
   void checkRecords(const wire::Batch& batch) const;
-  // By request number: the contexts of the batch's requests that matched nothing.
-  using Unmatched = std::unordered_map<std::uint64_t, ContextId>;
-  Unmatched countRequests(const wire::Batch& batch);
-  void addSamples(const wire::Batch& batch, const Unmatched& unmatched, Time base, Time now);
-  void addRequestsAndLosses(const wire::Batch& batch, const Unmatched& unmatched, Time base,
-                            Time now);
-  ContextId contextOf(std::uint32_t number, std::uint64_t request, const Unmatched& unmatched);
+  // By request number: the contexts of the requests that end in the batch.
+  using Ended = std::unordered_map<std::uint64_t, SentContext>;
+  Ended countRequests(const wire::Batch& batch);
+  void addSamples(const wire::Batch& batch, const Ended& ended, Time base, Time now);
+  void addRequestsAndLosses(const wire::Batch& batch, const Ended& ended, Time base, Time now);
+  Request toRequest(const wire::Request& in, ContextId context, Time base, Time now) const;
+  void addKilled(std::uint64_t number, Request request, Time now);
+  // Charges the user for the records that `add` makes, and returns the weight that it set free.
+  template <typename Add>
+  Duration charged(const Add& add);
   ContextId contextOf(std::uint32_t number);
   ContextId stamp(Context context);
 
@@ -74,6 +83,7 @@ class BatchReader {
   std::vector<route::Source> routeSources_{route::Source::kProgram};  // by context
   std::size_t nameBytes_ = 0;
   Timelines timelines_;
+  OpenSpans spans_{intake_.segment, user_};
   ScriptTimelines scripts_{intake_.segment};
 };
 

@@ -37,9 +37,11 @@ bool Connection::readSome() {
     }
   } else if (size < 0 && errno == EAGAIN) {
     return false;
-  } else if (reader_.held() > 0) {
-    fail(ProtocolError("it ended in the middle of a message", &Counters::halfSent));
   } else {
+    agentHungUp_ = !draining_;
+    if (reader_.held() > 0) {
+      fail(ProtocolError("it ended in the middle of a message", &Counters::halfSent));
+    }
     end();
   }
   return !ended_;
@@ -68,6 +70,7 @@ void Connection::hold(std::size_t bytes) {
 }
 
 void Connection::drain() {
+  draining_ = true;
   ::shutdown(socket_, SHUT_RD);
   while (readSome()) {
   }
@@ -99,6 +102,9 @@ void Connection::send(std::string_view message) {
 
 void Connection::tick() {
   send({});
+  if (!ended_) {
+    session_.tick(std::chrono::system_clock::now());
+  }
   if (!ended_ && (reader_.held() > 0 || !session_.greeted()) && ++stalledSeconds_ > kStallSeconds) {
     fail(ProtocolError(fmt::format("a message did not arrive whole within {}s", kStallSeconds),
                        &Counters::stalled));
@@ -114,7 +120,7 @@ void Connection::fail(const ProtocolError& error) {
 
 void Connection::end() {
   if (!std::exchange(ended_, true)) {
-    session_.end(std::chrono::system_clock::now());
+    session_.end(std::chrono::system_clock::now(), agentHungUp_);
     hold(0);
     // This also wakes whoever waits on the socket, which then lets go of the connection.
     ::shutdown(socket_, SHUT_RDWR);

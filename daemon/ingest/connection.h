@@ -63,6 +63,8 @@ class Connection final : private Session::Listener {
   std::size_t held_ = 0;  // its part of the owner's and the user's heldBytes
   int stalledSeconds_ = 0;
   bool ended_ = false;
+  bool draining_ = false;
+  bool agentHungUp_ = false;
 };
 
 }  // namespace hotframe

@@ -48,7 +48,7 @@ void OpenSegment::add(Request request) {
   tally_.add(RequestTotal{request.end(),
                           request.context,
                           {.count = 1,
-                           .errors = request.status >= 500 ? 1U : 0U,
+                           .errors = request.failed() ? 1U : 0U,
                            .wall = request.wall,
                            .cpu = request.cpu,
                            .longest = request.wall,

@@ -36,8 +36,8 @@ class RequestPicker {
     std::optional<Request> request;  // until it is taken
   };
 
-  // By window, uid, service and route.
-  std::map<std::tuple<std::int64_t, std::string, std::string, std::string>, std::vector<Pick>,
+  // By window, uid, service, route and failure.
+  std::map<std::tuple<std::int64_t, std::string, std::string, std::string, bool>, std::vector<Pick>,
            std::less<>>
       picks_;
   std::vector<Request> all_;

@@ -39,14 +39,23 @@ void Session::receive(std::string_view message, Time now) {
     intake_.counters.nativeRefusals += useful ? 0 : 1;
   } else if (in.has_goodbye()) {
     settleUndelivered(secondOf(now));
+    creditStored(batches_.end(false, now), now);
     intake_.ledger.forget(key_);
     phase_ = Phase::kGone;
   }
 }
 
-void Session::end(Time now) {
+void Session::tick(Time now) { creditStored(batches_.tick(now), now); }
+
+void Session::creditStored(Duration weight, Time now) {
+  if (weight > Duration{}) {
+    credit(weight, 0, secondOf(now));
+  }
+}
+
+void Session::end(Time now, bool agentHungUp) {
   settleUndelivered(secondOf(now));
-  batches_.end();
+  creditStored(batches_.end(agentHungUp, now), now);
   abandon();
 }
 

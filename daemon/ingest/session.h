@@ -30,8 +30,11 @@ class Session {
   Session(Intake& intake, Peer peer, Listener& listener);
 
   void receive(std::string_view message, Time now);
-  // The connection has ended, for whatever reason.
-  void end(Time now);
+  // Once a second.
+  void tick(Time now);
+  // The connection has ended, for whatever reason. An agent hangs up without a Goodbye when it
+  // dies.
+  void end(Time now, bool agentHungUp = false);
   // The same when the open segment is being given up, and must not be touched.
   void abandon();
 
@@ -55,6 +58,7 @@ class Session {
   void settleUndelivered(Second now);
   // For what is in the open segment now.
   void credit(Duration weight, std::uint64_t requests, Second now);
+  void creditStored(Duration weight, Time now);
 
   Intake& intake_;
   Listener& listener_;

@@ -32,11 +32,13 @@ struct User {
   static constexpr std::size_t kMaxConnections = 12'288;
   static constexpr std::size_t kMaxHeldBytes = std::size_t{32} << 20;
   static constexpr std::size_t kMaxDictionaryBytes = std::size_t{256} << 20;
+  static constexpr std::size_t kMaxWaitingSamples = 250'000;
 
   std::size_t connections = 0;
   std::size_t heldBytes = 0;        // in unfinished messages
   std::size_t dictionaryBytes = 0;  // what it has added to the shared dictionary
   std::size_t timelineSteps = 0;    // of unfinished requests
+  std::size_t waitingSamples = 0;   // of the same
   std::size_t openRecords = 0;      // in the open segment
   Allowance allowance;
 };

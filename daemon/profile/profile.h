@@ -99,6 +99,9 @@ struct Step {
 
 // A request that was kept whole. Its time is in the samples and totals as well.
 struct Request {
+  // In place of a status, if its process died. It is stored, and no HTTP status is this high.
+  static constexpr std::uint32_t kKilled = 1000;
+
   std::string id;
   ContextId context{};
   std::string method;
@@ -115,11 +118,13 @@ struct Request {
   Duration omitted{};
 
   Second end() const { return secondOf(start + wall); }
+  bool failed() const { return status >= 500; }
 
   bool operator==(const Request&) const = default;
 };
 
-// For each service, route and window, these many requests are kept.
+// For each service, route and window, these many requests are kept, and as many again of those that
+// failed.
 inline constexpr std::chrono::seconds kRequestWindow = std::chrono::minutes(10);
 inline constexpr std::size_t kSlowestRequests = 5;
 inline constexpr std::size_t kRandomRequests = 3;

@@ -34,7 +34,7 @@ void members(RoutesAnswer& a, auto& f) {
 void members(RequestRow& a, auto& f) {
   f("id", a.id)("service", a.service)("route", a.route)("method", a.method)("status", a.status);
   f("pid", a.pid)("start", a.start)("wall_seconds", a.wallSeconds)("cpu_seconds", a.cpuSeconds);
-  f("peak_memory_bytes", a.peakMemoryBytes)("labels", a.labels);
+  f("peak_memory_bytes", a.peakMemoryBytes)("labels", a.labels)("outcome", a.outcome);
 }
 
 void members(RequestsAnswer& a, auto& f) { f("rows", a.rows); }

@@ -83,6 +83,7 @@ struct RequestRow {
   double cpuSeconds = 0;
   std::uint64_t peakMemoryBytes = 0;
   std::map<std::string, std::string> labels;
+  std::string outcome;  // "ok", "error" or "killed"
 };
 
 struct RequestsAnswer : Answer {

@@ -17,17 +17,21 @@ constexpr std::size_t kMaxSpans = 200'000;
 
 RequestRow present(const Request& request, const Dictionary& dictionary) {
   const auto& context = dictionary.contexts[request.context];
+  const bool killed = request.status == Request::kKilled;
   return {request.id,
           context.service,
           context.route,
           request.method,
-          request.status,
+          killed ? 0 : request.status,
           request.pid,
           toUnixTime(request.start),
           toSeconds(request.wall),
           toSeconds(request.cpu),
           request.peakMemoryBytes,
-          {context.labels.begin(), context.labels.end()}};
+          {context.labels.begin(), context.labels.end()},
+          killed             ? "killed"
+          : request.failed() ? "error"
+                             : "ok"};
 }
 
 // Two steps are in the same call if the same stack, lines included, called the same function.

@@ -202,6 +202,9 @@ class HourFold {
     for (const auto* key : {"host", "uid"}) {
       route.setLabel(key, std::string(context.label(key)));
     }
+    if (request.failed()) {
+      route.setLabel("failed", "1");
+    }
     const auto rivals = hour_.names_.intern(route);
     if (requests_.makeRoomFor(request, rivals)) {
       request.context = translated(request.context);
