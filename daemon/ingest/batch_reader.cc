@@ -88,7 +88,7 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
     const absl::Cleanup charge = [&, before = interner.bytes()] {
       user_.dictionaryBytes += interner.bytes() - before;
     };
-    user_.allowance.spend(addNames(batch) * Allowance::kNameByteCost);
+    user_.allowance.spend(addNames(batch));
     addStacks(batch);
   }
   checkRecords(batch);
@@ -113,7 +113,7 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
     addRequestsAndLosses(batch, ended, base.value_or(now), now);
   });
   user_.allowance.spend((interner.dictionary().stacks.size() - framesBefore) *
-                        Allowance::kRecordCost);
+                        Allowance::kFrameCost);
   // What waits is not credited yet, so an agent that outlives the daemon reports it as lost.
   Duration stored = whole.weight + std::min(freed, Duration{});
   addTo(stored, std::max(freed, Duration{}));

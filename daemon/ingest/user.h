@@ -12,10 +12,10 @@ class Allowance {
  public:
   using Instant = std::chrono::steady_clock::time_point;
 
-  // Names do not shrink when segments are compacted, as everything else does about tenfold.
-  static constexpr std::uint64_t kNameByteCost = 10;
-  // A stack frame, a distinct sample or a step of a kept request.
+  // A distinct sample or a step of a kept request. A new name costs its size.
   static constexpr std::uint64_t kRecordCost = 8;
+  // A block says in a few bits which call a frame is.
+  static constexpr std::uint64_t kFrameCost = 1;
   // How much of an hour's quota can be saved up.
   static constexpr double kBurst = 0.2;
 
