@@ -40,7 +40,12 @@ if(HOTFRAME_AGENT AND HOTFRAME_DAEMON)
     add_test(NAME ${suite} COMMAND ${HOTFRAME_PYTHON} -m pytest -q ${suite}
       --junitxml=${PROJECT_BINARY_DIR}/test-reports/${suite}.xml
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON TIMEOUT 900
+    # Files that compare sampled figures, or that fill the cores, get the machine to themselves.
+    file(STRINGS ${suite} alone REGEX "mark.statistical$")
+    if(alone OR suite MATCHES "/(agent|clickhouse|install|native|web)/")
+      set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON)
+    endif()
+    set_tests_properties(${suite} PROPERTIES TIMEOUT 900
       ENVIRONMENT "HOTFRAME_BUILD=${PROJECT_BINARY_DIR};HOTFRAME_PHP=${HOTFRAME_PHP}")
     set_property(TEST ${suite} APPEND PROPERTY ENVIRONMENT HOTFRAME_CORPUS=${HOTFRAME_CORPUS})
   endforeach()
