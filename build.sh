@@ -35,7 +35,7 @@ build_packages=(
   libboost1.81-dev libspdlog-dev libfmt-dev libprotobuf-dev protobuf-compiler libcli11-dev
   libsqlite3-dev libsqlitecpp-dev libzstd-dev libre2-dev libabsl-dev nlohmann-json3-dev
   libdw-dev libelf-dev libiberty-dev libtomlplusplus-dev libssl-dev libsystemd-dev zlib1g-dev
-  libncurses-dev
+  libncurses-dev libcurl4-openssl-dev libboost-url1.81-dev
 )
 # Installing Debian's Node would replace one from elsewhere.
 command -v npm >/dev/null || [[ ${CMAKE_ARGS:-} == *HOTFRAME_WEB=OFF* ]] ||

@@ -18,6 +18,8 @@ using namespace std::chrono_literals;
 
 constexpr auto kPollInterval = 1000ms;
 constexpr auto kHeartbeatInterval = 10s;
+// A wrong header must not stop forwarding for long.
+constexpr auto kLongestRetryAfter = 5min;
 // Below what reverse proxies take by default.
 constexpr std::size_t kUsualBatchBytes = 900 << 10;
 constexpr std::size_t kMaxLoneSegmentBytes = kMaxBatchBytes - (4 << 10);
@@ -93,7 +95,8 @@ void Forwarder::run() {
       backoff.reset();
     } catch (const std::exception& error) {
       note(error.what());
-      pause = backoff.next();
+      pause = backoff.next() +
+              std::min<std::chrono::seconds>(client_->retryAfter(), kLongestRetryAfter);
     }
     lock.lock();
     if (finishing && pause > 0ms) {

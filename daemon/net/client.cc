@@ -1,226 +1,263 @@
 #include "daemon/net/client.h"
 
+#include <curl/curl.h>
 #include <fmt/core.h>
 #include <netinet/tcp.h>
+#include <sys/un.h>
 
-#include <atomic>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/read.hpp>
-#include <boost/beast/http/span_body.hpp>
-#include <boost/beast/http/string_body.hpp>
-#include <boost/beast/http/write.hpp>
-#include <future>
-#include <thread>
+#include <algorithm>
+#include <array>
+#include <utility>
 
-#include "daemon/net/address.h"
-#include "daemon/net/stream.h"
+#include "daemon/text/errors.h"
+#include "daemon/text/escape.h"
 
 namespace hotframe {
 namespace {
 
-// A long wait then keeps its place in firewalls, and ends within a minute if the server is gone.
-void keepAlive(int socket) {
-  const auto set = [&](int level, int option, int value) {
-    ::setsockopt(socket, level, option, &value, sizeof value);
-  };
-  set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
-  set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+constexpr std::chrono::milliseconds kConnectTime{10'000};
+
+class CurlErrors final : public std::error_category {
+  const char* name() const noexcept override { return "curl"; }
+  std::string message(int code) const override {
+    return curl_easy_strerror(static_cast<CURLcode>(code));
+  }
+};
+
+CURLM* newPool() {
+  static const auto kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
+  auto* pool = kStarted == CURLE_OK ? curl_multi_init() : nullptr;
+  if (pool == nullptr) {
+    throw std::runtime_error("cannot set up an HTTP client: out of memory or descriptors");
+  }
+  curl_multi_setopt(pool, CURLMOPT_MAXCONNECTS, 1L);
+  return pool;
+}
+
+// Only its name goes into messages, since its value may hold a password.
+const char* proxyVariable(bool tls) {
+  for (const char* name : {tls ? "https_proxy" : "http_proxy", tls ? "HTTPS_PROXY" : "http_proxy",
+                           "all_proxy", "ALL_PROXY"}) {
+    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') {
+      return name;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
 
-// Each step starts an operation and runs the context until it is done, so that it has a deadline.
-class HttpClient::Exchange {
+// One request and its response. The connection belongs to the client's pool, and outlives it.
+class HttpClient::Transfer {
  public:
-  explicit Exchange(ClientOptions options) : options_(std::move(options)) {
-    if (isUrl(options_.server)) {
-      url_ = parseUrl(options_.server);
-      tls_ = url_->tls ? std::optional(Tls::forClient(options_.caFile)) : std::nullopt;
-    }
+  Transfer(HttpClient& client, const HttpRequest& request, std::chrono::milliseconds timeout)
+      : client_(client) {
+    const auto& url = client.url_;
+    const auto base = url ? (url->tls ? "https://" : "http://") + url->server.text() + url->path
+                          : "http://localhost";
+    set(CURLOPT_URL, (base + request.target).c_str());
+    set(CURLOPT_PATH_AS_IS, 1L);
+    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    set(CURLOPT_TIMEOUT_MS, std::max<long>(timeout.count(), 1));
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
+    set(CURLOPT_WRITEDATA, this);
+    describe(request);
+    route();
   }
+  ~Transfer() { curl_multi_remove_handle(client_.pool_.get(), easy_.get()); }
 
-  HttpResponse send(const HttpRequest& request, std::chrono::milliseconds timeout) {
-    deadline_ = Clock::now() + timeout;
-    for (bool kept = stream_.has_value();; kept = false) {
-      try {
-        if (!kept) {
-          connect();
-        }
-        return roundTrip(request);
-      } catch (const std::exception&) {
-        stream_.reset();
-        if (!kept || answered_ || cancelled_ || Clock::now() >= deadline_) {
-          throw;
-        }
+  HttpResponse run() {
+    auto* pool = client_.pool_.get();
+    auto state = curl_multi_add_handle(pool, easy_.get());
+    for (int running = 1; state == CURLM_OK && running > 0 && !client_.cancelled_;) {
+      state = curl_multi_perform(pool, &running);
+      if (state == CURLM_OK && running > 0) {
+        state = curl_multi_poll(pool, nullptr, 0, 60'000, nullptr);
       }
     }
-  }
-
-  void disconnect() { stream_.reset(); }
-
-  void cancel() {
-    cancelled_ = true;
-    boost::asio::post(context_, [] {});
+    int more = 0;
+    const auto* done = curl_multi_info_read(pool, &more);
+    if (done == nullptr) {
+      throw std::system_error(state == CURLM_OK ? ECANCELED : ENOMEM, std::generic_category(),
+                              "no answer from " + client_.options_.server);
+    }
+    if (done->data.result != CURLE_OK) {
+      fail(done->data.result);
+    }
+    response_.status = static_cast<unsigned>(number(CURLINFO_RESPONSE_CODE));
+    for (curl_header* header = nullptr;
+         (header = curl_easy_nextheader(easy_.get(), CURLH_HEADER, -1, header)) != nullptr;) {
+      response_.headers.emplace_back(header->name, header->value);
+    }
+    response_.contentType = headerOf(response_.headers, "Content-Type");
+    client_.retryAfter_ =
+        std::chrono::seconds(std::max<curl_off_t>(number<curl_off_t>(CURLINFO_RETRY_AFTER), 0));
+    return std::move(response_);
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-  using ErrorCode = Stream::ErrorCode;
-  using Tcp = boost::asio::ip::tcp;
-  static constexpr std::chrono::seconds kConnectTime{5};
-
-  Stream::Done finish() {
-    result_.reset();
-    return [this](ErrorCode error, std::size_t) { result_ = error; };
-  }
-
-  ErrorCode await(Clock::duration most = std::chrono::hours(24)) {
-    const auto end = std::min(deadline_, Clock::now() + most);
-    context_.restart();
-    while (!result_ && !cancelled_ && context_.run_one_until(end) > 0) {
-    }
-    if (result_) {
-      return *result_;
-    }
-    if (stream_) {
-      stream_->close();
-    }
-    while (!result_ && context_.run_one() > 0) {
-    }
-    return cancelled_ ? boost::asio::error::operation_aborted : boost::asio::error::timed_out;
-  }
-
-  void check(ErrorCode error) const {
-    if (error) {
-      throw std::system_error(error, "no answer from " + options_.server);
+  void set(CURLoption option, auto value) {
+    if (const auto error = curl_easy_setopt(easy_.get(), option, value)) {
+      throw std::runtime_error(fmt::format("libcurl refuses its option {}: {}",
+                                           static_cast<int>(option), curl_easy_strerror(error)));
     }
   }
 
-  void connect() {
-    if (!url_) {
-      auto fd = connectUnix(options_.server);
-      if (!fd) {
-        throwErrno("no answer from " + options_.server);
-      }
-      stream_.emplace(Stream::Socket(context_, {AF_UNIX, 0}, fd.release()));
-      return;
+  template <typename Number = long>
+  Number number(CURLINFO what) const {
+    Number value = 0;
+    curl_easy_getinfo(easy_.get(), what, &value);
+    return value;
+  }
+
+  void addHeader(const std::string& line) {
+    auto* list = curl_slist_append(headers_.get(), line.c_str());
+    if (list == nullptr) {
+      throw std::bad_alloc();
     }
-    ErrorCode error;
-    for (const auto& entry : resolve()) {
-      const Stream::Socket::endpoint_type endpoint(entry.endpoint());
-      Stream::Socket socket(context_);
-      if (socket.open(endpoint.protocol(), error)) {
-        continue;
-      }
-      keepAlive(socket.native_handle());
-      stream_.emplace(std::move(socket))
-          .socket()
-          .async_connect(endpoint, [done = finish()](ErrorCode result) { done(result, 0); });
-      if (error = await(kConnectTime); !error) {
-        break;
-      }
-    }
-    check(error);
-    if (tls_) {
-      stream_->handshake(*tls_, url_->server.host, finish());
-      error = await(2 * kConnectTime);
-      if (const auto problem = stream_->certificateProblem(); !problem.empty()) {
-        throw std::runtime_error(
-            fmt::format("the certificate of {} is not trusted: {}", options_.server, problem));
-      }
-      if (error) {
-        throw std::system_error(error, "no TLS connection with " + options_.server);
-      }
+    if (!headers_) {
+      headers_.reset(list);
     }
   }
 
-  // A look-up cannot be interrupted, so it gets a thread that can be left behind.
-  Tcp::resolver::results_type resolve() {
-    std::packaged_task lookUp([url = *url_] {
-      boost::asio::io_context context;
-      ErrorCode error;
-      auto found = Tcp::resolver(context).resolve(
-          url.server.host, std::to_string(url.server.port.value_or(url.tls ? 443 : 80)),
-          Tcp::resolver::numeric_service, error);
-      return std::pair(error, std::move(found));
-    });
-    auto answer = lookUp.get_future();
-    std::thread(std::move(lookUp)).detach();
-    while (answer.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-      check(cancelled_ || Clock::now() >= deadline_ ? boost::asio::error::timed_out : ErrorCode());
+  void describe(const HttpRequest& request) {
+    if (request.method != "GET") {
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+      set(CURLOPT_POSTFIELDS, request.body.data());
+      set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     }
-    auto [error, found] = answer.get();
-    check(error);
-    return found;
-  }
-
-  HttpResponse roundTrip(const HttpRequest& request) {
-    namespace http = boost::beast::http;
-    http::request<http::span_body<const char>> message;
-    message.method_string(request.method);
-    message.target((url_ ? url_->path : "") + request.target);
-    message.set(http::field::host, url_ ? url_->server.text() : "localhost");
-    message.set(http::field::user_agent, "hotframe/" HOTFRAME_VERSION);
-    for (const auto* headers : {&std::as_const(options_.headers), &request.headers}) {
+    set(CURLOPT_USERAGENT, "hotframe/" HOTFRAME_VERSION);
+    for (const auto* headers : {&std::as_const(client_.options_.headers), &request.headers}) {
       for (const auto& [name, value] : *headers) {
-        message.set(name, value);
+        addHeader(fmt::format("{}: {}", name, value));
       }
     }
-    message.body() = {request.body.data(), request.body.size()};
-    message.prepare_payload();
-    answered_ = false;
-    http::async_write(*stream_, message, finish());
-    // A server that refuses a request may answer without reading it all.
-    const auto writeError = await();
-
-    boost::beast::flat_buffer buffer;
-    buffer.reserve(std::size_t{64} << 10);
-    http::response_parser<http::string_body> parser;
-    parser.header_limit(64U << 10);
-    parser.body_limit(options_.maxResponseBytes);
-    parser.skip(request.method == "HEAD");
-    http::async_read(*stream_, buffer, parser, finish());
-    const auto readError = await();
-    answered_ = parser.got_some();
-    check(readError && writeError ? writeError : readError);
-
-    if (writeError || !parser.keep_alive()) {
-      stream_.reset();
-    }
-    auto& received = parser.get();
-    HttpResponse response{received.result_int(), std::move(received.body()),
-                          received[http::field::content_type]};
-    for (const auto& field : received) {
-      response.headers.emplace_back(field.name_string(), field.value());
-    }
-    return response;
+    // Without a value, these keep libcurl from adding its own.
+    addHeader("Expect:");
+    addHeader("Content-Type:");
+    set(CURLOPT_HTTPHEADER, headers_.get());
   }
 
-  ClientOptions options_;
-  std::optional<Url> url_;
-  std::optional<Tls> tls_;
-  boost::asio::io_context context_{1};
-  std::optional<Stream> stream_;
-  std::optional<ErrorCode> result_;
-  Clock::time_point deadline_;
-  bool answered_ = false;
-  std::atomic<bool> cancelled_ = false;
+  void route() {
+    set(CURLOPT_FRESH_CONNECT, long{std::exchange(client_.reconnect_, false)});
+    set(CURLOPT_CONNECTTIMEOUT_MS, long{kConnectTime.count()});
+    // Each connection looks the name up, and a look-up that hangs is left behind.
+    set(CURLOPT_DNS_CACHE_TIMEOUT, 0L);
+    set(CURLOPT_QUICK_EXIT, 1L);
+    set(CURLOPT_OPENSOCKETFUNCTION, &Transfer::openSocket);
+    if (isLocal()) {
+      set(CURLOPT_PROXY, "");
+    }
+    if (!client_.url_) {
+      set(CURLOPT_UNIX_SOCKET_PATH, client_.options_.server.c_str());
+    }
+    if (client_.tls_) {
+      // The authorities were read once. libcurl would read them again for every connection.
+      set(CURLOPT_CAINFO, nullptr);
+      set(CURLOPT_CAPATH, nullptr);
+      set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+      set(CURLOPT_SSL_CTX_DATA, &*client_.tls_);
+      set(
+          CURLOPT_SSL_CTX_FUNCTION, +[](CURL*, void* context, void* tls) {
+            return static_cast<Tls*>(tls)->lendAuthorities(static_cast<ssl_ctx_st*>(context))
+                       ? CURLE_OK
+                       : CURLE_OUT_OF_MEMORY;
+          });
+    }
+  }
+
+  bool isLocal() const { return !client_.url_ || isLoopback(client_.url_->server.host); }
+
+  static curl_socket_t openSocket(void* /*data*/, curlsocktype /*purpose*/,
+                                  curl_sockaddr* address) {
+    const int fd = ::socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    // A long wait then keeps its place in firewalls, and ends within a minute if the server is
+    // gone.
+    for (const auto& [level, option, value] : {std::array<int, 3>{SOL_SOCKET, SO_KEEPALIVE, 1},
+                                               {IPPROTO_TCP, TCP_KEEPIDLE, 30},
+                                               {IPPROTO_TCP, TCP_KEEPINTVL, 10},
+                                               {IPPROTO_TCP, TCP_KEEPCNT, 3}}) {
+      if (fd >= 0 && address->family != AF_UNIX) {
+        ::setsockopt(fd, level, option, &value, sizeof value);
+      }
+    }
+    return fd;
+  }
+
+  static std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
+    auto& transfer = *static_cast<Transfer*>(self);
+    const auto& options = transfer.client_.options_;
+    try {
+      if (transfer.response_.body.size() + size > options.maxResponseBytes) {
+        throw std::system_error(EMSGSIZE, std::generic_category(),
+                                fmt::format("the answer of {} has over {} bytes", options.server,
+                                            options.maxResponseBytes));
+      }
+      transfer.response_.body.append(bytes, size);
+      return size;
+    } catch (const std::exception&) {
+      transfer.failure_ = std::current_exception();
+      return CURL_WRITEFUNC_ERROR;
+    }
+  }
+
+  // libcurl's detailed message is not used: it can hold a proxy's password, and its timings would
+  // make each failure of an outage a new line in the log.
+  [[noreturn]] void fail(CURLcode code) const {
+    if (failure_) {
+      std::rethrow_exception(failure_);
+    }
+    auto server = client_.options_.server;
+    if (const auto* variable = isLocal() ? nullptr : proxyVariable(client_.url_->tls)) {
+      server += fmt::format(" (through the proxy in {}, unless no_proxy names it)", variable);
+    }
+    if (const auto status = number(CURLINFO_HTTP_CONNECTCODE); status >= 300) {
+      throw std::runtime_error(
+          fmt::format("no answer from {}: the proxy refuses with HTTP status {}", server, status));
+    }
+    if (code == CURLE_PEER_FAILED_VERIFICATION) {
+      throw std::runtime_error(
+          fmt::format("the certificate of {} is not trusted: {}", server,
+                      certificateProblem(std::max(number(CURLINFO_SSL_VERIFYRESULT),
+                                                  number(CURLINFO_PROXY_SSL_VERIFYRESULT)))));
+    }
+    static const CurlErrors kErrors;
+    const auto cause = code == CURLE_COULDNT_CONNECT ? number(CURLINFO_OS_ERRNO) : 0;
+    throw std::system_error(
+        cause != 0 ? std::error_code(static_cast<int>(cause), std::generic_category())
+                   : std::error_code(code, kErrors),
+        (code == CURLE_SSL_CONNECT_ERROR ? "no TLS connection with " : "no answer from ") + server);
+  }
+
+  HttpClient& client_;
+  HttpResponse response_;
+  std::exception_ptr failure_;
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
+                                                                       &curl_slist_free_all};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), &curl_easy_cleanup};
 };
 
 HttpClient::HttpClient(ClientOptions options)
-    : exchange_(std::make_unique<Exchange>(std::move(options))) {}
-
-HttpClient::~HttpClient() = default;
-
-HttpResponse HttpClient::send(const HttpRequest& request, std::chrono::milliseconds timeout) {
-  return exchange_->send(request, timeout);
+    : options_(std::move(options)),
+      url_(isUrl(options_.server) ? std::optional(parseUrl(options_.server)) : std::nullopt),
+      tls_(url_ && url_->tls ? std::optional(Tls::forClient(options_.caFile)) : std::nullopt),
+      pool_(newPool(), [](void* pool) { curl_multi_cleanup(pool); }) {
+  if (constexpr auto kMost = sizeof sockaddr_un::sun_path - 1;
+      !url_ && (options_.server.empty() || options_.server.size() > kMost)) {
+    throw UsageError(fmt::format("{} cannot be a socket: its path must have 1 to {} bytes",
+                                 quote(options_.server), kMost));
+  }
 }
 
-void HttpClient::disconnect() { exchange_->disconnect(); }
+HttpResponse HttpClient::send(const HttpRequest& request, std::chrono::milliseconds timeout) {
+  retryAfter_ = {};
+  return Transfer(*this, request, timeout).run();
+}
 
-void HttpClient::cancel() { exchange_->cancel(); }
+void HttpClient::cancel() {
+  cancelled_ = true;
+  curl_multi_wakeup(pool_.get());
+}
 
 }  // namespace hotframe

@@ -1,10 +1,13 @@
 // An HTTP/1.1 client for one server, which keeps its connection between requests.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 
+#include "daemon/net/address.h"
 #include "daemon/net/message.h"
+#include "daemon/net/tls.h"
 
 namespace hotframe {
 
@@ -18,27 +21,37 @@ struct ClientOptions {
   std::uint64_t maxResponseBytes = std::uint64_t{2} << 30;
 };
 
-// One thread at a time. It follows no redirects and uses no proxy.
+// One thread at a time. It follows no redirects. It uses the proxy that the usual variables name,
+// but never for loopback or a Unix socket.
 class HttpClient {
  public:
   // Throws UsageError for a bad URL. It does not connect yet.
   explicit HttpClient(ClientOptions options);
-  ~HttpClient();
 
   // Throws std::system_error if no response came, and std::runtime_error for a certificate that is
-  // not trusted. If a kept connection turns out to be closed, the request is sent once more on a
-  // new one, so it must be harmless to repeat.
+  // not trusted or a proxy's refusal. If a kept connection turns out to be closed, the request is
+  // sent once more on a new one, so it must be harmless to repeat.
   HttpResponse send(const HttpRequest& request, std::chrono::milliseconds timeout);
 
   // The next request goes on a new connection, and so is sent at most once.
-  void disconnect();
+  void disconnect() { reconnect_ = true; }
+
+  // How long the last response asked its client to wait, or zero.
+  std::chrono::seconds retryAfter() const { return retryAfter_; }
 
   // Makes this and every later request fail. Any thread.
   void cancel();
 
  private:
-  class Exchange;
-  std::unique_ptr<Exchange> exchange_;
+  class Transfer;
+
+  ClientOptions options_;
+  std::optional<Url> url_;
+  std::optional<Tls> tls_;
+  std::unique_ptr<void, void (*)(void*)> pool_;  // libcurl's multi handle
+  bool reconnect_ = false;
+  std::chrono::seconds retryAfter_{};
+  std::atomic<bool> cancelled_ = false;
 };
 
 inline bool isUrl(std::string_view server) { return server.find("://") != std::string_view::npos; }

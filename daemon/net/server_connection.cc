@@ -57,7 +57,7 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
     idling_ = state_.idle.insert(state_.idle.end(), &stream_);
     closeAt(Clock::now() + kPatience, &Counters::httpSlow);
     if (state_.tls) {
-      stream_.handshake(*state_.tls, {}, then(&ServerConnection::onHandshake));
+      stream_.handshake(*state_.tls, then(&ServerConnection::onHandshake));
     } else {
       readHeader({});
     }

@@ -22,14 +22,10 @@ void Stream::close() {
   socket_.close(ignored);
 }
 
-void Stream::handshake(const Tls& tls, const std::string& host, Done done) {
-  encrypted_ = std::make_unique<Encrypted>(socket_, tls.newSession(host));
-  encrypted_->async_handshake(host.empty() ? Encrypted::server : Encrypted::client,
+void Stream::handshake(const Tls& tls, Done done) {
+  encrypted_ = std::make_unique<Encrypted>(socket_, tls.newSession());
+  encrypted_->async_handshake(Encrypted::server,
                               [done = std::move(done)](ErrorCode error) { done(error, 0); });
-}
-
-std::string Stream::certificateProblem() {
-  return encrypted_ ? hotframe::certificateProblem(encrypted_->native_handle()) : "";
 }
 
 void Stream::readSome(boost::asio::mutable_buffer buffer, Done done) {

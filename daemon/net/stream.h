@@ -1,5 +1,5 @@
-// A Unix or TCP connection, with or without TLS, as one type, so that Beast and Asio's TLS are each
-// compiled once. Only this folder includes it. It belongs to its context's one thread.
+// A server's Unix or TCP connection, with or without TLS, as one type, so that Beast and Asio's TLS
+// are each compiled once. Only this folder includes it. It belongs to its context's one thread.
 #pragma once
 
 #include <boost/asio/generic/stream_protocol.hpp>
@@ -26,9 +26,7 @@ class Stream {
   // Ends what is pending, with an error.
   void close();
 
-  // A server gives no host.
-  void handshake(const Tls& tls, const std::string& host, Done done);
-  std::string certificateProblem();
+  void handshake(const Tls& tls, Done done);
 
   void readSome(boost::asio::mutable_buffer buffer, Done done);
   void writeSome(boost::asio::const_buffer buffer, Done done);

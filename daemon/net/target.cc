@@ -1,38 +1,27 @@
 #include "daemon/net/target.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
-#include <fmt/core.h>
 
-#include <charconv>
+#include <boost/url/encode.hpp>
+#include <boost/url/pct_string_view.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 
 #include "daemon/text/escape.h"
 
 namespace hotframe {
 
 std::string percentEncode(std::string_view bytes) {
-  std::string text;
-  for (const unsigned char c : bytes) {
-    text += absl::ascii_isalnum(c) || c == '-' ? std::string(1, static_cast<char>(c))
-                                               : fmt::format("%{:02X}", c);
-  }
-  return text;
+  return boost::urls::encode(bytes, boost::urls::unreserved_chars);
 }
 
 std::string percentDecode(std::string_view text) {
-  std::string bytes;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    unsigned char byte = text[i] == '+' ? ' ' : text[i];
-    if (byte == '%') {
-      const auto digits = text.substr(i + 1, 2);
-      if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr - digits.begin() != 2) {
-        throw UsageError(quote(text) + " has a % without two hexadecimal digits: write it as %25");
-      }
-      i += 2;
-    }
-    bytes += static_cast<char>(byte);
+  const auto encoded = boost::urls::make_pct_string_view(text);
+  if (!encoded) {
+    throw UsageError(quote(text) + " has a % without two hexadecimal digits: write it as %25");
   }
-  return bytes;
+  boost::urls::encoding_opts options;
+  options.space_as_plus = true;
+  return encoded->decode(options);
 }
 
 std::string encodeTarget(const Target& target) {

@@ -6,7 +6,6 @@
 
 #include <cstring>
 
-#include "daemon/net/address.h"
 #include "daemon/text/escape.h"
 
 namespace hotframe {
@@ -56,27 +55,28 @@ Tls Tls::forServer(const std::string& certificateFile, const std::string& keyFil
 Tls Tls::forClient(const std::string& authoritiesFile) {
   Tls tls;
   auto* context = tls.context_.get();
-  SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
   checkLoaded(authoritiesFile.empty() ? SSL_CTX_set_default_verify_paths(context)
                                       : SSL_CTX_load_verify_file(context, authoritiesFile.c_str()),
               "certificate authorities", authoritiesFile);
   return tls;
 }
 
-ssl_st* Tls::newSession(const std::string& host) const {
-  std::unique_ptr<SSL, decltype(&SSL_free)> session(SSL_new(context_.get()), &SSL_free);
-  if (!session || (!host.empty() && SSL_set1_host(session.get(), host.c_str()) != 1)) {
+ssl_st* Tls::newSession() const {
+  auto* session = SSL_new(context_.get());
+  if (session == nullptr) {
     throw std::runtime_error("cannot start a TLS session");
   }
-  if (!host.empty() && !isIpAddress(host)) {
-    SSL_set_tlsext_host_name(session.get(), host.c_str());
-  }
-  return session.release();
+  return session;
 }
 
-std::string certificateProblem(const ssl_st* session) {
-  const auto result = SSL_get_verify_result(session);
-  return result == X509_V_OK ? "" : X509_verify_cert_error_string(result);
+bool Tls::lendAuthorities(ssl_ctx_st* other) const {
+  return SSL_CTX_set1_verify_cert_store(other, SSL_CTX_get_cert_store(context_.get())) == 1;
+}
+
+// Where nothing was wrong with the chain, the name was.
+std::string certificateProblem(long result) {
+  return X509_verify_cert_error_string(
+      result > X509_V_ERR_UNSPECIFIED ? result : X509_V_ERR_HOSTNAME_MISMATCH);
 }
 
 }  // namespace hotframe

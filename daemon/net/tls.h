@@ -17,8 +17,10 @@ class Tls {
   // Trusts the authorities in the PEM file or, without one, the system's.
   static Tls forClient(const std::string& authoritiesFile);
 
-  // The caller owns the session. A client names the host that the certificate must be for.
-  ssl_st* newSession(const std::string& host = {}) const;
+  // For a server. The caller owns the session.
+  ssl_st* newSession() const;
+  // Makes another context trust the same authorities, and no others. False if memory runs out.
+  bool lendAuthorities(ssl_ctx_st* other) const;
 
  private:
   Tls();
@@ -26,7 +28,7 @@ class Tls {
   std::shared_ptr<ssl_ctx_st> context_;
 };
 
-// Why the session did not accept the other end's certificate, or "".
-std::string certificateProblem(const ssl_st* session);
+// Why a certificate was refused, given the result of OpenSSL's check of its chain.
+std::string certificateProblem(long result);
 
 }  // namespace hotframe

@@ -70,6 +70,8 @@ TEST(Address, UrlsAreTakenApartOrRefused) {
   EXPECT_TRUE(url.tls);
   EXPECT_EQ(url.server.text(), "[2001:db8::1]:7071");
   EXPECT_EQ(url.path, "/profiles");
+  EXPECT_EQ(parseUrl("http://10.0.0.1.example").server.host, "10.0.0.1.example");
+  EXPECT_THROW(parseUrl("http://a:99999"), UsageError);
   for (const char* text : {"a:1", "ftp://a", "http://", "http://a:", "http://a:0", "http://a:65536",
                            "http://::1", "http://a b", "http://a/?b", "http://localhost@a"}) {
     EXPECT_THROW(parseUrl(text), UsageError) << text;

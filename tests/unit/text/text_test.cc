@@ -77,6 +77,13 @@ TEST(Escape, LeavesTextAloneAndSpellsOutTheRest) {
   EXPECT_EQ(validUtf8("\n\xed\xa0\x80"), "\n\\xed\\xa0\\x80");
 }
 
+TEST(Target, TakesWhatBrowsersSendAndRefusesBrokenEscapes) {
+  EXPECT_EQ(decodeTarget("/?a=b+[c]|%2b%7B").parameters.get("a"), "b [c]|+{");
+  for (const std::string text : {"%", "a%4", "%zz", "%4g", "%41%"}) {
+    EXPECT_THROW(percentDecode(text), UsageError) << text;
+  }
+}
+
 TEST(Target, CarriesAnyBytes) {
   EXPECT_TRUE(rc::check([](const std::string& name, const std::string& value) {
     const Target target{"/path", {{name, value}, {"next", value}}};
