@@ -8,6 +8,7 @@ namespace hotframe {
 namespace {
 
 // The contents have a table of their own, since changing a row writes all of it again.
+// `name_bytes` is the memory that the names take which the user was the first to need.
 constexpr const char* kHourTables = R"(
   CREATE TABLE state (
     start INTEGER NOT NULL, position INTEGER NOT NULL, seconds_from INTEGER NOT NULL,
@@ -17,7 +18,7 @@ constexpr const char* kHourTables = R"(
     id INTEGER PRIMARY KEY, parent INTEGER NOT NULL, kind INTEGER NOT NULL,
     resolution INTEGER NOT NULL, start INTEGER NOT NULL, first_second INTEGER NOT NULL,
     last_second INTEGER NOT NULL, stored INTEGER NOT NULL, service BLOB NOT NULL,
-    host BLOB NOT NULL);
+    host BLOB NOT NULL, user BLOB NOT NULL DEFAULT x'');
   CREATE INDEX blocks_by_parent ON blocks (parent, kind);
   CREATE INDEX blocks_by_time ON blocks (resolution, start);
   CREATE INDEX unrolled_blocks ON blocks (resolution) WHERE parent = 0;
@@ -28,16 +29,10 @@ constexpr const char* kHourTables = R"(
   CREATE TABLE requests (
     id BLOB NOT NULL, context INTEGER NOT NULL, rivals INTEGER NOT NULL,
     end_second INTEGER NOT NULL, wall_ns INTEGER NOT NULL, draw INTEGER NOT NULL,
-    request BLOB NOT NULL);
+    request BLOB NOT NULL, user BLOB NOT NULL DEFAULT x'');
   CREATE INDEX requests_by_id ON requests (id);
   CREATE INDEX requests_by_wall ON requests (wall_ns, end_second, context);
   CREATE INDEX requests_by_rivals ON requests (rivals, end_second, wall_ns, draw);
-)";
-
-// `name_bytes` is the memory that the names take which the user was the first to need.
-constexpr const char* kHourUsers = R"(
-  ALTER TABLE blocks ADD COLUMN user BLOB NOT NULL DEFAULT x'';
-  ALTER TABLE requests ADD COLUMN user BLOB NOT NULL DEFAULT x'';
   CREATE TABLE users (
     user BLOB PRIMARY KEY, name_bytes INTEGER NOT NULL, flooded INTEGER NOT NULL) WITHOUT ROWID;
 )";
@@ -56,9 +51,9 @@ constexpr const char* kHoldings = R"(
 }  // namespace
 
 std::vector<std::string> hourSchema(Second hour) {
-  return {fmt::format("{0} INSERT INTO state VALUES ({1}, 0, {1}, {1}, 0, 0);", kHourTables,
-                      hour.time_since_epoch().count()),
-          kHourUsers};
+  // The first version that was released is 2.
+  return {"", fmt::format("{0} INSERT INTO state VALUES ({1}, 0, {1}, {1}, 0, 0);", kHourTables,
+                          hour.time_since_epoch().count())};
 }
 
 Second HourState::edgeFrom(Second time) const {
@@ -71,10 +66,9 @@ Second HourState::edgeFrom(Second time) const {
 
 HourReader::HourReader(const SQLite::Database& database)
     : database_(database),
-      hasUsers_(scalar(database, "PRAGMA user_version") >= 2),
-      selectBlocks_(fmt::format("SELECT id, kind, resolution, start, first_second, last_second, "
-                                "service, host, {} FROM blocks WHERE ",
-                                hasUsers_ ? "user" : "x''")),
+      selectBlocks_(
+          "SELECT id, kind, resolution, start, first_second, last_second, service, host, "
+          "user FROM blocks WHERE "),
       children_(database, selectBlocks_ + "parent = ?"),
       content_(database, "SELECT content FROM contents WHERE id = ?") {}
 
@@ -116,9 +110,6 @@ HourOverview HourReader::overview() const {
 
 std::vector<Holding> HourReader::holdings() const {
   auto rest = static_cast<double>(usedBytes(database_));
-  if (!hasUsers_) {
-    return {{"", rest}};
-  }
   std::vector<Holding> holdings;
   for (Sql row(database_, kHoldings); row.executeStep(); rest -= holdings.back().bytes) {
     holdings.push_back({row.bytes(0), row.getColumn(1).getDouble(), row.number(2) != 0});

@@ -36,7 +36,7 @@ struct Block {
   Period period;
   std::string service;
   std::string host;
-  // The uid label, or one of owners.h. Empty for what is nobody's, as is all that version 1 wrote.
+  // The uid label, or one of owners.h. Empty for what is nobody's.
   std::string user;
 };
 
@@ -105,7 +105,6 @@ class HourReader {
   void addNames(int part, Dictionary& names) const;
 
   const SQLite::Database& database_;
-  bool hasUsers_;
   std::string selectBlocks_;
   Sql children_;
   Sql content_;

@@ -138,11 +138,10 @@ def test_a_shorter_retention_shows_in_how_far_back_the_data_goes(daemon):
     assert samples(daemon) == 20
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_an_hour_of_every_version_opens(daemon, version):
+def test_an_hour_of_version_2_opens(daemon):
     """It holds the four runs of one job that the recording beside it does."""
     daemon.stop()
-    shutil.copytree(FORMATS / f"hours-{version}", daemon.store / "hours", dirs_exist_ok=True)
+    shutil.copytree(FORMATS / "hours-2", daemon.store / "hours", dirs_exist_ok=True)
     daemon.command += ["--retention", "36500d"]
     daemon.start()
     recording = ["-i", FORMATS / "recording-1.hotframe"]

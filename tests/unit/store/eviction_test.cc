@@ -181,24 +181,5 @@ TEST_F(SqliteStore, AUserOverItsQuotaGoesFirstHoweverLittleItHas) {
   EXPECT_EQ(store->aggregate({}, {}).profile.sampledTime(), ours);
 }
 
-TEST_F(SqliteStore, AnHourOfVersion1StaysWholeWhileAUserComesAndGoes) {
-  std::filesystem::copy(HOTFRAME_FORMATS "/hours-1", folder_.path() / "hours");
-  const auto store = open({.age = kForever});
-  const auto time = store->period().first;
-  const Selector old{.route = "/job"};
-  const auto before = linesOf(store->aggregate(old, {true, true}).profile);
-  const auto requests = store->findRequests({old, {}, {}, 10, true}).profile;
-  ASSERT_EQ(requests.records.requests.size(), 4U);
-
-  store->append(profileOfUser("33", 1, time, 40), {});
-  store->append(floodOf(Flood::kFunctions, 1, time), {});
-  store->maintain(time + 2h);
-  store->setRetention({.age = kForever, .bytes = store->summary().bytes - 30'000});
-  store->maintain(time + 2h);
-  EXPECT_EQ(store->aggregate(userSelector("666"), {}).profile.sampledTime(), 0s);
-  EXPECT_EQ(linesOf(store->aggregate(old, {true, true}).profile), before);
-  EXPECT_EQ(store->findRequests({old, {}, {}, 10, true}).profile, requests);
-}
-
 }  // namespace
 }  // namespace hotframe
