@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/clickhouse/commit.h"
-#include "daemon/store/store.h"
+#include "daemon/store/retention.h"
 
 namespace hotframe::clickhouse {
 

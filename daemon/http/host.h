@@ -6,13 +6,15 @@
 #include "daemon/ingest/pauses.h"
 #include "daemon/native/native_status.h"
 #include "daemon/query/host_answers.h"
+#include "daemon/store/source.h"
+#include "daemon/store/store_report.h"
 #include "daemon/text/parameters.h"
 
 namespace hotframe {
 
 struct Host {
-  Store& store;
-  // The same for questions, and for what other hosts send.
+  const StoreReport& store;
+  const Outbox& outbox;
   const Source& answers;
   Inbox& inbox;
   Ingest& ingest;

@@ -38,7 +38,7 @@ std::optional<double> unixTimeOf(std::optional<Second> time) {
   return time ? std::optional(toUnixTime(*time)) : std::nullopt;
 }
 
-StoreStatus storeStatus(const Store& store, const StoreSummary& summary) {
+StoreStatus storeStatus(const StoreReport& store, const StoreSummary& summary) {
   StoreStatus status{summary.location,
                      store.id(),
                      summary.bytes,
@@ -59,7 +59,7 @@ std::optional<ForwardingStatus> forwardingStatus(const Host& host) {
   if (state.url.empty()) {
     return std::nullopt;
   }
-  const auto backlog = host.store.backlog();
+  const auto backlog = host.outbox.backlog();
   return ForwardingStatus{state.url,     unixTimeOf(state.lastSuccess),
                           state.error,   backlog.segments,
                           backlog.bytes, unixTimeOf(backlog.oldest)};
@@ -134,7 +134,7 @@ StatusAnswer currentStatus(const Host& host) {
   answer.forwarding = forwardingStatus(host);
   answer.native = {native.event, native.seesKernel, native.processes, native.problems};
   try {
-    for (const auto& record : host.store.hosts()) {
+    for (const auto& record : host.inbox.hosts()) {
       ++answer.hosts;
       answer.silentHosts += currentSecond() - record.lastContact > kSilence ? 1 : 0;
     }
@@ -152,7 +152,7 @@ StatusAnswer hostStatus(const Host& host, const Parameters& /*parameters*/) {
 
 HostsAnswer listHosts(const Host& host, const Parameters& /*parameters*/) {
   HostsAnswer answer;
-  for (const auto& record : host.store.hosts()) {
+  for (const auto& record : host.inbox.hosts()) {
     auto report = decodeReport(record.details);
     if (report.error.empty() && report.host != record.host) {
       report.error = "another host is called " + quote(report.host) + ": rename one with --host";

@@ -1,7 +1,7 @@
 // What the daemon says to agents, each as a whole frame.
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/store/pause_store.h"
 
 namespace hotframe {
 

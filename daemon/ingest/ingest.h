@@ -6,7 +6,8 @@
 
 #include "daemon/ingest/reports.h"
 #include "daemon/os/unix_socket.h"
-#include "daemon/store/store.h"
+#include "daemon/store/pause_store.h"
+#include "daemon/store/sink.h"
 
 namespace hotframe {
 

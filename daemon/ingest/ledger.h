@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "daemon/store/store.h"
+#include "daemon/store/sink.h"
 
 namespace hotframe {
 

@@ -12,7 +12,8 @@ class Pauses {
  public:
   static constexpr std::size_t kMaxPauses = 64;
 
-  Pauses(Store& store, Ingest& ingest) : store_(store), ingest_(ingest), pauses_(store.pauses()) {}
+  Pauses(PauseStore& store, Ingest& ingest)
+      : store_(store), ingest_(ingest), pauses_(store.pauses()) {}
 
   // Replaces an earlier pause of the same service.
   void add(const Pause& pause);
@@ -25,7 +26,7 @@ class Pauses {
  private:
   void change(std::vector<Pause> pauses);
 
-  Store& store_;
+  PauseStore& store_;
   Ingest& ingest_;
   mutable std::mutex mutex_;
   std::vector<Pause> pauses_;

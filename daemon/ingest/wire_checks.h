@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/ingest/protocol_error.h"
-#include "daemon/store/store.h"
+#include "daemon/store/sink.h"
 #include "proto/agent.pb.h"
 
 namespace hotframe {

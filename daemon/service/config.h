@@ -1,9 +1,11 @@
 // The daemon's settings. One table declares each, as a key of the config file and as an option.
 #pragma once
 
+#include <map>
+
 #include "daemon/clickhouse/options.h"
 #include "daemon/options/command.h"
-#include "daemon/store/store.h"
+#include "daemon/store/retention.h"
 
 namespace hotframe {
 

@@ -58,12 +58,12 @@ std::optional<TcpListener> listenOnPort(FileDescriptor passed, const Config& con
   return TcpListener(config.listen);
 }
 
-void switchForwarding(Store& store, const Config& config) {
-  if (const auto waiting = store.backlog().segments; waiting > 0 && config.forward.empty()) {
+void switchForwarding(Outbox& outbox, const Config& config) {
+  if (const auto waiting = outbox.backlog().segments; waiting > 0 && config.forward.empty()) {
     logWarning(fmt::format("forwarding is off, so {} will wait until forward is set again",
                            counted(waiting, "unsent segment")));
   }
-  store.setForwarding(!config.forward.empty());
+  outbox.setForwarding(!config.forward.empty());
 }
 
 class Service {
@@ -90,8 +90,8 @@ class Service {
     const auto url = port_ ? (credentials.tls ? "https://" : "http://") + address()->text() : "";
     answers_.emplace(*store_, *ingest_);
     inbox_.emplace(*store_);
-    host_.emplace(Host{*store_, *answers_, *inbox_, *ingest_, *pauses_, *forwarder_, health_,
-                       [this] { return nativeStatus(); }, config_.host, agentSocket, url});
+    host_.emplace(Host{*store_, *store_, *answers_, *inbox_, *ingest_, *pauses_, *forwarder_,
+                       health_, [this] { return nativeStatus(); }, config_.host, agentSocket, url});
     gate_.emplace(*host_, queries_->path());
 
     const auto tls = credentials.tls;

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "daemon/store/age_clock.h"
-#include "daemon/store/store.h"
+#include "daemon/store/retention.h"
 
 namespace hotframe {
 

@@ -5,8 +5,8 @@
 #include "daemon/profile/interner.h"
 #include "daemon/store/hour_file.h"
 #include "daemon/store/owners.h"
+#include "daemon/store/retention.h"
 #include "daemon/store/stack_block.h"
-#include "daemon/store/store.h"
 
 namespace hotframe {
 

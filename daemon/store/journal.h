@@ -6,8 +6,11 @@
 #include <mutex>
 
 #include "daemon/store/database.h"
+#include "daemon/store/forwarding.h"
 #include "daemon/store/fresh_segments.h"
-#include "daemon/store/store.h"
+#include "daemon/store/pause_store.h"
+#include "daemon/store/sink.h"
+#include "daemon/store/store_report.h"
 
 namespace hotframe {
 

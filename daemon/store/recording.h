@@ -2,7 +2,8 @@
 #pragma once
 
 #include "daemon/os/output_file.h"
-#include "daemon/store/store.h"
+#include "daemon/store/sink.h"
+#include "daemon/store/source.h"
 
 namespace hotframe {
 
