@@ -13,7 +13,7 @@
 namespace hotframe::clickhouse {
 namespace {
 
-class ShardedStore final : public ClickHouseStore {
+class ShardedStore final : public ClickHouseStore, private Outbox {
  public:
   ShardedStore(const Options& options, std::string host, Retention retention, QueryLimits limits,
                Pace pace)
@@ -78,12 +78,13 @@ class ShardedStore final : public ClickHouseStore {
         shards_, [&](Shard& shard) { return shard.server().select(sql, 6 * kBrief).more(); });
   }
 
-  void setForwarding(bool on) override {
+  Outbox& outbox(const std::string& /*cursor*/) override { return *this; }
+  void setQueueing(bool on) override {
     if (on) {
       throw std::logic_error("a ClickHouse store has no queue to forward from");
     }
   }
-  Unsent unsent(std::size_t /*maxBytes*/) const override { return {}; }
+  Unsent offer(std::size_t /*maxBytes*/) override { return {}; }
   void acknowledge(std::uint64_t /*through*/) override {}
   void abandon(std::uint64_t /*through*/) override {}
   Backlog backlog() const override { return {}; }

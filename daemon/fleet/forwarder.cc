@@ -108,7 +108,7 @@ void Forwarder::run() {
 }
 
 bool Forwarder::sendBatch() {
-  auto unsent = outbox_.unsent(batchBytes_);
+  auto unsent = outbox_.offer(batchBytes_);
   const auto segments = unsent.segments.size();
   if (segments == 0 && Clock::now() < nextHeartbeat_) {
     return false;

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <thread>
 
 #include "daemon/fleet/batch.h"
 #include "daemon/net/client.h"
-#include "daemon/store/forwarding.h"
+#include "daemon/store/outbox.h"
 
 namespace hotframe {
 

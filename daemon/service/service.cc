@@ -63,7 +63,7 @@ void switchForwarding(Outbox& outbox, const Config& config) {
     logWarning(fmt::format("forwarding is off, so {} will wait until forward is set again",
                            counted(waiting, "unsent segment")));
   }
-  outbox.setForwarding(!config.forward.empty());
+  outbox.setQueueing(!config.forward.empty());
 }
 
 class Service {
@@ -78,7 +78,7 @@ class Service {
     queries_ = listenOn(std::move(passed.query), config_.querySocket, 0660);
     const auto agentSocket = agents->path();
 
-    switchForwarding(*store_, config_);
+    switchForwarding(outbox(), config_);
     ingest_.emplace(IngestOptions{.labels = ownLabels(config_),
                                   .pauses = store_->pauses(),
                                   .userQuota = userQuotaOf(config_),
@@ -86,11 +86,11 @@ class Service {
                     *store_);
     pauses_.emplace(*store_, *ingest_);
     native_.emplace(*ingest_, [this](const Profile& profile) { ingest_->submit(profile); });
-    forwarder_.emplace(*store_, [this] { return reportOf(*host_); });
+    forwarder_.emplace(outbox(), [this] { return reportOf(*host_); });
     const auto url = port_ ? (credentials.tls ? "https://" : "http://") + address()->text() : "";
     answers_.emplace(*store_, *ingest_);
     inbox_.emplace(*store_);
-    host_.emplace(Host{*store_, *store_, *answers_, *inbox_, *ingest_, *pauses_, *forwarder_,
+    host_.emplace(Host{*store_, outbox(), *answers_, *inbox_, *ingest_, *pauses_, *forwarder_,
                        health_, [this] { return nativeStatus(); }, config_.host, agentSocket, url});
     gate_.emplace(*host_, queries_->path());
 
@@ -133,7 +133,7 @@ class Service {
       auto next = loadConfig(options_);
       const auto fixed = keepFixedSettings(next, config_);
       auto credentials = loadCredentials(next, address());
-      switchForwarding(*store_, next);
+      switchForwarding(outbox(), next);
       config_ = std::move(next);
       store_->setRetention(config_.retention);
       ingest_->reconfigure(ownLabels(config_), userQuotaOf(config_));
@@ -160,7 +160,7 @@ class Service {
       failure = std::current_exception();
     }
     forwarder_->finish(kLastForwarding);
-    const auto waiting = store_->backlog().segments;
+    const auto waiting = outbox().backlog().segments;
     // Not earlier, since the forwarder's reports come from queries too.
     store_->cancelQueries();
     remote_.reset();
@@ -182,6 +182,8 @@ class Service {
       store_ = openSqliteStore(config_.store, config_.retention, {}, config_.host);
     }
   }
+
+  Outbox& outbox() { return store_->outbox(kForwardCursor); }
 
   std::optional<HostPort> address() const {
     return port_ ? std::optional(port_->address()) : std::nullopt;

@@ -1,5 +1,4 @@
-// A store's two ends of forwarding: the queue of what a host has yet to send, and the receipt of
-// it on a central store, once however often it is sent.
+// A central store's end of forwarding: it takes each segment once, however often it is sent.
 #pragma once
 
 #include <functional>
@@ -9,37 +8,6 @@
 #include "daemon/profile/profile.h"
 
 namespace hotframe {
-
-// Sealed segments with their kept requests, oldest first. Each stands alone and says what it is.
-struct Unsent {
-  std::vector<std::string> segments;
-  // The place of the last of them in the queue.
-  std::uint64_t through = 0;
-};
-
-struct Backlog {
-  std::uint64_t segments = 0;
-  std::uint64_t bytes = 0;
-  std::optional<Second> oldest;  // when it was stored
-};
-
-// Compaction leaves the queue alone. What retention takes from it is replaced by a segment of
-// `not_forwarded` losses.
-class Outbox {
- public:
-  virtual ~Outbox() = default;
-
-  // Durable, and off in a new store. What is stored while it is off is never queued. What was
-  // queued before stays so.
-  virtual void setForwarding(bool on) = 0;
-  // The head of the queue: as much as fits in `maxBytes`, but one segment even if that does not.
-  virtual Unsent unsent(std::size_t maxBytes) const = 0;
-  // Durably takes everything up to this place out of the queue.
-  virtual void acknowledge(std::uint64_t through) = 0;
-  // The same for what the other side will never accept, which is replaced by losses.
-  virtual void abandon(std::uint64_t through) = 0;
-  virtual Backlog backlog() const = 0;
-};
 
 // A segment from another store that has been found sound.
 struct CheckedSegment {

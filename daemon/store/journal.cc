@@ -27,6 +27,29 @@ constexpr const char* kJournalSchema = R"(
   CREATE TABLE hosts (host BLOB PRIMARY KEY, last_contact INTEGER NOT NULL, details BLOB NOT NULL);
 )";
 
+// Version 2. `offered` is the last position that the destination may have, and `losses` that of the
+// last segment of losses. Version 1 did not note what it had sent: up to 900 KiB of its queue.
+constexpr const char* kJournalCursors = R"(
+  CREATE TABLE cursors (
+    name BLOB PRIMARY KEY, queueing INTEGER NOT NULL, offered INTEGER NOT NULL,
+    losses INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE queued (
+    cursor BLOB NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (cursor, position)) WITHOUT ROWID;
+  CREATE TABLE shares (
+    position INTEGER NOT NULL, user BLOB NOT NULL, bytes INTEGER NOT NULL,
+    PRIMARY KEY (position, user)) WITHOUT ROWID;
+  INSERT INTO shares SELECT position, x'', bytes FROM segments INDEXED BY segment_sizes
+    WHERE position > (SELECT forwarded FROM state) AND stored <> 9223372036854775807;
+  INSERT INTO queued SELECT CAST('forward' AS BLOB), position FROM shares;
+  INSERT INTO cursors SELECT CAST('forward' AS BLOB), forwarding, (
+      SELECT coalesce(max(position), 0)
+      FROM (SELECT position, sum(bytes) OVER (ORDER BY position) - bytes AS ahead FROM shares)
+      WHERE ahead < 921600), 0
+    FROM state;
+  ALTER TABLE state DROP COLUMN forwarded;
+  ALTER TABLE state DROP COLUMN forwarding;
+)";
+
 }  // namespace
 
 void JournalTail::read(Second since, Second until,
@@ -55,8 +78,7 @@ std::optional<Position> JournalTail::end() const {
   return last != 0 ? std::optional(last) : std::nullopt;
 }
 
-Journal::Journal(std::filesystem::path path, Position used)
-    : path_(std::move(path)), id_(newStoreId()), last_(used) {
+Journal::Journal(std::filesystem::path path, Position used) : path_(std::move(path)), last_(used) {
   // Checking reads the whole file. Damage in a long queue is found when its turn comes.
   constexpr std::uint64_t kCheckedUpTo = std::uint64_t{256} << 20;
   try {
@@ -74,9 +96,12 @@ Journal::Journal(std::filesystem::path path, Position used)
 }
 
 void Journal::open() {
-  writer_ = openForWriting(path_, {fmt::format("{} INSERT INTO state VALUES ('{}', 0, 0, 0, {});",
-                                               kJournalSchema, id_, int{forwarding_})});
-  Sql state(*writer_, "SELECT store_id, last, forwarding FROM state");
+  // A new file has no accounts. Under the old id, agents would report all that they had ever sent
+  // as lost.
+  writer_ = openForWriting(path_, {fmt::format("{} INSERT INTO state VALUES ('{}', 0, 0, 0, 0);",
+                                               kJournalSchema, newStoreId()),
+                                   kJournalCursors});
+  Sql state(*writer_, "SELECT store_id, last FROM state");
   if (!state.executeStep()) {
     throw DamagedError("its state is missing");
   }
@@ -84,7 +109,18 @@ void Journal::open() {
     id_ = state.bytes(0);
   }
   last_ = std::max(last_, state.number(1));
-  forwarding_ = state.number(2) != 0;
+  state.reset();
+  if (origin_.empty()) {
+    for (Sql row(*writer_, "SELECT name FROM cursors WHERE queueing"); row.executeStep();) {
+      queueing_.insert(row.bytes(0));
+    }
+  }
+  if (scalar(*writer_, "SELECT last FROM state") == 0) {
+    for (const auto& cursor : queueing_) {
+      saveCursor(cursor, true);
+    }
+    restoreOrigins();
+  }
 }
 
 void Journal::repair() {
@@ -142,22 +178,18 @@ void Journal::insert(const std::string& blob, Period period, bool hasLosses, boo
 }
 
 void Journal::insert(const Profile& profile) {
-  insert(encodeSegment(origin_, last_ + 1, profile), profile.period(),
-         !profile.records.losses.empty(), forwarding_);
-}
-
-void Journal::removeFinished() {
-  write("DELETE FROM segments WHERE position <= (SELECT min(compacted, forwarded) FROM state)");
+  const auto blob = encodeSegment(origin_, last_ + 1, profile);
+  insert(blob, profile.period(), !profile.records.losses.empty(), !queueing_.empty());
+  if (!queueing_.empty()) {
+    enqueueLast(sharesOf(profile, blob.size()));
+  }
 }
 
 void Journal::markCompacted(Position through) {
   transact([&] {
-    write(
-        "DELETE FROM segments "
-        "WHERE position > (SELECT compacted FROM state) AND position <= ? AND stored = ?",
-        through, kNotQueued);
+    const auto before = scalar(*writer_, "SELECT compacted FROM state");
     write("UPDATE state SET compacted = max(compacted, ?)", through);
-    removeFinished();
+    removeFinished(before + 1, through);
     std::erase_if(waitingHosts_, [&](const auto& host) { return host.second <= through; });
   });
   fresh_.forget(through);

@@ -1,16 +1,20 @@
 // The one file that ingest writes to. It holds sealed segments until they are compacted and
-// forwarded, and whatever must change together with them. Any thread may call it.
+// sent, and whatever must change together with them. Any thread may call it.
 #pragma once
 
 #include <atomic>
 #include <mutex>
+#include <set>
 
 #include "daemon/store/database.h"
 #include "daemon/store/forwarding.h"
 #include "daemon/store/fresh_segments.h"
+#include "daemon/store/outbox.h"
 #include "daemon/store/pause_store.h"
+#include "daemon/store/segment.h"
 #include "daemon/store/sink.h"
 #include "daemon/store/store_report.h"
+#include "daemon/store/unsent.h"
 
 namespace hotframe {
 
@@ -50,17 +54,21 @@ class Journal {
   std::vector<Pause> pauses() const;
   void savePauses(const std::vector<Pause>& pauses);
 
-  void setForwarding(bool on);
-  Unsent unsent(std::size_t maxBytes) const;
-  void acknowledge(Position through);
-  void abandon(Position through);
-  Backlog backlog() const;
+  // Each cursor's Outbox.
+  void setQueueing(const std::string& cursor, bool on);
+  Unsent offer(const std::string& cursor, std::size_t maxBytes);
+  void acknowledge(const std::string& cursor, Position through);
+  void abandon(const std::string& cursor, Position through);
+  Backlog backlog(const std::string& cursor) const;
 
   // While more than `maxWaiting` bytes wait to be compacted, it refuses the hosts that have some
   // among them. So each gets its turn.
   std::size_t receive(const HostRecord& from, const std::vector<CheckedSegment>& segments,
                       std::uint64_t maxWaiting);
   std::vector<HostRecord> hosts() const;
+  // Copies each origin's last sequence number to a second file, from which a new journal takes
+  // them. It comes before compaction, so that what is in the hours is never taken again.
+  void backUpOrigins();
 
   JournalTail tail() const;
   void markCompacted(Position through);
@@ -68,6 +76,8 @@ class Journal {
   std::optional<Second> oldest() const;
   // Drops a few of the segments that have waited longest, if their data ends before `horizon`.
   bool dropSome(Second horizon, std::uint64_t maxBytes);
+  // Where several users have data queued, drops some of the oldest of the one who has most.
+  bool dropFromLargestShare(std::uint64_t maxBytes);
   void forgetExpired(Second horizon);
 
   // Fills in what the journal knows: its bytes, its segments and its counters.
@@ -83,7 +93,7 @@ class Journal {
   void markSuspect() { suspect_ = true; }
 
  private:
-  // In place of the time at which it was stored, for a segment that is not to be forwarded.
+  // In place of the time at which it was stored, for a segment that is not queued.
   static constexpr Second kNotQueued = Second::max();
 
   void open();
@@ -91,8 +101,24 @@ class Journal {
   void write(const char* text, const auto&... values) { Sql(*writer_, text, values...).exec(); }
   void insert(const std::string& blob, Period period, bool hasLosses, bool queued);
   void insert(const Profile& profile);
-  void giveUp(Position through);
-  void removeFinished();
+
+  void saveCursor(const std::string& cursor, bool queueing);
+  void enqueueLast(const UserShares& shares);
+  Position headOf(const std::string& cursor) const;
+  // None if it is damaged.
+  std::optional<Segment> segmentAt(Position position) const;
+  // Without a segment, it leaves every queue.
+  void rewrite(Position position, const std::optional<Segment>& segment);
+  void countDropped(const std::optional<Segment>& segment);
+  void replaceByLosses(const std::string& cursor, std::vector<Position> positions);
+  // For every cursor. They must be compacted.
+  void giveUp(const std::vector<Position>& positions);
+  void removeFinished(Position first, Position last);
+  void forgetIdleQueues(Second horizon);
+
+  std::filesystem::path originsPath() const { return path_.parent_path() / "origins.db"; }
+  void restoreOrigins();
+
   static std::uint64_t uncompactedBytes(const SQLite::Database& database);
   SQLite::Database snapshot() const;
 
@@ -104,7 +130,10 @@ class Journal {
   mutable std::mutex writing_;
   std::optional<SQLite::Database> writer_;
   Position last_;
-  bool forwarding_ = false;
+  std::set<std::string> queueing_;  // the cursors that take new segments
+  std::optional<SQLite::Database> originsBackup_;
+  // Those that the backup lacks. None: it is to be written anew.
+  std::optional<std::set<std::string>> changedOrigins_;
   // The last position of each host that has segments waiting to be compacted.
   std::map<std::string, Position> waitingHosts_;
   FreshSegments fresh_;

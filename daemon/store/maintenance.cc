@@ -140,6 +140,7 @@ bool Maintenance::fold(const Schedule& schedule) {
       return !batch.isFull();
     });
   }
+  journal_.backUpOrigins();
   // A host that has its least share of every hour has an eighth of the store.
   const std::uint64_t hours = schedule.retention.age / kHour + 1;
   const Sharing sharing{ownHost_, schedule.retention.bytes / 8 / hours};
@@ -234,10 +235,18 @@ bool Maintenance::dropForSize(const Schedule& schedule) {
     folder_.drop(contents->setAside.front());
     return true;
   }
-  if (hours.empty() || (queued < compacted && !hours.begin()->second.period.empty())) {
+  // Once the history from before an outage is gone, the larger of the queue and the hours pays.
+  const bool queueIsLarger = bytes > 2 * contents->bytes();
+  if (queueIsLarger && (hours.empty() || queued < hours.begin()->first + kHour) &&
+      journal_.dropFromLargestShare(excess)) {
+    return true;
+  }
+  const auto eviction = holdings_.nextEviction();
+  if (hours.empty() || (queued < compacted && !hours.begin()->second.period.empty() &&
+                        (queueIsLarger || !eviction))) {
     return journal_.dropSome(compacted, std::min(excess, kMaxDropBytes));
   }
-  if (const auto eviction = holdings_.nextEviction()) {
+  if (eviction) {
     change(eviction->hour, schedule.now,
            [&](HourWriter& writer) { writer.evict(eviction->user, schedule.now); });
     return true;

@@ -66,6 +66,22 @@ FileDescriptor lockFolder(const std::filesystem::path& folder) {
   return lock;
 }
 
+class CursorOutbox final : public Outbox {
+ public:
+  CursorOutbox(Journal& journal, std::string cursor)
+      : journal_(journal), cursor_(std::move(cursor)) {}
+
+  void setQueueing(bool on) override { journal_.setQueueing(cursor_, on); }
+  Unsent offer(std::size_t maxBytes) override { return journal_.offer(cursor_, maxBytes); }
+  void acknowledge(std::uint64_t through) override { journal_.acknowledge(cursor_, through); }
+  void abandon(std::uint64_t through) override { journal_.abandon(cursor_, through); }
+  Backlog backlog() const override { return journal_.backlog(cursor_); }
+
+ private:
+  Journal& journal_;
+  std::string cursor_;
+};
+
 class SqliteStore final : public Store {
  public:
   SqliteStore(const std::filesystem::path& folder, Retention retention, QueryLimits limits,
@@ -90,11 +106,10 @@ class SqliteStore final : public Store {
   std::vector<Pause> pauses() const override { return journal_.pauses(); }
   void savePauses(const std::vector<Pause>& pauses) override { journal_.savePauses(pauses); }
 
-  void setForwarding(bool on) override { journal_.setForwarding(on); }
-  Unsent unsent(std::size_t maxBytes) const override { return journal_.unsent(maxBytes); }
-  void acknowledge(std::uint64_t through) override { journal_.acknowledge(through); }
-  void abandon(std::uint64_t through) override { journal_.abandon(through); }
-  Backlog backlog() const override { return journal_.backlog(); }
+  Outbox& outbox(const std::string& cursor) override {
+    const std::lock_guard guard(mutex_);
+    return outboxes_.try_emplace(cursor, journal_, cursor).first->second;
+  }
   std::size_t receive(const HostRecord& from,
                       const std::vector<CheckedSegment>& segments) override {
     // Beyond its grace, what waits in the journal would push everybody's history out.
@@ -241,6 +256,7 @@ class SqliteStore final : public Store {
   LimitedLog log_;
 
   mutable std::mutex mutex_;
+  std::map<std::string, CursorOutbox> outboxes_;
   Retention retention_;
   std::string error_;
   std::uint64_t failures_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/store/forwarding.h"
+#include "daemon/store/outbox.h"
 #include "daemon/store/pause_store.h"
 #include "daemon/store/sink.h"
 #include "daemon/store/source.h"
@@ -12,12 +13,15 @@ namespace hotframe {
 // Beyond those of the Sink, any thread may call its functions.
 class Store : public Source,
               public Sink,
-              public Outbox,
+
               public Inbox,
               public PauseStore,
               public StoreReport {
  public:
   std::string id() const override = 0;
+
+  // The queue of the cursor with that name. It lives as long as the store.
+  virtual Outbox& outbox(const std::string& cursor) = 0;
 
   // Compacts and enforces the retention from now on, on a thread of the store's own.
   virtual void startMaintenance() = 0;

@@ -152,20 +152,25 @@ def test_no_answer_but_the_central_daemons_empties_the_queue(proxy, status):
 
 def test_a_damaged_segment_becomes_a_loss_and_its_neighbours_arrive(central, proxy):
     with Daemon("--forward", proxy.url) as host:
+        # Until its first batch is acknowledged, a host adds nothing to it.
+        first, doomed = [], []
+        proxy.behave = lambda body: first.extend(parsed(body).segments)
+        add_sample(host, ms=8)
+        reload(host)
+        wait_until(lambda: first)
         for ms in (1, 2, 4):
             add_sample(host, ms=ms)
-        doomed = []
 
         def damage_the_second(body):
             sent = parsed(body)
             doomed.extend([] if doomed else sent.segments[1:2])
             sent.segments[:] = [b"damaged" if s in doomed else s for s in sent.segments]
-            return proxy.pass_on(sent.SerializeToString()) if doomed else None
+            return proxy.pass_on(sent.SerializeToString())
 
         proxy.behave = damage_the_second
         wait_for_delivery(host)
         top = central.query("top")
-        assert (top["total_seconds"], top["lost_seconds"]) == (0.005, 0.002)
+        assert (top["total_seconds"], top["lost_seconds"]) == (0.013, 0.002)
         assert counter(host, "forward_refusals") == 1
 
 

@@ -5,13 +5,6 @@ namespace {
 
 constexpr std::uint64_t kSmallStore = 2'000'000;
 
-Profile profileOfUser(const std::string& user, unsigned seed, Second time, int samples) {
-  auto profile = madeUpProfile(seed, time, samples);
-  profile.dictionary.contexts.clear();
-  profile.dictionary.contexts.add({"shop", "/cart", {{"host", "web1"}, {"uid", user}}});
-  return profile;
-}
-
 enum class Flood { kFunctions, kStacks, kOpcodes, kContexts, kRequests };
 
 // About 100 kB that do not compress, under the same service as everybody else's.

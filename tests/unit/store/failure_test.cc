@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "daemon/os/file_descriptor.h"
+#include "daemon/store/database.h"
 #include "tests/unit/store/store_fixture.h"
 
 namespace hotframe {
@@ -17,7 +18,7 @@ const Retention kQuickCompaction{.age = kForever, .seconds = 2min, .minutes = 30
 [[noreturn]] void storeUntilKilled(const std::filesystem::path& folder, int report) {
   try {
     const auto store = openSqliteStore(folder, kQuickCompaction);
-    store->setForwarding(true);
+    store->outbox(kForwardCursor).setQueueing(true);
     for (std::uint64_t n = store->accounts()[{}].received / 1s;; ++n) {
       store->append(countedProfile(n), {{{}, Account{1s * (n + 1)}}});
       if (::write(report, "", 1) != 1) {
@@ -62,7 +63,7 @@ TEST_F(SqliteStore, LosesNothingAndCountsNothingTwiceWheneverItIsKilled) {
     stored = accounted;
     ASSERT_EQ(segmentsCounted(*store), std::vector<std::uint64_t>(5, stored));
     ASSERT_EQ(store->aggregate({}, {}).profile.sampledTime(), 1s * stored);
-    ASSERT_EQ(store->backlog().segments, stored);
+    ASSERT_EQ(store->outbox(kForwardCursor).backlog().segments, stored);
     ASSERT_TRUE(store->summary().setAside.empty());
   }
 }
@@ -138,6 +139,17 @@ TEST_F(DamagedStore, AnHourThatWasLeftInWalModeCanBeReadOnAFullDisk) {
   ::setrlimit(RLIMIT_FSIZE, &limit);
   EXPECT_FALSE(answer.partial);
   EXPECT_EQ(answer.profile.sampledTime(), 4s);
+}
+
+TEST_F(DamagedStore, ANewJournalHasANewIdSinceItHasNoAccounts) {
+  const auto id = open()->id();
+  const auto journal = folder_.path() / "hotframe.db";
+  const auto page = scalar(SQLite::Database(journal.string()),
+                           "SELECT rootpage FROM sqlite_schema WHERE name = 'accounts'");
+  overwrite(journal, (page - 1) * 4096, 4096);
+  const auto store = open();
+  EXPECT_EQ(store->summary().setAside.size(), 1U);
+  EXPECT_NE(store->id(), id);
 }
 
 TEST_F(DamagedStore, TheJournalIsSetAsideAndTheHoursGoOn) {

@@ -29,6 +29,13 @@ class SqliteStore : public testing::Test {
   agent::ScratchFolder folder_;
 };
 
+inline Profile profileOfUser(const std::string& user, unsigned seed, Second time, int samples) {
+  auto profile = madeUpProfile(seed, time, samples);
+  profile.dictionary.contexts.clear();
+  profile.dictionary.contexts.add({"shop", "/cart", {{"host", "web1"}, {"uid", user}}});
+  return profile;
+}
+
 // With several services, hosts and routes, over five seconds.
 inline Profile variedProfile(std::uint64_t seed, Second time, int samples) {
   auto profile = madeUpProfile(static_cast<unsigned>(seed), time, samples);
