@@ -1,6 +1,6 @@
 #include "daemon/clickhouse/name_writer.h"
 
-#include "daemon/store/recursion.h"
+#include "daemon/profile/totals.h"
 
 namespace hotframe::clickhouse {
 

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
-#include "daemon/formats/call_tree.h"
 #include "daemon/formats/writers.h"
+#include "daemon/profile/totals.h"
 
 namespace hotframe {
 namespace {
@@ -43,26 +42,15 @@ std::vector<std::pair<Site, Cost>> costsOf(const Profile& profile, const Functio
     totals[i].add({sample.weight, sample.ticks});
     costs[{functionOf(i), stacks[sample.stack].line, kOwnCost}].add({sample.weight, sample.ticks});
   }
+  const auto outermost = outermostFrames(stacks, root, functionOf);
   for (auto i = stacks.size() - 1; i > 0; --i) {
-    totals[callerOf(i)].add(totals[i]);
+    const auto caller = callerOf(i);
+    totals[caller].add(totals[i]);
+    if (totals[i].weight != Duration{}) {
+      costs[{functionOf(caller), stacks[StackId{caller}].line, functionOf(i)}].add(
+          {outermost[i] ? totals[i].weight : Duration{}, totals[i].ticks});
+    }
   }
-
-  std::vector<std::uint32_t> all(stacks.size() - 1);
-  std::iota(all.begin(), all.end(), 1);
-  std::vector<std::uint32_t> open(root);
-  walkTree(
-      all, callerOf,
-      [&](std::uint32_t i) {
-        if (totals[i].weight == Duration{}) {
-          return false;
-        }
-        const auto caller = callerOf(i);
-        const bool outermost = open[functionOf(i)]++ == 0;
-        costs[{functionOf(caller), stacks[StackId{caller}].line, functionOf(i)}].add(
-            {outermost ? totals[i].weight : Duration{}, totals[i].ticks});
-        return true;
-      },
-      [&](std::uint32_t i) { --open[functionOf(i)]; });
 
   std::vector<std::pair<Site, Cost>> sorted(costs.begin(), costs.end());
   std::sort(sorted.begin(), sorted.end(),

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "daemon/formats/call_tree.h"
 #include "daemon/formats/writers.h"
+#include "daemon/profile/call_tree.h"
 #include "daemon/text/escape.h"
 
 namespace hotframe {

@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "daemon/formats/call_tree.h"
 #include "daemon/formats/tracks.h"
 #include "daemon/formats/writers.h"
+#include "daemon/profile/call_tree.h"
 
 namespace hotframe {
 namespace {

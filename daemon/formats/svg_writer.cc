@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <set>
 
-#include "daemon/formats/call_tree.h"
 #include "daemon/formats/svg_page.h"
 #include "daemon/formats/writers.h"
+#include "daemon/profile/call_tree.h"
 #include "daemon/profile/category.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
@@ -35,27 +35,14 @@ std::string shortName(const Function& function) {
   return printable(std::string_view(function.name).substr(cut + 1));
 }
 
-// Frames of this weight or less are not drawn, and their time stays in their callers' width.
-Duration tooNarrow(const CallTree& tree) {
-  std::vector<Duration> totals;
-  totals.reserve(tree.nodes.size());
-  for (const auto& node : tree.nodes) {
-    totals.push_back(node.total);
-  }
-  if (totals.size() <= kMaxSvgFrames) {
-    return {};
-  }
-  std::nth_element(totals.begin(), totals.begin() + kMaxSvgFrames, totals.end(), std::greater());
-  return totals[kMaxSvgFrames];
-}
-
 class FlameGraph {
  public:
   explicit FlameGraph(const Excerpt& excerpt)
       : excerpt_(excerpt), whole_(excerpt.profile.sampledTime()) {
     const FunctionList functions(excerpt.profile.dictionary);
     const CallTree tree(excerpt.profile, functions.numbers());
-    const auto narrow = tooNarrow(tree);
+    // The time of the frames that are not drawn stays in their callers' width.
+    const auto narrow = tree.heaviestOver(kMaxSvgFrames);
     const Function all{.name = "[all]", .kind = FunctionKind::kMarker};
     draw({all.name, "", &all}, tree.nodes.front());
     nextX_.emplace_back();

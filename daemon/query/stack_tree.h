@@ -1,18 +1,9 @@
-// Sums over the tree that a dictionary's stacks form. Each takes time in proportion to its size.
+// Whose time a stack's leaf is: its own, or that of the line that called it.
 #pragma once
 
-#include "daemon/profile/profile.h"
+#include "daemon/profile/totals.h"
 
 namespace hotframe {
-
-// By stack id: the weight of that stack and of all that stand on it.
-std::vector<Duration> inclusiveWeights(const Profile& profile);
-
-// By row, where `rowOf` puts each stack's leaf frame in one. A row gains a stack's inclusive weight
-// only at its outermost frame, so recursion counts once.
-std::vector<Duration> totalsByRow(const Dictionary& dictionary,
-                                  const std::vector<std::uint32_t>& rowOf,
-                                  const std::vector<Duration>& inclusive, std::size_t rows);
 
 // By stack id: whether the leaf is an internal function or machine code that the program called.
 // Its time is then that of the calling line. Not so in a stack that is native from its root.

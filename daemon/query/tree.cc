@@ -1,26 +1,16 @@
 // The call tree, from the roots or from one function down.
 #include <algorithm>
 
-#include "daemon/formats/call_tree.h"
+#include "daemon/profile/call_tree.h"
 #include "daemon/query/chosen_function.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
-#include "daemon/store/recursion.h"
 #include "daemon/text/quantity.h"
 
 namespace hotframe {
 namespace {
 
 constexpr std::size_t kMostTreeRows = 100'000;
-
-// As in `top`, a function is its name and its file. A node's number for it is a FunctionId.
-std::vector<CallTree::Node> callsUnder(const Profile& profile, const std::vector<bool>& isRoot) {
-  std::vector<std::uint32_t> numbers;
-  for (const auto function : namesakesOf(profile.dictionary.functions)) {
-    numbers.push_back(indexOf(function));
-  }
-  return CallTree(profile, numbers, isRoot).nodes;
-}
 
 }  // namespace
 
@@ -50,7 +40,8 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
   }
 
   const auto nodes =
-      callsUnder(profile, chosen ? chosen->in(profile.dictionary) : std::vector<bool>());
+      CallTree::byIdentity(profile, chosen ? chosen->in(profile.dictionary) : std::vector<bool>())
+          .nodes;
   const auto whole = nodes[0].total - nodes[0].self;
   std::vector<std::uint32_t> byCaller;
   std::vector<std::uint32_t> calleeCounts(nodes.size());

@@ -1,9 +1,8 @@
 // The call tree by function, in columns.
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <numeric>
 
+#include "daemon/profile/call_tree.h"
 #include "daemon/profile/category.h"
 #include "daemon/query/diff.h"
 #include "daemon/query/diff_measures.h"
@@ -17,168 +16,111 @@ namespace {
 
 constexpr std::uint64_t kFlameCallLimit = 1'000'000;
 
-// All the stacks that have the same functions, whatever their lines and tiers.
-struct FlameCall {
-  std::uint32_t caller = 0;
-  std::uint32_t function = 0;
-  std::uint32_t firstCallee = 0;
-  std::uint32_t sibling = 0;
-  std::uint32_t eldestCallee = 0;
-  Duration self{};
-  Duration total{};
-  Duration generated{};  // of the self time, or of the total if there is none
-};
-
 class FlameBuilder {
  public:
-  FlameBuilder(const Profile& profile, FlameAnswer& answer) : profile_(profile), answer_(answer) {}
+  FlameBuilder(const Profile& profile, FlameAnswer& answer)
+      : functions_(profile.dictionary.functions),
+        answer_(answer),
+        tree_(CallTree::byIdentity(profile)),
+        columns_(functions_.size()) {}
 
   // Returns the weight that 1 stands for in the answer.
   Duration build(std::size_t limit) {
-    std::vector<Duration> selfOfStack(profile_.dictionary.stacks.size());
-    for (const auto& sample : profile_.records.samples) {
-      addTo(selfOfStack[indexOf(sample.stack)], sample.weight);
-    }
-    mergeStacks(selfOfStack);
-    for (const auto& call : calls_) {
+    const auto& nodes = tree_.nodes;
+    for (std::size_t i = 1; i < nodes.size(); ++i) {
       // Nearly always it divides the weight already, and a remainder costs far less.
-      if (quantum_ == 0 || call.self.count() % quantum_ != 0) {
-        quantum_ = std::gcd(quantum_, call.self.count());
+      if (quantum_ == 0 || nodes[i].self.count() % quantum_ != 0) {
+        quantum_ = std::gcd(quantum_, nodes[i].self.count());
       }
     }
     quantum_ = std::max<std::int64_t>(quantum_, 1);
-    walk(heaviestOver(limit));
+    writeFunctions();
+    // The root is a node, but no call.
+    writeCalls(limit == 0 ? Duration{} : tree_.heaviestOver(std::min(limit, nodes.size()) + 1));
     return Duration(quantum_);
   }
 
  private:
-  std::uint32_t columnOf(const Function& function) {
+  std::uint32_t addColumn(const Function& function) {
     auto& columns = answer_.functions;
-    const auto [at, isNew] =
-        columns_.try_emplace(identityOf(function), static_cast<std::uint32_t>(columns.name.size()));
-    if (isNew) {
-      columns.name.push_back(function.name);
-      columns.file.push_back(function.file);
-      columns.line.push_back(function.firstLine);
-      columns.category.emplace_back(nameOf(categoryOf(function, JitTier::kUnknown)));
-      columns.self.push_back(0);
-      columns.total.push_back(0);
-    }
-    return at->second;
+    columns.name.push_back(function.name);
+    columns.file.push_back(function.file);
+    columns.line.push_back(function.firstLine);
+    columns.category.emplace_back(nameOf(categoryOf(function, JitTier::kUnknown)));
+    columns.self.push_back(0);
+    columns.total.push_back(0);
+    return static_cast<std::uint32_t>(columns.name.size() - 1);
   }
 
-  void mergeStacks(const std::vector<Duration>& self) {
-    const auto& dictionary = profile_.dictionary;
-    auto total = self;
-    for (auto i = dictionary.stacks.size() - 1; i > 0; --i) {
-      addTo(total[indexOf(dictionary.stacks[StackId{i}].caller)], total[i]);
-    }
-    std::vector<std::optional<std::uint32_t>> columnOfId(dictionary.functions.size());
-    std::vector<std::uint32_t> callOf(self.size());
-    absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> known;
-    calls_.reserve(self.size());
-    for (std::uint32_t i = 1; i < self.size(); ++i) {
-      if (total[i] == Duration{}) {
-        continue;
-      }
-      const auto& frame = dictionary.stacks[StackId{i}];
-      auto& column = columnOfId[indexOf(frame.function)];
-      if (!column) {
-        column = columnOf(dictionary.functions[frame.function]);
-      }
-      const auto caller = callOf[indexOf(frame.caller)];
-      // Most calls have one callee or none, and the eldest is found without hashing.
-      const auto next = static_cast<std::uint32_t>(calls_.size());
-      auto& eldest = calls_[caller].eldestCallee;
-      eldest = eldest == 0 ? next : eldest;
-      callOf[i] = eldest == next || calls_[eldest].function == *column
-                      ? eldest
-                      : known.try_emplace({caller, *column}, next).first->second;
-      if (callOf[i] == next) {
-        const auto sibling = std::exchange(calls_[caller].firstCallee, next);
-        calls_.push_back({caller, *column, 0, sibling});
-      }
-      auto& call = calls_[callOf[i]];
-      addTo(call.self, self[i]);
-      addTo(call.total, total[i]);
-    }
-    for (std::uint32_t i = 1; i < self.size(); ++i) {
-      if (dictionary.stacks[StackId{i}].tier != JitTier::kUnknown) {
-        auto& call = calls_[callOf[i]];
-        addTo(call.generated, call.self > Duration{} ? self[i] : total[i]);
-      }
-    }
-  }
-
-  // Calls of this weight or less do not fit in the limit.
-  Duration heaviestOver(std::size_t limit) const {
-    if (limit == 0 || calls_.size() - 1 <= limit) {
-      return {};
-    }
-    std::vector<Duration> totals;
-    totals.reserve(calls_.size());
-    for (const auto& call : calls_) {
-      totals.push_back(call.total);
-    }
-    std::nth_element(totals.begin(), totals.begin() + limit, totals.end(), std::greater{});
-    return totals[limit];
-  }
-
-  void write(std::size_t depth, std::uint32_t function, Duration self) {
-    answer_.calls.depth.push_back(static_cast<std::uint32_t>(depth));
-    answer_.calls.function.push_back(function);
-    answer_.calls.self.push_back(self.count() / quantum_);
-  }
-
-  // The functions' times include the calls that are too small to list, and recursion counts once.
-  void walk(Duration tooSmall) {
-    struct Open {
-      std::uint32_t call = 0;
-      Duration smallCallees{};
-    };
+  // Their times include the calls that are too small to list.
+  void writeFunctions() {
+    const auto& nodes = tree_.nodes;
     const auto add = [&](std::int64_t& sum, Duration weight) {
       sum += std::min(weight.count() / quantum_, std::numeric_limits<std::int64_t>::max() - sum);
     };
-    std::vector<Open> path{{}};
-    std::vector<std::uint32_t> openCalls(answer_.functions.name.size());
-    while (!path.empty()) {
-      auto& outer = calls_[path.back().call];
-      const bool outerIsListed = path.size() == 1 || outer.total > tooSmall;
-      if (outer.firstCallee == 0) {
-        if (outerIsListed && path.back().smallCallees > Duration{}) {
-          write(path.size() - 1, columnOf(smallCalls_), path.back().smallCallees);
-        }
-        if (path.size() > 1) {
-          --openCalls[outer.function];
-        }
-        path.pop_back();
-        continue;
+    const auto outermost = outermostNodes(
+        nodes.size(), [&](std::uint32_t i) { return nodes[i].parent; }, functions_.size(),
+        [&](std::uint32_t i) { return nodes[i].function; });
+    for (std::size_t i = 1; i < nodes.size(); ++i) {
+      const auto& function = functions_[FunctionId{nodes[i].function}];
+      auto& column = columns_[nodes[i].function];
+      column = column ? *column : addColumn(function);
+      add(answer_.functions.self[*column], nodes[i].self);
+      add(answer_.functions.total[*column], outermost[i] ? nodes[i].total : Duration{});
+      // Another tool's file may have a function of that name already.
+      if (identityOf(function) == identityOf(smallCalls_)) {
+        smallColumn_ = column;
       }
-      const auto position = outer.firstCallee;
-      const auto& call = calls_[position];
-      outer.firstCallee = call.sibling;
-      add(answer_.functions.self[call.function], call.self);
-      if (openCalls[call.function]++ == 0) {
-        add(answer_.functions.total[call.function], call.total);
-      }
-      if (call.total > tooSmall) {
-        if (call.generated > (call.self > Duration{} ? call.self : call.total) / 2) {
-          answer_.jitCalls.push_back(static_cast<std::uint32_t>(answer_.calls.depth.size()));
-        }
-        write(path.size() - 1, call.function, call.self);
-      } else {
-        addTo(path.back().smallCallees, call.total);
-        ++answer_.mergedCalls;
-      }
-      path.push_back({position});
     }
   }
 
-  const Profile& profile_;
+  void write(std::uint32_t column, Duration self) {
+    answer_.calls.depth.push_back(static_cast<std::uint32_t>(smallCallees_.size() - 1));
+    answer_.calls.function.push_back(column);
+    answer_.calls.self.push_back(self.count() / quantum_);
+  }
+
+  void leaveCall() {
+    if (smallCallees_.back() > Duration{}) {
+      smallColumn_ = smallColumn_ ? *smallColumn_ : addColumn(smallCalls_);
+      write(*smallColumn_, smallCallees_.back());
+    }
+    smallCallees_.pop_back();
+  }
+
+  void writeCalls(Duration tooSmall) {
+    const auto& nodes = tree_.nodes;
+    const auto enter = [&](std::uint32_t i) {
+      const auto& call = nodes[i];
+      if (call.total <= tooSmall) {
+        addTo(smallCallees_.back(), call.total);
+        return false;
+      }
+      if (call.self > Duration{} ? call.generatedSelf > call.self / 2
+                                 : call.generated > call.total / 2) {
+        answer_.jitCalls.push_back(static_cast<std::uint32_t>(answer_.calls.depth.size()));
+      }
+      write(columns_[call.function].value_or(0), call.self);
+      smallCallees_.emplace_back();
+      --answer_.mergedCalls;
+      return true;
+    };
+    answer_.mergedCalls = nodes.size() - 1;
+    smallCallees_.emplace_back();
+    walkTree(
+        nodes.size(), [&](std::uint32_t i) { return nodes[i].parent; }, enter,
+        [&](std::uint32_t /*node*/) { leaveCall(); },
+        [&](std::uint32_t place) { return static_cast<std::uint32_t>(nodes.size() - place); });
+    leaveCall();
+  }
+
+  const Table<FunctionId, Function>& functions_;
   FlameAnswer& answer_;
+  const CallTree tree_;
   const Function smallCalls_{.name = "[small calls]", .kind = FunctionKind::kMarker};
-  absl::flat_hash_map<FunctionIdentity, std::uint32_t> columns_;
-  std::vector<FlameCall> calls_{FlameCall{}};  // the first is the root
+  std::vector<std::optional<std::uint32_t>> columns_;  // by FunctionId
+  std::optional<std::uint32_t> smallColumn_;
+  std::vector<Duration> smallCallees_;  // of each call that is open, from the root on
   std::int64_t quantum_ = 0;
 };
 

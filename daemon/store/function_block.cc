@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "daemon/profile/totals.h"
 #include "daemon/store/columns.h"
-#include "daemon/store/recursion.h"
 
 namespace hotframe {
 namespace {

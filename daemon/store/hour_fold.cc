@@ -3,10 +3,10 @@
 #include <map>
 
 #include "daemon/profile/tally.h"
+#include "daemon/profile/totals.h"
 #include "daemon/store/function_block.h"
 #include "daemon/store/hour_writer.h"
 #include "daemon/store/kept_requests.h"
-#include "daemon/store/recursion.h"
 #include "daemon/store/segment.h"
 #include "daemon/store/translator.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "daemon/store/recursion.h"
+#include "daemon/profile/totals.h"
 #include "daemon/store/segment.h"
 #include "daemon/text/quantity.h"
 

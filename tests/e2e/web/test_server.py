@@ -121,3 +121,10 @@ def test_what_it_cannot_serve_is_said_at_the_start(shop, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert str(port) in hotframe("web", *server, "--port", port, status=1).stderr
+
+
+def test_a_flame_lists_as_many_calls_as_its_limit(tmp_path):
+    (tmp_path / "a.folded").write_text("main;a 30\nmain;b 20\nmain;c 10\n")
+    with web("-i", tmp_path / "a.folded") as url:
+        answers = [json.loads(fetch(f"{url}api/v1/flame?limit={limit}").body) for limit in range(6)]
+    assert [answer["merged_calls"] for answer in answers] == [0, 3, 2, 1, 0, 0]

@@ -1,0 +1,47 @@
+// Stacks merged by function, without their lines. Stacks without weight are left out.
+#pragma once
+
+#include "daemon/profile/totals.h"
+
+namespace hotframe {
+
+struct CallTree {
+  struct Node {
+    std::uint32_t parent = 0;
+    std::uint32_t function = 0;
+    Duration self{};
+    Duration total{};
+    // The parts of those for which this frame ran a JIT's code.
+    Duration generatedSelf{};
+    Duration generated{};
+  };
+
+  // `functionOf` gives a number for each FunctionId, and frames with the same number merge. With
+  // `isRoot`, by FunctionId, it has only the calls of those functions and all that is inside them.
+  // The rest is then the root's self time.
+  CallTree(const Profile& profile, const std::vector<std::uint32_t>& functionOf,
+           const std::vector<bool>& isRoot = {});
+
+  // Functions of one identity merge, and a node's number is the first one's FunctionId.
+  static CallTree byIdentity(const Profile& profile, const std::vector<bool>& isRoot = {});
+
+  // As walkTree does, with siblings in the order of their numbers.
+  void walk(auto enter, auto leave) const {
+    const auto order = inOrder();
+    walkTree(
+        nodes.size(), [&](std::uint32_t node) { return nodes[node].parent; },
+        [&](std::uint32_t node) { return enter(nodes[node]); },
+        [&](std::uint32_t node) { leave(nodes[node]); },
+        [&](std::uint32_t place) { return order[place]; });
+  }
+
+  // Nodes of this total or less are not among the `limit` heaviest. Zero if all are.
+  Duration heaviestOver(std::size_t limit) const;
+
+  std::vector<Node> nodes{1};  // the root first, and each after its parent
+
+ private:
+  std::vector<std::uint32_t> inOrder() const;
+};
+
+}  // namespace hotframe

@@ -1,0 +1,50 @@
+#include "daemon/profile/totals.h"
+
+#include <absl/container/flat_hash_map.h>
+
+namespace hotframe {
+
+std::vector<FunctionId> namesakesOf(const Table<FunctionId, Function>& functions) {
+  absl::flat_hash_map<FunctionIdentity, FunctionId> first;
+  first.reserve(functions.size());
+  std::vector<FunctionId> namesakes(functions.size());
+  for (std::uint32_t i = 1; i < functions.size(); ++i) {
+    namesakes[i] =
+        first.try_emplace(identityOf(functions[FunctionId{i}]), FunctionId{i}).first->second;
+  }
+  return namesakes;
+}
+
+std::vector<bool> outermostCalls(const Stacks& stacks, const std::vector<FunctionId>& namesakes) {
+  return outermostFrames(stacks, namesakes.size(), [&](std::uint32_t i) {
+    return indexOf(namesakes[indexOf(stacks[StackId{i}].function)]);
+  });
+}
+
+std::vector<Duration> inclusiveWeights(const Profile& profile) {
+  const auto& stacks = profile.dictionary.stacks;
+  std::vector<Duration> weights(stacks.size());
+  for (const auto& sample : profile.records.samples) {
+    addTo(weights[indexOf(sample.stack)], sample.weight);
+  }
+  for (auto i = stacks.size() - 1; i > 0; --i) {
+    addTo(weights[indexOf(stacks[StackId{i}].caller)], weights[i]);
+  }
+  return weights;
+}
+
+std::vector<Duration> totalsByRow(const Dictionary& dictionary,
+                                  const std::vector<std::uint32_t>& rowOf,
+                                  const std::vector<Duration>& inclusive, std::size_t rows) {
+  const auto outermost =
+      outermostFrames(dictionary.stacks, rows, [&](std::uint32_t i) { return rowOf[i]; });
+  std::vector<Duration> totals(rows);
+  for (std::size_t i = 1; i < outermost.size(); ++i) {
+    if (outermost[i]) {
+      addTo(totals[rowOf[i]], inclusive[i]);
+    }
+  }
+  return totals;
+}
+
+}  // namespace hotframe

@@ -1,0 +1,68 @@
+// Total times over a tree of calls, in which recursion counts once. A tree's nodes are numbered,
+// and node 0 is the root. Each function here takes time in proportion to the tree's size.
+#pragma once
+
+#include <functional>
+
+#include "daemon/profile/profile.h"
+
+namespace hotframe {
+
+// Calls `enter` for each node but the root before its children, and `leave` after them. If `enter`
+// gives false, that node's children are skipped and `leave` is not called for it. Siblings come in
+// the order of `nodeAt(1)` to `nodeAt(size - 1)`.
+template <typename Order = std::identity>
+void walkTree(std::size_t size, auto parentOf, auto enter, auto leave, Order nodeAt = {}) {
+  std::vector<std::uint32_t> nextChild(size);
+  std::vector<std::uint32_t> sibling(size);
+  for (auto place = static_cast<std::uint32_t>(size - 1); place > 0; --place) {
+    const std::uint32_t node = nodeAt(place);
+    sibling[node] = std::exchange(nextChild[parentOf(node)], node);
+  }
+  for (std::uint32_t at = 0; at != 0 || nextChild[0] != 0;) {
+    if (const auto child = nextChild[at]; child != 0) {
+      nextChild[at] = sibling[child];
+      at = enter(child) ? child : at;
+    } else {
+      leave(at);
+      at = parentOf(at);
+    }
+  }
+}
+
+// For each node, whether none above it is in the same row. Only such nodes add to a row's total. A
+// row is whatever the totals are by, such as a function or a line, and is less than `rows`.
+std::vector<bool> outermostNodes(std::size_t size, auto parentOf, std::size_t rows, auto rowOf) {
+  std::vector<bool> outermost(size);
+  std::vector<std::uint32_t> open(rows);
+  walkTree(
+      size, parentOf,
+      [&](std::uint32_t node) {
+        outermost[node] = open[rowOf(node)]++ == 0;
+        return true;
+      },
+      [&](std::uint32_t node) { --open[rowOf(node)]; });
+  return outermost;
+}
+
+// The same for the tree that stacks form.
+std::vector<bool> outermostFrames(const Stacks& stacks, std::size_t rows, auto rowOf) {
+  const auto callerOf = [&](std::uint32_t i) { return indexOf(stacks[StackId{i}].caller); };
+  return outermostNodes(stacks.size(), callerOf, rows, rowOf);
+}
+
+// For each function, the first one with its identity.
+std::vector<FunctionId> namesakesOf(const Table<FunctionId, Function>& functions);
+
+// For each stack, whether its leaf's function is not also among its callers.
+std::vector<bool> outermostCalls(const Stacks& stacks, const std::vector<FunctionId>& namesakes);
+
+// By stack id: the weight of that stack and of all that stand on it.
+std::vector<Duration> inclusiveWeights(const Profile& profile);
+
+// By row, where `rowOf` puts each stack's leaf frame in one.
+std::vector<Duration> totalsByRow(const Dictionary& dictionary,
+                                  const std::vector<std::uint32_t>& rowOf,
+                                  const std::vector<Duration>& inclusive, std::size_t rows);
+
+}  // namespace hotframe
