@@ -58,11 +58,14 @@ std::string topHeadline(const TopAnswer& answer) {
 
 TextTable topTable(const TopAnswer& answer) {
   const double whole = answer.totalSeconds;
+  const bool byLabel = answer.by.starts_with("label:");
+  const bool byAttribute =
+      byLabel || answer.by == "host" || answer.by == "route" || answer.by == "service";
   // Where a sample is in one row only, a total would repeat the self time.
-  const bool hasTotals = answer.by != "host" && answer.by != "engine" && answer.by != "opcode";
+  const bool hasTotals = !byAttribute && answer.by != "engine" && answer.by != "opcode";
   const bool perRequest =
-      answer.by != "host" && !answer.rows.empty() && answer.rows.front().selfMsPerRequest;
-  std::string name = answer.by == "line" ? "function" : answer.by;
+      !byAttribute && !answer.rows.empty() && answer.rows.front().selfMsPerRequest;
+  std::string name = answer.by == "line" ? "function" : byLabel ? "label" : answer.by;
   std::transform(name.begin(), name.end(), name.begin(), ::toupper);
   TextTable table({">SELF%", perRequest ? ">SELF/REQ" : ">SELF", "", ">TOTAL%",
                    perRequest ? ">TOTAL/REQ" : ">TOTAL", ">PER REQUEST", name, "LOCATION",
@@ -76,7 +79,7 @@ TextTable topTable(const TopAnswer& answer) {
     table.add({percent(row.selfSeconds, whole), amount(row.selfSeconds, row.selfMsPerRequest),
                bar(row.selfSeconds, whole), hasTotals ? percent(row.totalSeconds, whole) : "",
                hasTotals ? amount(row.totalSeconds, row.totalMsPerRequest) : "",
-               answer.by == "host" ? inMs(row.selfMsPerRequest) : "", row.name,
+               byAttribute ? inMs(row.selfMsPerRequest) : "", row.name,
                answer.by == "file" ? "" : location(row.file, row.line),
                inside.empty() && row.opcode != row.name ? row.opcode : inside});
   }
@@ -84,19 +87,19 @@ TextTable topTable(const TopAnswer& answer) {
 }
 
 Command topCommand() {
-  return {
-      "top",
-      "Show where the time went",
-      Options{{"--by", "function|line|opcode|file|class|engine|host", "What a row is (function)"},
-              {"--sort", "self|total", "Which time orders the rows (self)"},
-              limitOption(),
-              {"--live", "", "Keep showing the last minute; keys sort, filter and open"},
-              sourceRootOption()} +
-          queryOptions(),
-      {"hotframe top -i profile.hotframe --by line", "hotframe top --since 15m --route /cart",
-       "hotframe top --time blocked --focus PDO --sort total",
-       "hotframe top --live --service shop"},
-      runTop};
+  return {"top",
+          "Show where the time went",
+          Options{{"--by", "function|line|opcode|file|class|engine|host|route|service|label:KEY",
+                   "What a row is (function)"},
+                  {"--sort", "self|total", "Which time orders the rows (self)"},
+                  limitOption(),
+                  {"--live", "", "Keep showing the last minute; keys sort, filter and open"},
+                  sourceRootOption()} +
+              queryOptions(),
+          {"hotframe top -i profile.hotframe --by line", "hotframe top --since 15m --route /cart",
+           "hotframe top --time blocked --focus PDO --sort total",
+           "hotframe top --focus PDO --by route", "hotframe top --live --service shop"},
+          runTop};
 }
 
 }  // namespace hotframe

@@ -1,5 +1,6 @@
 // hotframe top --live: top, asked again every second, with keys to sort, filter and open a
 // function.
+#include <absl/strings/match.h>
 #include <fmt/core.h>
 #include <string.h>
 
@@ -154,7 +155,9 @@ class LiveTop {
   }
 
   void cycle(const char* name, const std::vector<std::string_view>& values) {
-    const auto next = parameters_.choice(name, values).value_or(0) + 1;
+    // No key leads to a label, so the first choice follows it.
+    const bool byLabel = absl::StartsWithIgnoreCase(parameters_.get(name).value_or(""), "label:");
+    const auto next = byLabel ? 0 : parameters_.choice(name, values).value_or(0) + 1;
     parameters_.remove(name);
     parameters_.add(name, std::string(values[next % values.size()]));
     selected_.reset();
@@ -230,7 +233,8 @@ class LiveTop {
       case 's':
         return cycle("sort", {"self", "total"});
       case 'b':
-        return cycle("by", {"function", "line", "opcode", "file", "class", "engine", "host"});
+        return cycle("by", {"function", "line", "opcode", "file", "class", "engine", "host",
+                            "route", "service"});
       case 't':
         return cycle("time", {"wall", "cpu", "blocked", "runnable"});
       case 'p':

@@ -103,8 +103,8 @@ std::string zshArgumentsOf(const Command& command) {
     const auto action = takesFile(option)           ? "_files"
                         : choicesOf(option).empty() ? " "
                                                     : "(" + choicesOf(option) + ")";
-    const auto value =
-        fmt::format(":{}:{}", absl::StrReplaceAll(option.value, {{":", "\\:"}}), action);
+    const auto value = fmt::format(":{}:{}", absl::StrReplaceAll(option.value, {{":", "\\:"}}),
+                                   absl::StrReplaceAll(action, {{":", "\\:"}}));
     if (!isNamed(option)) {
       const bool isMany = option.value.ends_with("...") || option.value.starts_with('[');
       specs += fmt::format(" \\\n    '{}{}'", isMany ? "*" : "", value);

@@ -1,5 +1,7 @@
-// Self and total time by function, line, opcode, file, class, part of the engine or host.
+// Self and total time by function, line, opcode, file, class or part of the engine, and time by
+// host, route, service or label.
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/match.h>
 
 #include "daemon/profile/engine_part.h"
 #include "daemon/query/queries.h"
@@ -10,9 +12,47 @@
 namespace hotframe {
 namespace {
 
-enum class By { kFunction, kLine, kOpcode, kFile, kClass, kEngine, kHost };
-const std::vector<std::string_view> kByNames{"function", "line",   "opcode", "file",
-                                             "class",    "engine", "host"};
+// Those from kHost on are attributes: they come from a sample's context, and not from its stack.
+enum class By {
+  kFunction,
+  kLine,
+  kOpcode,
+  kFile,
+  kClass,
+  kEngine,
+  kHost,
+  kRoute,
+  kService,
+  kLabel
+};
+const std::vector<std::string_view> kByNames{"function", "line", "opcode", "file",    "class",
+                                             "engine",   "host", "route",  "service", "label:KEY"};
+const std::string kLabelPrefix = "label:";
+
+struct RowKind {
+  By by{};
+  std::string name;  // of a label, its key
+
+  bool isAttribute() const { return by >= By::kHost; }
+  std::string_view valueIn(const Context& context) const {
+    if (by == By::kRoute) {
+      return context.route;
+    }
+    return by == By::kService ? std::string_view(context.service) : context.label(name);
+  }
+};
+
+RowKind parseRowKind(const Parameters& parameters) {
+  if (const auto text = parameters.get("by").value_or("");
+      absl::StartsWithIgnoreCase(text, kLabelPrefix)) {
+    if (text.size() == kLabelPrefix.size()) {
+      throw UsageError("--by: give the label's key too, as in label:release");
+    }
+    return {By::kLabel, text.substr(kLabelPrefix.size())};
+  }
+  const auto position = parameters.choice("by", kByNames).value_or(0);
+  return {static_cast<By>(position), std::string(kByNames[position])};
+}
 
 // A row's name, file and line.
 using RowKey = std::tuple<std::string_view, std::string_view, std::uint32_t>;
@@ -22,7 +62,7 @@ struct Row {
   std::uint32_t firstLine = 0;
   Duration self{};
   Duration total{};
-  // Of a host: its requests, and the time inside them.
+  // Of an attribute's value: its requests, and the time inside them.
   std::uint64_t requests = 0;
   std::optional<Duration> inRequests;
   WeightsByName opcodes;
@@ -161,11 +201,12 @@ std::vector<Row> rowsOfEngineParts(const Profile& profile) {
   return std::move(rows.all());
 }
 
-std::vector<Row> rowsOfHosts(const Profile& profile) {
+// `unset` names the row of the samples that lack the attribute, and has to outlive the rows.
+std::vector<Row> rowsOfValues(const Profile& profile, const RowKind& kind, std::string_view unset) {
   Rows rows;
   const auto rowOf = [&](ContextId context) -> Row& {
-    const auto host = profile.dictionary.contexts[context].label("host");
-    return rows.named(host.empty() ? "[no host]" : host);
+    const auto value = kind.valueIn(profile.dictionary.contexts[context]);
+    return rows.named(value.empty() ? unset : value);
   };
   for (const auto& sample : profile.records.samples) {
     auto& row = addSample(rowOf(sample.context), sample);
@@ -180,7 +221,7 @@ std::vector<Row> rowsOfHosts(const Profile& profile) {
   return std::move(rows.all());
 }
 
-std::vector<Row> rowsBy(By by, const FunctionTimes& found) {
+std::vector<Row> rowsOfCode(By by, const FunctionTimes& found) {
   switch (by) {
     case By::kFunction:
       return rowsOfFunctions(found);
@@ -188,8 +229,6 @@ std::vector<Row> rowsBy(By by, const FunctionTimes& found) {
       return rowsOfOpcodes(found.profile);
     case By::kEngine:
       return rowsOfEngineParts(found.profile);
-    case By::kHost:
-      return rowsOfHosts(found.profile);
     default:
       return rowsOfFrames(found.profile, by);
   }
@@ -218,22 +257,24 @@ TopRow presentRow(const Row& row, std::uint64_t requests, const Unit& unit) {
 
 TopAnswer top(const Source& source, const Parameters& parameters) {
   auto selector = parseSelector(parameters);
-  const auto by = static_cast<By>(parameters.choice("by", kByNames).value_or(0));
+  const auto kind = parseRowKind(parameters);
+  const auto by = kind.by;
   const bool byTotal = parameters.choice("sort", {"self", "total"}) == 1U;
   const auto limit = parseLimit(parameters);
   if (by == By::kEngine && !parameters.has("time")) {
     selector.state = ThreadState::kCpu;
   }
-  const auto found = by == By::kFunction
-                         ? source.functionTimes(selector)
-                         : FunctionTimes{source.aggregate(selector, {.stacks = by != By::kHost,
-                                                                     .contexts = by == By::kHost,
-                                                                     .histograms = false})};
+  const Grouping grouping{.stacks = !kind.isAttribute(),
+                          .contexts = kind.isAttribute(),
+                          .hosts = !kind.isAttribute() || kind.name == "host",
+                          .histograms = false};
+  const auto found = by == By::kFunction ? source.functionTimes(selector)
+                                         : FunctionTimes{source.aggregate(selector, grouping)};
   const auto& profile = found.profile;
   const auto unit = source.unit();
 
   TopAnswer answer{{found.partial},
-                   std::string(kByNames[indexOf(by)]),
+                   by == By::kLabel ? kLabelPrefix + kind.name : kind.name,
                    unit.amount(profile.sampledTime()),
                    unit.amount(profile.lostTime()),
                    profile.ticks()};
@@ -245,7 +286,8 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
     addTo(answer.requests, total.stats.count);
   }
 
-  const auto rows = rowsBy(by, found);
+  const auto unset = "[no " + kind.name + "]";
+  const auto rows = kind.isAttribute() ? rowsOfValues(profile, kind, unset) : rowsOfCode(by, found);
   std::vector<const Row*> sorted;
   sorted.reserve(rows.size());
   for (const auto& row : rows) {
@@ -261,7 +303,7 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   sorted.resize(shown);
   answer.rowCount = rows.size();
   for (const auto* row : sorted) {
-    const auto requests = by == By::kHost ? row->requests : selector.route ? answer.requests : 0;
+    const auto requests = kind.isAttribute() ? row->requests : selector.route ? answer.requests : 0;
     answer.rows.push_back(presentRow(*row, requests, unit));
   }
 

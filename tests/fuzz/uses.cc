@@ -40,7 +40,8 @@ std::vector<Question> questions() {
       {"export", {{"format", "speedscope"}, {"request", "1"}}},
       {"export", {{"format", "firefox"}, {"request", "1"}}},
   };
-  for (const char* by : {"function", "line", "file", "class", "opcode", "engine", "host"}) {
+  for (const char* by : {"function", "line", "file", "class", "opcode", "engine", "host", "route",
+                         "service", "label:version"}) {
     all.push_back({"top", {{"by", by}}});
   }
   for (const char* format : {"folded", "pprof", "speedscope", "firefox", "callgrind", "svg"}) {

@@ -64,6 +64,7 @@ def unordered(value):
 
 QUESTIONS = [
     *(f"top?limit=0&by={by}" for by in ["function", "line", "opcode", "file", "class", "engine", "host"]),
+    *(f"top?limit=0&by={by}" for by in ["route", "service", "label:version", "label:host"]),
     "top?label=version%3D2&focus=^wait&time=blocked",
     "top?service=it%27s%20%5C%20%22odd%22%20%FF%27)%3B%20--",
     "top?service=nothing",

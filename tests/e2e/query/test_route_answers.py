@@ -87,3 +87,27 @@ def test_a_hosts_time_per_request_leaves_out_what_is_in_no_request(daemon):
     FakeAgent(daemon).send(batch=batch(service=b"queue", ms=990)).finish()
     [host] = daemon.query("top", "--by", "host")["rows"]
     assert (host["self_seconds"], host["self_ms_per_request"]) == (1, 5)
+
+
+def test_top_groups_by_route_service_and_label(daemon):
+    def tenant(name):
+        return {"route": b"/cart", "labels": [{"key": b"Tenant", "value": name}]}
+
+    serve(daemon, [tenant(b"acme"), tenant(b"acme"), tenant(b"zeta"), {"route": b"/search"}])
+    FakeAgent(daemon).send(batch=batch([b"main", b"PDO::query"], service=b"queue", ms=100)).finish()
+
+    def rows(by, *filters):
+        answer = daemon.query("top", "--by", by, *filters)
+        assert answer["by"] == by
+        return [(row["name"], row["self_seconds"], row["self_ms_per_request"]) for row in answer["rows"]]
+
+    assert rows("route") == [("[no route]", 0.1, None), ("/cart", 0.015, 5), ("/search", 0.005, 5)]
+    assert rows("service") == [("queue", 0.1, None), ("shop", 0.02, 5)]
+    assert rows("service", "--focus", "PDO") == [("queue", 0.1, None)]
+    assert rows("label:Tenant") == [("[no Tenant]", 0.105, 5), ("acme", 0.01, 5), ("zeta", 0.005, 5)]
+    assert rows("label:host") == rows("host") != []
+    lines = daemon.run("top", "--by", "label:Tenant", "--route", "/cart").stdout.splitlines()
+    assert lines[2].split() == ["SELF%", "SELF", "PER", "REQUEST", "LABEL"]
+    assert lines[3].split() == ["66.7%", "10.0ms", "5.00ms", "acme"]
+    assert "give the label's key" in daemon.run("top", "--by", "label:", status=2).stderr
+    assert "service, label:KEY" in daemon.run("top", "--by", "tenant", status=2).stderr

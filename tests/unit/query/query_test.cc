@@ -29,7 +29,8 @@ struct OneSegment final : Source {
 TEST(Top, SelfTimesAddUpToTheTotalHoweverTheyAreGrouped) {
   EXPECT_TRUE(rc::check([](unsigned seed) {
     const OneSegment source(seed);
-    for (const auto* by : {"function", "line", "opcode", "file", "class", "engine", "host"}) {
+    for (const auto* by : {"function", "line", "opcode", "file", "class", "engine", "host", "route",
+                           "service", "label:version"}) {
       const auto answer = top(source, {{"by", by}, {"time", "wall"}, {"limit", "0"}});
       double self = 0;
       for (const auto& row : answer.rows) {
