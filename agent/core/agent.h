@@ -7,9 +7,9 @@
 #include <atomic>
 #include <memory>
 
-#include "agent/core/collector.h"
-#include "agent/core/monitor.h"
-#include "agent/core/ticker.h"
+#include "agent/core/delivery/collector.h"
+#include "agent/core/sampling/monitor.h"
+#include "agent/core/sampling/ticker.h"
 
 namespace hotframe::agent {
 

@@ -6,10 +6,10 @@
 #include <optional>
 #include <string>
 
-#include "agent/core/function_table.h"
-#include "agent/core/label_set.h"
-#include "agent/core/sampled_thread.h"
-#include "agent/core/settings.h"
+#include "agent/core/context/label_set.h"
+#include "agent/core/context/settings.h"
+#include "agent/core/sampling/function_table.h"
+#include "agent/core/sampling/sampled_thread.h"
 
 namespace hotframe::agent {
 

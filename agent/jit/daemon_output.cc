@@ -7,7 +7,7 @@
 #include <array>
 #include <protozero/pbf_builder.hpp>
 
-#include "agent/core/wire_fields.h"
+#include "agent/core/delivery/wire_fields.h"
 #include "agent/jit/platform.h"
 #include "proto/framing.h"
 

@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "agent/core/descriptor.h"
+#include "agent/core/os/descriptor.h"
 #include "agent/jit/live_code.h"
 #include "agent/jit/output.h"
 

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "agent/core/descriptor.h"
+#include "agent/core/os/descriptor.h"
 
 namespace hotframe::jit {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "agent/core/settings.h"
+#include "agent/core/context/settings.h"
 #include "agent/php/engine.h"
 
 namespace hotframe::php {

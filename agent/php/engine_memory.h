@@ -6,7 +6,7 @@
 #include <cstring>
 #include <optional>
 
-#include "agent/core/guarded_reader.h"
+#include "agent/core/os/guarded_reader.h"
 #include "agent/php/engine.h"
 
 namespace hotframe::php {

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <utility>
 
-#include "agent/core/interpreter.h"
+#include "agent/core/sampling/interpreter.h"
 #include "agent/php/engine_memory.h"
 
 namespace hotframe::php {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/core/pages.h"
+#include "agent/core/os/pages.h"
 #include "agent/php/function_namer.h"
 
 namespace hotframe::php {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "agent/core/interpreter.h"
+#include "agent/core/sampling/interpreter.h"
 #include "agent/php/source_names.h"
 #include "agent/php/user_code.h"
 #include "proto/cut_text.h"

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "agent/core/pages.h"
+#include "agent/core/os/pages.h"
 #include "agent/php/frame_walk.h"
 
 namespace hotframe::php {

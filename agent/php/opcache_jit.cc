@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "agent/core/jit_files.h"
+#include "agent/core/delivery/jit_files.h"
 #include "agent/php/engine.h"
 
 namespace hotframe::php {

@@ -17,7 +17,7 @@
 #include <new>
 #include <string_view>
 
-#include "agent/core/agent_thread.h"
+#include "agent/core/os/agent_thread.h"
 
 namespace hotframe::php {
 namespace {

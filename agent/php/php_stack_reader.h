@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "agent/core/interpreter.h"
+#include "agent/core/sampling/interpreter.h"
 #include "agent/php/function_cache.h"
 #include "agent/php/live_chain.h"
 

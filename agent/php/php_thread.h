@@ -1,7 +1,7 @@
 // One PHP thread as the agent's core sees it.
 #pragma once
 
-#include "agent/core/interpreter.h"
+#include "agent/core/sampling/interpreter.h"
 #include "agent/php/engine_faults.h"
 #include "agent/php/note_taker.h"
 #include "agent/php/php_stack_reader.h"

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "agent/core/agent.h"
-#include "agent/core/confinement.h"
+#include "agent/core/os/confinement.h"
 #include "agent/php/interrupts.h"
 #include "agent/php/web_request.h"
 

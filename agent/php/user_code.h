@@ -3,7 +3,7 @@
 
 #include <tuple>
 
-#include "agent/core/interpreter.h"
+#include "agent/core/sampling/interpreter.h"
 #include "agent/php/engine_memory.h"
 #include "agent/php/line_sharers.h"
 

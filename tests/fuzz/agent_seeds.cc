@@ -1,7 +1,7 @@
 #include "tests/fuzz/agent_seeds.h"
 
-#include "agent/core/batch_encoder.h"
-#include "agent/core/messages.h"
+#include "agent/core/delivery/batch_encoder.h"
+#include "agent/core/delivery/messages.h"
 #include "proto/agent.pb.h"
 #include "tests/fuzz/fields.h"
 #include "tests/fuzz/framed.h"

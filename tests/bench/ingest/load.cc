@@ -8,8 +8,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "agent/core/batch_encoder.h"
-#include "agent/core/messages.h"
+#include "agent/core/delivery/batch_encoder.h"
+#include "agent/core/delivery/messages.h"
 #include "daemon/os/unix_socket.h"
 #include "tests/bench/store/wiki_load.h"
 

@@ -31,5 +31,5 @@ def test_a_folder_includes_only_those_above_it_on_its_own_side():
 
 
 def test_the_agents_core_knows_nothing_of_php():
-    for path in (ROOT / "agent/core").iterdir():
+    for path in (ROOT / "agent/core").rglob("*.*"):
         assert not re.search(r"#include <(php|zend|Zend|SAPI)", path.read_text()), path

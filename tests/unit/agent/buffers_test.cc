@@ -7,10 +7,10 @@
 #include <deque>
 #include <map>
 
-#include "agent/core/event_ring.h"
-#include "agent/core/guarded_reader.h"
-#include "agent/core/node_table.h"
-#include "agent/core/note_book.h"
+#include "agent/core/delivery/node_table.h"
+#include "agent/core/os/guarded_reader.h"
+#include "agent/core/sampling/event_ring.h"
+#include "agent/core/sampling/note_book.h"
 
 namespace hotframe::agent {
 namespace {

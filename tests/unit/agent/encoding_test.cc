@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "agent/core/batch_encoder.h"
-#include "agent/core/messages.h"
+#include "agent/core/delivery/batch_encoder.h"
+#include "agent/core/delivery/messages.h"
 #include "tests/unit/agent/transcript.h"
 
 namespace hotframe::agent {

@@ -7,8 +7,8 @@
 #include <fstream>
 #include <random>
 
-#include "agent/core/app_root.h"
-#include "agent/core/route_namer.h"
+#include "agent/core/context/app_root.h"
+#include "agent/core/context/route_namer.h"
 #include "tests/unit/agent/scratch_folder.h"
 
 namespace hotframe::agent {

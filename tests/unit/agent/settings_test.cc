@@ -1,8 +1,8 @@
-#include "agent/core/settings.h"
+#include "agent/core/context/settings.h"
 
 #include <gtest/gtest.h>
 
-#include "agent/core/budget.h"
+#include "agent/core/delivery/budget.h"
 
 namespace hotframe::agent {
 namespace {

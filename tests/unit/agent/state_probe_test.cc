@@ -1,4 +1,4 @@
-#include "agent/core/state_probe.h"
+#include "agent/core/sampling/state_probe.h"
 
 #include <gtest/gtest.h>
 

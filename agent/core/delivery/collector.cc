@@ -1,0 +1,248 @@
+#include "agent/core/delivery/collector.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+namespace hotframe::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A young request is held back for one period more, so a sample leaves the process within 800 ms.
+constexpr Nanos kFlushPeriod = 400ms;
+// How long an idle process goes on looking for a daemon: enough for a restart.
+constexpr Nanos kIdleRetry = 10s;
+// Falling asleep and being woken for the next request costs about as much as two flushes of
+// nothing.
+constexpr Nanos kShortSleep = 2 * kFlushPeriod;
+constexpr Nanos kLastSend = 50ms;
+constexpr Nanos kExitPatience = 80ms;
+
+}  // namespace
+
+Collector::Collector(Monitor& monitor, Ticker& ticker, const Settings& settings, Hello hello)
+    : monitor_(monitor),
+      ticker_(ticker),
+      hello_(std::move(hello)),
+      link_(settings.socket),
+      interval_(settings.interval) {
+  configure(settings);
+  thread_.emplace("hotframe-send", [this] { run(); });
+}
+
+void Collector::configure(const Settings& settings) noexcept {
+  configuredInterval_ = settings.interval;
+  budgetShare_ = settings.budget.value_or(0);
+}
+
+Collector::Status Collector::status() const noexcept {
+  return {connected_, connectError_, interval_, sent_};
+}
+
+bool Collector::stop() noexcept {
+  monitor_.stop();
+  return thread_->join(kExitPatience);
+}
+
+void Collector::run() noexcept {
+  Instant nextFlush = Clock::now();
+  for (bool running = true; running;) {
+    const Instant start = Clock::now();
+    const bool flushDue = start >= nextFlush;
+    bool sleep = false;
+    try {
+      serve(flushDue);
+      sleep = flushDue && maySleep(start);
+    } catch (const std::exception&) {
+      // Out of memory. The dictionaries may be half written, so start afresh.
+      link_.close();
+    }
+    if (sleep) {
+      running = monitor_.waitForWork(start);
+      const Instant woken = Clock::now();
+      expectsWork_ = woken - lastActivity_ < kShortSleep;
+      nextFlush = woken + kFlushPeriod;
+    } else {
+      nextFlush = flushDue ? start + kFlushPeriod : nextFlush;
+      running = monitor_.waitUntil(nextFlush);
+    }
+  }
+  try {
+    finish();
+  } catch (const std::exception&) {
+    // The daemon counts the connection as ended without a goodbye.
+  }
+  link_.close();
+}
+
+void Collector::serve(bool flushDue) {
+  adoptArrivals();
+  obeyDaemon();
+  if (flushDue) {
+    connect();
+  }
+  adjustInterval();
+  refundTimeLimit();
+  deliver(kFlushPeriod);
+  connected_ = link_.connected();
+}
+
+void Collector::finish() {
+  const Instant deadline = Clock::now() + kLastSend;
+  adoptArrivals();
+  obeyDaemon();
+  connect();
+  adjustInterval();
+  link_.sendUntil(deadline);
+  if (link_.connected() && link_.unsent().empty()) {
+    deliver(0ns);
+    appendGoodbye(link_.unsent());
+    link_.sendUntil(deadline);
+  }
+}
+
+void Collector::adoptArrivals() {
+  for (std::shared_ptr<SampledThread>& thread : monitor_.takeArrivals()) {
+    feeds_.emplace_back(std::move(thread), hello_.runtime.name);
+  }
+}
+
+void Collector::connect() {
+  if (link_.connected()) {
+    return;
+  }
+  connectError_ = link_.connect();
+  if (link_.connected()) {
+    ticker_.watch(link_.socket());
+    encoder_.startConnection();
+    mappings_.startConnection();
+    unsentJitFiles_ = {JitFileKind::kPerfMap, JitFileKind::kJitdump};
+    pause_ = {};
+    hello_.interval = configuredInterval_;
+    hello_.history.sent = encoder_.totalWeight();
+    appendHello(hello_, link_.unsent());
+  }
+}
+
+void Collector::obeyDaemon() {
+  const bool wasConnected = link_.connected();
+  for (DaemonMessage& message : link_.receive()) {
+    if (auto* welcome = std::get_if<Welcome>(&message)) {
+      hello_.history.storeId = std::move(welcome->storeId);
+    } else if (auto* pause = std::get_if<Pause>(&message)) {
+      deliver(0ns);  // what came before it
+      pause_ = std::move(*pause);
+    } else if (const auto* inspect = std::get_if<Inspect>(&message)) {
+      answer(*inspect);
+    }
+  }
+  if (wasConnected && !link_.connected()) {
+    lastActivity_ = Clock::now();
+  }
+}
+
+void Collector::deliver(Nanos holdBack) {
+  // Nothing new is encoded until the daemon has taken the last lot, which bounds that buffer.
+  sendJitFiles();
+  link_.send();
+  const bool ready = link_.connected() && link_.unsent().empty();
+  for (auto feed = feeds_.begin(); feed != feeds_.end();) {
+    const bool left = monitor_.hasLeft(feed->thread());
+    if (ready) {
+      feed->deliver(encoder_, pause_, left ? 0ns : holdBack);
+    } else {
+      feed->shed(pause_);
+    }
+    // Threads may come and go for days without a daemon, so only their losses are kept.
+    if (left && !ready && std::next(feed) != feeds_.end()) {
+      feed->bequeathLosses(*std::next(feed), pause_);
+    }
+    if (left && !feed->hasBacklog()) {
+      costOfDepartedThreads_ += feed->thread().ownCost();
+      feed = feeds_.erase(feed);
+    } else {
+      ++feed;
+    }
+  }
+  if (ready) {
+    encoder_.finishBatch();
+    link_.send();
+  }
+  if (sent_.exchange(encoder_.totalWeight()) != encoder_.totalWeight()) {
+    hello_.history.lastSentAt = readClock(CLOCK_REALTIME);
+  }
+}
+
+void Collector::sendJitFiles() {
+  std::erase_if(unsentJitFiles_, [this](JitFileKind kind) {
+    const int descriptor = keptJitFile(kind);
+    if (descriptor < 0 || !link_.connected()) {
+      return false;
+    }
+    Descriptor copy([&] { return fcntl(descriptor, F_DUPFD_CLOEXEC, 0); });
+    if (!copy) {
+      return false;
+    }
+    link_.attach(std::move(copy));
+    appendJitFile(link_.unsent());
+    return true;
+  });
+}
+
+void Collector::answer(const Inspect& inspect) {
+  deliver(0ns);
+  if (!link_.connected() || link_.unsent().size() > wire::kMaxMessageBytes) {
+    return;
+  }
+  std::vector<ThreadReport> threads;
+  for (ThreadFeed& feed : feeds_) {
+    threads.push_back(feed.report());
+  }
+  appendInspection(inspect.token, threads, link_.unsent());
+}
+
+void Collector::adjustInterval() {
+  Nanos cost =
+      readClock(ticker_.cpuClock()) + readClock(CLOCK_THREAD_CPUTIME_ID) + costOfDepartedThreads_;
+  for (const ThreadFeed& feed : feeds_) {
+    cost += feed.thread().ownCost();
+  }
+  const double share = budgetShare_;
+  const Nanos interval = budget_.intervalFor(
+      configuredInterval_, share > 0 ? std::optional(share) : std::nullopt, Clock::now(), cost);
+  encoder_.setAgentFacts(interval, cost);
+
+  const auto paused = [this](const ThreadFeed& feed) { return pause_.covers(feed.service()); };
+  interval_ = !feeds_.empty() && std::ranges::all_of(feeds_, paused) ? 0ns : interval;
+  ticker_.setInterval(interval_);
+}
+
+// An interpreter that has several threads cannot use a timer that they share.
+void Collector::refundTimeLimit() {
+  if (feeds_.size() != 1) {
+    return;
+  }
+  const SampledThread& thread = feeds_.front().thread();
+  clockid_t ownClock{};
+  pthread_getcpuclockid(pthread_self(), &ownClock);
+  timeLimit_.refund(thread.busySince(), thread.ownCost() +
+                                            readClock(TimeLimit::chargedClock(ownClock)) +
+                                            readClock(TimeLimit::chargedClock(ticker_.cpuClock())));
+}
+
+bool Collector::maySleep(Instant now) {
+  // A thread's last event comes before it is idle, so that is asked first.
+  if (std::ranges::any_of(feeds_, [](const ThreadFeed& feed) { return feed.thread().busy(); })) {
+    return false;
+  }
+  for (const ThreadFeed& feed : feeds_) {
+    lastActivity_ = std::max(lastActivity_, feed.thread().lastBusy());
+  }
+  const bool delivered = link_.connected() && link_.unsent().empty() &&
+                         std::ranges::none_of(feeds_, &ThreadFeed::hasBacklog);
+  const Nanos idle = now - lastActivity_;
+  return (delivered && (!expectsWork_ || idle > kShortSleep)) || idle > kIdleRetry;
+}
+
+}  // namespace hotframe::agent

@@ -1,0 +1,98 @@
+// The messages of agent.proto other than batches, written and read with protozero so that no
+// protobuf library enters the application's process.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "agent/core/context/app_root.h"
+#include "agent/core/sampling/sample.h"
+#include "proto/route_source.h"
+
+namespace hotframe::agent {
+
+struct Runtime {
+  std::string name;
+  std::string version;
+  std::string serverApi;
+};
+
+struct History {
+  std::string storeId;
+  Nanos sent{};
+  Nanos lastSentAt{};
+};
+
+struct Hello {
+  std::uint64_t agentId;
+  Runtime runtime;
+  Nanos interval;
+  History history{};
+  std::string refusal{};
+};
+
+struct ThreadReport {
+  struct Frame {
+    std::string function;  // encoded
+    std::uint32_t line;
+  };
+  std::uint32_t thread = 0;
+  bool idle = true;
+  ThreadState state = ThreadState::kBlocked;
+  std::string context;  // encoded
+  std::uint64_t request = 0;
+  std::string requestId;
+  std::string method;
+  Nanos age{};
+  std::vector<Frame> frames;
+};
+
+using Labels = std::map<std::string, std::string, std::less<>>;
+
+// Parts of messages. Equal bytes mean equal content, so they serve as dictionary keys.
+std::string encodeFunction(const FunctionText& function, const AppRoot& root);
+// A context is its group followed by its route.
+std::string encodeGroup(std::string_view service, const Labels& labels);
+void appendRoute(std::string_view route, std::string& context,
+                 route::Source source = route::Source::kProgram);
+
+struct Mapping {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t fileOffset = 0;
+  std::uint64_t inode = 0;
+  std::string path;
+};
+
+// Each appends one whole frame.
+void appendHello(const Hello& hello, std::string& out);
+void appendBatch(std::string_view encodedBatch, std::string& out);
+void appendInspection(std::uint64_t token, std::span<const ThreadReport> threads, std::string& out);
+void appendGoodbye(std::string& out);
+void appendJitFile(std::string& out);
+void appendMapping(const Mapping& mapping, bool hasFile, std::string& out);
+
+struct Welcome {
+  std::string storeId;
+};
+struct Pause {
+  bool all = false;
+  std::vector<std::string> services;
+
+  bool covers(std::string_view service) const;
+};
+struct Inspect {
+  std::uint64_t token = 0;
+};
+// std::monostate is a message of a later release.
+using DaemonMessage = std::variant<std::monostate, Welcome, Pause, Inspect>;
+
+// Throws if the bytes are no protobuf message.
+DaemonMessage decodeDaemonMessage(std::string_view bytes);
+
+}  // namespace hotframe::agent

@@ -1,0 +1,66 @@
+// The collector's view of one sampled thread: it follows the thread's events into batches, and
+// reads the stack itself when the thread does not.
+#pragma once
+
+#include <memory>
+
+#include "agent/core/delivery/batch_encoder.h"
+#include "agent/core/delivery/function_catalog.h"
+#include "agent/core/delivery/messages.h"
+#include "agent/core/delivery/span_context.h"
+#include "agent/core/sampling/sampled_thread.h"
+
+namespace hotframe::agent {
+
+class ThreadFeed {
+ public:
+  ThreadFeed(std::shared_ptr<SampledThread> thread, const std::string& lastResortService)
+      : thread_(std::move(thread)), context_(lastResortService) {}
+
+  SampledThread& thread() const { return *thread_; }
+  std::string_view service() const { return context_.service(); }
+  bool hasBacklog() const;
+
+  // Everything, except that a request younger than `holdBack` stays in the buffer: it may still be
+  // given its route.
+  void deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBack);
+  // Without a daemon the buffer is the backlog. This drops its oldest part before it overflows.
+  void shed(const Pause& pause);
+  // For a thread that has left: drops the whole backlog, and has `heir` report it as lost.
+  void bequeathLosses(const ThreadFeed& heir, const Pause& pause);
+  // What the thread is doing as of its last delivered event.
+  ThreadReport report();
+
+ private:
+  // Without an encoder, samples and requests are counted as lost.
+  void follow(EventRing::Position end, BatchEncoder* encoder, const Pause& pause, Nanos holdBack);
+  void apply(const EventRing::Event& event, BatchEncoder* encoder, const Pause& pause);
+  bool lookAhead(EventRing::Position from);
+  void enterEpoch(std::uint32_t epoch);
+  void renameEpochsOfSpan();
+  void setScript(std::string_view path);
+  void putSample(BatchEncoder& encoder, FunctionCatalog& functions, Ticks ticks);
+  bool notesAreOverdue();
+  void readOverdueNotes(BatchEncoder& encoder, const Pause& pause);
+  StackReader& freshForeignReader();
+
+  std::shared_ptr<SampledThread> thread_;
+  SpanContext context_;
+  FunctionCatalog functions_;
+  FunctionCatalog foreignFunctions_;
+  SpanStart span_{};
+  bool spanIsOpen_ = false;  // its start has been followed, and its end has not
+  // A note that the ticker held at a change of span or labels arrives after the change.
+  struct Epoch {
+    std::uint32_t number = 0;
+    std::string context;  // encoded
+    std::size_t groupBytes = 0;
+  };
+  std::uint32_t epoch_ = 0;
+  std::array<Epoch, 4> earlier_;
+  std::string method_;
+  std::string requestId_;
+  Stack stack_;
+};
+
+}  // namespace hotframe::agent

@@ -1,0 +1,73 @@
+// What a sample is made of, between the interpreter and the encoder.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "agent/core/os/clock.h"
+#include "proto/framing.h"
+
+namespace hotframe::agent {
+
+// These three are numbered as in agent.proto.
+enum class ThreadState : std::uint8_t { kCpu, kBlocked, kRunnable };
+enum class FunctionKind : std::uint8_t { kUser, kInternal, kScript, kMarker };
+enum class LossCause : std::uint8_t { kBufferFull = 1, kNoDaemon, kNotesFull, kLateTick };
+inline constexpr std::array kLossCauses{LossCause::kBufferFull, LossCause::kNoDaemon,
+                                        LossCause::kNotesFull, LossCause::kLateTick};
+
+// Paths are absolute here, also inside names. The collector makes them relative.
+struct FunctionText {
+  FunctionKind kind = FunctionKind::kMarker;
+  std::string_view name{};
+  std::string_view className{};
+  std::string_view file{};
+  std::uint32_t firstLine = 0;
+};
+
+// Means something only to the FunctionSink that gave it out.
+enum class FunctionId : std::uint16_t { kNone };
+
+struct Frame {
+  FunctionId function;
+  std::uint32_t line;  // 0 if unknown
+};
+
+// Leaf first.
+struct Stack {
+  std::array<Frame, wire::kMaxStackDepth> storage;
+  std::size_t depth = 0;
+  std::string_view opcode;  // the leaf's, in static storage; may be empty
+
+  std::span<const Frame> frames() const { return {storage.data(), depth}; }
+  bool complete() const {
+    return std::ranges::find(frames(), FunctionId::kNone, &Frame::function) == frames().end();
+  }
+};
+
+// One or more ticks that found a thread in the same place and state.
+struct Ticks {
+  Instant first;
+  Nanos weight;
+  std::uint64_t request;
+  std::uint32_t count;
+  ThreadState state;
+  // Counts the thread's changes of span and of labels, since a note can be read after the next one.
+  std::uint32_t epoch = 0;
+  std::uintptr_t address = 0;  // the program counter, in a native sample
+};
+
+// What is known of a request or job once it has ended.
+struct RequestOutcome {
+  std::uint64_t number;
+  Instant start;
+  Nanos wall;
+  Nanos cpu;
+  std::uint64_t peakMemory;
+  std::uint32_t status;
+};
+
+}  // namespace hotframe::agent

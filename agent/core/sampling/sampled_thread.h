@@ -1,0 +1,124 @@
+// What the application's thread, the ticker and the collector share about one sampled thread.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "agent/core/sampling/cpu_timer.h"
+#include "agent/core/sampling/event_ring.h"
+#include "agent/core/sampling/interpreter.h"
+#include "agent/core/sampling/note_book.h"
+#include "agent/core/sampling/state_probe.h"
+
+namespace hotframe::agent {
+
+class SampledThread final : private CpuTimer::Listener {
+ public:
+  // On the thread itself.
+  SampledThread(std::unique_ptr<Interpreter> interpreter, std::uint32_t number)
+      : interpreter_(std::move(interpreter)), number_(number) {}
+
+  Interpreter& interpreter() const { return *interpreter_; }
+  std::uint32_t number() const { return number_; }
+  NoteBook& notes() { return notes_; }
+  EventRing& events() { return events_; }
+  const StateProbe& probe() const { return probe_; }
+
+  // Written by the thread itself. Becoming busy is sequentially consistent because it races with
+  // the ticker and the collector going to sleep: one side must see the other.
+  void becomeBusy(Instant now) noexcept { busySince_.store(now); }
+  void becomeIdle(Instant now) noexcept;
+  void enter(std::uint64_t span, std::uint32_t epoch) noexcept {
+    span_.store(span, std::memory_order_relaxed);
+    epoch_.store(epoch, std::memory_order_release);
+  }
+  void addOwnCost(Nanos cost) noexcept {
+    ownCost_.store(ownCost() + cost, std::memory_order_relaxed);
+  }
+
+  Instant busySince() const noexcept { return busySince_.load(); }
+  bool busy() const noexcept { return busySince() != Instant{}; }
+  Instant lastBusy() const noexcept { return lastBusy_.load(std::memory_order_relaxed); }
+  // The time that the thread has spent taking samples.
+  Nanos ownCost() const noexcept { return ownCost_.load(std::memory_order_relaxed); }
+
+  // The collector has told the daemon so.
+  void setKnownAsRunning(std::uint64_t span) noexcept { knownAsRunning_ = span; }
+  bool isKnownAsRunning(std::uint64_t span) const noexcept { return knownAsRunning_ == span; }
+
+  void lose(LossCause cause, Nanos weight, std::uint64_t requests = 0) noexcept;
+  struct Loss {
+    Nanos weight;
+    std::uint64_t requests;
+  };
+  Loss takeLoss(LossCause cause) noexcept;
+  bool hasLosses() const noexcept;
+
+  // On the thread, with the ticker kept out. From then on the timer's signal samples the thread's
+  // CPU time, and the ticker only the rest. Throws std::runtime_error.
+  void startCpuTimer(Nanos interval);
+
+  // The ticker.
+  void setInterval(Nanos interval) noexcept;
+  // The ticker. `count` exceeds 1 if the timer overran. True if the collector should come and read
+  // the notes, since the thread does not.
+  bool tick(Instant now, Nanos interval, std::uint32_t count) noexcept;
+  // For a thread that is leaving, with its notes locked and the ticker kept out: counts the ticks
+  // that will now never become samples.
+  void loseUnsampled(Nanos tickerArrears) noexcept;
+
+ private:
+  // Most stacks fit. Of a deeper one, the thread finds the rest at the interrupt.
+  static constexpr std::size_t kNoteDepth = 128;
+
+  std::uint32_t dropTicksOfEarlierRequests(Instant now, Instant busySince, Nanos interval,
+                                           std::uint32_t count) noexcept;
+  void tickWhileRunning(Instant now, Nanos interval) noexcept;
+  bool tickBesideCpuTimer(Instant now, Nanos interval, std::uint32_t count) noexcept;
+  CpuTimer::Claim claimUnsignalledCpu(Nanos seen, Nanos interval) noexcept;
+  void onCpuTick(std::uintptr_t address) noexcept override;
+  std::uint32_t noteEndedWait(Instant now, Nanos interval, StateProbe::Reading& reading) noexcept;
+  void takeNote() noexcept;
+  Ticks takeCarried(Instant now, Nanos interval, ThreadState state) noexcept;
+  bool addNote(Ticks ticks, Nanos runnable) noexcept;
+
+  const std::unique_ptr<Interpreter> interpreter_;
+  const std::uint32_t number_;
+
+  alignas(64) std::atomic<Instant> busySince_{};
+  std::atomic<Instant> lastBusy_{};
+  std::atomic<Nanos> finishedBusyTime_{};
+  std::atomic<std::uint64_t> span_ = 0;
+  std::atomic<std::uint32_t> epoch_ = 0;
+  std::atomic<std::uint64_t> knownAsRunning_ = 0;
+  alignas(64) NoteBook notes_;
+  alignas(64) std::atomic<Nanos> ownCost_{};
+  EventRing events_;
+
+  struct LossCounter {
+    std::atomic<Nanos::rep> weight;
+    std::atomic<std::uint64_t> requests;
+  };
+  std::array<LossCounter, kLossCauses.size() + 1> losses_{};
+
+  // The ticker's own.
+  alignas(64) StateProbe probe_;
+  Nanos busyTimeAtTick_{};
+  Nanos carriedWeight_{};
+  std::uint32_t carriedTicks_ = 0;
+  bool likelyRunning_ = false;
+  NotedStack noted_;
+  std::uint64_t notedSpan_ = 0;
+  std::uint32_t notedEpoch_ = 0;
+  std::array<NotedFrame, kNoteDepth> notedFrames_{};
+  Nanos cpuSinceCheck_{};
+
+  std::optional<CpuTimer> cpuTimer_;
+  std::atomic<bool> crowdedBySignals_ = false;
+  // The signal handler's own, so that it takes little of a stack that may be nearly full.
+  std::array<NotedFrame, kNoteDepth> signalledFrames_{};
+};
+
+}  // namespace hotframe::agent
