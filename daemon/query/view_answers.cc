@@ -19,6 +19,9 @@ void members(FlameAnswer& a, auto& f) {
   f("functions", a.functions)("calls", a.calls);
 }
 
+// Those that it has beyond the diff's.
+void members(FlameDiff& a, auto& f) { f("base_flame", a.flames[0])("new_flame", a.flames[1]); }
+
 void members(ActivitySteps& a, auto& f) {
   f("cpu", a.cpu)("blocked", a.blocked)("runnable", a.runnable)("lost", a.lost);
   f("requests", a.requests);
@@ -45,7 +48,8 @@ template std::string toJson(PageSetup);
 std::string toJson(FlameDiff answer) {
   auto text = std::move(answer.diff);
   text.erase(text.rfind('}'));
-  JsonWriter{text}("base_flame", answer.flames[0])("new_flame", answer.flames[1]);
+  JsonWriter writer{text};
+  members(answer, writer);
   text += "}\n";
   return text;
 }

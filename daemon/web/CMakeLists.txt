@@ -35,3 +35,13 @@ add_custom_command(OUTPUT ${page_files}
 target_sources(hotframe_web PRIVATE ${page_files})
 target_include_directories(hotframe_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(hotframe_web PRIVATE HOTFRAME_WEB)
+
+# Its output is in the repository, so that the page can be linted without a compiler. A test checks
+# that it is up to date.
+if(HOTFRAME_TESTS)
+  add_executable(answer_types answer_types.cc)
+  target_compile_options(answer_types PRIVATE -O0)
+  target_link_libraries(answer_types PRIVATE hotframe_text Boost::headers nlohmann_json::nlohmann_json)
+  add_custom_target(update_answer_types
+    COMMAND answer_types > ${CMAKE_CURRENT_SOURCE_DIR}/src/api/answers.ts)
+endif()

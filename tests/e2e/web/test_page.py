@@ -28,11 +28,20 @@ def lost_samples(shop):
     wait_until(lambda: daemon.query("top", "--service", "lossy")["lost_seconds"] > 0)
 
 
+@pytest.fixture(scope="session")
+def killed_request(shop):
+    env = shop.daemon.env("10ms", PERF_SERVICE="doomed")
+    with subprocess.Popen(php_command(HERE / "stuck.php", "/job"), env=env, stdin=subprocess.PIPE) as doomed:
+        wait_until(lambda: shop.daemon.query("top", "--service", "doomed")["samples"] > 0)
+        doomed.kill()
+    wait_until(lambda: shop.daemon.query("requests", "--service", "doomed")["rows"])
+
+
 @pytest.mark.needs(CHROMIUM)
 @pytest.mark.parametrize(
     "store", ["sqlite", pytest.param("clickhouse", marks=pytest.mark.needs("clickhouse-server"))], indirect=True
 )
-def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
+def test_every_view_in_a_browser(shop, lost_samples, killed_request, tmp_path):
     daemon = shop.daemon
     recording = tmp_path / "script.hotframe"
     script = f"require '{shop.root}/src/Cart.php'; Shop\\search(20);"
@@ -41,6 +50,8 @@ def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
     hotframe("export", "--format", "pprof", "-i", recording, "-o", pprof)
     folded = tmp_path / "other.folded"
     folded.write_text("main;parse 30\nmain;parse;lex 50\nmain;print 20\n")
+    recursive = tmp_path / "recursive.folded"
+    recursive.write_text("main;walk 10\nmain;walk;visit;walk 10\nmain;walk;visit;walk;emit 30\nmain;print 50\n")
 
     env = daemon.env("10ms", PERF_SERVICE="worker")
     with (
@@ -49,6 +60,7 @@ def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
         web("-i", recording) as recording_url,
         web("-i", pprof) as pprof_url,
         web("-i", folded) as folded_url,
+        web("-i", recursive) as recursive_url,
     ):
         wait_until(lambda: "fgets" in [row["function"] for row in daemon.query("ps")["rows"]])
         setup = {
@@ -56,6 +68,7 @@ def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
             "hotframe": str(HOTFRAME),
             "server": str(daemon.query_socket),
             "recording": str(recording),
+            "recursive": str(recursive),
             "stuckPid": stuck.pid,
             "token": shop.token,
             "urls": {
@@ -63,6 +76,7 @@ def test_every_view_in_a_browser(shop, lost_samples, tmp_path):
                 "recording": recording_url,
                 "pprof": pprof_url,
                 "folded": folded_url,
+                "recursive": recursive_url,
                 "listen": shop.url,
             },
         }

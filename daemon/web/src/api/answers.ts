@@ -1,37 +1,140 @@
-// The members of the API's answers that the page reads. docs/http-api.md and docs/web.md have all.
+// Generated from the answers' C++ definitions by ../../answer_types.cc. To change it, run
+// ninja -C build update_answer_types
 
 export interface Answer {
   partial: boolean;
   note: string;
 }
 
-export interface States {
+export interface StateSeconds {
   cpu_seconds: number;
   blocked_seconds: number;
   runnable_seconds: number;
 }
 
-export interface FunctionRef {
+export interface SideTotals {
+  selector: string;
+  since: number | null;
+  until: number | null;
+  samples: number;
+  requests: number;
+  total_seconds: number;
+  lost_seconds: number;
+  cpu_seconds: number;
+  blocked_seconds: number;
+  runnable_seconds: number;
+  errors: number;
+  speed: number | null;
+  speed_error: number;
+  compared_seconds: number;
+  service_requests: Record<string, number>;
+  left_out_seconds: number;
+}
+
+export interface FailureRise {
+  service: string;
+  route: string;
+  base_requests: number;
+  base_errors: number;
+  new_requests: number;
+  new_errors: number;
+}
+
+export interface Latency {
+  requests: number;
+  errors: number;
+  p50_seconds: number;
+  p95_seconds: number;
+  p99_seconds: number;
+}
+
+export interface DiffRow {
   name: string;
   file: string;
-}
-
-export interface Place extends FunctionRef {
   line: number;
+  service: string;
+  base_name: string;
+  verdict: string;
+  base_seconds: number;
+  new_seconds: number;
+  change_seconds: number;
+  low_seconds: number;
+  high_seconds: number;
+  share: number;
+  over: boolean;
+  inside: string;
+  base_latency: Latency | null;
+  new_latency: Latency | null;
 }
 
-export interface TopRow extends Place {
+export interface Headline {
+  kind: string;
+  text: string;
+}
+
+export interface Diff extends Answer {
+  unit: string;
+  by: string;
+  per: string;
+  base: SideTotals;
+  new: SideTotals;
+  speed: number;
+  failures: FailureRise[];
+  total: DiffRow | null;
+  headlines: Headline[];
+  remarks: string[];
+  gate: string;
+  gate_reason: string;
+  failed: boolean;
+  change_count: number;
+  noise_count: number;
+  rows: DiffRow[];
+}
+
+export interface Callee {
+  name: string;
+  self_seconds: number;
+}
+
+export interface TopRow {
+  name: string;
+  file: string;
+  line: number;
+  opcode: string;
   self_seconds: number;
   total_seconds: number;
+  self_ms_per_request: number | null;
+  total_ms_per_request: number | null;
+  inside: Callee[];
 }
 
-export interface Top extends Answer, States {
+export interface Top extends Answer {
+  by: string;
   unit: string;
   total_seconds: number;
   lost_seconds: number;
+  cpu_seconds: number;
+  blocked_seconds: number;
+  runnable_seconds: number;
   samples: number;
   requests: number;
+  row_count: number;
   rows: TopRow[];
+}
+
+export interface FlameFunctions {
+  name: string[];
+  file: string[];
+  line: number[];
+  category: string[];
+  self: number[];
+  total: number[];
+}
+
+export interface FlameCalls {
+  depth: number[];
+  function: number[];
+  self: number[];
 }
 
 export interface Flame extends Answer {
@@ -42,17 +145,36 @@ export interface Flame extends Answer {
   requests: number;
   merged_calls: number;
   jit_calls: number[];
-  functions: Record<"name" | "file" | "category", string[]> &
-    Record<"line" | "self" | "total", number[]>;
-  calls: Record<"depth" | "function" | "self", number[]>;
+  functions: FlameFunctions;
+  calls: FlameCalls;
+}
+
+export interface FlameDiff extends Diff {
+  base_flame: Flame;
+  new_flame: Flame;
+}
+
+export interface ActivitySteps {
+  cpu: number[];
+  blocked: number[];
+  runnable: number[];
+  lost: number[];
+  requests: number[];
+}
+
+export interface LossRow {
+  cause: string;
+  meaning: string;
+  seconds: number;
+  requests: number;
 }
 
 export interface Activity extends Answer {
   unit: string;
   start: number;
   step_seconds: number;
-  steps: Record<"cpu" | "blocked" | "runnable" | "lost" | "requests", number[]>;
-  losses: { cause: string; meaning: string; seconds: number; requests: number }[];
+  steps: ActivitySteps;
+  losses: LossRow[];
 }
 
 export interface Choice {
@@ -66,36 +188,75 @@ export interface Choices extends Answer {
   labels: Record<string, Choice[]>;
 }
 
+export interface FunctionRow {
+  name: string;
+  file: string;
+  line: number;
+  total_seconds: number;
+}
+
 export interface LineRow {
   line: number;
   self_seconds: number;
   total_seconds: number;
   opcode: string;
-  inside: { name: string; self_seconds: number }[];
-  calls: (FunctionRef & { total_seconds: number })[];
+  inside: Callee[];
+  calls: FunctionRow[];
   source: string | null;
 }
 
-export interface Lines extends Answer, TopRow {
+export interface Lines extends Answer {
   unit: string;
   profile_seconds: number;
+  name: string;
+  file: string;
+  line: number;
+  total_seconds: number;
+  self_seconds: number;
+  candidates: FunctionRow[];
   other_versions_seconds: number;
-  source_note?: string;
+  release: string;
+  source_note: string;
   rows: LineRow[];
 }
 
-export interface RouteRow extends States {
+export interface Callers extends Answer {
+  unit: string;
+  profile_seconds: number;
+  name: string;
+  file: string;
+  line: number;
+  total_seconds: number;
+  self_seconds: number;
+  candidates: FunctionRow[];
+  caller_count: number;
+  callee_count: number;
+  callers: FunctionRow[];
+  callees: FunctionRow[];
+}
+
+export interface RouteRow {
   service: string;
   route: string;
   requests: number;
   errors: number;
   wall_seconds: number;
+  cpu_seconds: number;
+  blocked_seconds: number;
+  runnable_seconds: number;
   p50_seconds: number;
   p95_seconds: number;
   p99_seconds: number;
   max_seconds: number;
   peak_memory_bytes: number;
   matching_seconds: number | null;
+}
+
+export interface Routes extends Answer {
+  lost_requests: number;
+  overflow_requests: number;
+  row_count: number;
+  rows: RouteRow[];
 }
 
 export interface RequestRow {
@@ -110,25 +271,52 @@ export interface RequestRow {
   cpu_seconds: number;
   peak_memory_bytes: number;
   labels: Record<string, string>;
+  outcome: string;
 }
 
-export interface Span extends States {
+export interface Requests extends Answer {
+  rows: RequestRow[];
+}
+
+export interface Span {
   depth: number;
   name: string;
   caller_file: string;
   caller_line: number;
   start_seconds: number;
   wall_seconds: number;
+  cpu_seconds: number;
+  blocked_seconds: number;
+  runnable_seconds: number;
 }
 
-export interface Timeline extends Answer, RequestRow {
+export interface Timeline extends Answer {
+  id: string;
+  service: string;
+  route: string;
+  method: string;
+  status: number;
+  pid: number;
+  start: number;
+  wall_seconds: number;
+  cpu_seconds: number;
+  peak_memory_bytes: number;
+  labels: Record<string, string>;
+  outcome: string;
   sampled_seconds: number;
   omitted_seconds: number;
   spans: Span[];
 }
 
+export interface FrameRow {
+  name: string;
+  file: string;
+  line: number;
+}
+
 export interface ProcessRow {
   pid: number;
+  uid: number;
   thread: number;
   service: string;
   runtime: string;
@@ -136,48 +324,17 @@ export interface ProcessRow {
   state: string;
   route: string;
   method: string;
+  request_id: string;
   age_seconds: number;
   function: string;
-  frames: Place[];
+  frames: FrameRow[];
 }
 
-export interface DiffRow extends Place {
-  service: string;
-  base_name: string;
-  verdict: "slower" | "faster" | "noise" | "failing" | "added" | "removed";
-  base_seconds: number;
-  new_seconds: number;
-  change_seconds: number;
-  low_seconds: number;
-  high_seconds: number;
+export interface Processes extends Answer {
+  rows: ProcessRow[];
 }
 
-export interface DiffSide {
-  samples: number;
-  requests: number;
-  total_seconds: number;
-  lost_seconds: number;
-  speed: number | null;
-  compared_seconds: number;
-}
-
-export interface FlameDiff extends Answer {
-  unit: string;
-  per: "request" | "total" | "share";
-  base: DiffSide;
-  new: DiffSide;
-  total: DiffRow | null;
-  headlines: { kind: string; text: string }[];
-  remarks: string[];
-  rows: DiffRow[];
-  base_flame: Flame;
-  new_flame: Flame;
-}
-
-export interface Rows<Row> extends Answer {
-  rows: Row[];
-}
-
+/** By endpoint. */
 export interface Answers {
   top: Top;
   flame: Flame;
@@ -185,9 +342,10 @@ export interface Answers {
   activity: Activity;
   choices: Choices;
   lines: Lines;
-  routes: Rows<RouteRow> & { lost_requests: number };
-  requests: Rows<RequestRow>;
+  callers: Callers;
+  routes: Routes;
+  requests: Requests;
   request: Timeline;
-  ps: Rows<ProcessRow>;
-  dump: Rows<ProcessRow>;
+  ps: Processes;
+  dump: Processes;
 }

@@ -1,10 +1,9 @@
 // A flame graph of functions, with its zoom in the URL.
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { FunctionRef } from "../api/answers";
 import { useSearch } from "../parts/Search";
 import { go, param } from "../state/address";
-import { choose, placeOf, testOfChosen } from "../text/names";
+import { choose, placeOf, testOfChosen, type FunctionRef } from "../text/names";
 import { encodePath, followPath } from "./box";
 import type { Branch } from "./branch";
 import type { CallTree } from "./callTree";
@@ -16,22 +15,16 @@ interface Props {
   root: Branch;
   look: Look<Branch>;
   details: (box: Branch) => ComponentChildren;
-  /** Whether zooming to a box also chooses its function in the table. */
-  choosesFunction: boolean;
-  zoomParam?: string;
-  upward?: boolean;
 }
 
 export function BranchGraph(props: Props): JSX.Element {
-  const { root, zoomParam = "zoom" } = props;
-  const zoomTo = (box: Branch): void =>
-    go({ [zoomParam]: encodePath(box), ...(props.choosesFunction && choose(box.function)) });
+  const { root } = props;
+  const zoomTo = (box: Branch): void => go({ zoom: encodePath(box), ...choose(box.function) });
   return (
     <FlameGraph
       name={props.name}
-      zoomed={followPath(root, param(zoomParam))}
+      zoomed={followPath(root, param("zoom"))}
       look={props.look}
-      upward={props.upward}
       describe={(box) => (
         <>
           <h3>{box.label}</h3>

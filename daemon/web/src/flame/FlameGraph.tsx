@@ -15,24 +15,23 @@ interface Props<B> {
   describe: (box: B) => ComponentChildren;
   onZoom: (box: B) => void;
   onReset: () => void;
-  upward?: boolean;
 }
 
 const ROWS_ABOVE_ZOOM = 4;
 
 export function FlameGraph<B extends Box<B>>(props: Props<B>): JSX.Element {
-  const { zoomed, look, upward = false } = props;
+  const { zoomed, look } = props;
   const canvas = useRef<HTMLCanvasElement>(null);
   const scroller = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(scroller);
   const [scrolled, setScrolled] = useState(0);
   const [cursor, setCursor] = useState<{ box: B; pointer?: Point } | null>(null);
   const rows = useMemo(() => layOut(zoomed, width), [zoomed, width]);
-  const viewport: Viewport = { width, height, scrolled, upward };
+  const viewport: Viewport = { width, height, scrolled };
 
   const scrollTo = (pixels: number): void => {
-    scroller.current!.scrollTop = upward ? -pixels : pixels;
-    setScrolled(Math.abs(scroller.current!.scrollTop));
+    scroller.current!.scrollTop = pixels;
+    setScrolled(scroller.current!.scrollTop);
   };
   useLayoutEffect(() => {
     const wanted = Math.max(0, zoomed.depth - ROWS_ABOVE_ZOOM) * ROW_HEIGHT;
@@ -41,7 +40,7 @@ export function FlameGraph<B extends Box<B>>(props: Props<B>): JSX.Element {
 
   useLayoutEffect(() => {
     // A zoom that scrolls comes straight back here, so it is drawn once.
-    if (width > 0 && scrolled === Math.abs(scroller.current!.scrollTop)) {
+    if (width > 0 && scrolled === scroller.current!.scrollTop) {
       draw(canvas.current!, viewport, rows, zoomed.depth, look);
       canvas.current!.dataset.zoomed = zoomed.label;
     }
@@ -49,8 +48,7 @@ export function FlameGraph<B extends Box<B>>(props: Props<B>): JSX.Element {
 
   const boxUnder = (event: MouseEvent): B | null => {
     const bounds = scroller.current!.getBoundingClientRect();
-    const fromRoot = upward ? bounds.bottom - event.clientY : event.clientY - bounds.top;
-    const depth = Math.floor((fromRoot + scrolled) / ROW_HEIGHT);
+    const depth = Math.floor((event.clientY - bounds.top + scrolled) / ROW_HEIGHT);
     return boxAt(rows, depth, event.clientX - bounds.left);
   };
 
@@ -63,7 +61,7 @@ export function FlameGraph<B extends Box<B>>(props: Props<B>): JSX.Element {
     } else if (event.key === "Escape") {
       props.onReset();
     } else if (event.key.startsWith("Arrow") && !event.altKey && !event.metaKey) {
-      const box = neighbour(rows, from, event.key, upward ? "ArrowUp" : "ArrowDown");
+      const box = neighbour(rows, from, event.key);
       const start = box.depth * ROW_HEIGHT;
       scrollTo(Math.max(start + ROW_HEIGHT - height, Math.min(start, scrolled)));
       setCursor({ box });
@@ -95,11 +93,11 @@ export function FlameGraph<B extends Box<B>>(props: Props<B>): JSX.Element {
       )}
       <div
         ref={scroller}
-        class={`flame-scroller${upward ? " upward" : ""}${placed ? " pointing" : ""}`}
+        class={`flame-scroller${placed ? " pointing" : ""}`}
         role="application"
         aria-label={`${props.name}. Arrow keys move, Enter zooms, Escape resets.`}
         tabIndex={0}
-        onScroll={(event) => setScrolled(Math.abs(event.currentTarget.scrollTop))}
+        onScroll={(event) => setScrolled(event.currentTarget.scrollTop)}
         onMouseMove={(event) => {
           const box = boxUnder(event);
           setCursor(box && { box, pointer: { x: event.clientX, y: event.clientY } });

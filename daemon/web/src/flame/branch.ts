@@ -3,7 +3,7 @@
 // and not the profile's.
 import { functionKey, shortHash } from "../text/names";
 import type { Box } from "./box";
-import { outermostCalls, type CallTree, type ProfiledFunction } from "./callTree";
+import type { CallTree, ProfiledFunction } from "./callTree";
 
 interface Growth {
   tree: CallTree;
@@ -103,25 +103,20 @@ export class Branch implements Box<Branch> {
   }
 }
 
-function grow(growth: Omit<Growth, "groups">, functionId: number, calls: number[]): Branch {
+function grow(growth: Omit<Growth, "groups">, calls: number[]): Branch {
   const groups = growth.tree.functions.map(() => null);
-  const root = new Branch({ ...growth, groups }, null, functionId);
+  const root = new Branch({ ...growth, groups }, null, -1);
   calls.forEach((call) => root.add(call, call));
   return root;
 }
 
 export function topDown(tree: CallTree): Branch {
-  return grow({ tree, towards: "callees", weights: tree.total }, -1, [0]);
+  return grow({ tree, towards: "callees", weights: tree.total }, [0]);
 }
 
 /** From where the time was spent, up through the callers. */
 export function inverted(tree: CallTree): Branch {
   const leaves: number[] = [];
   tree.self.forEach((self, call) => self > 0 && leaves.push(call));
-  return grow({ tree, towards: "callers", weights: tree.self }, -1, leaves);
-}
-
-export function around(tree: CallTree, functionId: number, towards: Growth["towards"]): Branch {
-  const wanted = tree.functions.map((_, at) => at === functionId);
-  return grow({ tree, towards, weights: tree.total }, functionId, outermostCalls(tree, wanted));
+  return grow({ tree, towards: "callers", weights: tree.self }, leaves);
 }

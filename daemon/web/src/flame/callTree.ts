@@ -1,7 +1,7 @@
 // The whole call tree in typed arrays. Call 0 is the root, and each call comes straight before those
 // inside it, so a subtree is a range of positions.
-import type { Flame, Place } from "../api/answers";
-import { withNamesakesApart } from "../text/names";
+import type { Flame } from "../api/answers";
+import { withNamesakesApart, type Place } from "../text/names";
 
 export interface ProfiledFunction extends Place {
   category: string;
@@ -97,16 +97,16 @@ export function callTreeOf(
   return { ...calls, functions, end: endsOf(caller), total: inclusive(caller, self) };
 }
 
-/** The calls of the wanted functions that are not inside another such call. */
-export function outermostCalls(tree: CallTree, wanted: readonly boolean[]): number[] {
-  const calls: number[] = [];
+/** The time of the stacks that have any of the wanted functions. */
+export function timeInside(tree: CallTree, wanted: readonly boolean[]): number {
+  let time = 0;
   for (let call = 1; call < tree.end.length;) {
     if (wanted[tree.function[call]]) {
-      calls.push(call);
+      time += tree.total[call];
       call = tree.end[call];
     } else {
       call++;
     }
   }
-  return calls;
+  return time;
 }

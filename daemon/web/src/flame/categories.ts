@@ -1,7 +1,6 @@
 // The sorts of code of daemon/profile/category.h, and their colours.
-import type { FunctionRef } from "../api/answers";
 import { colour, mix } from "../state/theme";
-import { hashOf } from "../text/names";
+import { hashOf, type FunctionRef } from "../text/names";
 import type { Branch } from "./branch";
 import type { CallTree } from "./callTree";
 

@@ -17,16 +17,13 @@ export interface Viewport {
   height: number;
   /** In pixels from the root. */
   scrolled: number;
-  /** The root is at the bottom. */
-  upward: boolean;
 }
 
 const PADDING = 4;
 const NARROWEST_LABEL = 30;
 
-export function topOfRow(depth: number, { height, scrolled, upward }: Viewport): number {
-  const fromRoot = depth * ROW_HEIGHT - scrolled;
-  return upward ? height - fromRoot - ROW_HEIGHT : fromRoot;
+export function topOfRow(depth: number, { scrolled }: Viewport): number {
+  return depth * ROW_HEIGHT - scrolled;
 }
 
 function remembered(derive: (fill: string) => string): (fill: string) => string {

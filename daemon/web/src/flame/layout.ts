@@ -43,19 +43,14 @@ export function boxAt<B>(rows: Placed<B>[][], depth: number, x: number): B | nul
   return rows[depth]?.find(({ left, right }) => left <= x && x < right)?.box ?? null;
 }
 
-/** The drawn box that an arrow key leads to. `deeper` is the key that leads away from the root. */
-export function neighbour<B extends Box<B>>(
-  rows: Placed<B>[][],
-  from: B,
-  key: string,
-  deeper: "ArrowUp" | "ArrowDown",
-): B {
+/** The drawn box that an arrow key leads to. */
+export function neighbour<B extends Box<B>>(rows: Placed<B>[][], from: B, key: string): B {
   const drawn = (depth: number): B[] => (rows[depth] ?? []).flatMap(({ box }) => box ?? []);
   if (key === "ArrowLeft" || key === "ArrowRight") {
     const row = drawn(from.depth);
     return row[row.indexOf(from) + (key === "ArrowLeft" ? -1 : 1)] ?? from;
   }
-  if (key === deeper) {
+  if (key === "ArrowDown") {
     return drawn(from.depth + 1).find((box) => box.parent === from) ?? from;
   }
   return from.parent ?? from;

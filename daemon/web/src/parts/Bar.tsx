@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { States } from "../api/answers";
+import type { StateSeconds } from "../api/answers";
 import { percent } from "../text/format";
 
 export const STATES = [
@@ -17,7 +17,7 @@ export function Bar({ share }: { share: number }): JSX.Element {
 }
 
 /** How some time divides among the states. It fills its room when that time is `whole`. */
-export function StateBar({ states, whole }: { states: States; whole: number }): JSX.Element {
+export function StateBar({ states, whole }: { states: StateSeconds; whole: number }): JSX.Element {
   const all = states.cpu_seconds + states.blocked_seconds + states.runnable_seconds;
   const words = STATES.map(
     ([name, title]) => `${title} ${percent(states[`${name}_seconds`], all)}`,

@@ -1,8 +1,7 @@
 // The kinds of column that several tables have.
 import type { JSX } from "preact";
-import type { Place } from "../api/answers";
 import { formatAmount, percent } from "../text/format";
-import { placeOf, splitName } from "../text/names";
+import { placeOf, splitName, type Place } from "../text/names";
 import type { Column } from "./Table";
 
 /** Where room is short, the namespace gives way before the name does. */

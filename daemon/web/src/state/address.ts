@@ -64,7 +64,7 @@ export function toView(view: string, change: Params = {}): Params {
   return {
     view,
     zoom: null,
-    "callers-zoom": null,
+    "calls-sort": null,
     sort: null,
     request: null,
     pid: null,

@@ -1,5 +1,8 @@
-import type { FunctionRef, Place } from "../api/answers";
+import type { FrameRow } from "../api/answers";
 import { param, type Params } from "../state/address";
+
+export type Place = FrameRow;
+export type FunctionRef = Omit<Place, "line">;
 
 /** Splits "App\Cart::total" or "src/a.php" before the part that says most. */
 export function splitName(name: string): [prefix: string, rest: string] {

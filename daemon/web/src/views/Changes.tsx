@@ -91,7 +91,7 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
           <span class="spacer" />
           {param("zoom") && <button onClick={() => go({ zoom: null })}>Reset zoom</button>}
         </div>
-        <BranchGraph name="Differential flame graph" {...{ root, look, details }} choosesFunction />
+        <BranchGraph name="Differential flame graph" {...{ root, look, details }} />
         <footer class="footer">
           <Legend keys={COLOURS} />
           <span class="spacer" />

@@ -3,9 +3,9 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Flame } from "../api/answers";
 import { useAnswer } from "../api/useAnswer";
-import { around, inverted, topDown, type Branch } from "../flame/branch";
+import { inverted, topDown, type Branch } from "../flame/branch";
 import { BranchGraph, usePointing } from "../flame/BranchGraph";
-import { callTreeOf, outermostCalls, type ProfiledFunction } from "../flame/callTree";
+import { callTreeOf, timeInside, type ProfiledFunction } from "../flame/callTree";
 import { categoriesIn, categoryFill } from "../flame/categories";
 import { ActivityChart, isWorthAChart } from "../parts/ActivityChart";
 import { Legend } from "../parts/Bar";
@@ -17,8 +17,9 @@ import { Table } from "../parts/Table";
 import { Facts, type Fact } from "../parts/Tip";
 import { go, param, selector } from "../state/address";
 import { theme } from "../state/theme";
-import { counted, formatAmount, formatSeconds, percent, sum } from "../text/format";
-import { choose, testOfChosen } from "../text/names";
+import { counted, formatAmount, formatSeconds, percent } from "../text/format";
+import { choose, chosenFunction, testOfChosen } from "../text/names";
+import { CallersOf } from "./Callers";
 import { FunctionCard } from "./FunctionCard";
 
 const GRAPHS = [
@@ -26,7 +27,7 @@ const GRAPHS = [
   ["inverted", "Inverted"],
   ["callers", "Callers and callees"],
 ] as const;
-const NO_ZOOM = { zoom: null, "callers-zoom": null };
+const NO_ZOOM = { zoom: null };
 
 export function FlameView(): JSX.Element {
   const flame = useAnswer("flame", selector());
@@ -60,19 +61,17 @@ function FlameAndTable({ flame }: { flame: Flame }): JSX.Element {
   const amount = (value: number): string => formatAmount(value, flame.unit);
   const graph = param("graph");
   const chosen = tree.functions.findIndex(testOfChosen());
-  const centre = graph === "callers" ? chosen : -1;
-  const roots = useMemo(() => {
-    if (graph !== "callers") {
-      return [graph === "inverted" ? inverted(tree) : topDown(tree)];
-    }
-    return centre < 0 ? [] : [around(tree, centre, "callees"), around(tree, centre, "callers")];
-  }, [tree, graph, centre]);
+  const root = useMemo(
+    () => (graph === "inverted" ? inverted(tree) : topDown(tree)),
+    [tree, graph],
+  );
+  const centre = chosenFunction();
 
   const matches = useSearch();
   const found = useFound(tree.functions);
   const matched = useMemo(() => {
     const wanted = matches && tree.functions.map(({ name }) => matches(name));
-    return wanted && sum(outermostCalls(tree, wanted).map((call) => tree.total[call]));
+    return wanted && timeInside(tree, wanted);
   }, [tree, matches]);
   const [hovered, setHovered] = useState<ProfiledFunction | null>(null);
   const fill = useMemo(() => categoryFill(tree), [tree, theme.value]);
@@ -94,7 +93,6 @@ function FlameAndTable({ flame }: { flame: Flame }): JSX.Element {
     }
     return <Facts facts={facts} />;
   };
-  const shared = { look, details, choosesFunction: graph !== "callers" };
 
   return (
     <>
@@ -110,31 +108,16 @@ function FlameAndTable({ flame }: { flame: Flame }): JSX.Element {
               </output>
             )}
             <span class="spacer" />
-            {(param("zoom") || param("callers-zoom")) && (
-              <button onClick={() => go(NO_ZOOM)}>Reset zoom</button>
-            )}
+            {param("zoom") && <button onClick={() => go(NO_ZOOM)}>Reset zoom</button>}
           </div>
-          {roots.length === 0 ? (
+          {graph !== "callers" ? (
+            <BranchGraph name="Flame graph" {...{ root, look, details }} />
+          ) : centre && tree.functions.some(({ name }) => name === centre.name) ? (
+            <CallersOf chosen={centre} />
+          ) : (
             <Notice title="Choose a function">
               <p>Pick one in the table to see who calls it and what it calls.</p>
             </Notice>
-          ) : graph === "callers" ? (
-            <>
-              <BranchGraph
-                {...shared}
-                name="Callers"
-                root={roots[1]}
-                zoomParam="callers-zoom"
-                upward
-              />
-              <div class="divider">
-                <span>↑ Callers</span>
-                <span>↓ Callees</span>
-              </div>
-              <BranchGraph {...shared} name="Callees" root={roots[0]} />
-            </>
-          ) : (
-            <BranchGraph {...shared} name="Flame graph" root={roots[0]} />
           )}
           <footer class="footer">
             <Legend keys={legend} />
@@ -153,7 +136,7 @@ function FlameAndTable({ flame }: { flame: Flame }): JSX.Element {
               shareColumn("Total", (row) => row.total, whole, flame.unit),
             ]}
             isChosen={testOfChosen()}
-            onPick={(row) => go({ ...choose(row), ...(graph === "callers" && NO_ZOOM) })}
+            onPick={(row) => go(choose(row))}
             onHover={setHovered}
             empty={NOTHING_FOUND}
           />

@@ -1,8 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { Place } from "../api/answers";
 import { IconButton } from "../parts/Icon";
 import { go, href, toView } from "../state/address";
-import { choose, exactPattern, placeOf } from "../text/names";
+import { choose, exactPattern, placeOf, type Place } from "../text/names";
 
 interface Props {
   chosen: Place;

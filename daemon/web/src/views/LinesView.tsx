@@ -1,14 +1,20 @@
 // The time of each line of one function, beside the functions to choose from.
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { FunctionRef, Top, TopRow } from "../api/answers";
+import type { Top, TopRow } from "../api/answers";
 import { useAnswer } from "../api/useAnswer";
 import { functionColumn, shareColumn } from "../parts/columns";
 import { Loaded, Notice } from "../parts/Notice";
 import { NOTHING_FOUND, Search, useFound } from "../parts/Search";
 import { Table } from "../parts/Table";
 import { go, selector } from "../state/address";
-import { choose, chosenFunction, functionKey, withNamesakesApart } from "../text/names";
+import {
+  choose,
+  chosenFunction,
+  functionKey,
+  withNamesakesApart,
+  type FunctionRef,
+} from "../text/names";
 import { Listing } from "./Listing";
 
 export function LinesView(): JSX.Element {

@@ -1,7 +1,7 @@
 // What one request did, in the order of time.
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Span, Timeline } from "../api/answers";
+import type { RequestRow, Span, Timeline } from "../api/answers";
 import { useAnswer } from "../api/useAnswer";
 import { encodePath, followPath } from "../flame/box";
 import type { Look } from "../flame/draw";
@@ -17,6 +17,11 @@ import { go, href, param, toView } from "../state/address";
 import { colour, mix, theme } from "../state/theme";
 import { formatSeconds, formatSize, formatTime, percent } from "../text/format";
 import { placeOf } from "../text/names";
+
+/** The status that was sent, unless the outcome says more, as "killed" does. */
+export function statusOf({ status, outcome }: RequestRow): string {
+  return ["ok", "error"].includes(outcome) ? String(status || "") : outcome;
+}
 
 export function RequestView({ id }: { id: string }): JSX.Element {
   return (
@@ -37,7 +42,7 @@ export function RequestView({ id }: { id: string }): JSX.Element {
               <Stat title="Took" value={formatSeconds(request.wall_seconds)} />
               <Stat title="CPU" value={formatSeconds(request.cpu_seconds)} />
               <Stat title="Memory" value={formatSize(request.peak_memory_bytes)} />
-              {request.status > 0 && <Stat title="Status" value={String(request.status)} />}
+              {statusOf(request) && <Stat title="Status" value={statusOf(request)} />}
               <Stat title="Began" value={formatTime(request.start)} />
               {request.omitted_seconds > 0 && (
                 <Stat title="Not in the timeline" value={formatSeconds(request.omitted_seconds)} />

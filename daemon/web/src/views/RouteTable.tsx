@@ -21,7 +21,7 @@ export function RouteTable({ rows, empty, isBrief }: Props): JSX.Element {
     textColumn("Route", (row) => row.route),
     (hasServices || !isBrief) && textColumn("Service", (row) => row.service, isBrief ? 90 : 130),
     numberColumn("Requests", (row) => row.requests, formatCount, 84),
-    !isBrief && numberColumn("5xx", (row) => row.errors, formatCount, 56),
+    !isBrief && numberColumn("Failed", (row) => row.errors, formatCount, 64),
     time("p50", (row) => row.p50_seconds),
     time("p95", (row) => row.p95_seconds),
     !isBrief && time("p99", (row) => row.p99_seconds),

@@ -8,7 +8,7 @@ import { Loaded, sentence } from "../parts/Notice";
 import { Table } from "../parts/Table";
 import { go, href, param, selector, toView } from "../state/address";
 import { counted, formatSeconds, formatSize, formatTime, largest } from "../text/format";
-import { RequestView } from "./RequestView";
+import { RequestView, statusOf } from "./RequestView";
 import { RouteTable } from "./RouteTable";
 
 const LISTED_REQUESTS = 500;
@@ -41,7 +41,9 @@ function RouteList(): JSX.Element {
           <section class="pane">
             <div class="toolbar">
               <h2 class="clipped">Slow requests{route && ` of ${route}`}</h2>
-              <span class="muted clipped">Kept: the slowest and a few random ones</span>
+              <span class="muted clipped">
+                Kept: failed ones, the slowest and a few random ones
+              </span>
               <span class="spacer" />
               {route && <a href={href(toView("flame"))}>Flame graph of this route →</a>}
             </div>
@@ -67,11 +69,7 @@ function RequestTable({ rows, empty }: { rows: RequestRow[]; empty: string }): J
         textColumn("Id", (row) => row.id, 160),
         textColumn("Host", (row) => row.labels.host ?? "", 130),
         numberColumn("Began", (row) => row.start, formatTime, 150),
-        numberColumn(
-          "Status",
-          (row) => row.status,
-          (status) => String(status || ""),
-        ),
+        { ...textColumn("Status", statusOf, 76), isNumber: true },
         numberColumn("Memory", (row) => row.peak_memory_bytes, formatSize),
         numberColumn("CPU", (row) => row.cpu_seconds, formatSeconds),
         numberColumn("Took", (row) => row.wall_seconds, formatSeconds),

@@ -19,6 +19,22 @@ async function assertTable(page, top) {
   });
 }
 
+function assertCalls(page, { callers, callees, total_seconds: whole }) {
+  return eventually(async () => {
+    for (const [name, expected] of Object.entries({ Callers: callers, Callees: callees })) {
+      const rows = await rowsOf(page, name);
+      assert.deepEqual(
+        rows.map((row) => row.Function),
+        expected.map((row) => row.name),
+      );
+      expected.forEach(({ total_seconds: seconds }, at) => {
+        assertSeconds(rows[at].Total, seconds);
+        assertShare(rows[at].Total, seconds, whole);
+      });
+    }
+  });
+}
+
 export function flameChecks() {
   check("the table of functions is the CLI's top, and sorts", async (page) => {
     await open(page, { view: "flame" });
@@ -103,17 +119,37 @@ export function flameChecks() {
     await open(page, { view: "flame" });
     await table(page, "Functions").getByText("Hasher::spin").click();
     await page.getByRole("link", { name: "Callers and callees" }).click();
-    await zoomedTo(page, "Acme\\Hasher::spin");
-    const { callers, callees } = cli("callers", "Hasher::spin", ...SHOP);
-    for (const [name, key, expected] of [
-      ["Callers", "ArrowUp", callers[0]],
-      ["Callers", "ArrowRight", callers[1]],
-      ["Callees", "ArrowDown", callees[0]],
-    ]) {
-      const box = await walk(page, name, key);
-      assert.equal(box.name, expected.name);
-      assertSeconds(box["This box"], expected.total_seconds);
-    }
+    const answer = cli("callers", "Hasher::spin", ...SHOP);
+    assert.equal(answer.callers.length, 2);
+    await assertCalls(page, answer);
+    await table(page, "Callers").getByText("Cart::total").click();
+    await assertCalls(page, cli("callers", "Cart::total", ...SHOP));
+    await open(page, { view: "flame", graph: "callers", function: "md5" });
+    await assertCalls(page, cli("callers", "md5", ...SHOP));
+  });
+
+  check("a function that is entered again keeps all its callers", async (page) => {
+    const state = { view: "flame", graph: "callers", function: "walk", service: "" };
+    await open(page, state, setup.urls.recursive);
+    const totals = async (name) =>
+      (await rowsOf(page, name)).map((row) => [row.Function, row.Total.split(" ").at(-1)]);
+    await eventually(async () => {
+      assert.deepEqual(await totals("Callers"), [
+        ["main", "100.0%"],
+        ["visit", "80.0%"],
+      ]);
+      assert.deepEqual(await totals("Callees"), [
+        ["visit", "80.0%"],
+        ["emit", "60.0%"],
+      ]);
+    });
+    assert.deepEqual(
+      (await rowsOf(page, "Callers")).map((row) => [row.Function, parseInt(row.Total)]),
+      cli("callers", "walk", "-i", setup.recursive).callers.map((row) => [
+        row.name,
+        row.total_seconds,
+      ]),
+    );
   });
 
   check("lines have the CLI's times beside their source", async (page) => {

@@ -33,6 +33,7 @@ export function requestChecks() {
     const request = cli("request", requests[0].id);
     assertSeconds(await stat(page, "Took").textContent(), request.wall_seconds);
     assert.equal(stateOf(page).get("request"), request.id);
+    assert.equal(await stat(page, "Status").textContent(), "200");
     // Wide enough to be drawn, however the request began.
     const longest = (spans) => spans.reduce((a, b) => (b.wall_seconds > a.wall_seconds ? b : a));
     const call = longest(request.spans.filter(({ depth }) => depth === 1));
@@ -43,6 +44,16 @@ export function requestChecks() {
     assert.equal(box.name, call.name);
     assertSeconds(box.At, call.start_seconds);
     assertSeconds(box.Took, call.wall_seconds);
+  });
+
+  check("a request whose process died is shown as killed", async (page) => {
+    await open(page, { view: "routes", service: "doomed" });
+    await eventually(async () => {
+      assert.equal((await rowsOf(page, "Routes"))[0].Failed, "1");
+      assert.equal((await rowsOf(page, "Requests"))[0].Status, "killed");
+    });
+    await table(page, "Requests").press("Enter");
+    assert.equal(await stat(page, "Status").textContent(), "killed");
   });
 
   check("a live process is listed, with the stack that dump prints", async (page) => {
