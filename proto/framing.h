@@ -25,6 +25,7 @@ inline constexpr std::size_t kMaxContexts = 1024;
 inline constexpr std::size_t kMaxStackDepth = 512;
 inline constexpr std::size_t kMaxNameBytes = 2048;  // a function's name, class or file
 inline constexpr std::size_t kMaxValueBytes = 256;  // a service, route, label, method or request id
+inline constexpr std::size_t kMaxMeasures = 16;     // of one user
 inline constexpr std::size_t kMaxLabels = 32;
 
 // One piece of generated code. With these it fits in a message beside kJitBatchBytes of others.

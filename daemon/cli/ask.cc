@@ -25,6 +25,12 @@ Options queryOptions() {
          sourceOptions();
 }
 
+Options measuredOptions() {
+  return Options{
+             {"--measure", "NAME", "What to weigh by (time, or a file's default sample type)"}} +
+         queryOptions();
+}
+
 Option limitOption() { return {"-n,--limit", "ROWS", "How many rows, or 0 for all (20)"}; }
 
 void warnOfLoneSeparators(const Parameters& parameters) {

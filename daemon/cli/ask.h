@@ -12,8 +12,9 @@ namespace hotframe {
 struct DiffAnswer;
 struct ProcessesAnswer;
 
-Options sourceOptions();  // the daemon's and -i
-Options queryOptions();   // those and the selector's
+Options sourceOptions();    // the daemon's and -i
+Options queryOptions();     // those and the selector's
+Options measuredOptions();  // those and --measure
 Option limitOption();
 
 std::unique_ptr<Source> openInput(const Parameters& parameters);

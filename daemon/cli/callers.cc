@@ -41,7 +41,7 @@ Command callersCommand() {
           Options{{"function", "FUNCTION", "Its name, or a part that fits no other"},
                   fileOption(),
                   limitOption()} +
-              queryOptions(),
+              measuredOptions(),
           {"hotframe callers preg_match -i profile.hotframe",
            "hotframe callers PDOStatement::execute --route /cart --time blocked"},
           [](const Parameters& parameters) {

@@ -196,7 +196,7 @@ Command diffCommand() {
               {"--max-drift", "PERCENT", "The most that is put down to the machines' speeds"},
               {"--noise", "", "Also show the changes that may be noise"},
               limitOption()} +
-          queryOptions(),
+          measuredOptions(),
       {"hotframe diff main.hotframe branch.hotframe --fail-over 5%",
        "hotframe diff --at 14:00 --by route", "hotframe diff host=web1 host=web2 --since 15m",
        "hotframe diff 13:00..14:00,version=1.4 14:00..,version=1.5"},

@@ -44,7 +44,7 @@ Command exportCommand() {
           Options{{"--format", "folded|pprof|speedscope|firefox|callgrind|svg", "The format"},
                   {"-o,--output", "FILE", "Where to write (standard output)"},
                   {"--request", "ID", "Only this kept request, with its timeline"}} +
-              queryOptions(),
+              measuredOptions(),
           {"hotframe export --format svg --since 15m --service shop -o flames.svg",
            "hotframe export --format pprof --time cpu -o cpu.pb.gz",
            "hotframe export --format firefox -i profile.hotframe -o profile.json",

@@ -5,9 +5,8 @@
 #include <sys/mman.h>
 
 #include "daemon/cli/terminal.h"
+#include "daemon/formats/foreign_source.h"
 #include "daemon/formats/gzip.h"
-#include "daemon/formats/readers.h"
-#include "daemon/store/profile_source.h"
 #include "daemon/store/recording.h"
 #include "daemon/text/escape.h"
 
@@ -34,7 +33,7 @@ std::unique_ptr<Source> recordingOf(std::string_view bytes) {
 }  // namespace
 
 Options inputOptions() {
-  return {{"--sample-type", "NAME", "Which value of a pprof file to read (its default)"},
+  return {{"--sample-type", "NAME", "The same as --measure, but only for other tools' files"},
           {"--unit", "UNIT", "What folded stacks count: us, ms, bytes... (samples)"}};
 }
 
@@ -48,16 +47,18 @@ std::unique_ptr<Source> openFile(const std::string& path, const Parameters& para
     return std::make_unique<Recording>(path);
   }
   try {
-    const auto bytes = readUnzipped(std::move(file), kMaxInputBytes);
+    auto bytes = readUnzipped(std::move(file), kMaxInputBytes);
     if (bytes.starts_with(kRecordingStart)) {
       return recordingOf(bytes);
     }
-    auto read = readForeign(bytes, {parameters.get("sample-type"), parameters.get("unit")});
-    for (const auto& warning : read.warnings) {
+    auto source = std::make_unique<ForeignSource>(
+        std::move(bytes),
+        ReadOptions{parameters.get(parameters.has("measure") ? "measure" : "sample-type"),
+                    parameters.get("unit")});
+    for (const auto& warning : source->warnings()) {
       warn(fmt::format("{}: {}", quote(path), warning));
     }
-    return std::make_unique<ProfileSource>(std::move(read.profile), read.unit, read.partial,
-                                           read.whyEmpty);
+    return source;
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("cannot read {} with {}", quote(path), error.what()));
   } catch (const std::runtime_error& error) {

@@ -103,7 +103,7 @@ Command linesCommand() {
           Options{{"function", "FUNCTION", "Its name, or a part that fits no other"},
                   fileOption(),
                   sourceRootOption()} +
-              queryOptions(),
+              measuredOptions(),
           {"hotframe lines Cart::total -i profile.hotframe",
            "hotframe lines total --since 15m --source-root ~/shop"},
           [](const Parameters& parameters) {

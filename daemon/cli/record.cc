@@ -111,7 +111,7 @@ int record(const Parameters& parameters, const BlockedSignals& signals) {
   if (!plan.pid) {
     prepareEnvironment(plan, parameters, setup);
   }
-  const std::vector<Label> labels{{"host", hostName()}};
+  const std::vector<Label> labels{{kHostLabel, hostName()}};
   Ingest ingest({.socket = setup.socket(),
                  .labels = labels,
                  .keepsTimelines = true,

@@ -40,12 +40,13 @@ std::string mostlyIn(const std::vector<Callee>& parts, double whole) {
 }
 
 std::string topHeadline(const TopAnswer& answer) {
+  const auto lost = answer.lostSeconds > 0
+                        ? "; " + formatAmount(answer.lostSeconds, answer.unit) + " more was lost"
+                        : "";
   if (answer.unit != "seconds") {
     return formatAmount(answer.totalSeconds, answer.unit) +
-           (answer.unit == "bytes" ? "" : " " + answer.unit) + " in all";
+           (answer.unit == "bytes" ? "" : " " + answer.unit) + " in all" + lost;
   }
-  const auto lost =
-      answer.lostSeconds > 0 ? "; " + formatSeconds(answer.lostSeconds) + " more was lost" : "";
   // Another tool's file may have nothing but the times.
   if (answer.samples == 0) {
     return formatSeconds(answer.totalSeconds) + " in all" + lost;
@@ -70,7 +71,11 @@ TextTable topTable(const TopAnswer& answer) {
   TextTable table({">SELF%", perRequest ? ">SELF/REQ" : ">SELF", "", ">TOTAL%",
                    perRequest ? ">TOTAL/REQ" : ">TOTAL", ">PER REQUEST", name, "LOCATION",
                    "MOSTLY"});
-  const auto inMs = [](std::optional<double> ms) { return ms ? fmt::format("{:.2f}ms", *ms) : ""; };
+  const auto inMs = [&](std::optional<double> ms) {
+    return !ms                        ? ""
+           : answer.unit == "seconds" ? fmt::format("{:.2f}ms", *ms)
+                                      : formatAmount(*ms, answer.unit);
+  };
   const auto amount = [&](double seconds, std::optional<double> ms) {
     return perRequest ? inMs(ms) : formatAmount(seconds, answer.unit);
   };
@@ -95,7 +100,7 @@ Command topCommand() {
                   limitOption(),
                   {"--live", "", "Keep showing the last minute; keys sort, filter and open"},
                   sourceRootOption()} +
-              queryOptions(),
+              measuredOptions(),
           {"hotframe top -i profile.hotframe --by line", "hotframe top --since 15m --route /cart",
            "hotframe top --time blocked --focus PDO --sort total",
            "hotframe top --focus PDO --by route", "hotframe top --live --service shop"},

@@ -60,7 +60,7 @@ Command treeCommand() {
                   fileOption(),
                   {"--min", "PERCENT", "Hide calls with less of the tree's time (1%)"},
                   {"--depth", "LEVELS", "Hide deeper calls"}} +
-              queryOptions(),
+              measuredOptions(),
           {"hotframe tree -i profile.hotframe --min 5%", "hotframe tree Kernel::handle --depth 3"},
           [](const Parameters& parameters) {
             return showFunction<TreeAnswer>(ask("tree", tree, parameters), parameters, renderTree);

@@ -26,7 +26,7 @@ const std::string& CommitRows::serviceOf(ContextId context) const {
 
 // Calls `writeRow` with the time, the context, and the columns from `kind` on.
 void CommitRows::writeTotals(const Records& records, auto writeRow) {
-  const auto row = [&](const auto& record, auto kind, std::uint32_t code, Duration weight,
+  const auto row = [&](const auto& record, auto kind, std::uint32_t code, Amount weight,
                        std::uint64_t quantity, const RequestStats& more = {}) {
     writeRow(record.time, record.context, kind, code, weight, quantity, more.errors, more.cpu,
              more.longest, more.peakMemoryBytes);
@@ -45,8 +45,8 @@ void CommitRows::writeTotals(const Records& records, auto writeRow) {
   }
 }
 
-void CommitRows::add(const Profile& profile) {
-  const auto& [dictionary, records] = profile;
+void CommitRows::add(Profile profile) {
+  auto& [dictionary, records] = profile;
   commit_.period.include(profile.period());
   records_ += records.samples.size() + records.losses.size() + records.requestTotals.size() +
               records.requests.size() + records.speeds.size() + dictionary.contexts.size();
@@ -55,8 +55,9 @@ void CommitRows::add(const Profile& profile) {
   for (std::uint32_t i = 0; i < dictionary.contexts.size(); ++i) {
     places_.push_back(i == 0 ? Place{} : placeOf(dictionary.contexts[ContextId{i}]));
   }
-  addSamples(profile);
-  addFunctionTimes(profile);
+  addOtherMeasures(dictionary, records);
+  addSamples(dictionary, records.samples);
+  addFunctionTimes(dictionary, records.samples);
   addTotals(records);
   for (const auto& [time, context, cpu, work, error] : records.speeds) {
     const auto& place = places_[indexOf(context)];
@@ -73,9 +74,11 @@ bool CommitRows::isFull() const { return records_ > 1'000'000 || shared_.bytes()
 
 CommitRows::Place CommitRows::placeOf(const Context& context) {
   auto hostless = context;
-  std::erase_if(hostless.labels,
-                [](const Label& label) { return label.first == "host" && !label.second.empty(); });
-  const Place place{context.label("host"), shared_.intern(hostless),
+  hostless.measure = {};
+  std::erase_if(hostless.labels, [](const Label& label) {
+    return label.first == kHostLabel && !label.second.empty();
+  });
+  const Place place{context.host(), shared_.intern(hostless),
                     shared_.intern(Context{context.service})};
   contextIds_.resize(shared_.dictionary().contexts.size());
   if (auto& id = contextIds_[indexOf(place.context)]; id == ContentId{}) {
@@ -84,13 +87,31 @@ CommitRows::Place CommitRows::placeOf(const Context& context) {
   return place;
 }
 
-void CommitRows::addSamples(const Profile& profile) {
-  Importer imported(profile.dictionary, shared_);
-  for (const auto& sample : profile.records.samples) {
+void CommitRows::addOtherMeasures(const Dictionary& dictionary, Records& records) {
+  const auto take = [&](const auto& record, bool isLost, LossCause cause, const Sample& code) {
+    const auto& measure = dictionary.contexts[record.context].measure;
+    if (measure.isTime()) {
+      return false;
+    }
+    const auto& place = places_[indexOf(record.context)];
+    write(kMeasured, record.time, place.host, serviceOf(place.context),
+          contextIds_[indexOf(place.context)], measure.name, measure.unit,
+          static_cast<std::uint8_t>(measure.isLevel), static_cast<std::uint8_t>(isLost), cause,
+          names_(code.stack), dictionary.opcodes[code.opcode], code.state, record.weight,
+          code.ticks);
+    return true;
+  };
+  std::erase_if(records.samples, [&](const Sample& each) { return take(each, false, {}, each); });
+  std::erase_if(records.losses, [&](const Loss& each) { return take(each, true, each.cause, {}); });
+}
+
+void CommitRows::addSamples(const Dictionary& dictionary, const std::vector<Sample>& samples) {
+  Importer imported(dictionary, shared_);
+  for (const auto& sample : samples) {
     const auto& place = places_[indexOf(sample.context)];
     const auto& stack = names_(sample.stack);
     write(kHostSamples, sample.time, place.host, serviceOf(place.context),
-          contextIds_[indexOf(place.context)], stack, profile.dictionary.opcodes[sample.opcode],
+          contextIds_[indexOf(place.context)], stack, dictionary.opcodes[sample.opcode],
           sample.state, sample.weight, sample.ticks);
     auto& [weight, ticks] = samples_[{sample.time.time_since_epoch().count(), place.context, stack,
                                       imported(sample.opcode), sample.state}];
@@ -101,20 +122,20 @@ void CommitRows::addSamples(const Profile& profile) {
 }
 
 // Stacks are walked into a plain array, and only its sums go through the hash table.
-void CommitRows::addFunctionTimes(const Profile& profile) {
+void CommitRows::addFunctionTimes(const Dictionary& dictionary, const std::vector<Sample>& ofTime) {
   std::map<std::tuple<Second, ContextId, ThreadState>, std::vector<const Sample*>> groups;
-  for (const auto& sample : profile.records.samples) {
-    if (sample.weight > Duration{}) {
+  for (const auto& sample : ofTime) {
+    if (sample.weight > Amount{}) {
       groups[{sample.time, places_[indexOf(sample.context)].service, sample.state}].push_back(
           &sample);
     }
   }
-  const auto& stacks = profile.dictionary.stacks;
-  std::vector<std::pair<Duration, Duration>> sums(profile.dictionary.functions.size());
+  const auto& stacks = dictionary.stacks;
+  std::vector<std::pair<Amount, Amount>> sums(dictionary.functions.size());
   std::vector<FunctionId> used;
   const auto sumsOf = [&](FunctionId function) -> auto& {
     auto& sum = sums[indexOf(function)];
-    if (sum.first == Duration{} && sum.second == Duration{}) {
+    if (sum.first == Amount{} && sum.second == Amount{}) {
       used.push_back(function);
     }
     return sum;
@@ -180,7 +201,7 @@ void CommitRows::addRequest(const Request& request, const Context& context) {
   write(kRequests, request.end(), place.host, context.service, contextIds_[indexOf(place.context)],
         request.id, request.method, request.status, request.pid, request.start, request.wall,
         request.cpu, request.peakMemoryBytes, request.draw, request.omitted, context.route,
-        context.label("uid"), offsets, weights, stacks, states);
+        context.uid(), offsets, weights, stacks, states);
 }
 
 // A key may have several rows in a commit, since every reader adds them up.

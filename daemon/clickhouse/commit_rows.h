@@ -15,7 +15,7 @@ class CommitRows {
  public:
   CommitRows(Server& server, Epoch epoch, StoredNames& stored);
 
-  void add(const Profile& profile);
+  void add(Profile profile);
   // Whether the commit is large enough to be worth making now.
   bool isFull() const;
   // Inserts what is left. The commit is then ready to be made.
@@ -30,8 +30,10 @@ class CommitRows {
   };
 
   Place placeOf(const Context& context);
-  void addSamples(const Profile& profile);
-  void addFunctionTimes(const Profile& profile);
+  // Takes them out of the records, which then have only time.
+  void addOtherMeasures(const Dictionary& dictionary, Records& records);
+  void addSamples(const Dictionary& dictionary, const std::vector<Sample>& samples);
+  void addFunctionTimes(const Dictionary& dictionary, const std::vector<Sample>& samples);
   void addTotals(const Records& records);
   void addRequest(const Request& request, const Context& context);
   void writeTotals(const Records& records, auto writeRow);
@@ -50,10 +52,10 @@ class CommitRows {
   std::vector<ContentId> contextIds_;  // by the contexts of `shared_`
   Tally totals_;
   absl::flat_hash_map<std::tuple<Second::rep, ContextId, ContentId, OpcodeId, ThreadState>,
-                      std::pair<Duration, std::uint64_t>>
+                      std::pair<Amount, std::uint64_t>>
       samples_;
   absl::flat_hash_map<std::tuple<Second::rep, ContextId, ContentId, ThreadState>,
-                      std::pair<Duration, Duration>>
+                      std::pair<Amount, Amount>>
       functionTimes_;
 };
 

@@ -13,7 +13,7 @@ Filter::Filter(const Selector& selector, const Plan& plan)
   }
   auto contexts = selector.route ? " AND route = " + literal(*selector.route) : "";
   for (const auto& [key, value] : selector.labels) {
-    if (key == "host") {
+    if (key == kHostLabel) {
       choosesHost_ = true;
       rows_ += " AND host = " + literal(value);
     } else {
@@ -26,6 +26,10 @@ Filter::Filter(const Selector& selector, const Plan& plan)
     rows_ +=
         fmt::format(" AND context_id IN (SELECT id FROM contexts WHERE {}{})", days_, contexts);
   }
+}
+
+std::string Filter::andMeasure() const {
+  return selector_.measure ? " AND measure = " + literal(*selector_.measure) : "";
 }
 
 std::string Filter::andState(std::string_view column) const {

@@ -16,6 +16,11 @@ class Filter {
   bool choosesWithinServices() const { return selector_.route || !selector_.labels.empty(); }
   bool choosesStacks() const { return selector_.focus || selector_.ignore; }
 
+  bool choosesTime() const { return selector_.matches(Measure{}); }
+  bool choosesOtherMeasures() const { return !selector_.measure || !choosesTime(); }
+  // " AND" and a condition on the table of other measures, or nothing.
+  std::string andMeasure() const;
+
   // On a data table: the time, service, route and labels.
   const std::string& rows() const { return rows_; }
   // On a table of names.

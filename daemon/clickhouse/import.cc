@@ -28,7 +28,8 @@ std::vector<CheckedSegment> lastReceived(const std::filesystem::path& journal) {
 }
 
 std::set<Second> hoursIn(const Source& source, Second since) {
-  const auto sums = source.aggregate({since}, {.step = kImportedAtOnce}).profile.records;
+  const auto sums =
+      source.aggregate({.since = since, .measure = {}}, {.step = kImportedAtOnce}).profile.records;
   std::set<Second> hours;
   const auto add = [&](const auto& records) {
     for (const auto& record : records) {
@@ -45,7 +46,7 @@ std::set<std::string> hostsIn(const Source& source, const Selector& hour) {
   const auto contexts = source.aggregate(hour, {.contexts = true}).profile.dictionary.contexts;
   std::set<std::string> hosts;
   for (std::uint32_t i = 1; i < contexts.size(); ++i) {
-    hosts.emplace(contexts[ContextId{i}].label("host"));
+    hosts.emplace(contexts[ContextId{i}].host());
   }
   return hosts;
 }
@@ -91,9 +92,9 @@ Imported importStore(const std::string& folder, Second since, ClickHouseStore& t
   };
   const auto hours = hoursIn(*source, std::chrono::floor<std::chrono::hours>(since));
   for (std::size_t done = 0; const auto hour : hours) {
-    Selector selector{hour, hour + kImportedAtOnce};
+    Selector selector{.since = hour, .until = hour + kImportedAtOnce, .measure = {}};
     for (const auto& host : hostsIn(*source, selector)) {
-      selector.labels = {{"host", host}};
+      selector.labels = {{kHostLabel, host}};
       const auto [profile, partial] = everythingIn(*source, selector);
       imported.damaged += partial ? 1 : 0;
       const auto origin = "import/" + source->id() + "/" + host;

@@ -75,8 +75,8 @@ void NameReader::readFunctions(const Select& select, const std::string& days,
 void NameReader::readContexts(const Select& select, const std::string& days,
                               Dictionary& dictionary) {
   std::vector<ContentId> ids;
-  for (const auto& [id, host] : contexts_.keys()) {
-    ids.push_back(id);
+  for (const auto& key : contexts_.keys()) {
+    ids.push_back(std::get<ContentId>(key));
   }
   absl::flat_hash_map<ContentId, Context> found;
   missing_ |= !lookUp(select, "service, route, label_keys, label_values", "contexts WHERE " + days,
@@ -89,10 +89,11 @@ void NameReader::readContexts(const Select& select, const std::string& days,
                           context.labels.emplace_back(keys[i], values.at(i));
                         }
                       });
-  for (const auto& [id, host] : contexts_.keys()) {
+  for (const auto& [id, host, measure, unit, isLevel] : contexts_.keys()) {
     auto context = found[id];
+    context.measure = {measure, unit, isLevel};
     if (!host.empty()) {
-      context.setLabel("host", host);
+      context.setLabel(kHostLabel, host);
     }
     dictionary.contexts.add(std::move(context));
   }

@@ -34,7 +34,9 @@ class NameReader {
   using Select = std::function<RowReader(const std::string& sql)>;
 
   FunctionId function(const ContentId& id) { return functions_(id); }
-  ContextId context(const ContentId& id, const std::string& host) { return contexts_({id, host}); }
+  ContextId context(const ContentId& id, const std::string& host, const Measure& measure = {}) {
+    return contexts_({id, host, measure.name, measure.unit, measure.isLevel});
+  }
   OpcodeId opcode(const std::string& name) { return name.empty() ? OpcodeId{} : opcodes_(name); }
   // Root first. Lines and tiers may be left out.
   StackId stack(const std::vector<ContentId>& functions,
@@ -57,7 +59,8 @@ class NameReader {
   void readContexts(const Select& select, const std::string& days, Dictionary& dictionary);
 
   Numbering<FunctionId, ContentId> functions_;
-  Numbering<ContextId, std::pair<ContentId, std::string>> contexts_;
+  Numbering<ContextId, std::tuple<ContentId, std::string, std::string, Measure::Of, bool>>
+      contexts_;
   Numbering<OpcodeId, std::string> opcodes_;
   Numbering<StackId, std::tuple<StackId, FunctionId, std::uint32_t, JitTier>> frames_;
   Numbering<StackId, ContentId> laterStacks_;

@@ -106,7 +106,19 @@ const std::vector<DataTable>& dataTables() {
        placed(
            true,
            {{"cpu_ns", "UInt64", kSum}, {"work_ns", "UInt64", kSum}, {"error_ns", "UInt64", kSum}}),
-       "host, service, context_id"}};
+       "host, service, context_id"},
+      {"measured",
+       placed(true, {{"measure", "String"},
+                     {"unit", "Enum8('nanoseconds' = 0, 'bytes' = 1, 'count' = 2)"},
+                     {"is_level", "UInt8"},
+                     {"is_lost", "UInt8"},
+                     {"cause", "UInt8"},
+                     {"stack_id", kId},
+                     {"opcode", "String"},
+                     {"state", kState},
+                     {"weight", "UInt64", kSum},
+                     {"ticks", "UInt64", kSum}}),
+       "measure, service, stack_id"}};
   return kTables;
 }
 

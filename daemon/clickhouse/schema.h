@@ -41,6 +41,7 @@ enum TableIndex : std::uint8_t {
   kFunctionTimes,
   kRequests,
   kSpeeds,
+  kMeasured,
   kDataTables
 };
 

@@ -19,21 +19,25 @@ QueryLimitError tooLarge(const std::string& memory) {
 bool keepsHosts(Grouping grouping) { return grouping.contexts && grouping.hosts; }
 
 // The columns that are kept apart beside those of the table's own kind, each with its comma.
-std::string placeColumns(Grouping grouping) {
-  return (grouping.step.count() > 0 ? timeInSteps(grouping.step) + " AS moment, " : "") +
-         (grouping.contexts ? "context_id, " : "") + (keepsHosts(grouping) ? "host, " : "");
+std::string placeKeys(Grouping grouping, bool ofTime = true, const std::string& time = "moment") {
+  return fmt::format("{}{}{}{}", grouping.step.count() > 0 ? time + ", " : "",
+                     grouping.contexts ? "context_id, " : "", keepsHosts(grouping) ? "host, " : "",
+                     grouping.contexts && !ofTime ? "measure, unit, is_level, " : "");
 }
 
-std::string placeKeys(Grouping grouping) {
-  return fmt::format("{}{}{}", grouping.step.count() > 0 ? "moment, " : "",
-                     grouping.contexts ? "context_id, " : "", keepsHosts(grouping) ? "host, " : "");
+std::string placeColumns(Grouping grouping, bool ofTime = true) {
+  const bool hasSteps = grouping.step.count() > 0;
+  return placeKeys(grouping, ofTime, hasSteps ? timeInSteps(grouping.step) + " AS moment" : "");
 }
 
-std::string fromSamples(const Filter& filter, Grouping grouping) {
-  const auto table = filter.choosesHost() || keepsHosts(grouping) ? kHostSamples : kFleetSamples;
-  return fmt::format("FROM {} WHERE {}{}", dataTables()[table].name(), filter.rows(),
-                     filter.andState("state"));
+std::string fromSamples(const Filter& filter, Grouping grouping, bool ofTime) {
+  const auto ofHosts = filter.choosesHost() || keepsHosts(grouping) ? kHostSamples : kFleetSamples;
+  return fmt::format("FROM {} WHERE {}{}{}", dataTables()[ofTime ? ofHosts : kMeasured].name(),
+                     filter.rows(), filter.andState("state"),
+                     ofTime ? "" : " AND is_lost = 0" + filter.andMeasure());
 }
+
+std::string sumOfWeights(bool ofTime) { return sumOf(ofTime ? "weight_ns" : "weight"); }
 
 }  // namespace
 
@@ -57,31 +61,42 @@ Selection ShardQuery::aggregate(const Selector& selector, Grouping grouping) {
 void ShardQuery::readSums(const Filter& filter, Grouping grouping, Records& records) {
   const bool stacks = grouping.stacks || filter.choosesStacks();
   readTotals(filter, grouping, !stacks, records);
-  if (stacks) {
-    readSamples(filter, grouping, records);
+  if (stacks && filter.choosesTime()) {
+    readSamples(filter, grouping, true, records);
+  }
+  if (filter.choosesOtherMeasures()) {
+    readSamples(filter, grouping, false, records);
+    readOtherLosses(filter, grouping, records);
   }
   if (grouping.speeds) {
     readSpeeds(filter, grouping, records);
   }
 }
 
-void ShardQuery::readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context) {
+void ShardQuery::readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context,
+                           bool ofTime) {
   countRecord();
   if (grouping.step.count() > 0) {
     rows.read(time);
   }
   if (grouping.contexts) {
     const auto id = rows.get<ContentId>();
-    context = names_.context(id, keepsHosts(grouping) ? rows.get<std::string>() : "");
+    const auto host = keepsHosts(grouping) ? rows.get<std::string>() : "";
+    Measure measure;
+    if (!ofTime) {
+      rows.read(measure.name, measure.unit);
+      measure.isLevel = rows.get<std::uint8_t>() != 0;
+    }
+    context = names_.context(id, host, measure);
   }
 }
 
 void ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool samples,
                             Records& records) {
   const auto table = filter.choosesHost() || keepsHosts(grouping) ? kHostTotals : kFleetTotals;
-  auto kinds =
-      fmt::format("kind IN ('lost', 'requests'{})", grouping.histograms ? ", 'latency'" : "");
-  if (samples) {
+  auto kinds = fmt::format("kind IN ('requests'{}{})", filter.choosesTime() ? ", 'lost'" : "",
+                           grouping.histograms ? ", 'latency'" : "");
+  if (samples && filter.choosesTime()) {
     kinds += " OR kind IN ('cpu', 'blocked', 'runnable')" + filter.andState("kind");
   }
   absl::flat_hash_map<std::pair<Second::rep, ContextId>, RequestStats> requests;
@@ -116,29 +131,42 @@ void ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool sample
   }
 }
 
-void ShardQuery::readSamples(const Filter& filter, Grouping grouping, Records& records) {
-  auto from = fromSamples(filter, grouping);
+void ShardQuery::readOtherLosses(const Filter& filter, Grouping grouping, Records& records) {
+  for (auto rows = selectRecords(fmt::format(
+           "SELECT {}cause, {} FROM {} WHERE {} AND is_lost = 1{} GROUP BY {}cause",
+           placeColumns(grouping, false), sumOfWeights(false), dataTables()[kMeasured].name(),
+           filter.rows(), filter.andMeasure(), placeKeys(grouping, false)));
+       rows.more();) {
+    auto& loss = records.losses.emplace_back();
+    readPlace(rows, grouping, loss.time, loss.context, false);
+    rows.read(loss.cause, loss.weight);
+  }
+}
+
+void ShardQuery::readSamples(const Filter& filter, Grouping grouping, bool ofTime,
+                             Records& records) {
+  auto from = fromSamples(filter, grouping, ofTime);
   const auto stacks = filter.fromStacks("SELECT stack_id " + from);
   if (filter.choosesStacks()) {
     from += " AND stack_id IN (SELECT id " + stacks + ")";
   }
   const bool cut = grouping.stacks && grouping.innermost > 0;
   const auto* own = cut ? "stack_id, state" : grouping.stacks ? "stack_id, opcode, state" : "state";
-  auto sql = fmt::format("SELECT {}{}, {} AS weight, {} AS amount {} GROUP BY {}{}",
-                         placeColumns(grouping), own, sumOf("weight_ns"), sumOf("ticks"), from,
-                         placeKeys(grouping), own);
+  auto sql = fmt::format("SELECT {}{}, {} AS summed, {} AS amount {} GROUP BY {}{}",
+                         placeColumns(grouping, ofTime), own, sumOfWeights(ofTime), sumOf("ticks"),
+                         from, placeKeys(grouping, ofTime), own);
   if (cut) {
     sql = fmt::format(
         "SELECT {0}inner_ids, state, {1}, {2} FROM ({3}) AS sums ANY LEFT JOIN (SELECT id AS "
         "stack_id, arraySlice(function_ids, greatest(1, arrayFilter((i, k) -> k IN ({4}, {5}), "
         "arrayEnumerate(kinds), kinds)[-{6}])) AS inner_ids {7}) AS cuts USING stack_id "
         "GROUP BY {0}inner_ids, state",
-        placeKeys(grouping), sumOf("weight"), sumOf("amount"), sql, indexOf(FunctionKind::kUser),
-        indexOf(FunctionKind::kScript), grouping.innermost, stacks);
+        placeKeys(grouping, ofTime), sumOf("summed"), sumOf("amount"), sql,
+        indexOf(FunctionKind::kUser), indexOf(FunctionKind::kScript), grouping.innermost, stacks);
   }
   for (auto rows = selectRecords(sql); rows.more();) {
     auto& sample = records.samples.emplace_back();
-    readPlace(rows, grouping, sample.time, sample.context);
+    readPlace(rows, grouping, sample.time, sample.context, ofTime);
     if (cut) {
       sample.stack = names_.stack(rows.get<std::vector<ContentId>>());
     } else if (grouping.stacks) {
@@ -169,18 +197,19 @@ FunctionTimes ShardQuery::functionTimes(const Selector& selector) {
   }
   const Filter filter(selector, plan);
   readSums(filter, {.histograms = false}, answer.profile.records);
-  const auto samples = fromSamples(filter, {});
+  const auto samples = fromSamples(filter, {}, filter.choosesTime());
   const auto sql =
-      filter.choosesWithinServices() || filter.choosesStacks()
+      filter.choosesWithinServices() || filter.choosesStacks() || !filter.choosesTime()
           ? fmt::format(
                 "SELECT f, {}, {} FROM (SELECT function_ids, outermost, length(function_ids) AS "
-                "depth, weight FROM (SELECT id, function_ids, outermost {} LIMIT 1 BY id) AS "
+                "depth, summed FROM (SELECT id, function_ids, outermost {} LIMIT 1 BY id) AS "
                 "chosen "
-                "ALL INNER JOIN (SELECT stack_id AS id, {} AS weight {} GROUP BY stack_id) AS sums "
+                "ALL INNER JOIN (SELECT stack_id AS id, {} AS summed {} GROUP BY stack_id) AS sums "
                 "USING id) ARRAY JOIN function_ids AS f, outermost AS counts, "
                 "arrayEnumerate(outermost) AS place GROUP BY f",
-                sumOf("weight * (place = depth)"), sumOf("weight * counts"),
-                filter.fromStacks("SELECT stack_id " + samples), sumOf("weight_ns"), samples)
+                sumOf("summed * (place = depth)"), sumOf("summed * counts"),
+                filter.fromStacks("SELECT stack_id " + samples), sumOfWeights(filter.choosesTime()),
+                samples)
           : fmt::format("SELECT function_id, {}, {} FROM {} WHERE {}{} GROUP BY function_id",
                         sumOf("self_ns"), sumOf("total_ns"), dataTables()[kFunctionTimes].name(),
                         filter.rows(), filter.andState("state"));
@@ -188,7 +217,7 @@ FunctionTimes ShardQuery::functionTimes(const Selector& selector) {
     const auto id = rows.get<ContentId>();
     FunctionTime time;
     rows.read(time.self, time.total);
-    if (time.self > Duration{} || time.total > Duration{}) {
+    if (time.self > Amount{} || time.total > Amount{}) {
       time.function = names_.function(id);
       answer.functions.push_back(time);
     }

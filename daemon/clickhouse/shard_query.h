@@ -26,9 +26,11 @@ class ShardQuery {
 
   void readSums(const Filter& filter, Grouping grouping, Records& records);
   void readTotals(const Filter& filter, Grouping grouping, bool samples, Records& records);
-  void readSamples(const Filter& filter, Grouping grouping, Records& records);
+  void readSamples(const Filter& filter, Grouping grouping, bool ofTime, Records& records);
+  void readOtherLosses(const Filter& filter, Grouping grouping, Records& records);
   void readSpeeds(const Filter& filter, Grouping grouping, Records& records);
-  void readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context);
+  void readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context,
+                 bool ofTime = true);
   Request readRequest(RowReader& rows, bool timeline);
   void finish(const Plan& plan, const Filter& filter, Selection& answer);
 

@@ -35,8 +35,8 @@ std::size_t Namesakes::receive(const HostRecord& from,
     const auto before = std::exchange(contexts, {});
     for (std::uint32_t i = 1; i < before.size(); ++i) {
       auto context = before[ContextId{i}];
-      if (context.label("host") == from.host) {
-        context.setLabel("host", name);
+      if (context.host() == from.host) {
+        context.setLabel(kHostLabel, name);
       }
       contexts.add(std::move(context));
     }

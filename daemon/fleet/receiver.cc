@@ -69,9 +69,9 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
 
   // Stamping, where refusing would be as safe, lets a renamed host send its backlog.
   const auto admit = [&](Context& context) {
-    isOwn |= context.label("host") == host;
-    if (!tiedHost.empty() || context.label("host").empty()) {
-      context.setLabel("host", host);
+    isOwn |= context.host() == host;
+    if (!tiedHost.empty() || context.host().empty()) {
+      context.setLabel(kHostLabel, host);
     }
   };
   std::optional<CheckingTurn> turn(std::in_place);

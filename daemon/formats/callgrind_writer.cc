@@ -11,7 +11,7 @@ namespace hotframe {
 namespace {
 
 struct Cost {
-  Duration weight{};
+  Amount weight{};
   std::uint64_t ticks = 0;
 
   void add(const Cost& more) {
@@ -46,9 +46,9 @@ std::vector<std::pair<Site, Cost>> costsOf(const Profile& profile, const Functio
   for (auto i = stacks.size() - 1; i > 0; --i) {
     const auto caller = callerOf(i);
     totals[caller].add(totals[i]);
-    if (totals[i].weight != Duration{}) {
+    if (totals[i].weight != Amount{}) {
       costs[{functionOf(caller), stacks[StackId{caller}].line, functionOf(i)}].add(
-          {outermost[i] ? totals[i].weight : Duration{}, totals[i].ticks});
+          {outermost[i] ? totals[i].weight : Amount{}, totals[i].ticks});
     }
   }
 
@@ -87,12 +87,14 @@ std::string toCallgrind(const Excerpt& excerpt) {
   entries.push_back({"[all]", "", &everything});
 
   const auto [unit, divisor] = wholeUnitOf(excerpt);
-  auto event = excerpt.unit.isTime() ? excerpt.measure() + "_ns" : unit;
+  auto event = excerpt.unit.isTime()          ? excerpt.measure() + "_ns"
+               : excerpt.unit.measure.empty() ? unit
+                                              : excerpt.measure();
   std::replace_if(
       event.begin(), event.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   auto text = fmt::format("# callgrind format\nversion: 1\ncreator: hotframe " HOTFRAME_VERSION
                           "\ncmd: {}\npositions: line\nevents: {}\nsummary: {}\n",
-                          excerpt.title, event, excerpt.profile.sampledTime().count() / divisor);
+                          excerpt.title, event, excerpt.profile.sampled().count() / divisor);
 
   NumberedNames files;
   NumberedNames names;

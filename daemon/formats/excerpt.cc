@@ -8,13 +8,14 @@
 namespace hotframe {
 
 std::string Excerpt::measure() const {
-  return unit.isTime() ? std::string(state ? nameOf(*state) : "wall") : printable(unit.name);
+  return unit.isSampledTime() ? std::string(state ? nameOf(*state) : "wall")
+                              : printable(unit.measure.empty() ? unit.name : unit.measure);
 }
 
 Duration Excerpt::interval() const {
-  Duration sampled{};
+  Amount sampled;
   for (const auto& sample : profile.records.samples) {
-    addTo(sampled, sample.ticks > 0 ? sample.weight : Duration{});
+    addTo(sampled, sample.ticks > 0 ? sample.weight : Amount{});
   }
   const auto ticks = profile.ticks();
   return ticks == 0 ? std::chrono::milliseconds(10)
@@ -22,16 +23,18 @@ Duration Excerpt::interval() const {
 }
 
 WholeUnit wholeUnitOf(const Excerpt& excerpt) {
-  constexpr std::int64_t kWeightOfOne = 1000;
-  if (excerpt.unit.isTime()) {
-    return {"nanoseconds"};
+  const auto& unit = excerpt.unit;
+  if (unit.isTime()) {
+    return {"nanoseconds", unit.perOne / Unit().perOne};
   }
-  const auto& samples = excerpt.profile.records.samples;
-  const bool whole = std::all_of(samples.begin(), samples.end(), [](const Sample& sample) {
-    return sample.weight.count() % kWeightOfOne == 0;
-  });
-  return whole ? WholeUnit{excerpt.measure(), kWeightOfOne}
-               : WholeUnit{"milli" + excerpt.measure()};
+  // Only another tool's counts have thousandths that matter.
+  const bool whole =
+      !unit.measure.empty() ||
+      std::ranges::all_of(excerpt.profile.records.samples, [&](const Sample& sample) {
+        return sample.weight.count() % unit.perOne == 0;
+      });
+  return whole ? WholeUnit{printable(unit.name), unit.perOne}
+               : WholeUnit{"milli" + printable(unit.name)};
 }
 
 FunctionList::FunctionList(const Dictionary& dictionary) : numbers_(dictionary.functions.size()) {

@@ -90,19 +90,18 @@ Column chooseColumn(std::string_view text, const ReadOptions& options,
     differential = takeCount(line).has_value();
     return differential;
   });
-  const auto wanted = absl::AsciiStrToLower(options.sampleType.value_or(""));
+  const auto wanted = absl::AsciiStrToLower(options.measure.value_or(""));
   if (wanted == "count" || (!differential && wanted.empty())) {
     return Column::kOnly;
   }
   if (!differential) {
-    throw UsageError("--sample-type: its stacks have one count each, so there is none to choose");
+    throw UsageError("--measure: its stacks have one count each, so there is none to choose");
   }
   if (wanted.empty()) {
     warnings.emplace_back(
-        "its stacks have two counts, and this is the second: --sample-type before gives the first");
+        "its stacks have two counts, and this is the second: --measure before gives the first");
   } else if (wanted != "before" && wanted != "after") {
-    throw UsageError(
-        fmt::format("--sample-type: it has no {}: choose before or after", quote(wanted)));
+    throw UsageError(fmt::format("--measure: it has no {}: choose before or after", quote(wanted)));
   }
   return wanted == "before" ? Column::kBefore : Column::kAfter;
 }

@@ -18,12 +18,13 @@ std::string foldedName(std::string name) {
 }
 
 // Microseconds, or another unit with the decimals that it needs.
-std::string foldedCount(Duration weight, const Unit& unit) {
-  const auto thousandths = static_cast<std::uint64_t>(weight.count());
-  if (unit.isTime() || thousandths % 1000 == 0) {
-    return std::to_string((thousandths + 500) / 1000);
+std::string foldedCount(Amount weight, const Unit& unit) {
+  const std::uint64_t count = weight.count();
+  const std::uint64_t one = unit.perOne / (unit.isTime() ? 1'000'000 : 1);
+  if (unit.isTime() || !unit.measure.empty() || count % one == 0) {
+    return std::to_string((count + one / 2) / one);
   }
-  auto text = fmt::format("{}.{:03}", thousandths / 1000, thousandths % 1000);
+  auto text = fmt::format("{}.{:03}", count / one, count % one);
   return text.erase(text.find_last_not_of('0') + 1);
 }
 

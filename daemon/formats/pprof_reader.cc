@@ -139,7 +139,7 @@ class Reader {
     }
     if (!others.empty()) {
       result.whyEmpty = fmt::format(
-          "the file's sample type {} is zero everywhere: --sample-type chooses one with data, from "
+          "the file's sample type {} is zero everywhere: --measure chooses one with data, from "
           "{}",
           quote(type), fmt::join(others, ", "));
     }
@@ -172,7 +172,7 @@ class Reader {
       damaged(fmt::format("it has {} sample types", types_.size()));
     }
     const auto wanted =
-        options.sampleType.value_or(std::string(string(header_[ProfileField::kDefaultSampleType])));
+        options.measure.value_or(std::string(string(header_[ProfileField::kDefaultSampleType])));
     chosen_ = types_.size() - 1;
     bool found = false;
     std::vector<std::string> names;
@@ -187,8 +187,8 @@ class Reader {
         ticks_ = i;
       }
     }
-    if (options.sampleType && !found) {
-      throw UsageError(fmt::format("--sample-type: it has no {}: choose from {}", quote(wanted),
+    if (options.measure && !found) {
+      throw UsageError(fmt::format("--measure: it has no {}: choose from {}", quote(wanted),
                                    fmt::join(names, ", ")));
     }
   }

@@ -92,13 +92,13 @@ class Writer {
     out.add_int64(ValueTypeField::kUnit, unitAt);
   }
 
-  bool isWall() const { return excerpt_.unit.isTime() && !excerpt_.state; }
+  bool isWall() const { return excerpt_.unit.isSampledTime() && !excerpt_.state; }
 
   // The CPU time alone has the types of a Go CPU profile, which is what scrapers file it under.
   void addTypes() {
-    const bool isTime = excerpt_.unit.isTime();
-    const auto type = isTime ? excerpt_.measure() : whole_.unit;
-    const auto unit = isTime || whole_.unit == "bytes" ? whole_.unit : "count";
+    const bool isTime = excerpt_.unit.isSampledTime();
+    const auto type = isTime || !excerpt_.unit.measure.empty() ? excerpt_.measure() : whole_.unit;
+    const auto unit = excerpt_.unit.isTime() || whole_.unit == "bytes" ? whole_.unit : "count";
     if (isTime) {
       addType(ProfileField::kSampleType, "samples", "count");
     }
@@ -190,7 +190,7 @@ class Writer {
     {
       const auto value = sample.weight.count() / whole_.divisor;
       protozero::packed_field_int64 values(out, indexOf(SampleField::kValues));
-      if (excerpt_.unit.isTime()) {
+      if (excerpt_.unit.isSampledTime()) {
         values.add_element(static_cast<std::int64_t>(sample.ticks));
       }
       if (isWall()) {

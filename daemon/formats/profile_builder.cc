@@ -41,10 +41,10 @@ CountUnit CountUnit::named(std::string_view word) {
   const auto lower = absl::AsciiStrToLower(std::string(word));
   for (const auto& [words, unit, weight] : kKnownUnits) {
     if (lower.empty() ? unit == "samples" : std::count(words.begin(), words.end(), lower) > 0) {
-      return {{std::string(unit)}, weight};
+      return {unit == "seconds" ? Unit() : Unit{std::string(unit), 1000}, weight};
     }
   }
-  return {{std::string(word)}};
+  return {{std::string(word), 1000}};
 }
 
 struct ProfileBuilder::State {
@@ -55,7 +55,7 @@ struct ProfileBuilder::State {
   std::vector<Place> frames;
   std::vector<std::uint32_t> starts{0};  // of each sample's frames, and of the next one's
   std::vector<Sample> samples;
-  Duration total{};
+  Amount total{};
   long double roundedAway = 0;
 
   std::span<const Place> framesOf(std::uint32_t sample) const {
@@ -119,15 +119,15 @@ void ProfileBuilder::push(std::span<const Place> frames) {
 void ProfileBuilder::add(Sample sample, long double count) {
   auto& state = *state_;
   const auto exact = count * static_cast<long double>(state.unit.weight);
-  if (exact >= static_cast<long double>((Duration::max() - state.total).count())) {
+  if (exact >= static_cast<long double>((Amount::max() - state.total).count())) {
     throw std::runtime_error(fmt::format("its total is over {:.2g} {}, which is the limit",
-                                         state.unit.unit.amount(Duration::max()),
+                                         state.unit.unit.amount(Amount::max()),
                                          printable(state.unit.unit.name)));
   }
-  sample.weight = Duration(std::llround(exact));
-  state.total += sample.weight;
+  sample.weight = Amount(std::llround(exact));
+  addTo(state.total, sample.weight);
   state.roundedAway += exact - static_cast<long double>(sample.weight.count());
-  if (sample.weight == Duration{}) {
+  if (sample.weight == Amount{}) {
     state.frames.resize(state.starts.back());
     return;
   }

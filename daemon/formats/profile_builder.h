@@ -9,7 +9,8 @@
 
 namespace hotframe {
 
-// What one of a file's counts stands for.
+// What one of a file's counts stands for. Other than time, a weight is in thousandths, since
+// folded stacks may have decimals.
 struct CountUnit {
   Unit unit;
   std::int64_t weight = 1000;

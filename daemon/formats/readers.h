@@ -11,7 +11,7 @@ inline constexpr std::size_t kMaxInputBytes = std::size_t{512} << 20;
 
 struct ReadOptions {
   // Which of a sample's values to read.
-  std::optional<std::string> sampleType;
+  std::optional<std::string> measure;
   // What the counts of folded stacks are.
   std::optional<std::string> unit;
 };

@@ -29,15 +29,17 @@ std::string toSpeedscope(const Excerpt& excerpt) {
   const auto& dictionary = excerpt.profile.dictionary;
   const FunctionList functions(dictionary);
   const auto& unit = excerpt.unit;
-  const auto amount = [&](Duration weight) {
-    return unit.isTime() ? std::to_string(weight.count()) : fmt::to_string(unit.amount(weight));
+  const auto divisor = wholeUnitOf(excerpt).divisor;
+  const auto amount = [&](Amount weight) {
+    return unit.isTime() ? std::to_string(weight.count() / divisor)
+                         : fmt::to_string(unit.amount(weight));
   };
 
   // The stacks are nearly all of the file, so they go straight to text.
   std::string stacks;
   std::string weights;
   std::vector<std::uint32_t> path;
-  const auto addPath = [&](Duration weight) {
+  const auto addPath = [&](Amount weight) {
     const auto* comma = weights.empty() ? "" : ",";
     fmt::format_to(std::back_inserter(stacks), "{}[{}]", comma, fmt::join(path, ","));
     weights.append(comma).append(amount(weight));
@@ -49,7 +51,7 @@ std::string toSpeedscope(const Excerpt& excerpt) {
         .walk(
             [&](const CallTree::Node& node) {
               path.push_back(node.function);
-              if (node.self > Duration{}) {
+              if (node.self > Amount{}) {
                 addPath(node.self);
               }
               return true;
@@ -75,7 +77,7 @@ std::string toSpeedscope(const Excerpt& excerpt) {
       R"("unit":"{2}","startValue":0,"endValue":{3},"samples":[{4}],"weights":[{5}]}}]}})"
       "\n",
       nlohmann::json(excerpt.title).dump(), speedscopeFrames(functions).dump(),
-      unit.isTime() ? "nanoseconds" : otherUnit, amount(excerpt.profile.sampledTime()), stacks,
+      unit.isTime() ? "nanoseconds" : otherUnit, amount(excerpt.profile.sampled()), stacks,
       weights);
 }
 

@@ -38,7 +38,7 @@ std::string shortName(const Function& function) {
 class FlameGraph {
  public:
   explicit FlameGraph(const Excerpt& excerpt)
-      : excerpt_(excerpt), whole_(excerpt.profile.sampledTime()) {
+      : excerpt_(excerpt), whole_(excerpt.profile.sampled()) {
     const FunctionList functions(excerpt.profile.dictionary);
     const CallTree tree(excerpt.profile, functions.numbers());
     // The time of the frames that are not drawn stays in their callers' width.
@@ -60,7 +60,7 @@ class FlameGraph {
           addTo(nextX_.back(), node.total);
         });
     summary_ = amount(whole_) + " in all";
-    if (narrow > Duration{}) {
+    if (narrow > Amount{}) {
       summary_ += fmt::format("; frames of {} or less are not drawn", amount(narrow));
     }
   }
@@ -98,20 +98,20 @@ class FlameGraph {
   }
 
  private:
-  std::string amount(Duration weight) const {
+  std::string amount(Amount weight) const {
     const auto& unit = excerpt_.unit;
     const auto text = formatAmount(unit.amount(weight), unit.name);
     return unit.isTime() || unit.name == "bytes" ? text : text + " " + excerpt_.measure();
   }
 
-  double percentOf(Duration weight) const {
-    return whole_ > Duration{}
+  double percentOf(Amount weight) const {
+    return whole_ > Amount{}
                ? 100 * static_cast<double>(weight.count()) / static_cast<double>(whole_.count())
                : 0;
   }
 
   void draw(const FunctionList::Entry& entry, const CallTree::Node& node) {
-    const auto x = nextX_.empty() ? Duration{} : nextX_.back();
+    const auto x = nextX_.empty() ? Amount{} : nextX_.back();
     const auto category = node.generated > node.total / 2
                               ? Category::kJit
                               : categoryOf(*entry.function, JitTier::kUnknown);
@@ -135,8 +135,8 @@ class FlameGraph {
   }
 
   const Excerpt& excerpt_;
-  Duration whole_;
-  std::vector<Duration> nextX_;  // where the next frame starts, in each open row below the root
+  Amount whole_;
+  std::vector<Amount> nextX_;  // where the next frame starts, in each open row below the root
   std::size_t rows_ = 0;
   std::set<Category> categories_;
   std::string frames_;

@@ -41,9 +41,9 @@ class Unplaced {
          {&same_[{wanted.stack, wanted.state}], &beneath_[placeOf(wanted.stack, wanted.state)]}) {
       for (auto at = std::partition_point(list->begin(), list->end(), tooEarly);
            at != list->end() && (*at)->time <= latest && wanted.weight > Duration{}; ++at) {
-        if (const auto part = std::min((*at)->weight, wanted.weight); part > Duration{}) {
+        if (const auto part = std::min((*at)->weight.time(), wanted.weight); part > Duration{}) {
           steps.push_back({wanted.start, part, (*at)->stack, wanted.state});
-          (*at)->weight -= part;
+          (*at)->weight = (*at)->weight - part;
           wanted.weight -= part;
           wanted.start += part;
         }
@@ -94,7 +94,7 @@ void placeRequests(const Excerpt& excerpt, Unplaced& unplaced, std::vector<Track
       continue;
     }
     const auto& context = excerpt.profile.dictionary.contexts[request->context];
-    auto& own = lanes[{context.label("host"), request->pid}];
+    auto& own = lanes[{context.host(), request->pid}];
     auto lane = std::find_if(own.begin(), own.end(), [&](std::size_t i) {
       const auto& last = *tracks[i].requests.back();
       return last.start + last.wall - last.wall / 100 <= request->start;  // Clocks differ a little.
@@ -139,9 +139,9 @@ void spread(std::span<Step> steps, const Excerpt& excerpt) {
 void placeTheRest(const Excerpt& excerpt, const Unplaced& unplaced, std::vector<Track>& tracks) {
   std::map<std::string_view, std::vector<Step>> byService;
   for (const auto& sample : unplaced.samples()) {
-    if (sample.weight > Duration{}) {
+    if (sample.weight > Amount{}) {
       byService[excerpt.profile.dictionary.contexts[sample.context].service].push_back(
-          {sample.time, sample.weight, sample.stack, sample.state});
+          {sample.time, sample.weight.time(), sample.stack, sample.state});
     }
   }
   for (auto& [service, steps] : byService) {

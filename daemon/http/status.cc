@@ -125,9 +125,9 @@ StatusAnswer currentStatus(const Host& host) {
   answer.pauses = pauseRows(host);
   for (const auto& loss : allLosses(host, store)) {
     const auto& cause = describe(loss.cause);
-    answer.lostSeconds += toSeconds(loss.weight);
+    answer.lostSeconds += toSeconds(loss.weight.time());
     answer.losses.push_back({std::string(cause.name), std::string(cause.meaning),
-                             toSeconds(loss.weight), loss.requests});
+                             toSeconds(loss.weight.time()), loss.requests});
   }
   answer.counters = allCounters(ingest.counters, store.counters, native);
   answer.listen = host.url;
@@ -180,7 +180,7 @@ HostReport reportOf(const Host& host) {
   const auto store = host.store.summary();
   Duration lost{};
   for (const auto& loss : allLosses(host, store)) {
-    lost += loss.weight;
+    addTo(lost, loss.weight.time());
   }
   return {.host = host.name,
           .version = HOTFRAME_VERSION,

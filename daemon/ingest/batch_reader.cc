@@ -102,7 +102,14 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
     // Its other labels could make losses as various as the samples that they stand for.
     whole.context = contextOf(0);
     intake_.segment.add(whole);
-    return whole.weight;
+    for (const auto& measured : batch.measured()) {
+      Loss loss{whole.time, contextOf(0, toMeasure(measured)).id, whole.cause};
+      for (const auto& sample : measured.samples()) {
+        addTo(loss.weight, weightOf(measured, sample));
+      }
+      intake_.segment.add(loss);
+    }
+    return whole.weight.time();
   }
 
   const auto base = plausibleTime(batch.time(), now);
@@ -110,12 +117,15 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
   const Duration freed = charged([&] {
     const Ended ended = countRequests(batch);
     addSamples(batch, ended, base.value_or(now), now);
+    for (const auto& measured : batch.measured()) {
+      addMeasured(measured, ended, base.value_or(now), now);
+    }
     addRequestsAndLosses(batch, ended, base.value_or(now), now);
   });
   user_.allowance.spend((interner.dictionary().stacks.size() - framesBefore) *
                         Allowance::kFrameCost);
   // What waits is not credited yet, so an agent that outlives the daemon reports it as lost.
-  Duration stored = whole.weight + std::min(freed, Duration{});
+  Duration stored = whole.weight.time() + std::min(freed, Duration{});
   addTo(stored, std::max(freed, Duration{}));
   return stored;
 }
@@ -159,7 +169,7 @@ void BatchReader::lose(Loss loss) {
 }
 
 ContextId BatchReader::stamp(Context context) {
-  context.setLabel("uid", std::to_string(sender_.key.uid));
+  context.setLabel(kUidLabel, std::to_string(sender_.key.uid));
   return intake_.stamp(std::move(context));
 }
 
@@ -175,7 +185,7 @@ ContextId BatchReader::contextOf(std::uint32_t number) {
 std::string BatchReader::shownRoute(const wire::Context& in) {
   auto [name, source] = routeOf(in);
   return intake_.segment.contexts().folded(
-      {in.service(), std::move(name), {{"uid", std::to_string(sender_.key.uid)}}}, source);
+      {in.service(), std::move(name), {{kUidLabel, std::to_string(sender_.key.uid)}}}, source);
 }
 
 BatchReader::Ended BatchReader::countRequests(const wire::Batch& batch) {
@@ -255,14 +265,24 @@ void BatchReader::addStacks(const wire::Batch& batch) {
   }
 }
 
-void BatchReader::checkRecords(const wire::Batch& batch) const {
-  for (const auto& sample : batch.samples()) {
+void BatchReader::checkRecords(const wire::Batch& batch) {
+  const auto check = [&](const wire::Sample& sample) {
     checkOffset(sample.offset_us());
-    checkedDuration(sample.weight_ns());
     checkedState(sample.state());
     checkEntry(sample.stack(), stacks_, "stack node");
     checkEntry(sample.opcode(), opcodes_, "opcode", 0);
     checkEntry(sample.context(), contexts_, "context", 0);
+  };
+  for (const auto& sample : batch.samples()) {
+    checkedDuration(sample.weight_ns());
+    check(sample);
+  }
+  for (const auto& measured : batch.measured()) {
+    std::ranges::for_each(measured.samples(), check);
+    if (const auto measure = toMeasure(measured); !user_.measures.contains(measure)) {
+      requireAtMost(user_.measures.size() + 1, wire::kMaxMeasures, "measures");
+      user_.measures.insert(measure);
+    }
   }
   for (const auto* requests : {&batch.requests(), &batch.running_requests()}) {
     for (const auto& request : *requests) {
@@ -308,6 +328,36 @@ void BatchReader::addSamples(const wire::Batch& batch, const Ended& ended, Time 
       timelines_.add(in.request(), step);
     }
     intake_.counters.samples += in.ticks();
+  }
+}
+
+SentContext BatchReader::contextOf(std::uint32_t number, const Measure& measure) {
+  Interner& interner = intake_.segment.interner();
+  const ContextId ofTime = contextOf(number);
+  Context context = interner.dictionary().contexts[ofTime];
+  context.measure = measure;
+  const std::size_t before = interner.bytes();
+  const SentContext sent{interner.intern(context), routeSources_[number]};
+  user_.dictionaryBytes += interner.bytes() - before;
+  return sent;
+}
+
+void BatchReader::addMeasured(const wire::Measured& measured, const Ended& ended, Time base,
+                              Time now) {
+  const Measure measure = toMeasure(measured);
+  std::map<std::uint32_t, SentContext> contexts;
+  for (const auto& in : measured.samples()) {
+    const auto [at, isNew] = contexts.try_emplace(in.context());
+    const SentContext sent = at->second = isNew ? contextOf(in.context(), measure) : at->second;
+    OpenSpans::Taken taken{
+        {secondOf(timeAt(base, in.offset_us(), now)), sent.id, stacks_[in.stack()],
+         opcodes_[in.opcode()], ThreadState::kCpu, weightOf(measured, in), in.ticks()},
+        sent.source};
+    if (const auto last = ended.find(in.request()); last != ended.end() || in.request() == 0) {
+      spans_.store(std::move(taken), last != ended.end() ? last->second : sent);
+    } else {
+      spans_.add(in.request(), std::move(taken), now);
+    }
   }
 }
 

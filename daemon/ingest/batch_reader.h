@@ -14,6 +14,7 @@ namespace hotframe {
 namespace wire {
 class Batch;
 class Context;
+class Measured;
 class Request;
 }  // namespace wire
 
@@ -56,11 +57,14 @@ class BatchReader {
   // Returns the bytes of the names that were new to the daemon.
   std::size_t addNames(const wire::Batch& batch);
   void addStacks(const wire::Batch& batch);
-  void checkRecords(const wire::Batch& batch) const;
+  void checkRecords(const wire::Batch& batch);
   // By request number: the contexts of the requests that end in the batch.
   using Ended = std::unordered_map<std::uint64_t, SentContext>;
   Ended countRequests(const wire::Batch& batch);
   void addSamples(const wire::Batch& batch, const Ended& ended, Time base, Time now);
+  void addMeasured(const wire::Measured& measured, const Ended& ended, Time base, Time now);
+  // The connection's context of that number, with the measure.
+  SentContext contextOf(std::uint32_t number, const Measure& measure);
   void addRequestsAndLosses(const wire::Batch& batch, const Ended& ended, Time base, Time now);
   Request toRequest(const wire::Request& in, ContextId context, Time base, Time now) const;
   void addKilled(std::uint64_t number, Request request, Time now);

@@ -10,10 +10,11 @@ Context Cardinality::limit(const Context& context, route::Source source, double 
                            Second now) {
   // Any client can make up paths, and a name is someone's choice.
   constexpr double kWorthOfAName = 8;
-  auto& services = users_[std::string(context.label("uid"))];
+  auto& services = users_[std::string(context.uid())];
   Service* const named = services.named.use(context.service, weight, now);
   Service& service = named != nullptr ? *named : services.other;
-  Context limited{named != nullptr ? context.service : kOverflow, context.route};
+  Context limited{
+      named != nullptr ? context.service : kOverflow, context.route, {}, context.measure};
   if (!context.route.empty() && context.route != route::kNotFound &&
       service.routes.use(context.route,
                          weight * (source == route::Source::kPath ? 1 : kWorthOfAName),

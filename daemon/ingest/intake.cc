@@ -9,7 +9,7 @@ namespace hotframe {
 namespace {
 
 std::vector<std::string> ownKeys(const std::vector<Label>& labels) {
-  std::vector<std::string> keys{"uid"};
+  std::vector<std::string> keys{kUidLabel};
   for (const auto& [key, value] : labels) {
     keys.push_back(key);
   }
@@ -80,7 +80,7 @@ void Intake::giveUpSegment() {
   for (auto [key, loss] : unsaved.totals()) {
     Context context{key.second};
     if (key.first) {
-      context.setLabel("uid", std::to_string(*key.first));
+      context.setLabel(kUidLabel, std::to_string(*key.first));
     }
     loss.context = stamp(std::move(context));
     if (loss.weight > Duration{} || loss.requests > 0) {

@@ -69,7 +69,7 @@ void OpenSegment::keep(Request request) {
 void OpenSegment::addUnstored(const Profile& profile, Second now) {
   Importer imported(profile.dictionary, interner_);
   // These come round again for as long as the store is down, so their times get ever coarser.
-  const auto lose = [&](const auto& record, LossCause cause, Duration weight,
+  const auto lose = [&](const auto& record, LossCause cause, Amount weight,
                         std::uint64_t requests) {
     const Second time = record.time > now - hours(1) ? Second(floor<minutes>(record.time))
                                                      : Second(floor<hours>(record.time));

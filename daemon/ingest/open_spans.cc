@@ -22,18 +22,23 @@ OpenSpans::Span* OpenSpans::find(std::uint64_t request, SentContext last, Time n
   return &span;
 }
 
+Duration OpenSpans::timeOf(const Taken& taken) const {
+  const auto& context = segment_.interner().dictionary().contexts[taken.sample.context];
+  return context.measure.isTime() ? taken.sample.weight.time() : Duration{};
+}
+
 void OpenSpans::add(std::uint64_t request, Taken taken, Time now) {
   const SentContext sent{taken.sample.context, taken.source};
   Span* span = find(request, sent, now);
   if (span == nullptr || sent.source == route::Source::kProgram ||
       now - span->firstSeen >= kLongestWait || user_.waitingSamples >= User::kMaxWaitingSamples ||
-      taken.sample.weight > Duration::max() - weight_) {
+      timeOf(taken) > Duration::max() - weight_) {
     store(std::move(taken), sent);
     return;
   }
   span->waiting.push_back(std::move(taken));
   ++user_.waitingSamples;
-  weight_ += span->waiting.back().sample.weight;
+  weight_ += timeOf(span->waiting.back());
 }
 
 void OpenSpans::store(Taken taken, SentContext last) {
@@ -43,8 +48,7 @@ void OpenSpans::store(Taken taken, SentContext last) {
   if (sample.context != last.id && contexts[sample.context].route != contexts[last.id].route &&
       user_.dictionaryBytes <= User::kMaxDictionaryBytes) {
     const std::size_t before = interner.bytes();
-    const Context& sent = contexts[sample.context];
-    sample.context = interner.intern(Context{sent.service, contexts[last.id].route, sent.labels});
+    sample.context = interner.intern(contexts[sample.context].withRoute(contexts[last.id].route));
     taken.source = last.source;
     user_.dictionaryBytes += interner.bytes() - before;
   }
@@ -59,7 +63,7 @@ void OpenSpans::store(Taken taken, SentContext last) {
 void OpenSpans::storeWaiting(Span& span) {
   user_.waitingSamples -= span.waiting.size();
   for (Taken& taken : std::exchange(span.waiting, {})) {
-    weight_ -= taken.sample.weight;
+    weight_ -= timeOf(taken);
     store(std::move(taken), span.last);
   }
 }
@@ -97,8 +101,10 @@ std::map<std::uint64_t, Request> OpenSpans::finishAll(Time now) {
   for (auto& [request, span] : spans_) {
     storeWaiting(span);
     if (span.running) {
-      span.running->context = span.last.id;
-      segment_.contexts().setSource(span.last.id, span.last.source);
+      Context context = segment_.interner().dictionary().contexts[span.last.id];
+      context.measure = {};
+      span.running->context = segment_.interner().intern(context);
+      segment_.contexts().setSource(span.running->context, span.last.source);
       running.emplace(request, *std::move(span.running));
     }
   }

@@ -44,7 +44,7 @@ class OpenSpans {
   // Stores all that waits, and returns the requests that were still running, by number.
   std::map<std::uint64_t, Request> finishAll(Time now);
 
-  // Of the samples that wait.
+  // The time of the samples that wait.
   Duration weight() const { return weight_; }
   void rewrite(Importer& importer);
 
@@ -59,6 +59,7 @@ class OpenSpans {
 
   Span* find(std::uint64_t request, SentContext last, Time now);
   void storeWaiting(Span& span);
+  Duration timeOf(const Taken& taken) const;
 
   OpenSegment& segment_;
   User& user_;

@@ -21,7 +21,7 @@ void RequestPicker::offer(const Context& context, Request request) {
     all_.push_back(std::move(request));
     return;
   }
-  auto& picks = picks_[{windowOf(request.end()), std::string(context.label("uid")), context.service,
+  auto& picks = picks_[{windowOf(request.end()), std::string(context.uid()), context.service,
                         context.route, request.failed()}];
   picks.push_back({request.wall, request.draw, std::move(request)});
 

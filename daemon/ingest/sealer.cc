@@ -88,7 +88,11 @@ void Sealer::write() {
     if (!sealed_.places.empty()) {
       sealed_.profile = addNativeLeaves(sealed_.profile, sealed_.places, intake_.symbols);
     }
-    sealed_.profile.records.speeds = speedMeter_.speedsOf(sealed_.profile.records.samples);
+    auto& profile = sealed_.profile;
+    profile.records.speeds = speedMeter_.speedsOf(profile.records.samples);
+    std::erase_if(profile.records.speeds, [&](const Speed& speed) {
+      return !profile.dictionary.contexts[speed.context].measure.isTime();
+    });
     if (!sealed_.profile.records.empty() || !sealedAccounts_.empty()) {
       sink_.append(sealed_.profile, sealedAccounts_);
     }

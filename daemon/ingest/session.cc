@@ -125,7 +125,7 @@ void Session::noteJitRefusal(const std::string& reason) {
 void Session::settleUndelivered(Second now) {
   if (const auto loss = std::exchange(undelivered_, std::nullopt)) {
     batches_.lose(*loss);
-    credit(loss->weight, 0, now);
+    credit(loss->weight.time(), 0, now);
   }
 }
 

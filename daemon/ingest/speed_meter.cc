@@ -100,16 +100,16 @@ SpeedLog::Readings SpeedLog::readingsAround(Second time) const {
 std::vector<Speed> SpeedLog::speedsOf(const std::vector<Sample>& samples) const {
   Tally computed;
   for (const auto& sample : samples) {
-    if (sample.state == ThreadState::kCpu && sample.weight > Duration{}) {
-      computed.add(Speed{sample.time, sample.context, sample.weight});
+    if (sample.state == ThreadState::kCpu && sample.weight > Amount{}) {
+      computed.add(Speed{sample.time, sample.context, sample.weight.time()});
     }
   }
   std::vector<Speed> speeds;
   for (auto speed : computed.take().speeds) {
     const auto [time, count, sum, squares] = readingsAround(speed.time);
     if (sum > 0) {
-      speed.work = scaled(speed.cpu, sum / count);
-      speed.error = scaled(speed.cpu, std::sqrt(squares / 2) / count);
+      speed.work = scaled(speed.cpu, sum / count).time();
+      speed.error = scaled(speed.cpu, std::sqrt(squares / 2) / count).time();
       speeds.push_back(speed);
     }
   }

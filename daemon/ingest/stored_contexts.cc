@@ -28,9 +28,10 @@ void StoredContexts::countRequest(ContextId sent, std::uint32_t status, Duration
   usage.seconds += toSeconds(wall);
 }
 
-ContextId StoredContexts::storedFor(ContextId sent, Duration sampled) {
+ContextId StoredContexts::storedFor(ContextId sent, Amount sampled) {
   Entry& entry = entryOf(sent);
-  entry.uncounted.seconds += toSeconds(sampled);
+  entry.uncounted.seconds +=
+      interner_.dictionary().contexts[sent].measure.isTime() ? toSeconds(sampled.time()) : 0;
   // Deciding looks up every name, so it is done again only when the usage has doubled.
   if (entry.stored == ContextId{} || entry.uncounted.weight() > 0.9 * entry.counted) {
     decide(sent, entry);
@@ -39,8 +40,8 @@ ContextId StoredContexts::storedFor(ContextId sent, Duration sampled) {
 }
 
 std::string StoredContexts::fold(const Context& context, route::Source source, const Usage& usage) {
-  return folders_[std::string(context.label("uid"))].fold(context.service, context.route, source,
-                                                          usage, now_);
+  return folders_[std::string(context.uid())].fold(context.service, context.route, source, usage,
+                                                   now_);
 }
 
 std::string StoredContexts::folded(const Context& context, route::Source source) {
@@ -75,7 +76,7 @@ StoredContexts::Moves StoredContexts::endSegment(Second now) {
   for (const auto& [stored, source] : std::exchange(foldable_, {})) {
     const Context& context = interner_.dictionary().contexts[stored];
     if (auto route = folded(context, source); route != context.route) {
-      moves[stored] = interner_.intern(Context{context.service, std::move(route), context.labels});
+      moves[stored] = interner_.intern(context.withRoute(std::move(route)));
     }
   }
 

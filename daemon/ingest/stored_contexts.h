@@ -24,7 +24,7 @@ class StoredContexts {
   void countRequest(ContextId sent, std::uint32_t status, Duration wall);
 
   // `sampled` is the time that is about to be stored under it.
-  ContextId storedFor(ContextId sent, Duration sampled = {});
+  ContextId storedFor(ContextId sent, Amount sampled = {});
   // Starts the next segment. Returns where the contexts that were given out in this one belong, if
   // their routes have been folded since.
   Moves endSegment(Second now);

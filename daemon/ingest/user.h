@@ -4,6 +4,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <set>
+
+#include "daemon/profile/measure.h"
 
 namespace hotframe {
 
@@ -40,6 +43,7 @@ struct User {
   std::size_t timelineSteps = 0;    // of unfinished requests
   std::size_t waitingSamples = 0;   // of the same
   std::size_t openRecords = 0;      // in the open segment
+  std::set<Measure> measures;
   Allowance allowance;
 };
 

@@ -54,6 +54,23 @@ Context toContext(const wire::Context& in) {
   return context;
 }
 
+Measure toMeasure(const wire::Measured& in) {
+  const auto& name = checkedValue(in.name());
+  require(!name.empty() && name != kTimeMeasure &&
+              name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos,
+          "a measure's name is not allowed");
+  // What a later release has more units for can still be counted.
+  return {name,
+          wire::Unit_IsValid(in.unit()) ? static_cast<Measure::Of>(in.unit()) : Measure::Of::kCount,
+          in.level_seconds() > 0};
+}
+
+Amount weightOf(const wire::Measured& measured, const wire::Sample& in) {
+  const std::int64_t seconds = std::max(measured.level_seconds(), 1U);
+  const std::uint64_t largest = Amount::max().count() / seconds;
+  return Amount(static_cast<std::int64_t>(std::min(in.weight_ns(), largest)) * seconds);
+}
+
 std::uint64_t fingerprint(const AgentKey& agent, std::uint64_t request) {
   return XXH3_64bits_withSeed(&request, sizeof request, agent.agentId);
 }

@@ -27,6 +27,8 @@ Duration saturated(std::uint64_t ns);
 
 Function toFunction(const wire::Function& in);
 Context toContext(const wire::Context& in);
+Measure toMeasure(const wire::Measured& in);
+Amount weightOf(const wire::Measured& measured, const wire::Sample& in);
 
 // As good as random, yet the same in "ps" while the request runs as in the store afterwards.
 std::uint64_t fingerprint(const AgentKey& agent, std::uint64_t request);

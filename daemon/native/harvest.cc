@@ -87,7 +87,7 @@ class Harvest::Batch {
     for (const auto& [key, value] : harvest_.options_.labels) {
       context.setLabel(key, value);
     }
-    context.setLabel("uid", std::to_string(uid));
+    context.setLabel(kUidLabel, std::to_string(uid));
     return interner_.intern(context);
   }
 

@@ -11,8 +11,8 @@ CallTree::CallTree(const Profile& profile, const std::vector<std::uint32_t>& fun
                    const std::vector<bool>& isRoot) {
   const auto& stacks = profile.dictionary.stacks;
   const auto totals = inclusiveWeights(profile);
-  const auto ifGenerated = [&](StackId stack, Duration weight) {
-    return stacks[stack].tier != JitTier::kUnknown ? weight : Duration{};
+  const auto ifGenerated = [&](StackId stack, Amount weight) {
+    return stacks[stack].tier != JitTier::kUnknown ? weight : Amount{};
   };
   absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> known;
   std::vector<std::uint32_t> nodeOf(stacks.size());
@@ -22,7 +22,7 @@ CallTree::CallTree(const Profile& profile, const std::vector<std::uint32_t>& fun
   for (std::uint32_t i = 1; i < stacks.size(); ++i) {
     const auto& frame = stacks[StackId{i}];
     const auto parent = nodeOf[indexOf(frame.caller)];
-    if (totals[i] == Duration{} ||
+    if (totals[i] == Amount{} ||
         (parent == 0 && !isRoot.empty() && !isRoot[indexOf(frame.function)])) {
       continue;
     }
@@ -55,11 +55,11 @@ CallTree CallTree::byIdentity(const Profile& profile, const std::vector<bool>& i
   return {profile, numbers, isRoot};
 }
 
-Duration CallTree::heaviestOver(std::size_t limit) const {
+Amount CallTree::heaviestOver(std::size_t limit) const {
   if (nodes.size() <= limit) {
     return {};
   }
-  std::vector<Duration> totals;
+  std::vector<Amount> totals;
   totals.reserve(nodes.size());
   for (const auto& node : nodes) {
     totals.push_back(node.total);

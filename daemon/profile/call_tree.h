@@ -9,11 +9,11 @@ struct CallTree {
   struct Node {
     std::uint32_t parent = 0;
     std::uint32_t function = 0;
-    Duration self{};
-    Duration total{};
+    Amount self{};
+    Amount total{};
     // The parts of those for which this frame ran a JIT's code.
-    Duration generatedSelf{};
-    Duration generated{};
+    Amount generatedSelf{};
+    Amount generated{};
   };
 
   // `functionOf` gives a number for each FunctionId, and frames with the same number merge. With
@@ -36,7 +36,7 @@ struct CallTree {
   }
 
   // Nodes of this total or less are not among the `limit` heaviest. Zero if all are.
-  Duration heaviestOver(std::size_t limit) const;
+  Amount heaviestOver(std::size_t limit) const;
 
   std::vector<Node> nodes{1};  // the root first, and each after its parent
 

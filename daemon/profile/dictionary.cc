@@ -5,24 +5,6 @@
 
 namespace hotframe {
 
-std::string_view Context::label(std::string_view key) const {
-  for (const auto& [name, value] : labels) {
-    if (name == key) {
-      return value;
-    }
-  }
-  return {};
-}
-
-void Context::setLabel(const std::string& key, const std::string& value) {
-  const auto at = std::lower_bound(labels.begin(), labels.end(), Label(key, ""));
-  if (at != labels.end() && at->first == key) {
-    at->second = value;
-  } else {
-    labels.emplace(at, key, value);
-  }
-}
-
 std::vector<StackId> Dictionary::path(StackId stack) const {
   std::vector<StackId> path;
   for (; stack != StackId{}; stack = stacks[stack].caller) {

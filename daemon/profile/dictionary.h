@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "daemon/profile/context.h"
+
 namespace hotframe {
 
 // Each is a position in one Dictionary. Zero means "none".
@@ -81,21 +83,6 @@ struct Frame {
   JitTier tier = JitTier::kUnknown;
 
   bool operator==(const Frame&) const = default;
-};
-
-using Label = std::pair<std::string, std::string>;
-
-// What samples and requests are grouped by.
-struct Context {
-  std::string service;
-  std::string route;
-  std::vector<Label> labels;  // sorted, with each key once
-
-  // Empty if there is no such label.
-  std::string_view label(std::string_view key) const;
-  void setLabel(const std::string& key, const std::string& value);
-
-  bool operator==(const Context&) const = default;
 };
 
 template <typename Id, typename Entry>

@@ -8,7 +8,9 @@ namespace {
 std::size_t hashOf(const Function& f) { return absl::HashOf(f.name, f.file, f.firstLine); }
 std::size_t hashOf(const Frame& f) { return absl::HashOf(f.caller, f.function, f.line, f.tier); }
 std::size_t hashOf(const std::string& opcode) { return absl::HashOf(opcode); }
-std::size_t hashOf(const Context& c) { return absl::HashOf(c.service, c.route, c.labels); }
+std::size_t hashOf(const Context& c) {
+  return absl::HashOf(c.service, c.route, c.labels, c.measure.name);
+}
 
 std::size_t heapBytes(const Function& f) {
   return f.name.size() + f.file.size() + f.className.size();

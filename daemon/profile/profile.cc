@@ -16,7 +16,8 @@ constexpr std::array<LossCauseInfo, 13> kLossCauses{{
     {LossCause::kPerfThrottled, "perf_throttled", "the kernel slowed native sampling down"},
     {LossCause::kOverQuota, "over_quota", "one user sent more than its share"},
     {LossCause::kNotForwarded, "not_forwarded", "a host dropped it before it could be forwarded"},
-    {LossCause::kEvicted, "evicted", "the store was full, and this user or host had the most in it"},
+    {LossCause::kEvicted, "evicted",
+     "the store was full, and this user or host had the most in it"},
 }};
 
 template <typename Record, typename Value>
@@ -26,6 +27,14 @@ Value sum(const std::vector<Record>& records, Value Record::*field) {
     addTo(total, record.*field);
   }
   return total;
+}
+
+Duration timeIn(const auto& records, const Dictionary& names) {
+  Amount total;
+  for (const auto& record : records) {
+    addTo(total, names.contexts[record.context].measure.isTime() ? record.weight : Amount{});
+  }
+  return total.time();
 }
 
 }  // namespace
@@ -56,9 +65,13 @@ Period periodOf(const Records& records) {
   return period;
 }
 
-Duration Profile::sampledTime() const { return sum(records.samples, &Sample::weight); }
+Amount Profile::sampled() const { return sum(records.samples, &Sample::weight); }
 
-Duration Profile::lostTime() const { return sum(records.losses, &Loss::weight); }
+Amount Profile::lost() const { return sum(records.losses, &Loss::weight); }
+
+Duration Profile::sampledTime() const { return timeIn(records.samples, dictionary); }
+
+Duration Profile::lostTime() const { return timeIn(records.losses, dictionary); }
 
 std::uint64_t Profile::ticks() const { return sum(records.samples, &Sample::ticks); }
 

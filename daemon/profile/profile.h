@@ -42,25 +42,33 @@ struct LossCauseInfo {
 // A cause from a later release is described as unknown.
 const LossCauseInfo& describe(LossCause cause);
 
-// All the time that one stack spent in one state, in the samples that began in one second.
+// The sum of the samples that have one stack and state, and began in one second. Its weight is of
+// its context's measure, and its ticks say how many samples they were.
 struct Sample {
   Second time;
   ContextId context{};
   StackId stack{};
   OpcodeId opcode{};
   ThreadState state{};
-  Duration weight{};
+  Amount weight{};
   std::uint64_t ticks = 0;
+
+  // Samples with one key add up. Stack blocks have them in its order.
+  auto key() const { return std::tuple(stack, opcode, state, context, time); }
+  void add(const Sample& more) {
+    addTo(weight, more.weight);
+    addTo(ticks, more.ticks);
+  }
 
   bool operator==(const Sample&) const = default;
 };
 
-// Time that should have been sampled, and requests that should have been counted.
+// Weight that should have been sampled, and requests that should have been counted.
 struct Loss {
   Second time;
   ContextId context{};
   LossCause cause{};
-  Duration weight{};
+  Amount weight{};
   std::uint64_t requests = 0;
 
   bool operator==(const Loss&) const = default;
@@ -193,9 +201,13 @@ struct Profile {
   Records records;
 
   Period period() const { return periodOf(records); }
+  // These three are for a profile of one measure, as an answer is.
+  Amount sampled() const;
+  Amount lost() const;
+  std::uint64_t ticks() const;
+  // These two leave out the other measures.
   Duration sampledTime() const;
   Duration lostTime() const;
-  std::uint64_t ticks() const;
 
   bool operator==(const Profile&) const = default;
 };

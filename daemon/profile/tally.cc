@@ -7,7 +7,7 @@
 namespace hotframe {
 namespace {
 
-auto keyOf(const Sample& s) { return std::tuple(s.time, s.context, s.stack, s.opcode, s.state); }
+auto keyOf(const Sample& s) { return s.key(); }
 auto keyOf(const Loss& loss) { return std::tuple(loss.time, loss.context, loss.cause); }
 auto keyOf(const RequestTotal& total) { return std::tuple(total.time, total.context); }
 auto keyOf(const Speed& speed) { return std::tuple(speed.time, speed.context); }
@@ -78,8 +78,7 @@ void Tally::add(const Sample& sample) {
     state_->samples.reserve(std::exchange(state_->samplesBefore, 0));
   }
   if (auto* sum = state_->samples.findOrAppend(sample)) {
-    addTo(sum->weight, sample.weight);
-    addTo(sum->ticks, sample.ticks);
+    sum->add(sample);
   }
 }
 

@@ -21,9 +21,9 @@ std::vector<bool> outermostCalls(const Stacks& stacks, const std::vector<Functio
   });
 }
 
-std::vector<Duration> inclusiveWeights(const Profile& profile) {
+std::vector<Amount> inclusiveWeights(const Profile& profile) {
   const auto& stacks = profile.dictionary.stacks;
-  std::vector<Duration> weights(stacks.size());
+  std::vector<Amount> weights(stacks.size());
   for (const auto& sample : profile.records.samples) {
     addTo(weights[indexOf(sample.stack)], sample.weight);
   }
@@ -33,12 +33,12 @@ std::vector<Duration> inclusiveWeights(const Profile& profile) {
   return weights;
 }
 
-std::vector<Duration> totalsByRow(const Dictionary& dictionary,
-                                  const std::vector<std::uint32_t>& rowOf,
-                                  const std::vector<Duration>& inclusive, std::size_t rows) {
+std::vector<Amount> totalsByRow(const Dictionary& dictionary,
+                                const std::vector<std::uint32_t>& rowOf,
+                                const std::vector<Amount>& inclusive, std::size_t rows) {
   const auto outermost =
       outermostFrames(dictionary.stacks, rows, [&](std::uint32_t i) { return rowOf[i]; });
-  std::vector<Duration> totals(rows);
+  std::vector<Amount> totals(rows);
   for (std::size_t i = 1; i < outermost.size(); ++i) {
     if (outermost[i]) {
       addTo(totals[rowOf[i]], inclusive[i]);

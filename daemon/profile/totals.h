@@ -58,11 +58,11 @@ std::vector<FunctionId> namesakesOf(const Table<FunctionId, Function>& functions
 std::vector<bool> outermostCalls(const Stacks& stacks, const std::vector<FunctionId>& namesakes);
 
 // By stack id: the weight of that stack and of all that stand on it.
-std::vector<Duration> inclusiveWeights(const Profile& profile);
+std::vector<Amount> inclusiveWeights(const Profile& profile);
 
 // By row, where `rowOf` puts each stack's leaf frame in one.
-std::vector<Duration> totalsByRow(const Dictionary& dictionary,
-                                  const std::vector<std::uint32_t>& rowOf,
-                                  const std::vector<Duration>& inclusive, std::size_t rows);
+std::vector<Amount> totalsByRow(const Dictionary& dictionary,
+                                const std::vector<std::uint32_t>& rowOf,
+                                const std::vector<Amount>& inclusive, std::size_t rows);
 
 }  // namespace hotframe

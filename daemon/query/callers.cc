@@ -11,12 +11,12 @@ namespace {
 enum class Direction { kCallers, kCallees };
 
 std::vector<FunctionRow> neighboursOf(const Dictionary& dictionary,
-                                      const std::vector<Duration>& inclusive,
+                                      const std::vector<Amount>& inclusive,
                                       const std::vector<bool>& isChosen, Direction direction,
                                       const Unit& unit) {
   struct Neighbour {
     std::uint32_t row = 0;
-    std::map<std::uint32_t, Duration> lines;
+    std::map<std::uint32_t, Amount> lines;
   };
   std::map<FunctionIdentity, Neighbour> neighbours;
   std::vector<std::uint32_t> rowOf(inclusive.size());  // of the call that made each stack
@@ -59,10 +59,10 @@ CallersAnswer callers(const Source& source, const Parameters& parameters) {
   const auto isChosen = chosen->in(dictionary);
   const auto inclusive = inclusiveWeights(profile);
   answer.partial = answer.partial || partial;
-  answer.callers =
-      neighboursOf(dictionary, inclusive, isChosen, Direction::kCallers, source.unit());
-  answer.callees =
-      neighboursOf(dictionary, inclusive, isChosen, Direction::kCallees, source.unit());
+  answer.callers = neighboursOf(dictionary, inclusive, isChosen, Direction::kCallers,
+                                source.unit(chosen->selector));
+  answer.callees = neighboursOf(dictionary, inclusive, isChosen, Direction::kCallees,
+                                source.unit(chosen->selector));
   answer.callerCount = answer.callers.size();
   answer.calleeCount = answer.callees.size();
   answer.callers.resize(std::min(limit, answer.callers.size()));

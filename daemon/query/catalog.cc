@@ -23,19 +23,19 @@ std::vector<std::string_view> selectorAnd(std::vector<std::string_view> names) {
 
 const std::vector<StoredQuery>& storedQueries() {
   static const std::vector<StoredQuery> kQueries{
-      {"top", selectorAnd({"by", "sort", "limit"}), asJson<top>},
-      {"lines", selectorAnd({"function", "file"}), asJson<lines>},
-      {"callers", selectorAnd({"function", "file", "limit"}), asJson<callers>},
-      {"tree", selectorAnd({"function", "file", "min", "depth"}), asJson<tree>},
+      {"top", selectorAnd({"measure", "by", "sort", "limit"}), asJson<top>},
+      {"lines", selectorAnd({"measure", "function", "file"}), asJson<lines>},
+      {"callers", selectorAnd({"measure", "function", "file", "limit"}), asJson<callers>},
+      {"tree", selectorAnd({"measure", "function", "file", "min", "depth"}), asJson<tree>},
       {"diff", diffParameters(), asJson<diff>},
-      {"diff-side", selectorAnd({"by"}), asJson<diffSide>},
+      {"diff-side", selectorAnd({"measure", "by"}), asJson<diffSide>},
       {"routes", selectorAnd({"limit"}), asJson<routes>},
       {"requests", selectorAnd({"slower-than", "limit"}), asJson<requests>},
       {"request", {"id"}, asJson<timeline>},
       {"export", exportParameters(), asJson<exportProfile>},
-      {"flame", selectorAnd({"limit"}), asJson<flame>},
-      {"flame-diff", selectorAnd({"base", "new", "per"}), asJson<flameDiff>},
-      {"activity", selectorAnd({}), asJson<activity>},
+      {"flame", selectorAnd({"measure", "limit"}), asJson<flame>},
+      {"flame-diff", selectorAnd({"measure", "base", "new", "per"}), asJson<flameDiff>},
+      {"activity", selectorAnd({"measure"}), asJson<activity>},
       {"choices", {"since", "until", "service", "route", "label"}, asJson<choices>},
   };
   return kQueries;

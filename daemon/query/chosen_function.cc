@@ -95,10 +95,10 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
     throw UsageError("name a function, or a part of its name, as \"hotframe top\" lists it");
   }
   const auto times = source.functionTimes(selector);
-  const auto unit = source.unit();
+  const auto unit = source.unit(selector);
   answer.partial = times.partial;
   answer.unit = unit.name;
-  answer.profileSeconds = unit.amount(times.profile.sampledTime());
+  answer.profileSeconds = unit.amount(times.profile.sampled());
   if (times.functions.empty()) {
     answer.note = explainNoSamples(source, selector);
     return std::nullopt;

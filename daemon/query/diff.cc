@@ -158,8 +158,8 @@ DiffAnswer compareAll(const SideAnswer& base, const SideAnswer& next,
 }  // namespace
 
 std::vector<std::string_view> diffParameters() {
-  return selectorAnd(
-      {"base", "new", "at", "window", "by", "per", "noise", "fail-over", "max-drift", "limit"});
+  return selectorAnd({"measure", "base", "new", "at", "window", "by", "per", "noise", "fail-over",
+                      "max-drift", "limit"});
 }
 
 SideAnswer diffSide(const Source& source, const Parameters& parameters) {

@@ -9,7 +9,7 @@ void members(Latency& a, auto& f) {
   f("p50_seconds", a.p50Seconds)("p95_seconds", a.p95Seconds)("p99_seconds", a.p99Seconds);
 }
 
-void members(Measure& a, auto& f) {
+void members(RowSums& a, auto& f) {
   f("name", a.name)("file", a.file)("line", a.line)("service", a.service);
   f("cpu_seconds", a.cpuSeconds)("other_seconds", a.otherSeconds)("samples", a.ticks);
   f("cluster_variance", a.clusterVariance)("variance_by_requests", a.varianceByRequests);

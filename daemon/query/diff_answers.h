@@ -15,7 +15,7 @@ struct Latency {
 };
 
 // One function's self time or one route's time, as sums over a side.
-struct Measure {
+struct RowSums {
   std::string name;
   std::string file;
   std::uint32_t line = 0;
@@ -65,10 +65,10 @@ struct SideTotals {
 // All of a side's time, or the time in one service's requests.
 struct MeasuredTime {
   SideTotals totals;
-  std::vector<Measure> measures;
+  std::vector<RowSums> measures;
   // Only of a service:
   std::string service;
-  std::vector<Measure> routes;
+  std::vector<RowSums> routes;
 };
 
 struct SideAnswer : Answer, MeasuredTime {

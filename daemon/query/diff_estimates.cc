@@ -7,7 +7,7 @@ namespace hotframe {
 namespace {
 
 // The variance of a measure's sum as its batches show it, or 0 where they cannot.
-double varianceOfBatches(const Measure& measure, double sideTotal, Per per) {
+double varianceOfBatches(const RowSums& measure, double sideTotal, Per per) {
   // In fewer, a program's phases would pass for noise. In a whole run they always would.
   // A function's time per request has nothing else to go by.
   constexpr std::uint32_t kFewest = 8;
@@ -27,7 +27,7 @@ double varianceOfBatches(const Measure& measure, double sideTotal, Per per) {
 
 }  // namespace
 
-SideScale::SideScale(const std::vector<Measure>& measures, const StateSeconds& states,
+SideScale::SideScale(const std::vector<RowSums>& measures, const StateSeconds& states,
                      const std::string& unit) {
   double ticks = 0;
   for (const auto& measure : measures) {
@@ -41,7 +41,7 @@ SideScale::SideScale(const std::vector<Measure>& measures, const StateSeconds& s
 }
 
 EstimatePair estimatesOf(const MeasurePair& pair, const std::array<SideScale, 2>& scales, Per per) {
-  static const Measure kAbsent;
+  static const RowSums kAbsent;
   const std::array measures{pair.base != nullptr ? pair.base : &kAbsent,
                             pair.next != nullptr ? pair.next : &kAbsent};
   std::array<double, 2> sums{};
@@ -83,7 +83,7 @@ EstimatePair estimatesOf(const MeasurePair& pair, const std::array<SideScale, 2>
   return {estimates[0], estimates[1]};
 }
 
-Estimate estimateOfAll(const std::vector<Measure>& measures, const SideScale& scale,
+Estimate estimateOfAll(const std::vector<RowSums>& measures, const SideScale& scale,
                        double unsure) {
   Estimate all;
   for (const auto& measure : measures) {
@@ -96,7 +96,7 @@ Estimate estimateOfAll(const std::vector<Measure>& measures, const SideScale& sc
 
 EstimatePair estimateOfRoutes(const std::vector<MeasurePair>& routes,
                               const std::array<SideScale, 2>& scales) {
-  const auto requests = [](const Measure* route) {
+  const auto requests = [](const RowSums* route) {
     return route != nullptr && route->latency ? static_cast<double>(route->latency->requests) : 0;
   };
   std::array<double, 2> unpaired{};

@@ -11,7 +11,7 @@ namespace hotframe {
 enum class Per { kRequest, kTotal, kShare };
 
 struct SideScale {
-  SideScale(const std::vector<Measure>& measures, const StateSeconds& states,
+  SideScale(const std::vector<RowSums>& measures, const StateSeconds& states,
             const std::string& unit);
 
   double total = 0;       // of the measures
@@ -25,7 +25,7 @@ EstimatePair estimatesOf(const MeasurePair& pair, const std::array<SideScale, 2>
 
 // The sum of the measures. Ticks add up to the time that passed, so sampling blurs the sum only as
 // far as ticks are left out of it: `unsure` is their share, or 1 if that is unknown.
-Estimate estimateOfAll(const std::vector<Measure>& measures, const SideScale& scale, double unsure);
+Estimate estimateOfAll(const std::vector<RowSums>& measures, const SideScale& scale, double unsure);
 
 // The time that the base's requests took, and would take on the new side, route by route. So a
 // change in the mix of routes neither hides a slowdown nor poses as one. The routes that only one

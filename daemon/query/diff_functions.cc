@@ -21,7 +21,7 @@ using PositionsByName =
 
 struct MeasuredFunctions {
   const Profile& profile;
-  std::vector<Measure> measures;
+  std::vector<RowSums> measures;
   std::vector<std::uint32_t> measureOf;  // by function id
 };
 
@@ -82,7 +82,7 @@ void addClusterVariances(const Source& source, const Selector& selector,
 
 // Folded times and profiles of bytes do not say how many samples they had. Many stacks are seen
 // just once, so the light ones tell what one weighs.
-void guessTicks(const Profile& profile, const Unit& unit, std::vector<Measure>& measures) {
+void guessTicks(const Profile& profile, const Unit& unit, std::vector<RowSums>& measures) {
   constexpr double kFewestTicks = 1000;
   std::vector<double> weights;
   weights.reserve(profile.records.samples.size());
@@ -92,7 +92,7 @@ void guessTicks(const Profile& profile, const Unit& unit, std::vector<Measure>& 
   }
   const auto quartile = weights.begin() + std::ssize(weights) / 4;
   std::nth_element(weights.begin(), quartile, weights.end());
-  const double tick = std::min(*quartile, unit.amount(profile.sampledTime()) / kFewestTicks);
+  const double tick = std::min(*quartile, unit.amount(profile.sampled()) / kFewestTicks);
   for (auto& measure : measures) {
     const double ticks = tick > 0 ? (measure.cpuSeconds + measure.otherSeconds) / tick : 0;
     measure.ticks = std::max(measure.ticks, static_cast<std::uint64_t>(std::min(ticks, 1e18)));
@@ -101,9 +101,9 @@ void guessTicks(const Profile& profile, const Unit& unit, std::vector<Measure>& 
 
 void addClosureMarks(MeasuredFunctions& side) {
   struct Marks {
-    std::map<std::string_view, Duration> callers;
-    std::map<std::string_view, Duration> callees;
-    std::map<std::uint32_t, Duration> lines;
+    std::map<std::string_view, Amount> callers;
+    std::map<std::string_view, Amount> callees;
+    std::map<std::uint32_t, Amount> lines;
   };
   const auto& dictionary = side.profile.dictionary;
   auto& measures = side.measures;
@@ -117,7 +117,7 @@ void addClosureMarks(MeasuredFunctions& side) {
     const auto& above = dictionary.stacks[frame.caller];
     if (const auto& own = marks[side.measureOf[indexOf(frame.function)]]) {
       addTo(own->callers[dictionary.functions[above.function].name],
-            frame.caller == StackId{} ? Duration{} : weights[i]);
+            frame.caller == StackId{} ? Amount{} : weights[i]);
       addTo(own->lines[frame.line], weights[i]);
     }
     if (const auto& callers = marks[side.measureOf[indexOf(above.function)]];
@@ -135,7 +135,7 @@ void addClosureMarks(MeasuredFunctions& side) {
 }
 
 // Only if it is `thorough` does it ask the source for timelines.
-std::vector<Measure> functionsIn(const Profile& profile, const Source& source,
+std::vector<RowSums> functionsIn(const Profile& profile, const Source& source,
                                  const Selector& selector, const Parameters& parameters,
                                  bool thorough) {
   const auto& [dictionary, records] = profile;
@@ -149,7 +149,7 @@ std::vector<Measure> functionsIn(const Profile& profile, const Source& source,
   auto& measures = side.measures;
   PositionsByName positions;
   const auto weights = inclusiveWeights(side.profile);
-  std::vector<Duration> weightOf(dictionary.functions.size());
+  std::vector<Amount> weightOf(dictionary.functions.size());
   for (std::uint32_t i = 1; i < weights.size(); ++i) {
     addTo(weightOf[indexOf(dictionary.stacks[StackId{i}].function)], weights[i]);
   }
@@ -166,7 +166,7 @@ std::vector<Measure> functionsIn(const Profile& profile, const Source& source,
     side.measureOf[id] = at->second;
   }
 
-  const auto unit = source.unit();
+  const auto unit = source.unit(selector);
   const Batches batches(records);
   const auto blamed = blamedFrames(dictionary);
   const bool withRunnable = isCompared(ThreadState::kRunnable, parameters);
@@ -197,11 +197,11 @@ std::vector<Measure> functionsIn(const Profile& profile, const Source& source,
     measures[i].batches = static_cast<std::uint32_t>(batches.size());
     measures[i].inside = largestFirst(inside[i], unit);
   }
-  if (thorough && batches.size() < kBatchesWanted / 2) {
+  if (thorough && unit.isSampledTime() && batches.size() < kBatchesWanted / 2) {
     addClusterVariances(source, selector, parameters, positions, side);
   }
-  if (profile.ticks() == 0 ||
-      (unit.isTime() ? profile.period().last == Second{} : unit.name != "samples")) {
+  if (profile.ticks() == 0 || (unit.isTime() ? profile.period().last == Second{}
+                                             : unit.measure.empty() && unit.name != "samples")) {
     guessTicks(side.profile, unit, measures);
   }
   addClosureMarks(side);

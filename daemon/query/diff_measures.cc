@@ -49,8 +49,8 @@ class TotalsSum {
 
  private:
   SideTotals totals_;
-  std::array<Duration, kStateNames.size()> states_{};
-  Duration lost_{};
+  std::array<Amount, kStateNames.size()> states_{};
+  Amount lost_{};
   Speed speed_;
   Period measured_;
 };
@@ -83,10 +83,15 @@ void addTotalsAndServices(const Profile& profile, const Unit& unit, SideAnswer& 
 
 SideAnswer measureSide(const Source& source, const Parameters& parameters, bool byRoute) {
   const auto selector = parseSelector(parameters);
+  const auto unit = source.unit(selector);
+  if (byRoute && !unit.measure.empty()) {
+    throw UsageError("--by route compares time: for another measure, choose a route with --route");
+  }
   const auto [profile, partial] = aggregateOverTime(
-      source, selector, {.contexts = true, .hosts = false, .speeds = true}, kBatchesWanted);
-  SideAnswer side{{partial, explainCoarseEdges(source, selector)}, {}, source.unit().name};
-  addTotalsAndServices(profile, source.unit(), side);
+      source, selector, {.contexts = true, .hosts = false, .speeds = unit.isSampledTime()},
+      kBatchesWanted);
+  SideAnswer side{{partial, explainCoarseEdges(source, selector)}, {}, unit.name};
+  addTotalsAndServices(profile, unit, side);
   if (selector.since != Second::min()) {
     side.totals.since = toUnixTime(selector.since);
   }
@@ -137,7 +142,7 @@ Profile comparedStacks(const Source& source, const Parameters& parameters, const
   }
   const bool withRunnable = isCompared(ThreadState::kRunnable, parameters);
   std::erase_if(samples, [&](const Sample& sample) {
-    return sample.weight == Duration{} || (sample.state == ThreadState::kRunnable && !withRunnable);
+    return sample.weight == Amount{} || (sample.state == ThreadState::kRunnable && !withRunnable);
   });
   return profile;
 }

@@ -15,7 +15,7 @@ Profile comparedStacks(const Source& source, const Parameters& parameters, const
 
 // The steps of measureSide. The first takes a profile with contexts and batches of time, and the
 // second a side that has its totals and services.
-std::vector<Measure> measureRoutes(const Profile& profile, const Parameters& parameters);
+std::vector<RowSums> measureRoutes(const Profile& profile, const Parameters& parameters);
 void measureFunctions(const Source& source, const Parameters& parameters, SideAnswer& side);
 
 // Waiting for a core is the machine's doing and not the code's, so it counts only on request.

@@ -9,7 +9,7 @@
 namespace hotframe {
 namespace {
 
-using Measures = std::vector<const Measure*>;
+using Measures = std::vector<const RowSums*>;
 // By first line in the base, how far a file's named functions have moved.
 using Shifts = std::map<std::uint32_t, std::int64_t>;
 
@@ -21,12 +21,12 @@ std::string withoutPlace(const std::string& name) {
 
 std::string lastPartOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-std::int64_t shiftOf(const Measure& base, const Measure& next) {
+std::int64_t shiftOf(const RowSums& base, const RowSums& next) {
   return std::int64_t{next.line} - base.line;
 }
 
 // Above zero if they are likelier the same closure than two.
-double likeness(const Measure& base, const Measure& next, const Shifts& shifts) {
+double likeness(const RowSums& base, const RowSums& next, const Shifts& shifts) {
   if (withoutPlace(base.name) != withoutPlace(next.name)) {
     return -1;
   }
@@ -54,7 +54,7 @@ bool areInPlace(const Measures& base, const Measures& next) {
   for (const auto* measure : base) {
     lines.insert(measure->line);
   }
-  const std::size_t same = std::count_if(next.begin(), next.end(), [&](const Measure* measure) {
+  const std::size_t same = std::count_if(next.begin(), next.end(), [&](const RowSums* measure) {
     return lines.contains(measure->line);
   });
   return same >= 3 && 3 * same >= 2 * std::min(base.size(), next.size());
@@ -62,7 +62,7 @@ bool areInPlace(const Measures& base, const Measures& next) {
 
 class Pairing {
  public:
-  Pairing(const std::vector<Measure>& base, const std::vector<Measure>& next) {
+  Pairing(const std::vector<RowSums>& base, const std::vector<RowSums>& next) {
     for (const auto& measure : base) {
       left_[0].push_back(&measure);
     }
@@ -73,21 +73,21 @@ class Pairing {
 
   std::vector<MeasurePair> run() {
     using Key = std::optional<std::tuple<std::string, std::string>>;
-    const auto named = [](const Measure& m, const std::string& file) {
+    const auto named = [](const RowSums& m, const std::string& file) {
       return isNamedByLine(m.name) ? Key() : Key({m.name, file});
     };
-    pairUnique([&](const Measure& m, int) { return named(m, m.file); });
+    pairUnique([&](const RowSums& m, int) { return named(m, m.file); });
     // Two checkouts may differ in their folder, and a function may have changed its file.
-    pairUnique([&](const Measure& m, int) { return named(m, lastPartOf(m.file)); });
-    pairUnique([&](const Measure& m, int) { return named(m, ""); });
-    pairUnique([&](const Measure& m, int) {
+    pairUnique([&](const RowSums& m, int) { return named(m, lastPartOf(m.file)); });
+    pairUnique([&](const RowSums& m, int) { return named(m, ""); });
+    pairUnique([&](const RowSums& m, int) {
       return m.name == m.file ? Key({"", lastPartOf(m.file)}) : Key();
     });
     noteMoves();
-    pairUnique([&](const Measure& m, int side) {
+    pairUnique([&](const RowSums& m, int side) {
       return m.name == m.file ? Key({"", newFileOf(m, side)}) : Key();
     });
-    for (auto& [file, closures] : grouped([&](const Measure&m, int side) {
+    for (auto& [file, closures] : grouped([&](const RowSums&m, int side) {
            return isNamedByLine(m.name) ? std::optional(newFileOf(m, side)) : std::nullopt;
          })) {
       if (shifts_[file].empty() && areInPlace(closures[0], closures[1])) {
@@ -95,7 +95,7 @@ class Pairing {
       }
       align(closures[0], closures[1], shifts_[file]);
     }
-    pairUnique([](const Measure& m, int) { return Key({m.name, m.file}); });
+    pairUnique([](const RowSums& m, int) { return Key({m.name, m.file}); });
 
     dropPaired();
     for (const auto* measure : left_[0]) {
@@ -108,21 +108,21 @@ class Pairing {
   }
 
  private:
-  void pair(const Measure* base, const Measure* next) {
+  void pair(const RowSums* base, const RowSums* next) {
     pairs_.push_back({base, next});
     paired_.insert({base, next});
   }
 
   void dropPaired() {
     for (auto& side : left_) {
-      std::erase_if(side, [&](const Measure* measure) { return paired_.contains(measure); });
+      std::erase_if(side, [&](const RowSums* measure) { return paired_.contains(measure); });
     }
     paired_.clear();
   }
 
   // The measures that are left, by key and side. Those without a key are passed over.
   template <typename KeyOf,
-            typename Key = typename std::invoke_result_t<KeyOf, const Measure&, int>::value_type>
+            typename Key = typename std::invoke_result_t<KeyOf, const RowSums&, int>::value_type>
   std::map<Key, std::array<Measures, 2>> grouped(KeyOf keyOf) {
     dropPaired();
     std::map<Key, std::array<Measures, 2>> groups;
@@ -155,7 +155,7 @@ class Pairing {
     }
   }
 
-  std::string newFileOf(const Measure& measure, int side) const {
+  std::string newFileOf(const RowSums& measure, int side) const {
     const auto found = side == 0 ? renamed_.find(measure.file) : renamed_.end();
     return found == renamed_.end() ? measure.file : found->second;
   }
@@ -170,7 +170,7 @@ class Pairing {
     }
     cellsLeft_ -= cells;
     for (auto* side : {&base, &next}) {
-      std::sort(side->begin(), side->end(), [](const Measure* a, const Measure* b) {
+      std::sort(side->begin(), side->end(), [](const RowSums* a, const RowSums* b) {
         return std::tie(a->line, a->name) < std::tie(b->line, b->name);
       });
     }
@@ -194,7 +194,7 @@ class Pairing {
   }
 
   std::array<Measures, 2> left_;
-  std::set<const Measure*> paired_;  // and still in left_
+  std::set<const RowSums*> paired_;  // and still in left_
   std::vector<MeasurePair> pairs_;
   std::map<std::string, std::string> renamed_;
   std::map<std::string, Shifts> shifts_;  // by new file
@@ -204,8 +204,8 @@ class Pairing {
 
 }  // namespace
 
-std::vector<MeasurePair> pairMeasures(const std::vector<Measure>& base,
-                                      const std::vector<Measure>& next) {
+std::vector<MeasurePair> pairMeasures(const std::vector<RowSums>& base,
+                                      const std::vector<RowSums>& next) {
   return Pairing(base, next).run();
 }
 

@@ -7,13 +7,13 @@ namespace hotframe {
 
 // One of the two is null for what only one side has.
 struct MeasurePair {
-  const Measure* base = nullptr;
-  const Measure* next = nullptr;
+  const RowSums* base = nullptr;
+  const RowSums* next = nullptr;
 };
 
 // Every measure is in exactly one pair. Services are not looked at.
-std::vector<MeasurePair> pairMeasures(const std::vector<Measure>& base,
-                                      const std::vector<Measure>& next);
+std::vector<MeasurePair> pairMeasures(const std::vector<RowSums>& base,
+                                      const std::vector<RowSums>& next);
 
 // A closure, or a method of an anonymous class.
 bool isNamedByLine(std::string_view name);

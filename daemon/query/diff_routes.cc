@@ -13,7 +13,7 @@ struct RouteSums {
   std::vector<double> requests;  // by batch
   std::vector<double> amounts;
   std::vector<Speed> speeds;
-  Measure measure;
+  RowSums measure;
 };
 
 // What the machine's changes of pace add to a batch is known, so it is not noise.
@@ -32,7 +32,7 @@ void evenOutSpeeds(RouteSums& route, const Batches& batches) {
 
 }  // namespace
 
-std::vector<Measure> measureRoutes(const Profile& profile, const Parameters& parameters) {
+std::vector<RowSums> measureRoutes(const Profile& profile, const Parameters& parameters) {
   const auto& dictionary = profile.dictionary;
   const auto& records = profile.records;
   const Batches batches(records);
@@ -57,7 +57,7 @@ std::vector<Measure> measureRoutes(const Profile& profile, const Parameters& par
     const bool compared = isCompared(sample.state, parameters);
     addState(route.sampled, sample.state, sample.weight);
     if (exact != compared) {
-      route.amounts[batches.of(sample.time)] += (exact ? -1 : 1) * toSeconds(sample.weight);
+      route.amounts[batches.of(sample.time)] += (exact ? -1 : 1) * toSeconds(sample.weight.time());
       addTo(route.measure.ticks, exact ? 0 : sample.ticks);
     }
   }
@@ -68,7 +68,7 @@ std::vector<Measure> measureRoutes(const Profile& profile, const Parameters& par
     }
   }
 
-  std::vector<Measure> measures;
+  std::vector<RowSums> measures;
   for (auto& [key, route] : routes) {
     const auto& stats = route.stats;
     if (stats.count == 0) {

@@ -50,7 +50,9 @@ const ExportFormat& exportFormatOf(const Parameters& parameters) {
 
 }  // namespace
 
-std::vector<std::string_view> exportParameters() { return selectorAnd({"format", "request"}); }
+std::vector<std::string_view> exportParameters() {
+  return selectorAnd({"measure", "format", "request"});
+}
 
 bool isBinaryExport(const Parameters& parameters) {
   return exportFormatOf(parameters).contentType == kBinaryExport;
@@ -62,6 +64,9 @@ Download download(const Source& source, const Parameters& parameters) {
   const auto request = parameters.get("request");
   if (request && (selector.service || selector.choosesWithinServices())) {
     throw UsageError("--request names one request: leave out --service, --route and --label");
+  }
+  if (request && selector.measureName() != kTimeMeasure) {
+    throw UsageError("--request: a request's timeline has only time, so leave out --measure");
   }
   const auto [excerpt, partial, note] = request ? excerptOfRequest(source, *request, selector)
                                                 : excerptOfRange(source, selector, format.detail);
@@ -78,7 +83,7 @@ ExportAnswer exportProfile(const Source& source, const Parameters& parameters) {
 
 Scrape planScrape(Parameters parameters, Second now, std::chrono::seconds lag) {
   constexpr std::uint64_t kLongest = 300;
-  auto known = selectorAnd({"seconds"});
+  auto known = selectorAnd({"measure", "seconds"});
   std::erase_if(known, [](std::string_view name) { return name == "since" || name == "until"; });
   for (const auto& entry : parameters.entries()) {
     if (std::find(known.begin(), known.end(), entry.first) == known.end()) {
@@ -100,7 +105,7 @@ Scrape planScrape(Parameters parameters, Second now, std::chrono::seconds lag) {
   parameters.add("format", "pprof");
   parameters.add("since", std::to_string(since.count()));
   parameters.add("until", std::to_string((since + wait).count()));
-  if (!parameters.has("time")) {
+  if (!parameters.has("time") && !parameters.has("measure")) {
     parameters.add("time", "cpu");
   }
   return {wait, std::move(parameters)};

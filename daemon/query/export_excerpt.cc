@@ -23,7 +23,7 @@ std::optional<StackId> addMarkerStack(Dictionary& dictionary, const char* name,
 }
 
 void showLosses(Profile& profile, const Selector& selector) {
-  if (profile.lostTime() > Duration{}) {
+  if (profile.lost() > Amount{}) {
     if (const auto stack = addMarkerStack(profile.dictionary, kLostFrame, selector)) {
       for (const auto& loss : profile.records.losses) {
         profile.records.samples.push_back(
@@ -35,7 +35,8 @@ void showLosses(Profile& profile, const Selector& selector) {
 }
 
 std::string titleOf(const Excerpt& excerpt, const Selector& selector, const std::string& subject) {
-  auto title = (excerpt.unit.isTime() ? excerpt.measure() + " time" : excerpt.measure()) + subject;
+  auto title =
+      (excerpt.unit.isSampledTime() ? excerpt.measure() + " time" : excerpt.measure()) + subject;
   const auto add = [&](const char* name, std::string_view value) {
     title += fmt::format(", {} {}", name, printable(value));
   };
@@ -135,13 +136,14 @@ GatheredExcerpt excerptOfRange(const Source& source, const Selector& selector,
     }
   }
   showLosses(selection.profile, selector);
-  if (detail.timelineSamples > 0 && small) {
+  const auto unit = source.unit(selector);
+  if (detail.timelineSamples > 0 && small && unit.isSampledTime()) {
     addKeptRequests(source, selector, all.profile.sampledTime(), selection);
   }
 
   // Another tool's file has one time for all its samples, or none.
   const bool lasts = until - since > std::chrono::seconds(1) || selector.until == until;
-  Excerpt excerpt{std::move(selection.profile),       source.unit(), selector.state, "", since,
+  Excerpt excerpt{std::move(selection.profile),       unit,         selector.state, "", since,
                   lasts ? until - since : Duration{}, grouping.step};
   const auto when = lasts ? fmt::format(" from {} to {}", formatTime(since), formatTime(until))
                           : " at " + formatTime(since);
@@ -194,7 +196,7 @@ GatheredExcerpt excerptOfRequest(const Source& source, const std::string& id,
   const auto* why = filters.choosesAmongSamples() ? "nothing in this request matches the filters"
                                                   : "no tick fell inside this request";
   const auto* note = records.samples.empty() ? why : "";
-  Excerpt excerpt{{},           source.unit(),          selector.state, "", request.start,
+  Excerpt excerpt{{},           source.unit(selector),  selector.state, "", request.start,
                   request.wall, std::chrono::seconds(1)};
   excerpt.profile = std::move(profile);
   excerpt.title = titleOf(excerpt, filters, subject);

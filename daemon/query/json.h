@@ -21,12 +21,41 @@ inline constexpr bool kIs = false;
 template <typename... Arguments, template <typename...> typename Template>
 inline constexpr bool kIs<Template<Arguments...>, Template> = true;
 
+// Members are declared as if amounts were seconds. In an answer about bytes or counts they have
+// that suffix instead.
+inline std::string nameInUnit(std::string name, std::string_view unit) {
+  const bool isAlwaysTime = name == "step_seconds" || name == "p50_seconds" ||
+                            name == "p95_seconds" || name == "p99_seconds";
+  if (unit == "seconds" || isAlwaysTime) {
+    return name;
+  }
+  for (const std::string_view time : {"_seconds", "_ms_"}) {
+    if (const auto at = name.find(time); at != std::string::npos) {
+      name.replace(at + 1, time == "_ms_" ? 2 : 7, unit == "bytes" ? "bytes" : "count");
+    }
+  }
+  return name;
+}
+
+template <typename T>
+std::string unitOf(const T& answer) {
+  if constexpr (requires { answer.unit; }) {
+    return answer.unit;
+  }
+  return "seconds";
+}
+
 // Appends to a text. A tree of Json values would cost many times more for a million numbers.
 struct JsonWriter {
   std::string& text;
+  std::string unit = "seconds";
 
   // Adds a member to the object that is open.
-  JsonWriter& operator()(std::string_view name, auto& value) {
+  JsonWriter& operator()(const char* name, auto& value) {
+    return add(nameInUnit(name, unit), value);
+  }
+
+  JsonWriter& add(std::string_view name, auto& value) {
     separate();
     writeText(name);
     text += ':';
@@ -60,7 +89,7 @@ struct JsonWriter {
       text += '{';
       if constexpr (kIs<T, std::map>) {
         for (auto& [key, element] : value) {
-          (*this)(key, element);
+          add(key, element);
         }
       } else {
         members(value, *this);
@@ -82,16 +111,18 @@ struct JsonWriter {
 
 struct JsonReader {
   const Json& object;
+  const std::string& unit;
 
   JsonReader& operator()(const char* name, auto& value) {
-    if (const auto found = object.find(name); found != object.end() && !found->is_null()) {
+    if (const auto found = object.find(nameInUnit(name, unit));
+        found != object.end() && !found->is_null()) {
       read(*found, value);
     }
     return *this;
   }
 
   template <typename T>
-  static void read(const Json& json, T& value) {
+  void read(const Json& json, T& value) const {
     if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
       json.get_to(value);
     } else if constexpr (kIs<T, std::optional>) {
@@ -105,7 +136,7 @@ struct JsonReader {
         read(entry.value(), value[entry.key()]);
       }
     } else {
-      JsonReader reader{json};
+      JsonReader reader{json, unit};
       members(value, reader);
     }
   }
@@ -114,7 +145,7 @@ struct JsonReader {
 template <typename T>
 std::string toJson(T answer) {
   std::string text = "{";
-  JsonWriter writer{text};
+  JsonWriter writer{text, unitOf(answer)};
   writer("schema_version", kSchemaVersion)("partial", answer.partial)("note", answer.note);
   members(answer, writer);
   text += "}\n";
@@ -128,8 +159,8 @@ T fromJson(const std::string& json) {
     throw std::runtime_error("the server's answer is not JSON: is --server a hotframed?");
   }
   T answer;
-  JsonReader{parsed}("partial", answer.partial)("note", answer.note);
-  JsonReader::read(parsed, answer);
+  const auto unit = parsed.value("unit", "seconds");
+  JsonReader{parsed, unit}("partial", answer.partial)("note", answer.note).read(parsed, answer);
   return answer;
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 struct LineWeights {
   std::uint32_t row = 0;
-  Duration self{};
+  Amount self{};
   WeightsByName opcodes;
   WeightsByName inside;
   std::map<std::pair<std::string_view, std::string_view>, std::uint32_t> rowsOfCalls;
@@ -38,7 +38,7 @@ std::set<std::string> releasesIn(const Source& source, const Selector& selector)
                                       {.contexts = true, .hosts = false, .histograms = false});
   std::set<std::string> releases;
   for (const auto& sample : found.profile.records.samples) {
-    releases.emplace(found.profile.dictionary.contexts[sample.context].label("release"));
+    releases.emplace(found.profile.dictionary.contexts[sample.context].release());
   }
   return releases;
 }
@@ -56,7 +56,7 @@ std::map<FunctionVersion, Period> versionsIn(const Profile& profile,
   std::map<FunctionVersion, Period> periods;
   for (const auto& sample : profile.records.samples) {
     if (const auto function = functionIn[indexOf(sample.stack)]; function != FunctionId{}) {
-      periods[{dictionary.contexts[sample.context].label("release"),
+      periods[{dictionary.contexts[sample.context].release(),
                dictionary.functions[function].firstLine}]
           .include(sample.time);
     }
@@ -81,7 +81,7 @@ void keepNewestVersion(Profile& profile, const Unit& unit, std::vector<bool>& is
     return;
   }
   std::erase_if(profile.records.samples, [&](const Sample& sample) {
-    return dictionary.contexts[sample.context].label("release") != newest.release;
+    return dictionary.contexts[sample.context].release() != newest.release;
   });
   answer.function.line = newest.firstLine;
   for (std::uint32_t i = 1; i < isChosen.size(); ++i) {
@@ -118,7 +118,7 @@ std::vector<LineRow> rowsOfLines(const Profile& profile, const Unit& unit,
   std::uint32_t rowCount = 1;
   const auto inclusive = inclusiveWeights(profile);
   for (std::uint32_t i = 1; i < lineOf.size(); ++i) {
-    if (inclusive[i] == Duration{}) {
+    if (inclusive[i] == Amount{}) {
       continue;  // of a release that is left out
     }
     const auto& frame = dictionary.stacks[StackId{i}];
@@ -188,9 +188,9 @@ LinesAnswer lines(const Source& source, const Parameters& parameters) {
   answer.partial = answer.partial || partial;
   auto isChosen = chosen->in(profile.dictionary);
   if (mayHaveMoved) {
-    keepNewestVersion(profile, source.unit(), isChosen, answer);
+    keepNewestVersion(profile, source.unit(chosen->selector), isChosen, answer);
   }
-  answer.rows = rowsOfLines(profile, source.unit(), isChosen);
+  answer.rows = rowsOfLines(profile, source.unit(chosen->selector), isChosen);
   if (answer.rows.size() == 1 && answer.rows.front().line == 0) {
     answer.rows.clear();
     answer.note = fmt::format(

@@ -13,7 +13,7 @@ std::string explainOverflow(const Source& source, const Selector& selector) {
   std::vector<std::string> keys;
   for (const auto& label : selector.labels) {
     // The daemon's own labels always have room.
-    if (label.first == "host" || label.first == "uid") {
+    if (isDaemonsLabel(label.first)) {
       wider.labels.push_back(label);
     } else {
       keys.push_back(label.first);
@@ -52,7 +52,7 @@ std::string explainOverflow(const Source& source, const Selector& selector) {
   Duration time{};
   std::uint64_t requests = 0;
   for (const auto& sample : found.profile.records.samples) {
-    addTo(time, mayMatch(sample.context) ? sample.weight : Duration{});
+    addTo(time, mayMatch(sample.context) ? sample.weight.time() : Duration{});
   }
   for (const auto& total : found.profile.records.requestTotals) {
     addTo(requests, mayMatch(total.context) ? total.stats.count : 0);

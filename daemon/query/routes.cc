@@ -50,7 +50,7 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
     const auto matching = source.aggregate(selector, {.contexts = true, .hosts = false}).profile;
     anyMatches = !matching.records.samples.empty();
     for (const auto& sample : matching.records.samples) {
-      addTo(routeOf(routes, matching, sample.context).matching, sample.weight);
+      addTo(routeOf(routes, matching, sample.context).matching, sample.weight.time());
     }
   }
 

@@ -70,7 +70,8 @@ Selector parseSelector(const Parameters& parameters) {
                     parameters.pairs("label"),
                     std::nullopt,
                     parameters.parse("focus", pattern),
-                    parameters.parse("ignore", pattern)};
+                    parameters.parse("ignore", pattern),
+                    parameters.get("measure").value_or("")};
   const auto state = parameters.choice("time", {"cpu", "blocked", "runnable", "wall"});
   if (state && *state < kStateNames.size()) {
     selector.state = static_cast<ThreadState>(*state);
@@ -96,8 +97,11 @@ std::string explainNoSamples(const Source& source, const Selector& selector) {
     return "there are no samples at all: PHP sends them once it has hotframe.so loaded and "
            "PERF_INTERVAL set, and runs for longer than that interval";
   }
-  const auto inRange =
-      source.aggregate({selector.since, selector.until}, {.contexts = true, .histograms = false});
+  const auto inRange = source.aggregate(
+      {.since = selector.since,
+       .until = selector.until,
+       .measure = source.unit(selector).measure.empty() ? selector.measure : std::nullopt},
+      {.contexts = true, .histograms = false});
   const auto& known = inRange.profile.dictionary.contexts;
   std::vector<const Context*> contexts;
   for (std::uint32_t i = 1; i < known.size(); ++i) {
@@ -120,6 +124,10 @@ std::string explainNoSamples(const Source& source, const Selector& selector) {
                     [&](const Context& c) { return c.label(label.first); });
     }
   }
+  if (const auto measure = source.unit(selector).measure; note.empty() && !measure.empty()) {
+    note = narrow(contexts, "measure", measure,
+                  [](const Context& c) -> std::string_view { return c.measure.name; });
+  }
   if (!note.empty()) {
     return joinNotes(period.last == Second{} ? note : note + "; " + times,
                      explainOverflow(source, selector));
@@ -129,7 +137,7 @@ std::string explainNoSamples(const Source& source, const Selector& selector) {
   }
   const auto all = source.aggregate(selector.withAllSamples(), {}).profile;
   if (all.records.samples.empty()) {
-    return all.lostTime() > Duration{}
+    return all.lost() > Amount{}
                ? "all the time was lost: \"hotframe status\" gives the causes"
                : "no tick fell inside these requests: run more, or shorten the interval";
   }
@@ -175,7 +183,7 @@ StateSeconds splitWallTime(const RequestStats& stats, const StateSeconds& sample
   return {toSeconds(cpu), waiting - runnable, runnable};
 }
 
-void addState(StateSeconds& sum, ThreadState state, Duration weight, const Unit& unit) {
+void addState(StateSeconds& sum, ThreadState state, Amount weight, const Unit& unit) {
   const std::array parts{&sum.cpu, &sum.blocked, &sum.runnable};
   *parts.at(indexOf(state)) += unit.amount(weight);
 }

@@ -32,7 +32,7 @@ inline constexpr const char* kNoRequestEnded =
 // Wall and CPU time are exact. Only samples can tell how the rest divides.
 StateSeconds splitWallTime(const RequestStats& stats, const StateSeconds& sampled);
 
-void addState(StateSeconds& sum, ThreadState state, Duration weight, const Unit& unit = {});
+void addState(StateSeconds& sum, ThreadState state, Amount weight, const Unit& unit = {});
 
 // Kept requests, without the timelines of scripts and threads that are stored as if they were some.
 Selection findRealRequests(const Source& source, RequestSearch search);

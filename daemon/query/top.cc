@@ -1,7 +1,6 @@
 // Self and total time by function, line, opcode, file, class or part of the engine, and time by
 // host, route, service or label.
 #include <absl/container/flat_hash_map.h>
-#include <absl/strings/match.h>
 
 #include "daemon/profile/engine_part.h"
 #include "daemon/query/queries.h"
@@ -12,46 +11,27 @@
 namespace hotframe {
 namespace {
 
-// Those from kHost on are attributes: they come from a sample's context, and not from its stack.
-enum class By {
-  kFunction,
-  kLine,
-  kOpcode,
-  kFile,
-  kClass,
-  kEngine,
-  kHost,
-  kRoute,
-  kService,
-  kLabel
-};
-const std::vector<std::string_view> kByNames{"function", "line", "opcode", "file",    "class",
-                                             "engine",   "host", "route",  "service", "label:KEY"};
-const std::string kLabelPrefix = "label:";
+enum class By { kFunction, kLine, kOpcode, kFile, kClass, kEngine, kAttribute };
 
 struct RowKind {
-  By by{};
-  std::string name;  // of a label, its key
-
-  bool isAttribute() const { return by >= By::kHost; }
-  std::string_view valueIn(const Context& context) const {
-    if (by == By::kRoute) {
-      return context.route;
-    }
-    return by == By::kService ? std::string_view(context.service) : context.label(name);
-  }
+  By by = By::kAttribute;
+  std::string name;
+  Attribute attribute;
 };
 
 RowKind parseRowKind(const Parameters& parameters) {
-  if (const auto text = parameters.get("by").value_or("");
-      absl::StartsWithIgnoreCase(text, kLabelPrefix)) {
-    if (text.size() == kLabelPrefix.size()) {
+  const std::vector<std::string_view> names{"function", "line", "opcode", "file",    "class",
+                                            "engine",   "host", "route",  "service", "label:KEY"};
+  const auto text = parameters.get("by").value_or("");
+  if (const auto attribute = Attribute::named(text)) {
+    if (attribute->key.empty()) {
       throw UsageError("--by: give the label's key too, as in label:release");
     }
-    return {By::kLabel, text.substr(kLabelPrefix.size())};
+    const bool isLabel = text.size() > attribute->key.size();
+    return {By::kAttribute, (isLabel ? "label:" : "") + attribute->key, *attribute};
   }
-  const auto position = parameters.choice("by", kByNames).value_or(0);
-  return {static_cast<By>(position), std::string(kByNames[position])};
+  const auto position = parameters.choice("by", names).value_or(0);
+  return {static_cast<By>(position), std::string(names[position])};
 }
 
 // A row's name, file and line.
@@ -60,11 +40,11 @@ using RowKey = std::tuple<std::string_view, std::string_view, std::uint32_t>;
 struct Row {
   RowKey key;
   std::uint32_t firstLine = 0;
-  Duration self{};
-  Duration total{};
+  Amount self{};
+  Amount total{};
   // Of an attribute's value: its requests, and the time inside them.
   std::uint64_t requests = 0;
-  std::optional<Duration> inRequests;
+  std::optional<Amount> inRequests;
   WeightsByName opcodes;
   WeightsByName inside;
 };
@@ -202,22 +182,23 @@ std::vector<Row> rowsOfEngineParts(const Profile& profile) {
 }
 
 // `unset` names the row of the samples that lack the attribute, and has to outlive the rows.
-std::vector<Row> rowsOfValues(const Profile& profile, const RowKind& kind, std::string_view unset) {
+std::vector<Row> rowsOfValues(const Profile& profile, const Attribute& attribute,
+                              std::string_view unset) {
   Rows rows;
   const auto rowOf = [&](ContextId context) -> Row& {
-    const auto value = kind.valueIn(profile.dictionary.contexts[context]);
+    const auto value = attribute.valueIn(profile.dictionary.contexts[context]);
     return rows.named(value.empty() ? unset : value);
   };
   for (const auto& sample : profile.records.samples) {
     auto& row = addSample(rowOf(sample.context), sample);
     const bool isInRequest = !profile.dictionary.contexts[sample.context].route.empty();
-    row.inRequests = row.inRequests.value_or(Duration{});
-    addTo(*row.inRequests, isInRequest ? sample.weight : Duration{});
+    row.inRequests = row.inRequests.value_or(Amount{});
+    addTo(*row.inRequests, isInRequest ? sample.weight : Amount{});
   }
   for (const auto& total : profile.records.requestTotals) {
     addTo(rowOf(total.context).requests, total.stats.count);
   }
-  std::erase_if(rows.all(), [](const Row& row) { return row.self == Duration{}; });
+  std::erase_if(rows.all(), [](const Row& row) { return row.self == Amount{}; });
   return std::move(rows.all());
 }
 
@@ -244,8 +225,9 @@ TopRow presentRow(const Row& row, std::uint64_t requests, const Unit& unit) {
              .totalSeconds = unit.amount(row.total),
              .inside = largestFirst(row.inside, unit)};
   if (requests > 0) {
-    const auto msPerRequest = [&](Duration time) {
-      return unit.amount(row.inRequests.value_or(time)) * 1e3 / static_cast<double>(requests);
+    const auto msPerRequest = [&](Amount time) {
+      return unit.amount(row.inRequests.value_or(time)) * (unit.isTime() ? 1e3 : 1) /
+             static_cast<double>(requests);
     };
     out.selfMsPerRequest = msPerRequest(row.self);
     out.totalMsPerRequest = msPerRequest(row.total);
@@ -259,24 +241,25 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   auto selector = parseSelector(parameters);
   const auto kind = parseRowKind(parameters);
   const auto by = kind.by;
+  const bool byAttribute = by == By::kAttribute;
   const bool byTotal = parameters.choice("sort", {"self", "total"}) == 1U;
   const auto limit = parseLimit(parameters);
   if (by == By::kEngine && !parameters.has("time")) {
     selector.state = ThreadState::kCpu;
   }
-  const Grouping grouping{.stacks = !kind.isAttribute(),
-                          .contexts = kind.isAttribute(),
-                          .hosts = !kind.isAttribute() || kind.name == "host",
+  const Grouping grouping{.stacks = !byAttribute,
+                          .contexts = byAttribute,
+                          .hosts = !byAttribute || kind.attribute.isHost(),
                           .histograms = false};
   const auto found = by == By::kFunction ? source.functionTimes(selector)
                                          : FunctionTimes{source.aggregate(selector, grouping)};
   const auto& profile = found.profile;
-  const auto unit = source.unit();
+  const auto unit = source.unit(selector);
 
   TopAnswer answer{{found.partial},
-                   by == By::kLabel ? kLabelPrefix + kind.name : kind.name,
-                   unit.amount(profile.sampledTime()),
-                   unit.amount(profile.lostTime()),
+                   kind.name,
+                   unit.amount(profile.sampled()),
+                   unit.amount(profile.lost()),
                    profile.ticks()};
   answer.unit = unit.name;
   for (const auto& sample : profile.records.samples) {
@@ -286,8 +269,9 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
     addTo(answer.requests, total.stats.count);
   }
 
-  const auto unset = "[no " + kind.name + "]";
-  const auto rows = kind.isAttribute() ? rowsOfValues(profile, kind, unset) : rowsOfCode(by, found);
+  const auto unset = "[no " + kind.attribute.key + "]";
+  const auto rows =
+      byAttribute ? rowsOfValues(profile, kind.attribute, unset) : rowsOfCode(by, found);
   std::vector<const Row*> sorted;
   sorted.reserve(rows.size());
   for (const auto& row : rows) {
@@ -303,7 +287,7 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   sorted.resize(shown);
   answer.rowCount = rows.size();
   for (const auto* row : sorted) {
-    const auto requests = kind.isAttribute() ? row->requests : selector.route ? answer.requests : 0;
+    const auto requests = byAttribute ? row->requests : selector.route ? answer.requests : 0;
     answer.rows.push_back(presentRow(*row, requests, unit));
   }
 

@@ -17,8 +17,8 @@ constexpr std::size_t kMostTreeRows = 100'000;
 TreeAnswer tree(const Source& source, const Parameters& parameters) {
   const double least = parameters.parse("min", parseShare).value_or(0.01);
   const auto deepest = parameters.parse("depth", parseCount).value_or(0);
-  const auto unit = source.unit();
   const auto selector = parseSelector(parameters);
+  const auto unit = source.unit(selector);
   TreeAnswer answer;
   const auto chosen =
       parameters.has("function") ? chooseFunction(source, parameters, answer) : std::nullopt;
@@ -34,7 +34,7 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
   answer.partial = answer.partial || partial;
   answer.unit = unit.name;
   if (!chosen) {
-    answer.profileSeconds = answer.function.totalSeconds = unit.amount(profile.sampledTime());
+    answer.profileSeconds = answer.function.totalSeconds = unit.amount(profile.sampled());
     answer.note = profile.records.samples.empty() ? explainNoSamples(source, selector)
                                                   : caveatsOf(source, selector);
   }
@@ -47,7 +47,7 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
   std::vector<std::uint32_t> calleeCounts(nodes.size());
   for (std::uint32_t i = 1; i < nodes.size(); ++i) {
     ++calleeCounts[nodes[i].parent];
-    if (toSeconds(nodes[i].total) >= least * toSeconds(whole)) {
+    if (unit.amount(nodes[i].total) >= least * unit.amount(whole)) {
       byCaller.push_back(i);
     }
   }

@@ -21,14 +21,14 @@ std::chrono::seconds activityStep(std::chrono::seconds length, std::chrono::seco
   return std::chrono::ceil<std::chrono::days>(least);
 }
 
-void addActivityLosses(const Profile& profile, ActivityAnswer& answer) {
+void addActivityLosses(const Profile& profile, const Unit& unit, ActivityAnswer& answer) {
   std::map<std::string_view, LossRow> causes;
   for (const auto& loss : profile.records.losses) {
     const auto& info = describe(loss.cause);
     auto& row = causes[info.name];
     row.cause = info.name;
     row.meaning = info.meaning;
-    row.seconds += toSeconds(loss.weight);
+    row.seconds += unit.amount(loss.weight);
     addTo(row.requests, loss.requests);
   }
   for (auto& [name, row] : causes) {
@@ -41,7 +41,7 @@ void addActivityLosses(const Profile& profile, ActivityAnswer& answer) {
 ActivityAnswer activity(const Source& source, const Parameters& parameters) {
   using namespace std::chrono_literals;
   const auto asked = parseSelector(parameters);
-  const auto unit = source.unit();
+  const auto unit = source.unit(asked);
   ActivityAnswer answer{{}, unit.name};
 
   // Only as far as there is data, so that a young daemon's chart is not a sliver.
@@ -72,12 +72,12 @@ ActivityAnswer activity(const Source& source, const Parameters& parameters) {
     (*byState.at(indexOf(sample.state)))[stepOf(sample.time)] += unit.amount(sample.weight);
   }
   for (const auto& loss : profile.records.losses) {
-    steps.lost[stepOf(loss.time)] += toSeconds(loss.weight);
+    steps.lost[stepOf(loss.time)] += unit.amount(loss.weight);
   }
   for (const auto& total : profile.records.requestTotals) {
     addTo(steps.requests[stepOf(total.time)], total.stats.count);
   }
-  addActivityLosses(profile, answer);
+  addActivityLosses(profile, unit, answer);
   if (profile.records.samples.empty()) {
     answer.note = explainNoSamples(source, asked);
   }

@@ -48,7 +48,7 @@ template std::string toJson(PageSetup);
 std::string toJson(FlameDiff answer) {
   auto text = std::move(answer.diff);
   text.erase(text.rfind('}'));
-  JsonWriter writer{text};
+  JsonWriter writer{text, answer.flames[0].unit};
   members(answer, writer);
   text += "}\n";
   return text;

@@ -7,7 +7,7 @@
 namespace hotframe {
 namespace {
 
-using ChoiceWeights = std::map<std::string_view, Duration>;
+using ChoiceWeights = std::map<std::string_view, Amount>;
 
 std::vector<Choice> heaviestChoicesFirst(const ChoiceWeights& weights, const Unit& unit) {
   std::vector<Choice> list;
@@ -29,7 +29,7 @@ ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
   const auto selection =
       source.aggregate({selector.since, selector.until}, {.contexts = true, .histograms = false});
   const auto& contexts = selection.profile.dictionary.contexts;
-  std::vector<Duration> weights(contexts.size());
+  std::vector<Amount> weights(contexts.size());
   for (const auto& sample : selection.profile.records.samples) {
     addTo(weights[indexOf(sample.context)], sample.weight);
   }
@@ -60,7 +60,7 @@ ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
     }
   }
 
-  const auto unit = source.unit();
+  const auto unit = source.unit(selector);
   ChoicesAnswer answer{{selection.partial},
                        heaviestChoicesFirst(services, unit),
                        heaviestChoicesFirst(routes, unit)};

@@ -25,7 +25,7 @@ class FlameBuilder {
         columns_(functions_.size()) {}
 
   // Returns the weight that 1 stands for in the answer.
-  Duration build(std::size_t limit) {
+  Amount build(std::size_t limit) {
     const auto& nodes = tree_.nodes;
     for (std::size_t i = 1; i < nodes.size(); ++i) {
       // Nearly always it divides the weight already, and a remainder costs far less.
@@ -36,8 +36,8 @@ class FlameBuilder {
     quantum_ = std::max<std::int64_t>(quantum_, 1);
     writeFunctions();
     // The root is a node, but no call.
-    writeCalls(limit == 0 ? Duration{} : tree_.heaviestOver(std::min(limit, nodes.size()) + 1));
-    return Duration(quantum_);
+    writeCalls(limit == 0 ? Amount{} : tree_.heaviestOver(std::min(limit, nodes.size()) + 1));
+    return Amount(quantum_);
   }
 
  private:
@@ -55,7 +55,7 @@ class FlameBuilder {
   // Their times include the calls that are too small to list.
   void writeFunctions() {
     const auto& nodes = tree_.nodes;
-    const auto add = [&](std::int64_t& sum, Duration weight) {
+    const auto add = [&](std::int64_t& sum, Amount weight) {
       sum += std::min(weight.count() / quantum_, std::numeric_limits<std::int64_t>::max() - sum);
     };
     const auto outermost = outermostNodes(
@@ -66,7 +66,7 @@ class FlameBuilder {
       auto& column = columns_[nodes[i].function];
       column = column ? *column : addColumn(function);
       add(answer_.functions.self[*column], nodes[i].self);
-      add(answer_.functions.total[*column], outermost[i] ? nodes[i].total : Duration{});
+      add(answer_.functions.total[*column], outermost[i] ? nodes[i].total : Amount{});
       // Another tool's file may have a function of that name already.
       if (identityOf(function) == identityOf(smallCalls_)) {
         smallColumn_ = column;
@@ -74,21 +74,21 @@ class FlameBuilder {
     }
   }
 
-  void write(std::uint32_t column, Duration self) {
+  void write(std::uint32_t column, Amount self) {
     answer_.calls.depth.push_back(static_cast<std::uint32_t>(smallCallees_.size() - 1));
     answer_.calls.function.push_back(column);
     answer_.calls.self.push_back(self.count() / quantum_);
   }
 
   void leaveCall() {
-    if (smallCallees_.back() > Duration{}) {
+    if (smallCallees_.back() > Amount{}) {
       smallColumn_ = smallColumn_ ? *smallColumn_ : addColumn(smallCalls_);
       write(*smallColumn_, smallCallees_.back());
     }
     smallCallees_.pop_back();
   }
 
-  void writeCalls(Duration tooSmall) {
+  void writeCalls(Amount tooSmall) {
     const auto& nodes = tree_.nodes;
     const auto enter = [&](std::uint32_t i) {
       const auto& call = nodes[i];
@@ -96,8 +96,8 @@ class FlameBuilder {
         addTo(smallCallees_.back(), call.total);
         return false;
       }
-      if (call.self > Duration{} ? call.generatedSelf > call.self / 2
-                                 : call.generated > call.total / 2) {
+      if (call.self > Amount{} ? call.generatedSelf > call.self / 2
+                               : call.generated > call.total / 2) {
         answer_.jitCalls.push_back(static_cast<std::uint32_t>(answer_.calls.depth.size()));
       }
       write(columns_[call.function].value_or(0), call.self);
@@ -120,14 +120,14 @@ class FlameBuilder {
   const Function smallCalls_{.name = "[small calls]", .kind = FunctionKind::kMarker};
   std::vector<std::optional<std::uint32_t>> columns_;  // by FunctionId
   std::optional<std::uint32_t> smallColumn_;
-  std::vector<Duration> smallCallees_;  // of each call that is open, from the root on
+  std::vector<Amount> smallCallees_;  // of each call that is open, from the root on
   std::int64_t quantum_ = 0;
 };
 
 FlameAnswer flameOfProfile(const Profile& profile, const Unit& unit, std::size_t limit) {
   FlameAnswer answer{{}, unit.name};
   answer.quantum = unit.amount(FlameBuilder(profile, answer).build(limit));
-  answer.lostSeconds = toSeconds(profile.lostTime());
+  answer.lostSeconds = unit.amount(profile.lost());
   answer.samples = profile.ticks();
   for (const auto& total : profile.records.requestTotals) {
     addTo(answer.requests, total.stats.count);
@@ -141,7 +141,7 @@ FlameAnswer flame(const Source& source, const Parameters& parameters) {
   const auto selector = parseSelector(parameters);
   const auto limit = parameters.parse("limit", parseCount).value_or(kFlameCallLimit);
   const auto selection = source.aggregate(selector, {.stacks = true});
-  auto answer = flameOfProfile(selection.profile, source.unit(), limit);
+  auto answer = flameOfProfile(selection.profile, source.unit(selector), limit);
   answer.partial = selection.partial;
   answer.note =
       answer.calls.depth.empty() ? explainNoSamples(source, selector) : caveatsOf(source, selector);
@@ -157,10 +157,11 @@ FlameDiff flameDiff(const Source& source, const Parameters& parameters) {
   FlameDiff answer{toJson(changes)};
   for (const int i : {0, 1}) {
     // A diff reads only the innermost frames, so the whole stacks are a question of their own.
-    const auto profile =
-        comparedStacks(source, sideParameters(parameters, sides[i]->selector), *sides[i]);
-    answer.flames[i] = flameOfProfile(profile, source.unit(), kFlameCallLimit / 2);
-    if (const auto whole = source.unit().amount(profile.sampledTime()); whole > 0) {
+    const auto asked = sideParameters(parameters, sides[i]->selector);
+    const auto unit = source.unit(parseSelector(asked));
+    const auto profile = comparedStacks(source, asked, *sides[i]);
+    answer.flames[i] = flameOfProfile(profile, unit, kFlameCallLimit / 2);
+    if (const auto whole = unit.amount(profile.sampled()); whole > 0) {
       answer.flames[i].quantum *= sides[i]->comparedSeconds / whole;
     }
   }

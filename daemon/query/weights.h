@@ -8,11 +8,11 @@
 
 namespace hotframe {
 
-using WeightsByName = std::map<std::string_view, Duration>;
+using WeightsByName = std::map<std::string_view, Amount>;
 
 // An empty key if there are none.
 template <typename Key>
-Key heaviest(const std::map<Key, Duration>& weights) {
+Key heaviest(const std::map<Key, Amount>& weights) {
   const auto found = std::max_element(weights.begin(), weights.end(),
                                       [](auto& a, auto& b) { return a.second < b.second; });
   return found == weights.end() ? Key{} : found->first;

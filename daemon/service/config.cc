@@ -77,8 +77,7 @@ void addLabel(Config& config, Text pair) {
   const auto equals = pair.find('=');
   require(equals != 0 && equals != std::string::npos, quote(pair) + " is not KEY=VALUE");
   const auto key = pair.substr(0, equals);
-  require(key != "host" && key != "uid",
-          "the daemon sets host and uid itself; rename the host with --host");
+  require(!isDaemonsLabel(key), "the daemon sets host and uid itself; rename the host with --host");
   config.labels[key] = pair.substr(equals + 1);
 }
 

@@ -32,7 +32,7 @@ std::vector<Label> ownLabels(const Config& config) {
   for (const auto& [key, value] : config.labels) {
     own.setLabel(key, value);
   }
-  own.setLabel("host", config.host);
+  own.setLabel(kHostLabel, config.host);
   return own.labels;
 }
 

@@ -75,9 +75,9 @@ class ColumnReader {
 };
 
 // Weights are written as ticks and what is left, which is mostly nothing.
-inline Duration weightOf(std::uint64_t ticks, std::uint64_t tick, std::uint64_t rest) {
-  const Duration weight(ticks * tick + rest);
-  requireSound(weight >= Duration{}, "a weight is out of range");
+inline Amount weightOf(std::uint64_t ticks, std::uint64_t tick, std::uint64_t rest) {
+  const Amount weight(ticks * tick + rest);
+  requireSound(weight >= Amount{}, "a weight is out of range");
   return weight;
 }
 

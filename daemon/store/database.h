@@ -16,7 +16,7 @@ namespace hotframe {
 
 // The latest versions of the two kinds of file. Each file has its own as its user_version.
 inline constexpr int kJournalVersion = 2;
-inline constexpr int kHourVersion = 2;
+inline constexpr int kHourVersion = 3;
 inline constexpr std::string_view kSetAsideSuffix = ".damaged";
 
 // A statement with values bound to its placeholders, in order. Text is bound as a BLOB.

@@ -46,8 +46,8 @@ class TreeSums {
       auto& [stack, caller, self, total] = visits.back();
       addTo(total, self);
       addTo(visits[caller].total, total);
-      if (const bool counts = outermost_[indexOf(stack)]; counts || self != Duration{}) {
-        sums.add(stacks_[stack].function, self, counts ? total : Duration{});
+      if (const bool counts = outermost_[indexOf(stack)]; counts || self != Amount{}) {
+        sums.add(stacks_[stack].function, self, counts ? total : Amount{});
       }
       places_[indexOf(stack)] = 0;
     }
@@ -57,8 +57,8 @@ class TreeSums {
   struct Visit {
     StackId stack{};
     std::uint32_t caller = 0;
-    Duration self{};
-    Duration total{};
+    Amount self{};
+    Amount total{};
   };
 
   const Stacks& stacks_;

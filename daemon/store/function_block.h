@@ -28,7 +28,7 @@ class FunctionSums {
  public:
   explicit FunctionSums(std::size_t functions) : sums_(functions) {}
 
-  void add(FunctionId function, Duration self, Duration total) {
+  void add(FunctionId function, Amount self, Amount total) {
     auto& sum = sums_[indexOf(function)];
     if (sum.function == FunctionId{}) {
       sum.function = function;

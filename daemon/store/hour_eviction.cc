@@ -33,13 +33,15 @@ class EvictedLosses {
     auto& brief = briefs_[id];
     if (brief == ContextId{}) {
       const auto& context = names.contexts[id];
-      const std::pair own(context.service, std::string(context.label("uid")));
+      const std::pair own(context.service, std::string(context.uid()));
       if (services_.size() < kNamedServices) {
         services_.insert(own);
       }
       const auto [service, uid] = services_.contains(own) ? own : decltype(own)("[other]", uid_);
-      brief = names_.intern(
-          Context{service, "", {{"host", std::string(context.label("host"))}, {"uid", uid}}});
+      auto kept = context.brief({kHostLabel});
+      kept.service = service;
+      kept.setLabel(kUidLabel, uid);
+      brief = names_.intern(kept);
     }
     return brief;
   }

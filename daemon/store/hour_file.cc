@@ -37,6 +37,18 @@ constexpr const char* kHourTables = R"(
     user BLOB PRIMARY KEY, name_bytes INTEGER NOT NULL, flooded INTEGER NOT NULL) WITHOUT ROWID;
 )";
 
+// A digest has the id of its stack block.
+constexpr const char* kMeasuresAndDigests = R"(
+  ALTER TABLE blocks ADD COLUMN measure BLOB NOT NULL DEFAULT x'74696d65';
+  CREATE TABLE digests (id INTEGER PRIMARY KEY, lines BLOB NOT NULL, crown BLOB NOT NULL);
+  CREATE TRIGGER digest_goes AFTER DELETE ON blocks BEGIN DELETE FROM digests WHERE id = old.id; END;
+)";
+
+// An hour is migrated when it is next written, so that a full disk keeps nothing from being read.
+bool isMigrated(const SQLite::Database& database) {
+  return scalar(database, "PRAGMA user_version") >= 3;
+}
+
 // A row takes about 100 bytes beside its blobs.
 constexpr const char* kHoldings = R"(
   SELECT user, total(bytes), max(flooded) FROM (
@@ -52,8 +64,10 @@ constexpr const char* kHoldings = R"(
 
 std::vector<std::string> hourSchema(Second hour) {
   // The first version that was released is 2.
-  return {"", fmt::format("{0} INSERT INTO state VALUES ({1}, 0, {1}, {1}, 0, 0);", kHourTables,
-                          hour.time_since_epoch().count())};
+  return {"",
+          fmt::format("{0} INSERT INTO state VALUES ({1}, 0, {1}, {1}, 0, 0);", kHourTables,
+                      hour.time_since_epoch().count()),
+          kMeasuresAndDigests};
 }
 
 Second HourState::edgeFrom(Second time) const {
@@ -66,9 +80,10 @@ Second HourState::edgeFrom(Second time) const {
 
 HourReader::HourReader(const SQLite::Database& database)
     : database_(database),
-      selectBlocks_(
+      selectBlocks_(fmt::format(
           "SELECT id, kind, resolution, start, first_second, last_second, service, host, "
-          "user FROM blocks WHERE "),
+          "user, {} AS measure FROM blocks WHERE ",
+          isMigrated(database) ? "measure" : "CAST('time' AS BLOB)")),
       children_(database, selectBlocks_ + "parent = ?"),
       content_(database, "SELECT content FROM contents WHERE id = ?") {}
 
@@ -146,7 +161,8 @@ std::vector<Block> HourReader::blocksOf(Sql& row) {
                       {row.second(4), row.second(5)},
                       row.bytes(6),
                       row.bytes(7),
-                      row.bytes(8)});
+                      row.bytes(8),
+                      row.bytes(9)});
     requireSound(blocks.back().resolution >= kSecond, "a block has no resolution");
   }
   return blocks;

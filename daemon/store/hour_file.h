@@ -1,9 +1,9 @@
 // The file of one hour's data: its names, its blocks and its kept requests.
 //
-// A block holds one kind of data about one service of one user. Segments become blocks of seconds,
-// those are rolled up into minutes, and those into hours. A block that has been rolled up stays for
-// a while as a child of the coarser one. So the blocks without a parent hold everything once, and
-// any of them can be replaced by its children.
+// A block holds one kind of data about one measure, service and user. Segments become blocks of
+// seconds, those are rolled up into minutes, and those into hours. A block that has been rolled up
+// stays for a while as a child of the coarser one. So the blocks without a parent hold everything
+// once, and any of them can be replaced by its children.
 #pragma once
 
 #include "daemon/profile/profile.h"
@@ -38,6 +38,7 @@ struct Block {
   std::string host;
   // The uid label, or one of owners.h. Empty for what is nobody's.
   std::string user;
+  std::string measure = kTimeMeasure;
 };
 
 // What one user has in an hour.

@@ -36,8 +36,8 @@ class HourFold {
       auto& place = places[{minute, record.context}];
       if (place.first == nullptr) {
         const auto& context = dictionary.contexts[record.context];
-        const Key key{minute, context.service, userOf(context)};
-        place = {&slices_[key], &byHost[{key, std::string(context.label("host"))}]};
+        const Key key{minute, context.service, userOf(context), context.measure};
+        place = {&slices_[key], &byHost[{key, std::string(context.host())}]};
         blockBytes_ += place.first->user == nullptr ? 3 * kRowBytes : kTotalBytes;
         place.first->user = &account(std::get<2>(key));
       }
@@ -57,7 +57,8 @@ class HourFold {
       slice->totals.add(loss);
       slice->user->flooded |= owned_ && !owner_ && loss.cause == LossCause::kOverQuota;
       // The other losses of an evicted user are in the table already.
-      if (owned_ || loss.cause == LossCause::kEvicted) {
+      if ((owned_ || loss.cause == LossCause::kEvicted) &&
+          hour_.names_.dictionary().contexts[loss.context].measure.isTime()) {
         losses_.add(Loss{minuteOf(loss.time), {}, loss.cause, loss.weight, loss.requests});
       }
     }
@@ -84,11 +85,13 @@ class HourFold {
     FunctionSums sums(namesakes.size());
     for (auto& [key, slice] : slices_) {
       const auto totals = slice.totals.take();
-      const auto& [minute, service, user] = key;
-      Block block{0, BlockKind::kTotals, kSecond, minute, periodOf(totals), service, "", user};
+      const auto& [minute, service, user, measure] = key;
+      Block block{0,    BlockKind::kTotals, kSecond, minute, periodOf(totals), service, "",
+                  user, measure.name};
       insertRecords(block, totals);
       block.kind = BlockKind::kSums;
-      insertRecords(block, inOneContext(totals, hour_.names_.intern(Context{service})));
+      insertRecords(block,
+                    inOneContext(totals, hour_.names_.intern(Context{service, "", {}, measure})));
       if (!slice.parts.empty()) {
         block.kind = BlockKind::kFunctions;
         hour_.insert(block, encodeFunctionBlock(sumFunctions(slice.parts, namesakes, sums), minute),
@@ -97,7 +100,7 @@ class HourFold {
     }
     for (const auto& loss : losses_.take().losses) {
       hour_.write("INSERT INTO losses VALUES (?, ?, ?, ?)", loss.time, indexOf(loss.cause),
-                  loss.weight, std::min<std::uint64_t>(loss.requests, INT64_MAX));
+                  loss.weight.time(), std::min<std::uint64_t>(loss.requests, INT64_MAX));
     }
     for (const auto& [name, user] : users_) {
       hour_.write("REPLACE INTO users VALUES (?, ?, ?)", name, user.nameBytes, user.flooded);
@@ -107,8 +110,8 @@ class HourFold {
  private:
   static constexpr std::size_t kRowBytes = 100;
 
-  // A minute, a service and a user.
-  using Key = std::tuple<Second, std::string, std::string>;
+  // A minute, a service, a user and a measure.
+  using Key = std::tuple<Second, std::string, std::string, Measure>;
 
   struct UserAccount {
     std::size_t nameBytes = 0;
@@ -143,7 +146,7 @@ class HourFold {
   };
 
   std::string userOf(const Context& context) const {
-    return owner_ ? *owner_ : std::string(owned_ ? context.label("uid") : "");
+    return owner_ ? *owner_ : std::string(owned_ ? context.uid() : "");
   }
 
   UserAccount& account(const std::string& user) {
@@ -178,10 +181,10 @@ class HourFold {
 
   void addStacks(const Key& key, const std::string& host, std::vector<Sample> samples,
                  Translator& translated) {
-    const auto& [minute, service, user] = key;
+    const auto& [minute, service, user, measure] = key;
     auto& slice = slices_[key];
     const Charge charge(hour_.names_, *slice.user);
-    Block block{0, BlockKind::kStacks, kSecond, minute, {}, service, host, user};
+    Block block{0, BlockKind::kStacks, kSecond, minute, {}, service, host, user, measure.name};
     for (auto& sample : samples) {
       sample.opcode = translated(sample.opcode);
       block.period.include(sample.time);
@@ -198,10 +201,7 @@ class HourFold {
     const auto& context = dictionary.contexts[request.context];
     const auto user = userOf(context);
     const Charge charge(hour_.names_, account(user));
-    Context route{context.service, context.route};
-    for (const auto* key : {"host", "uid"}) {
-      route.setLabel(key, std::string(context.label(key)));
-    }
+    auto route = context.brief({kHostLabel, kUidLabel}).withRoute(context.route);
     if (request.failed()) {
       route.setLabel("failed", "1");
     }
@@ -245,7 +245,7 @@ void HourWriter::fold(std::vector<HourShare> shares, const Sharing& sharing, Sec
       write("UPDATE state SET partial = 1");
     } else if (share.position > position) {
       // A segment is one host's, and a token that is tied to a host lets it name no other.
-      const std::string host(share.dictionary->contexts[ContextId{1}].label("host"));
+      const std::string host(share.dictionary->contexts[ContextId{1}].host());
       const auto owner = hosts.ownerFor(host, share.bytes);
       const auto bytes = fold.add(*share.dictionary, std::move(share.records), owner);
       if (owner) {

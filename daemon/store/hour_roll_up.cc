@@ -92,12 +92,12 @@ constexpr const char* kDueSeconds = R"(
   id IN (SELECT id FROM (
     SELECT id, min(stored) OVER siblings AS first, max(stored) OVER siblings AS last
     FROM blocks INDEXED BY unrolled_blocks WHERE parent = 0 AND resolution = 1 AND start + 60 <= ?1
-    WINDOW siblings AS (PARTITION BY start, kind, service, host, user))
+    WINDOW siblings AS (PARTITION BY start, kind, service, host, user, measure))
   WHERE last <= ?1 OR first <= ?2)
-  ORDER BY start, kind, service, host, user, id)";
+  ORDER BY start, kind, service, host, user, measure, id)";
 
 constexpr const char* kDueMinutes = R"(
-  parent = 0 AND resolution = 60 ORDER BY kind, service, host, user, start, id)";
+  parent = 0 AND resolution = 60 ORDER BY kind, service, host, user, measure, start, id)";
 
 }  // namespace
 
@@ -120,7 +120,8 @@ std::size_t HourWriter::rollUp(const Schedule& schedule) {
        at != due.end() && (made == 0 || std::chrono::steady_clock::now() < deadline); ++made) {
     const auto end = std::find_if(at, due.end(), [&](const Block& block) {
       return block.kind != at->kind || block.service != at->service || block.host != at->host ||
-             block.user != at->user || (block.resolution == kSecond && block.start != at->start);
+             block.user != at->user || block.measure != at->measure ||
+             (block.resolution == kSecond && block.start != at->start);
     });
     rollUp({at, end}, schedule.now);
     at = end;

@@ -155,12 +155,19 @@ void HourVisit::decodeStacks(std::chrono::seconds step,
 void HourVisit::read(BlockKind kind, std::chrono::seconds step, const Use& use) {
   std::optional<std::string> host;
   for (const auto& [key, value] : selector_.labels) {
-    host = key == "host" && kind == BlockKind::kStacks ? value : host;
+    host = key == kHostLabel && kind == BlockKind::kStacks ? value : host;
   }
-  read(reader_.blocksWhere("parent = 0 AND kind = ?1 AND (?2 IS NULL OR service = ?2) AND "
-                           "(?3 IS NULL OR host = ?3) ORDER BY id",
-                           indexOf(kind), selector_.service, host),
-       step, use);
+  auto blocks = reader_.blocksWhere(
+      "parent = 0 AND kind = ?1 AND (?2 IS NULL OR service = ?2) AND "
+      "(?3 IS NULL OR host = ?3) ORDER BY id",
+      indexOf(kind), selector_.service, host);
+  // The requests' totals are with the time's, and are wanted beside any measure.
+  const bool hasRequests = kind == BlockKind::kSums || kind == BlockKind::kTotals;
+  std::erase_if(blocks, [&](const Block& block) {
+    return !selector_.matches(Measure{block.measure}) &&
+           !(hasRequests && block.measure == kTimeMeasure);
+  });
+  read(blocks, step, use);
 }
 
 // Takes the coarsest blocks that the range and the step do not cut through.

@@ -9,7 +9,7 @@ namespace hotframe {
 HourWriter::HourWriter(const std::filesystem::path& path, Second hour)
     : database_(openForWriting(path, hourSchema(hour))),
       reader_(database_),
-      insertBlock_(database_, "INSERT INTO blocks VALUES (NULL, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+      insertBlock_(database_, "INSERT INTO blocks VALUES (NULL, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
       insertContent_(database_, "INSERT INTO contents VALUES (?, ?)"),
       hour_(hour) {
   Dictionary saved;
@@ -36,7 +36,7 @@ HourWriter::~HourWriter() {
 std::int64_t HourWriter::insert(const Block& block, const std::string& content, Second now) {
   insertBlock_
       .with(indexOf(block.kind), block.resolution.count(), block.start, block.period.first,
-            block.period.last, now, block.service, block.host, block.user)
+            block.period.last, now, block.service, block.host, block.user, block.measure)
       .exec();
   const auto id = database_.getLastInsertRowid();
   insertContent_.with(id, content).exec();

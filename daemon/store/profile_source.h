@@ -20,7 +20,7 @@ class ProfileSource final : public Source {
   FunctionTimes functionTimes(const Selector& selector) const override;
   Selection findRequests(const RequestSearch& search) const override;
   Period period() const override { return profile_.period(); }
-  Unit unit() const override { return unit_; }
+  Unit unit(const Selector& /*selector*/) const override { return unit_; }
   std::string whyEmpty() const override { return whyEmpty_; }
 
  private:

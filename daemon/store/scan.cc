@@ -74,7 +74,11 @@ void AggregateScan::addRecords(const Records& records) {
     }
   };
   addSamples(records.samples);
-  addMatching(records.losses);
+  for (const auto& loss : records.losses) {
+    if (matcher_->weighs(loss.time, loss.context)) {
+      addGrouped(loss);
+    }
+  }
   addMatching(records.requestTotals);
   if (grouping_.speeds) {
     addMatching(records.speeds);
@@ -86,7 +90,7 @@ void AggregateScan::addSamples(const std::vector<Sample>& samples) {
   // Neighbours often have one stack.
   std::pair<StackId, StackId> last{};
   for (auto sample : samples) {
-    if (!matcher_->matches(sample.time, sample.context) ||
+    if (!matcher_->weighs(sample.time, sample.context) ||
         !matcher_->matches(sample.stack, sample.state)) {
       continue;
     }
@@ -103,7 +107,7 @@ void AggregateScan::addSamples(const std::vector<Sample>& samples) {
 void AggregateScan::choose(StackedSamples& block) {
   matcher_->useStacks(block.stacks);
   const auto dropped = std::erase_if(block.samples, [&](const Sample& sample) {
-    return !matcher_->matches(sample.time, sample.context) ||
+    return !matcher_->weighs(sample.time, sample.context) ||
            !matcher_->matches(sample.stack, sample.state);
   });
   for (auto& sample : block.samples) {
@@ -176,11 +180,11 @@ void FunctionScan::addBlock(const FunctionBlock& block) {
 
 void FunctionScan::addSamples(const std::vector<Sample>& samples) {
   const auto& stacks = names_->stacks;
-  std::vector<Duration> weights(samples.empty() ? 0 : stacks.size());
+  std::vector<Amount> weights(samples.empty() ? 0 : stacks.size());
   std::array<std::optional<Sample>, kStateNames.size()> byState;
   bool anyStack = false;
   for (const auto& sample : samples) {
-    if (matcher_->matches(sample.time, sample.context) &&
+    if (matcher_->weighs(sample.time, sample.context) &&
         matcher_->matches(sample.stack, sample.state)) {
       anyStack |= sample.stack != StackId{};
       addTo(weights[indexOf(sample.stack)], sample.weight);
@@ -188,8 +192,7 @@ void FunctionScan::addSamples(const std::vector<Sample>& samples) {
       if (!sum) {
         sum = Sample{.state = sample.state};
       }
-      addTo(sum->weight, sample.weight);
-      addTo(sum->ticks, sample.ticks);
+      sum->add(sample);
     }
   }
   for (const auto& sum : byState) {
@@ -204,12 +207,12 @@ void FunctionScan::addSamples(const std::vector<Sample>& samples) {
     namesakes_ = namesakesOf(names_->functions);
   }
   const auto outermost = outermostCalls(stacks, namesakes_);
-  std::vector<Duration> below(stacks.size());
+  std::vector<Amount> below(stacks.size());
   for (auto i = stacks.size() - 1; i > 0; --i) {
     addTo(below[i], weights[i]);
-    if (below[i] != Duration{}) {
+    if (below[i] != Amount{}) {
       const auto& frame = stacks[StackId{i}];
-      pending_.add(frame.function, weights[i], outermost[i] ? below[i] : Duration{});
+      pending_.add(frame.function, weights[i], outermost[i] ? below[i] : Amount{});
       addTo(below[indexOf(frame.caller)], below[i]);
     }
   }
@@ -218,7 +221,7 @@ void FunctionScan::addSamples(const std::vector<Sample>& samples) {
 
 FunctionTimes FunctionScan::finishTimes() {
   std::erase_if(times_, [](const FunctionTime& time) {
-    return time.self == Duration{} && time.total == Duration{};
+    return time.self == Amount{} && time.total == Amount{};
   });
   return {finish(), std::move(times_)};
 }

@@ -39,7 +39,7 @@ Id requiredId(std::uint64_t number, const Table<Id, Entry>& table) {
   return optionalId(number, table);
 }
 
-inline constexpr std::uint32_t kSegmentVersion = 1;
+inline constexpr std::uint32_t kSegmentVersion = 2;
 // Before and after compression.
 inline constexpr std::size_t kMaxSegmentBytes = std::size_t{512} << 20;
 

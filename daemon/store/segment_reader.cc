@@ -99,6 +99,13 @@ void addNames(stored::Segment& in, Dictionary& names) {
     for (int i = 0; i < rowCount(row.label_keys(), row.label_values()); ++i) {
       context.labels.emplace_back(row.label_keys(i), row.label_values(i));
     }
+    if (const auto& measure = row.measure(); row.has_measure()) {
+      context.measure = {measure.name(), static_cast<Measure::Of>(measure.unit()),
+                         measure.is_level()};
+      requireSound(measure.unit() <= indexOf(Measure::Of::kCount) && !measure.name().empty() &&
+                       !context.measure.isTime(),
+                   "a measure is malformed");
+    }
     names.contexts.add(std::move(context));
   }
 }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "daemon/store/compression.h"
 #include "daemon/store/segment.h"
 #include "daemon/store/segment.pb.h"
@@ -32,6 +34,11 @@ void encodeContextsFrom(const Dictionary& dictionary, std::uint32_t from, stored
     for (const auto& [key, value] : context.labels) {
       row.add_label_keys(key);
       row.add_label_values(value);
+    }
+    if (const auto& [name, unit, isLevel] = context.measure; !context.measure.isTime()) {
+      row.mutable_measure()->set_name(name);
+      row.mutable_measure()->set_unit(indexOf(unit));
+      row.mutable_measure()->set_is_level(isLevel);
     }
   }
 }
@@ -132,7 +139,8 @@ void encodeAllRecords(const Records& records, stored::Segment& out) {
 }
 
 std::string sealMessage(stored::Segment& out) {
-  out.set_version(kSegmentVersion);
+  const bool isAllTime = std::ranges::none_of(out.contexts(), &stored::Context::has_measure);
+  out.set_version(isAllTime ? 1 : kSegmentVersion);
   return compress(out.SerializeAsString());
 }
 

@@ -34,7 +34,9 @@ bool Selector::matches(const Context& context) const {
 Matcher::Matcher(const Selector& selector, const Dictionary& dictionary)
     : selector_(selector), contexts_(dictionary.contexts.size()) {
   for (std::uint32_t i = 1; i < contexts_.size(); ++i) {
-    contexts_[i] = selector.matches(dictionary.contexts[ContextId{i}]);
+    if (const auto& context = dictionary.contexts[ContextId{i}]; selector.matches(context)) {
+      contexts_[i] = selector.matches(context.measure) ? kWeighed : 1;
+    }
   }
   if (selector.focus || selector.ignore) {
     functions_.resize(dictionary.functions.size());

@@ -38,11 +38,19 @@ struct Selector {
   std::optional<Pattern> focus;
   std::optional<Pattern> ignore;
 
+  // Chooses among samples and losses. If it is empty, the source's own does, which is time but for
+  // another tool's file. Without it, all do, and only their contexts tell their weights apart.
+  std::optional<std::string> measure = "";
+
   bool choosesWithinServices() const { return route || !labels.empty(); }
   bool covers(Second time) const { return since <= time && time < until; }
   bool matches(const Context& context) const;
+  bool matches(const Measure& other) const { return !measure || other.name == measureName(); }
+  std::string measureName() const { return measure && !measure->empty() ? *measure : kTimeMeasure; }
   bool choosesAmongSamples() const { return state || focus || ignore; }
-  Selector withAllSamples() const { return {since, until, service, route, labels}; }
+  Selector withAllSamples() const {
+    return {since, until, service, route, labels, {}, {}, {}, measure};
+  }
 };
 
 // A selector applied to one dictionary, so that testing a record takes a look-up or two.
@@ -51,7 +59,11 @@ class Matcher {
   Matcher(const Selector& selector, const Dictionary& dictionary);
 
   bool matches(Second time, ContextId context) const {
-    return selector_.covers(time) && contexts_[indexOf(context)];
+    return selector_.covers(time) && contexts_[indexOf(context)] != 0;
+  }
+  // For samples and losses, which have to be of the right measure too.
+  bool weighs(Second time, ContextId context) const {
+    return selector_.covers(time) && contexts_[indexOf(context)] == kWeighed;
   }
   bool matches(StackId stack, ThreadState state) const {
     return selector_.state.value_or(state) == state &&
@@ -63,11 +75,12 @@ class Matcher {
   void useStacks(const Stacks& stacks);
 
  private:
+  static constexpr std::uint8_t kWeighed = 2;
   static constexpr std::uint8_t kFocused = 1;
   static constexpr std::uint8_t kIgnored = 2;
 
   const Selector& selector_;
-  std::vector<bool> contexts_;
+  std::vector<std::uint8_t> contexts_;
   // The patterns that each function matches, and that any function of each stack does. Both are
   // empty without patterns.
   std::vector<std::uint8_t> functions_;

@@ -33,17 +33,6 @@ struct RequestSearch {
   bool timelines = false;
 };
 
-// What weights stand for. It is time, except in another tool's profile of bytes or of counts.
-// There one nanosecond of weight stands for one thousandth of the unit.
-struct Unit {
-  std::string name = "seconds";
-
-  bool isTime() const { return name == "seconds"; }
-  double amount(Duration weight) const {
-    return static_cast<double>(weight.count()) / (isTime() ? 1e9 : 1e3);
-  }
-};
-
 struct Selection {
   Profile profile;
   // Some data could not be read.
@@ -54,8 +43,8 @@ struct Selection {
 // their rows can be added up.
 struct FunctionTime {
   FunctionId function{};
-  Duration self{};
-  Duration total{};
+  Amount self{};
+  Amount total{};
 };
 
 // The profile is that of `aggregate` with nothing kept apart, and may lack its histograms. Its
@@ -90,7 +79,8 @@ class Source {
   virtual std::chrono::seconds resolution(Second /*since*/, Second /*until*/) const {
     return std::chrono::seconds(1);
   }
-  virtual Unit unit() const { return {}; }
+  // Of the weights that the selector matches.
+  virtual Unit unit(const Selector& selector) const;
   // Why it has no data at all, if it knows.
   virtual std::string whyEmpty() const { return {}; }
 };

@@ -6,18 +6,11 @@
 namespace hotframe {
 namespace {
 
-auto placeInBlock(const Sample& s) {
-  return std::tuple(s.stack, s.opcode, s.state, s.context, s.time);
-}
-
-bool isEarlierInBlock(const Sample& a, const Sample& b) {
-  return placeInBlock(a) < placeInBlock(b);
-}
+bool isEarlierInBlock(const Sample& a, const Sample& b) { return a.key() < b.key(); }
 
 void appendOrAdd(std::vector<Sample>& samples, const Sample& sample) {
-  if (!samples.empty() && placeInBlock(samples.back()) == placeInBlock(sample)) {
-    addTo(samples.back().weight, sample.weight);
-    addTo(samples.back().ticks, sample.ticks);
+  if (!samples.empty() && samples.back().key() == sample.key()) {
+    samples.back().add(sample);
   } else {
     samples.push_back(sample);
   }
@@ -32,9 +25,8 @@ void restoreOrder(std::vector<Sample>& samples) {
       std::sort(first, last, isEarlierInBlock);
     }
     for (*end = *first++; first != last; ++first) {
-      if (placeInBlock(*end) == placeInBlock(*first)) {
-        addTo(end->weight, first->weight);
-        addTo(end->ticks, first->ticks);
+      if (end->key() == first->key()) {
+        end->add(*first);
       } else {
         *++end = *first;
       }

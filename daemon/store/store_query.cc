@@ -150,8 +150,11 @@ void StoreQuery::describe(StoreSummary& summary) {
   tail_.read(Second::min(), Second::max(), [&](const JournalTail::Entry& entry) {
     summary.period.include(entry.period);
     try {
-      auto records =
-          entry.hasLosses ? Records{.losses = entry.profile()->records.losses} : Records{};
+      const auto profile = entry.hasLosses ? entry.profile() : std::make_shared<const Profile>();
+      Records records{.losses = profile->records.losses};
+      std::erase_if(records.losses, [&](const Loss& loss) {
+        return !profile->dictionary.contexts[loss.context].measure.isTime();
+      });
       keepUnread(records, entry.position, {}, states);
       for (const auto& loss : records.losses) {
         losses.add(Loss{.cause = loss.cause, .weight = loss.weight, .requests = loss.requests});

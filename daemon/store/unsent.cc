@@ -80,7 +80,7 @@ UserShares sharesOf(const Profile& profile, std::uint64_t bytes) {
   double all = 0;
   for (std::uint32_t i = 0; i < costs.size(); ++i) {
     if (costs[i] > 0) {
-      shares[std::string(names.contexts[ContextId{i}].label("uid"))] += costs[i];
+      shares[std::string(names.contexts[ContextId{i}].uid())] += costs[i];
       all += static_cast<double>(costs[i]);
     }
   }
@@ -97,7 +97,7 @@ Profile withoutUser(Profile profile, const std::string& user) {
   Records dropped;
   const auto drop = [&](auto list) {
     const auto isTheirs = [&](const auto& record) {
-      return contexts[record.context].label("uid") == user;
+      return contexts[record.context].uid() == user;
     };
     std::ranges::copy_if(records.*list, std::back_inserter(dropped.*list), isTheirs);
     std::erase_if(records.*list, isTheirs);
@@ -122,8 +122,7 @@ void UnsentLosses::add(const Profile& profile) {
   forEachAsLoss(profile.records, LossCause::kNotForwarded, [&](Loss loss) {
     const auto& context = profile.dictionary.contexts[loss.context];
     loss.time = std::chrono::floor<std::chrono::hours>(loss.time);
-    loss.context =
-        names_.intern(Context{context.service, "", {{"host", std::string(context.label("host"))}}});
+    loss.context = names_.intern(context.brief({kHostLabel}));
     tally_.add(loss);
   });
 }

@@ -31,12 +31,12 @@ bool import(std::string_view input, const ReadOptions& options) {
 }
 
 bool runPprof(std::string_view input) {
-  return (input.size() % 4 == 0 && import(input, {.sampleType = "samples"})) || import(input, {});
+  return (input.size() % 4 == 0 && import(input, {.measure = "samples"})) || import(input, {});
 }
 
 bool runFolded(std::string_view input) {
   static const std::array<ReadOptions, 4> kOptions{
-      {{}, {.unit = "ms"}, {.unit = "KiB"}, {.sampleType = "before", .unit = "ns"}}};
+      {{}, {.unit = "ms"}, {.unit = "KiB"}, {.measure = "before", .unit = "ns"}}};
   return import(input, kOptions.at(input.size() % kOptions.size())) || import(input, {});
 }
 

@@ -160,7 +160,7 @@ Profile WikiLoad::segment(const Span& span) {
       const auto route = std::pow(kRoutes + 1.0, chance(0.7) ? own : uniform()) - 1;
       sample.time = time;
       sample.context = contexts[static_cast<std::size_t>(route)];
-      sample.weight *= span.thinning;
+      sample.weight = kInterval * span.thinning;
       sample.ticks *= span.thinning;
       tally.add(sample);
     }

@@ -8,7 +8,7 @@ import time
 import pytest
 from fleet_support import Authority, Central, add_sample, error_of, forwarded, forwarding, reload, seconds_in
 from formats.consumers import READERS
-from harness import Daemon, free_port, php_command, wait_until
+from harness import Daemon, free_port, measures, php_command, wait_until
 from harness.clickhouse import PASSWORD, ClickHouse, CurrentClickHouse
 from harness.fake_agent import FakeAgent, batch
 from harness.programs import HOTFRAMED, ROOT
@@ -239,3 +239,13 @@ def test_an_import_can_be_interrupted_and_counts_once(clickhouse, database):
         host.stop()
         twice = subprocess.run([*command[:-1], host.store], capture_output=True, text=True)
         assert twice.returncode == 1 and "would count twice" in twice.stderr
+
+
+def test_a_declared_measure_reaches_every_answer(clickhouse, database, tmp_path):
+    with Central("--store", clickhouse.store(database)) as central:
+        with Central("--host", "web1", "--forward", central.url) as host:
+            level_range = measures.produce_all(host)
+            host.query("status")
+            wait_for_delivery(host)
+        measures.check_answers(central, level_range, tmp_path)
+    assert clickhouse.sql("SELECT sum(weight_ns) FROM fleet_samples", database) == [["60000000"]]

@@ -33,7 +33,8 @@ FOLDED = {
 
 def top(path, *options):
     answer = hotframe_json("top", "-n", "0", "-i", path, *options)
-    return answer, {row["name"]: row["self_seconds"] for row in answer["rows"]}
+    suffix = answer["unit"] if answer["unit"] in ("seconds", "bytes") else "count"
+    return answer, {row["name"]: row[f"self_{suffix}"] for row in answer["rows"]}
 
 
 def varint(number):
@@ -71,7 +72,7 @@ def test_folded_files_have_the_corpus_facts(name):
     total, distinct, deepest, highest = FOLDED[name]
     path = CORPUS / f"folded/{name}.txt"
     answer, own = top(path)
-    assert (answer["unit"], answer["total_seconds"]) == ("samples", total)
+    assert (answer["unit"], answer["total_count"]) == ("samples", total)
     assert dict(list(own.items())[: len(highest)]) == highest
     result = hotframe("export", "--format", "folded", "-i", path)
     depths = [line.count(";") + 1 for line in result.stdout.splitlines()]
@@ -82,8 +83,8 @@ def test_folded_files_have_the_corpus_facts(name):
 @needs_corpus
 def test_a_differential_file_has_two_totals():
     path = CORPUS / "folded/differential.txt"
-    assert top(path)[0]["total_seconds"] == 513 and "two counts" in hotframe("top", "-i", path).stderr
-    assert top(path, "--sample-type", "before")[0]["total_seconds"] == 333
+    assert top(path)[0]["total_count"] == 513 and "two counts" in hotframe("top", "-i", path).stderr
+    assert top(path, "--sample-type", "before")[0]["total_count"] == 333
 
 
 @needs_corpus
@@ -101,7 +102,7 @@ def test_pprof_files_have_the_corpus_facts(name, samples, highest):
     assert (answer["unit"], answer["samples"], answer["total_seconds"]) == ("seconds", samples, samples / 100)
     assert dict(list(own.items())[:2]) == highest
     counted, _ = top(path, "--sample-type", "samples")
-    assert (counted["unit"], counted["total_seconds"]) == ("samples", samples)
+    assert (counted["unit"], counted["total_count"]) == ("samples", samples)
     ours = {row["name"]: (round(row["self_seconds"] * 1e9), round(row["total_seconds"] * 1e9)) for row in answer["rows"]}
     assert ours == pprof_times("-symbolize=none", path)
 
@@ -117,7 +118,7 @@ def test_a_heap_profile_stays_in_its_own_units(tmp_path):
     path.write_bytes(heap_profile())
     answer, own = top(path)
     assert (answer["unit"], own) == ("bytes", {"make": 4096, "0xabc": 100})
-    answer, own = top(path, "--sample-type", "alloc_objects", "--label", "zone=eu")
+    answer, own = top(path, "--measure", "alloc_objects", "--label", "zone=eu")
     assert (answer["unit"], own) == ("alloc_objects", {"make": 3, "0xabc": 0})
     wrong = hotframe("top", "-i", path, "--sample-type", "cpu", status=2)
     assert 'choose from "alloc_objects", "alloc_space"' in wrong.stderr

@@ -50,7 +50,7 @@ std::map<std::string, Duration> spelledOut(const Profile& profile) {
       text += ";" + dictionary.leaf(stack).name + dictionary.leaf(stack).file +
               std::to_string(dictionary.stacks[stack].line);
     }
-    weights[text] += sample.weight;
+    weights[text] += sample.weight.time();
   }
   return weights;
 }
@@ -174,8 +174,8 @@ TEST(Folded, TakesTwoCountsOnlyIfEveryLineHasThem) {
     return exported(read.profile, "folded", read.unit);
   };
   EXPECT_EQ(folded("a 1 2\nb 3 4\n", {}), "a 2\nb 4\n");
-  EXPECT_EQ(folded("a 1 2\nb 3 4\n", {.sampleType = "Before"}), "a 1\nb 3\n");
-  EXPECT_EQ(folded("a 1 2\nb 3 4\n", {.sampleType = "count"}), "a 1 2\nb 3 4\n");
+  EXPECT_EQ(folded("a 1 2\nb 3 4\n", {.measure = "Before"}), "a 1\nb 3\n");
+  EXPECT_EQ(folded("a 1 2\nb 3 4\n", {.measure = "count"}), "a 1 2\nb 3 4\n");
   EXPECT_EQ(folded("worker 1 2\nb 4\n", {}), "b 4\nworker 1 2\n");
 }
 
@@ -220,7 +220,7 @@ TEST(Tracks, HoldEachStacksWeightOnceAndInOrderOfTime) {
       sample.time += 1s * (timed ? i % 3 : 0);
       expected[sample.stack] += sample.weight.count();
       requests.front().steps.push_back(
-          {sample.time, sample.weight * (++i % 4) / 2, sample.stack, sample.state});
+          {sample.time, sample.weight.time() * (++i % 4) / 2, sample.stack, sample.state});
     }
     std::map<StackId, Duration::rep> found;
     for (const auto& track : tracksOf(excerpt)) {

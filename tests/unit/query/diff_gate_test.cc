@@ -64,7 +64,7 @@ Profile profileOfTraffic(const std::vector<Traffic>& all) {
                               {{RequestStats::bucketOf(wall), t.requests}}}});
     }
     if (t.speed) {
-      tally.add(Speed{time, context, t.cpu * times, scaled(t.cpu * times, *t.speed)});
+      tally.add(Speed{time, context, t.cpu * times, scaled(t.cpu * times, *t.speed).time()});
     }
     tally.add(Loss{time, context, LossCause::kBufferFull, t.lost});
   }
@@ -115,8 +115,8 @@ TEST(Gate, JudgesTheCodeAndNotTheMachine) {
     const auto blocked = 1ms * *rc::gen::inRange(0, 30);
     const auto runnable = 1ms * *rc::gen::inRange(0, 5);
     const auto gateAt = [&](double growth) {
-      return gated({{.blocked = blocked}}, {{.cpu = scaled(20ms, slower * growth),
-                                             .blocked = scaled(blocked, growth),
+      return gated({{.blocked = blocked}}, {{.cpu = scaled(20ms, slower * growth).time(),
+                                             .blocked = scaled(blocked, growth).time(),
                                              .runnable = runnable,
                                              .speed = 1 / slower}})
           .gate;

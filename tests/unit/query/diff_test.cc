@@ -14,7 +14,7 @@
 namespace hotframe {
 namespace {
 
-Measure measureAt(const std::string& name, std::uint32_t line, const std::string& file = "a.php") {
+RowSums measureAt(const std::string& name, std::uint32_t line, const std::string& file = "a.php") {
   return {.name = name.empty() ? "{closure:" + file + ":" + std::to_string(line) + "}" : name,
           .file = file,
           .line = line,
@@ -24,7 +24,7 @@ Measure measureAt(const std::string& name, std::uint32_t line, const std::string
 // Base and new lines, with 0 for none.
 using LinePairs = std::set<std::pair<std::uint32_t, std::uint32_t>>;
 
-LinePairs pairedLines(const std::vector<Measure>& base, const std::vector<Measure>& next) {
+LinePairs pairedLines(const std::vector<RowSums>& base, const std::vector<RowSums>& next) {
   LinePairs found;
   for (const auto& pair : pairMeasures(base, next)) {
     found.emplace(pair.base != nullptr ? pair.base->line : 0,
@@ -72,14 +72,14 @@ TEST(Pairing, FollowsAFileToAnotherNameOrCheckout) {
 TEST(Pairing, UsesEachMeasureOnce) {
   EXPECT_TRUE(
       rc::check([](const std::set<std::uint8_t>& before, const std::set<std::uint8_t>& after) {
-        std::array<std::vector<Measure>, 2> sides;
+        std::array<std::vector<RowSums>, 2> sides;
         for (const int side : {0, 1}) {
           for (const auto n : side == 0 ? before : after) {
             sides[side].push_back(measureAt(n % 3 == 0 ? "f" + std::to_string(n / 6) : "", n,
                                             n % 2 == 0 ? "a.php" : "b.php"));
           }
         }
-        std::multiset<const Measure*> used;
+        std::multiset<const RowSums*> used;
         for (const auto& pair : pairMeasures(sides[0], sides[1])) {
           used.insert({pair.base, pair.next});
         }
@@ -117,7 +117,7 @@ SideAnswer simulatedSide(std::mt19937& random, int seconds, double speed, double
     const auto wall = whole.wall;
     tally.add(RequestTotal{
         time, context, {1, 0, wall, wall, wall, 0, {{RequestStats::bucketOf(wall), 1}}}});
-    tally.add(Speed{time, context, wall, scaled(wall, 1 / speed)});
+    tally.add(Speed{time, context, wall, scaled(wall, 1 / speed).time()});
     if (wall > 50ms && kept.size() < kSlowestRequests) {
       kept.push_back(whole);
     }

@@ -51,7 +51,7 @@ TEST(Top, RecursionCountsOnceInATotal) {
       std::set<std::string> names;
       for (const auto frame : dictionary.path(sample.stack)) {
         if (const auto& name = dictionary.leaf(frame).name; names.insert(name).second) {
-          totals[name] += sample.weight;
+          totals[name] += sample.weight.time();
         }
       }
     }

@@ -86,7 +86,7 @@ TEST_P(Floods, AFloodForHoursLeavesTheOthersWholeAndIsCountedAsLost) {
   EXPECT_EQ(linesOf(store->functionTimes({})), linesOf(store->Source::functionTimes({})));
   Duration lost{};
   for (const auto& loss : store->summary().losses) {
-    lost += loss.weight;
+    lost += loss.weight.time();
   }
   EXPECT_EQ(lost, everybody.lostTime());
   EXPECT_EQ(store->summary().losses.back().cause, LossCause::kEvicted);
@@ -112,7 +112,7 @@ Profile fromHost(const std::string& host, Profile profile) {
 Duration causedBy(LossCause cause, const Profile& profile) {
   Duration lost{};
   for (const auto& loss : profile.records.losses) {
-    lost += loss.cause == cause ? loss.weight : 0s;
+    lost += loss.cause == cause ? loss.weight.time() : 0s;
   }
   return lost;
 }

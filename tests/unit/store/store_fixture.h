@@ -83,7 +83,7 @@ inline std::vector<std::uint64_t> segmentsCounted(const Source& store) {
   }
   sums.emplace_back();
   for (const auto& time : store.functionTimes({}).functions) {
-    sums.back() += time.self;
+    sums.back() += time.self.time();
   }
   std::vector<std::uint64_t> counts;
   counts.reserve(sums.size());
@@ -108,7 +108,7 @@ inline Lines linesOf(const Profile& profile) {
     return std::to_string(record.time.time_since_epoch().count()) + " " + context.service +
            context.route + " " + std::string(context.label("host")) + " ";
   };
-  const auto ns = [](Duration time) { return static_cast<std::uint64_t>(time.count()); };
+  const auto ns = [](Amount time) { return static_cast<std::uint64_t>(time.count()); };
   Lines lines;
   for (const auto& sample : profile.records.samples) {
     auto key = keyOf(sample) + std::string(nameOf(sample.state)) + names.opcodes[sample.opcode];
