@@ -88,7 +88,9 @@ class HttpClient::Transfer {
     response_.status = static_cast<unsigned>(number(CURLINFO_RESPONSE_CODE));
     for (curl_header* header = nullptr;
          (header = curl_easy_nextheader(easy_.get(), CURLH_HEADER, -1, header)) != nullptr;) {
-      response_.headers.emplace_back(header->name, header->value);
+      // libcurl 7.88 gives the line's end as the value of an empty header.
+      const std::string_view value = header->value;
+      response_.headers.emplace_back(header->name, value.substr(0, value.find_first_of("\r\n")));
     }
     response_.contentType = headerOf(response_.headers, "Content-Type");
     client_.retryAfter_ =
