@@ -7,7 +7,6 @@
 #include <fstream>
 
 #include "daemon/ingest/fixed_work.h"
-#include "daemon/os/memory_shortage.h"
 #include "daemon/profile/tally.h"
 #include "daemon/text/timestamp.h"
 
@@ -171,16 +170,18 @@ std::optional<int> SpeedMeter::chooseCore() {
 
 void SpeedMeter::run(Duration interval) {
   CoreChoice choice;
-  retryWhileOutOfMemory([&] {
-    std::unique_lock lock(mutex_);
-    do {
-      lock.unlock();
+  for (bool stops = false; !stops;) {
+    try {
       choice.moveTo(chooseCore());
       const double speed = timeFixedWork();
-      lock.lock();
+      const std::lock_guard lock(mutex_);
       log_.add(currentSecond(), speed);
-    } while (!stopped_.wait_for(lock, interval, [this] { return stopping_; }));
-  });
+    } catch (const std::bad_alloc&) {
+      // The reading is left out. A comparison says so if too many are.
+    }
+    std::unique_lock lock(mutex_);
+    stops = stopped_.wait_for(lock, interval, [this] { return stopping_; });
+  }
 }
 
 }  // namespace hotframe

@@ -5,7 +5,9 @@ import os
 import subprocess
 
 import pytest
-from harness import hotframe, hotframe_json
+from harness import Daemon, hotframe, hotframe_json, wait_until
+from harness.fake_agent import FakeAgent, batch
+from harness.preload import Preload
 from harness.programs import HOTFRAME, PHP, ROOT
 from harness.statistical import statistically
 
@@ -44,3 +46,13 @@ def test_the_speed_is_measured_on_the_core_where_php_runs(tmp_path):
     command = ["sh", "-c", f'exec taskset -c {core} "$@" $PPID', "sh", PHP, "-r", "$seen = 0;" + script]
     hotframe("record", "-o", tmp_path / "run", "--", *command)
     assert hotframe_json("diff", tmp_path / "run", tmp_path / "run")["base"]["speed"] > 0
+
+
+def test_the_speed_meter_outlasts_failed_allocations_and_lets_the_daemon_stop(tmp_path):
+    allocations = Preload(tmp_path, "failing_meter", 1)
+    with allocations.under(Daemon()) as daemon:
+        agent = FakeAgent(daemon)  # whose core the meter looks up
+        wait_until(lambda: allocations.value > 3)
+        agent.send(batch=batch())
+        wait_until(lambda: daemon.query("top")["samples"] == 10)
+        daemon.stop()
