@@ -24,6 +24,7 @@ void members(SideTotals& a, auto& f) {
   f("total_seconds", a.totalSeconds)("lost_seconds", a.lostSeconds);
   members(a.states, f);
   f("errors", a.errors)("speed", a.speed)("speed_error", a.speedError);
+  f("speed_since", a.speedSince)("speed_until", a.speedUntil);
   f("compared_seconds", a.comparedSeconds)("service_requests", a.serviceRequests);
   f("left_out_seconds", a.leftOutSeconds);
 }

@@ -32,7 +32,7 @@ struct RowSums {
   double varianceByTotal = 0;
   std::uint32_t batches = 0;
 
-  // What a closure is known by when its line has moved.
+  // What a closure is known by when its line has moved, and generated code when its hash changes.
   std::string caller;
   std::string callee;
   std::uint32_t hottestLine = 0;
@@ -54,6 +54,8 @@ struct SideTotals {
   // The machine's, if it was measured for nearly all of the CPU time.
   std::optional<double> speed;
   double speedError = 0;  // the standard error, as a part of the speed
+  double speedSince = 0;  // the first and the last second in which it was measured
+  double speedUntil = 0;
 
   // A comparison sets these.
   double comparedSeconds = 0;  // the rows' total

@@ -99,7 +99,7 @@ void guessTicks(const Profile& profile, const Unit& unit, std::vector<RowSums>& 
   }
 }
 
-void addClosureMarks(MeasuredFunctions& side) {
+void addPairingMarks(MeasuredFunctions& side) {
   struct Marks {
     std::map<std::string_view, Amount> callers;
     std::map<std::string_view, Amount> callees;
@@ -109,7 +109,9 @@ void addClosureMarks(MeasuredFunctions& side) {
   auto& measures = side.measures;
   std::vector<std::unique_ptr<Marks>> marks(measures.size());
   for (std::size_t i = 0; i < marks.size(); ++i) {
-    marks[i] = isNamedByLine(measures[i].name) ? std::make_unique<Marks>() : nullptr;
+    if (isNamedByLine(measures[i].name) || isNamedByHash(measures[i].name)) {
+      marks[i] = std::make_unique<Marks>();
+    }
   }
   const auto weights = inclusiveWeights(side.profile);
   for (std::uint32_t i = 1; i < weights.size(); ++i) {
@@ -204,7 +206,7 @@ std::vector<RowSums> functionsIn(const Profile& profile, const Source& source,
                                              : unit.measure.empty() && unit.name != "samples")) {
     guessTicks(side.profile, unit, measures);
   }
-  addClosureMarks(side);
+  addPairingMarks(side);
   return std::move(side.measures);
 }
 

@@ -78,12 +78,14 @@ class GateCheck {
              "not measured: record both sides with this release, or give --max-drift 0 if the "
              "machines were equally fast";
     }
-    if (isSuspicious(total.share)) {
+    // A longer recording does not help where the machines are the main doubt.
+    const double hidden = evidence_.changes.hiddenShare;
+    if (isSuspicious(total.share) && hidden < kLeastSuspicious / 2) {
       return fmt::format(
           "the total seems {:.0f}% slower, but it may be within {}: record for longer",
           100 * total.share, limitText());
     }
-    if (isSuspicious(total.share + evidence_.changes.hiddenShare)) {
+    if (isSuspicious(total.share + hidden)) {
       return "the machines differ too much in speed or load to tell that from a slowdown: record "
              "both sides on one machine, one straight after the other";
     }

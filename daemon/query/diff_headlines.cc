@@ -96,8 +96,11 @@ void describeWaiting(const SideTotals& base, const SideTotals& next, const Param
     answer.headlines.push_back(
         {"waiting",
          fmt::format(
-             "The new side waits {} for a core: {:.0f}% of its time, against {:.0f}% in the base.",
-             after > before ? "more" : "less", 100 * after, 100 * before)});
+             "The new side waits {} for a core: {:.0f}% of its {}, against {:.0f}% in the base.",
+             after > before ? "more" : "less", 100 * after,
+             answer.next.leftOutSeconds > kNoticeable * answer.next.totalSeconds ? "requests' time"
+                                                                                 : "time",
+             100 * before)});
   }
   if (!parameters.has("time") && std::max(before, after) > kNoticeable) {
     answer.remarks.emplace_back(

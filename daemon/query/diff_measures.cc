@@ -43,6 +43,8 @@ class TotalsSum {
                                       std::max(1.0, static_cast<double>(totals_.samples)));
       totals_.speed = toSeconds(speed_.work) / toSeconds(speed_.cpu);
       totals_.speedError = toSeconds(speed_.error) / toSeconds(speed_.work) / std::sqrt(seconds);
+      totals_.speedSince = toUnixTime(measured_.first);
+      totals_.speedUntil = toUnixTime(measured_.last);
     }
     return totals_;
   }

@@ -21,6 +21,35 @@ std::string withoutPlace(const std::string& name) {
 
 std::string lastPartOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
+std::string withoutHashes(std::string name) {
+  constexpr std::size_t kShortest = 12;
+  constexpr const char* kDigits = "0123456789abcdef";
+  for (auto at = name.find_first_of(kDigits); at != std::string::npos;) {
+    const auto length = std::min(name.find_first_not_of(kDigits, at), name.size()) - at;
+    if (length >= kShortest) {
+      name.replace(at, length, "#");
+    }
+    at = name.find_first_of(kDigits, at + (length >= kShortest ? 1 : length));
+  }
+  return name;
+}
+
+double amountOf(const RowSums& row) { return row.cpuSeconds + row.otherSeconds; }
+
+// From 0 to 1, which is for equal amounts.
+double closeness(const RowSums& base, const RowSums& next) {
+  const double before = amountOf(base);
+  const double after = amountOf(next);
+  return before == after ? 1 : std::min(before, after) / std::max(before, after);
+}
+
+// Zero if nothing but the form of their names says that they are the same code.
+double likenessOfGenerated(const RowSums& base, const RowSums& next) {
+  const int marks = (base.hottestLine == next.hottestLine ? 1 : 0) +
+                    (!base.callee.empty() && base.callee == next.callee ? 1 : 0);
+  return marks * closeness(base, next);
+}
+
 std::int64_t shiftOf(const RowSums& base, const RowSums& next) {
   return std::int64_t{next.line} - base.line;
 }
@@ -41,9 +70,7 @@ double likeness(const RowSums& base, const RowSums& next, const Shifts& shifts) 
   score += withoutPlace(base.caller) == withoutPlace(next.caller) ? 2 : 0;
   score += withoutPlace(base.callee) == withoutPlace(next.callee) ? 2 : 0;
   score += base.hottestLine != 0 && base.hottestLine + shift == next.hottestLine ? 1 : 0;
-  const double before = base.cpuSeconds + base.otherSeconds;
-  const double after = next.cpuSeconds + next.otherSeconds;
-  score += before == after ? 1 : std::min(before, after) / std::max(before, after);
+  score += closeness(base, next);
   // Closures that were sampled by chance must not displace those that matter.
   return (score - 0.5) * (1 + std::log1p(static_cast<double>(std::min(base.ticks, next.ticks))));
 }
@@ -83,6 +110,13 @@ class Pairing {
     pairUnique([&](const RowSums& m, int) {
       return m.name == m.file ? Key({"", lastPartOf(m.file)}) : Key();
     });
+    for (auto& [name, generated] : grouped([](const RowSums&m, int) {
+           return isNamedByHash(m.name) && !isNamedByLine(m.name)
+                      ? std::optional(withoutHashes(lastPartOf(m.name)))
+                      : std::nullopt;
+         })) {
+      pairGenerated(generated[0], generated[1]);
+    }
     noteMoves();
     pairUnique([&](const RowSums& m, int side) {
       return m.name == m.file ? Key({"", newFileOf(m, side)}) : Key();
@@ -145,6 +179,31 @@ class Pairing {
     }
   }
 
+  // The largest choose first, so that those sampled by chance cannot take their partners.
+  void pairGenerated(Measures& base, Measures& next) {
+    if (!spend(base.size() * next.size())) {
+      return;
+    }
+    std::stable_sort(base.begin(), base.end(), [](const RowSums* a, const RowSums* b) {
+      return amountOf(*a) > amountOf(*b);
+    });
+    for (const auto* row : base) {
+      const auto best = std::max_element(next.begin(), next.end(), [&](auto* a, auto* b) {
+        return likenessOfGenerated(*row, *a) < likenessOfGenerated(*row, *b);
+      });
+      if (best != next.end() && likenessOfGenerated(*row, **best) > 0) {
+        pair(row, *best);
+        next.erase(best);
+      }
+    }
+  }
+
+  bool spend(std::size_t cells) {
+    const bool fits = cells <= cellsLeft_;
+    cellsLeft_ -= fits ? cells : 0;
+    return fits;
+  }
+
   // Pairs within one file come first, so a file counts as renamed only if nothing stayed in it.
   void noteMoves() {
     for (const auto& [base, next] : pairs_) {
@@ -165,10 +224,9 @@ class Pairing {
   void align(Measures& base, Measures& next, const Shifts& shifts) {
     const auto width = next.size() + 1;
     const auto cells = (base.size() + 1) * width;
-    if (cells > cellsLeft_) {
+    if (!spend(cells)) {
       return;
     }
-    cellsLeft_ -= cells;
     for (auto* side : {&base, &next}) {
       std::sort(side->begin(), side->end(), [](const RowSums* a, const RowSums* b) {
         return std::tie(a->line, a->name) < std::tie(b->line, b->name);
@@ -198,7 +256,7 @@ class Pairing {
   std::vector<MeasurePair> pairs_;
   std::map<std::string, std::string> renamed_;
   std::map<std::string, Shifts> shifts_;  // by new file
-  // Once these are used up, closures are paired by name.
+  // Once these are used up, closures and generated code are paired by name.
   std::size_t cellsLeft_ = 4'000'000;
 };
 
@@ -213,5 +271,7 @@ bool isNamedByLine(std::string_view name) {
   const auto end = name.rfind('}');
   return name.starts_with('{') && end != std::string_view::npos && name.find(':') < end;
 }
+
+bool isNamedByHash(const std::string& name) { return withoutHashes(name).size() < name.size(); }
 
 }  // namespace hotframe

@@ -18,4 +18,7 @@ std::vector<MeasurePair> pairMeasures(const std::vector<RowSums>& base,
 // A closure, or a method of an anonymous class.
 bool isNamedByLine(std::string_view name);
 
+// Generated code, such as a compiled template. Its hash may change with the folder or the build.
+bool isNamedByHash(const std::string& name);
+
 }  // namespace hotframe

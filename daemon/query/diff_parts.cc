@@ -13,10 +13,13 @@ void measureDrift(ComparedPart& part, const Parameters& parameters) {
   // Code that takes turns on a core finds its caches cold, which the fixed work does not. That
   // costs between nothing and twice this much, times the square of the share of waiting.
   constexpr double kCostOfTurns = 0.2;
-  // Code does not slow down just as the fixed work does.
-  constexpr double kSpeedMismatch = 0.08;
   const auto& base = part.sides[0]->totals;
   const auto& next = part.sides[1]->totals;
+  // Code does not slow down just as the fixed work does. A machine whose speed has changed is
+  // shared, and over minutes its neighbours' use of caches and memory changes too, unmeasured.
+  const double apart =
+      std::max(base.speedSince, next.speedSince) - std::min(base.speedUntil, next.speedUntil);
+  const double speedMismatch = apart > 60 ? 0.4 : 0.08;
   part.isMeasured = base.speed > 0.0 && next.speed > 0.0;
   if (part.isMeasured) {
     const double most = std::log1p(parameters.parse("max-drift", parseShare).value_or(1e3));
@@ -25,7 +28,7 @@ void measureDrift(ComparedPart& part, const Parameters& parameters) {
                                            std::pow(part.scales[0].contention, 2));
     part.drift = {std::exp(std::clamp(bySpeed + byTurns, -most, most)),
                   std::min(std::hypot(base.speedError, next.speedError), most),
-                  std::min(std::hypot(kSpeedMismatch * bySpeed, byTurns), most)};
+                  std::min(std::hypot(speedMismatch * bySpeed, byTurns), most)};
   }
 }
 
@@ -89,6 +92,32 @@ DiffRow rowOfPair(const MeasurePair& pair, const EstimatePair& estimates, Interv
   }
   row.newLatency = pair.next != nullptr ? pair.next->latency : std::nullopt;
   return row;
+}
+
+// How much a function's time per request may have grown only because the routes' mix has changed.
+double growthByMix(const ComparedPart& part) {
+  double growth = 0;
+  for (const auto& [base, next] : pairMeasures(part.sides[0]->routes, part.sides[1]->routes)) {
+    if (base != nullptr && next != nullptr && base->latency && next->latency) {
+      const double before = static_cast<double>(base->latency->requests) / part.scales[0].divisor;
+      const double after = static_cast<double>(next->latency->requests) / part.scales[1].divisor;
+      growth += after > before && before > 0
+                    ? (after / before - 1) * (base->cpuSeconds + base->otherSeconds)
+                    : 0;
+    }
+  }
+  return growth / part.scales[0].divisor;
+}
+
+// A function that only the new side has may be one that is gone, under another name.
+double largestThatIsGone(const ComparedPart& part) {
+  double largest = 0;
+  for (std::size_t i = 0; i < part.pairs.size(); ++i) {
+    if (part.pairs[i].next == nullptr) {
+      largest = std::max(largest, part.estimates[i].base.amount());
+    }
+  }
+  return largest;
 }
 
 void addTotal(const std::vector<ComparedPart>& parts, Changes& changes) {
@@ -188,13 +217,17 @@ Changes changesOf(const std::vector<ComparedPart>& parts, Per per) {
     const auto intervals =
         per == Per::kShare ? intervalsOfShares(part.estimates)
                            : intervalsOf(part.estimates, part.drift, part.scales[0].total / whole);
+    const double byMix = per == Per::kRequest ? growthByMix(part) : 0;
+    const double gone = largestThatIsGone(part);
     for (std::size_t i = 0; i < intervals.size(); ++i) {
       auto& row =
           changes.rows.emplace_back(rowOfPair(part.pairs[i], part.estimates[i], intervals[i]));
       const double times =
           row.baseLatency ? static_cast<double>(row.baseLatency->requests) : part.scales[0].divisor;
       row.share = row.changeSeconds * times / whole;
-      changes.leastShares.push_back(row.lowSeconds * times / whole);
+      const double excused =
+          row.baseLatency ? 0 : byMix + (part.pairs[i].base == nullptr ? gone : 0);
+      changes.leastShares.push_back((row.lowSeconds - excused) * times / whole);
       row.inside = insideChange(part.pairs[i], part.scales, row.changeSeconds);
       if (parts.size() > 1 && row.service.empty()) {
         row.service = part.sides[1]->service;

@@ -31,7 +31,7 @@ std::vector<ComparedPart> partsOf(const SideAnswer& base, const SideAnswer& next
 
 struct Changes {
   std::vector<DiffRow> rows;        // in the order of the parts and their pairs
-  std::vector<double> leastShares;  // by row, the lower end of its share
+  std::vector<double> leastShares;  // by row, what its code surely adds to the base's total
   std::optional<DiffRow> total;
   // If the total is slower beyond noise, the share that it exceeds with 90% confidence.
   double leastTotalShare = 0;

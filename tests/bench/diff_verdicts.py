@@ -1,5 +1,5 @@
 """How often "diff --fail-over 10%" fails a slowdown of 20%, and how often it passes equal code, alone
-and beside a noisy neighbour."""
+and beside a noisy neighbour, for sides that were recorded together and for those minutes apart."""
 
 import argparse
 import contextlib
@@ -22,7 +22,7 @@ WORKLOADS = [("php-parser", 40, "script"), ("commonmark", 150, "requests"), ("tw
 # The share, the number of functions, and what they do.
 EQUAL = ("0", "1", "compute")
 SLOWDOWNS = [("0.2", functions, how) for how in ("compute", "wait") for functions in ("1", "40")]
-PLACES = ("alone", "neighbour")
+PLACES = ["alone", "neighbour"]
 Pair = tuple[Path, Path]
 
 
@@ -39,26 +39,30 @@ def neighbours(count: int) -> Iterator[None]:
             process.wait()
 
 
-def record_run(folder: Path, place: str, run: int) -> None:
+def record_run(folder: Path, run: int, places: list[str]) -> None:
     """The kinds take turns, so that none has the better half of the machine's day."""
     kinds = [EQUAL, *SLOWDOWNS[:2], EQUAL, *SLOWDOWNS[2:]]
-    with neighbours(len(os.sched_getaffinity(0)) if place == "neighbour" else 0):
-        for (library, rounds, mode), (turn, kind) in itertools.product(WORKLOADS, enumerate(kinds)):
-            file = folder / "_".join([library, place, *kind, f"{run}-{turn}"])
-            if not file.exists():
-                hotframe("record", "-o", file, "--", PHP, PROGRAM, library, rounds, mode, *kind)
+    for (library, rounds, mode), place in itertools.product(WORKLOADS, places):
+        with neighbours(len(os.sched_getaffinity(0)) if place == "neighbour" else 0):
+            for turn, kind in enumerate(kinds):
+                file = folder / "_".join([library, place, *kind, f"{run}-{turn}"])
+                if not file.exists():
+                    hotframe("record", "-o", file, "--", PHP, PROGRAM, library, rounds, mode, *kind)
 
 
-def pairs_of(folder: Path, library: str, kind: tuple[str, ...], noisy: bool, most: int) -> list[Pair]:
-    """If noisy, the neighbour was there for one side or for both."""
+def pairs_of(folder: Path, library: str, kind: tuple[str, ...], setting: tuple[bool, int], most: int) -> list[Pair]:
+    """The setting is whether the sides are minutes apart, and how many of them had the neighbour."""
 
     def files(kind: tuple[str, ...]) -> list[Path]:
         return sorted(folder.glob("_".join([library, "*", *kind, "*"])))
 
+    def setting_of(base: Path, new: Path) -> tuple[bool, int]:
+        return abs(base.stat().st_mtime - new.stat().st_mtime) > 60, (base.name + new.name).count("neighbour")
+
     pairs = [
         (base, new)
         for base, new in itertools.product(files(EQUAL), files(kind))
-        if base != new and noisy == ("neighbour" in base.name + new.name)
+        if base != new and setting_of(base, new) == setting
     ]
     return random.Random(1).sample(pairs, min(most, len(pairs)))
 
@@ -99,15 +103,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        for run, place in itertools.product(range(arguments.runs), PLACES):
-            if arguments.place in (None, place):
-                record_run(folder, place, run)
-        for noisy, kind in itertools.product((False, True), [EQUAL, *SLOWDOWNS]):
-            pairs = [pairs_of(folder, library, kind, noisy, arguments.pairs) for library, *_ in WORKLOADS]
+        for run in range(arguments.runs):
+            record_run(folder, run, [arguments.place] if arguments.place else PLACES)
+        for apart, noisy, kind in itertools.product((False, True), range(3), [EQUAL, *SLOWDOWNS]):
+            pairs = [pairs_of(folder, library, kind, (apart, noisy), arguments.pairs) for library, *_ in WORKLOADS]
             if answers := [judge(pair) for pair in itertools.chain(*pairs)]:
-                rows.append(["Yes" if noisy else "No", *row_of(kind, answers)])
+                setting = ["Minutes" if apart else "Seconds", ("Neither", "One", "Both")[noisy]]
+                rows.append([*setting, *row_of(kind, answers)])
     gates = ["Failed", "Undecided", "Passed"]
-    print_table(["Neighbour", "New side", "Pairs", *gates, "Rows right", "Speed"], rows)
+    print_table(["Apart", "Sides with a neighbour", "New side", "Pairs", *gates, "Rows right", "Speed"], rows)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ struct Traffic {
   int functions = 40;  // that share the time equally
   std::optional<double> speed = 1;
   Duration lost{};
+  std::string name = "f";  // how the functions' names begin
+  std::chrono::seconds later{};
 };
 
 Traffic scriptOf(Duration cpu, std::optional<double> speed = 1) {
@@ -32,15 +34,15 @@ Traffic scriptOf(Duration cpu, std::optional<double> speed = 1) {
 }
 
 Profile profileOfTraffic(const std::vector<Traffic>& all) {
-  const Second time(1'800'000'000s);
   Interner names;
   Tally tally;
   for (const auto& t : all) {
+    const Second time(1'800'000'000s + t.later);
     const auto context = names.intern(Context{t.service, t.route});
     const auto times = static_cast<std::int64_t>(std::max<std::uint64_t>(t.requests, 1));
     for (int i = 0; i < t.functions; ++i) {
       const auto stack =
-          names.intern(Frame{{}, names.intern(Function{"f" + std::to_string(i), "a.php"}), 1});
+          names.intern(Frame{{}, names.intern(Function{t.name + std::to_string(i), "a.php"}), 1});
       for (std::uint8_t state = 0; const auto each : {t.cpu, t.blocked, t.runnable}) {
         const auto weight = each * times / t.functions;
         tally.add(Sample{time,
@@ -162,6 +164,39 @@ TEST(Gate, HoldsTheMixOfRoutesStill) {
   EXPECT_EQ(gated(mix(100, 20ms), mix(50, 26ms)).gate, "failed");
   EXPECT_EQ(gated(mix(100, 20ms), mix(200, 20ms)).gate, "passed");
   EXPECT_EQ(gated({{}}, {{.service = "canary", .route = "/renamed", .cpu = 26ms}}).gate, "failed");
+}
+
+TEST(Gate, PassesAFunctionThatGrowsOnlyWithItsRoutesTraffic) {
+  const auto mix = [](std::uint64_t heavy, Duration cpu) {
+    return std::vector<Traffic>{
+        {.route = "/light", .cpu = 2ms},
+        {.route = "/heavy", .requests = heavy, .cpu = cpu, .functions = 1, .name = "heavy"}};
+  };
+  const auto busier = gated(mix(50, 20ms), mix(200, 20ms));
+  EXPECT_EQ(busier.rows.at(0).verdict, "slower");
+  EXPECT_EQ(busier.gate, "passed");
+  EXPECT_EQ(gated(mix(50, 20ms), mix(200, 26ms)).gate, "failed");
+}
+
+TEST(Gate, PassesARenamedFunctionButNotOneThatHidesBehindAnothersGain) {
+  const Traffic before{.functions = 1};
+  EXPECT_EQ(gated({before}, {{.functions = 1, .name = "g"}}).gate, "passed");
+  EXPECT_EQ(gated({before}, {{.cpu = 26ms, .functions = 1, .name = "g"}}).gate, "failed");
+  const Traffic added{.requests = 0, .cpu = 1s, .functions = 1, .name = "g"};
+  EXPECT_EQ(gated({scriptOf(2s)}, {scriptOf(1s), added}).gate, "failed");
+}
+
+TEST(Gate, TrustsADifferenceInSpeedLessWhenTheSidesAreMinutesApart) {
+  const auto gateAt = [](Duration cpu, double speed, std::chrono::seconds later) {
+    return gated({{}}, {{.cpu = cpu, .speed = speed, .later = later}}).gate;
+  };
+  EXPECT_EQ(gateAt(27ms, 1 / 1.3, 10s), "passed");
+  EXPECT_EQ(gateAt(31ms, 1 / 1.3, 10s), "failed");
+  EXPECT_EQ(gateAt(27ms, 1 / 1.3, 5min), "undecided");
+  EXPECT_EQ(gateAt(31ms, 1 / 1.3, 5min), "undecided");
+  EXPECT_EQ(gateAt(40ms, 1 / 1.3, 5min), "failed");
+  EXPECT_EQ(gateAt(20ms, 1, 24h), "passed");
+  EXPECT_EQ(gateAt(24ms, 1, 24h), "failed");
 }
 
 TEST(Failures, ComeFirstAndAreNotFaster) {

@@ -69,6 +69,21 @@ TEST(Pairing, FollowsAFileToAnotherNameOrCheckout) {
             (LinePairs{{1, 1}, {5, 6}, {9, 10}}));
 }
 
+TEST(Pairing, KnowsCompiledTemplatesWhoseHashesHaveChanged) {
+  const auto view = [](char digit, std::uint32_t line, std::uint32_t hottest, const char* callee) {
+    const auto file = "storage/framework/views/" + std::string(40, digit) + ".php";
+    auto row = measureAt(file, line, file);
+    row.hottestLine = hottest;
+    row.callee = callee;
+    return row;
+  };
+  EXPECT_EQ(pairedLines({view('1', 1, 4, "e"), view('2', 2, 4, "similar_text"),
+                         view('3', 3, 9, "gone"), view('4', 4, 2, "e")},
+                        {view('a', 5, 4, "similar_text"), view('b', 6, 7, "added"),
+                         view('c', 7, 4, "e"), view('4', 8, 4, "e")}),
+            (LinePairs{{1, 7}, {2, 5}, {3, 0}, {0, 6}, {4, 8}}));
+}
+
 TEST(Pairing, UsesEachMeasureOnce) {
   EXPECT_TRUE(
       rc::check([](const std::set<std::uint8_t>& before, const std::set<std::uint8_t>& after) {

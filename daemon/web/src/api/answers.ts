@@ -26,6 +26,8 @@ export interface SideTotals {
   errors: number;
   speed: number | null;
   speed_error: number;
+  speed_since: number;
+  speed_until: number;
   compared_seconds: number;
   service_requests: Record<string, number>;
   left_out_seconds: number;
