@@ -11,6 +11,7 @@ from serving import web
 
 from harness import hotframe, php_command, wait_until
 from harness.fake_agent import MS, FakeAgent, batch
+from harness.measures import BYTES, COUNT
 from harness.programs import HOTFRAME, find_program
 
 HERE = Path(__file__).parent
@@ -37,11 +38,21 @@ def killed_request(shop):
     wait_until(lambda: shop.daemon.query("requests", "--service", "doomed")["rows"])
 
 
+@pytest.fixture(scope="session")
+def other_measures(shop):
+    for version, copied in [(b"1", 1_000_000), (b"2", 3_000_000)]:
+        measured = [
+            {"name": name, "unit": unit, "samples": [{"weight_ns": amount, "ticks": 1000, "stack": 2, "context": 1}]}
+            for name, unit, amount in [(b"copied", BYTES, copied), (b"retries", COUNT, 7)]
+        ]
+        FakeAgent(shop.daemon).send(batch=batch(service=b"copier", labels={b"version": version}, measured=measured)).finish()
+
+
 @pytest.mark.needs(CHROMIUM)
 @pytest.mark.parametrize(
     "store", ["sqlite", pytest.param("clickhouse", marks=pytest.mark.needs("clickhouse-server"))], indirect=True
 )
-def test_every_view_in_a_browser(shop, lost_samples, killed_request, tmp_path):
+def test_every_view_in_a_browser(shop, lost_samples, killed_request, other_measures, tmp_path):
     daemon = shop.daemon
     recording = tmp_path / "script.hotframe"
     script = f"require '{shop.root}/src/Cart.php'; Shop\\search(20);"

@@ -42,8 +42,28 @@ async function send(url: string): Promise<Response> {
   return response;
 }
 
+/** The types name every amount as if it were seconds. In other units it has their suffix. */
+function nameAsSeconds(value: object, suffix: string): void {
+  const members = value as Record<string, unknown>;
+  // The long lists of a flame graph hold no objects.
+  if (Array.isArray(value) && typeof value[0] !== "object") {
+    return;
+  }
+  for (const [name, member] of Object.entries(members)) {
+    if (typeof member === "object" && member) {
+      nameAsSeconds(member, suffix);
+    } else if (name.endsWith(suffix)) {
+      members[`${name.slice(0, -suffix.length)}_seconds`] = member;
+    }
+  }
+}
+
 export async function askAfresh<T>(url: string): Promise<T> {
-  return (await (await send(url)).json()) as T;
+  const answer = (await (await send(url)).json()) as { unit?: string };
+  if (answer.unit !== undefined && answer.unit !== "seconds") {
+    nameAsSeconds(answer, answer.unit === "bytes" ? "_bytes" : "_count");
+  }
+  return answer as T;
 }
 
 /** Recent answers are kept, so that going back is instant and views agree with each other. */

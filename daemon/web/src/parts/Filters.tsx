@@ -71,8 +71,9 @@ export function Filters(): JSX.Element | null {
         offered={(choices) => labelChoices(choices).filter(({ value }) => keyOf(value) !== "host")}
         onPick={(label) => setLabel(keyOf(label), label.slice(keyOf(label).length + 1))}
       />
-      <PatternPicker name="Focus" meaning="Keep only the stacks with a function that matches" />
-      <PatternPicker name="Ignore" meaning="Drop the stacks with a function that matches" />
+      <TextPicker name="Focus" meaning="Keep only the stacks with a function that matches" />
+      <TextPicker name="Ignore" meaning="Drop the stacks with a function that matches" />
+      {param("measure") && <TextPicker name="Measure" meaning="What to weigh by" example="time" />}
       <span class="spacer" />
       <Switch name="time" title="Time" options={[["", "Wall"], ...STATES]} />
       {setup.value?.file === null && (
@@ -82,7 +83,8 @@ export function Filters(): JSX.Element | null {
   );
 }
 
-function PatternPicker({ name, meaning }: { name: string; meaning: string }): JSX.Element {
+function TextPicker(props: { name: string; meaning: string; example?: string }): JSX.Element {
+  const { name, meaning, example = "A regular expression, such as PDO|curl_" } = props;
   const key = name.toLowerCase();
   const value = param(key);
   return (
@@ -98,12 +100,7 @@ function PatternPicker({ name, meaning }: { name: string; meaning: string }): JS
         >
           <label>
             {meaning}
-            <input
-              type="text"
-              placeholder="A regular expression, such as PDO|curl_"
-              spellcheck={false}
-              defaultValue={value}
-            />
+            <input type="text" placeholder={example} spellcheck={false} defaultValue={value} />
           </label>
           <button class="primary">Apply</button>
         </form>

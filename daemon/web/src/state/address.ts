@@ -78,7 +78,13 @@ export function scope(): Params {
   return { since, until, service, route, label: params("label") };
 }
 
-/** Those, and the choice among their samples. */
+/** Those, the choice among their samples, and what to weigh these by. */
 export function selector(): Params {
-  return { ...scope(), time: param("time"), focus: param("focus"), ignore: param("ignore") };
+  const [time, focus, ignore, measure] = ["time", "focus", "ignore", "measure"].map(param);
+  return { ...scope(), time, focus, ignore, measure };
+}
+
+/** Routes and requests are always about time. */
+export function requestSelector(): Params {
+  return { ...selector(), measure: null };
 }

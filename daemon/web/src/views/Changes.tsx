@@ -13,7 +13,7 @@ import { Table } from "../parts/Table";
 import { Facts } from "../parts/Tip";
 import { go, param } from "../state/address";
 import { theme } from "../state/theme";
-import { counted, formatAmount, formatCount, formatSeconds, percent, signed } from "../text/format";
+import { counted, formatAmount, formatCount, percent, signed } from "../text/format";
 import { choose, testOfChosen } from "../text/names";
 import { FunctionCard } from "./FunctionCard";
 
@@ -97,7 +97,7 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
           <span class="spacer" />
           <span class="clipped">
             {facts.filter(Boolean).join(", ")}
-            {lost > 0 && ` · ${formatSeconds(lost)} more was lost`}
+            {lost > 0 && ` · ${formatAmount(lost, answer.unit)} more was lost`}
           </span>
         </footer>
       </section>

@@ -17,7 +17,7 @@ import { Table } from "../parts/Table";
 import { Facts, type Fact } from "../parts/Tip";
 import { go, param, selector } from "../state/address";
 import { theme } from "../state/theme";
-import { counted, formatAmount, formatSeconds, percent } from "../text/format";
+import { counted, formatAmount, percent } from "../text/format";
 import { choose, chosenFunction, testOfChosen } from "../text/names";
 import { CallersOf } from "./Callers";
 import { FunctionCard } from "./FunctionCard";
@@ -153,7 +153,7 @@ function summary(flame: Flame, whole: string): string {
     flame.unit === "seconds" && flame.samples > 0 && `in ${counted(flame.samples, "sample")}`,
     flame.unit !== "seconds" && flame.unit !== "bytes" && flame.unit,
     flame.requests > 0 && `of ${counted(flame.requests, "request")}`,
-    flame.lost_seconds > 0 && `· ${formatSeconds(flame.lost_seconds)} more was lost`,
+    flame.lost_seconds > 0 && `· ${formatAmount(flame.lost_seconds, flame.unit)} more was lost`,
     flame.merged_calls > 0 && `· ${counted(flame.merged_calls, "small call")} merged`,
   ]
     .filter(Boolean)

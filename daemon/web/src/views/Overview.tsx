@@ -8,7 +8,7 @@ import { functionColumn, shareColumn } from "../parts/columns";
 import { Loaded, sentence } from "../parts/Notice";
 import { Stat } from "../parts/Stat";
 import { Table } from "../parts/Table";
-import { go, href, selector, toView } from "../state/address";
+import { go, href, requestSelector, selector, toView } from "../state/address";
 import { counted, formatAmount, formatCount, formatSeconds, percent, sum } from "../text/format";
 import { choose } from "../text/names";
 import { RouteTable } from "./RouteTable";
@@ -16,7 +16,7 @@ import { RouteTable } from "./RouteTable";
 export function Overview(): JSX.Element {
   const activity = useAnswer("activity", selector());
   const top = useAnswer("top", { ...selector(), limit: 100 });
-  const routes = useAnswer("routes", { ...selector(), limit: 100 });
+  const routes = useAnswer("routes", { ...requestSelector(), limit: 100 });
   return (
     <Loaded asked={activity} empty={({ note, losses }) => !!note && !losses.length && "No samples"}>
       {(answer) => (
@@ -81,7 +81,9 @@ function Totals({ activity }: { activity: Activity }): JSX.Element {
             detail={percent(sum(steps[state]), sampled)}
           />
         ))}
-      {lost > 0 && <Stat title={<Key name="lost" title="Lost" />} value={formatSeconds(lost)} />}
+      {lost > 0 && (
+        <Stat title={<Key name="lost" title="Lost" />} value={formatAmount(lost, unit)} />
+      )}
       {sum(steps.requests) > 0 && (
         <Stat title="Requests" value={formatCount(sum(steps.requests))} />
       )}
@@ -96,7 +98,7 @@ function Losses({ activity }: { activity: Activity }): JSX.Element {
         <li>
           <Key
             name="lost"
-            title={`Lost ${formatSeconds(seconds)}${requests ? ` and ${counted(requests, "request")}` : ""}`}
+            title={`Lost ${formatAmount(seconds, activity.unit)}${requests ? ` and ${counted(requests, "request")}` : ""}`}
           />{" "}
           <span class="muted">{sentence(meaning)}</span>
         </li>

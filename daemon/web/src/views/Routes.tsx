@@ -6,7 +6,7 @@ import { Bar, Legend, STATES } from "../parts/Bar";
 import { numberColumn, textColumn } from "../parts/columns";
 import { Loaded, sentence } from "../parts/Notice";
 import { Table } from "../parts/Table";
-import { go, href, param, selector, toView } from "../state/address";
+import { go, href, param, requestSelector, toView } from "../state/address";
 import { counted, formatSeconds, formatSize, formatTime, largest } from "../text/format";
 import { RequestView, statusOf } from "./RequestView";
 import { RouteTable } from "./RouteTable";
@@ -18,8 +18,8 @@ export function Routes(): JSX.Element {
 }
 
 function RouteList(): JSX.Element {
-  const routes = useAnswer("routes", { ...selector(), route: null, limit: 0 });
-  const requests = useAnswer("requests", { ...selector(), limit: LISTED_REQUESTS });
+  const routes = useAnswer("routes", { ...requestSelector(), route: null, limit: 0 });
+  const requests = useAnswer("requests", { ...requestSelector(), limit: LISTED_REQUESTS });
   const route = param("route");
   return (
     <Loaded asked={routes} empty={({ rows }) => rows.length === 0 && "No requests"}>

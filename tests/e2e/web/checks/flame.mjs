@@ -147,9 +147,24 @@ export function flameChecks() {
       (await rowsOf(page, "Callers")).map((row) => [row.Function, parseInt(row.Total)]),
       cli("callers", "walk", "-i", setup.recursive).callers.map((row) => [
         row.name,
-        row.total_seconds,
+        row.total_count,
       ]),
     );
+  });
+
+  check("another measure is shown in its own unit, and routes stay in time", async (page) => {
+    const state = { service: "", measure: "copied", function: "work" };
+    const shows = (name, column, text) =>
+      eventually(async () => assert.equal((await rowsOf(page, name))[0][column], text));
+    await open(page, state);
+    await shows("Hottest functions", "Self", "4.00MB 100.0%");
+    await table(page, "Routes").getByText("/search").waitFor();
+    await open(page, { ...state, view: "flame", graph: "callers", measure: "retries" });
+    await table(page, "Functions").getByText("work").click();
+    await shows("Callers", "Total", "14 100.0%");
+    const sides = { "base-label": "version=1", "new-label": "version=2" };
+    await open(page, { ...state, view: "compare", per: "total", ...sides });
+    await shows("Changes", "Change", "+2.00MB");
   });
 
   check("lines have the CLI's times beside their source", async (page) => {
