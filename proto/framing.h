@@ -9,17 +9,20 @@
 
 namespace hotframe::wire {
 
-inline constexpr std::uint32_t kProtocolVersion = 1;
+inline constexpr std::uint32_t kProtocolVersion = 2;
 inline constexpr const char* kDefaultAgentSocket = "/run/hotframe/agent.sock";
 
 inline constexpr std::size_t kHeaderBytes = 4;
 inline constexpr std::size_t kMaxMessageBytes = std::size_t{1} << 20;
 
 // Entries in one connection's dictionaries. An agent resets a dictionary before it overflows.
-inline constexpr std::size_t kMaxFunctions = 16384;
+inline constexpr std::size_t kMaxFunctions = 65535;
+inline constexpr std::size_t kMaxFunctionsOfVersion1 = 16384;
 inline constexpr std::size_t kMaxNodes = 16384;
 inline constexpr std::size_t kMaxOpcodes = 256;
 inline constexpr std::size_t kMaxContexts = 1024;
+// The text of all of them, with what functions share written out.
+inline constexpr std::size_t kMaxDictionaryBytes = std::size_t{16} << 20;
 
 // An agent shortens what is longer than these.
 inline constexpr std::size_t kMaxStackDepth = 512;

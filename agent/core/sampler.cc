@@ -39,21 +39,55 @@ void Sampler::startNativeSamples() {
 }
 
 void Sampler::begin(const Grouping& grouping, const WebRequest& request) {
+  setGrouping(grouping);
+  work_.method = cutText(request.method, kMaxMethodBytes);
+  work_.requestId = cutText(request.id, wire::kMaxValueBytes);
+  work_.route = routeOf(request.uri);
+  work_.labels.clear();
+  work_.inJob = false;
+  becomeBusy(!request.method.empty());
+}
+
+void Sampler::resume(const Work& work) {
+  setGrouping(work.grouping);
+  work_ = work;
+  pending_ |= bit(EventType::kScript);
+  becomeBusy(false);
+}
+
+void Sampler::setGrouping(const Grouping& grouping) {
   if (grouping != work_.grouping) {
+    configuredLabels_ = parseLabels(grouping.labels);
+    routeNamer_ = RouteNamer(grouping.routes, grouping.routeKeys);
+    lastUri_.clear();
+    routeOfLastUri_ = {};
     work_.grouping = grouping;
     pending_ |= bit(EventType::kGrouping);
   }
-  work_.labels.clear();
-  work_.inJob = false;
+}
 
+// The URI may hold secrets, so it never enters the ring.
+const Route& Sampler::routeOf(std::string_view uri) {
+  const std::size_t wanted = work_.grouping.routeKeys.empty() ? uri.find('?') : uri.npos;
+  uri = cutText(uri.substr(0, wanted), kMaxUriBytes);
+  if (uri != lastUri_) {
+    Route route = uri.empty() ? Route() : routeNamer_.name(uri);
+    lastUri_ = uri;
+    routeOfLastUri_ = std::move(route);
+  }
+  return routeOfLastUri_;
+}
+
+void Sampler::becomeBusy(bool isRequest) {
   const Instant now = Clock::now();
-  openSpan(now, request);
+  openSpan(now, isRequest);
   busy_ = true;
   trafficIsSparse_ =
       now - thread_->lastBusy() > std::max(agent_->ticker().interval(), Ticker::kSteadyGap);
   thread_->becomeBusy(now);
   agent_->ticker().threadBecameBusy();
-  if (agent_->monitor().claimSleepingCollector()) {
+  // The first time, so that the daemon gets the ring without delay.
+  if (agent_->monitor().claimSleepingCollector() || epoch_ == 1) {
     agent_->ticker().wakeCollector();
   }
 }
@@ -75,8 +109,7 @@ void Sampler::beginJob(std::string_view route, Result previous) {
   } else {
     work_.labelsOutsideJobs = work_.labels;
   }
-  openSpan(now, {});
-  setRoute(route);
+  openOwnSpan(now, route, true);
 }
 
 void Sampler::endJob(Result result) {
@@ -84,29 +117,24 @@ void Sampler::endJob(Result result) {
     const Instant now = Clock::now();
     closeSpan(now, result);
     work_.labels = work_.labelsOutsideJobs;
-    openSpan(now, {});
+    openOwnSpan(now, "", false);
   }
 }
 
-void Sampler::resume(const Work& work) {
-  begin(work.grouping, {work.method, work.uri, work.requestId, true});
-  work_ = work;
-  pending_ |= bit(EventType::kScript) | bit(EventType::kLabels) |
-              (work.route.empty() ? 0 : bit(EventType::kRoute));
-  putPending();
+void Sampler::openOwnSpan(Instant now, std::string_view route, bool isRequest) {
+  work_.method.clear();
+  work_.requestId.clear();
+  work_.route.name = cutText(route, wire::kMaxValueBytes);
+  work_.route.source = route::Source::kProgram;
+  openSpan(now, isRequest);
 }
 
-void Sampler::openSpan(Instant now, const WebRequest& request) {
-  work_.method = cutText(request.method, kMaxMethodBytes);
-  const std::size_t wanted =
-      work_.grouping.routeKeys.empty() ? request.uri.find('?') : std::string_view::npos;
-  work_.uri = cutText(request.uri.substr(0, wanted), kMaxUriBytes);
-  work_.requestId = cutText(request.id, wire::kMaxValueBytes);
-  work_.route.clear();
-  span_ = {agent_->nextSpanNumber(), now, ++epoch_, request.resumed};
+void Sampler::openSpan(Instant now, bool isRequest) noexcept {
+  span_ = {agent_->nextSpanNumber(), now, ++epoch_, static_cast<std::uint32_t>(work_.route.source)};
   cpuAtStart_ = threadCpuTime();
-  isRequest_ = !request.method.empty() && !request.resumed;
+  thread_->memory().head.request = isRequest ? span_.number : 0;
 
+  pending_ &= ~bit(EventType::kRoute);
   pending_ |=
       bit(EventType::kBegin) | (work_.labels.packed().empty() ? 0 : bit(EventType::kLabels));
   putPending();
@@ -115,34 +143,40 @@ void Sampler::openSpan(Instant now, const WebRequest& request) {
 
 void Sampler::closeSpan(Instant now, Result result) noexcept {
   takeSamples();
-  if (!isRequest_) {
+  std::uint64_t& request = thread_->memory().head.request;
+  if (request == 0) {
     return;
   }
   const Nanos wall = now - span_.time;
   const Nanos cpu = wall < kTooShortToWait ? wall : std::min(threadCpuTime() - cpuAtStart_, wall);
   // A job has no HTTP status.
   const std::uint32_t status = work_.method.empty() ? 0 : result.status;
-  const RequestOutcome outcome{span_.number, span_.time, wall, cpu, result.peakMemory, status};
+  const ring::RequestOutcome outcome{span_.number, span_.time,        wall,
+                                     cpu,          result.peakMemory, status};
   if (!putPending() || !put(EventType::kRequestEnd, {bytesOf(outcome)})) {
     thread_->lose(LossCause::kBufferFull, Nanos{}, 1);
   }
-  // If the process died before the next delivery, the daemon would take the request for killed.
-  if (thread_->isKnownAsRunning(span_.number)) {
-    agent_->ticker().wakeCollector();
-  }
+  // Only now, or a process that died here would leave no trace of the request.
+  std::atomic_ref(request).store(0, std::memory_order_release);
 }
 
 void Sampler::setScript(std::string_view path) {
   if (path != work_.script) {
+    const bool isFirst = work_.script.empty();
     work_.script = path;
     pending_ |= bit(EventType::kScript);
     putPending();
+    // So that its root is known even if the process dies in this request.
+    if (isFirst) {
+      agent_->ticker().wakeCollector();
+    }
   }
 }
 
 void Sampler::setRoute(std::string_view route) {
-  work_.route = cutText(route, wire::kMaxValueBytes);
-  isRequest_ = true;
+  work_.route.name = cutText(route, wire::kMaxValueBytes);
+  work_.route.source = route::Source::kProgram;
+  thread_->memory().head.request = span_.number;
   pending_ |= bit(EventType::kRoute);
   putPending();
 }
@@ -168,18 +202,21 @@ bool Sampler::putPending() noexcept {
   };
   const Grouping& g = work_.grouping;
   return pending_ == 0 ||
-         (send(EventType::kGrouping, {g.service, g.labels, g.root, g.routes, g.routeKeys}) &&
+         (send(EventType::kGrouping, {g.service, configuredLabels_.packed(), g.root}) &&
           send(EventType::kScript, {work_.script}) &&
-          send(EventType::kBegin, {bytesOf(span_), work_.method, work_.uri, work_.requestId}) &&
-          send(EventType::kRoute, {work_.route}) &&
+          send(EventType::kBegin,
+               {bytesOf(span_), work_.method, work_.requestId, work_.route.name}) &&
+          send(EventType::kRoute, {work_.route.name}) &&
           send(EventType::kLabels, {work_.labels.packed(), bytesOf(epoch_)}));
 }
 
 bool Sampler::put(EventType type, std::initializer_list<std::string_view> parts) noexcept {
   EventRing& events = thread_->events();
   const bool fitted = events.put(type, parts);
-  const bool halfFull = events.halfFull();
-  if (!std::exchange(collectorCalled_, halfFull && fitted) && halfFull) {
+  // Without a daemon the ring stays more than half full, and the collector has to make room.
+  bytesSinceCall_ += ring::sizeOfEvent(parts);
+  if (bytesSinceCall_ > ring::kRingBytes / 16 && events.halfFull()) {
+    bytesSinceCall_ = 0;
     agent_->ticker().wakeCollector();
   }
   return fitted;
@@ -192,11 +229,12 @@ void Sampler::readNotes() noexcept {
   if (!lock) {
     return;
   }
+  FunctionSink& functions = functionSink();
   reader_.refresh();
   for (const NoteBook::Note& note : book.notes()) {
-    bool taken = putPending() && makeRoomForFunctions();
+    bool taken = putPending();
     if (taken) {
-      reader_.read(book.stackOf(note), *this, stack_);
+      reader_.read(book.stackOf(note), functions, stack_);
       taken = putSample(note.ticks);
     }
     if (!taken) {
@@ -208,37 +246,30 @@ void Sampler::readNotes() noexcept {
 }
 
 bool Sampler::putSample(const Ticks& ticks) noexcept {
-  const std::span<const Frame> frames = stack_.frames();
-  const SampleHead head{ticks, stack_.opcode};
+  char* end = packedFrames_.data();
+  for (const Frame& frame : stack_.frames()) {
+    end = ring::writeFrame(static_cast<std::uint16_t>(frame.function), frame.line, end);
+  }
+  const ring::SampleHead head{ticks.first,
+                              ticks.weight,
+                              ticks.request,
+                              ticks.address,
+                              ticks.count,
+                              ticks.epoch,
+                              static_cast<std::uint64_t>(ticks.state)};
   return stack_.complete() &&
-         put(EventType::kSample,
-             {bytesOf(head), {reinterpret_cast<const char*>(frames.data()), frames.size_bytes()}});
+         put(EventType::kSample, {bytesOf(head), stack_.opcode, {packedFrames_.data(), end}});
 }
 
-bool Sampler::makeRoomForFunctions() noexcept {
-  if (!functions_.needsClearing()) {
-    return true;
+FunctionSink& Sampler::functionSink() noexcept {
+  FunctionCatalog& functions = thread_->functions();
+  if (std::exchange(catalogClearings_, functions.timesCleared()) != functions.timesCleared()) {
+    reader_.forgetFunctions();
   }
-  if (!put(EventType::kForgetFunctions, {})) {
-    return false;
+  if (functions.crowded()) {
+    agent_->ticker().wakeCollector();
   }
-  functions_.clear();
-  reader_.forgetFunctions();
-  return true;
-}
-
-FunctionId Sampler::idOf(const FunctionText& function) noexcept {
-  const FunctionDigest digest = FunctionDigest::of(function);
-  if (const FunctionId known = functions_.find(digest); known != FunctionId::kNone) {
-    return known;
-  }
-  const FunctionHead head{function.kind, function.firstLine};
-  if (!put(EventType::kFunction,
-           {bytesOf(head), function.name, function.className, function.file})) {
-    return FunctionId::kNone;
-  }
-  return functions_.add(digest,
-                        function.name.size() + function.className.size() + function.file.size());
+  return functions;
 }
 
 }  // namespace hotframe::agent

@@ -7,22 +7,21 @@
 #include <string>
 
 #include "agent/core/context/label_set.h"
+#include "agent/core/context/route_namer.h"
 #include "agent/core/context/settings.h"
-#include "agent/core/sampling/function_table.h"
 #include "agent/core/sampling/sampled_thread.h"
 
 namespace hotframe::agent {
 
 class Agent;
 
-class Sampler final : private FunctionSink {
+class Sampler {
  public:
   // What a web server knows before the script runs. All empty for anything else.
   struct WebRequest {
     std::string_view method;
     std::string_view uri;
     std::string_view id;
-    bool resumed = false;
   };
   struct Result {
     std::uint64_t peakMemory = 0;
@@ -34,9 +33,8 @@ class Sampler final : private FunctionSink {
     Grouping grouping;
     std::string script;
     std::string method;
-    std::string uri;
     std::string requestId;
-    std::string route;
+    Route route;
     LabelSet labels;
     LabelSet labelsOutsideJobs;
     bool inJob = false;
@@ -65,6 +63,9 @@ class Sampler final : private FunctionSink {
   void setScript(std::string_view path);
   // Also makes a plain script count as a request.
   void setRoute(std::string_view route);
+  // The program has been seen to have code that may call setRoute.
+  void expectRoutes() noexcept { thread_->expectRoutes(); }
+  bool expectsRoutes() const noexcept { return thread_->expectsRoutes(); }
   bool setLabel(std::string_view key, std::optional<std::string_view> value);
 
   void onInterrupt() noexcept {
@@ -83,15 +84,17 @@ class Sampler final : private FunctionSink {
   std::unique_lock<NoteBook> tryToExcludeReaders() noexcept {
     return {thread_->notes(), std::try_to_lock};
   }
-  // For naming a function ahead of its first sample. Null while there is no room for it.
-  FunctionSink* functionSink() noexcept { return makeRoomForFunctions() ? this : nullptr; }
+  // For naming a function ahead of its first sample, while the other readers are kept out.
+  FunctionSink& functionSink() noexcept;
 
  private:
-  FunctionId idOf(const FunctionText& function) noexcept override;
+  void setGrouping(const Grouping& grouping);
+  const Route& routeOf(std::string_view uri);
+  void becomeBusy(bool isRequest);
   void readNotes() noexcept;
-  bool makeRoomForFunctions() noexcept;
   bool putSample(const Ticks& ticks) noexcept;
-  void openSpan(Instant now, const WebRequest& request);
+  void openSpan(Instant now, bool isRequest) noexcept;
+  void openOwnSpan(Instant now, std::string_view route, bool isRequest);
   void closeSpan(Instant now, Result result) noexcept;
   // Sends what the collector has not been told yet. False if some of it did not fit.
   bool putPending() noexcept;
@@ -100,20 +103,24 @@ class Sampler final : private FunctionSink {
   const std::shared_ptr<Agent> agent_;
   const std::shared_ptr<SampledThread> thread_;
   StackReader& reader_;
-  FunctionTable functions_;
+  std::uint32_t catalogClearings_ = 0;  // that the reader knows of
   bool busy_ = false;
-  bool trafficIsSparse_ = false;  // going by the gap before this request
-  bool collectorCalled_ = false;
+  bool trafficIsSparse_ = false;    // going by the gap before this request
+  std::size_t bytesSinceCall_ = 0;  // put since the collector was last woken for them
 
   // A set bit stands for an event type whose present content the collector lacks.
   unsigned pending_ = 0;
   Work work_;
-  SpanStart span_{};
+  LabelSet configuredLabels_;
+  RouteNamer routeNamer_;
+  std::string lastUri_;
+  Route routeOfLastUri_;
+  ring::SpanStart span_{};
   std::uint32_t epoch_ = 0;
   Nanos cpuAtStart_{};
-  bool isRequest_ = false;
 
   Stack stack_;
+  std::array<char, wire::kMaxStackDepth * ring::kMaxFrameBytes> packedFrames_;
 };
 
 }  // namespace hotframe::agent

@@ -1,6 +1,7 @@
 #include "agent/php/hooks.h"
 
 #include <atomic>
+#include <cstring>
 
 #include "agent/php/request_life.h"
 
@@ -51,11 +52,26 @@ zend_op_array* compile(zend_op_array* (*previous)(Arguments...), Arguments... ar
   return script;
 }
 
+// The daemon holds samples back for a late route, which delays `top`. Outside web requests it does
+// so only for a program that can be seen to name routes.
+void lookForRoutes(std::string_view source) {
+  currentThread().withSampler([&](agent::Sampler& sampler) {
+    constexpr std::string_view kCall = "hotframe_route";
+    if (sampler.work().method.empty() && !sampler.expectsRoutes() &&
+        memmem(source.data(), source.size(), kCall.data(), kCall.size()) != nullptr) {
+      sampler.expectRoutes();
+    }
+  });
+}
+
 zend_op_array* onCompileFile(zend_file_handle* file, int type) {
   // FPM opens its script beforehand, which clears the flag. An auto_prepend_file comes unopened.
   const bool primary = file->primary_script ||
                        (EG(current_execute_data) == nullptr && file->type != ZEND_HANDLE_FILENAME);
   zend_op_array* script = compile(previousCompileFile, file, type);
+  if (script != nullptr && file->buf != nullptr) {
+    lookForRoutes({file->buf, file->len});
+  }
   // Only here is the path known with its symlinks resolved as PHP resolved them.
   if (primary && script != nullptr && view(script->filename).starts_with('/')) {
     currentThread().withSampler(
@@ -66,13 +82,13 @@ zend_op_array* onCompileFile(zend_file_handle* file, int type) {
 
 // The arguments differ between releases.
 template <typename... Arguments>
-zend_op_array* onCompileString(Arguments... arguments) {
-  zend_op_array* script = compile(previousCompileString, arguments...);
+zend_op_array* onCompileString(zend_string* source, Arguments... arguments) {
+  zend_op_array* script = compile(previousCompileString, source, arguments...);
+  lookForRoutes(view(source));
   currentThread().withSampler([&](agent::Sampler& sampler) {
-    agent::FunctionSink* sink = sampler.functionSink();
     const auto alone = sampler.tryToExcludeReaders();
-    if (script != nullptr && sink != nullptr && alone) {
-      currentThread().reader().nameNow(*script, *sink);
+    if (script != nullptr && alone) {
+      currentThread().reader().nameNow(*script, sampler.functionSink());
     }
   });
   return script;

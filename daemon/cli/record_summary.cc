@@ -36,7 +36,7 @@ void summariseRecording(const RecordingWriter& recording, const IngestStatus& st
                    counted(recording.ticks(), "sample"),
                    usedPerf && native->samples == recording.ticks() ? " of " + native->event : "",
                    lost > Duration{} ? ", and lost " + formatSeconds(toSeconds(lost)) : "", path));
-  if (const auto cut = status.counters.withoutGoodbye; cut > 0) {
+  if (const auto cut = status.counters.withoutGoodbye - status.counters.ringsRead; cut > 0) {
     warn(fmt::format("the last half second may be missing from {} that did not exit normally first",
                      counted(cut, "process")));
   }

@@ -13,19 +13,11 @@ namespace {
 
 using std::chrono::microseconds;
 
-constexpr std::uint64_t kMaxLostRequests = std::uint64_t{1} << 40;
 constexpr const char* kUnknownService = "[unknown]";
 
 void checkOffset(std::int64_t us) {
   constexpr auto kLimit = std::chrono::duration_cast<microseconds>(kLongest).count();
   require(-kLimit <= us && us <= kLimit, "a time offset is over a year");
-}
-
-void checkEntry(std::uint32_t number, const auto& dictionary, const char* what,
-                std::uint32_t lowest = 1) {
-  if (number < lowest || number >= dictionary.size()) {
-    throw ProtocolError(fmt::format("{} {} is not in the dictionary", what, number));
-  }
 }
 
 // A process may run under a false clock, and data dated by that would never be found or never
@@ -41,12 +33,8 @@ Time timeAt(Time base, std::int64_t offsetUs, Time now) {
   return std::min<Time>(base + microseconds(offsetUs), now);
 }
 
-// Thousands of connections keep these for hours, so they grow in small steps.
-void makeRoom(auto& entries, std::size_t more) {
-  constexpr std::size_t kStep = 1024;
-  if (entries.size() + more > entries.capacity()) {
-    entries.reserve(entries.size() + more + std::min(entries.size(), kStep));
-  }
+std::uint32_t statusOf(const wire::Request& request) {
+  return request.killed() ? Request::kKilled : std::min(request.status(), Request::kKilled - 1);
 }
 
 Loss wholeOf(const wire::Batch& batch) {
@@ -76,8 +64,7 @@ Duration BatchReader::charged(const Add& add) {
 
 Duration BatchReader::read(const wire::Batch& batch, Time now) {
   const Interner& interner = intake_.segment.interner();
-  if (nameBytes_ > kMaxNameBytes || user_.dictionaryBytes > User::kMaxDictionaryBytes ||
-      interner.bytes() > kMaxSharedBytes) {
+  if (user_.dictionaryBytes > User::kMaxDictionaryBytes || interner.bytes() > kMaxSharedBytes) {
     throw ProtocolError("names and stacks take too much memory", &Counters::overLimit);
   }
   const bool hasAllowance = intake_.hasAllowance(sender_.key.uid);
@@ -88,8 +75,8 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
     const absl::Cleanup charge = [&, before = interner.bytes()] {
       user_.dictionaryBytes += interner.bytes() - before;
     };
-    user_.allowance.spend(addNames(batch));
-    addStacks(batch);
+    addNames(batch);
+    stacks_.addNodes(batch, intake_.segment.interner());
   }
   checkRecords(batch);
   ++intake_.counters.batches;
@@ -134,30 +121,11 @@ Duration BatchReader::tick(Time now) {
   return charged([&] { spans_.storeOverdue(now); });
 }
 
-Duration BatchReader::end(bool died, Time now) {
+Duration BatchReader::end() {
   return charged([&] {
-    for (auto& [number, request] : spans_.finishAll(now)) {
-      if (died) {
-        addKilled(number, std::move(request), now);
-      }
-    }
+    spans_.finishAll();
     scripts_.finish();
   });
-}
-
-void BatchReader::addKilled(std::uint64_t number, Request request, Time now) {
-  // Its last samples died with the process.
-  const Duration unseen = std::max(now - (request.start + request.wall), Duration{});
-  intake_.segment.add(Loss{secondOf(now), request.context, LossCause::kUndelivered, unseen});
-  request.wall += unseen;
-  request.status = Request::kKilled;
-  timelines_.finish(number, request);
-  for (const Step& step : request.steps) {
-    addTo(request.cpu, step.state == ThreadState::kCpu ? step.weight : Duration{});
-  }
-  intake_.segment.contexts().countRequest(request.context, request.status, request.wall);
-  intake_.segment.add(std::move(request));
-  ++intake_.counters.requests;
 }
 
 void BatchReader::lose(Loss loss) {
@@ -198,70 +166,38 @@ BatchReader::Ended BatchReader::countRequests(const wire::Batch& batch) {
       context.route = route::kNotFound;
       last = {intake_.segment.interner().intern(context)};
     }
-    intake_.segment.contexts().countRequest(last.id, in.status(), Duration(in.wall_ns()));
+    intake_.segment.contexts().countRequest(last.id, statusOf(in), Duration(in.wall_ns()));
     spans_.finish(in.number(), last);
     ended.emplace(in.number(), last);
   }
   return ended;
 }
 
-std::size_t BatchReader::addNames(const wire::Batch& batch) {
+void BatchReader::addNames(const wire::Batch& batch) {
   if (batch.reset_dictionaries()) {
-    functions_.resize(1);
     opcodes_.resize(1);
     contexts_.resize(1);
     routeSources_.resize(1);
-    nameBytes_ = 0;
   }
-  requireAtMost(functions_.size() - 1 + batch.functions_size(), wire::kMaxFunctions, "functions");
   requireAtMost(opcodes_.size() - 1 + batch.opcodes_size(), wire::kMaxOpcodes, "opcodes");
   requireAtMost(contexts_.size() - 1 + batch.contexts_size(), wire::kMaxContexts, "contexts");
 
   Interner& interner = intake_.segment.interner();
-  std::size_t newBytes = 0;
-  const auto add = [&](auto& ids, std::size_t bytes, const auto& intern) {
-    const std::size_t before = interner.bytes();
-    ids.push_back(intern());
-    nameBytes_ += bytes;
-    newBytes += interner.bytes() - before;
+  const absl::Cleanup charge = [&, before = interner.bytes()] {
+    user_.allowance.spend(interner.bytes() - before);
   };
-  makeRoom(functions_, batch.functions_size());
-  for (const auto& function : batch.functions()) {
-    add(functions_, function.ByteSizeLong(), [&] { return interner.intern(toFunction(function)); });
-  }
+  stacks_.addFunctions(batch, interner);
   for (const auto& opcode : batch.opcodes()) {
-    add(opcodes_, opcode.size(), [&] { return interner.intern(checkedValue(opcode)); });
+    opcodes_.push_back(interner.intern(checkedValue(opcode)));
   }
   for (const auto& context : batch.contexts()) {
+    stacks_.countText(context.ByteSizeLong());
     Context sent = toContext(context);
     auto [name, source] = routeOf(context);
     sent.route = std::move(name);
-    add(contexts_, context.ByteSizeLong(), [&] { return stamp(std::move(sent)); });
+    contexts_.push_back(stamp(std::move(sent)));
     routeSources_.push_back(source);
     sender_.agent.service = context.service();
-  }
-  return newBytes;
-}
-
-void BatchReader::addStacks(const wire::Batch& batch) {
-  if (batch.reset_dictionaries() || batch.reset_nodes()) {
-    stacks_ = std::vector{StackId{}};
-    depths_ = std::vector<std::uint16_t>{0};
-  }
-  require(batch.nodes_size() % 3 == 0, "the stack nodes are not triples");
-  requireAtMost(stacks_.size() - 1 + batch.nodes_size() / 3, wire::kMaxNodes, "stack nodes");
-  makeRoom(stacks_, batch.nodes_size() / 3);
-  makeRoom(depths_, batch.nodes_size() / 3);
-  Interner& interner = intake_.segment.interner();
-  for (int i = 0; i < batch.nodes_size(); i += 3) {
-    const auto parent = batch.nodes(i);
-    const auto function = batch.nodes(i + 1);
-    checkEntry(parent, stacks_, "stack node", 0);
-    checkEntry(function, functions_, "function");
-    requireAtMost(depths_[parent] + 1, wire::kMaxStackDepth, "frames in a stack");
-    depths_.push_back(static_cast<std::uint16_t>(depths_[parent] + 1));
-    stacks_.push_back(
-        interner.intern(Frame{stacks_[parent], functions_[function], batch.nodes(i + 2)}));
   }
 }
 
@@ -269,7 +205,7 @@ void BatchReader::checkRecords(const wire::Batch& batch) {
   const auto check = [&](const wire::Sample& sample) {
     checkOffset(sample.offset_us());
     checkedState(sample.state());
-    checkEntry(sample.stack(), stacks_, "stack node");
+    checkEntry(sample.stack(), stacks_.stacks(), "stack node");
     checkEntry(sample.opcode(), opcodes_, "opcode", 0);
     checkEntry(sample.context(), contexts_, "context", 0);
   };
@@ -284,15 +220,13 @@ void BatchReader::checkRecords(const wire::Batch& batch) {
       user_.measures.insert(measure);
     }
   }
-  for (const auto* requests : {&batch.requests(), &batch.running_requests()}) {
-    for (const auto& request : *requests) {
-      checkOffset(request.start_offset_us());
-      checkedDuration(request.wall_ns());
-      checkedDuration(request.cpu_ns());
-      checkedValue(request.method());
-      checkedValue(request.id());
-      checkEntry(request.context(), contexts_, "context", 0);
-    }
+  for (const auto& request : batch.requests()) {
+    checkOffset(request.start_offset_us());
+    checkedDuration(request.wall_ns());
+    checkedDuration(request.cpu_ns());
+    checkedValue(request.method());
+    checkedValue(request.id());
+    checkEntry(request.context(), contexts_, "context", 0);
   }
   for (const auto& loss : batch.losses()) {
     checkedDuration(loss.weight_ns());
@@ -305,7 +239,7 @@ void BatchReader::addSamples(const wire::Batch& batch, const Ended& ended, Time 
   const CodeTime codeNow = CodeTime::clock::now();
   for (const auto& in : batch.samples()) {
     const Step step{timeAt(base, in.offset_us(), now), Duration(in.weight_ns()),
-                    stacks_[in.stack()], static_cast<ThreadState>(in.state())};
+                    stacks_.stacks()[in.stack()], static_cast<ThreadState>(in.state())};
     const SentContext sent{contextOf(in.context()), routeSources_[in.context()]};
     OpenSpans::Taken taken{{secondOf(step.start), sent.id, step.stack, opcodes_[in.opcode()],
                             step.state, step.weight, in.ticks()},
@@ -318,14 +252,17 @@ void BatchReader::addSamples(const wire::Batch& batch, const Ended& ended, Time 
     }
     if (in.request() == 0) {
       spans_.store(std::move(taken), sent);
-      scripts_.add(sender_.agent.pid, in.thread(), sent.id, step);
     } else {
       if (const auto last = ended.find(in.request()); last != ended.end()) {
         spans_.store(std::move(taken), last->second);
       } else {
-        spans_.add(in.request(), std::move(taken), now);
+        spans_.add(in.request(), std::move(taken), in.may_be_renamed(), now);
       }
       timelines_.add(in.request(), step);
+    }
+    const auto& contexts = intake_.segment.interner().dictionary().contexts;
+    if (in.request() == 0 || (in.may_be_renamed() && contexts[sent.id].route.empty())) {
+      scripts_.add({sender_.agent.pid, in.thread(), in.request()}, sent.id, step);
     }
     intake_.counters.samples += in.ticks();
   }
@@ -350,13 +287,13 @@ void BatchReader::addMeasured(const wire::Measured& measured, const Ended& ended
     const auto [at, isNew] = contexts.try_emplace(in.context());
     const SentContext sent = at->second = isNew ? contextOf(in.context(), measure) : at->second;
     OpenSpans::Taken taken{
-        {secondOf(timeAt(base, in.offset_us(), now)), sent.id, stacks_[in.stack()],
+        {secondOf(timeAt(base, in.offset_us(), now)), sent.id, stacks_.stacks()[in.stack()],
          opcodes_[in.opcode()], ThreadState::kCpu, weightOf(measured, in), in.ticks()},
         sent.source};
     if (const auto last = ended.find(in.request()); last != ended.end() || in.request() == 0) {
       spans_.store(std::move(taken), last != ended.end() ? last->second : sent);
     } else {
-      spans_.add(in.request(), std::move(taken), now);
+      spans_.add(in.request(), std::move(taken), in.may_be_renamed(), now);
     }
   }
 }
@@ -367,7 +304,7 @@ Request BatchReader::toRequest(const wire::Request& in, ContextId context, Time 
   return {.id = requestId(sender_.key, in.number(), in.id()),
           .context = context,
           .method = in.method(),
-          .status = std::min(in.status(), Request::kKilled - 1),
+          .status = statusOf(in),
           .pid = sender_.agent.pid,
           .start = std::min(timeAt(base, in.start_offset_us(), now), now - wall),
           .wall = wall,
@@ -383,14 +320,16 @@ void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& en
     const ContextId context = notFound ? ended.at(in.number()).id : contextOf(in.context());
     Request request = toRequest(in, context, base, now);
     timelines_.finish(in.number(), request);
+    scripts_.forget(in.number());
+    if (in.killed()) {
+      // Its clock died with it.
+      for (const Step& step : request.steps) {
+        addTo(request.cpu, step.state == ThreadState::kCpu ? step.weight : Duration{});
+      }
+      request.cpu = std::min(request.cpu, request.wall);
+    }
     intake_.segment.add(std::move(request));
     ++intake_.counters.requests;
-  }
-  for (const auto& in : batch.running_requests()) {
-    if (!ended.contains(in.number())) {
-      spans_.noteRunning(in.number(), toRequest(in, contextOf(in.context()), base, now),
-                         routeSources_[in.context()], now);
-    }
   }
   for (const auto& in : batch.losses()) {
     const auto cause = wire::LossCause_IsValid(in.cause()) ? in.cause() : wire::LOSS_CAUSE_UNKNOWN;
@@ -407,8 +346,7 @@ void BatchReader::rewrite(Importer& importer) {
       id = importer(id);
     }
   };
-  rewriteAll(functions_);
-  rewriteAll(stacks_);
+  stacks_.rewrite(importer);
   rewriteAll(opcodes_);
   rewriteAll(contexts_);
   timelines_.rewrite(importer);

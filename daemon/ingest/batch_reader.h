@@ -7,6 +7,7 @@
 #include "daemon/ingest/mapped_code.h"
 #include "daemon/ingest/open_spans.h"
 #include "daemon/ingest/script_timelines.h"
+#include "daemon/ingest/sent_stacks.h"
 #include "daemon/ingest/timelines.h"
 
 namespace hotframe {
@@ -20,8 +21,7 @@ class Request;
 
 class BatchReader {
  public:
-  // The names in one connection's dictionaries, and the dictionary that all connections share.
-  static constexpr std::size_t kMaxNameBytes = std::size_t{16} << 20;
+  // Of the dictionary that all connections share.
   static constexpr std::size_t kMaxSharedBytes = std::size_t{768} << 20;
 
   // The session's, which outlive this.
@@ -39,8 +39,9 @@ class BatchReader {
   Duration read(const wire::Batch& batch, Time now);
   // Once a second.
   Duration tick(Time now);
-  // The requests that a process was running when it died count as killed.
-  Duration end(bool died, Time now);
+  Duration end();
+  // The time that has arrived and is not in the segment yet.
+  Duration waiting() const { return spans_.weight(); }
 
   // Counts it for the agent's service, outside any route.
   void lose(Loss loss);
@@ -54,9 +55,7 @@ class BatchReader {
   void restamp(const std::vector<Label>& earlier);
 
  private:
-  // Returns the bytes of the names that were new to the daemon.
-  std::size_t addNames(const wire::Batch& batch);
-  void addStacks(const wire::Batch& batch);
+  void addNames(const wire::Batch& batch);
   void checkRecords(const wire::Batch& batch);
   // By request number: the contexts of the requests that end in the batch.
   using Ended = std::unordered_map<std::uint64_t, SentContext>;
@@ -67,7 +66,6 @@ class BatchReader {
   SentContext contextOf(std::uint32_t number, const Measure& measure);
   void addRequestsAndLosses(const wire::Batch& batch, const Ended& ended, Time base, Time now);
   Request toRequest(const wire::Request& in, ContextId context, Time base, Time now) const;
-  void addKilled(std::uint64_t number, Request request, Time now);
   // Charges the user for the records that `add` makes, and returns the weight that it set free.
   template <typename Add>
   Duration charged(const Add& add);
@@ -79,13 +77,10 @@ class BatchReader {
   const Sender sender_;
 
   // From the agent's numbers to shared ids.
-  std::vector<FunctionId> functions_{FunctionId{}};
-  std::vector<StackId> stacks_{StackId{}};
-  std::vector<std::uint16_t> depths_{0};
+  SentStacks stacks_;
   std::vector<OpcodeId> opcodes_{OpcodeId{}};
   std::vector<ContextId> contexts_{ContextId{}};
   std::vector<route::Source> routeSources_{route::Source::kProgram};  // by context
-  std::size_t nameBytes_ = 0;
   Timelines timelines_;
   OpenSpans spans_{intake_.segment, user_};
   ScriptTimelines scripts_{intake_.segment};

@@ -1,6 +1,7 @@
 #include "daemon/ingest/connection.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "daemon/os/descriptor_limit.h"
@@ -38,13 +39,24 @@ bool Connection::readSome() {
   } else if (size < 0 && errno == EAGAIN) {
     return false;
   } else {
-    agentHungUp_ = !draining_;
-    if (reader_.held() > 0) {
-      fail(ProtocolError("it ended in the middle of a message", &Counters::halfSent));
-    }
-    end();
+    onEndOfInput();
   }
   return !ended_;
+}
+
+void Connection::onEndOfInput() {
+  try {
+    // Shutting this side for reading ends the input too, but only the agent can end both ways.
+    if (pollfd state{socket_, 0, 0}; ::poll(&state, 1, 0) == 1 && (state.revents & POLLHUP) != 0) {
+      session_.onHangUp(std::chrono::system_clock::now());
+    }
+    if (reader_.held() > 0) {
+      throw ProtocolError("it ended in the middle of a message", &Counters::halfSent);
+    }
+    end();
+  } catch (const ProtocolError& error) {
+    fail(error);
+  }
 }
 
 void Connection::consume(std::string_view bytes) {
@@ -70,7 +82,6 @@ void Connection::hold(std::size_t bytes) {
 }
 
 void Connection::drain() {
-  draining_ = true;
   ::shutdown(socket_, SHUT_RD);
   while (readSome()) {
   }
@@ -120,7 +131,7 @@ void Connection::fail(const ProtocolError& error) {
 
 void Connection::end() {
   if (!std::exchange(ended_, true)) {
-    session_.end(std::chrono::system_clock::now(), agentHungUp_);
+    session_.end(std::chrono::system_clock::now());
     hold(0);
     // This also wakes whoever waits on the socket, which then lets go of the connection.
     ::shutdown(socket_, SHUT_RDWR);

@@ -48,6 +48,7 @@ class Connection final : private Session::Listener {
   void onJitRefusal(const std::string& reason) override;
   void onInspection(std::uint64_t token, std::vector<ThreadReport> threads) override;
 
+  void onEndOfInput();
   void consume(std::string_view bytes);
   void hold(std::size_t bytes);
   void fail(const ProtocolError& error);
@@ -63,8 +64,6 @@ class Connection final : private Session::Listener {
   std::size_t held_ = 0;  // its part of the owner's and the user's heldBytes
   int stalledSeconds_ = 0;
   bool ended_ = false;
-  bool draining_ = false;
-  bool agentHungUp_ = false;
 };
 
 }  // namespace hotframe

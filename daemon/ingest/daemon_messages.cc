@@ -14,9 +14,9 @@ std::string framed(const wire::DaemonMessage& message) {
 
 }  // namespace
 
-std::string welcomeMessage(const std::string& storeId) {
+std::string welcomeMessage(std::uint32_t version, const std::string& storeId) {
   wire::DaemonMessage message;
-  message.mutable_welcome()->set_protocol_version(wire::kProtocolVersion);
+  message.mutable_welcome()->set_protocol_version(version);
   message.mutable_welcome()->set_store_id(storeId);
   return framed(message);
 }

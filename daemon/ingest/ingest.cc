@@ -334,7 +334,7 @@ class Ingest::Loop final : private Connection::Owner {
     if (auto* earlier = std::exchange(latest_[connection.session().key()], &connection)) {
       earlier->drain();
     }
-    connection.send(welcomeMessage(intake_.storeId) +
+    connection.send(welcomeMessage(connection.session().version(), intake_.storeId) +
                     (pauses_.empty() ? "" : pauseMessage(pauses_)));
   }
 

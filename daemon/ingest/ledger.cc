@@ -4,19 +4,21 @@
 
 namespace hotframe {
 
-Duration Ledger::received(const AgentKey& agent) const {
+Account Ledger::accountOf(const AgentKey& agent) const {
   const auto found = accounts_.find(agent);
-  return found == accounts_.end() ? Duration{} : found->second.received;
+  return found == accounts_.end() ? Account{} : found->second;
 }
 
 bool Ledger::remembers(const AgentKey& agent, Second sentAt, Second now) const {
   return accounts_.contains(agent) || (sentAt > now - kExpiry && sentAt > crowdedOutUntil_);
 }
 
-void Ledger::credit(const AgentKey& agent, Duration weight, Second now) {
+void Ledger::credit(const AgentKey& agent, Duration weight, std::uint64_t requests, Second now) {
   changed_.insert(agent);
   auto& account = accounts_[agent];
   addTo(account.received, weight);
+  account.requests = account.requests.value_or(0);
+  addTo(*account.requests, requests);
   account.updated = now;
 }
 

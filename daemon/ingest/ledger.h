@@ -1,5 +1,6 @@
-// How much time has arrived from each agent. Nothing is acknowledged, so when an agent comes back
-// and says how much it has sent, the difference is what went down with a connection or a daemon.
+// How much time, and how many requests, have arrived from each agent. Nothing is acknowledged, so
+// when an agent comes back and says how much it has sent, the difference is what went down with a
+// connection or a daemon.
 #pragma once
 
 #include <set>
@@ -15,11 +16,11 @@ class Ledger {
 
   explicit Ledger(std::map<AgentKey, Account> stored) : accounts_(std::move(stored)) {}
 
-  Duration received(const AgentKey& agent) const;
+  Account accountOf(const AgentKey& agent) const;
   // Whether what an agent sent at that time would still be in its account.
   bool remembers(const AgentKey& agent, Second sentAt, Second now) const;
 
-  void credit(const AgentKey& agent, Duration weight, Second now);
+  void credit(const AgentKey& agent, Duration weight, std::uint64_t requests, Second now);
   void forget(const AgentKey& agent);
   // Forgets the agents that have long been silent, and the oldest when there are too many.
   void expire(Second now);

@@ -8,37 +8,30 @@ OpenSpans::~OpenSpans() {
   }
 }
 
-OpenSpans::Span* OpenSpans::find(std::uint64_t request, SentContext last, Time now) {
-  if (spans_.size() == kMaxSpans && !spans_.contains(request)) {
-    return nullptr;
-  }
-  Span& span = spans_.try_emplace(request, Span{.firstSeen = now}).first->second;
-  span.lastSeen = now;
-  span.last = last;
-  // A name that the program chose is not waited on.
-  if (last.source == route::Source::kProgram) {
-    storeWaiting(span);
-  }
-  return &span;
-}
-
 Duration OpenSpans::timeOf(const Taken& taken) const {
   const auto& context = segment_.interner().dictionary().contexts[taken.sample.context];
   return context.measure.isTime() ? taken.sample.weight.time() : Duration{};
 }
 
-void OpenSpans::add(std::uint64_t request, Taken taken, Time now) {
+void OpenSpans::add(std::uint64_t request, Taken taken, bool mayBeRenamed, Time now) {
   const SentContext sent{taken.sample.context, taken.source};
-  Span* span = find(request, sent, now);
-  if (span == nullptr || sent.source == route::Source::kProgram ||
-      now - span->firstSeen >= kLongestWait || user_.waitingSamples >= User::kMaxWaitingSamples ||
+  const bool isFinal = sent.source == route::Source::kProgram && !mayBeRenamed;
+  if (isFinal || (spans_.size() == kMaxSpans && !spans_.contains(request))) {
+    finish(request, sent);
+    store(std::move(taken), sent);
+    return;
+  }
+  Span& span = spans_.try_emplace(request, Span{.firstSeen = now}).first->second;
+  span.lastSeen = now;
+  span.last = sent;
+  if (now - span.firstSeen >= kLongestWait || user_.waitingSamples >= User::kMaxWaitingSamples ||
       timeOf(taken) > Duration::max() - weight_) {
     store(std::move(taken), sent);
     return;
   }
-  span->waiting.push_back(std::move(taken));
+  span.waiting.push_back(std::move(taken));
   ++user_.waitingSamples;
-  weight_ += timeOf(span->waiting.back());
+  weight_ += timeOf(span.waiting.back());
 }
 
 void OpenSpans::store(Taken taken, SentContext last) {
@@ -68,13 +61,6 @@ void OpenSpans::storeWaiting(Span& span) {
   }
 }
 
-void OpenSpans::noteRunning(std::uint64_t request, Request running, route::Source source,
-                            Time now) {
-  if (Span* span = find(request, {running.context, source}, now)) {
-    span->running = std::move(running);
-  }
-}
-
 void OpenSpans::finish(std::uint64_t request, SentContext last) {
   if (const auto found = spans_.find(request); found != spans_.end()) {
     found->second.last = last;
@@ -86,7 +72,7 @@ void OpenSpans::finish(std::uint64_t request, SentContext last) {
 void OpenSpans::storeOverdue(Time now) {
   for (auto entry = spans_.begin(); entry != spans_.end();) {
     Span& span = entry->second;
-    // Its end was lost, its service is paused, or the clock was set.
+    // The clock may also have been set.
     const bool silent = std::chrono::abs(now - span.lastSeen) > kLongestSilence;
     if (silent || now - span.firstSeen >= kLongestWait) {
       storeWaiting(span);
@@ -95,21 +81,11 @@ void OpenSpans::storeOverdue(Time now) {
   }
 }
 
-std::map<std::uint64_t, Request> OpenSpans::finishAll(Time now) {
-  storeOverdue(now);
-  std::map<std::uint64_t, Request> running;
+void OpenSpans::finishAll() {
   for (auto& [request, span] : spans_) {
     storeWaiting(span);
-    if (span.running) {
-      Context context = segment_.interner().dictionary().contexts[span.last.id];
-      context.measure = {};
-      span.running->context = segment_.interner().intern(context);
-      segment_.contexts().setSource(span.running->context, span.last.source);
-      running.emplace(request, *std::move(span.running));
-    }
   }
   spans_.clear();
-  return running;
 }
 
 void OpenSpans::rewrite(Importer& importer) {

@@ -19,7 +19,7 @@ class OpenSpans {
  public:
   // After this a request's samples are stored as they come, so that `top` shows what is stuck.
   static constexpr std::chrono::seconds kLongestWait{5};
-  // An agent tells of a running request every 400 ms.
+  // Without a sample for this long, its end was lost or its service is paused.
   static constexpr std::chrono::seconds kLongestSilence{3};
   // Past this, or the user's limit on samples, they do not wait.
   static constexpr std::size_t kMaxSpans = 512;
@@ -34,15 +34,13 @@ class OpenSpans {
   OpenSpans(const OpenSpans&) = delete;
   ~OpenSpans();
 
-  void add(std::uint64_t request, Taken taken, Time now);
+  // A name that the program chose is not waited on, unless it `mayBeRenamed`.
+  void add(std::uint64_t request, Taken taken, bool mayBeRenamed, Time now);
   // Stores it at once, under the route of `last`.
   void store(Taken taken, SentContext last);
-  // The request as far as it has got.
-  void noteRunning(std::uint64_t request, Request running, route::Source source, Time now);
   void finish(std::uint64_t request, SentContext last);
   void storeOverdue(Time now);
-  // Stores all that waits, and returns the requests that were still running, by number.
-  std::map<std::uint64_t, Request> finishAll(Time now);
+  void finishAll();
 
   // The time of the samples that wait.
   Duration weight() const { return weight_; }
@@ -54,10 +52,8 @@ class OpenSpans {
     Time lastSeen;
     SentContext last;
     std::vector<Taken> waiting;
-    std::optional<Request> running;
   };
 
-  Span* find(std::uint64_t request, SentContext last, Time now);
   void storeWaiting(Span& span);
   Duration timeOf(const Taken& taken) const;
 

@@ -6,22 +6,29 @@
 
 namespace hotframe {
 
-void ScriptTimelines::add(std::uint32_t pid, std::uint32_t thread, ContextId context,
-                          const Step& step) {
+void ScriptTimelines::add(Origin origin, ContextId context, const Step& step) {
+  const auto [pid, thread, request] = origin;
   if (!segment_.picker().keepsAll() ||
       (pieces_.size() == kMaxThreads && !pieces_.contains(thread))) {
     return;
   }
-  Request& piece = pieces_[thread];
+  Piece& piece = pieces_[thread];
   if (piece.context != context || piece.steps.size() == kStepsPerPiece) {
     finish(piece);
-    piece = {.context = context, .pid = pid, .start = step.start};
+    piece = {{.context = context, .pid = pid, .start = step.start}};
   }
+  piece.mayBecome = request;
   if (!extendLastStep(piece.steps, step)) {
     piece.steps.push_back(step);
   }
   piece.wall = std::max(piece.wall, step.start + step.weight - piece.start);
   addTo(piece.cpu, step.state == ThreadState::kCpu ? step.weight : Duration{});
+}
+
+void ScriptTimelines::forget(std::uint64_t request) {
+  std::erase_if(pieces_, [&](const auto& entry) {
+    return request != 0 && entry.second.mayBecome == request;
+  });
 }
 
 void ScriptTimelines::finish(Request& piece) {

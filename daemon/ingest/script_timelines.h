@@ -13,7 +13,14 @@ class ScriptTimelines {
 
   explicit ScriptTimelines(OpenSegment& segment) : segment_(segment) {}
 
-  void add(std::uint32_t pid, std::uint32_t thread, ContextId context, const Step& step);
+  struct Origin {
+    std::uint32_t pid;
+    std::uint32_t thread;
+    std::uint64_t request;  // that the script may yet become, or 0
+  };
+  void add(Origin origin, ContextId context, const Step& step);
+  // It has become that request, which has a timeline of its own.
+  void forget(std::uint64_t request);
   void finish();
   void rewrite(Importer& importer);
 
@@ -21,7 +28,10 @@ class ScriptTimelines {
   void finish(Request& piece);
 
   OpenSegment& segment_;
-  std::map<std::uint32_t, Request> pieces_;  // by thread
+  struct Piece : Request {
+    std::uint64_t mayBecome = 0;
+  };
+  std::map<std::uint32_t, Piece> pieces_;  // by thread
   std::uint32_t finished_ = 0;
 };
 

@@ -11,6 +11,7 @@ Session::Session(Intake& intake, Peer peer, Listener& listener)
       listener_(listener),
       key_{.uid = peer.uid},
       agent_{.pid = static_cast<std::uint32_t>(peer.pid), .uid = peer.uid},
+      rings_(intake.users[peer.uid]),
       jit_(intake.symbols, peer),
       batches_(intake, intake.users[peer.uid], {key_, agent_, code_, jit_}) {}
 
@@ -37,9 +38,12 @@ void Session::receive(std::string_view message, Time now) {
     FileDescriptor file = in.mapping().has_file() ? files_.take() : FileDescriptor();
     const bool useful = code_.add(in.mapping(), std::move(file), intake_.libraries, key_.uid);
     intake_.counters.nativeRefusals += useful ? 0 : 1;
+  } else if (in.has_ring()) {
+    require(isSampling(), "a ring follows a Hello that promised no samples");
+    rings_.add(in.ring(), in.ring().layout() != 0 ? files_.take() : FileDescriptor());
   } else if (in.has_goodbye()) {
     settleUndelivered(secondOf(now));
-    creditStored(batches_.end(false, now), now);
+    creditStored(batches_.end(), now);
     intake_.ledger.forget(key_);
     phase_ = Phase::kGone;
   }
@@ -53,9 +57,34 @@ void Session::creditStored(Duration weight, Time now) {
   }
 }
 
-void Session::end(Time now, bool agentHungUp) {
+void Session::onHangUp(Time now) {
+  if (!isSampling()) {
+    return;
+  }
   settleUndelivered(secondOf(now));
-  creditStored(batches_.end(agentHungUp, now), now);
+  Account had = intake_.ledger.accountOf(key_);
+  addTo(had.received, batches_.waiting());
+  const Duration interval = agent_.interval;
+  RingReplay replay([&](const wire::Batch& batch) { onBatch(batch, now); }, interval, now);
+  const auto sent = rings_.read(replay);
+  if (!sent) {
+    return;
+  }
+  ++intake_.counters.ringsRead;
+  // It died with a batch encoded and not yet written to the socket.
+  const Duration weight = std::max(Duration(sent->weight), had.received) - had.received;
+  const std::uint64_t requests =
+      sent->requests - std::min(sent->requests, had.requests.value_or(0));
+  if (weight > Duration{} || requests > 0) {
+    requireAtMost(requests, kMaxLostRequests, "lost requests");
+    undelivered_ =
+        Loss{secondOf(now), {}, LossCause::kUndelivered, checkedDuration(weight.count()), requests};
+  }
+}
+
+void Session::end(Time now) {
+  settleUndelivered(secondOf(now));
+  creditStored(batches_.end(), now);
   abandon();
 }
 
@@ -67,6 +96,7 @@ void Session::abandon() {
 
 void Session::onHello(const wire::Hello& hello, Second now) {
   require(hello.protocol_version() != 0, "the Hello names no protocol version");
+  version_ = std::min(hello.protocol_version(), wire::kProtocolVersion);
   key_.agentId = hello.agent_id();
   agent_.pid = agent_.pid != 0 ? agent_.pid : hello.pid();
   agent_.agentVersion = checkedValue(hello.agent_version());
@@ -88,20 +118,29 @@ void Session::onHello(const wire::Hello& hello, Second now) {
   phase_ = Phase::kSampling;
   hasSampled_ = true;
   listener_.onHello();
+  onHistory(hello.history(), now);
+}
 
-  const auto& history = hello.history();
-  const auto missing = saturated(history.sent_ns()) - intake_.ledger.received(key_);
-  if (missing <= Duration{}) {
+void Session::onHistory(const wire::History& history, Second now) {
+  const Account had = intake_.ledger.accountOf(key_);
+  const Duration weight = std::max(saturated(history.sent_ns()), had.received) - had.received;
+  std::uint64_t requests =
+      history.sent_requests() - std::min(history.sent_requests(), had.requests.value_or(0));
+  if (!had.requests) {
+    intake_.ledger.credit(key_, {}, std::exchange(requests, 0), now);
+  }
+  if (weight == Duration{} && requests == 0) {
     return;
   }
   const auto sentAt = secondOf(Time(saturated(history.last_sent_at())));
   if ((history.store_id().empty() || history.store_id() == intake_.storeId) &&
-      intake_.ledger.remembers(key_, sentAt, now) && missing <= kLongest) {
+      intake_.ledger.remembers(key_, sentAt, now) && weight <= kLongest &&
+      requests <= kMaxLostRequests) {
     undelivered_ = Loss{std::clamp<Second>(sentAt, now - Ledger::kExpiry, now), ContextId{},
-                        LossCause::kUndelivered, missing};
+                        LossCause::kUndelivered, weight, requests};
   } else {
     // It went to another store, or too long ago to tell. Start level, so that it never counts.
-    intake_.ledger.credit(key_, missing, now);
+    intake_.ledger.credit(key_, weight, requests, now);
   }
 }
 
@@ -125,14 +164,14 @@ void Session::noteJitRefusal(const std::string& reason) {
 void Session::settleUndelivered(Second now) {
   if (const auto loss = std::exchange(undelivered_, std::nullopt)) {
     batches_.lose(*loss);
-    credit(loss->weight.time(), 0, now);
+    credit(loss->weight.time(), loss->requests, now);
   }
 }
 
 // Both or neither, so that lost time is found either here or when the agent comes back.
 void Session::credit(Duration weight, std::uint64_t requests, Second now) {
   auto& total = intake_.unsaved.totalOf({key_.uid, agent_.service}, now);
-  intake_.ledger.credit(key_, weight, now);
+  intake_.ledger.credit(key_, weight, requests, now);
   addTo(total.weight, weight);
   addTo(total.requests, requests);
 }
@@ -145,7 +184,7 @@ void Session::onBatch(const wire::Batch& batch, Time now) {
   }
   credit(batches_.read(batch, now), requests, secondOf(now));
   agent_.interval = interval != Duration{} ? interval : agent_.interval;
-  agent_.agentCpu = saturated(batch.agent_cpu_ns());
+  agent_.agentCpu = std::max(agent_.agentCpu, saturated(batch.agent_cpu_ns()));
   if (batches_.knowsContext()) {
     settleUndelivered(secondOf(now));
   }
@@ -168,7 +207,8 @@ void Session::onInspection(const wire::Inspection& inspection) {
         .method = checkedValue(in.method()),
         .age = saturated(in.age_ns())});
     for (const auto& reported : in.frames()) {
-      thread.frames.emplace_back(toFunction(reported.function()), reported.line());
+      readFunction(reported.function(), {},
+                   thread.frames.emplace_back(Function{}, reported.line()).first);
     }
     if (!thread.service.empty()) {
       agent_.service = thread.service;

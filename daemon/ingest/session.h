@@ -4,6 +4,7 @@
 
 #include "daemon/ingest/batch_reader.h"
 #include "daemon/ingest/passed_files.h"
+#include "daemon/ingest/rings.h"
 #include "daemon/os/unix_socket.h"
 
 namespace hotframe {
@@ -11,6 +12,7 @@ namespace hotframe {
 namespace wire {
 class Batch;
 class Hello;
+class History;
 class Inspection;
 }  // namespace wire
 
@@ -32,9 +34,11 @@ class Session {
   void receive(std::string_view message, Time now);
   // Once a second.
   void tick(Time now);
-  // The connection has ended, for whatever reason. An agent hangs up without a Goodbye when it
-  // dies.
-  void end(Time now, bool agentHungUp = false);
+  // The agent has closed its end, and all that it sent has been received. Without a Goodbye it
+  // has died, and this reads the rest from its rings. Throws ProtocolError.
+  void onHangUp(Time now);
+  // The connection has ended, for whatever reason.
+  void end(Time now);
   // The same when the open segment is being given up, and must not be touched.
   void abandon();
 
@@ -42,6 +46,8 @@ class Session {
   // Past its Hello, and neither refusing nor gone.
   bool isSampling() const { return phase_ == Phase::kSampling; }
   bool hasSampled() const { return hasSampled_; }
+  // Of the protocol: the lower of the two sides'.
+  std::uint32_t version() const { return version_; }
   const AgentInfo& agent() const { return agent_; }
   const AgentKey& key() const { return key_; }
   PassedFiles& files() { return files_; }
@@ -51,6 +57,7 @@ class Session {
   enum class Phase { kNew, kSampling, kRefusing, kSymbolsOnly, kGone };
 
   void onHello(const wire::Hello& hello, Second now);
+  void onHistory(const wire::History& history, Second now);
   void onBatch(const wire::Batch& batch, Time now);
   void onInspection(const wire::Inspection& inspection);
   void onJitCode(const wire::JitCode& code);
@@ -64,12 +71,14 @@ class Session {
   Listener& listener_;
   Phase phase_ = Phase::kNew;
   bool hasSampled_ = false;
+  std::uint32_t version_ = 0;
   AgentKey key_;
   AgentInfo agent_;
   // Found missing at the Hello, and held until a batch tells whose it was.
   std::optional<Loss> undelivered_;
 
   PassedFiles files_;
+  Rings rings_;
   MappedCode code_;
   JitSession jit_;
   BatchReader batches_;

@@ -38,6 +38,7 @@ struct User {
   static constexpr std::size_t kMaxWaitingSamples = 250'000;
 
   std::size_t connections = 0;
+  std::size_t rings = 0;
   std::size_t heldBytes = 0;        // in unfinished messages
   std::size_t dictionaryBytes = 0;  // what it has added to the shared dictionary
   std::size_t timelineSteps = 0;    // of unfinished requests

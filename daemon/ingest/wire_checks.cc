@@ -7,10 +7,12 @@
 
 namespace hotframe {
 
-void requireAtMost(std::size_t size, std::size_t limit, const char* what) {
-  if (size > limit) {
-    throw ProtocolError(fmt::format("{} {} exceed the limit of {}", size, what, limit));
-  }
+void throwOverLimit(std::size_t size, std::size_t limit, const char* what) {
+  throw ProtocolError(fmt::format("{} {} exceed the limit of {}", size, what, limit));
+}
+
+void throwNoEntry(std::uint32_t number, const char* what) {
+  throw ProtocolError(fmt::format("{} {} is not in the dictionary", what, number));
 }
 
 const std::string& checkedName(const std::string& text) {
@@ -37,12 +39,19 @@ ThreadState checkedState(wire::ThreadState state) {
   return static_cast<ThreadState>(state);
 }
 
-Function toFunction(const wire::Function& in) {
-  require(!in.name().empty(), "a function has no name");
-  return {checkedName(in.name()), checkedName(in.file()), checkedName(in.class_name()),
-          in.first_line(),
-          wire::FunctionKind_IsValid(in.kind()) ? static_cast<FunctionKind>(in.kind())
-                                                : FunctionKind::kUser};
+void readFunction(const wire::Function& in, const Function& model, Function& out) {
+  const auto join = [](const std::string& start, std::size_t shared, const std::string& end,
+                       std::string& whole) {
+    require(shared <= start.size(), "a function shares more than its model has");
+    checkedName(whole.assign(start, 0, shared).append(end));
+  };
+  join(model.name, in.shared_name(), in.name(), out.name);
+  join(model.file, in.shared_file(), in.file(), out.file);
+  join(model.className, in.shared_class(), in.class_name(), out.className);
+  require(!out.name.empty(), "a function has no name");
+  out.firstLine = in.first_line();
+  out.kind = wire::FunctionKind_IsValid(in.kind()) ? static_cast<FunctionKind>(in.kind())
+                                                   : FunctionKind::kUser;
 }
 
 Context toContext(const wire::Context& in) {

@@ -23,6 +23,7 @@ struct Counters {
   std::uint64_t displaced = 0;
   std::uint64_t memoryShortages = 0;
   std::uint64_t withoutGoodbye = 0;
+  std::uint64_t ringsRead = 0;
   std::uint64_t refusals = 0;
   std::uint64_t wrongClock = 0;
   std::uint64_t overflowedContexts = 0;
@@ -86,6 +87,8 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
      "times that the last seconds were given up for lack of memory"},
     {&Counters::withoutGoodbye, "ended_without_goodbye",
      "agents that were killed or cut off, and may have held samples"},
+    {&Counters::ringsRead, "rings_read",
+     "those of them whose last samples and requests were read from their memory"},
     {&Counters::refusals, "refusals", "processes that could not be sampled"},
     {&Counters::wrongClock, "wrong_clock_batches", "batches dated by arrival, not by their clock"},
     {&Counters::overflowedContexts, "overflowed_contexts",

@@ -3,12 +3,13 @@
 namespace hotframe {
 namespace {
 
-constexpr std::array<LossCauseInfo, 13> kLossCauses{{
+constexpr std::array<LossCauseInfo, 15> kLossCauses{{
     {LossCause::kUnknown, "unknown", "a cause that this release does not know"},
     {LossCause::kBufferFull, "buffer_full", "the agent's collector did not keep up"},
     {LossCause::kNoDaemon, "no_daemon", "the daemon was absent or did not read"},
     {LossCause::kNotesFull, "notes_full", "too many ticks passed without an interrupt check"},
     {LossCause::kLateTick, "late_tick", "the request ended before the ticker got a core"},
+    {LossCause::kProcessDied, "process_died", "the process died before it had read these stacks"},
     {LossCause::kUndelivered, "undelivered", "sent, but a connection or the daemon went down"},
     {LossCause::kOverloaded, "overloaded", "the store did not keep up"},
     {LossCause::kStoreFailed, "store_failed", "the store could not be written"},
@@ -18,6 +19,7 @@ constexpr std::array<LossCauseInfo, 13> kLossCauses{{
     {LossCause::kNotForwarded, "not_forwarded", "a host dropped it before it could be forwarded"},
     {LossCause::kEvicted, "evicted",
      "the store was full, and this user or host had the most in it"},
+    {LossCause::kDaemonAway, "daemon_away", "no daemon was running, or it was killed soon after"},
 }};
 
 template <typename Record, typename Value>

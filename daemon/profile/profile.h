@@ -23,6 +23,7 @@ enum class LossCause : std::uint8_t {
   kNoDaemon = 2,
   kNotesFull = 3,
   kLateTick = 4,
+  kProcessDied = 5,
   kUndelivered = 64,
   kOverloaded = 65,
   kStoreFailed = 66,
@@ -31,6 +32,7 @@ enum class LossCause : std::uint8_t {
   kOverQuota = 69,
   kNotForwarded = 70,
   kEvicted = 71,
+  kDaemonAway = 72,  // see absence.h
 };
 
 struct LossCauseInfo {

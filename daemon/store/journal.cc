@@ -48,6 +48,7 @@ constexpr const char* kJournalCursors = R"(
     FROM state;
   ALTER TABLE state DROP COLUMN forwarded;
   ALTER TABLE state DROP COLUMN forwarding;
+  ALTER TABLE accounts ADD COLUMN requests INTEGER;
 )";
 
 }  // namespace
@@ -198,10 +199,11 @@ void Journal::markCompacted(Position through) {
 std::map<AgentKey, Account> Journal::accounts() const {
   const auto reader = snapshot();
   std::map<AgentKey, Account> accounts;
-  Sql row(reader, "SELECT uid, agent_id, received_ns, updated FROM accounts");
+  Sql row(reader, "SELECT uid, agent_id, received_ns, updated, requests FROM accounts");
   while (row.executeStep()) {
     accounts[{row.getColumn(0).getUInt(), static_cast<std::uint64_t>(row.number(1))}] = {
-        Duration(row.number(2)), row.second(3)};
+        Duration(row.number(2)), row.second(3),
+        row.isColumnNull(4) ? std::nullopt : std::optional<std::uint64_t>(row.number(4))};
   }
   return accounts;
 }
@@ -213,11 +215,12 @@ void Journal::append(const Profile& profile, const AccountChanges& changes) {
       insert(profile);
       position = last_;
     }
-    Sql replace(*writer_, "REPLACE INTO accounts VALUES (?, ?, ?, ?)");
+    Sql replace(*writer_, "REPLACE INTO accounts VALUES (?, ?, ?, ?, ?)");
     Sql remove(*writer_, "DELETE FROM accounts WHERE uid = ? AND agent_id = ?");
     for (const auto& [key, account] : changes) {
       if (account) {
-        replace.with(key.uid, key.agentId, account->received, account->updated).exec();
+        replace.with(key.uid, key.agentId, account->received, account->updated, account->requests)
+            .exec();
       } else {
         remove.with(key.uid, key.agentId).exec();
       }

@@ -22,6 +22,8 @@ struct AgentKey {
 struct Account {
   Duration received{};
   Second updated;
+  // None in an account from a release that did not count them.
+  std::optional<std::uint64_t> requests = 0;
 
   bool operator==(const Account&) const = default;
 };

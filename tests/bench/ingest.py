@@ -11,10 +11,11 @@ from harness import Daemon, wait_until
 from harness.programs import BUILD
 
 
-def measure(agents: int, samples: int) -> list[float]:
+def measure(agents: int, samples: int, application: str, released: str | None) -> list[float]:
     daemon = Daemon("--user-quota", "off")
+    daemon.command[0] = released or daemon.command[0]
     daemon.command[:0] = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
-    command = [BUILD / "bin/ingest_load", daemon.socket, str(agents), str(samples)]
+    command = [BUILD / "bin/ingest_load", daemon.socket, str(agents), str(samples), application, "1" if released else "2"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with daemon, subprocess.Popen(command, **pipes) as load:
         size = int(load.stdout.readline())
@@ -35,10 +36,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=1_500_000)
     parser.add_argument("--agents", type=int, nargs="+", default=[64, 2000])
+    parser.add_argument("--application", choices=["wiki", "large"], default="wiki")
+    parser.add_argument("--released", help="measure this hotframed instead, with version 1 of the protocol")
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    runs = [[measure(agents, arguments.samples) for agents in arguments.agents] for _ in range(arguments.runs)]
+    load = arguments.samples, arguments.application, arguments.released
+    runs = [[measure(agents, *load) for agents in arguments.agents] for _ in range(arguments.runs)]
     rows = []
     for agents, figures in zip(arguments.agents, zip(*runs)):
         size, *others = zip(*figures)

@@ -5,6 +5,7 @@
 #include "proto/agent.pb.h"
 #include "tests/fuzz/fields.h"
 #include "tests/fuzz/framed.h"
+#include "tests/unit/agent/own_catalog.h"
 
 namespace hotframe::fuzz {
 namespace {
@@ -18,19 +19,19 @@ std::string contextOf(std::string_view route) {
 }
 
 void appendBatches(std::uintptr_t address, std::string& out) {
-  const agent::AppRoot root;
-  agent::FunctionCatalog functions;
+  agent::OwnCatalog functions;
   const std::array<agent::Frame, 3> frames{
       {{functions.idOf({agent::FunctionKind::kInternal, "md5"}), 0},
        {functions.idOf({agent::FunctionKind::kUser, "f1", "Cart", "a.php", 3}), 4},
        {functions.idOf({agent::FunctionKind::kScript, "f2", "", "b.php", 1}), 9}}};
   const agent::Instant start = agent::Clock::now() - 1s;
   agent::BatchEncoder encoder(out, [](std::uintptr_t /*address*/) {});
+  encoder.setVersion(address == 0 ? 2 : 1);
   encoder.setAgentFacts(10ms, 5us);
   for (std::uint64_t request = 0; const char* route : {"/cart", "/pay"}) {
     const std::string context = contextOf(route);
     for (std::size_t i = 0; i < 2; ++i) {
-      encoder.addSample({7, context, root, functions},
+      encoder.addSample(functions.source(7, context),
                         {start + 20ms * i, 20ms, request, 2, agent::ThreadState::kCpu, 0, address},
                         std::span(frames).subspan(i), "ZEND_ADD");
     }
@@ -109,7 +110,7 @@ Seeds agentSeeds() {
                                      "1",
                                      "GET",
                                      1s,
-                                     {{agent::encodeFunction({.name = "f1"}, {}), 3}}};
+                                     {{agent::encodeFunction({.name = "f1"}), 3}}};
     agent::appendInspection(1, {&thread, 1}, out);
   };
   return {connection("", sampling), connection("", native), connection("", inspected),

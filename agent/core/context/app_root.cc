@@ -151,19 +151,4 @@ std::string_view AppRoot::release() const {
   return cutText(isSite_ ? folder : folder.substr(folder.rfind('/') + 1), LabelSet::kMaxBytes);
 }
 
-std::string AppRoot::relative(std::string_view text) const {
-  std::string result;
-  for (std::size_t at = 0; !prefix_.empty() && (at = text.find(prefix_, at)) != text.npos;) {
-    const std::string_view before = text.substr(0, at);
-    if (at == 0 || before.ends_with(':') || before.ends_with("://")) {
-      result += before;
-      text.remove_prefix(at + prefix_.size());
-      at = 1;
-    } else {
-      ++at;
-    }
-  }
-  return result += text;
-}
-
 }  // namespace hotframe::agent

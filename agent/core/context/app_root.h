@@ -19,8 +19,8 @@ class AppRoot {
   // The folder's own name, which a deploy by symlink changes. A site's is its whole path, which
   // also tells where its source is. Empty if there is no root.
   std::string_view release() const;
-  // Takes the root off a path, or off the paths inside a name such as {closure:/app/a.php:3}.
-  std::string relative(std::string_view text) const;
+  // The folder and a slash, or empty if there is no root.
+  std::string_view prefix() const { return prefix_; }
 
   bool operator==(const AppRoot&) const = default;
 

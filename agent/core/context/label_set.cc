@@ -3,17 +3,9 @@
 #include <algorithm>
 
 #include "proto/cut_text.h"
+#include "proto/ring.h"
 
 namespace hotframe::agent {
-namespace {
-
-std::string_view takeText(std::string_view& packed) {
-  const std::string_view text = packed.substr(1, static_cast<unsigned char>(packed.front()));
-  packed.remove_prefix(1 + text.size());
-  return text;
-}
-
-}  // namespace
 
 bool LabelSet::validKey(std::string_view key) noexcept {
   const auto allowed = [](char c) {
@@ -23,11 +15,6 @@ bool LabelSet::validKey(std::string_view key) noexcept {
   return !key.empty() && key.size() <= 64 && std::ranges::all_of(key, allowed);
 }
 
-std::pair<std::string_view, std::string_view> LabelSet::unpack(std::string_view& packed) noexcept {
-  const std::string_view key = takeText(packed);
-  return {key, takeText(packed)};
-}
-
 bool LabelSet::set(std::string_view key, std::optional<std::string_view> value) {
   if (!validKey(key)) {
     return false;
@@ -35,7 +22,7 @@ bool LabelSet::set(std::string_view key, std::optional<std::string_view> value) 
   std::size_t others = 0;
   for (std::string_view rest = packed_; !rest.empty(); ++others) {
     const std::size_t start = packed_.size() - rest.size();
-    if (unpack(rest).first == key) {
+    if (ring::takeLabel(rest).first == key) {
       packed_.erase(start, packed_.size() - rest.size() - start);
       break;
     }

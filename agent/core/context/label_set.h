@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
 namespace hotframe::agent {
 
@@ -21,10 +20,8 @@ class LabelSet {
   // No value removes the label. False if the key is not valid or the set is full.
   bool set(std::string_view key, std::optional<std::string_view> value);
   void clear() noexcept { packed_.clear(); }
+  // As ring::takeLabel reads them.
   std::string_view packed() const noexcept { return packed_; }
-
-  // Takes the first key and value off a packed set.
-  static std::pair<std::string_view, std::string_view> unpack(std::string_view& packed) noexcept;
 
  private:
   std::string packed_;

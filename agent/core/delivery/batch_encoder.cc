@@ -13,17 +13,11 @@ using BatchBuilder = pbf_builder<field::Batch>;
 
 // Far enough below the protocol's limit that one more entry of any kind still fits.
 constexpr std::size_t kBatchBytes = std::size_t{64} * 1024;
-// These two bound the agent's memory more tightly than the protocol does.
-constexpr std::size_t kMaxFunctions = wire::kMaxFunctions / 2;
+// This bounds the agent's memory more tightly than the protocol does.
 constexpr std::size_t kMaxContextBytes = std::size_t{256} * 1024;
-
-// The entry's number, and whether it is new.
-template <typename Dictionary, typename Key>
-std::pair<std::uint32_t, bool> intern(Dictionary& dictionary, const Key& key) {
-  const auto [entry, added] =
-      dictionary.try_emplace(key, static_cast<std::uint32_t>(dictionary.size() + 1));
-  return {entry->second, added};
-}
+// The daemon counts a function's tags and numbers as well.
+constexpr std::size_t kBytesBesideTexts = 32;
+constexpr std::size_t kLongestFunction = 3 * wire::kMaxNameBytes + kBytesBesideTexts;
 
 }  // namespace
 
@@ -31,7 +25,13 @@ void BatchEncoder::startConnection() {
   batch_.clear();
   newNodes_.clear();
   batchTime_ = {};
+  version_ = 1;
   clearDictionaries();
+}
+
+void BatchEncoder::setVersion(std::uint32_t version) {
+  finishBatch();
+  version_ = version;
 }
 
 void BatchEncoder::setAgentFacts(Nanos interval, Nanos agentCpu) {
@@ -59,21 +59,24 @@ void BatchEncoder::addSample(const Source& source, const Ticks& ticks,
   sample.add_uint32(kContext, context);
   sample.add_uint64(kRequest, ticks.request);
   sample.add_uint32(kThread, source.thread);
+  if (source.mayBeRenamed) {
+    sample.add_bool(kMayBeRenamed, true);
+  }
   if (ticks.address != 0) {
     sample.add_uint64(kAddress, ticks.address);
     announce_(ticks.address);
   }
 }
 
-void BatchEncoder::addRequest(const std::string& context, const RequestOutcome& request,
-                              std::string_view method, std::string_view id, bool ended) {
+void BatchEncoder::addRequest(const std::string& context, const ring::RequestOutcome& request,
+                              std::string_view method, std::string_view id) {
+  ++totalRequests_;
   makeRoom(0);
   const std::uint32_t contextEntry = contextNumber(context);
 
   using enum field::Request;
   BatchBuilder batch(batch_);
-  pbf_builder<field::Request> message(
-      batch, ended ? field::Batch::kRequests : field::Batch::kRunningRequests);
+  pbf_builder<field::Request> message(batch, field::Batch::kRequests);
   message.add_uint64(kNumber, request.number);
   message.add_uint32(kContext, contextEntry);
   message.add_sint64(kStartOffset, offsetOf(request.start));
@@ -81,13 +84,14 @@ void BatchEncoder::addRequest(const std::string& context, const RequestOutcome& 
   message.add_uint64(kCpu, request.cpu.count());
   message.add_uint64(kPeakMemory, request.peakMemory);
   message.add_bytes(kMethod, method.data(), method.size());
-  message.add_uint32(kStatus, request.status);
+  message.add_uint64(kStatus, request.status);
   message.add_bytes(kId, id.data(), id.size());
 }
 
 void BatchEncoder::addLoss(const std::string& context, LossCause cause, Nanos weight,
                            std::uint64_t requests) {
   totalWeight_ += weight;
+  totalRequests_ += requests;
   makeRoom(0);
   const std::uint32_t contextEntry = contextNumber(context);
 
@@ -107,7 +111,8 @@ void BatchEncoder::finishBatch() {
   // Only the base is a time of day, so setting the clock cannot bend a batch.
   const Nanos age{batchTime_ == Instant{} ? Nanos{} : Clock::now() - batchTime_};
   BatchBuilder batch(batch_);
-  batch.add_packed_uint32(field::Batch::kNodes, newNodes_.begin(), newNodes_.end());
+  batch.add_packed_uint32(hasVersion2() ? field::Batch::kBranches : field::Batch::kNodes,
+                          newNodes_.begin(), newNodes_.end());
   batch.add_uint64(field::Batch::kTime, (readClock(CLOCK_REALTIME) - age).count());
   batch.add_uint64(field::Batch::kInterval, interval_.count());
   batch.add_uint64(field::Batch::kAgentCpu, agentCpu_.count());
@@ -125,8 +130,14 @@ std::int64_t BatchEncoder::offsetOf(Instant time) {
 }
 
 void BatchEncoder::makeRoom(std::size_t frames) {
-  if (functions_.size() + frames > kMaxFunctions || opcodes_.size() == wire::kMaxOpcodes ||
-      contexts_.size() == wire::kMaxContexts || contextBytes_ > kMaxContextBytes) {
+  // A function can bring its home along.
+  const std::size_t functions = 2 * frames;
+  if (functions_.size() + functions >
+          (hasVersion2() ? wire::kMaxFunctions : wire::kMaxFunctionsOfVersion1) ||
+      functionBytes_ + functions * kLongestFunction + 2 * kMaxContextBytes >
+          wire::kMaxDictionaryBytes ||
+      opcodes_.size() == wire::kMaxOpcodes || contexts_.size() == wire::kMaxContexts ||
+      contextBytes_ > kMaxContextBytes) {
     finishBatch();
     clearDictionaries();
     BatchBuilder(batch_).add_bool(field::Batch::kResetDictionaries, true);
@@ -134,7 +145,7 @@ void BatchEncoder::makeRoom(std::size_t frames) {
     finishBatch();
     nodes_.clear();
     BatchBuilder(batch_).add_bool(field::Batch::kResetNodes, true);
-  } else if (batch_.size() > kBatchBytes) {
+  } else if (batch_.size() + newNodes_.size() > kBatchBytes) {
     finishBatch();
   }
 }
@@ -142,37 +153,78 @@ void BatchEncoder::makeRoom(std::size_t frames) {
 void BatchEncoder::clearDictionaries() {
   ++epoch_;
   functions_.clear();
+  functionBytes_ = 0;
+  lastHome_ = {};
+  lastHomeNumber_ = 0;
   opcodes_.clear();
   contexts_.clear();
   contextBytes_ = 0;
   nodes_.clear();
 }
 
-std::uint32_t BatchEncoder::functionNumber(const Source& source, FunctionId id) {
-  FunctionCatalog::WireNumber& known = source.functions.wireNumber(id);
-  if (known.epoch != epoch_) {
-    const std::string encoded = encodeFunction(source.functions.text(id), source.root);
-    const auto [number, added] = intern(functions_, FunctionDigest::of({.name = encoded}));
-    if (added) {
-      // One stack of long names can be more than a message holds.
-      if (batch_.size() > 2 * kBatchBytes) {
-        finishBatch();
-      }
-      BatchBuilder(batch_).add_message(field::Batch::kFunctions, encoded);
-    }
-    known = {epoch_, number};
+inline std::uint16_t BatchEncoder::functionNumber(const Source& source, FunctionId id) {
+  std::vector<std::uint16_t>& numbers = source.numbers.byId_;
+  const auto index = static_cast<std::size_t>(id);
+  if (index >= numbers.size()) {
+    numbers.resize(std::bit_ceil(index + 1));
   }
-  return known.number;
+  if (numbers[index] == 0) {
+    numbers[index] = addFunction(source, id);
+  }
+  return numbers[index];
+}
+
+// Another thread or another release may have sent the same function.
+std::uint16_t BatchEncoder::addFunction(const Source& source, FunctionId id) {
+  const FunctionId home = source.functions.homeOf(id);
+  const std::uint16_t homeNumber = hasVersion2() && home != id ? functionNumber(source, home) : 0;
+  ring::Function function = source.functions.read(id, source.root);
+  const std::uint64_t digest = digestOf({static_cast<FunctionKind>(function.kind), function.name,
+                                         function.className, function.file, function.firstLine});
+  if (const std::uint16_t known = functions_.find(digest); known != 0) {
+    return known;
+  }
+  // One stack of long names can be more than a message holds.
+  if (batch_.size() > 2 * kBatchBytes) {
+    finishBatch();
+  }
+  BatchBuilder(batch_).add_message(
+      field::Batch::kFunctions,
+      homeNumber != 0
+          ? encodeFunction(function, source.functions.read(home, source.root), homeNumber)
+          : encodeFunction(function, lastHome_, lastHomeNumber_));
+  functionBytes_ +=
+      function.name.size() + function.className.size() + function.file.size() + kBytesBesideTexts;
+  const std::uint16_t number = functions_.add(digest);
+  if (hasVersion2() && homeNumber == 0) {
+    lastHome_ = std::move(function);
+    lastHomeNumber_ = number;
+  }
+  return number;
 }
 
 std::uint32_t BatchEncoder::stackNumber(const Source& source, std::span<const Frame> frames) {
-  std::uint16_t node = 0;
+  if (std::exchange(source.numbers.epoch_, epoch_) != epoch_) {
+    std::ranges::fill(source.numbers.byId_, 0);
+  }
+  // These come first, since they can end the batch, and a branch must be whole in one.
+  std::array<std::uint16_t, wire::kMaxStackDepth> functions;
   for (std::size_t depth = frames.size(); depth-- > 0;) {
-    const Frame& frame = frames[depth];
-    const auto function = static_cast<std::uint16_t>(functionNumber(source, frame.function));
-    const auto [number, added] = nodes_.intern({node, function, frame.line});
+    functions[depth] = functionNumber(source, frames[depth].function);
+  }
+  std::uint16_t node = 0;
+  bool branched = false;
+  for (std::size_t depth = frames.size(); depth-- > 0;) {
+    const auto [number, added] = nodes_.intern({node, functions[depth], frames[depth].line});
     if (added) {
-      newNodes_.insert(newNodes_.end(), {node, function, frame.line});
+      if (!hasVersion2()) {
+        newNodes_.push_back(node);
+      } else if (!std::exchange(branched, true)) {
+        // What stands on a new node is new too.
+        newNodes_.insert(newNodes_.end(), {node, static_cast<std::uint32_t>(depth + 1)});
+      }
+      newNodes_.push_back(functions[depth]);
+      newNodes_.push_back(frames[depth].line);
     }
     node = number;
   }
@@ -183,20 +235,21 @@ std::uint32_t BatchEncoder::opcodeNumber(std::string_view opcode) {
   if (opcode.empty()) {
     return 0;
   }
-  const auto [number, added] = intern(opcodes_, opcode.data());
-  if (added) {
+  auto entry = opcodes_.find(opcode);
+  if (entry == opcodes_.end()) {
+    entry = opcodes_.emplace(opcode, opcodes_.size() + 1).first;
     BatchBuilder(batch_).add_bytes(field::Batch::kOpcodes, opcode.data(), opcode.size());
   }
-  return number;
+  return entry->second;
 }
 
 std::uint32_t BatchEncoder::contextNumber(const std::string& context) {
-  const auto [number, added] = intern(contexts_, context);
+  const auto [entry, added] = contexts_.try_emplace(context, contexts_.size() + 1);
   if (added) {
     contextBytes_ += context.size();
     BatchBuilder(batch_).add_message(field::Batch::kContexts, context);
   }
-  return number;
+  return entry->second;
 }
 
 }  // namespace hotframe::agent

@@ -25,7 +25,7 @@ Collector::Collector(Monitor& monitor, Ticker& ticker, const Settings& settings,
     : monitor_(monitor),
       ticker_(ticker),
       hello_(std::move(hello)),
-      link_(settings.socket),
+      link_(settings.socket, [this] { unshareRings(); }),
       interval_(settings.interval) {
   configure(settings);
   thread_.emplace("hotframe-send", [this] { run(); });
@@ -73,6 +73,8 @@ void Collector::run() noexcept {
   } catch (const std::exception&) {
     // The daemon counts the connection as ended without a goodbye.
   }
+  // Without a goodbye, it reads from the rings what is left.
+  ending_ = true;
   link_.close();
 }
 
@@ -84,7 +86,10 @@ void Collector::serve(bool flushDue) {
   }
   adjustInterval();
   refundTimeLimit();
-  deliver(kFlushPeriod);
+  // The Welcome may come in between, and with it a shorter encoding.
+  while (deliver(kFlushPeriod) && link_.connected() && link_.unsent().empty()) {
+    obeyDaemon();
+  }
   connected_ = link_.connected();
 }
 
@@ -94,12 +99,14 @@ void Collector::finish() {
   obeyDaemon();
   connect();
   adjustInterval();
-  link_.sendUntil(deadline);
-  if (link_.connected() && link_.unsent().empty()) {
-    deliver(0ns);
-    appendGoodbye(link_.unsent());
+  for (bool more = true; more; more = deliver(0ns)) {
     link_.sendUntil(deadline);
+    if (!link_.connected() || !link_.unsent().empty()) {
+      return;
+    }
   }
+  appendGoodbye(link_.unsent());
+  link_.sendUntil(deadline);
 }
 
 void Collector::adoptArrivals() {
@@ -114,6 +121,7 @@ void Collector::connect() {
   }
   connectError_ = link_.connect();
   if (link_.connected()) {
+    ++connections_;
     ticker_.watch(link_.socket());
     encoder_.startConnection();
     mappings_.startConnection();
@@ -121,6 +129,7 @@ void Collector::connect() {
     pause_ = {};
     hello_.interval = configuredInterval_;
     hello_.history.sent = encoder_.totalWeight();
+    hello_.history.sentRequests = encoder_.totalRequests();
     appendHello(hello_, link_.unsent());
   }
 }
@@ -130,8 +139,11 @@ void Collector::obeyDaemon() {
   for (DaemonMessage& message : link_.receive()) {
     if (auto* welcome = std::get_if<Welcome>(&message)) {
       hello_.history.storeId = std::move(welcome->storeId);
+      encoder_.setVersion(link_.connected() ? welcome->version : 1);
     } else if (auto* pause = std::get_if<Pause>(&message)) {
-      deliver(0ns);  // what came before it
+      // What came before it.
+      while (deliver(0ns) && link_.connected() && link_.unsent().empty()) {
+      }
       pause_ = std::move(*pause);
     } else if (const auto* inspect = std::get_if<Inspect>(&message)) {
       answer(*inspect);
@@ -142,7 +154,7 @@ void Collector::obeyDaemon() {
   }
 }
 
-void Collector::deliver(Nanos holdBack) {
+bool Collector::deliver(Nanos holdBack) {
   // Nothing new is encoded until the daemon has taken the last lot, which bounds that buffer.
   sendJitFiles();
   link_.send();
@@ -151,27 +163,35 @@ void Collector::deliver(Nanos holdBack) {
     const bool left = monitor_.hasLeft(feed->thread());
     if (ready) {
       feed->deliver(encoder_, pause_, left ? 0ns : holdBack);
+      shareRing(feed->thread());
     } else {
-      feed->shed(pause_);
+      feed->shed(encoder_, pause_);
     }
     // Threads may come and go for days without a daemon, so only their losses are kept.
     if (left && !ready && std::next(feed) != feeds_.end()) {
       feed->bequeathLosses(*std::next(feed), pause_);
     }
     if (left && !feed->hasBacklog()) {
+      if (ready && feed->thread().memory().head.connection != 0) {
+        appendRing(feed->thread().number(), std::nullopt, link_.unsent());
+      }
       costOfDepartedThreads_ += feed->thread().ownCost();
       feed = feeds_.erase(feed);
     } else {
       ++feed;
     }
   }
+  const bool more = ready && encoder_.isCongested();
   if (ready) {
     encoder_.finishBatch();
     link_.send();
   }
-  if (sent_.exchange(encoder_.totalWeight()) != encoder_.totalWeight()) {
+  if (sent_.exchange(encoder_.totalWeight()) != encoder_.totalWeight() ||
+      hello_.history.sentRequests != encoder_.totalRequests()) {
+    hello_.history.sentRequests = encoder_.totalRequests();
     hello_.history.lastSentAt = readClock(CLOCK_REALTIME);
   }
+  return more;
 }
 
 void Collector::sendJitFiles() {
@@ -188,6 +208,28 @@ void Collector::sendJitFiles() {
     appendJitFile(link_.unsent());
     return true;
   });
+}
+
+// A daemon of version 1 would hang up on the descriptor.
+void Collector::shareRing(const SampledThread& thread) {
+  std::uint32_t& sharedOn = thread.memory().head.connection;
+  if (!encoder_.hasVersion2() || sharedOn == connections_ || !thread.memoryFile()) {
+    return;
+  }
+  if (Descriptor copy([&] { return fcntl(thread.memoryFile().get(), F_DUPFD_CLOEXEC, 0); }); copy) {
+    sharedOn = connections_;
+    link_.attach(std::move(copy));
+    appendRing(thread.number(), connections_, link_.unsent());
+  }
+}
+
+// The daemon must not take the process for dead.
+void Collector::unshareRings() noexcept {
+  if (!ending_) {
+    for (const ThreadFeed& feed : feeds_) {
+      feed.thread().memory().head.connection = 0;
+    }
+  }
 }
 
 void Collector::answer(const Inspect& inspect) {

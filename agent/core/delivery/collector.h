@@ -46,8 +46,11 @@ class Collector {
   void adoptArrivals();
   void connect();
   void obeyDaemon();
-  void deliver(Nanos holdBack);
+  // Returns whether more is left than could be encoded at once.
+  bool deliver(Nanos holdBack);
   void sendJitFiles();
+  void shareRing(const SampledThread& thread);
+  void unshareRings() noexcept;
   void answer(const Inspect& inspect);
   void adjustInterval();
   void refundTimeLimit();
@@ -57,6 +60,8 @@ class Collector {
   Ticker& ticker_;
   Hello hello_;
   DaemonLink link_;
+  std::uint32_t connections_ = 0;  // so far
+  bool ending_ = false;
   Mappings mappings_;
   BatchEncoder encoder_{link_.unsent(),
                         [this](std::uintptr_t address) { mappings_.announce(address, link_); }};

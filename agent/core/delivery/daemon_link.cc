@@ -49,6 +49,7 @@ int DaemonLink::connect() {
 }
 
 void DaemonLink::close() {
+  beforeClose_();
   socket_ = {};
   unsent_.clear();
   attachments_.clear();

@@ -12,7 +12,11 @@ namespace hotframe::agent {
 
 class DaemonLink {
  public:
-  explicit DaemonLink(std::string path) : path_(std::move(path)) {}
+  // `beforeClose` is called whenever the link is closed, for whatever reason, but not by the
+  // destructor.
+  explicit DaemonLink(
+      std::string path, std::function<void()> beforeClose = [] {})
+      : path_(std::move(path)), beforeClose_(std::move(beforeClose)) {}
 
   // 0, or the errno that says why not.
   int connect();
@@ -34,6 +38,7 @@ class DaemonLink {
   bool takeMessages(std::vector<DaemonMessage>& messages);
 
   const std::string path_;
+  const std::function<void()> beforeClose_;
   Descriptor socket_;
   std::string unsent_;
   struct Attachment {

@@ -51,8 +51,17 @@ std::string encodeReport(const ThreadReport& thread, std::size_t room) {
 
 Welcome decodeWelcome(pbf_message<field::Welcome> message) {
   Welcome welcome;
-  while (message.next(field::Welcome::kStoreId, kBytes)) {
-    welcome.storeId = message.get_bytes().substr(0, wire::kMaxValueBytes);
+  while (message.next()) {
+    switch (message.tag_and_type()) {
+      case tag_and_type(field::Welcome::kProtocolVersion, kVarint):
+        welcome.version = message.get_uint32();
+        break;
+      case tag_and_type(field::Welcome::kStoreId, kBytes):
+        welcome.storeId = message.get_bytes().substr(0, wire::kMaxValueBytes);
+        break;
+      default:
+        message.skip();
+    }
   }
   return welcome;
 }
@@ -84,15 +93,30 @@ Inspect decodeInspect(pbf_message<field::Inspect> message) {
 
 }  // namespace
 
-std::string encodeFunction(const FunctionText& function, const AppRoot& root) {
+std::string encodeFunction(const ring::Function& function, const ring::Function& model,
+                           std::uint32_t modelNumber) {
   using enum field::Function;
   std::string bytes;
   pbf_builder<field::Function> message(bytes);
-  message.add_bytes(kName, root.relative(function.name));
-  message.add_bytes(kFile, root.relative(function.file));
-  message.add_uint32(kFirstLine, function.firstLine);
-  message.add_enum(kKind, static_cast<int>(function.kind));
-  message.add_bytes(kClassName, root.relative(function.className));
+  const auto addNumber = [&](field::Function field, std::size_t number) {
+    if (number != 0) {
+      message.add_uint64(field, number);
+    }
+  };
+  const auto addText = [&](field::Function rest, field::Function shared, std::string_view text,
+                           std::string_view modelText) {
+    const std::size_t size = std::ranges::mismatch(text, modelText).in1 - text.begin();
+    addNumber(shared, size);
+    if (size < text.size()) {
+      message.add_bytes(rest, text.data() + size, text.size() - size);
+    }
+  };
+  addNumber(kModel, modelNumber);
+  addText(kName, kSharedName, function.name, model.name);
+  addText(kFile, kSharedFile, function.file, model.file);
+  addText(kClassName, kSharedClass, function.className, model.className);
+  addNumber(kFirstLine, function.firstLine);
+  addNumber(kKind, function.kind);
   return bytes;
 }
 
@@ -120,6 +144,7 @@ void appendHello(const Hello& hello, std::string& out) {
   history.add_bytes(field::History::kStoreId, hello.history.storeId);
   history.add_uint64(field::History::kSent, hello.history.sent.count());
   history.add_uint64(field::History::kLastSentAt, hello.history.lastSentAt.count());
+  history.add_uint64(field::History::kSentRequests, hello.history.sentRequests);
 
   using enum field::Hello;
   std::string body;
@@ -170,6 +195,17 @@ void appendMapping(const Mapping& mapping, bool hasFile, std::string& out) {
   message.add_bytes(kPath, mapping.path);
   message.add_bool(kHasFile, hasFile);
   appendFrame(field::AgentMessage::kMapping, body, out);
+}
+
+void appendRing(std::uint32_t thread, std::optional<std::uint32_t> connection, std::string& out) {
+  std::string body;
+  pbf_builder<field::Ring> message(body);
+  message.add_uint32(field::Ring::kThread, thread);
+  if (connection) {
+    message.add_uint32(field::Ring::kLayout, ring::kLayout);
+    message.add_uint32(field::Ring::kConnection, *connection);
+  }
+  appendFrame(field::AgentMessage::kRing, body, out);
 }
 
 bool Pause::covers(std::string_view service) const {

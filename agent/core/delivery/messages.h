@@ -10,8 +10,8 @@
 #include <variant>
 #include <vector>
 
-#include "agent/core/context/app_root.h"
 #include "agent/core/sampling/sample.h"
+#include "proto/ring.h"
 #include "proto/route_source.h"
 
 namespace hotframe::agent {
@@ -26,6 +26,7 @@ struct History {
   std::string storeId;
   Nanos sent{};
   Nanos lastSentAt{};
+  std::uint64_t sentRequests = 0;
 };
 
 struct Hello {
@@ -54,8 +55,11 @@ struct ThreadReport {
 
 using Labels = std::map<std::string, std::string, std::less<>>;
 
+// With a `model`, which has that number on the connection, it leaves out what the two share.
+std::string encodeFunction(const ring::Function& function, const ring::Function& model = {},
+                           std::uint32_t modelNumber = 0);
+
 // Parts of messages. Equal bytes mean equal content, so they serve as dictionary keys.
-std::string encodeFunction(const FunctionText& function, const AppRoot& root);
 // A context is its group followed by its route.
 std::string encodeGroup(std::string_view service, const Labels& labels);
 void appendRoute(std::string_view route, std::string& context,
@@ -76,8 +80,12 @@ void appendInspection(std::uint64_t token, std::span<const ThreadReport> threads
 void appendGoodbye(std::string& out);
 void appendJitFile(std::string& out);
 void appendMapping(const Mapping& mapping, bool hasFile, std::string& out);
+// With a connection's number, the ring's descriptor is to go with it. Without, the thread has
+// ended.
+void appendRing(std::uint32_t thread, std::optional<std::uint32_t> connection, std::string& out);
 
 struct Welcome {
+  std::uint32_t version = 1;
   std::string storeId;
 };
 struct Pause {

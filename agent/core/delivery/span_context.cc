@@ -6,10 +6,11 @@
 
 namespace hotframe::agent {
 
-bool SpanContext::setGrouping(Grouping grouping) {
-  grouping_ = std::move(grouping);
-  configuredLabels_ = parseLabels(grouping_.labels);
-  routeNamer_ = RouteNamer(grouping_.routes, grouping_.routeKeys);
+bool SpanContext::setGrouping(std::string_view service, std::string_view packedLabels,
+                              std::string_view root) {
+  configuredService_ = service;
+  configuredLabels_ = packedLabels;
+  configuredRoot_ = root;
   return findRoot();
 }
 
@@ -23,25 +24,21 @@ bool SpanContext::setScript(std::string_view path) {
 
 bool SpanContext::findRoot() {
   group_.clear();
-  const AppRoot previous = std::exchange(root_, AppRoot::find(grouping_.root, script_));
+  const AppRoot previous = std::exchange(root_, AppRoot::find(configuredRoot_, script_));
   return root_ != previous;
 }
 
-void SpanContext::startSpan(std::string_view uri) {
-  setRoute(uri.empty() ? Route() : routeNamer_.name(uri));
-  setLabels({});
-}
-
-void SpanContext::setRoute(Route route) {
-  if (route != route_) {
-    route_ = std::move(route);
+void SpanContext::setRoute(std::string_view name, route::Source source) {
+  if (name != route_.name || source != route_.source) {
+    route_.name = name;
+    route_.source = source;
     context_.clear();
   }
 }
 
-void SpanContext::setStatus(std::uint32_t status) {
+void SpanContext::setStatus(std::uint64_t status) {
   if (status == route::kNotFoundStatus && route_.source == route::Source::kPath) {
-    setRoute({std::string(route::kNotFound)});
+    setRoute(route::kNotFound);
   }
 }
 
@@ -53,8 +50,8 @@ void SpanContext::setLabels(std::string_view packed) {
 }
 
 std::string_view SpanContext::service() const {
-  if (!grouping_.service.empty()) {
-    return grouping_.service;
+  if (!configuredService_.empty()) {
+    return configuredService_;
   }
   if (script_.empty()) {
     return lastResortService_;
@@ -88,9 +85,9 @@ std::string SpanContext::encodeWith(std::string_view packedLabels) const {
   if (!root_.release().empty()) {
     labels["release"] = root_.release();
   }
-  for (std::string_view packed : {configuredLabels_.packed(), packedLabels}) {
+  for (std::string_view packed : {std::string_view(configuredLabels_), packedLabels}) {
     while (!packed.empty()) {
-      const auto [key, value] = LabelSet::unpack(packed);
+      const auto [key, value] = ring::takeLabel(packed);
       labels[std::string(key)] = value;
     }
   }

@@ -7,7 +7,7 @@
 
 #include "agent/core/context/app_root.h"
 #include "agent/core/context/route_namer.h"
-#include "agent/core/context/settings.h"
+#include "agent/core/os/clock.h"
 
 namespace hotframe::agent {
 
@@ -18,17 +18,17 @@ class SpanContext {
       : lastResortService_(std::move(lastResortService)) {}
 
   // Both return whether the root has changed.
-  bool setGrouping(Grouping grouping);
+  bool setGrouping(std::string_view service, std::string_view packedLabels, std::string_view root);
   bool setScript(std::string_view path);
 
-  void startSpan(std::string_view uri);
-  void setRoute(Route route);
+  void setRoute(std::string_view name, route::Source source = route::Source::kProgram);
   // A request that has no name and was not found shares one route with all the others.
-  void setStatus(std::uint32_t status);
+  void setStatus(std::uint64_t status);
   void setLabels(std::string_view packed);
 
   std::string_view service() const;
   const AppRoot& root() const { return root_; }
+  std::string_view script() const { return script_; }
   bool hasRoute() const { return !route_.name.empty(); }
 
   // Its group, and then its route.
@@ -43,9 +43,9 @@ class SpanContext {
   std::string encodeWith(std::string_view packedLabels) const;
 
   const std::string lastResortService_;
-  Grouping grouping_;
-  LabelSet configuredLabels_;
-  RouteNamer routeNamer_;
+  std::string configuredService_;
+  std::string configuredLabels_;
+  std::string configuredRoot_;
   std::string script_;
   AppRoot root_;
   Route route_;

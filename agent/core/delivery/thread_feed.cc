@@ -8,34 +8,32 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Below the half at which a thread has the collector woken, so that it can do so again.
-constexpr std::size_t kBacklogBytes = EventRing::kBytes * 3 / 8;
+// The rest is for what the thread puts until the collector has come to make room.
+constexpr std::size_t kBacklogBytes = ring::kRingBytes * 13 / 16;
 // A thread that has not answered for this long is in a call, or in code without interrupt checks.
 constexpr Nanos kOverdue = 200ms;
 
 }  // namespace
 
 bool ThreadFeed::hasBacklog() const {
-  return thread_->events().oldest() != thread_->events().end() || !thread_->notes().empty() ||
-         thread_->hasLosses();
+  return position_ != thread_->events().end() || !thread_->notes().empty() ||
+         thread_->hasLosses() || !dropped_.empty();
 }
 
 void ThreadFeed::deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBack) {
   const bool overdue = notesAreOverdue();
   const EventRing::Position end = thread_->events().end();
   follow(end, &encoder, pause, overdue ? 0ns : holdBack);
-  if (end - thread_->events().oldest() > kBacklogBytes) {
+  // Below the half at which a thread has the collector woken.
+  if (end - position_ > ring::kRingBytes * 3 / 8) {
     follow(end, &encoder, pause, 0ns);
   }
-  if (overdue) {
+  clearFunctions(&encoder, encoder, pause);
+  if (overdue && !encoder.isCongested()) {
     readOverdueNotes(encoder, pause);
   }
-  if (spanIsOpen_ && !span_.resumed && context_.hasRoute() && thread_->busy() &&
-      !pause.covers(service())) {
-    thread_->setKnownAsRunning(span_.number);
-    encoder.addRequest(context_.encoded(),
-                       {span_.number, span_.time, Clock::now() - span_.time, 0ns, 0, 0}, method_,
-                       requestId_, false);
+  for (const auto& [context, amount] : dropped_.take()) {
+    encoder.addLoss(context, LossCause::kNoDaemon, Nanos(amount.weight), amount.requests);
   }
   for (const LossCause cause : kLossCauses) {
     const auto [weight, requests] = thread_->takeLoss(cause);
@@ -43,41 +41,80 @@ void ThreadFeed::deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBa
       encoder.addLoss(context_.encodedOutsideSpan(), cause, weight, requests);
     }
   }
+  commit(encoder, pause);
 }
 
-void ThreadFeed::shed(const Pause& pause) {
+void ThreadFeed::shed(const BatchEncoder& encoder, const Pause& pause) {
   const EventRing::Position end = thread_->events().end();
   follow(end - std::min<EventRing::Position>(end, kBacklogBytes), nullptr, pause, 0ns);
+  clearFunctions(nullptr, encoder, pause);
+  commit(encoder, pause);
 }
 
-void ThreadFeed::bequeathLosses(const ThreadFeed& heir, const Pause& pause) {
+void ThreadFeed::bequeathLosses(ThreadFeed& heir, const Pause& pause) {
   follow(thread_->events().end(), nullptr, pause, 0ns);
+  for (const auto& [context, amount] : dropped_.take()) {
+    heir.drop(context, Nanos(amount.weight), amount.requests);
+  }
   for (const LossCause cause : kLossCauses) {
     const auto [weight, requests] = thread_->takeLoss(cause);
     heir.thread().lose(cause, weight, requests);
   }
 }
 
+void ThreadFeed::commit(const BatchEncoder& encoder, const Pause& pause) {
+  checkpoints_.write({position_,
+                      {encoder.totalWeight().count(), encoder.totalRequests()},
+                      dropped_.total(),
+                      pause.covers(service())},
+                     context_);
+  thread_->events().releaseUpTo(position_);
+}
+
+// The thread puts samples only under the lock of its notes, so none is left that uses the old ids.
+void ThreadFeed::clearFunctions(BatchEncoder* encoder, const BatchEncoder& totals,
+                                const Pause& pause) {
+  if (!thread_->functions().crowded()) {
+    return;
+  }
+  follow(thread_->events().end(), encoder, pause, 0ns);
+  if (const std::unique_lock lock = thread_->notes().lockPatiently()) {
+    follow(thread_->events().end(), encoder, pause, 0ns);
+    if (position_ == thread_->events().end()) {
+      commit(totals, pause);
+      thread_->functions().clear();
+      functionNumbers_.forget();
+    }
+  }
+}
+
+void ThreadFeed::drop(const std::string& context, Nanos weight, std::uint64_t requests) {
+  if (!dropped_.add(context, {weight.count(), requests})) {
+    thread_->lose(LossCause::kNoDaemon, weight, requests);
+  }
+}
+
 void ThreadFeed::follow(EventRing::Position end, BatchEncoder* encoder, const Pause& pause,
                         Nanos holdBack) {
-  EventRing& events = thread_->events();
-  lookAhead(events.oldest());  // in the span that was left unfinished
-  for (EventRing::Position position = events.oldest(); position < end;) {
-    const EventRing::Event event = events.at(position);
+  lookAhead(position_);  // in the span that was left unfinished
+  while (position_ < end && (encoder == nullptr || !encoder->isCongested())) {
+    const ring::Event event = thread_->events().at(position_);
+    const EventRing::Position next = position_ + event.whole.size();
     if (event.type == EventType::kBegin) {
-      span_ = fromBytes<SpanStart>(event.parts[0]);
+      span_ = fromBytes<ring::SpanStart>(event.parts[0]);
       enterEpoch(span_.epoch);
       method_ = event.parts[1];
-      requestId_ = event.parts[3];
-      context_.startSpan(event.parts[2]);
-      spanIsOpen_ = lookAhead(event.next) || Clock::now() - span_.time >= holdBack;
-      if (!spanIsOpen_) {
+      requestId_ = event.parts[2];
+      context_.setRoute(event.parts[3], static_cast<route::Source>(span_.routeSource));
+      context_.setLabels({});
+      spanIsNamed_ = false;
+      if (!lookAhead(next) && Clock::now() - span_.time < holdBack) {
         return;
       }
     }
+    checkpoints_.note(event);
     apply(event, encoder, pause);
-    position = event.next;
-    events.releaseUpTo(position);
+    position_ = next;
   }
 }
 
@@ -86,17 +123,18 @@ void ThreadFeed::follow(EventRing::Position end, BatchEncoder* encoder, const Pa
 bool ThreadFeed::lookAhead(EventRing::Position from) {
   const EventRing& events = thread_->events();
   for (const EventRing::Position end = events.end(); from < end;) {
-    const EventRing::Event event = events.at(from);
+    const ring::Event event = events.at(from);
     switch (event.type) {
       case EventType::kRoute:
-        context_.setRoute({std::string(event.parts[0])});
+        context_.setRoute(event.parts[0]);
+        spanIsNamed_ = true;
         renameEpochsOfSpan();
         break;
       case EventType::kScript:
         setScript(event.parts[0]);
         break;
       case EventType::kRequestEnd:
-        context_.setStatus(fromBytes<RequestOutcome>(event.parts[0]).status);
+        context_.setStatus(fromBytes<ring::RequestOutcome>(event.parts[0]).status);
         renameEpochsOfSpan();
         return true;
       case EventType::kGrouping:
@@ -105,18 +143,17 @@ bool ThreadFeed::lookAhead(EventRing::Position from) {
       default:
         break;
     }
-    from = event.next;
+    from += event.whole.size();
   }
   return false;
 }
 
-void ThreadFeed::apply(const EventRing::Event& event, BatchEncoder* encoder, const Pause& pause) {
+void ThreadFeed::apply(const ring::Event& event, BatchEncoder* encoder, const Pause& pause) {
   const auto& part = event.parts;
   switch (event.type) {
     case EventType::kGrouping:
-      if (context_.setGrouping({std::string(part[0]), std::string(part[1]), std::string(part[2]),
-                                std::string(part[3]), std::string(part[4])})) {
-        functions_.forgetWireNumbers();
+      if (context_.setGrouping(part[0], part[1], part[2])) {
+        functionNumbers_.forget();
       }
       break;
     case EventType::kScript:
@@ -124,51 +161,46 @@ void ThreadFeed::apply(const EventRing::Event& event, BatchEncoder* encoder, con
       break;
     case EventType::kBegin:
     case EventType::kRoute:
+    case EventType::kRoot:
       break;
     case EventType::kLabels:
       enterEpoch(fromBytes<std::uint32_t>(part[1]));
       context_.setLabels(part[0]);
       break;
-    case EventType::kFunction: {
-      const auto head = fromBytes<FunctionHead>(part[0]);
-      if (functions_.idOf({head.kind, part[1], part[2], part[3], head.firstLine}) ==
-          FunctionId::kNone) {
-        // The event stays for another try, or every later id would name the wrong function.
-        throw std::bad_alloc();
+    case EventType::kSample:
+      if (!pause.covers(service())) {
+        applySample(event, encoder);
       }
       break;
-    }
-    case EventType::kForgetFunctions:
-      functions_.clear();
-      break;
-    case EventType::kSample: {
-      const auto head = fromBytes<SampleHead>(part[0]);
-      if (pause.covers(service())) {
-        break;
-      }
-      if (encoder == nullptr) {
-        thread_->lose(LossCause::kNoDaemon, head.ticks.weight);
-        break;
-      }
-      std::memcpy(stack_.storage.data(), part[1].data(), part[1].size());
-      stack_.depth = part[1].size() / sizeof(Frame);
-      stack_.opcode = head.opcode;
-      putSample(*encoder, functions_, head.ticks);
-      break;
-    }
     case EventType::kRequestEnd:
-      spanIsOpen_ = false;
       if (pause.covers(service())) {
         break;
       }
       if (encoder == nullptr) {
-        thread_->lose(LossCause::kNoDaemon, 0ns, 1);
+        drop(context_.encoded(), 0ns, 1);
         break;
       }
-      encoder->addRequest(context_.encoded(), fromBytes<RequestOutcome>(part[0]), method_,
+      encoder->addRequest(context_.encoded(), fromBytes<ring::RequestOutcome>(part[0]), method_,
                           requestId_);
       break;
   }
+}
+
+void ThreadFeed::applySample(const ring::Event& event, BatchEncoder* encoder) {
+  const auto head = fromBytes<ring::SampleHead>(event.parts[0]);
+  if (encoder == nullptr) {
+    drop(contextOfEpoch(head.epoch), head.weight, 0);
+    return;
+  }
+  stack_.opcode = event.parts[1];
+  stack_.depth = 0;
+  for (std::string_view frames = event.parts[2]; !frames.empty();) {
+    const auto [function, line] = ring::takeFrame(frames);
+    stack_.storage[stack_.depth++] = {FunctionId{function}, line};
+  }
+  putSample(*encoder,
+            {head.first, head.weight, head.span, head.ticks, static_cast<ThreadState>(head.state),
+             head.epoch, static_cast<std::uintptr_t>(head.address)});
 }
 
 void ThreadFeed::enterEpoch(std::uint32_t epoch) {
@@ -191,20 +223,30 @@ void ThreadFeed::renameEpochsOfSpan() {
 
 void ThreadFeed::setScript(std::string_view path) {
   if (context_.setScript(path)) {
-    functions_.forgetWireNumbers();
+    functionNumbers_.forget();
   }
 }
 
-void ThreadFeed::putSample(BatchEncoder& encoder, FunctionCatalog& functions, Ticks ticks) {
+const std::string& ThreadFeed::contextOfEpoch(std::uint32_t epoch) {
+  const Epoch& then = earlier_[epoch % earlier_.size()];
+  return epoch != 0 && then.number == epoch ? then.context : context_.encoded();
+}
+
+// What a script does between its jobs is not expected to get a name.
+bool ThreadFeed::spanMayBeRenamed() const {
+  return !method_.empty() ||
+         (thread_->expectsRoutes() && !spanIsNamed_ && (context_.hasRoute() || span_.epoch == 1));
+}
+
+void ThreadFeed::putSample(BatchEncoder& encoder, Ticks ticks) {
+  const bool mayBeRenamed = encoder.hasVersion2() && spanMayBeRenamed();
   // A request that has been reported can take no more samples.
-  if (ticks.request != span_.number || !context_.hasRoute()) {
+  if (ticks.request != span_.number || !(context_.hasRoute() || mayBeRenamed)) {
     ticks.request = 0;
   }
-  const Epoch& then = earlier_[ticks.epoch % earlier_.size()];
-  const bool late = ticks.epoch != 0 && then.number == ticks.epoch;
-  encoder.addSample(
-      {thread_->number(), late ? then.context : context_.encoded(), context_.root(), functions},
-      ticks, stack_.frames(), stack_.opcode);
+  encoder.addSample({thread_->number(), contextOfEpoch(ticks.epoch), context_.root().prefix(),
+                     thread_->functions(), functionNumbers_, mayBeRenamed && ticks.request != 0},
+                    ticks, stack_.frames(), stack_.opcode);
 }
 
 bool ThreadFeed::notesAreOverdue() {
@@ -231,9 +273,9 @@ void ThreadFeed::readOverdueNotes(BatchEncoder& encoder, const Pause& pause) {
     if (pause.covers(service())) {
       break;
     }
-    reader.read(book.stackOf(note), foreignFunctions_, stack_);
+    reader.read(book.stackOf(note), thread_->functions(), stack_);
     if (stack_.complete()) {
-      putSample(encoder, foreignFunctions_, note.ticks);
+      putSample(encoder, note.ticks);
     } else {
       thread_->lose(LossCause::kBufferFull, note.ticks.weight);
     }
@@ -244,7 +286,6 @@ void ThreadFeed::readOverdueNotes(BatchEncoder& encoder, const Pause& pause) {
 // The collector is not told when the interpreter frees code, so it trusts no name twice.
 StackReader& ThreadFeed::freshForeignReader() {
   StackReader& reader = thread_->interpreter().foreignReader();
-  foreignFunctions_.clear();
   reader.forgetFunctions();
   reader.refresh();
   return reader;
@@ -265,10 +306,11 @@ ThreadReport ThreadFeed::report() {
   report.method = method_;
   report.age = Clock::now() - span_.time;
   if (const std::unique_lock lock = thread_->notes().lockPatiently()) {
-    freshForeignReader().read({}, foreignFunctions_, stack_);
+    freshForeignReader().read({}, thread_->functions(), stack_);
     for (const Frame& frame : stack_.frames()) {
       report.frames.push_back(
-          {encodeFunction(foreignFunctions_.text(frame.function), context_.root()), frame.line});
+          {encodeFunction(thread_->functions().read(frame.function, context_.root().prefix())),
+           frame.line});
     }
   }
   return report;

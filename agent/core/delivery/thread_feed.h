@@ -5,7 +5,8 @@
 #include <memory>
 
 #include "agent/core/delivery/batch_encoder.h"
-#include "agent/core/delivery/function_catalog.h"
+#include "agent/core/delivery/checkpoints.h"
+#include "agent/core/delivery/dropped.h"
 #include "agent/core/delivery/messages.h"
 #include "agent/core/delivery/span_context.h"
 #include "agent/core/sampling/sampled_thread.h"
@@ -22,34 +23,43 @@ class ThreadFeed {
   bool hasBacklog() const;
 
   // Everything, except that a request younger than `holdBack` stays in the buffer: it may still be
-  // given its route.
+  // given its route. So does what comes after the encoder is congested.
   void deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBack);
   // Without a daemon the buffer is the backlog. This drops its oldest part before it overflows.
-  void shed(const Pause& pause);
+  void shed(const BatchEncoder& encoder, const Pause& pause);
   // For a thread that has left: drops the whole backlog, and has `heir` report it as lost.
-  void bequeathLosses(const ThreadFeed& heir, const Pause& pause);
+  void bequeathLosses(ThreadFeed& heir, const Pause& pause);
   // What the thread is doing as of its last delivered event.
   ThreadReport report();
 
  private:
   // Without an encoder, samples and requests are counted as lost.
   void follow(EventRing::Position end, BatchEncoder* encoder, const Pause& pause, Nanos holdBack);
-  void apply(const EventRing::Event& event, BatchEncoder* encoder, const Pause& pause);
+  void apply(const ring::Event& event, BatchEncoder* encoder, const Pause& pause);
+  void applySample(const ring::Event& event, BatchEncoder* encoder);
   bool lookAhead(EventRing::Position from);
+  // Gives the room of the events that have been followed back to the thread.
+  void commit(const BatchEncoder& encoder, const Pause& pause);
+  void clearFunctions(BatchEncoder* encoder, const BatchEncoder& totals, const Pause& pause);
+  void drop(const std::string& context, Nanos weight, std::uint64_t requests);
   void enterEpoch(std::uint32_t epoch);
   void renameEpochsOfSpan();
   void setScript(std::string_view path);
-  void putSample(BatchEncoder& encoder, FunctionCatalog& functions, Ticks ticks);
+  const std::string& contextOfEpoch(std::uint32_t epoch);
+  bool spanMayBeRenamed() const;
+  void putSample(BatchEncoder& encoder, Ticks ticks);
   bool notesAreOverdue();
   void readOverdueNotes(BatchEncoder& encoder, const Pause& pause);
   StackReader& freshForeignReader();
 
   std::shared_ptr<SampledThread> thread_;
+  EventRing::Position position_ = 0;  // of the first event that has not been followed
+  Checkpoints checkpoints_{thread_->memory()};
   SpanContext context_;
-  FunctionCatalog functions_;
-  FunctionCatalog foreignFunctions_;
-  SpanStart span_{};
-  bool spanIsOpen_ = false;  // its start has been followed, and its end has not
+  BatchEncoder::FunctionNumbers functionNumbers_;
+  Dropped dropped_;
+  ring::SpanStart span_{};
+  bool spanIsNamed_ = false;  // by the application, since it began
   // A note that the ticker held at a change of span or labels arrives after the change.
   struct Epoch {
     std::uint32_t number = 0;

@@ -7,24 +7,27 @@ namespace hotframe::agent::field {
 
 // clang-format off
 enum class AgentMessage : std::uint32_t {
-  kHello = 1, kBatch, kInspection, kGoodbye, kJitCode, kJitFile, kMapping
+  kHello = 1, kBatch, kInspection, kGoodbye, kJitCode, kJitFile, kMapping, kRing
 };
 enum class DaemonMessage : std::uint32_t { kWelcome = 1, kPause, kInspect };
 enum class Hello : std::uint32_t {
   kProtocolVersion = 1, kAgentVersion, kAgentId, kPid, kRuntime, kRuntimeVersion, kServerApi,
   kInterval, kHistory, kRefusal, kSymbolsOnly
 };
-enum class History : std::uint32_t { kStoreId = 1, kSent, kLastSentAt };
+enum class History : std::uint32_t { kStoreId = 1, kSent, kLastSentAt, kSentRequests };
 enum class Welcome : std::uint32_t { kProtocolVersion = 1, kStoreId };
 enum class Batch : std::uint32_t {
   kResetDictionaries = 1, kResetNodes, kFunctions, kNodes, kOpcodes, kContexts, kSamples, kRequests,
-  kLosses, kTime, kInterval, kAgentCpu, kRunningRequests
+  kLosses, kTime, kInterval, kAgentCpu, kBranches
 };
-enum class Function : std::uint32_t { kName = 1, kFile, kFirstLine, kKind, kClassName };
+enum class Function : std::uint32_t {
+  kName = 1, kFile, kFirstLine, kKind, kClassName, kModel, kSharedName, kSharedFile, kSharedClass
+};
 enum class Label : std::uint32_t { kKey = 1, kValue };
 enum class Context : std::uint32_t { kService = 1, kRoute, kLabels, kRouteSource };
 enum class Sample : std::uint32_t {
-  kOffset = 1, kWeight, kTicks, kState, kStack, kOpcode, kContext, kRequest, kThread, kAddress
+  kOffset = 1, kWeight, kTicks, kState, kStack, kOpcode, kContext, kRequest, kThread, kAddress,
+  kMayBeRenamed
 };
 enum class Request : std::uint32_t {
   kNumber = 1, kContext, kStartOffset, kWall, kCpu, kPeakMemory, kMethod, kStatus, kId
@@ -38,6 +41,7 @@ enum class ThreadReport : std::uint32_t {
 };
 enum class ReportedFrame : std::uint32_t { kFunction = 1, kLine };
 enum class Mapping : std::uint32_t { kStart = 1, kEnd, kFileOffset, kPath, kHasFile };
+enum class Ring : std::uint32_t { kThread = 1, kLayout, kConnection };
 enum class JitCode : std::uint32_t { kEvents = 1 };
 enum class JitEvent : std::uint32_t {
   kKind = 1, kTime, kAddress, kSize, kName, kLines, kNewAddress

@@ -22,7 +22,7 @@ namespace {
 // The most that an agent takes.
 constexpr std::uint64_t kAgentBytes = std::uint64_t{8} << 20;
 constexpr std::uint64_t kAgentThreads = 2;
-constexpr std::uint64_t kAgentDescriptors = 5;
+constexpr std::uint64_t kAgentDescriptors = 6;
 
 // Nobody knows how much the application will want, so the agent takes no more than this part of
 // what is free.

@@ -11,22 +11,25 @@
 
 namespace hotframe::agent {
 
+// Of a file, or anonymous for -1. Throws std::bad_alloc.
+inline void* mapPages(std::size_t bytes, int file = -1) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
+  if (memory == MAP_FAILED) {
+    throw std::bad_alloc();
+  }
+  madvise(memory, bytes, MADV_DONTFORK);
+  // Neighbouring mappings could otherwise merge into one that qualifies for a huge page.
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
+  return memory;
+}
+
 template <typename T, std::size_t Count>
 class Pages {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  Pages() {
-    void* memory =
-        mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) {
-      throw std::bad_alloc();
-    }
-    madvise(memory, kBytes, MADV_DONTFORK);
-    // Neighbouring mappings could otherwise merge into one that qualifies for a huge page.
-    madvise(memory, kBytes, MADV_NOHUGEPAGE);
-    items_ = static_cast<T*>(memory);
-  }
+  Pages() : items_(static_cast<T*>(mapPages(kBytes))) {}
   ~Pages() { munmap(items_, kBytes); }
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;

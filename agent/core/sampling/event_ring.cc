@@ -1,50 +1,31 @@
 #include "agent/core/sampling/event_ring.h"
 
-#include <algorithm>
-
 namespace hotframe::agent {
 
 bool EventRing::hasRoom(std::size_t size) noexcept {
-  const Position needed = head_.load(std::memory_order_relaxed) + size;
-  if (needed - knownTail_ > kBytes) {
+  const Position needed = head().load(std::memory_order_relaxed) + size;
+  if (needed - knownTail_ > ring::kRingBytes) {
     knownTail_ = tail_.load(std::memory_order_acquire);
   }
-  return needed - knownTail_ <= kBytes;
+  return needed - knownTail_ <= ring::kRingBytes;
 }
 
-bool EventRing::halfFull() noexcept { return !hasRoom(kBytes / 2); }
+bool EventRing::halfFull() noexcept { return !hasRoom(ring::kRingBytes / 2); }
 
 bool EventRing::put(EventType type, std::initializer_list<std::string_view> parts) noexcept {
-  Header header{type, {}};
-  std::size_t size = sizeof header;
-  std::size_t index = 0;
-  for (const std::string_view part : parts) {
-    header.sizes[index++] = static_cast<std::uint16_t>(part.size());
-    size += part.size();
-  }
-  if (size > kMaxEventBytes || !hasRoom(size)) {
+  const std::size_t size = ring::sizeOfEvent(parts);
+  if (size > ring::kMaxEventBytes || !hasRoom(size)) {
     return false;
   }
-  const Position head = head_.load(std::memory_order_relaxed);
-  char* out = std::copy_n(bytesOf(header).data(), sizeof header, &bytes_[head % kBytes]);
-  for (const std::string_view part : parts) {
-    out = std::copy_n(part.data(), part.size(), out);
-  }
-  head_.store(head + size, std::memory_order_release);
+  const Position start = head().load(std::memory_order_relaxed);
+  ring::writeEvent(type, parts, &memory_.events[start % ring::kRingBytes]);
+  head().store(start + size, std::memory_order_release);
   return true;
 }
 
-EventRing::Event EventRing::at(Position position) const noexcept {
-  const char* start = &bytes_[position % kBytes];
-  const auto header = fromBytes<Header>({start, sizeof(Header)});
-  Event event{header.type, {}, 0};
-  std::size_t size = sizeof header;
-  for (std::size_t i = 0; i < kMaxParts; ++i) {
-    event.parts[i] = {start + size, header.sizes[i]};
-    size += header.sizes[i];
-  }
-  event.next = position + size;
-  return event;
+ring::Event EventRing::at(Position position) const noexcept {
+  return ring::readEvent({&memory_.events[position % ring::kRingBytes], ring::kMaxEventBytes})
+      .value_or(ring::Event{});
 }
 
 }  // namespace hotframe::agent

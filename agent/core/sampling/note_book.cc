@@ -30,6 +30,7 @@ bool NoteBook::add(const Ticks& ticks, NotedStack stack) noexcept {
     if (earlier.ticks.state == ticks.state && earlier.ticks.address == ticks.address) {
       earlier.ticks.weight += ticks.weight;
       earlier.ticks.count += ticks.count;
+      weight_ += ticks.weight.count();
       return true;
     }
     note.firstFrame = earlier.firstFrame;
@@ -44,6 +45,7 @@ bool NoteBook::add(const Ticks& ticks, NotedStack stack) noexcept {
     framesUsed_ += note.depth;
   }
   notes_[count] = note;
+  weight_ += ticks.weight.count();
   count_.store(static_cast<std::uint16_t>(count + 1), std::memory_order_relaxed);
   return true;
 }
@@ -55,6 +57,7 @@ bool NoteBook::crowded() const noexcept {
 void NoteBook::clear() noexcept {
   count_.store(0, std::memory_order_relaxed);
   framesUsed_ = 0;
+  weight_ = 0;
 }
 
 void NoteBook::prefetch() const noexcept {

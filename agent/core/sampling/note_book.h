@@ -25,6 +25,9 @@ class NoteBook {
     bool reachesRoot;
   };
 
+  // The weight of all notes is kept up to date there.
+  explicit NoteBook(Nanos::rep& weight) : weight_(weight) {}
+
   // Any thread, without the lock.
   bool empty() const noexcept { return count_.load(std::memory_order_relaxed) == 0; }
 
@@ -54,7 +57,8 @@ class NoteBook {
   std::atomic<std::uint16_t> count_ = 0;
   std::uint16_t framesUsed_ = 0;
   // Never written, so prefetch() finds them in its own cache.
-  alignas(64) Pages<Note, kMaxNotes> notes_;
+  alignas(64) Nanos::rep& weight_;
+  Pages<Note, kMaxNotes> notes_;
   Pages<NotedFrame, kMaxFrames> frames_;
 };
 

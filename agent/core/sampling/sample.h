@@ -28,7 +28,7 @@ struct FunctionText {
   std::uint32_t firstLine = 0;
 };
 
-// Means something only to the FunctionSink that gave it out.
+// Counts from 1 in the FunctionSink that gave it out.
 enum class FunctionId : std::uint16_t { kNone };
 
 struct Frame {
@@ -40,7 +40,7 @@ struct Frame {
 struct Stack {
   std::array<Frame, wire::kMaxStackDepth> storage;
   std::size_t depth = 0;
-  std::string_view opcode;  // the leaf's, in static storage; may be empty
+  std::string_view opcode;  // the leaf's; may be empty
 
   std::span<const Frame> frames() const { return {storage.data(), depth}; }
   bool complete() const {
@@ -58,16 +58,6 @@ struct Ticks {
   // Counts the thread's changes of span and of labels, since a note can be read after the next one.
   std::uint32_t epoch = 0;
   std::uintptr_t address = 0;  // the program counter, in a native sample
-};
-
-// What is known of a request or job once it has ended.
-struct RequestOutcome {
-  std::uint64_t number;
-  Instant start;
-  Nanos wall;
-  Nanos cpu;
-  std::uint64_t peakMemory;
-  std::uint32_t status;
 };
 
 }  // namespace hotframe::agent

@@ -16,23 +16,26 @@ void SampledThread::becomeIdle(Instant now) noexcept {
 }
 
 void SampledThread::lose(LossCause cause, Nanos weight, std::uint64_t requests) noexcept {
-  LossCounter& counter = losses_[static_cast<std::size_t>(cause)];
-  counter.weight.fetch_add(weight.count(), kRelaxed);
-  counter.requests.fetch_add(requests, kRelaxed);
+  ring::Amount& lost = memory().head.losses[static_cast<std::size_t>(cause)];
+  std::atomic_ref(lost.weight).fetch_add(weight.count(), kRelaxed);
+  std::atomic_ref(lost.requests).fetch_add(requests, kRelaxed);
 }
 
 SampledThread::Loss SampledThread::takeLoss(LossCause cause) noexcept {
-  LossCounter& counter = losses_[static_cast<std::size_t>(cause)];
-  return {Nanos(counter.weight.exchange(0, kRelaxed)), counter.requests.exchange(0, kRelaxed)};
+  ring::Amount& lost = memory().head.losses[static_cast<std::size_t>(cause)];
+  return {Nanos(std::atomic_ref(lost.weight).exchange(0, kRelaxed)),
+          std::atomic_ref(lost.requests).exchange(0, kRelaxed)};
 }
 
 bool SampledThread::hasLosses() const noexcept {
-  return std::ranges::any_of(losses_, [](const LossCounter& counter) {
-    return counter.weight.load(kRelaxed) != 0 || counter.requests.load(kRelaxed) != 0;
+  return std::ranges::any_of(memory().head.losses, [](ring::Amount& lost) {
+    return std::atomic_ref(lost.weight).load(kRelaxed) != 0 ||
+           std::atomic_ref(lost.requests).load(kRelaxed) != 0;
   });
 }
 
 bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexcept {
+  memory().head.lastTick = now;
   const Instant busySince = busySince_.load(std::memory_order_acquire);
   count = dropTicksOfEarlierRequests(now, busySince, interval, count);
   if (count == 0) {

@@ -6,9 +6,10 @@
 #include <memory>
 #include <optional>
 
+#include "agent/core/os/shared_pages.h"
 #include "agent/core/sampling/cpu_timer.h"
 #include "agent/core/sampling/event_ring.h"
-#include "agent/core/sampling/interpreter.h"
+#include "agent/core/sampling/function_catalog.h"
 #include "agent/core/sampling/note_book.h"
 #include "agent/core/sampling/state_probe.h"
 
@@ -24,6 +25,9 @@ class SampledThread final : private CpuTimer::Listener {
   std::uint32_t number() const { return number_; }
   NoteBook& notes() { return notes_; }
   EventRing& events() { return events_; }
+  FunctionCatalog& functions() { return functions_; }
+  ring::Memory& memory() const { return *static_cast<ring::Memory*>(pages_.address()); }
+  const Descriptor& memoryFile() const { return pages_.descriptor(); }
   const StateProbe& probe() const { return probe_; }
 
   // Written by the thread itself. Becoming busy is sequentially consistent because it races with
@@ -44,9 +48,9 @@ class SampledThread final : private CpuTimer::Listener {
   // The time that the thread has spent taking samples.
   Nanos ownCost() const noexcept { return ownCost_.load(std::memory_order_relaxed); }
 
-  // The collector has told the daemon so.
-  void setKnownAsRunning(std::uint64_t span) noexcept { knownAsRunning_ = span; }
-  bool isKnownAsRunning(std::uint64_t span) const noexcept { return knownAsRunning_ == span; }
+  // The program has code that may give a span a route.
+  void expectRoutes() noexcept { expectsRoutes_.store(true, std::memory_order_relaxed); }
+  bool expectsRoutes() const noexcept { return expectsRoutes_.load(std::memory_order_relaxed); }
 
   void lose(LossCause cause, Nanos weight, std::uint64_t requests = 0) noexcept;
   struct Loss {
@@ -86,22 +90,18 @@ class SampledThread final : private CpuTimer::Listener {
 
   const std::unique_ptr<Interpreter> interpreter_;
   const std::uint32_t number_;
+  const SharedPages pages_{sizeof(ring::Memory)};
 
   alignas(64) std::atomic<Instant> busySince_{};
   std::atomic<Instant> lastBusy_{};
   std::atomic<Nanos> finishedBusyTime_{};
   std::atomic<std::uint64_t> span_ = 0;
   std::atomic<std::uint32_t> epoch_ = 0;
-  std::atomic<std::uint64_t> knownAsRunning_ = 0;
-  alignas(64) NoteBook notes_;
+  std::atomic<bool> expectsRoutes_ = false;
+  alignas(64) NoteBook notes_{memory().head.unreadWeight};
   alignas(64) std::atomic<Nanos> ownCost_{};
-  EventRing events_;
-
-  struct LossCounter {
-    std::atomic<Nanos::rep> weight;
-    std::atomic<std::uint64_t> requests;
-  };
-  std::array<LossCounter, kLossCauses.size() + 1> losses_{};
+  FunctionCatalog functions_{memory().functions};
+  EventRing events_{memory()};
 
   // The ticker's own.
   alignas(64) StateProbe probe_;

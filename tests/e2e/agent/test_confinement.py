@@ -54,7 +54,7 @@ def test_it_takes_no_more_than_it_asks_room_for(daemon, program):
     sampled = json.loads(run(command, daemon.env("100us", PERF_ROOT=str(PROGRAMS))).stdout)
     assert sampled["peak_kib"] - alone["peak_kib"] < 8 * 1024
     assert sampled["threads"] - alone["threads"] == 2
-    assert len(sampled["descriptors"]) - len(alone["descriptors"]) == 5
+    assert len(sampled["descriptors"]) - len(alone["descriptors"]) == 6
 
 
 @needs_ffi
@@ -142,3 +142,12 @@ def test_a_program_can_enter_a_user_namespace_and_is_sampled_there(record):
     recording = record(php_command("-r", code))
     assert recording.output == "true"
     assert share(recording.stacks(), "inside") > 0.5
+
+
+def test_its_ring_does_not_break_a_limit_on_the_size_of_files(daemon):
+    assert run(["prlimit", "--fsize=1000", *php_command("-r", COUNT_THREADS)], daemon.env()).stdout == "3"
+
+
+def test_it_makes_no_memory_file_where_executable_memory_is_denied(daemon):
+    command = ["/usr/bin/python3", PROGRAMS / "deny_write_execute.py", *php_command("-r", COUNT_THREADS)]
+    assert run(command, daemon.env()).stdout == "3"

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 
 import pytest
 
@@ -94,3 +95,47 @@ def test_a_daemon_that_does_not_read_holds_up_neither_php_nor_its_exit(daemon, p
         worker.work(1)
         seconds = worker.finish()
     accounted(daemon, seconds)
+
+
+@contextmanager
+def deep_jobs(program, daemon, interval):
+    env = daemon.env(interval, PERF_BUDGET="off")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(program("deep_jobs.php"), env=env, **pipes) as php:
+        def run(seconds):
+            print(seconds, file=php.stdin, flush=True)
+            assert php.stdout.readline() == "done\n"
+
+        yield run
+
+
+def lost_to(daemon, cause):
+    return sum(loss["seconds"] for loss in daemon.query("status")["losses"] if loss["cause"] == cause)
+
+
+@pytest.mark.parametrize("samples", [800, 2000])
+def test_800_deep_samples_can_wait_and_the_rest_is_lost_under_its_route(daemon, program, samples):
+    daemon.stop()
+    with deep_jobs(program, daemon, "500us") as run:
+        run(samples * 0.0005)
+        daemon.start()
+        wait_until(lambda: daemon.query("top")["requests"])
+    route = daemon.query("top", "--route", "deep")
+    assert route["lost_seconds"] == pytest.approx(lost_to(daemon, "no_daemon"), rel=0.1)
+    assert (route["lost_seconds"] > 0) == (samples > 800)
+    assert route["total_seconds"] + route["lost_seconds"] == pytest.approx(samples * 0.0005, rel=0.1)
+
+
+def test_the_requests_that_a_killed_daemon_held_are_counted_as_lost(daemon, program):
+    with deep_jobs(program, daemon, "10ms") as run:
+        run(0.01)
+        wait_until(lambda: daemon.query("top")["requests"])
+        for _ in range(20):
+            run(0.05)
+        daemon.kill()
+        daemon.start()
+        wait_until(lambda: daemon.query("status")["agents"])
+        run(0.01)
+    wait_until(lambda: daemon.query("status")["agents"] == 0)
+    routes = daemon.query("routes")
+    assert routes["lost_requests"] + sum(row["requests"] for row in routes["rows"]) == 22

@@ -115,7 +115,7 @@ def test_what_a_crash_took_counts_as_lost_once(daemon):
     daemon.start()
     for sent in (100, 110):
         history = {"sent_ns": sent * MS, "last_sent_at": time.time_ns()}
-        FakeAgent(daemon, agent_id=7, history=history).send(batch=batch())
+        FakeAgent(daemon, agent_id=7, history=history).send(batch=batch()).receive()
     wait_until(lambda: daemon.query("top")["samples"] == 50)
     assert losses(daemon) == {"undelivered": 0.07}
     assert daemon.query("top", "--service", "shop")["lost_seconds"] == 0.07

@@ -53,8 +53,9 @@ def test_without_a_quota_a_flood_evicts_only_itself():
 
 def test_root_has_a_quota_too():
     with Daemon("--user-quota", "1MB") as daemon:
+        # The first batch's names alone are more than the 200 kB that can be saved up.
         for _ in range(3):
-            FakeAgent(daemon).send(batch=batch([os.urandom(1000) for _ in range(100)])).finish()
+            FakeAgent(daemon).send(batch=batch([os.urandom(2000) for _ in range(100)])).finish()
         (loss,) = daemon.query("status")["losses"]
         assert (loss["cause"], loss["seconds"]) == ("over_quota", 0.02)
 

@@ -29,7 +29,7 @@ def with_fields(**makers):
 
 MESSAGE_LIMITS = {
     "message": (MIB, of_size),
-    "functions": (16_384, with_fields(functions=lambda n: [{"name": b"f%d" % i} for i in range(n)])),
+    "functions": (65_535, with_fields(functions=lambda n: [{"name": b"f%d" % i} for i in range(n)])),
     "nodes": (16_384, with_fields(nodes=lambda n: [x for line in range(n) for x in (0, 1, line)])),
     "opcodes": (256, with_fields(opcodes=lambda n: [b"OP%d" % i for i in range(n)])),
     "contexts": (1024, with_fields(contexts=lambda n: [{"service": b"s%d" % i} for i in range(n)])),

@@ -16,7 +16,7 @@ QUERIES = {"top", "lines", "callers", "tree", "diff", "routes", "requests", "req
 @functools.cache
 def source():
     """The product's C++, with the parts of each long text joined."""
-    files = [path for top in ("agent", "daemon") for kind in ("cc", "h") for path in (ROOT / top).glob(f"*/*.{kind}")]
+    files = [path for top in ("agent", "daemon") for kind in ("cc", "h") for path in (ROOT / top).rglob(f"*.{kind}")]
     text = "\n".join(path.read_text() for path in [*files, *ROOT.glob("daemon/cli/*/*")])
     return re.sub(r'"\s*\n\s*"', "", text).replace('\\"', '"')
 

@@ -6,6 +6,7 @@
 
 #include "agent/core/delivery/batch_encoder.h"
 #include "agent/core/delivery/messages.h"
+#include "tests/unit/agent/own_catalog.h"
 #include "tests/unit/agent/transcript.h"
 
 namespace hotframe::agent {
@@ -19,10 +20,13 @@ std::string contextWith(std::string_view route) {
   return context;
 }
 
-class EncodingTest : public testing::Test {
+// For each version of the protocol.
+class EncodingTest : public testing::TestWithParam<std::uint32_t> {
  protected:
+  EncodingTest() { encoder.setVersion(GetParam()); }
+
   void addSample(std::span<const Frame> frames, const std::string& context) {
-    encoder.addSample({7, context, root, functions},
+    encoder.addSample(functions.source(7, context, root),
                       {Clock::now() - 1s, 3ms, 9, 3, ThreadState::kRunnable}, frames, "ZEND_ADD");
   }
   const Transcript& decoded() {
@@ -34,12 +38,12 @@ class EncodingTest : public testing::Test {
 
   std::string bytes;
   BatchEncoder encoder{bytes};
-  AppRoot root;
-  FunctionCatalog functions;
+  std::string root;
+  OwnCatalog functions;
   Transcript transcript;
 };
 
-TEST_F(EncodingTest, EveryFieldOfABatchArrives) {
+TEST_P(EncodingTest, EveryFieldOfABatchArrives) {
   const FunctionId id = functions.idOf({FunctionKind::kScript, "A::\xff", "A", "/a.php", 4});
   encoder.setAgentFacts(20ms, 5us);
   addSample(std::array{Frame{id, 12}}, contextWith("/cart"));
@@ -78,10 +82,11 @@ TEST_F(EncodingTest, EveryFieldOfABatchArrives) {
   EXPECT_EQ(std::tuple(loss.cause(), loss.weight_ns(), loss.requests(), loss.context()),
             std::tuple(wire::LOSS_CAUSE_LATE_TICK, 2'000'000U, 11U, 2U));
   EXPECT_EQ(encoder.totalWeight(), 5ms);
+  EXPECT_EQ(encoder.totalRequests(), 12U);
 }
 
-TEST_F(EncodingTest, RandomStacksSurviveEveryKindOfDictionaryReset) {
-  constexpr int kFunctions = 20000;
+TEST_P(EncodingTest, RandomStacksSurviveEveryKindOfDictionaryReset) {
+  constexpr int kFunctions = 50000;
   for (int i = 1; i <= kFunctions; ++i) {
     functions.idOf({.name = "f" + std::to_string(i)});
   }
@@ -113,10 +118,57 @@ TEST_F(EncodingTest, RandomStacksSurviveEveryKindOfDictionaryReset) {
                                  [&](const auto& message) { return (message.batch().*reset)(); });
   };
   EXPECT_GE(count(&wire::Batch::reset_nodes), 1);
-  EXPECT_GE(count(&wire::Batch::reset_dictionaries), 2);
+  // For contexts, and in version 1 for functions too.
+  EXPECT_GE(count(&wire::Batch::reset_dictionaries), GetParam() == 1 ? 2 : 1);
 }
 
-TEST_F(EncodingTest, TheLargestStackIsSpreadOverSeveralMessages) {
+TEST_P(EncodingTest, ALargeApplicationKeepsToWhatTheDaemonUnderstands) {
+  constexpr std::uint32_t kMethods = 50'000;
+  root = "/srv/";
+  for (std::uint32_t i = 0; i < kMethods; ++i) {
+    const std::string className = "App\\Domain\\Service" + std::to_string(i / 10);
+    functions.idOf({FunctionKind::kUser, className + "::handle" + std::to_string(i % 10), className,
+                    "/srv/src/Service" + std::to_string(i / 10) + ".php", i % 10 * 20});
+  }
+  std::mt19937 random(1);
+  const auto bytesOfSamples = [&](std::size_t samples) {
+    const std::size_t before = bytes.size();
+    for (std::size_t i = 0; i < samples; ++i) {
+      std::array<Frame, 100> frames{};
+      std::ranges::generate(frames, [&] {
+        return Frame{static_cast<FunctionId>(1 + random() % kMethods), 200};
+      });
+      addSample(frames, contextWith("/"));
+    }
+    return (bytes.size() - before) / samples;
+  };
+  bytesOfSamples(GetParam() == 1 ? 300 : 2000);
+  const std::size_t warm = bytesOfSamples(100);
+
+  const wire::Function& function = decoded().function(100);
+  EXPECT_TRUE(function.name().starts_with(function.class_name() + "::handle"));
+  EXPECT_EQ(function.file(), "src/" + function.class_name().substr(11) + ".php");
+  if (GetParam() == 2) {
+    EXPECT_LT(warm, 600U);
+    return;
+  }
+  EXPECT_LE(transcript.mostFunctions, 16'384U);
+  for (const wire::AgentMessage& message : transcript.messages) {
+    ASSERT_EQ(message.batch().branches_size(), 0);
+    ASSERT_TRUE(std::ranges::none_of(message.batch().functions(), &wire::Function::model));
+  }
+}
+
+TEST_P(EncodingTest, AFunctionThatTwoReleasesShareIsSentOnce) {
+  for (const std::string release : {"/srv/1/", "/srv/2/"}) {
+    root = release;
+    addSample(std::array{Frame{functions.idOf({.name = "f", .file = root + "a.php"}), 1}},
+              contextWith(""));
+  }
+  EXPECT_EQ(decoded().mostFunctions, 1U);
+}
+
+TEST_P(EncodingTest, TheLargestStackIsSpreadOverSeveralMessages) {
   std::vector<Frame> frames;
   const std::string text(wire::kMaxNameBytes, 'x');
   for (std::uint32_t i = 0; i < wire::kMaxStackDepth; ++i) {
@@ -126,8 +178,8 @@ TEST_F(EncodingTest, TheLargestStackIsSpreadOverSeveralMessages) {
   EXPECT_EQ(decoded().samples.at(0).stack.size(), (text.size() + 3) * frames.size());
 }
 
-TEST_F(EncodingTest, EveryFieldOfTheOtherMessagesArrives) {
-  appendHello({42, {"php", "8.2.1", "cli"}, 1ms, {"store", 2ms, 3ms}, "no"}, bytes);
+TEST_P(EncodingTest, EveryFieldOfTheOtherMessagesArrives) {
+  appendHello({42, {"php", "8.2.1", "cli"}, 1ms, {"store", 2ms, 3ms, 4}, "no"}, bytes);
   const ThreadReport report{3,
                             false,
                             ThreadState::kRunnable,
@@ -136,7 +188,7 @@ TEST_F(EncodingTest, EveryFieldOfTheOtherMessagesArrives) {
                             "r1",
                             "GET",
                             4ms,
-                            {{encodeFunction({.name = "f"}, root), 6}}};
+                            {{encodeFunction({.name = "f"}), 6}}};
   appendInspection(8, std::array{report}, bytes);
   appendGoodbye(bytes);
 
@@ -145,10 +197,11 @@ TEST_F(EncodingTest, EveryFieldOfTheOtherMessagesArrives) {
       std::tuple(hello.protocol_version(), hello.agent_version(), hello.agent_id(),
                  static_cast<pid_t>(hello.pid()), hello.runtime(), hello.runtime_version(),
                  hello.server_api(), hello.interval_ns(), hello.refusal()),
-      std::tuple(1U, HOTFRAME_VERSION, 42U, getpid(), "php", "8.2.1", "cli", 1'000'000U, "no"));
+      std::tuple(2U, HOTFRAME_VERSION, 42U, getpid(), "php", "8.2.1", "cli", 1'000'000U, "no"));
   const wire::History& history = hello.history();
-  EXPECT_EQ(std::tuple(history.store_id(), history.sent_ns(), history.last_sent_at()),
-            std::tuple("store", 2'000'000U, 3'000'000U));
+  EXPECT_EQ(std::tuple(history.store_id(), history.sent_ns(), history.last_sent_at(),
+                       history.sent_requests()),
+            std::tuple("store", 2'000'000U, 3'000'000U, 4U));
 
   EXPECT_EQ(transcript.messages.at(1).inspection().token(), 8U);
   const wire::ThreadReport& thread = transcript.messages.at(1).inspection().threads(0);
@@ -160,12 +213,15 @@ TEST_F(EncodingTest, EveryFieldOfTheOtherMessagesArrives) {
   EXPECT_TRUE(transcript.messages.at(2).has_goodbye());
 }
 
+INSTANTIATE_TEST_SUITE_P(Versions, EncodingTest, testing::Values(1, 2));
+
 TEST(Decoding, ReadsWhatTheDaemonWrites) {
   wire::DaemonMessage message;
   const auto decode = [&] { return decodeDaemonMessage(message.SerializeAsString()); };
-  message.mutable_welcome()->set_protocol_version(1);
+  message.mutable_welcome()->set_protocol_version(2);
   message.mutable_welcome()->set_store_id("store");
   EXPECT_EQ(std::get<Welcome>(decode()).storeId, "store");
+  EXPECT_EQ(std::get<Welcome>(decode()).version, 2U);
   message.mutable_inspect()->set_token(5);
   EXPECT_EQ(std::get<Inspect>(decode()).token, 5U);
   message.mutable_pause()->add_services("shop");

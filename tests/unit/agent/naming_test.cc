@@ -9,10 +9,15 @@
 
 #include "agent/core/context/app_root.h"
 #include "agent/core/context/route_namer.h"
+#include "proto/ring.h"
 #include "tests/unit/agent/scratch_folder.h"
 
 namespace hotframe::agent {
 namespace {
+
+std::string relative(const AppRoot& root, std::string_view text) {
+  return ring::withoutRoot(root.prefix(), text);
+}
 
 namespace fs = std::filesystem;
 
@@ -141,19 +146,19 @@ TEST_F(AppRootTest, DefaultsToTheNearestComposerProject) {
   const std::string script = file("shop/public/index.php");
   const AppRoot root = AppRoot::find("", script);
   EXPECT_EQ(root.release(), "shop");
-  EXPECT_EQ(root.relative(script), "public/index.php");
-  EXPECT_EQ(root.relative("{closure:" + script + ":3}"), "{closure:public/index.php:3}");
-  EXPECT_EQ(root.relative("/mirror" + script), "/mirror" + script);
+  EXPECT_EQ(relative(root, script), "public/index.php");
+  EXPECT_EQ(relative(root, "{closure:" + script + ":3}"), "{closure:public/index.php:3}");
+  EXPECT_EQ(relative(root, "/mirror" + script), "/mirror" + script);
 
   const std::string neighbour = file("shopping/a.php");
-  EXPECT_EQ(root.relative(neighbour), neighbour);
+  EXPECT_EQ(relative(root, neighbour), neighbour);
 }
 
 TEST_F(AppRootTest, WithoutARootPathsStayAsTheyAre) {
   const std::string script = file("a.php");
   for (const AppRoot& root : {AppRoot::find("", script), AppRoot::find(script + ".no", script)}) {
     EXPECT_EQ(root.release(), "");
-    EXPECT_EQ(root.relative(script), script);
+    EXPECT_EQ(relative(root, script), script);
   }
 }
 
@@ -174,7 +179,7 @@ TEST_F(AppRootTest, WithoutComposerItIsTheFolderOfARelease) {
     const std::string path = file((fs::path(above) / release / script).native());
     const AppRoot root = AppRoot::find("", path);
     EXPECT_EQ(root.release(), release);
-    EXPECT_EQ(root.relative(path), script);
+    EXPECT_EQ(relative(root, path), script);
   }
   EXPECT_EQ(AppRoot::find("", file("user1/run.php")).release(), "");
 }
@@ -185,7 +190,7 @@ TEST_F(AppRootTest, OtherwiseItIsTheFolderOfTheSite) {
   for (const char* script : {"index.php", "wp-admin/admin-ajax.php", "tools/deep/cron.php"}) {
     const std::string path = file((fs::path("2024/blog") / script).native());
     EXPECT_EQ(AppRoot::find("", path).release(), site.native());
-    EXPECT_EQ(AppRoot::find("", path).relative(path), script);
+    EXPECT_EQ(relative(AppRoot::find("", path), path), script);
   }
 }
 
@@ -195,8 +200,8 @@ TEST_F(AppRootTest, AWorkerThatStillRunsTheOldReleaseIsFiledUnderIt) {
   const std::string current = link("current", "releases/42");
   EXPECT_EQ(AppRoot::find(current, after).release(), "42");
   EXPECT_EQ(AppRoot::find(current + "/", before).release(), "41");
-  EXPECT_EQ(AppRoot::find(current, before).relative(before), "public/index.php");
-  EXPECT_EQ(AppRoot::find(current + "/public", before).relative(before), "index.php");
+  EXPECT_EQ(relative(AppRoot::find(current, before), before), "public/index.php");
+  EXPECT_EQ(relative(AppRoot::find(current + "/public", before), before), "index.php");
   EXPECT_EQ(AppRoot::find(current, file("tools/run.php")).release(), "42");
 }
 

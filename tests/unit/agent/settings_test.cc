@@ -4,6 +4,8 @@
 
 #include "agent/core/delivery/budget.h"
 
+#include "proto/ring.h"
+
 namespace hotframe::agent {
 namespace {
 
@@ -100,7 +102,7 @@ TEST(Labels, AFullSetTakesNoNewKeyButStillChanges) {
   EXPECT_TRUE(labels.set("another", "value"));
 
   std::string_view packed = labels.packed();
-  EXPECT_EQ(LabelSet::unpack(packed).first, "key1");
+  EXPECT_EQ(ring::takeLabel(packed).first, "key1");
 }
 
 TEST(Budget, TheIntervalSettlesWhereTheCostFitsAndReturnsWhenTicksGetCheaper) {

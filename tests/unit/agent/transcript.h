@@ -48,6 +48,9 @@ class Transcript {
   std::vector<Sample> samples;
   std::vector<Request> requests;
   std::vector<wire::Loss> losses;
+  std::size_t mostFunctions = 0;  // in the dictionary at one time
+
+  const wire::Function& function(std::size_t number) const { return functions_.at(number); }
 
  private:
   static void require(bool holds) {
@@ -65,12 +68,27 @@ class Transcript {
     if (batch.reset_dictionaries() || batch.reset_nodes()) {
       nodes_.resize(1);
     }
-    functions_.insert(functions_.end(), batch.functions().begin(), batch.functions().end());
+    for (wire::Function function : batch.functions()) {
+      const wire::Function& model = functions_.at(function.model());
+      function.set_name(model.name().substr(0, function.shared_name()) + function.name());
+      function.set_file(model.file().substr(0, function.shared_file()) + function.file());
+      function.set_class_name(model.class_name().substr(0, function.shared_class()) +
+                              function.class_name());
+      functions_.push_back(std::move(function));
+    }
     opcodes_.insert(opcodes_.end(), batch.opcodes().begin(), batch.opcodes().end());
     contexts_.insert(contexts_.end(), batch.contexts().begin(), batch.contexts().end());
     for (int i = 0; i < batch.nodes_size(); i += 3) {
       nodes_.push_back({batch.nodes(i), batch.nodes(i + 1), batch.nodes(i + 2)});
     }
+    for (int i = 0; i < batch.branches_size();) {
+      std::uint32_t parent = batch.branches(i++);
+      for (std::uint32_t left = batch.branches(i++); left > 0; --left, i += 2) {
+        nodes_.push_back({parent, batch.branches(i), batch.branches(i + 1)});
+        parent = static_cast<std::uint32_t>(nodes_.size() - 1);
+      }
+    }
+    mostFunctions = std::max(mostFunctions, functions_.size() - 1);
     require(functions_.size() <= wire::kMaxFunctions + 1 && nodes_.size() <= wire::kMaxNodes + 1 &&
             contexts_.size() <= wire::kMaxContexts + 1);
 

@@ -1,1 +1,1 @@
-add_unit_tests(hotframe_http)
+add_unit_tests(hotframe_http hotframe_wire)

@@ -76,12 +76,12 @@ TEST(Allowance, ADebtIsPaidOffAtTheHourlyQuota) {
 TEST(Ledger, DoesNotVouchForATimeWhoseAccountsWereCrowdedOut) {
   Ledger ledger({});
   for (std::uint32_t i = 0; i <= Ledger::kMaxAccounts; ++i) {
-    ledger.credit({0, i}, 1s, kMadeUpTime + 1s * i);
+    ledger.credit({0, i}, 1s, 1, kMadeUpTime + 1s * i);
   }
   const auto now = kMadeUpTime + 24h;
   ledger.expire(now);
   EXPECT_FALSE(ledger.remembers({0, 0}, kMadeUpTime, now));
-  EXPECT_EQ(ledger.received({0, 1}), 1s);
+  EXPECT_EQ(ledger.accountOf({0, 1}).received, 1s);
   EXPECT_TRUE(ledger.remembers({1, 0}, now, now));
 }
 

@@ -1,0 +1,31 @@
+// Keeps in a ring's memory what the daemon needs to go on from where the collector was, should the
+// process die.
+#pragma once
+
+#include "agent/core/delivery/span_context.h"
+#include "proto/ring.h"
+
+namespace hotframe::agent {
+
+class Checkpoints {
+ public:
+  explicit Checkpoints(ring::Memory& memory) : memory_(memory) {}
+
+  struct Progress {
+    std::uint64_t position;
+    ring::Amount sent;
+    ring::Amount dropped;
+    bool isPaused;
+  };
+
+  // Each event that the collector has followed, in order.
+  void note(const ring::Event& event);
+  void write(const Progress& progress, const SpanContext& context) noexcept;
+
+ private:
+  ring::Memory& memory_;
+  // The last event of each type that is still in force. Their order is that of a replay.
+  std::array<std::string, static_cast<std::size_t>(ring::EventType::kSample)> inForce_;
+};
+
+}  // namespace hotframe::agent

@@ -1,0 +1,306 @@
+// The memory through which a sampled thread hands its events to the agent's collector. The daemon
+// holds a read-only descriptor of it, and if the process dies reads what was not sent. So nothing
+// goes in here that may not leave the process, and all that reads it checks its bounds.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "proto/framing.h"
+
+namespace hotframe::ring {
+
+// Changes with anything in this file. A daemon leaves a ring of another layout alone.
+inline constexpr std::uint32_t kLayout = 1;
+
+// Points in time are those of the process's CLOCK_MONOTONIC.
+using Nanos = std::chrono::nanoseconds;
+using Instant = std::chrono::steady_clock::time_point;
+
+template <typename T>
+std::string_view bytesOf(const T& value) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+// Bytes that are missing read as zero.
+template <typename T>
+T fromBytes(std::string_view bytes) {
+  T value{};
+  if (bytes.size() >= sizeof value) {
+    std::memcpy(&value, bytes.data(), sizeof value);
+  }
+  return value;
+}
+
+// Each has the parts named beside it. Labels are packed as for takeLabel.
+enum class EventType : std::uint16_t {
+  kGrouping,    // the configured service, labels and root
+  kScript,      // the real path of the request's script
+  kBegin,       // SpanStart, method, request id, route
+  kRoute,       // the route that the application chose, for the whole span
+  kLabels,      // all the application's labels; their epoch
+  kRequestEnd,  // RequestOutcome
+  kSample,      // SampleHead, opcode, frames from the leaf as for takeFrame
+  kRoot,        // in a checkpoint: its path and a slash, release, whose script it is, service
+};
+
+// A thread's busy time is a series of spans: web requests, jobs, and the stretches of a script
+// that are neither. Only those that end with kRequestEnd count as requests.
+struct SpanStart {
+  std::uint64_t number;
+  Instant time;
+  std::uint32_t epoch;
+  std::uint32_t routeSource;
+};
+
+struct RequestOutcome {
+  std::uint64_t number;
+  Instant start;
+  Nanos wall;
+  Nanos cpu;
+  std::uint64_t peakMemory;
+  std::uint64_t status;
+};
+
+struct SampleHead {
+  Instant first;
+  Nanos weight;
+  std::uint64_t span;
+  std::uint64_t address;
+  std::uint32_t ticks;
+  std::uint32_t epoch;
+  std::uint64_t state;
+};
+
+inline constexpr std::size_t kMaxParts = 4;
+
+struct EventHead {
+  EventType type;
+  std::array<std::uint16_t, kMaxParts> sizes;
+};
+
+struct Event {
+  EventType type;
+  std::array<std::string_view, kMaxParts> parts;
+  std::string_view whole;
+};
+
+inline std::size_t sizeOfEvent(std::initializer_list<std::string_view> parts) {
+  std::size_t size = sizeof(EventHead);
+  for (const std::string_view part : parts) {
+    size += part.size();
+  }
+  return size;
+}
+
+inline void writeEvent(EventType type, std::initializer_list<std::string_view> parts, char* out) {
+  EventHead head{type, {}};
+  char* next = out + sizeof head;
+  for (std::size_t index = 0; const std::string_view part : parts) {
+    head.sizes[index++] = static_cast<std::uint16_t>(part.size());
+    next += part.copy(next, part.size());
+  }
+  std::memcpy(out, &head, sizeof head);
+}
+
+// The event that `bytes` begin with, unless they end before it does.
+inline std::optional<Event> readEvent(std::string_view bytes) {
+  const auto head = fromBytes<EventHead>(bytes);
+  Event event{head.type, {}, {}};
+  std::size_t size = sizeof head;
+  for (std::size_t i = 0; i < kMaxParts; ++i) {
+    if (size + head.sizes[i] > bytes.size()) {
+      return std::nullopt;
+    }
+    event.parts[i] = {bytes.data() + size, head.sizes[i]};
+    size += head.sizes[i];
+  }
+  event.whole = bytes.substr(0, size);
+  return event;
+}
+
+// A key and a value, each after one byte with its size.
+inline std::pair<std::string_view, std::string_view> takeLabel(std::string_view& packed) {
+  const auto takeText = [&packed] {
+    if (packed.empty()) {
+      return packed;
+    }
+    const std::string_view text = packed.substr(1, static_cast<unsigned char>(packed.front()));
+    packed.remove_prefix(1 + text.size());
+    return text;
+  };
+  const std::string_view key = takeText();
+  return {key, takeText()};
+}
+
+// A frame is two bytes for its function, and its line as a protobuf varint.
+inline constexpr std::size_t kMaxFrameBytes = 7;
+
+inline char* writeFrame(std::uint16_t function, std::uint32_t line, char* out) {
+  std::memcpy(out, &function, sizeof function);
+  out += sizeof function;
+  for (; line > 0x7f; line >>= 7) {
+    *out++ = static_cast<char>(line | 0x80);
+  }
+  *out++ = static_cast<char>(line);
+  return out;
+}
+
+inline std::pair<std::uint16_t, std::uint32_t> takeFrame(std::string_view& frames) {
+  const auto function = fromBytes<std::uint16_t>(frames);
+  std::uint32_t line = 0;
+  std::size_t size = sizeof function;
+  for (int shift = 0; size < frames.size() && size < kMaxFrameBytes; shift += 7) {
+    const auto byte = static_cast<unsigned char>(frames[size++]);
+    line |= std::uint32_t{byte & 0x7fU} << shift;
+    if (byte <= 0x7f) {
+      break;
+    }
+  }
+  frames.remove_prefix(size < frames.size() ? size : frames.size());
+  return {function, line};
+}
+
+// The first function of a class and a file is the home of the others. They store only the end of
+// their names, and it stores its name, the sizes of its class and file, and those.
+struct FunctionEntry {
+  std::uint32_t offset;  // in the texts
+  std::uint32_t firstLine;
+  std::uint16_t home;
+  std::uint16_t sharedSize;  // of the start of its name, with its home's
+  std::uint16_t ownSize;
+  std::uint16_t kind;
+};
+using HomeSizes = std::array<std::uint16_t, 2>;
+
+// Those that the samples refer to, numbered from 1. Paths are absolute, also inside names.
+struct Functions {
+  static constexpr std::size_t kMost = 60'000;
+  static constexpr std::size_t kTextBytes = std::size_t{1792} << 10;
+
+  struct Used {
+    std::uint32_t count;
+    std::uint32_t textBytes;
+  } used;
+  std::array<FunctionEntry, kMost> entries;
+  std::array<char, kTextBytes> texts;
+};
+
+struct Function {
+  std::string name{};
+  std::string className{};
+  std::string file{};
+  std::uint32_t firstLine = 0;
+  std::uint16_t kind = 0;
+};
+
+// Takes the root off a path, or off the paths inside a name such as {closure:/app/a.php:3}.
+inline std::string withoutRoot(std::string_view root, std::string_view text) {
+  std::string result;
+  for (std::size_t at = 0; !root.empty() && (at = text.find(root, at)) != text.npos;) {
+    const std::string_view before = text.substr(0, at);
+    if (at == 0 || before.ends_with(':') || before.ends_with("://")) {
+      result += before;
+      text.remove_prefix(at + root.size());
+      at = 1;
+    } else {
+      ++at;
+    }
+  }
+  result += text;
+  return result;
+}
+
+// The name, class and file of a home. Each is cut where the texts end.
+inline std::array<std::string_view, 3> textsOfHome(const FunctionEntry& home,
+                                                   std::string_view texts) {
+  const auto take = [&texts](std::size_t size) {
+    const std::string_view taken = texts.substr(0, size);
+    texts.remove_prefix(taken.size());
+    return taken;
+  };
+  take(home.offset);
+  const std::string_view name = take(home.ownSize);
+  const auto sizes = fromBytes<HomeSizes>(take(sizeof(HomeSizes)));
+  const std::string_view className = take(sizes[0]);
+  return {name, className, take(sizes[1])};
+}
+
+// With its paths relative to `root`. None if there is no such function.
+inline std::optional<Function> readFunction(std::span<const FunctionEntry> entries,
+                                            std::string_view texts, std::size_t number,
+                                            std::string_view root) {
+  if (number - 1 >= entries.size()) {
+    return std::nullopt;
+  }
+  const FunctionEntry& entry = entries[number - 1];
+  if (std::size_t{entry.home} - 1 >= entries.size() || entry.offset > texts.size()) {
+    return std::nullopt;
+  }
+  const auto [homeName, className, file] = textsOfHome(entries[entry.home - 1], texts);
+  std::string name(homeName.substr(0, entry.sharedSize));
+  name += texts.substr(entry.offset, entry.ownSize);
+  return Function{withoutRoot(root, name), withoutRoot(root, className), withoutRoot(root, file),
+                  entry.firstLine, entry.kind};
+}
+
+struct Amount {
+  Nanos::rep weight;
+  std::uint64_t requests;
+};
+
+// How far the collector has got. It writes the one that is not in force, and then switches.
+struct Checkpoint {
+  std::uint64_t position;  // the events before it are accounted for in the next two
+  Amount sent;             // by the whole process, as in the History of a Hello
+  Amount dropped;          // from this ring for want of a daemon, and not reported yet
+  Instant time;
+  Nanos timeOfDay;
+  std::uint32_t isPaused;
+  std::uint32_t stateBytes;
+  // The events that are still in force at the position, and a kRoot.
+  std::array<char, std::size_t{28} << 10> state;
+};
+
+// Each line of the cache has one kind of writer.
+struct Head {
+  // The sampled thread.
+  alignas(64) std::uint64_t end;  // counts the bytes of all events so far
+  std::uint64_t request;          // the span that it is in, if that counts as a request
+  // Whoever takes or reads notes.
+  alignas(64) Instant lastTick;
+  Nanos::rep unreadWeight;  // of the ticks that are not samples yet
+  // Any thread: what is yet to be reported as lost, by wire::LossCause.
+  alignas(64) std::array<Amount, 5> losses;
+  // The collector.
+  alignas(64) std::uint32_t checkpoint;
+  // As in the Ring message. A process that hangs up and lives on changes it first.
+  std::uint32_t connection;
+};
+
+// An event never wraps. One that starts near the end runs on into the spare room behind it, while
+// its size still counts against the start of the ring.
+inline constexpr std::size_t kRingBytes = std::size_t{512} << 10;
+inline constexpr std::size_t kMaxEventBytes = std::size_t{16} << 10;
+
+struct Memory {
+  Head head;
+  std::array<Checkpoint, 2> checkpoints;
+  std::array<char, kRingBytes + kMaxEventBytes> events;
+  Functions functions;
+};
+
+// Both sides must agree on these, also if one is a 32-bit process.
+static_assert(sizeof(SpanStart) == 24 && sizeof(RequestOutcome) == 48 && sizeof(SampleHead) == 48);
+static_assert(sizeof(EventHead) == 10 && sizeof(FunctionEntry) == 16 && sizeof(Head) == 320);
+static_assert(sizeof(Checkpoint) == 28'736 && sizeof(Memory) == 3'393'536);
+
+}  // namespace hotframe::ring
