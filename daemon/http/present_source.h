@@ -17,6 +17,7 @@ class PresentSource final : public Source {
   std::chrono::seconds resolution(Second since, Second until) const override {
     return store_.resolution(since, until);
   }
+  bool knowsAbsences() const override { return true; }
 
  private:
   // Marks the answer as partial if some of its range is not stored, and returns that.

@@ -85,6 +85,7 @@ class Ingest::Loop final : private Connection::Owner {
     } while (!links_.empty());
     acceptable_.close();
     listener_.reset();
+    sealer_.onStop();
   }
 
   std::future<void> flush() { return sealer_.flush(); }
@@ -283,6 +284,9 @@ class Ingest::Loop final : private Connection::Owner {
   // drain() removes it.
   void read(Links::iterator link) {
     link->connection.readSome();
+    if (link->connection.session().hasSampled()) {
+      sealer_.onAgent();
+    }
     sealer_.sealIfFull();
     if (link->connection.ended()) {
       remove(link);

@@ -22,7 +22,13 @@ Sealer::Sealer(Intake& intake, const SpeedMeter& speedMeter, Sink& sink, Threads
       speedMeter_(speedMeter),
       sink_(sink),
       threads_(std::move(threads)),
-      importUsed_(std::move(importUsed)) {}
+      importUsed_(std::move(importUsed)),
+      presence_(intake, currentSecond()) {
+  // An absence gets a segment of its own, which is all that an older central daemon then refuses.
+  if (intake_.segment.size() > 0) {
+    threads_.reader([this] { seal(); });
+  }
+}
 
 void Sealer::tick() {
   // With an agent's own delay, a crash then costs less than five seconds.
@@ -36,6 +42,12 @@ void Sealer::tick() {
 void Sealer::sealIfFull() {
   if (intake_.segment.isFull()) {
     seal();
+  }
+}
+
+void Sealer::onAgent() {
+  if (presence_.onAgent()) {
+    flush();
   }
 }
 
@@ -66,6 +78,7 @@ void Sealer::seal() {
     return;
   }
   unsealedSeconds_ = 0;
+  presence_.note(currentSecond());
   sealed_ = intake_.segment.seal(currentSecond());
   sealedAccounts_ = intake_.ledger.takeChanges();
   for (auto& [uid, user] : intake_.users) {

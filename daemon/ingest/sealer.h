@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "daemon/ingest/intake.h"
+#include "daemon/ingest/presence.h"
 #include "daemon/ingest/speed_meter.h"
 
 namespace hotframe {
@@ -26,6 +27,8 @@ class Sealer {
   // To be called once a second.
   void tick();
   void sealIfFull();
+  void onAgent();
+  void onStop() { presence_.onStop(); }
   // Ready once all that has arrived has been written, or has failed to be.
   std::future<void> flush();
   // Why the last segment could not be stored, or nothing.
@@ -53,6 +56,7 @@ class Sealer {
   AccountChanges sealedAccounts_;
   std::string writeError_;
 
+  Presence presence_;
   Unsaved sealedTotals_;
   int unsealedSeconds_ = 0;
   std::vector<std::promise<void>> awaitingSeal_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
@@ -86,12 +87,14 @@ RequestsAnswer requests(const Source& source, const Parameters& parameters) {
                     formatSeconds(toSeconds(any.requests.front().wall));
     } else if (const auto counts = routes(source, parameters); counts.rows.empty()) {
       answer.note = counts.note;
+      return answer;
     } else {
       answer.note = "none of the requests that were kept matches: try a wider range or filter";
     }
   } else {
     answer.note = explainOverflow(source, search.selector);
   }
+  answer.note = joinNotes(answer.note, explainGaps(source, search.selector));
   return answer;
 }
 

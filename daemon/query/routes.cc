@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "daemon/profile/overflow.h"
+#include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
@@ -75,7 +76,8 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   answer.rowCount = answer.rows.size();
   answer.rows.resize(std::min(limit, answer.rows.size()));
   if (answer.rows.empty()) {
-    answer.note = routes.empty() ? explainNoSamples(source, selector) : kNoRequestEnded;
+    answer.note = routes.empty() ? explainNoSamples(source, selector)
+                                 : joinNotes(kNoRequestEnded, explainGaps(source, selector));
     return answer;
   }
   if (!anyMatches) {
@@ -83,6 +85,9 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   } else if (std::ranges::all_of(answer.rows,
                                  [](auto& row) { return row.matchingSeconds == 0.0; })) {
     answer.note = "the samples that match are all outside requests: see \"hotframe top\"";
+  }
+  if (anyMatches) {
+    answer.note = joinNotes(answer.note, explainGaps(source, selector));
   }
   answer.note = joinNotes(answer.note, explainOverflow(source, selector));
   if (answer.overflowRequests > 0 && !selector.route) {

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
@@ -56,39 +57,7 @@ std::string narrow(std::vector<const Context*>& contexts, const std::string& wha
       others.empty() ? ", or any other" : ": there are samples for " + listOf(others));
 }
 
-}  // namespace
-
-Selector parseSelector(const Parameters& parameters) {
-  const auto time = [now = currentSecond()](const std::string& text) {
-    return parseTime(text, now);
-  };
-  const auto pattern = [](const std::string& text) { return Pattern(text); };
-  Selector selector{parameters.parse("since", time).value_or(Second::min()),
-                    parameters.parse("until", time).value_or(Second::max()),
-                    parameters.get("service"),
-                    parameters.get("route"),
-                    parameters.pairs("label"),
-                    std::nullopt,
-                    parameters.parse("focus", pattern),
-                    parameters.parse("ignore", pattern),
-                    parameters.get("measure").value_or("")};
-  const auto state = parameters.choice("time", {"cpu", "blocked", "runnable", "wall"});
-  if (state && *state < kStateNames.size()) {
-    selector.state = static_cast<ThreadState>(*state);
-  }
-  if (selector.since > selector.until) {
-    throw UsageError(fmt::format("--since ({}) is later than --until ({})",
-                                 formatTime(selector.since), formatTime(selector.until)));
-  }
-  return selector;
-}
-
-std::size_t parseLimit(const Parameters& parameters) {
-  const auto limit = parameters.parse("limit", parseCount).value_or(20);
-  return limit == 0 ? std::numeric_limits<std::size_t>::max() : limit;
-}
-
-std::string explainNoSamples(const Source& source, const Selector& selector) {
+std::string whyNoSamples(const Source& source, const Selector& selector) {
   const auto period = source.period();
   if (period.empty()) {
     if (auto reason = source.whyEmpty(); !reason.empty()) {
@@ -148,6 +117,42 @@ std::string explainNoSamples(const Source& source, const Selector& selector) {
                      selector.ignore ? " --ignore " + quote(selector.ignore->text()) : "");
 }
 
+}  // namespace
+
+Selector parseSelector(const Parameters& parameters) {
+  const auto time = [now = currentSecond()](const std::string& text) {
+    return parseTime(text, now);
+  };
+  const auto pattern = [](const std::string& text) { return Pattern(text); };
+  Selector selector{parameters.parse("since", time).value_or(Second::min()),
+                    parameters.parse("until", time).value_or(Second::max()),
+                    parameters.get("service"),
+                    parameters.get("route"),
+                    parameters.pairs("label"),
+                    std::nullopt,
+                    parameters.parse("focus", pattern),
+                    parameters.parse("ignore", pattern),
+                    parameters.get("measure").value_or("")};
+  const auto state = parameters.choice("time", {"cpu", "blocked", "runnable", "wall"});
+  if (state && *state < kStateNames.size()) {
+    selector.state = static_cast<ThreadState>(*state);
+  }
+  if (selector.since > selector.until) {
+    throw UsageError(fmt::format("--since ({}) is later than --until ({})",
+                                 formatTime(selector.since), formatTime(selector.until)));
+  }
+  return selector;
+}
+
+std::size_t parseLimit(const Parameters& parameters) {
+  const auto limit = parameters.parse("limit", parseCount).value_or(20);
+  return limit == 0 ? std::numeric_limits<std::size_t>::max() : limit;
+}
+
+std::string explainNoSamples(const Source& source, const Selector& selector) {
+  return joinNotes(whyNoSamples(source, selector), explainGaps(source, selector));
+}
+
 std::string explainCoarseEdges(const Source& source, const Selector& selector) {
   using std::chrono::seconds;
   const auto length =
@@ -168,7 +173,9 @@ std::string explainCoarseEdges(const Source& source, const Selector& selector) {
 }
 
 std::string caveatsOf(const Source& source, const Selector& selector) {
-  return joinNotes(explainCoarseEdges(source, selector), explainOverflow(source, selector));
+  return joinNotes(
+      joinNotes(explainCoarseEdges(source, selector), explainOverflow(source, selector)),
+      explainGaps(source, selector));
 }
 
 std::string joinNotes(const std::string& first, const std::string& second) {

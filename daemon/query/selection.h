@@ -12,8 +12,8 @@ Selector parseSelector(const Parameters& parameters);
 // 20 unless told, and 0 means every row.
 std::size_t parseLimit(const Parameters& parameters);
 
-// Names the first part of the selector that matches no sample, and what would. Empty if the whole
-// selector matches some.
+// Names the first part of the selector that matches no sample, and what would. It also tells of
+// any gap, as in gaps.h.
 std::string explainNoSamples(const Source& source, const Selector& selector);
 
 // Empty unless compaction has blurred an end of the range by more than a tenth of its length.

@@ -83,6 +83,8 @@ class Source {
   virtual Unit unit(const Selector& selector) const;
   // Why it has no data at all, if it knows.
   virtual std::string whyEmpty() const { return {}; }
+  // Whether it can be asked for the measure in absence.h.
+  virtual bool knowsAbsences() const { return false; }
 };
 
 }  // namespace hotframe

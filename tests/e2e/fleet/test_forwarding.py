@@ -92,10 +92,12 @@ def test_stopping_sends_the_rest_and_does_not_wait_for_a_hung_central(central):
         central.process.send_signal(signal.SIGSTOP)
         FakeAgent(host.start()).send(batch=batch()).finish()
         host.stop()
-        assert "1 segment still to forward" in host.log()
+        # The other one tells that the host's daemon was away.
+        assert "2 segments still to forward" in host.log()
         central.process.send_signal(signal.SIGCONT)
         wait_for_delivery(host.start())
         assert seconds_in(central) == 0.02
+        assert "was away for" in central.query("top")["note"]
 
 
 @pytest.mark.parametrize("restart", [False, True])
