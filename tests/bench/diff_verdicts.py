@@ -23,6 +23,7 @@ WORKLOADS = [("php-parser", 40, "script"), ("commonmark", 150, "requests"), ("tw
 EQUAL = ("0", "1", "compute")
 SLOWDOWNS = [("0.2", functions, how) for how in ("compute", "wait") for functions in ("1", "40")]
 PLACES = ["alone", "neighbour"]
+SETTINGS = ["Alone", "A neighbour on one side", "A neighbour on both sides", "Minutes apart"]
 Pair = tuple[Path, Path]
 
 
@@ -50,14 +51,15 @@ def record_run(folder: Path, run: int, places: list[str]) -> None:
                     hotframe("record", "-o", file, "--", PHP, PROGRAM, library, rounds, mode, *kind)
 
 
-def pairs_of(folder: Path, library: str, kind: tuple[str, ...], setting: tuple[bool, int], most: int) -> list[Pair]:
-    """The setting is whether the sides are minutes apart, and how many of them had the neighbour."""
+def setting_of(base: Path, new: Path) -> str:
+    if abs(base.stat().st_mtime - new.stat().st_mtime) > 60:
+        return SETTINGS[-1]
+    return SETTINGS[(base.name + new.name).count("neighbour")]
 
+
+def pairs_of(folder: Path, library: str, kind: tuple[str, ...], setting: str, most: int) -> list[Pair]:
     def files(kind: tuple[str, ...]) -> list[Path]:
         return sorted(folder.glob("_".join([library, "*", *kind, "*"])))
-
-    def setting_of(base: Path, new: Path) -> tuple[bool, int]:
-        return abs(base.stat().st_mtime - new.stat().st_mtime) > 60, (base.name + new.name).count("neighbour")
 
     pairs = [
         (base, new)
@@ -74,21 +76,9 @@ def judge(pair: Pair) -> dict:
     return answer
 
 
-def row_of(kind: tuple[str, ...], answers: list[dict]) -> list[str]:
+def verdicts(answers: list[dict]) -> str:
     gates = Counter(answer["gate"] for answer in answers)
-    if kind == EQUAL:
-        name, right = "Equal code", sum(not answer["rows"] for answer in answers)
-    else:
-        name = f"20%, {kind[2]}, in {kind[1]}"
-        right = sum(row["name"] == "slowdown0" for answer in answers for row in answer["rows"][:1])
-    speeds = [answer["speed"] for answer in answers]
-    return [
-        name,
-        str(len(answers)),
-        *(f"{gates[gate] / len(answers):.1%}" for gate in ("failed", "undecided", "passed")),
-        f"{right / len(answers):.0%}" if kind[1] == "1" else "",
-        f"{min(speeds):.2f} to {max(speeds):.2f}",
-    ]
+    return " / ".join(str(gates[gate]) for gate in ("failed", "undecided", "passed"))
 
 
 def main() -> None:
@@ -105,13 +95,18 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for run in range(arguments.runs):
             record_run(folder, run, [arguments.place] if arguments.place else PLACES)
-        for apart, noisy, kind in itertools.product((False, True), range(3), [EQUAL, *SLOWDOWNS]):
-            pairs = [pairs_of(folder, library, kind, (apart, noisy), arguments.pairs) for library, *_ in WORKLOADS]
-            if answers := [judge(pair) for pair in itertools.chain(*pairs)]:
-                setting = ["Minutes" if apart else "Seconds", ("Neither", "One", "Both")[noisy]]
-                rows.append([*setting, *row_of(kind, answers)])
-    gates = ["Failed", "Undecided", "Passed"]
-    print_table(["Apart", "Sides with a neighbour", "New side", "Pairs", *gates, "Rows right", "Speed"], rows)
+        named = []
+        for setting in SETTINGS:
+            rows.append([setting])
+            for kind in [EQUAL, *SLOWDOWNS]:
+                pairs = [pairs_of(folder, library, kind, setting, arguments.pairs) for library, *_ in WORKLOADS]
+                answers = [judge(pair) for pair in itertools.chain(*pairs)]
+                rows[-1].append(verdicts(answers))
+                if kind != EQUAL and kind[1] == "1":
+                    named += [[row["name"] for row in answer["rows"][:1]] == ["slowdown0"] for answer in answers]
+    kinds = [f"20%, {how}, in {functions}" for _, functions, how in SLOWDOWNS]
+    print_table(["Failed / undecided / passed", "Equal code", *kinds], rows)
+    print(f"A slowdown in one function was the first row in {sum(named)} of {len(named)} pairs.")
 
 
 if __name__ == "__main__":
