@@ -31,12 +31,17 @@ export function formatSeconds(seconds: number): string {
     : twoUnits(seconds / 3600, 24, "d", "h");
 }
 
-export function formatSize(bytes: number): string {
+function formatSize(bytes: number): string {
   const units = ["kB", "MB", "GB", "TB"];
   const power = units.findLastIndex((_, at) => bytes >= 999.5 * 1000 ** at);
   return power < 0
     ? `${Math.round(bytes)}B`
     : threeDigits(bytes / 1000 ** (power + 1), units[power]);
+}
+
+/** A request that was killed could not tell its peak, and has 0. */
+export function formatPeak(bytes: number): string {
+  return bytes > 0 ? formatSize(bytes) : "unknown";
 }
 
 const counts = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });

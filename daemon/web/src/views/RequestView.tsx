@@ -15,7 +15,7 @@ import { multiples, roundUp } from "../parts/ticks";
 import { Facts, type Fact } from "../parts/Tip";
 import { go, href, param, toView } from "../state/address";
 import { colour, mix, theme } from "../state/theme";
-import { formatSeconds, formatSize, formatTime, percent } from "../text/format";
+import { formatPeak, formatSeconds, formatTime, percent } from "../text/format";
 import { placeOf } from "../text/names";
 
 /** The status that was sent, unless the outcome says more, as "killed" does. */
@@ -41,7 +41,7 @@ export function RequestView({ id }: { id: string }): JSX.Element {
             <dl class="stats">
               <Stat title="Took" value={formatSeconds(request.wall_seconds)} />
               <Stat title="CPU" value={formatSeconds(request.cpu_seconds)} />
-              <Stat title="Memory" value={formatSize(request.peak_memory_bytes)} />
+              <Stat title="Memory" value={formatPeak(request.peak_memory_bytes)} />
               {statusOf(request) && <Stat title="Status" value={statusOf(request)} />}
               <Stat title="Began" value={formatTime(request.start)} />
               {request.omitted_seconds > 0 && (

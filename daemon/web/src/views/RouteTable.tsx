@@ -4,7 +4,7 @@ import { StateBar } from "../parts/Bar";
 import { numberColumn, textColumn } from "../parts/columns";
 import { Table, type Column } from "../parts/Table";
 import { go, param, toView } from "../state/address";
-import { formatCount, formatSeconds, formatSize, largest } from "../text/format";
+import { formatCount, formatPeak, formatSeconds, largest } from "../text/format";
 
 interface Props {
   rows: RouteRow[];
@@ -26,7 +26,7 @@ export function RouteTable({ rows, empty, isBrief }: Props): JSX.Element {
     time("p95", (row) => row.p95_seconds),
     !isBrief && time("p99", (row) => row.p99_seconds),
     !isBrief && time("Max", (row) => row.max_seconds),
-    !isBrief && numberColumn("Memory", (row) => row.peak_memory_bytes, formatSize),
+    !isBrief && numberColumn("Memory", (row) => row.peak_memory_bytes, formatPeak),
     rows.some((row) => row.matching_seconds !== null) && {
       ...time("Matching", (row) => (row.matching_seconds ?? 0) / row.requests, 88),
       hint: "The time of a request that the filters match",

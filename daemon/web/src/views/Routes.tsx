@@ -7,7 +7,7 @@ import { numberColumn, textColumn } from "../parts/columns";
 import { Loaded, sentence } from "../parts/Notice";
 import { Table } from "../parts/Table";
 import { go, href, param, requestSelector, toView } from "../state/address";
-import { counted, formatSeconds, formatSize, formatTime, largest } from "../text/format";
+import { counted, formatPeak, formatSeconds, formatTime, largest } from "../text/format";
 import { RequestView, statusOf } from "./RequestView";
 import { RouteTable } from "./RouteTable";
 
@@ -70,7 +70,7 @@ function RequestTable({ rows, empty }: { rows: RequestRow[]; empty: string }): J
         textColumn("Host", (row) => row.labels.host ?? "", 130),
         numberColumn("Began", (row) => row.start, formatTime, 150),
         { ...textColumn("Status", statusOf, 76), isNumber: true },
-        numberColumn("Memory", (row) => row.peak_memory_bytes, formatSize),
+        numberColumn("Memory", (row) => row.peak_memory_bytes, formatPeak),
         numberColumn("CPU", (row) => row.cpu_seconds, formatSeconds),
         numberColumn("Took", (row) => row.wall_seconds, formatSeconds),
         {
