@@ -72,8 +72,10 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
   {
     // Also if the batch turns out to be bad. Names are paid for even over the quota, since later
     // batches can use them.
-    const absl::Cleanup charge = [&, before = interner.bytes()] {
+    const absl::Cleanup charge = [&, before = interner.bytes(),
+                                  stacksBefore = interner.stackBytes()] {
       user_.dictionaryBytes += interner.bytes() - before;
+      user_.stackBytes += interner.stackBytes() - stacksBefore;
     };
     addNames(batch);
     stacks_.addNodes(batch, intake_.segment.interner());

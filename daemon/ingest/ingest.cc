@@ -349,13 +349,18 @@ class Ingest::Loop final : private Connection::Owner {
 
   void importWhatIsUsed(Importer& importer) {
     for (auto& [uid, user] : intake_.users) {
-      user.dictionaryBytes = 0;
+      user.dictionaryBytes =
+          importer.changesOnlyStacks() ? user.dictionaryBytes - user.stackBytes : 0;
+      user.stackBytes = 0;
     }
     const Interner& kept = intake_.segment.interner();
     for (auto& link : links_) {
       const std::size_t before = kept.bytes();
+      const std::size_t stacksBefore = kept.stackBytes();
       link.connection.session().batches().rewrite(importer);
-      intake_.users[link.peer.uid].dictionaryBytes += kept.bytes() - before;
+      User& user = intake_.users[link.peer.uid];
+      user.dictionaryBytes += kept.bytes() - before;
+      user.stackBytes += kept.stackBytes() - stacksBefore;
     }
   }
 

@@ -75,7 +75,7 @@ void Intake::giveUpSegment() {
     segment.picker().keepAll();
   }
   for (auto& [uid, user] : users) {
-    user.dictionaryBytes = user.openRecords = 0;
+    user.dictionaryBytes = user.stackBytes = user.openRecords = 0;
   }
   for (auto [key, loss] : unsaved.totals()) {
     Context context{key.second};

@@ -121,20 +121,40 @@ OpenSegment::Sealed OpenSegment::seal(Second now) {
   for (const Sample& sample : std::exchange(nativeSamples_, {})) {
     records.samples.push_back(sample);
   }
-  return {records.empty() ? Profile{} : extract(interner_.dictionary(), std::move(records)),
-          std::exchange(places_, {})};
+  // A large application's stacks are nearly all new, and the next segment has as many again.
+  Profile profile =
+      records.empty()
+          ? Profile{}
+          : extract(interner_.dictionary(), std::move(records),
+                    std::min<std::size_t>(framesOfLastSegment_ + framesOfLastSegment_ / 8,
+                                          interner_.dictionary().stacks.size()));
+  framesOfLastSegment_ = profile.dictionary.stacks.size();
+  return {std::move(profile), std::exchange(places_, {})};
 }
 
-bool OpenSegment::needsSweep() const {
-  constexpr std::size_t kSlack = std::size_t{4} << 20;
-  return interner_.bytes() > bytesAfterSweep_ + bytesAfterSweep_ / 2 + kSlack;
-}
-
-void OpenSegment::sweep(const std::function<void(Importer&)>& importUsed) {
+void OpenSegment::sweep(const ImportUsed& importUsed) {
   const auto old = interner_.take();
   Importer importer(old, interner_);
   importUsed(importer);
-  bytesAtSeal_ = bytesAfterSweep_ = interner_.bytes();
+  bytesAtSeal_ = interner_.bytes();
+  stackBytesAfterSweep_ = interner_.stackBytes();
+  nameBytesAfterSweep_ = bytesAtSeal_ - stackBytesAfterSweep_;
+}
+
+void OpenSegment::sweepIfGrown(const ImportUsed& importUsed) {
+  const auto hasGrown = [](std::size_t bytes, std::size_t since) {
+    constexpr std::size_t kSlack = std::size_t{4} << 20;
+    return bytes > since + since / 2 + kSlack;
+  };
+  if (hasGrown(interner_.bytes() - interner_.stackBytes(), nameBytesAfterSweep_)) {
+    sweep(importUsed);
+  } else if (hasGrown(interner_.stackBytes(), stackBytesAfterSweep_)) {
+    const auto old = interner_.takeStacks();
+    Importer importer(old, interner_);
+    importUsed(importer);
+    bytesAtSeal_ = interner_.bytes();
+    stackBytesAfterSweep_ = interner_.stackBytes();
+  }
 }
 
 }  // namespace hotframe

@@ -44,10 +44,12 @@ class OpenSegment {
   };
   Sealed seal(Second now);
 
-  // Whether the dictionary has grown enough to be worth a sweep.
-  bool needsSweep() const;
   // Drops from the dictionary whatever `importUsed` does not import. Only right after a seal.
-  void sweep(const std::function<void(Importer&)>& importUsed);
+  using ImportUsed = std::function<void(Importer&)>;
+  void sweep(const ImportUsed& importUsed);
+  // The same if it has grown enough to be worth it. A large application keeps bringing new stacks
+  // of the same functions, so those are swept by themselves.
+  void sweepIfGrown(const ImportUsed& importUsed);
 
  private:
   bool isOverloaded() const { return size() >= 4 * kFullRecords; }
@@ -55,7 +57,9 @@ class OpenSegment {
 
   Interner interner_;
   std::size_t bytesAtSeal_ = 0;
-  std::size_t bytesAfterSweep_ = 0;
+  std::size_t framesOfLastSegment_ = 0;
+  std::size_t nameBytesAfterSweep_ = 0;
+  std::size_t stackBytesAfterSweep_ = 0;
   Tally tally_;
   std::vector<Sample> nativeSamples_;
   std::vector<NativePlace> places_;

@@ -84,9 +84,7 @@ void Sealer::seal() {
   for (auto& [uid, user] : intake_.users) {
     user.openRecords = 0;
   }
-  if (intake_.segment.needsSweep()) {
-    intake_.segment.sweep(importUsed_);
-  }
+  intake_.segment.sweepIfGrown(importUsed_);
   threads_.writer([this] { write(); });
   // Only now, when nothing can fail any more.
   writing_ = true;

@@ -75,6 +75,10 @@ void SentStacks::addNodes(const wire::Batch& batch, Interner& interner) {
     require(rest.size() >= 2 && rest[1] < rest.size() / 2, "a branch is cut off");
     const std::size_t count = rest[1];
     requireAtMost(stacks_.size() - 1 + count, wire::kMaxNodes, "stack nodes");
+    // This connection's table has gone cold since its last batch, so the misses should overlap.
+    for (std::size_t i = 1; i <= count; ++i) {
+      __builtin_prefetch(&functions_[std::min<std::size_t>(rest[2 * i], functions_.size() - 1)]);
+    }
     std::uint32_t parent = rest[0];
     for (std::size_t i = 1; i <= count; ++i) {
       addNode(parent, rest[2 * i], rest[2 * i + 1], interner);
@@ -85,8 +89,10 @@ void SentStacks::addNodes(const wire::Batch& batch, Interner& interner) {
 }
 
 void SentStacks::rewrite(Importer& importer) {
-  for (FunctionId& function : functions_) {
-    function = importer(function);
+  if (!importer.changesOnlyStacks()) {
+    for (FunctionId& function : functions_) {
+      function = importer(function);
+    }
   }
   for (StackId& stack : stacks_) {
     stack = importer(stack);

@@ -41,6 +41,7 @@ struct User {
   std::size_t rings = 0;
   std::size_t heldBytes = 0;        // in unfinished messages
   std::size_t dictionaryBytes = 0;  // what it has added to the shared dictionary
+  std::size_t stackBytes = 0;       // the part of that which is stacks
   std::size_t timelineSteps = 0;    // of unfinished requests
   std::size_t waitingSamples = 0;   // of the same
   std::size_t openRecords = 0;      // in the open segment

@@ -15,6 +15,8 @@ class ContentIndex {
   // It has a table from the start: an empty set that fails to allocate one cannot be destroyed.
   explicit ContentIndex(const Entries& entries) : ids_(1, Key{&entries}, Key{&entries}) {}
 
+  // It keeps its table.
+  void clear() { ids_.erase(ids_.begin(), ids_.end()); }
   void reserve(std::size_t entries) { ids_.reserve(entries); }
 
   // If there is none like it, `add` is to add the entry and return its id.

@@ -27,8 +27,9 @@ class Extractor {
 
 }  // namespace
 
-Profile extract(const Dictionary& dictionary, Records records) {
+Profile extract(const Dictionary& dictionary, Records records, std::size_t expectedFrames) {
   Dictionary used;
+  used.stacks.reserve(expectedFrames);
   Extractor functions(dictionary.functions, used.functions);
   Extractor opcodes(dictionary.opcodes, used.opcodes);
   Extractor contexts(dictionary.contexts, used.contexts);

@@ -43,6 +43,7 @@ class Index {
   }
 
   Id find(const Entry& entry) const { return index_.find(entry, Id{}); }
+  void clear() { index_.clear(); }
 
  private:
   Table<Id, Entry>& table_;
@@ -54,6 +55,13 @@ class Index {
 class FrameIndex {
  public:
   explicit FrameIndex(Table<StackId, Frame>& table) : table_(table), laterCallees_(table) {}
+
+  // The table is to be emptied along with this.
+  void restart(std::size_t frames) {
+    laterCallees_.clear();
+    firstCallee_.assign(1, StackId{});
+    table_.reserve(frames);
+  }
 
   StackId intern(const Frame& frame, std::size_t& bytes) {
     StackId id = firstCallee_.at(indexOf(frame.caller));
@@ -75,8 +83,12 @@ class FrameIndex {
   Index<StackId, Frame> laterCallees_;
 };
 
+// Without a table of what is `known`, ids stay as they are.
 template <typename Id, typename Entry>
 Id importOnce(Id id, const Table<Id, Entry>& from, std::vector<Id>& known, Interner& to) {
+  if (known.empty()) {
+    return id;
+  }
   auto& imported = known[indexOf(id)];
   if (imported == Id{} && id != Id{}) {
     imported = to.intern(from[id]);
@@ -92,7 +104,8 @@ struct Interner::State {
   FrameIndex stacks{dictionary.stacks};
   Index<OpcodeId, std::string> opcodes{dictionary.opcodes};
   Index<ContextId, Context> contexts{dictionary.contexts};
-  std::size_t bytes = 0;
+  std::size_t bytes = 0;  // of all but the stacks
+  std::size_t stackBytes = 0;
 };
 
 Interner::Interner() : state_(std::make_unique<State>()) {}
@@ -104,7 +117,9 @@ FunctionId Interner::intern(const Function& function) {
   return state_->functions.intern(function, state_->bytes);
 }
 
-StackId Interner::intern(const Frame& frame) { return state_->stacks.intern(frame, state_->bytes); }
+StackId Interner::intern(const Frame& frame) {
+  return state_->stacks.intern(frame, state_->stackBytes);
+}
 
 OpcodeId Interner::intern(const std::string& opcode) {
   return state_->opcodes.intern(opcode, state_->bytes);
@@ -120,7 +135,16 @@ FunctionId Interner::find(const Function& function) const {
 
 const Dictionary& Interner::dictionary() const { return state_->dictionary; }
 
-std::size_t Interner::bytes() const { return state_->bytes; }
+std::size_t Interner::bytes() const { return state_->bytes + state_->stackBytes; }
+
+std::size_t Interner::stackBytes() const { return state_->stackBytes; }
+
+Stacks Interner::takeStacks() {
+  Stacks taken = std::exchange(state_->dictionary.stacks, {});
+  state_->stackBytes = 0;
+  state_->stacks.restart(taken.size() + taken.size() / 8);
+  return taken;
+}
 
 Dictionary Interner::take() {
   return std::move(std::exchange(state_, std::make_unique<State>())->dictionary);
@@ -133,6 +157,9 @@ Importer::Importer(const Dictionary& from, Interner& to)
       stacks_(from.stacks),
       opcodes_(from.opcodes.size()),
       contexts_(from.contexts.size()) {}
+
+Importer::Importer(const Stacks& from, Interner& to)
+    : from_(to.dictionary()), to_(to), stacks_(from) {}
 
 FunctionId Importer::operator()(FunctionId id) {
   return importOnce(id, from_.functions, functions_, to_);

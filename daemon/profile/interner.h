@@ -27,8 +27,12 @@ class Interner {
   const Dictionary& dictionary() const;
   // Roughly the memory that it takes.
   std::size_t bytes() const;
+  // The part of that which is stacks.
+  std::size_t stackBytes() const;
   // Leaves the interner empty.
   Dictionary take();
+  // Leaves all else as it is, and room for as many stacks again.
+  Stacks takeStacks();
 
  private:
   struct State;
@@ -39,12 +43,15 @@ class Interner {
 class Importer {
  public:
   Importer(const Dictionary& from, Interner& to);
+  // For stacks that were taken from `to`. All other ids stay as they are.
+  Importer(const Stacks& from, Interner& to);
 
   FunctionId operator()(FunctionId id);
   StackId operator()(StackId id);
   OpcodeId operator()(OpcodeId id);
   ContextId operator()(ContextId id);
 
+  bool changesOnlyStacks() const { return &from_ == &to_.dictionary(); }
   void rewrite(std::vector<Step>& steps);
   // For when `from` has been given other stacks over the same functions.
   void forgetStacks();
@@ -59,6 +66,6 @@ class Importer {
 };
 
 // The records, with a dictionary of only what they use.
-Profile extract(const Dictionary& dictionary, Records records);
+Profile extract(const Dictionary& dictionary, Records records, std::size_t expectedFrames = 0);
 
 }  // namespace hotframe

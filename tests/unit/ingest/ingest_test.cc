@@ -51,6 +51,26 @@ TEST(OpenSegment, IsFullOfFramesLongBeforeItIsFullOfSamples) {
   }
 }
 
+TEST(OpenSegment, SweepsStacksWithoutTouchingTheirFunctions) {
+  Counters counters;
+  OpenSegment segment({}, counters);
+  Interner& interner = segment.interner();
+  const auto unused = interner.intern(Function{.name = "unused"});
+  const auto function = interner.intern(Function{.name = "f"});
+  for (int sweep = 0; sweep < 2; ++sweep) {
+    StackId kept{};
+    for (std::uint32_t line = 1; line <= 200'000; ++line) {
+      kept =
+          interner.intern(Frame{interner.intern(Frame{{}, function, line % 100}), function, line});
+    }
+    segment.sweepIfGrown([&](Importer& importer) { kept = importer(kept); });
+    ASSERT_EQ(interner.dictionary().stacks.size(), 3U);
+    EXPECT_EQ(interner.intern(Frame{interner.intern(Frame{{}, function, 0}), function, 200'000}),
+              kept);
+    EXPECT_EQ(interner.find(Function{.name = "unused"}), unused);
+  }
+}
+
 TEST(Turns, AUserWithOneEntryWaitsForOneOfEachOtherUser) {
   Turns<int> turns;
   for (int n = 0; n < 100; ++n) {
