@@ -40,16 +40,16 @@ class LargeApplication {
                     "src/Domain/" + service + ".php", firstLineOf(method)});
       for (std::uint32_t call = 0; call < kCallees; ++call) {
         callees_.push_back((method / kMethodsInLayer + 1) * kMethodsInLayer +
-                           random_() % kMethodsInLayer);
+                           below(kMethodsInLayer));
       }
     }
   }
 
   std::vector<agent::Frame> draw() {
     std::vector<agent::Frame> frames(kLayers);
-    std::uint32_t method = random_() % kMethodsInLayer;
+    std::uint32_t method = below(kMethodsInLayer);
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      const std::uint32_t call = random_() % kCallees;
+      const std::uint32_t call = below(kCallees);
       *frame = {static_cast<agent::FunctionId>(method + 1), firstLineOf(method) + 1 + call};
       method = callees_[method * kCallees + call];
     }
@@ -59,6 +59,7 @@ class LargeApplication {
   agent::OwnCatalog catalog;
 
  private:
+  std::uint32_t below(std::uint32_t limit) { return static_cast<std::uint32_t>(random_() % limit); }
   static std::uint32_t firstLineOf(std::uint32_t method) { return 20 + method % 10 * 30; }
 
   std::minstd_rand random_;
