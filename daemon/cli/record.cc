@@ -10,7 +10,7 @@
 #include "daemon/cli/record_commands.h"
 #include "daemon/cli/record_summary.h"
 #include "daemon/cli/record_target.h"
-#include "daemon/ingest/speed_meter.h"
+#include "daemon/ingest/speed/speed_meter.h"
 #include "daemon/native/native_sampler.h"
 #include "daemon/native/runtimes.h"
 #include "daemon/text/escape.h"

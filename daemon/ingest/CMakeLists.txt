@@ -3,5 +3,5 @@ add_folder_library(
   PRIVATE hotframe_text hotframe_wire Boost::headers PkgConfig::xxhash Threads::Threads)
 
 # Speeds from different builds are compared, so this file is compiled alike in all of them.
-set_source_files_properties(fixed_work.cc PROPERTIES
+set_source_files_properties(speed/fixed_work.cc PROPERTIES
   COMPILE_OPTIONS "-O2;-fno-unroll-loops;-fno-sanitize=all")

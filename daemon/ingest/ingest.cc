@@ -8,10 +8,10 @@
 #include <future>
 #include <list>
 
-#include "daemon/ingest/daemon_messages.h"
-#include "daemon/ingest/inspections.h"
-#include "daemon/ingest/sealer.h"
-#include "daemon/ingest/turns.h"
+#include "daemon/ingest/segment/sealer.h"
+#include "daemon/ingest/socket/daemon_messages.h"
+#include "daemon/ingest/socket/inspections.h"
+#include "daemon/ingest/socket/turns.h"
 #include "daemon/ingest/worker.h"
 #include "daemon/os/descriptor_limit.h"
 

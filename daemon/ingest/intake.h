@@ -1,11 +1,11 @@
 // What the sessions of all agents share. Only the ingest thread touches it.
 #pragma once
 
-#include "daemon/ingest/ledger.h"
-#include "daemon/ingest/open_segment.h"
+#include "daemon/ingest/accounts/ledger.h"
+#include "daemon/ingest/accounts/user.h"
 #include "daemon/ingest/reports.h"
-#include "daemon/ingest/unsaved.h"
-#include "daemon/ingest/user.h"
+#include "daemon/ingest/segment/open_segment.h"
+#include "daemon/ingest/segment/unsaved.h"
 
 namespace hotframe {
 

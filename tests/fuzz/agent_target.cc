@@ -1,6 +1,6 @@
 // One connection to the agent socket, through its session to sealed segments. Wrapped fields are
 // messages. A number seals the segment and sets the daemon's clock, in seconds.
-#include "daemon/ingest/session.h"
+#include "daemon/ingest/session/session.h"
 #include "daemon/store/profile_source.h"
 #include "tests/fuzz/agent_seeds.h"
 #include "tests/fuzz/fields.h"

@@ -1,7 +1,7 @@
 // Messages behind their lengths, as on the agent socket and in a recording.
 #pragma once
 
-#include "daemon/ingest/frame_reader.h"
+#include "daemon/ingest/socket/frame_reader.h"
 #include "proto/framing.h"
 
 namespace hotframe::fuzz {

@@ -1,12 +1,12 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "daemon/ingest/frame_reader.h"
-#include "daemon/ingest/ledger.h"
-#include "daemon/ingest/open_segment.h"
-#include "daemon/ingest/timelines.h"
-#include "daemon/ingest/turns.h"
-#include "daemon/ingest/user.h"
+#include "daemon/ingest/accounts/ledger.h"
+#include "daemon/ingest/accounts/user.h"
+#include "daemon/ingest/segment/open_segment.h"
+#include "daemon/ingest/socket/frame_reader.h"
+#include "daemon/ingest/socket/turns.h"
+#include "daemon/ingest/spans/timelines.h"
 #include "proto/framing.h"
 #include "tests/unit/made_up_profile.h"
 

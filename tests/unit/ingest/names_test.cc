@@ -5,8 +5,8 @@
 #include <random>
 #include <set>
 
-#include "daemon/ingest/cardinality.h"
-#include "daemon/ingest/route_folder.h"
+#include "daemon/ingest/contexts/cardinality.h"
+#include "daemon/ingest/contexts/route_folder.h"
 #include "tests/unit/made_up_profile.h"
 
 namespace hotframe {

@@ -6,8 +6,8 @@
 
 #include <random>
 
-#include "daemon/ingest/session.h"
-#include "daemon/ingest/wire_checks.h"
+#include "daemon/ingest/session/session.h"
+#include "daemon/ingest/session/wire_checks.h"
 #include "tests/unit/made_up_profile.h"
 
 namespace hotframe {

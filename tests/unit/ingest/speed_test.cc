@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "daemon/ingest/speed_meter.h"
+#include "daemon/ingest/speed/speed_meter.h"
 
 namespace hotframe {
 namespace {

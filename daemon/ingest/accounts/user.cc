@@ -1,0 +1,16 @@
+#include "daemon/ingest/accounts/user.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace hotframe {
+
+bool Allowance::isLeft(std::uint64_t hourlyQuota, Instant now) {
+  const std::chrono::duration<double, std::chrono::hours::period> elapsed =
+      now - std::exchange(updated_, now);
+  const auto quota = static_cast<double>(hourlyQuota);
+  spent_ = hourlyQuota == 0 ? 0 : std::max(0.0, spent_ - elapsed.count() * quota);
+  return spent_ <= kBurst * quota;
+}
+
+}  // namespace hotframe
