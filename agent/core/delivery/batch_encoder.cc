@@ -105,6 +105,21 @@ void BatchEncoder::addLoss(const std::string& context, LossCause cause, Nanos we
 }
 
 void BatchEncoder::finishBatch() {
+  writeBatch();
+  if (framesWithoutReuse_ > 0 && nodes_.size() > 0) {
+    framesWithoutReuse_ -= std::min(framesWithoutReuse_, nodes_.size());
+    resetNodes();
+    writeBatch();
+  }
+}
+
+void BatchEncoder::resetNodes() {
+  nodes_.clear();
+  framesSinceReset_ = 0;
+  BatchBuilder(batch_).add_bool(field::Batch::kResetNodes, true);
+}
+
+void BatchEncoder::writeBatch() {
   if (batch_.empty() && newNodes_.empty()) {
     return;
   }
@@ -142,9 +157,14 @@ void BatchEncoder::makeRoom(std::size_t frames) {
     clearDictionaries();
     BatchBuilder(batch_).add_bool(field::Batch::kResetDictionaries, true);
   } else if (nodes_.size() + frames > wire::kMaxNodes) {
-    finishBatch();
-    nodes_.clear();
-    BatchBuilder(batch_).add_bool(field::Batch::kResetNodes, true);
+    // Where stacks hardly ever come twice, nodes only take the daemon's memory. Then they last for
+    // one batch, until it is time to try again.
+    constexpr std::size_t kFramesUntilRetry = 64 * wire::kMaxNodes;
+    if (4 * nodes_.size() > 3 * framesSinceReset_) {
+      framesWithoutReuse_ = kFramesUntilRetry;
+    }
+    writeBatch();
+    resetNodes();
   } else if (batch_.size() + newNodes_.size() > kBatchBytes) {
     finishBatch();
   }
@@ -160,6 +180,7 @@ void BatchEncoder::clearDictionaries() {
   contexts_.clear();
   contextBytes_ = 0;
   nodes_.clear();
+  framesSinceReset_ = 0;
 }
 
 inline std::uint16_t BatchEncoder::functionNumber(const Source& source, FunctionId id) {
@@ -212,6 +233,7 @@ std::uint32_t BatchEncoder::stackNumber(const Source& source, std::span<const Fr
   for (std::size_t depth = frames.size(); depth-- > 0;) {
     functions[depth] = functionNumber(source, frames[depth].function);
   }
+  framesSinceReset_ += frames.size();
   std::uint16_t node = 0;
   bool branched = false;
   for (std::size_t depth = frames.size(); depth-- > 0;) {

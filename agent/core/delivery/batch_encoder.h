@@ -65,6 +65,8 @@ class BatchEncoder {
   std::uint64_t totalRequests() const { return totalRequests_; }
 
  private:
+  void writeBatch();
+  void resetNodes();
   void makeRoom(std::size_t frames);
   void clearDictionaries();
   std::int64_t offsetOf(Instant time);
@@ -91,6 +93,8 @@ class BatchEncoder {
   ring::Function lastHome_;
   std::uint16_t lastHomeNumber_ = 0;
   NodeTable nodes_;
+  std::size_t framesSinceReset_ = 0;
+  std::size_t framesWithoutReuse_ = 0;  // to come
   std::map<std::string, std::uint32_t, std::less<>> opcodes_;
   std::unordered_map<std::string, std::uint32_t> contexts_;
   std::size_t contextBytes_ = 0;

@@ -118,6 +118,7 @@ TEST_P(EncodingTest, RandomStacksSurviveEveryKindOfDictionaryReset) {
                                  [&](const auto& message) { return (message.batch().*reset)(); });
   };
   EXPECT_GE(count(&wire::Batch::reset_nodes), 1);
+  EXPECT_GT(transcript.messages.back().batch().samples_size(), 0);
   // For contexts, and in version 1 for functions too.
   EXPECT_GE(count(&wire::Batch::reset_dictionaries), GetParam() == 1 ? 2 : 1);
 }
@@ -140,6 +141,7 @@ TEST_P(EncodingTest, ALargeApplicationKeepsToWhatTheDaemonUnderstands) {
       });
       addSample(frames, contextWith("/"));
     }
+    encoder.finishBatch();
     return (bytes.size() - before) / samples;
   };
   bytesOfSamples(GetParam() == 1 ? 300 : 2000);
@@ -149,6 +151,9 @@ TEST_P(EncodingTest, ALargeApplicationKeepsToWhatTheDaemonUnderstands) {
   EXPECT_TRUE(function.name().starts_with(function.class_name() + "::handle"));
   EXPECT_EQ(function.file(), "src/" + function.class_name().substr(11) + ".php");
   if (GetParam() == 2) {
+    // No stack came twice, so the daemon is left holding none.
+    EXPECT_TRUE(transcript.messages.back().batch().reset_nodes());
+    EXPECT_EQ(transcript.messages.back().batch().samples_size(), 0);
     EXPECT_LT(warm, 600U);
     return;
   }
