@@ -92,9 +92,6 @@ class ShardedStore final : public ClickHouseStore, private Outbox {
   Selection aggregate(const Selector& selector, Grouping grouping) const override {
     return source_.aggregate(selector, grouping);
   }
-  FunctionTimes functionTimes(const Selector& selector) const override {
-    return source_.functionTimes(selector);
-  }
   Selection findRequests(const RequestSearch& search) const override {
     return source_.findRequests(search);
   }

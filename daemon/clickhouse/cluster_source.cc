@@ -91,13 +91,38 @@ Answer ClusterSource::ask(const auto& question, std::string& outage) const {
 Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) const {
   const auto kept = withinRetention(selector);
   std::string outage;
-  return ask<Selection>([&](ShardQuery& query) { return query.aggregate(kept, grouping); }, outage);
-}
-
-FunctionTimes ClusterSource::functionTimes(const Selector& selector) const {
-  const auto kept = withinRetention(selector);
-  std::string outage;
-  return ask<FunctionTimes>([&](ShardQuery& query) { return query.functionTimes(kept); }, outage);
+  auto* const projection = std::exchange(grouping.projection, nullptr);
+  const auto sums = [&](Grouping wanted) {
+    return ask<Selection>([&](ShardQuery& query) { return query.aggregate(kept, wanted); }, outage);
+  };
+  if (projection == nullptr) {
+    return sums(grouping);
+  }
+  Scan scan({.measure = std::nullopt}, {.projection = projection}, limits_.bytes);
+  if (projection->summary() == Summary::kFunctions) {
+    auto times = ask<FunctionTimes>([&](ShardQuery& query) { return query.functionTimes(kept); }, outage);
+    std::vector<CodeRow> rows;
+    rows.reserve(times.functions.size());
+    for (const auto& [function, self, total] : times.functions) {
+      rows.push_back({.function = function, .self = self, .total = total});
+    }
+    ScanPart(scan, times.profile.dictionary, {}, {}).addRows(std::move(rows));
+    return {{{}, std::move(times.profile.records)}, times.partial};
+  }
+  auto found = sums({.stacks = true, .contexts = projection->wantsContexts(), .step = grouping.step, .histograms = false});
+  if (!projection->wantsContexts()) {
+    const auto context = found.profile.dictionary.contexts.add({});
+    const auto place = [&](auto& records) {
+      for (auto& record : records) {
+        record.context = context;
+      }
+    };
+    place(found.profile.records.samples);
+    place(found.profile.records.losses);
+    place(found.profile.records.requestTotals);
+  }
+  scan.add(found.profile);
+  return {scan.finish().profile, found.partial};
 }
 
 Selection ClusterSource::findRequests(const RequestSearch& search) const {

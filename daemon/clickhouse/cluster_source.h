@@ -14,7 +14,6 @@ class ClusterSource final : public Source {
       : shards_(shards), limits_(limits), retention_(retention) {}
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override;
-  FunctionTimes functionTimes(const Selector& selector) const override;
   Selection findRequests(const RequestSearch& search) const override;
   Period period() const override;
   std::chrono::seconds resolution(Second since, Second until) const override;

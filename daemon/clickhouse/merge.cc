@@ -44,9 +44,7 @@ Answer mergeParts(std::vector<Answer> parts, auto addMore) {
     addMore(all, part, imported);
     all.partial |= part.partial;
   }
-  std::sort(requests.begin(), requests.end(), [](const Request& a, const Request& b) {
-    return std::tie(b.wall, a.start, a.id) < std::tie(a.wall, b.start, b.id);
-  });
+  std::sort(requests.begin(), requests.end(), isSlower);
   all.profile = {names.take(), tally.take()};
   all.profile.records.requests = std::move(requests);
   return all;

@@ -1,6 +1,6 @@
 #include "daemon/clickhouse/name_writer.h"
 
-#include "daemon/profile/totals.h"
+#include "daemon/profile/projections/totals.h"
 
 namespace hotframe::clickhouse {
 

@@ -150,7 +150,7 @@ void ShardQuery::readSamples(const Filter& filter, Grouping grouping, bool ofTim
   if (filter.choosesStacks()) {
     from += " AND stack_id IN (SELECT id " + stacks + ")";
   }
-  const bool cut = grouping.stacks && grouping.innermost > 0;
+  const bool cut = grouping.stacks && grouping.innermost > 0 && !grouping.opcodes;
   const auto* own = cut ? "stack_id, state" : grouping.stacks ? "stack_id, opcode, state" : "state";
   auto sql = fmt::format("SELECT {}{}, {} AS summed, {} AS amount {} GROUP BY {}{}",
                          placeColumns(grouping, ofTime), own, sumOfWeights(ofTime), sumOf("ticks"),

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/formats/writers.h"
-#include "daemon/profile/totals.h"
+#include "daemon/profile/projections/totals.h"
 
 namespace hotframe {
 namespace {

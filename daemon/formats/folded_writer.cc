@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/formats/writers.h"
-#include "daemon/profile/call_tree.h"
+#include "daemon/profile/projections/call_tree.h"
 #include "daemon/text/escape.h"
 
 namespace hotframe {

@@ -35,11 +35,6 @@ Selection ForeignSource::aggregate(const Selector& selector, Grouping grouping) 
   return sourceFor(rest).aggregate(rest, grouping);
 }
 
-FunctionTimes ForeignSource::functionTimes(const Selector& selector) const {
-  auto rest = selector;
-  return sourceFor(rest).functionTimes(rest);
-}
-
 Unit ForeignSource::unit(const Selector& selector) const {
   auto rest = selector;
   return sourceFor(rest).unit(rest);

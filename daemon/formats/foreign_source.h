@@ -18,7 +18,6 @@ class ForeignSource final : public Source {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override;
-  FunctionTimes functionTimes(const Selector& selector) const override;
   Selection findRequests(const RequestSearch& /*search*/) const override { return {}; }
   Period period() const override { return own_->period(); }
   Unit unit(const Selector& selector) const override;

@@ -5,7 +5,7 @@
 
 #include "daemon/formats/tracks.h"
 #include "daemon/formats/writers.h"
-#include "daemon/profile/call_tree.h"
+#include "daemon/profile/projections/call_tree.h"
 
 namespace hotframe {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "daemon/formats/svg_page.h"
 #include "daemon/formats/writers.h"
-#include "daemon/profile/call_tree.h"
+#include "daemon/profile/projections/call_tree.h"
 #include "daemon/profile/category.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"

@@ -57,11 +57,7 @@ class Unplaced {
   using Place = std::tuple<StackId, FunctionId, std::uint32_t, ThreadState>;
 
   Place placeOf(StackId stack, ThreadState state) const {
-    const auto isMachineCode = [&] {
-      const auto kind = dictionary_.leaf(stack).kind;
-      return kind == FunctionKind::kNative || kind == FunctionKind::kGenerated;
-    };
-    while (isMachineCode() && dictionary_.stacks[stack].caller != StackId{}) {
+    while (isMachineCode(dictionary_.leaf(stack).kind) && dictionary_.stacks[stack].caller != StackId{}) {
       stack = dictionary_.stacks[stack].caller;
     }
     const auto& frame = dictionary_.stacks[stack];

@@ -31,12 +31,6 @@ Selection PresentSource::aggregate(const Selector& selector, Grouping grouping) 
   return answer;
 }
 
-FunctionTimes PresentSource::functionTimes(const Selector& selector) const {
-  auto answer = store_.functionTimes(untilNow(selector));
-  addUnstored(selector, {}, answer);
-  return answer;
-}
-
 Selection PresentSource::findRequests(const RequestSearch& search) const {
   if (search.id) {
     return store_.findRequests(search);

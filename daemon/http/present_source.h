@@ -11,7 +11,6 @@ class PresentSource final : public Source {
   PresentSource(const Source& store, const Ingest& ingest) : store_(store), ingest_(ingest) {}
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override;
-  FunctionTimes functionTimes(const Selector& selector) const override;
   Selection findRequests(const RequestSearch& search) const override;
   Period period() const override;
   std::chrono::seconds resolution(Second since, Second until) const override {

@@ -34,6 +34,14 @@ enum class FunctionKind : std::uint8_t {
   kGenerated = 5,  // a JIT's code that stands under the function it was made for, or for none
 };
 
+inline bool isProgram(FunctionKind kind) {
+  return kind == FunctionKind::kUser || kind == FunctionKind::kScript;
+}
+
+inline bool isMachineCode(FunctionKind kind) {
+  return kind == FunctionKind::kNative || kind == FunctionKind::kGenerated;
+}
+
 // Which of a JIT's compilers made some code. The numbers are stored, so add at the end.
 enum class JitTier : std::uint8_t {
   kUnknown,
@@ -96,6 +104,7 @@ class Table {
   void clear() { entries_.resize(1); }
   void reserve(std::size_t entries) { entries_.reserve(entries + 1); }
   const Entry& operator[](Id id) const { return entries_[indexOf(id)]; }
+  const std::vector<Entry>& all() const { return entries_; }
   // One more than the highest id.
   std::uint32_t size() const { return static_cast<std::uint32_t>(entries_.size()); }
 

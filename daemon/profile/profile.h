@@ -133,6 +133,10 @@ struct Request {
   bool operator==(const Request&) const = default;
 };
 
+inline bool isSlower(const Request& a, const Request& b) {
+  return std::tie(b.wall, a.start, a.id) < std::tie(a.wall, b.start, b.id);
+}
+
 // For each service, route and window, these many requests are kept, and as many again of those that
 // failed.
 inline constexpr std::chrono::seconds kRequestWindow = std::chrono::minutes(10);

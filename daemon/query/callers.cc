@@ -1,45 +1,30 @@
 // Who calls one function, and whom it calls.
+#include "daemon/profile/projections/code_sums.h"
 #include "daemon/query/chosen_function.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
-#include "daemon/query/stack_tree.h"
 #include "daemon/query/weights.h"
 
 namespace hotframe {
 namespace {
 
-enum class Direction { kCallers, kCallees };
-
-std::vector<FunctionRow> neighboursOf(const Dictionary& dictionary,
-                                      const std::vector<Amount>& inclusive,
-                                      const std::vector<bool>& isChosen, Direction direction,
-                                      const Unit& unit) {
-  struct Neighbour {
-    std::uint32_t row = 0;
-    std::map<std::uint32_t, Amount> lines;
-  };
-  std::map<FunctionIdentity, Neighbour> neighbours;
-  std::vector<std::uint32_t> rowOf(inclusive.size());  // of the call that made each stack
-  for (std::uint32_t i = 1; i < rowOf.size(); ++i) {
-    const auto& callee = dictionary.stacks[StackId{i}];
-    const auto& caller = dictionary.stacks[callee.caller];
-    const auto& own = direction == Direction::kCallers ? callee : caller;
-    const auto& other = direction == Direction::kCallers ? caller : callee;
-    if (callee.caller != StackId{} && isChosen[indexOf(own.function)]) {
-      const auto& function = dictionary.functions[other.function];
-      auto& neighbour = neighbours[identityOf(function)];
-      neighbour.row =
-          neighbour.row != 0 ? neighbour.row : static_cast<std::uint32_t>(neighbours.size());
-      rowOf[i] = neighbour.row;
-      addTo(neighbour.lines[caller.line], inclusive[i]);
+// `own` is the end of a call at which the chosen function is, and `other` the other end.
+std::vector<FunctionRow> neighboursOf(const CodeSums& sums, FunctionId CodeRow::*own,
+                                      FunctionId CodeRow::*other, const Unit& unit) {
+  std::map<FunctionIdentity, std::map<std::uint32_t, Amount>> linesByNeighbour;
+  for (const auto& row : sums.rows()) {
+    if (row.direct > Amount{} && sums.isOnly(row.*own)) {
+      addTo(linesByNeighbour[identityOf(sums.dictionary().functions[row.*other])][row.line], row.direct);
     }
   }
-  const auto totals = totalsByRow(dictionary, rowOf, inclusive, neighbours.size() + 1);
   std::vector<FunctionRow> rows;
-  rows.reserve(neighbours.size());
-  for (const auto& [key, neighbour] : neighbours) {
-    rows.push_back({std::string(std::get<0>(key)), std::string(std::get<1>(key)),
-                    heaviest(neighbour.lines), unit.amount(totals[neighbour.row])});
+  rows.reserve(linesByNeighbour.size());
+  for (const auto& [key, lines] : linesByNeighbour) {
+    Amount total;
+    for (const auto& [line, weight] : lines) {
+      addTo(total, weight);
+    }
+    rows.push_back({std::string(std::get<0>(key)), std::string(std::get<1>(key)), heaviest(lines), unit.amount(total)});
   }
   sortLargestFirst(rows);
   return rows;
@@ -54,15 +39,10 @@ CallersAnswer callers(const Source& source, const Parameters& parameters) {
   if (!chosen) {
     return answer;
   }
-  const auto [profile, partial] = source.aggregate(chosen->selector, {.stacks = true});
-  const auto& dictionary = profile.dictionary;
-  const auto isChosen = chosen->in(dictionary);
-  const auto inclusive = inclusiveWeights(profile);
-  answer.partial = answer.partial || partial;
-  answer.callers = neighboursOf(dictionary, inclusive, isChosen, Direction::kCallers,
-                                source.unit(chosen->selector));
-  answer.callees = neighboursOf(dictionary, inclusive, isChosen, Direction::kCallees,
-                                source.unit(chosen->selector));
+  CodeSums sums(CodeSums::By::kCall, &chosen->function);
+  answer.partial = source.project(chosen->selector, sums).partial || answer.partial;
+  answer.callers = neighboursOf(sums, &CodeRow::callee, &CodeRow::function, chosen->unit);
+  answer.callees = neighboursOf(sums, &CodeRow::function, &CodeRow::callee, chosen->unit);
   answer.callerCount = answer.callers.size();
   answer.calleeCount = answer.callees.size();
   answer.callers.resize(std::min(limit, answer.callers.size()));

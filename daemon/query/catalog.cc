@@ -33,7 +33,7 @@ const std::vector<StoredQuery>& storedQueries() {
       {"requests", selectorAnd({"slower-than", "limit"}), asJson<requests>},
       {"request", {"id"}, asJson<timeline>},
       {"export", exportParameters(), asJson<exportProfile>},
-      {"flame", selectorAnd({"measure", "limit"}), asJson<flame>},
+      {"flame", selectorAnd({"measure", "under", "limit"}), asJson<flame>},
       {"flame-diff", selectorAnd({"measure", "base", "new", "per"}), asJson<flameDiff>},
       {"activity", selectorAnd({"measure"}), asJson<activity>},
       {"choices", {"since", "until", "service", "route", "label"}, asJson<choices>},

@@ -46,17 +46,6 @@ Fit fitOf(const std::string& name, const std::string& typed, const std::string& 
   return absl::StrContains(own, plain) ? Fit::kAnyPart : Fit::kNone;
 }
 
-std::optional<Pattern> patternFor(const std::string& name) {
-  std::string text = "^";
-  for (const char c : name) {
-    if (!absl::ascii_isprint(c)) {
-      return std::nullopt;
-    }
-    text.append(absl::ascii_ispunct(c) ? 1 : 0, '\\') += c;
-  }
-  return Pattern(text + '$');
-}
-
 // "a.js", or "a.js:17" as tables show it. A function that has moved is still found at its old line.
 bool isAt(const Function& function, const std::string& location) {
   const auto colon = location.rfind(':');
@@ -69,25 +58,19 @@ bool isAt(const Function& function, const std::string& location) {
 
 struct FittingFunction {
   FunctionRow row;
-  double self = 0;
+  const Function* function = nullptr;
+  Amount self;
+  Amount heaviest;
+  Amount total;
   std::set<std::uint32_t> firstLines;
 };
 
 }  // namespace
 
-std::vector<bool> ChosenFunction::in(const Dictionary& dictionary) const {
-  std::vector<bool> chosen(dictionary.functions.size());
-  for (std::uint32_t i = 1; i < chosen.size(); ++i) {
-    chosen[i] =
-        identityOf(dictionary.functions[FunctionId{i}]) == std::tie(name, file, namesakeLine);
-  }
-  return chosen;
-}
-
 std::optional<ChosenFunction> chooseFunction(const Source& source, const Parameters& parameters,
                                              FunctionAnswer& answer) {
   constexpr std::size_t kMostCandidates = 20;
-  auto selector = parseSelector(parameters);
+  const auto selector = parseSelector(parameters);
   const auto typed = parameters.get("function").value_or("");
   const auto plain = plainName(typed);
   const auto file = parameters.get("file");
@@ -116,9 +99,11 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
     }
     if (fit == best) {
       auto& found = fitting[identityOf(function)];
-      found.row = {function.name, function.file, function.firstLine,
-                   found.row.totalSeconds + unit.amount(time.total)};
-      found.self += unit.amount(time.self);
+      addTo(found.self, time.self);
+      addTo(found.total, time.total);
+      found.function = time.total >= found.heaviest ? &function : found.function;
+      found.heaviest = std::max(found.heaviest, time.total);
+      found.row = {function.name, function.file, found.function->firstLine, unit.amount(found.total)};
       found.firstLines.insert(function.firstLine);
     }
   }
@@ -141,15 +126,11 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
     return std::nullopt;
   }
 
-  const auto& [identity, found] = *fitting.begin();
+  const auto& found = fitting.begin()->second;
   answer.function = found.row;
-  answer.selfSeconds = found.self;
+  answer.selfSeconds = unit.amount(found.self);
   answer.note = caveatsOf(source, selector);
-  if (!selector.focus) {
-    selector.focus = patternFor(found.row.name);
-  }
-  return ChosenFunction{selector, found.row.name, found.row.file, found.firstLines.size(),
-                        std::get<2>(identity)};
+  return ChosenFunction{selector, unit, *found.function, found.total, found.firstLines.size()};
 }
 
 void sortLargestFirst(std::vector<FunctionRow>& rows) {

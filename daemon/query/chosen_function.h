@@ -8,17 +8,13 @@
 namespace hotframe {
 
 struct ChosenFunction {
-  // Matches all the stacks that have the function, and few others.
   Selector selector;
-  std::string name;
-  std::string file;
+  Unit unit;
+  // One of those with its identity.
+  Function function;
+  Amount total;
   // How many first lines it is known with: more than one if it moved in a deploy.
   std::size_t versions = 0;
-  // The rest of its identity.
-  std::uint32_t namesakeLine = 0;
-
-  // By function id.
-  std::vector<bool> in(const Dictionary& dictionary) const;
 };
 
 // Reads the selector, `function` and `file`, and fills in the answer. Gives nothing if there are no

@@ -8,16 +8,15 @@ std::vector<bool> builtInLeaves(const Dictionary& dictionary) {
   for (std::uint32_t i = 1; i < builtIn.size(); ++i) {
     const auto& frame = dictionary.stacks[StackId{i}];
     const auto kind = dictionary.functions[frame.function].kind;
-    const bool isProgram = kind == FunctionKind::kUser || kind == FunctionKind::kScript;
-    inProgram[i] = isProgram || inProgram[indexOf(frame.caller)];
-    builtIn[i] = inProgram[i] && !isProgram && kind != FunctionKind::kMarker;
+    inProgram[i] = isProgram(kind) || inProgram[indexOf(frame.caller)];
+    builtIn[i] = inProgram[i] && !isProgram(kind) && kind != FunctionKind::kMarker;
   }
   return builtIn;
 }
 
 const Function& insideOf(const Dictionary& dictionary, StackId stack) {
   auto above = stack;
-  while (isMachineCode(dictionary.leaf(above))) {
+  while (isMachineCode(dictionary.leaf(above).kind)) {
     above = dictionary.stacks[above].caller;
   }
   const auto kind = dictionary.leaf(above).kind;

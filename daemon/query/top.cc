@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "daemon/profile/engine_part.h"
+#include "daemon/profile/projections/code_sums.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
 #include "daemon/query/stack_tree.h"
@@ -69,76 +70,72 @@ class Rows {
   std::vector<Row> rows_;
 };
 
-std::vector<Row> rowsOfFunctions(const FunctionTimes& times) {
-  Rows rows;
-  rows.all().reserve(times.functions.size());
-  for (const auto& time : times.functions) {
-    const auto& function = times.profile.dictionary.functions[time.function];
-    const auto position = rows.find(identityOf(function));
-    auto& row = rows.all()[position];
-    row.firstLine = time.total >= row.total ? function.firstLine : row.firstLine;
-    addTo(row.self, time.self);
-    addTo(row.total, time.total);
-  }
-  return std::move(rows.all());
-}
-
-// None for a frame that has no such thing. Its time then belongs to its caller.
-std::optional<RowKey> keyOf(By by, const Function& function, std::uint32_t line, bool isBuiltIn) {
-  if (isBuiltIn && isMachineCode(function)) {
-    return std::nullopt;
+RowKey keyOf(By by, const Function& function, std::uint32_t line) {
+  if (by == By::kFunction) {
+    return identityOf(function);
   }
   if (by == By::kClass && !function.className.empty()) {
-    return RowKey{function.className, function.file, 0};
+    return {function.className, function.file, 0};
   }
   if (function.file.empty()) {
-    return std::nullopt;
+    return {function.name, "", 0};
   }
   if (by == By::kLine) {
-    return RowKey{function.name, function.file, line};
+    return {function.name, function.file, line};
   }
   return by == By::kFile ? RowKey{function.file, function.file, 0} : RowKey{"[no class]", "", 0};
 }
 
-std::vector<Row> rowsOfFrames(const Profile& profile, By by) {
-  const auto& dictionary = profile.dictionary;
-  const auto builtIn = builtInLeaves(dictionary);
-  Rows rows;
-  std::vector<std::uint32_t> rowOf(dictionary.stacks.size());
-  // Millions of frames are at a few thousand places, and names are slow to look up.
-  absl::flat_hash_map<std::tuple<FunctionId, std::uint32_t, bool>, std::uint32_t> rowOfSite;
-  std::vector<bool> borrowsRow(dictionary.stacks.size());
-  for (std::uint32_t i = 1; i < rowOf.size(); ++i) {
-    const auto& frame = dictionary.stacks[StackId{i}];
-    const auto& function = dictionary.functions[frame.function];
-    const auto key = keyOf(by, function, frame.line, builtIn[i]);
-    // Other tools' profiles have functions of the program without a file.
-    borrowsRow[i] = !key && frame.caller != StackId{} && function.kind != FunctionKind::kUser;
-    if (borrowsRow[i]) {
-      rowOf[i] = rowOf[indexOf(frame.caller)];
-      continue;
-    }
-    const auto [known, isNew] = rowOfSite.try_emplace({frame.function, frame.line, !key});
-    if (isNew) {
-      known->second = rows.find(key.value_or(RowKey{function.name, "", 0}));
-    }
-    rowOf[i] = known->second;
-  }
-  for (const auto& sample : profile.records.samples) {
-    const auto i = indexOf(sample.stack);
-    auto& row = rows.all()[rowOf[i]];
-    addTo(row.self, sample.weight);
-    if (borrowsRow[i]) {
-      addTo(row.inside[insideOf(dictionary, sample.stack).name], sample.weight);
-    } else if (by == By::kLine && sample.opcode != OpcodeId{}) {
-      addTo(row.opcodes[dictionary.opcodes[sample.opcode]], sample.weight);
+// An application has hundreds of thousands of lines, so only the rows that are shown get their
+// opcodes and what was inside them.
+class PlaceRows {
+ public:
+  PlaceRows(const CodeSums& sums, By by) : sums_(sums), rowOf_(sums.rows().size()) {
+    absl::flat_hash_map<std::pair<FunctionId, std::uint32_t>, std::uint32_t> known;
+    for (std::size_t i = 0; const auto& part : sums.rows()) {
+      const auto& function = sums.dictionary().functions[part.function];
+      const auto [at, isNew] = known.try_emplace({part.function, part.line});
+      at->second = isNew ? rows_.find(keyOf(by, function, part.line)) : at->second;
+      auto& row = rows_.all()[rowOf_[i++] = at->second];
+      row.firstLine = by == By::kFunction && part.total >= row.total ? function.firstLine : row.firstLine;
+      addTo(row.self, part.self);
+      addTo(row.total, part.callee == FunctionId{} ? part.total : Amount{});
     }
   }
-  const auto totals = totalsByRow(dictionary, rowOf, inclusiveWeights(profile), rows.all().size());
-  for (std::size_t i = 0; i < totals.size(); ++i) {
-    rows.all()[i].total = totals[i];
+
+  std::vector<Row>& all() { return rows_.all(); }
+
+  void addParts(const std::vector<Row*>& shown) {
+    std::vector<bool> isShown(all().size());
+    for (const auto* row : shown) {
+      isShown[row - all().data()] = true;
+    }
+    for (std::size_t i = 0; i < rowOf_.size(); ++i) {
+      if (auto& row = all()[rowOf_[i]]; isShown[rowOf_[i]]) {
+        addPart(sums_.rows()[i], sums_.dictionary(), row.opcodes, row.inside);
+      }
+    }
   }
-  return std::move(rows.all());
+
+ private:
+  const CodeSums& sums_;
+  Rows rows_;
+  std::vector<std::uint32_t> rowOf_;  // by the sums' rows
+};
+
+std::optional<CodeSums::By> projectionFor(By by) {
+  switch (by) {
+    case By::kFunction:
+      return CodeSums::By::kFunction;
+    case By::kLine:
+      return CodeSums::By::kLine;
+    case By::kFile:
+      return CodeSums::By::kFile;
+    case By::kClass:
+      return CodeSums::By::kClass;
+    default:
+      return std::nullopt;
+  }
 }
 
 // From here on a sample is in one row, so total time is self time.
@@ -174,7 +171,7 @@ std::vector<Row> rowsOfEngineParts(const Profile& profile) {
   for (const auto& sample : profile.records.samples) {
     auto& row = addSample(rows.named(parts[indexOf(sample.stack)]), sample);
     const auto& leaf = profile.dictionary.leaf(sample.stack);
-    if (leaf.kind == FunctionKind::kInternal || isMachineCode(leaf)) {
+    if (leaf.kind == FunctionKind::kInternal || isMachineCode(leaf.kind)) {
       addTo(row.inside[leaf.name], sample.weight);
     }
   }
@@ -198,21 +195,7 @@ std::vector<Row> rowsOfValues(const Profile& profile, const Attribute& attribute
   for (const auto& total : profile.records.requestTotals) {
     addTo(rowOf(total.context).requests, total.stats.count);
   }
-  std::erase_if(rows.all(), [](const Row& row) { return row.self == Amount{}; });
   return std::move(rows.all());
-}
-
-std::vector<Row> rowsOfCode(By by, const FunctionTimes& found) {
-  switch (by) {
-    case By::kFunction:
-      return rowsOfFunctions(found);
-    case By::kOpcode:
-      return rowsOfOpcodes(found.profile);
-    case By::kEngine:
-      return rowsOfEngineParts(found.profile);
-    default:
-      return rowsOfFrames(found.profile, by);
-  }
 }
 
 TopRow presentRow(const Row& row, std::uint64_t requests, const Unit& unit) {
@@ -247,12 +230,18 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   if (by == By::kEngine && !parameters.has("time")) {
     selector.state = ThreadState::kCpu;
   }
-  const Grouping grouping{.stacks = !byAttribute,
-                          .contexts = byAttribute,
-                          .hosts = !byAttribute || kind.attribute.isHost(),
-                          .histograms = false};
-  const auto found = by == By::kFunction ? source.functionTimes(selector)
-                                         : FunctionTimes{source.aggregate(selector, grouping)};
+  std::optional<CodeSums> sums;
+  if (const auto places = projectionFor(by)) {
+    sums.emplace(*places);
+  }
+  // An opcode or a part of the engine shows in the innermost frames.
+  const auto found = source.aggregate(selector, {.stacks = !sums && !byAttribute,
+                                                 .contexts = byAttribute,
+                                                 .innermost = 2,
+                                                 .opcodes = true,
+                                                 .hosts = kind.attribute.isHost(),
+                                                 .histograms = false,
+                                                 .projection = sums ? &*sums : nullptr});
   const auto& profile = found.profile;
   const auto unit = source.unit(selector);
 
@@ -270,28 +259,38 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   }
 
   const auto unset = "[no " + kind.attribute.key + "]";
-  const auto rows =
-      byAttribute ? rowsOfValues(profile, kind.attribute, unset) : rowsOfCode(by, found);
-  std::vector<const Row*> sorted;
-  sorted.reserve(rows.size());
-  for (const auto& row : rows) {
-    sorted.push_back(&row);
+  std::optional<PlaceRows> places;
+  std::vector<Row> others;
+  if (sums) {
+    places.emplace(*sums, by);
+  } else {
+    others = byAttribute ? rowsOfValues(profile, kind.attribute, unset)
+             : by == By::kOpcode ? rowsOfOpcodes(profile) : rowsOfEngineParts(profile);
   }
+  std::vector<Row*> sorted;
+  for (auto& row : places ? places->all() : others) {
+    if (row.total > Amount{} || row.self > Amount{}) {
+      sorted.push_back(&row);
+    }
+  }
+  answer.rowCount = sorted.size();
   const auto order = [&](const Row* row) {
     return byTotal ? std::tuple(-row->total, -row->self, row->key)
                    : std::tuple(-row->self, -row->total, row->key);
   };
-  const auto shown = std::min(limit, rows.size());
+  const auto shown = std::min(limit, sorted.size());
   std::partial_sort(sorted.begin(), sorted.begin() + shown, sorted.end(),
                     [&](const Row* a, const Row* b) { return order(a) < order(b); });
   sorted.resize(shown);
-  answer.rowCount = rows.size();
+  if (places) {
+    places->addParts(sorted);
+  }
   for (const auto* row : sorted) {
     const auto requests = byAttribute ? row->requests : selector.route ? answer.requests : 0;
     answer.rows.push_back(presentRow(*row, requests, unit));
   }
 
-  if (rows.empty()) {
+  if (sorted.empty()) {
     answer.note = explainNoSamples(source, selector);
   } else if (by == By::kEngine && answer.rows.front().name == kEngineOrJit) {
     answer.note =

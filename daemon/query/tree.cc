@@ -1,8 +1,8 @@
 // The call tree, from the roots or from one function down.
 #include <algorithm>
 
-#include "daemon/profile/call_tree.h"
 #include "daemon/query/chosen_function.h"
+#include "daemon/query/found_tree.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/quantity.h"
@@ -28,8 +28,12 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
   if (!chosen && parameters.has("file")) {
     throw UsageError("--file chooses between functions of one name: name the function too");
   }
-  const auto [profile, partial] =
-      source.aggregate(chosen ? chosen->selector : selector, {.stacks = true});
+  // Calls that are smaller than this would not find room among the rows.
+  const TreeShape shape{.share = std::max(least, 1.0 / kMostTreeRows / 10),
+                        .root = chosen ? std::optional(chosen->function) : std::nullopt,
+                        .depth = deepest};
+  const auto found = findTree(source, selector, shape);
+  const auto& [profile, partial] = static_cast<const Selection&>(found);
   const auto& functions = profile.dictionary.functions;
   answer.partial = answer.partial || partial;
   answer.unit = unit.name;
@@ -39,9 +43,7 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
                                                   : caveatsOf(source, selector);
   }
 
-  const auto nodes =
-      CallTree::byIdentity(profile, chosen ? chosen->in(profile.dictionary) : std::vector<bool>())
-          .nodes;
+  const auto& nodes = found.crown.tree.nodes;
   const auto whole = nodes[0].total - nodes[0].self;
   std::vector<std::uint32_t> byCaller;
   std::vector<std::uint32_t> calleeCounts(nodes.size());
@@ -53,7 +55,7 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
   }
   const auto order = [&](std::uint32_t i) {
     return std::tuple(nodes[i].parent, -nodes[i].total,
-                      std::string_view(functions[FunctionId{nodes[i].function}].name));
+                      identityOf(functions[FunctionId{nodes[i].function}]));
   };
   std::sort(byCaller.begin(), byCaller.end(), [&](auto a, auto b) { return order(a) < order(b); });
 

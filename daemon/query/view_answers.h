@@ -32,6 +32,7 @@ struct FlameAnswer : Answer {
   FlameFunctions functions;
   FlameCalls calls;
   std::vector<std::uint32_t> jitCalls;  // the positions of those that mostly ran generated code
+  bool isCut = false;                   // so that asking for a part of it shows more
   std::uint64_t mergedCalls = 0;        // those over the limit
 };
 

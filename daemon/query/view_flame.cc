@@ -1,12 +1,13 @@
 // The call tree by function, in columns.
 #include <algorithm>
 #include <numeric>
+#include <set>
 
-#include "daemon/profile/call_tree.h"
 #include "daemon/profile/category.h"
 #include "daemon/query/diff.h"
 #include "daemon/query/diff_measures.h"
 #include "daemon/query/diff_selectors.h"
+#include "daemon/query/found_tree.h"
 #include "daemon/query/selection.h"
 #include "daemon/query/views.h"
 #include "daemon/text/quantity.h"
@@ -14,119 +15,154 @@
 namespace hotframe {
 namespace {
 
-constexpr std::uint64_t kFlameCallLimit = 1'000'000;
-
 class FlameBuilder {
  public:
-  FlameBuilder(const Profile& profile, FlameAnswer& answer)
-      : functions_(profile.dictionary.functions),
+  FlameBuilder(const FoundTree& found, FlameAnswer& answer)
+      : functions_(found.profile.dictionary.functions),
+        crown_(found.crown),
+        nodes_(crown_.tree.nodes),
         answer_(answer),
-        tree_(CallTree::byIdentity(profile)),
         columns_(functions_.size()) {}
 
   // Returns the weight that 1 stands for in the answer.
   Amount build(std::size_t limit) {
-    const auto& nodes = tree_.nodes;
-    for (std::size_t i = 1; i < nodes.size(); ++i) {
-      // Nearly always it divides the weight already, and a remainder costs far less.
-      if (quantum_ == 0 || nodes[i].self.count() % quantum_ != 0) {
-        quantum_ = std::gcd(quantum_, nodes[i].self.count());
-      }
+    for (const auto& node : std::span(nodes_).subspan(1)) {
+      divide(node.self);
+      divide(node.total);
+    }
+    for (const auto& row : crown_.functions) {
+      divide(row.self);
+      divide(row.total);
     }
     quantum_ = std::max<std::int64_t>(quantum_, 1);
     writeFunctions();
     // The root is a node, but no call.
-    writeCalls(limit == 0 ? Amount{} : tree_.heaviestOver(std::min(limit, nodes.size()) + 1));
+    const auto over = limit == 0 ? Amount{} : crown_.tree.heaviestOver(std::min(limit, nodes_.size()) + 1);
+    writeCalls(std::max(over, crown_.cut / 5));
     return Amount(quantum_);
   }
 
  private:
-  std::uint32_t addColumn(const Function& function) {
+  struct Open {
+    std::uint32_t node = 0;
+    Amount small;  // of its callees that are not written
+  };
+
+  // Nearly always the quantum divides the weight already, and a remainder costs far less.
+  void divide(Amount weight) {
+    if (quantum_ == 0 || weight.count() % quantum_ != 0) {
+      quantum_ = std::gcd(quantum_, weight.count());
+    }
+  }
+
+  std::uint32_t addColumn(const Function& function, const CodeRow& sums = {}) {
     auto& columns = answer_.functions;
     columns.name.push_back(function.name);
     columns.file.push_back(function.file);
     columns.line.push_back(function.firstLine);
     columns.category.emplace_back(nameOf(categoryOf(function, JitTier::kUnknown)));
-    columns.self.push_back(0);
-    columns.total.push_back(0);
+    columns.self.push_back(sums.self.count() / quantum_);
+    columns.total.push_back(sums.total.count() / quantum_);
     return static_cast<std::uint32_t>(columns.name.size() - 1);
   }
 
-  // Their times include the calls that are too small to list.
+  // Their times include the calls that are too small to list. Their order does not depend on which
+  // thread read what.
   void writeFunctions() {
-    const auto& nodes = tree_.nodes;
-    const auto add = [&](std::int64_t& sum, Amount weight) {
-      sum += std::min(weight.count() / quantum_, std::numeric_limits<std::int64_t>::max() - sum);
-    };
-    const auto outermost = outermostNodes(
-        nodes.size(), [&](std::uint32_t i) { return nodes[i].parent; }, functions_.size(),
-        [&](std::uint32_t i) { return nodes[i].function; });
-    for (std::size_t i = 1; i < nodes.size(); ++i) {
-      const auto& function = functions_[FunctionId{nodes[i].function}];
-      auto& column = columns_[nodes[i].function];
-      column = column ? *column : addColumn(function);
-      add(answer_.functions.self[*column], nodes[i].self);
-      add(answer_.functions.total[*column], outermost[i] ? nodes[i].total : Amount{});
+    auto rows = crown_.functions;
+    std::ranges::sort(rows, {}, [&](const CodeRow& row) { return std::tuple(-row.total, identityOf(functions_[row.function])); });
+    for (const auto& row : rows) {
+      const auto column = columns_[indexOf(row.function)] = addColumn(functions_[row.function], row);
       // Another tool's file may have a function of that name already.
-      if (identityOf(function) == identityOf(smallCalls_)) {
+      if (identityOf(functions_[row.function]) == identityOf(smallCalls_)) {
         smallColumn_ = column;
       }
     }
   }
 
   void write(std::uint32_t column, Amount self) {
-    answer_.calls.depth.push_back(static_cast<std::uint32_t>(smallCallees_.size() - 1));
+    answer_.calls.depth.push_back(static_cast<std::uint32_t>(open_.size() - 1));
     answer_.calls.function.push_back(column);
     answer_.calls.self.push_back(self.count() / quantum_);
   }
 
+  void enterCall(std::uint32_t node) { open_.push_back({node, nodes_[node].total - nodes_[node].self}); }
+
   void leaveCall() {
-    if (smallCallees_.back() > Amount{}) {
+    if (open_.back().small > Amount{}) {
       smallColumn_ = smallColumn_ ? *smallColumn_ : addColumn(smallCalls_);
-      write(*smallColumn_, smallCallees_.back());
+      write(*smallColumn_, open_.back().small);
     }
-    smallCallees_.pop_back();
+    open_.pop_back();
   }
 
   void writeCalls(Amount tooSmall) {
-    const auto& nodes = tree_.nodes;
     const auto enter = [&](std::uint32_t i) {
-      const auto& call = nodes[i];
+      const auto& call = nodes_[i];
       if (call.total <= tooSmall) {
-        addTo(smallCallees_.back(), call.total);
         return false;
       }
-      if (call.self > Amount{} ? call.generatedSelf > call.self / 2
-                               : call.generated > call.total / 2) {
+      if (call.isGenerated()) {
         answer_.jitCalls.push_back(static_cast<std::uint32_t>(answer_.calls.depth.size()));
       }
-      write(columns_[call.function].value_or(0), call.self);
-      smallCallees_.emplace_back();
+      write(columns_[call.function], call.self);
+      open_.back().small = open_.back().small - std::min(call.total, open_.back().small);
+      enterCall(i);
       --answer_.mergedCalls;
       return true;
     };
-    answer_.mergedCalls = nodes.size() - 1;
-    smallCallees_.emplace_back();
+    std::vector<std::uint32_t> order(nodes_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order.begin() + 1, order.end(), {}, [&](auto i) { return columns_[nodes_[i].function]; });
+    answer_.mergedCalls = nodes_.size() - 1;
+    enterCall(0);
     walkTree(
-        nodes.size(), [&](std::uint32_t i) { return nodes[i].parent; }, enter,
-        [&](std::uint32_t /*node*/) { leaveCall(); },
-        [&](std::uint32_t place) { return static_cast<std::uint32_t>(nodes.size() - place); });
+        nodes_.size(), [&](std::uint32_t i) { return nodes_[i].parent; }, enter,
+        [&](std::uint32_t /*node*/) { leaveCall(); }, [&](std::uint32_t place) { return order[place]; });
     leaveCall();
   }
 
   const Table<FunctionId, Function>& functions_;
+  const Crown& crown_;
+  const std::vector<CallTree::Node>& nodes_;
   FlameAnswer& answer_;
-  const CallTree tree_;
   const Function smallCalls_{.name = "[small calls]", .kind = FunctionKind::kMarker};
-  std::vector<std::optional<std::uint32_t>> columns_;  // by FunctionId
+  std::vector<std::uint32_t> columns_;  // by FunctionId
   std::optional<std::uint32_t> smallColumn_;
-  std::vector<Amount> smallCallees_;  // of each call that is open, from the root on
+  std::vector<Open> open_;  // from the root on
   std::int64_t quantum_ = 0;
 };
 
-FlameAnswer flameOfProfile(const Profile& profile, const Unit& unit, std::size_t limit) {
-  FlameAnswer answer{{}, unit.name};
-  answer.quantum = unit.amount(FlameBuilder(profile, answer).build(limit));
+// Weighs a side's samples against each other as its rows are.
+TreeShape::Factor comparedFactors(const Source& source, const Parameters& parameters, const SideTotals& side) {
+  const bool mixed = side.serviceRequests.size() > 1 || side.leftOutSeconds > 0;
+  std::uint64_t most = 0;
+  for (const auto& [service, requests] : side.serviceRequests) {
+    most = std::max(most, requests);
+  }
+  // Jobs need not have a route.
+  std::set<std::string> withUnnamedJobs;
+  const auto totals = source.aggregate(parseSelector(parameters).withAllSamples(), {.contexts = true, .hosts = false, .histograms = false}).profile;
+  for (const auto& total : totals.records.requestTotals) {
+    if (const auto& context = totals.dictionary.contexts[total.context]; context.route.empty()) {
+      withUnnamedJobs.insert(context.service);
+    }
+  }
+  return [=, requests = side.serviceRequests](const Context& context, ThreadState state) -> double {
+    if (!isCompared(state, parameters) || !mixed) {
+      return isCompared(state, parameters) ? 1 : 0;
+    }
+    const auto own = requests.find(context.service);
+    const bool isInRequest = !context.route.empty() || withUnnamedJobs.contains(context.service);
+    return isInRequest && own != requests.end() ? static_cast<double>(most) / static_cast<double>(own->second) : 0;
+  };
+}
+
+FlameAnswer flameOfTree(const FoundTree& found, const Unit& unit, std::size_t limit) {
+  const auto& profile = found.profile;
+  FlameAnswer answer{{found.partial}, unit.name};
+  answer.quantum = unit.amount(FlameBuilder(found, answer).build(limit));
+  answer.isCut = found.crown.cut > Amount{};
   answer.lostSeconds = unit.amount(profile.lost());
   answer.samples = profile.ticks();
   for (const auto& total : profile.records.requestTotals) {
@@ -139,10 +175,13 @@ FlameAnswer flameOfProfile(const Profile& profile, const Unit& unit, std::size_t
 
 FlameAnswer flame(const Source& source, const Parameters& parameters) {
   const auto selector = parseSelector(parameters);
-  const auto limit = parameters.parse("limit", parseCount).value_or(kFlameCallLimit);
-  const auto selection = source.aggregate(selector, {.stacks = true});
-  auto answer = flameOfProfile(selection.profile, source.unit(selector), limit);
-  answer.partial = selection.partial;
+  const auto limit = parameters.parse("limit", parseCount);
+  TreeShape shape{.under = parameters.all("under")};
+  // Whoever names a limit gets that many calls, however small.
+  if (limit) {
+    shape.wholeUpTo = SIZE_MAX;
+  }
+  auto answer = flameOfTree(findTree(source, selector, shape), source.unit(selector), limit.value_or(0));
   answer.note =
       answer.calls.depth.empty() ? explainNoSamples(source, selector) : caveatsOf(source, selector);
   return answer;
@@ -159,9 +198,9 @@ FlameDiff flameDiff(const Source& source, const Parameters& parameters) {
     // A diff reads only the innermost frames, so the whole stacks are a question of their own.
     const auto asked = sideParameters(parameters, sides[i]->selector);
     const auto unit = source.unit(parseSelector(asked));
-    const auto profile = comparedStacks(source, asked, *sides[i]);
-    answer.flames[i] = flameOfProfile(profile, unit, kFlameCallLimit / 2);
-    if (const auto whole = unit.amount(profile.sampled()); whole > 0) {
+    const auto found = findTree(source, parseSelector(asked), {.factorOf = comparedFactors(source, asked, *sides[i])});
+    answer.flames[i] = flameOfTree(found, unit, 0);
+    if (const auto whole = unit.amount(found.crown.tree.nodes[0].total); whole > 0) {
       answer.flames[i].quantum *= sides[i]->comparedSeconds / whole;
     }
   }

@@ -3,12 +3,21 @@
 
 #include <algorithm>
 
+#include "daemon/profile/projections/projection.h"
 #include "daemon/query/answers.h"
-#include "daemon/store/source.h"
 
 namespace hotframe {
 
 using WeightsByName = std::map<std::string_view, Amount>;
+
+// Notes which opcode or built-in function the row's self weight is of.
+inline void addPart(const CodeRow& row, const Dictionary& names, WeightsByName& opcodes, WeightsByName& inside) {
+  if (row.self > Amount{} && row.callee != FunctionId{}) {
+    addTo(inside[names.functions[row.callee].name], row.self);
+  } else if (row.opcode != OpcodeId{}) {
+    addTo(opcodes[names.opcodes[row.opcode]], row.self);
+  }
+}
 
 // An empty key if there are none.
 template <typename Key>

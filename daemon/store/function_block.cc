@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "daemon/profile/totals.h"
+#include "daemon/profile/projections/totals.h"
 #include "daemon/store/columns.h"
 
 namespace hotframe {

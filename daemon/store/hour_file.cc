@@ -40,25 +40,26 @@ constexpr const char* kHourTables = R"(
 // A digest has the id of its stack block.
 constexpr const char* kMeasuresAndDigests = R"(
   ALTER TABLE blocks ADD COLUMN measure BLOB NOT NULL DEFAULT x'74696d65';
-  CREATE TABLE digests (id INTEGER PRIMARY KEY, lines BLOB NOT NULL, crown BLOB NOT NULL);
+  CREATE TABLE digests (
+    id INTEGER PRIMARY KEY, contexts BLOB NOT NULL, functions BLOB NOT NULL, crown BLOB NOT NULL,
+    lines BLOB NOT NULL);
   CREATE TRIGGER digest_goes AFTER DELETE ON blocks BEGIN DELETE FROM digests WHERE id = old.id; END;
 )";
-
-// An hour is migrated when it is next written, so that a full disk keeps nothing from being read.
-bool isMigrated(const SQLite::Database& database) {
-  return scalar(database, "PRAGMA user_version") >= 3;
-}
 
 // A row takes about 100 bytes beside its blobs.
 constexpr const char* kHoldings = R"(
   SELECT user, total(bytes), max(flooded) FROM (
     SELECT user, 100 + length(content) + length(service) + length(host) AS bytes, 0 AS flooded
       FROM blocks JOIN contents USING (id)
-    UNION ALL SELECT user, 100 + length(request) + 2 * length(id), 0 FROM requests
+    {} UNION ALL SELECT user, 100 + length(request) + 2 * length(id), 0 FROM requests
     UNION ALL SELECT user, name_bytes * (SELECT total(length(names)) FROM names)
                            / (SELECT 1 + total(name_bytes) FROM users), flooded FROM users)
   GROUP BY user
 )";
+
+constexpr const char* kDigestHoldings = R"(
+  UNION ALL SELECT user, length(functions) + length(crown) + length(lines), 0
+    FROM blocks JOIN digests USING (id))";
 
 }  // namespace
 
@@ -80,10 +81,11 @@ Second HourState::edgeFrom(Second time) const {
 
 HourReader::HourReader(const SQLite::Database& database)
     : database_(database),
+      isMigrated_(scalar(database, "PRAGMA user_version") >= 3),
       selectBlocks_(fmt::format(
           "SELECT id, kind, resolution, start, first_second, last_second, service, host, "
           "user, {} AS measure FROM blocks WHERE ",
-          isMigrated(database) ? "measure" : "CAST('time' AS BLOB)")),
+          isMigrated_ ? "measure" : "CAST('time' AS BLOB)")),
       children_(database, selectBlocks_ + "parent = ?"),
       content_(database, "SELECT content FROM contents WHERE id = ?") {}
 
@@ -126,7 +128,8 @@ HourOverview HourReader::overview() const {
 std::vector<Holding> HourReader::holdings() const {
   auto rest = static_cast<double>(usedBytes(database_));
   std::vector<Holding> holdings;
-  for (Sql row(database_, kHoldings); row.executeStep(); rest -= holdings.back().bytes) {
+  const auto* digests = isMigrated_ ? kDigestHoldings : "";
+  for (Sql row(database_, fmt::format(kHoldings, digests)); row.executeStep(); rest -= holdings.back().bytes) {
     holdings.push_back({row.bytes(0), row.getColumn(1).getDouble(), row.number(2) != 0});
   }
   for (auto& holding : holdings) {
@@ -174,6 +177,14 @@ std::vector<Block> HourReader::children(const Block& parent) {
     requireSound(child.resolution < parent.resolution, "a block is no finer than its parent");
   }
   return children;
+}
+
+std::optional<std::string> HourReader::digestOf(const Block& block, const char* column) const {
+  if (!isMigrated_ || block.resolution == kSecond) {
+    return std::nullopt;
+  }
+  Sql row(database_, fmt::format("SELECT {} FROM digests WHERE id = ?", column), block.id);
+  return row.executeStep() ? std::optional(row.bytes(0)) : std::nullopt;
 }
 
 std::string HourReader::content(const Block& block) {

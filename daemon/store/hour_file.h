@@ -100,12 +100,16 @@ class HourReader {
   }
   std::vector<Block> children(const Block& parent);
   std::string content(const Block& block);
+  // One member of a stack block's Digest, if it has one.
+  std::optional<std::string> digestOf(const Block& block, const char* column) const;
 
  private:
   static std::vector<Block> blocksOf(Sql& row);
   void addNames(int part, Dictionary& names) const;
 
   const SQLite::Database& database_;
+  // An hour is migrated when it is next written, so that a full disk keeps none from being read.
+  bool isMigrated_;
   std::string selectBlocks_;
   Sql children_;
   Sql content_;

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "daemon/profile/tally.h"
-#include "daemon/profile/totals.h"
+#include "daemon/profile/projections/totals.h"
 #include "daemon/store/function_block.h"
 #include "daemon/store/hour_writer.h"
 #include "daemon/store/kept_requests.h"

@@ -3,6 +3,7 @@
 
 #include "daemon/os/log.h"
 #include "daemon/profile/tally.h"
+#include "daemon/store/digest.h"
 #include "daemon/store/function_block.h"
 #include "daemon/store/hour_writer.h"
 #include "daemon/store/segment.h"
@@ -158,7 +159,11 @@ void HourWriter::rollUp(const std::vector<Block>& children, Second now) {
     }
   }
   if (!merged.empty()) {
-    const auto id = insert(parent, merger.encode(), now);
+    const auto content = merger.encode();
+    const auto id = insert(parent, content, now);
+    if (const auto digest = parent.kind == BlockKind::kStacks ? digestOf(content, names_) : std::nullopt) {
+      write("INSERT INTO digests VALUES (?, ?, ?, ?, ?)", id, digest->contexts, digest->functions, digest->crown, digest->lines);
+    }
     Sql adopt(database_, "UPDATE blocks SET parent = ? WHERE id = ?");
     for (const auto child : merged) {
       adopt.with(id, child).exec();

@@ -1,21 +1,14 @@
 #include "daemon/store/profile_source.h"
 
+#include "daemon/store/request_scan.h"
 #include "daemon/store/scan.h"
 
 namespace hotframe {
 
 Selection ProfileSource::aggregate(const Selector& selector, Grouping grouping) const {
-  AggregateScan scan(selector, grouping);
+  Scan scan(selector, grouping);
   scan.add(profile_);
   return {scan.finish().profile, partial_};
-}
-
-FunctionTimes ProfileSource::functionTimes(const Selector& selector) const {
-  FunctionScan scan(selector);
-  scan.add(profile_);
-  auto times = scan.finishTimes();
-  times.partial = partial_;
-  return times;
 }
 
 Selection ProfileSource::findRequests(const RequestSearch& search) const {

@@ -17,7 +17,6 @@ class ProfileSource final : public Source {
         whyEmpty_(std::move(whyEmpty)) {}
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override;
-  FunctionTimes functionTimes(const Selector& selector) const override;
   Selection findRequests(const RequestSearch& search) const override;
   Period period() const override { return profile_.period(); }
   Unit unit(const Selector& /*selector*/) const override { return unit_; }

@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "daemon/store/request_scan.h"
 #include "daemon/store/scan.h"
 #include "daemon/store/segment.h"
 #include "daemon/text/escape.h"
@@ -64,9 +65,13 @@ Recording::Recording(const std::string& path) {
   damaged_ = damaged_ || file.peek() != std::istream::traits_type::eof();
 }
 
-Selection Recording::run(Scan& scan) const {
+Selection Recording::run(auto& scan) const {
   for (const auto& segment : segments_) {
-    scan.read(segment);
+    try {
+      scan.add(decodeSegment(segment).profile);
+    } catch (const DamagedError&) {
+      scan.markPartial();
+    }
   }
   auto selection = scan.finish();
   selection.partial |= damaged_;
@@ -74,7 +79,7 @@ Selection Recording::run(Scan& scan) const {
 }
 
 Selection Recording::aggregate(const Selector& selector, Grouping grouping) const {
-  AggregateScan scan(selector, grouping);
+  Scan scan(selector, grouping);
   return run(scan);
 }
 

@@ -7,8 +7,6 @@
 
 namespace hotframe {
 
-class Scan;
-
 class Recording final : public Source {
  public:
   // A file that is cut short opens, and its answers are partial.
@@ -19,7 +17,7 @@ class Recording final : public Source {
   Period period() const override;
 
  private:
-  Selection run(Scan& scan) const;
+  Selection run(auto& scan) const;
 
   std::vector<std::string> segments_;
   bool damaged_ = false;

@@ -1,281 +1,263 @@
 #include "daemon/store/scan.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "daemon/profile/totals.h"
-#include "daemon/store/segment.h"
-#include "daemon/text/quantity.h"
+#include "daemon/store/sample_copy.h"
+#include "daemon/store/stack_block_reader.h"
 
 namespace hotframe {
-namespace {
 
-bool isSlower(const Request& a, const Request& b) {
-  return std::tie(b.wall, a.start, a.id) < std::tie(a.wall, b.start, b.id);
-}
-
-}  // namespace
-
-void Scan::read(std::string_view segment) {
-  try {
-    add(decodeSegment(segment).profile);
-  } catch (const DamagedError&) {
-    partial_ = true;
+Summary Scan::summary() const {
+  if (grouping_.projection == nullptr || copiesStacks()) {
+    return Summary::kNone;
   }
+  // Only the functions are kept by state.
+  const auto wanted = grouping_.projection->summary();
+  return selector_.state && wanted != Summary::kFunctions ? Summary::kNone : wanted;
 }
 
 void Scan::add(const Profile& profile) {
-  useNames(profile.dictionary);
-  addRecords(profile.records);
+  ScanPart(*this, profile.dictionary, selector_.since, selector_.until).addRecords(profile.records);
 }
 
-void Scan::useNames(const Dictionary& names) {
-  names_ = &names;
-  matcher_ = std::make_unique<Matcher>(selector_, names);
-  importer_ = std::make_unique<Importer>(names, interner_);
-}
+Selection Scan::finish() { return {{names_.take(), tally_.take()}, partial_}; }
 
-void Scan::useStacks() {
-  matcher_->useStacks(names_->stacks);
-  importer_->forgetStacks();
-}
+// Goes through one piece depth first, and hands on the samples that the selector matches.
+class ScanPart::Walker {
+ public:
+  Walker(ScanPart& part, std::span<const Frame> sites, std::size_t frames) : part_(part) {
+    if (part.scan_.copiesStacks()) {
+      copy_.emplace(part.scan_.grouping_, part.names_, sites);
+    }
+    if (part.selector_.focus || part.selector_.ignore) {
+      for (const auto& site : sites) {
+        siteMarks_.push_back(part.matcher_.marksOf(site.function));
+      }
+    }
+    if (auto* const projection = part.projection_) {
+      std::vector<Site> own(sites.size());
+      const std::lock_guard lock(projection->mutex());
+      for (std::size_t i = 1; i < own.size(); ++i) {
+        own[i] = projection->siteOf(part.projected(sites[i].function));
+        own[i].line = sites[i].line;
+        own[i].tier = sites[i].tier;
+      }
+      walk_ = projection->begin(std::move(own), frames);
+    }
+  }
 
-void Scan::setRange(Second since, Second until) {
+  // The roots have depth 0.
+  void enter(std::uint32_t depth, std::uint32_t site) {
+    if (depth == path_.size()) {
+      path_.resize(2 * depth + 64);
+      marks_.resize(path_.size() + 1);
+    }
+    path_[depth] = site;
+    depth_ = depth + 1;
+    kept_ = std::min(kept_, depth);
+    if (!siteMarks_.empty()) {
+      marks_[depth_] = marks_[depth] | siteMarks_[site];
+    }
+  }
+
+  // Of the frame that was entered last.
+  void add(Sample sample) {
+    const auto& matcher = part_.matcher_;
+    if (!matcher.weighs(sample.time, sample.context) || !matcher.matches(marks_[depth_], sample.state)) {
+      return;
+    }
+    const Path path(path_.data(), depth_);
+    const auto kept = std::exchange(kept_, depth_);
+    if (copy_) {
+      copy_->add(path, kept, sample);
+    }
+    if (walk_) {
+      sample.context = part_.contexts_[indexOf(sample.context)];
+      sample.opcode = part_.opcodes_[indexOf(sample.opcode)];
+      walk_->add(path, kept, sample);
+    }
+  }
+
+  void finish() {
+    if (walk_) {
+      walk_->end();
+      const std::lock_guard lock(part_.projection_->mutex());
+      walk_->merge();
+    }
+    auto samples = copy_ ? copy_->takeSamples() : std::vector<Sample>();
+    const std::lock_guard lock(part_.scan_.mutex_);
+    if (copy_) {
+      StackCopies stacks(copy_->stacks());
+      for (auto& sample : samples) {
+        sample.stack = stacks.copy(sample.stack, [&](Frame frame) {
+          frame.function = part_.imported_(frame.function);
+          return part_.scan_.names_.intern(frame);
+        });
+        sample.opcode = part_.imported_(sample.opcode);
+        part_.addGrouped(sample);
+      }
+    }
+    part_.limitMemory();
+  }
+
+ private:
+  ScanPart& part_;
+  std::optional<SampleCopy> copy_;
+  std::unique_ptr<Walk> walk_;
+  std::vector<std::uint32_t> path_;
+  std::uint32_t depth_ = 0;
+  std::uint32_t kept_ = 0;
+  std::vector<Matcher::Marks> siteMarks_;
+  std::vector<Matcher::Marks> marks_{1};  // by depth, of the frames down to there
+};
+
+ScanPart::ScanPart(Scan& scan, const Dictionary& names, Second since, Second until)
+    : scan_(scan),
+      projection_(scan.grouping_.projection),
+      names_(names),
+      selector_(scan.selector_),
+      matcher_(selector_, names),
+      imported_(names, scan.names_) {
   selector_.since = since;
   selector_.until = until;
-}
-
-void Scan::limitMemory(std::size_t recordBytes) const {
-  if (interner_.bytes() + recordBytes > maxBytes_) {
-    throw QueryLimitError(fmt::format(
-        "the query needs more than {} of memory: narrow it with --since, --service or --route",
-        formatSize(maxBytes_)));
+  if (projection_ == nullptr) {
+    return;
+  }
+  functions_.resize(names.functions.size());
+  opcodes_.resize(names.opcodes.size());
+  contexts_.resize(names.contexts.size());
+  const std::lock_guard lock(projection_->mutex());
+  for (std::uint32_t i = 1; i < opcodes_.size(); ++i) {
+    opcodes_[i] = projection_->names().intern(names.opcodes[OpcodeId{i}]);
+  }
+  for (std::uint32_t i = 1; projection_->wantsContexts() && i < contexts_.size(); ++i) {
+    if (matcher_.weighs(ContextId{i})) {
+      contexts_[i] = projection_->names().intern(names.contexts[ContextId{i}]);
+    }
   }
 }
 
-Second AggregateScan::grouped(Second time) const {
-  return grouping_.step.count() > 0 ? time - time.time_since_epoch() % grouping_.step : Second{};
-}
-
 template <typename Record>
-void AggregateScan::addGrouped(Record record) {
-  record.time = grouped(record.time);
-  record.context = grouping_.contexts ? (*importer_)(record.context) : ContextId{};
-  tally_.add(record);
+void ScanPart::addGrouped(Record record) {
+  record.time = scan_.grouping_.stepOf(record.time);
+  record.context = scan_.grouping_.contexts ? imported_(record.context) : ContextId{};
+  scan_.tally_.add(record);
 }
 
-void AggregateScan::addRecords(const Records& records) {
+void ScanPart::addTotals(const Records& records) {
+  const std::lock_guard lock(scan_.mutex_);
   const auto addMatching = [&](const auto& list) {
     for (const auto& record : list) {
-      if (matcher_->matches(record.time, record.context)) {
+      if (matcher_.matches(record.time, record.context)) {
         addGrouped(record);
       }
     }
   };
-  addSamples(records.samples);
+  for (auto sample : scan_.copiesStacks() ? std::span<const Sample>() : records.samples) {
+    if (matcher_.weighs(sample.time, sample.context) && matcher_.matches(Matcher::Marks{}, sample.state)) {
+      sample.stack = {};
+      sample.opcode = {};
+      addGrouped(sample);
+    }
+  }
   for (const auto& loss : records.losses) {
-    if (matcher_->weighs(loss.time, loss.context)) {
+    if (matcher_.weighs(loss.time, loss.context)) {
       addGrouped(loss);
     }
   }
   addMatching(records.requestTotals);
-  if (grouping_.speeds) {
+  if (scan_.grouping_.speeds) {
     addMatching(records.speeds);
   }
-  limitMemory(tally_.bytes());
+  limitMemory();
 }
 
-void AggregateScan::addSamples(const std::vector<Sample>& samples) {
-  // Neighbours often have one stack.
-  std::pair<StackId, StackId> last{};
-  for (auto sample : samples) {
-    if (!matcher_->weighs(sample.time, sample.context) ||
-        !matcher_->matches(sample.stack, sample.state)) {
-      continue;
-    }
-    const bool whole = grouping_.stacks && grouping_.innermost == 0;
-    if (grouping_.stacks && sample.stack != last.first) {
-      last = {sample.stack, whole ? (*importer_)(sample.stack) : importInnermost(sample.stack)};
-    }
-    sample.stack = last.second;
-    sample.opcode = whole ? (*importer_)(sample.opcode) : OpcodeId{};
-    addGrouped(sample);
-  }
-}
-
-void AggregateScan::choose(StackedSamples& block) {
-  matcher_->useStacks(block.stacks);
-  const auto dropped = std::erase_if(block.samples, [&](const Sample& sample) {
-    return !matcher_->weighs(sample.time, sample.context) ||
-           !matcher_->matches(sample.stack, sample.state);
-  });
-  for (auto& sample : block.samples) {
-    sample.time = grouped(sample.time);
-    sample.context = grouping_.contexts ? sample.context : ContextId{};
-  }
-  if (dropped > 0) {
-    dropUnusedStacks(block);
-    block.samples.shrink_to_fit();
-  }
-}
-
-void AggregateScan::addChosen(const std::vector<Sample>& samples) {
-  constexpr std::size_t kCheckEvery = 65'536;
-  importer_->forgetStacks();
-  for (std::size_t done = 0; auto sample : samples) {
-    sample.stack = (*importer_)(sample.stack);
-    sample.opcode = (*importer_)(sample.opcode);
-    addGrouped(sample);
-    if (++done % kCheckEvery == 0 || done == samples.size()) {
-      limitMemory(tally_.bytes());
-    }
-  }
-}
-
-StackId AggregateScan::importInnermost(StackId stack) {
-  for (auto left = grouping_.innermost; stack != StackId{} && left > 0;
-       stack = names_->stacks[stack].caller) {
-    innermost_.push_back((*importer_)(names_->stacks[stack].function));
-    const auto kind = names_->leaf(stack).kind;
-    left -= kind == FunctionKind::kUser || kind == FunctionKind::kScript ? 1 : 0;
-  }
-  StackId imported{};
-  for (; !innermost_.empty(); innermost_.pop_back()) {
-    imported = interner_.intern(Frame{imported, innermost_.back()});
-  }
-  return imported;
-}
-
-Selection AggregateScan::finish() { return {{interner_.take(), tally_.take()}, partial_}; }
-
-void FunctionScan::useNames(const Dictionary& names) {
-  AggregateScan::useNames(names);
-  namesakes_.clear();
-  pending_ = FunctionSums(names.functions.size());
-}
-
-void FunctionScan::endBlocks() {
-  for (const auto& [function, self, total] : pending_.take()) {
-    const auto id = (*importer_)(function);
-    if (indexOf(id) >= times_.size()) {
-      times_.resize(indexOf(id) + 1);
-    }
-    auto& time = times_[indexOf(id)];
-    time.function = id;
-    addTo(time.self, self);
-    addTo(time.total, total);
-  }
-}
-
-void FunctionScan::addBlock(const FunctionBlock& block) {
-  for (const auto& group : block.groups) {
-    if (selector_.covers(group.time) && selector_.state.value_or(group.state) == group.state) {
-      for (const auto& [function, self, total] : group.functions) {
-        pending_.add(function, self, total);
-      }
-    }
-  }
-}
-
-void FunctionScan::addSamples(const std::vector<Sample>& samples) {
-  const auto& stacks = names_->stacks;
-  std::vector<Amount> weights(samples.empty() ? 0 : stacks.size());
-  std::array<std::optional<Sample>, kStateNames.size()> byState;
-  bool anyStack = false;
-  for (const auto& sample : samples) {
-    if (matcher_->weighs(sample.time, sample.context) &&
-        matcher_->matches(sample.stack, sample.state)) {
-      anyStack |= sample.stack != StackId{};
-      addTo(weights[indexOf(sample.stack)], sample.weight);
-      auto& sum = byState[indexOf(sample.state)];
-      if (!sum) {
-        sum = Sample{.state = sample.state};
-      }
-      sum->add(sample);
-    }
-  }
-  for (const auto& sum : byState) {
-    if (sum) {
-      tally_.add(*sum);
-    }
-  }
-  if (!anyStack) {
+// Each frame is a site of its own.
+void ScanPart::addRecords(const Records& records) {
+  addTotals(records);
+  if (!scan_.needsStacks() || records.samples.empty()) {
     return;
   }
-  if (namesakes_.empty()) {
-    namesakes_ = namesakesOf(names_->functions);
+  const auto& stacks = names_.stacks;
+  const auto& samples = records.samples;
+  // Lists of each stack's samples, in their order.
+  std::vector<std::uint32_t> first(stacks.size());
+  std::vector<std::uint32_t> next(samples.size());
+  for (auto i = static_cast<std::uint32_t>(samples.size()); i > 0; --i) {
+    next[i - 1] = std::exchange(first[indexOf(samples[i - 1].stack)], i);
   }
-  const auto outermost = outermostCalls(stacks, namesakes_);
-  std::vector<Amount> below(stacks.size());
-  for (auto i = stacks.size() - 1; i > 0; --i) {
-    addTo(below[i], weights[i]);
-    if (below[i] != Amount{}) {
-      const auto& frame = stacks[StackId{i}];
-      pending_.add(frame.function, weights[i], outermost[i] ? below[i] : Amount{});
-      addTo(below[indexOf(frame.caller)], below[i]);
-    }
+  Walker walker(*this, stacks.all(), stacks.size());
+  std::uint32_t depth = 0;
+  walkTree(
+      stacks.size(), [&](std::uint32_t i) { return indexOf(stacks[StackId{i}].caller); },
+      [&](std::uint32_t i) {
+        walker.enter(depth++, i);
+        for (auto at = first[i]; at != 0; at = next[at - 1]) {
+          walker.add(samples[at - 1]);
+        }
+        return true;
+      },
+      [&](std::uint32_t /*stack*/) { --depth; });
+  walker.finish();
+}
+
+void ScanPart::addStackBlock(std::string_view blob, Second start) {
+  StackBlockReader block(blob, start, names_);
+  if (countMatching(block.contexts()) > 0) {
+    block.readSites();
+    Walker walker(*this, block.sites(), block.frames());
+    block.walk(walker);
+    walker.finish();
   }
-  endBlocks();
 }
 
-FunctionTimes FunctionScan::finishTimes() {
-  std::erase_if(times_, [](const FunctionTime& time) {
-    return time.self == Amount{} && time.total == Amount{};
-  });
-  return {finish(), std::move(times_)};
-}
-
-FunctionTimes Source::functionTimes(const Selector& selector) const {
-  auto [profile, partial] = aggregate(selector, {.stacks = true});
-  const auto context = profile.dictionary.contexts.add({});
-  const auto place = [&](auto& records) {
-    for (auto& record : records) {
-      record.context = context;
-    }
-  };
-  place(profile.records.samples);
-  place(profile.records.losses);
-  place(profile.records.requestTotals);
-  FunctionScan scan({});
-  scan.add(profile);
-  auto times = scan.finishTimes();
-  times.partial = partial;
-  return times;
-}
-
-Duration RequestScan::threshold() const {
-  return requests_.size() < search_.limit ? search_.slowerThan
-         : requests_.empty()              ? Duration::max()
-                                          : requests_.front().wall;
-}
-
-void RequestScan::addRecords(const Records& records) {
-  for (const auto& found : records.requests) {
-    if (found.wall < threshold() || (search_.id && found.id != *search_.id) ||
-        !matcher_->matches(found)) {
-      continue;
-    }
-    auto& request = requests_.emplace_back(found);
-    if (!search_.timelines) {
-      request.steps = std::vector<Step>();
-    }
-    request.context = (*importer_)(request.context);
-    importer_->rewrite(request.steps);
-    steps_ += request.steps.size();
-    std::push_heap(requests_.begin(), requests_.end(), isSlower);
-    if (requests_.size() > search_.limit) {
-      std::pop_heap(requests_.begin(), requests_.end(), isSlower);
-      steps_ -= requests_.back().steps.size();
-      requests_.pop_back();
-    }
+void ScanPart::addRows(std::vector<CodeRow> rows) {
+  {
+    const std::lock_guard lock(projection_->mutex());
+    project(rows);
+    projection_->addRows(rows);
   }
-  limitMemory(requests_.size() * 2 * sizeof(Request) + steps_ * sizeof(Step));
+  const std::lock_guard lock(scan_.mutex_);
+  limitMemory();
 }
 
-Selection RequestScan::finish() {
-  std::sort_heap(requests_.begin(), requests_.end(), isSlower);
-  return {{interner_.take(), {.requests = std::move(requests_)}}, partial_};
+bool ScanPart::addCrown(Crown crown) {
+  const std::lock_guard lock(projection_->mutex());
+  project(crown.functions);
+  for (auto& node : crown.tree.nodes) {
+    node.function = indexOf(projected(FunctionId{node.function}));
+  }
+  return projection_->addCrown(crown);
+}
+
+std::size_t ScanPart::countMatching(const std::vector<ContextId>& contexts) const {
+  return std::ranges::count_if(contexts, [&](ContextId id) { return matcher_.weighs(id); });
+}
+
+FunctionId ScanPart::projected(FunctionId function) {
+  auto& known = functions_[indexOf(function)];
+  if (known == FunctionId{} && function != FunctionId{}) {
+    known = projection_->siteOf(names_.functions[function]).function;
+  }
+  return known;
+}
+
+void ScanPart::project(std::vector<CodeRow>& rows) {
+  for (auto& row : rows) {
+    row.function = projected(row.function);
+    row.callee = projected(row.callee);
+    row.opcode = opcodes_[indexOf(row.opcode)];
+  }
+}
+
+// The scan's mutex is held. Tables double as they grow, and the answer is made from them.
+void ScanPart::limitMemory() {
+  auto bytes = scan_.names_.bytes() + scan_.tally_.bytes();
+  if (projection_ != nullptr) {
+    const std::lock_guard lock(projection_->mutex());
+    bytes += projection_->bytes();
+  }
+  requireMemory(2 * bytes, scan_.maxBytes_);
 }
 
 }  // namespace hotframe

@@ -1,115 +1,85 @@
-// Answers a Source's questions by going through segments or blocks one at a time, for the sources
-// that have no database to do it.
+// Answers a Source's `aggregate` by going through segments or blocks, for the sources that have no
+// database to do it. Any thread may call a scan and its parts, and several at once.
 #pragma once
 
-#include "daemon/profile/interner.h"
+#include <atomic>
+
+#include "daemon/profile/projections/projection.h"
 #include "daemon/profile/tally.h"
-#include "daemon/store/function_block.h"
 #include "daemon/store/source.h"
 
 namespace hotframe {
 
-struct QueryLimitError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 class Scan {
  public:
-  virtual ~Scan() = default;
+  Scan(Selector selector, Grouping grouping, std::size_t maxBytes = QueryLimits{}.bytes)
+      : selector_(std::move(selector)), grouping_(grouping), maxBytes_(maxBytes) {}
 
-  // A damaged segment makes the result partial. These throw if the result grows too large.
-  void read(std::string_view segment);
+  const Selector& selector() const { return selector_; }
+  const Grouping& grouping() const { return grouping_; }
+  // Whether the answer's own samples come from the stacks, and not from totals.
+  bool copiesStacks() const { return grouping_.stacks || selector_.focus || selector_.ignore; }
+  bool needsStacks() const { return copiesStacks() || grouping_.projection != nullptr; }
+  // What can stand in for the stacks of data whose contexts all match.
+  Summary summary() const;
+
+  // This and a part's functions throw QueryLimitError if the answer grows too large.
   void add(const Profile& profile);
-
-  // For records that share their names, which must stay in place. After the names have been given
-  // other stacks, call `useStacks`.
-  virtual void useNames(const Dictionary& names);
-  virtual void useStacks();
-  virtual void addRecords(const Records& records) = 0;
-
-  void setRange(Second since, Second until);
   void markPartial() { partial_ = true; }
-  virtual Selection finish() = 0;
+  Selection finish();
 
- protected:
-  Scan(Selector selector, std::size_t maxBytes)
-      : selector_(std::move(selector)), maxBytes_(maxBytes) {}
-  void limitMemory(std::size_t recordBytes) const;
+ private:
+  friend class ScanPart;
 
-  Selector selector_;
-  std::size_t maxBytes_;
-  const Dictionary* names_ = nullptr;
-  std::unique_ptr<Matcher> matcher_;
-  Interner interner_;
-  std::unique_ptr<Importer> importer_;
-  bool partial_ = false;
+  const Selector selector_;
+  const Grouping grouping_;
+  const std::size_t maxBytes_;
+  std::atomic<bool> partial_ = false;
+
+  std::mutex mutex_;
+  Interner names_;
+  Tally tally_;
 };
 
-class AggregateScan : public Scan {
+// Data that shares its names, which must stay in place.
+class ScanPart {
  public:
-  AggregateScan(const Selector& selector, Grouping grouping,
-                std::size_t maxBytes = QueryLimits{}.bytes)
-      : Scan(selector, maxBytes), grouping_(grouping) {}
+  // The range takes the place of the selector's.
+  ScanPart(Scan& scan, const Dictionary& names, Second since, Second until);
 
-  void addRecords(const Records& records) override;
-  Selection finish() override;
+  // With the names' own stacks.
+  void addRecords(const Records& records);
+  // Their samples need no stacks. Those count only if the scan copies none.
+  void addTotals(const Records& records);
+  // Throws DamagedError, and has then added nothing.
+  void addStackBlock(std::string_view blob, Second start);
 
-  // The two halves of `addRecords` for samples with whole stacks, so that blocks can be added up in
-  // between. The first leaves of a block what is chosen, and blanks what is not kept apart. The
-  // second takes samples of the names' stacks.
-  void choose(StackedSamples& block);
-  void addChosen(const std::vector<Sample>& samples);
+  // These two take the scan's summary.
+  void addRows(std::vector<CodeRow> rows);
+  bool addCrown(Crown crown);
+  // How many of them the selector matches.
+  std::size_t countMatching(const std::vector<ContextId>& contexts) const;
 
- protected:
-  virtual void addSamples(const std::vector<Sample>& samples);
+ private:
+  class Walker;
+
+  FunctionId projected(FunctionId function);
+  void project(std::vector<CodeRow>& rows);
   template <typename Record>
   void addGrouped(Record record);
+  void limitMemory();
 
-  Tally tally_;
-
- private:
-  Second grouped(Second time) const;
-  StackId importInnermost(StackId stack);
-
-  Grouping grouping_;
-  std::vector<FunctionId> innermost_;
-};
-
-class FunctionScan final : public AggregateScan {
- public:
-  explicit FunctionScan(const Selector& selector, std::size_t maxBytes = QueryLimits{}.bytes)
-      : AggregateScan(selector, {}, maxBytes) {}
-
-  void useNames(const Dictionary& names) override;
-  // In place of the stacks. The samples are then added without theirs. Blocks that share their
-  // names are added up first, and `endBlocks` follows the last of them.
-  void addBlock(const FunctionBlock& block);
-  void endBlocks();
-  FunctionTimes finishTimes();
-
- private:
-  void addSamples(const std::vector<Sample>& samples) override;
-
-  std::vector<FunctionId> namesakes_;
-  FunctionSums pending_{0};          // by the names' ids
-  std::vector<FunctionTime> times_;  // by the interner's ids
-};
-
-class RequestScan final : public Scan {
- public:
-  explicit RequestScan(const RequestSearch& search, std::size_t maxBytes = QueryLimits{}.bytes)
-      : Scan(search.selector, maxBytes), search_(search) {}
-
-  void addRecords(const Records& records) override;
-  // What a request has to take to be among those found.
-  Duration threshold() const;
-  bool wants(Second end, ContextId context) const { return matcher_->matches(end, context); }
-  Selection finish() override;
-
- private:
-  const RequestSearch& search_;
-  std::vector<Request> requests_;  // a heap, with the fastest on top
-  std::size_t steps_ = 0;
+  Scan& scan_;
+  Projection* const projection_;
+  const Dictionary& names_;
+  Selector selector_;
+  const Matcher matcher_;
+  // Under the scan's mutex.
+  Importer imported_;
+  // The projection's ids. The functions are under its mutex.
+  std::vector<FunctionId> functions_;
+  std::vector<OpcodeId> opcodes_;
+  std::vector<ContextId> contexts_;
 };
 
 }  // namespace hotframe

@@ -62,12 +62,16 @@ class Matcher {
     return selector_.covers(time) && contexts_[indexOf(context)] != 0;
   }
   // For samples and losses, which have to be of the right measure too.
-  bool weighs(Second time, ContextId context) const {
-    return selector_.covers(time) && contexts_[indexOf(context)] == kWeighed;
+  bool weighs(ContextId context) const { return contexts_[indexOf(context)] == kWeighed; }
+  bool weighs(Second time, ContextId context) const { return weighs(context) && selector_.covers(time); }
+  // The patterns that a function matches. A stack has those of all its functions.
+  using Marks = std::uint8_t;
+  Marks marksOf(FunctionId function) const { return functions_[indexOf(function)]; }
+  bool matches(Marks marks, ThreadState state) const {
+    return selector_.state.value_or(state) == state && marks == (selector_.focus ? kFocused : 0);
   }
   bool matches(StackId stack, ThreadState state) const {
-    return selector_.state.value_or(state) == state &&
-           (stacks_.empty() || stacks_[indexOf(stack)] == (selector_.focus ? kFocused : 0));
+    return matches(stacks_.empty() ? Marks{} : stacks_[indexOf(stack)], state);
   }
   bool matches(const Request& request) const;
 
@@ -81,8 +85,7 @@ class Matcher {
 
   const Selector& selector_;
   std::vector<std::uint8_t> contexts_;
-  // The patterns that each function matches, and that any function of each stack does. Both are
-  // empty without patterns.
+  // Both are empty without patterns.
   std::vector<std::uint8_t> functions_;
   std::vector<std::uint8_t> stacks_;
 };

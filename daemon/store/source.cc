@@ -1,11 +1,35 @@
 #include "daemon/store/source.h"
 
+#include <fmt/core.h>
+
 #include <set>
 
+#include "daemon/profile/projections/code_sums.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
+#include "daemon/text/quantity.h"
 
 namespace hotframe {
+
+void requireMemory(std::size_t bytes, std::size_t limit) {
+  if (bytes > limit) {
+    throw QueryLimitError(fmt::format(
+        "the query needs more than {} of memory: narrow it with --since, --service or --route",
+        formatSize(limit)));
+  }
+}
+
+FunctionTimes Source::functionTimes(const Selector& selector) const {
+  CodeSums sums(CodeSums::By::kFunction);
+  FunctionTimes times{project(selector, sums)};
+  for (const auto& row : sums.rows()) {
+    if (row.self > Amount{} || row.total > Amount{}) {
+      times.functions.push_back({row.function, row.self, row.total});
+    }
+  }
+  times.profile.dictionary = sums.names().take();
+  return times;
+}
 
 Unit Source::unit(const Selector& selector) const {
   const auto name = selector.measureName();

@@ -6,23 +6,33 @@
 
 namespace hotframe {
 
+class Projection;
+
 // What an aggregate keeps apart. Thread states and causes of loss always are. The ids and times of
 // whatever is not kept apart are zero.
 struct Grouping {
-  bool stacks = false;  // and their opcodes
+  bool stacks = false;
   bool contexts = false;
   // If not zero, times are kept apart, rounded down to a multiple of this. Compacted data stays
   // as coarse as it is.
   std::chrono::seconds step{};
   // If not zero, a source may cut each stack down to its innermost frames, so that this many of
-  // them are of the kinds kUser or kScript. It may then also leave out lines, tiers and opcodes.
+  // them are of the kinds kUser or kScript. It may then also leave out their lines, and
+  // unless `opcodes` is set their tiers and opcodes.
   std::uint32_t innermost = 0;
+  bool opcodes = false;
   // If false, a source may leave the host label out of contexts, and the histograms out of request
   // totals.
   bool hosts = true;
   bool histograms = true;
   // Whether the answer has the speeds. Like losses, they have no stack or state.
   bool speeds = false;
+  // This gets the stacks, whatever the answer keeps of them.
+  Projection* projection = nullptr;
+
+  Second stepOf(Second time) const {
+    return step.count() > 0 ? time - time.time_since_epoch() % step : Second{};
+  }
 };
 
 struct RequestSearch {
@@ -59,6 +69,13 @@ struct QueryLimits {
   std::size_t bytes = std::size_t{1} << 30;
 };
 
+struct QueryLimitError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Throws QueryLimitError.
+void requireMemory(std::size_t bytes, std::size_t limit);
+
 // Any thread may call a source, and several at once.
 //
 // Compacted data has the time at which its minute or hour begins, and is in a range if that time
@@ -69,8 +86,11 @@ class Source {
 
   // The samples, losses and request totals that the selector matches.
   virtual Selection aggregate(const Selector& selector, Grouping grouping) const = 0;
-  // The same by function, which a store can tell without reading stacks.
-  virtual FunctionTimes functionTimes(const Selector& selector) const;
+  // The same with nothing kept apart, while the projection adds up their stacks.
+  Selection project(const Selector& selector, Projection& projection) const {
+    return aggregate(selector, {.histograms = false, .projection = &projection});
+  }
+  FunctionTimes functionTimes(const Selector& selector) const;
   // Kept requests, slowest first.
   virtual Selection findRequests(const RequestSearch& search) const = 0;
   // The time that it has data for.

@@ -121,9 +121,6 @@ class SqliteStore final : public Store {
   Selection aggregate(const Selector& selector, Grouping grouping) const override {
     return ask(&StoreQuery::aggregate, selector, grouping);
   }
-  FunctionTimes functionTimes(const Selector& selector) const override {
-    return ask(&StoreQuery::functionTimes, selector);
-  }
   Selection findRequests(const RequestSearch& search) const override {
     return ask(&StoreQuery::findRequests, search);
   }

@@ -111,32 +111,6 @@ StackedSamples mergeBlocks(StackedSamples a, StackedSamples b) {
 
 }  // namespace
 
-void dropUnusedStacks(StackedSamples& block) {
-  std::vector<std::uint32_t> ids(block.stacks.size());
-  for (const auto& sample : block.samples) {
-    ids[indexOf(sample.stack)] = 1;
-  }
-  std::size_t used = 0;
-  for (auto i = block.stacks.size() - 1; i > 0; --i) {
-    ids[indexOf(block.stacks[StackId{i}].caller)] |= ids[i];
-    used += ids[i];
-  }
-  Stacks kept;
-  kept.reserve(used);
-  ids[0] = 0;
-  for (std::uint32_t i = 1; i < ids.size(); ++i) {
-    if (ids[i] != 0) {
-      auto frame = block.stacks[StackId{i}];
-      frame.caller = StackId{ids[indexOf(frame.caller)]};
-      ids[i] = indexOf(kept.add(frame));
-    }
-  }
-  block.stacks = std::move(kept);
-  for (auto& sample : block.samples) {
-    sample.stack = StackId{ids[indexOf(sample.stack)]};
-  }
-}
-
 void StackSum::add(StackedSamples block) {
   restoreOrder(block.samples);
   parts_.push_back(std::move(block));

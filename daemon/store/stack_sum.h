@@ -15,12 +15,9 @@ struct StackedSamples {
   }
 };
 
-// Keeps the order of the others.
-void dropUnusedStacks(StackedSamples& block);
-
 class StackSum {
  public:
-  // As `decodeStackBlock` gave it, or a part of that. Its times and contexts may have been changed.
+  // As `decodeStackBlock` gave it. Its times may have been changed.
   void add(StackedSamples block);
   // Merging takes as much again for a moment.
   std::size_t bytes() const;

@@ -40,44 +40,8 @@ StoreQuery::StoreQuery(const Journal& journal, const HourFolder& folder, QueryLi
       deadline_(std::chrono::steady_clock::now() + limits.time),
       cancelled_(cancelled) {}
 
-Selection StoreQuery::aggregate(const Selector& selector, Grouping grouping) {
-  const bool stacks = grouping.stacks || selector.focus || selector.ignore;
-  AggregateScan scan(selector, grouping, limits_.bytes);
-  run(scan, selector, [&](HourVisit& hour) {
-    hour.loadNames(stacks);
-    hour.readTotals(grouping.contexts, !stacks, grouping.step);
-    if (grouping.stacks && grouping.innermost == 0) {
-      hour.sumStacks(scan, grouping.step, limits_.bytes / 6);
-    } else if (stacks) {
-      hour.readStacks(grouping.step);
-    }
-  });
-  return scan.finish();
-}
-
-FunctionTimes StoreQuery::functionTimes(const Selector& selector) {
-  const bool stacks = selector.choosesWithinServices() || selector.focus || selector.ignore;
-  FunctionScan scan(selector, limits_.bytes);
-  run(scan, selector, [&](HourVisit& hour) {
-    hour.loadNames(true);
-    hour.readTotals(false, !stacks, {});
-    if (stacks) {
-      hour.readStacks({});
-    } else {
-      hour.readFunctions(scan);
-    }
-  });
-  return scan.finishTimes();
-}
-
-Selection StoreQuery::findRequests(const RequestSearch& search) {
-  RequestScan scan(search, limits_.bytes);
-  run(scan, search.selector, [&](HourVisit& hour) { hour.readRequests(scan, search); });
-  return scan.finish();
-}
-
-void StoreQuery::run(Scan& scan, const Selector& selector,
-                     const std::function<void(HourVisit&)>& readHour) {
+StoreQuery::HourStates StoreQuery::visitHours(const Selector& selector, auto& scan, std::atomic<int>& spareThreads,
+                                              const std::function<void(HourVisit&)>& read) {
   const auto inRange = [&](Second hour) {
     return hour < selector.until && hour + kHour > selector.since;
   };
@@ -86,20 +50,17 @@ void StoreQuery::run(Scan& scan, const Selector& selector,
       scan.markPartial();
     }
   }
-  std::map<Second, HourState> states;
-  for (const auto& [hour, overview] : contents_->hours) {
-    if (!inRange(hour)) {
-      continue;
-    }
+  HourStates states;
+  std::mutex mutex;
+  const auto visit = [&](Second hour) {
     checkTime();
     try {
       const auto database = folder_.snapshotOf(hour);
-      HourVisit visit(database, scan, selector, [this] { checkTime(); });
-      states[hour] = visit.state();
-      if (visit.state().partial) {
+      HourVisit own(database, [this] { checkTime(); });
+      if (const std::lock_guard lock(mutex); (states[hour] = own.state()).partial) {
         scan.markPartial();
       }
-      readHour(visit);
+      read(own);
     } catch (const SQLite::Exception& error) {
       // Retention may have taken the file meanwhile.
       if (meansDamage(error) || std::filesystem::exists(folder_.pathOf(hour))) {
@@ -110,13 +71,21 @@ void StoreQuery::run(Scan& scan, const Selector& selector,
       scan.markPartial();
       folder_.suspect(hour);
     }
+  };
+  // The last two are left to this thread, so that their blocks get the others.
+  auto left = std::ranges::count_if(contents_->hours, [&](const auto& hour) { return inRange(hour.first); });
+  Jobs jobs(spareThreads);
+  for (const auto& entry : contents_->hours) {
+    if (const auto hour = entry.first; inRange(hour)) {
+      --left < 2 ? visit(hour) : jobs.run([&visit, hour] { visit(hour); });
+    }
   }
-  readTail(scan, selector, states);
+  jobs.wait();
+  return states;
 }
 
-void StoreQuery::readTail(Scan& scan, const Selector& selector,
-                          const std::map<Second, HourState>& states) {
-  scan.setRange(Second::min(), Second::max());
+void StoreQuery::readTail(const Selector& selector, auto& scan, const HourStates& states,
+                          const std::function<void(const Dictionary&, const Records&)>& read) {
   const auto until =
       states.empty() ? selector.until : states.rbegin()->second.edgeFrom(selector.until);
   tail_.read(selector.since, until, [&](const JournalTail::Entry& entry) {
@@ -126,14 +95,34 @@ void StoreQuery::readTail(Scan& scan, const Selector& selector,
       auto records = profile->records;
       keepUnread(records, entry.position, selector, states);
       if (!records.empty()) {
-        scan.useNames(profile->dictionary);
-        scan.addRecords(records);
+        read(profile->dictionary, records);
       }
     } catch (const DamagedError&) {
       scan.markPartial();
     }
     return true;
   });
+}
+
+Selection StoreQuery::aggregate(const Selector& selector, Grouping grouping) {
+  Scan scan(selector, grouping, limits_.bytes);
+  std::atomic<int> spare = scan.needsStacks() ? Jobs::threadsForAQuestion() : 0;
+  const auto states = visitHours(selector, scan, spare, [&](HourVisit& hour) { hour.read(scan, spare); });
+  readTail(selector, scan, states, [&](const Dictionary& names, const Records& records) {
+    ScanPart(scan, names, Second::min(), Second::max()).addRecords(records);
+  });
+  return scan.finish();
+}
+
+Selection StoreQuery::findRequests(const RequestSearch& search) {
+  RequestScan scan(search, limits_.bytes);
+  std::atomic<int> none = 0;
+  const auto states = visitHours(search.selector, scan, none, [&](HourVisit& hour) { hour.read(scan, search); });
+  readTail(search.selector, scan, states, [&](const Dictionary& names, const Records& records) {
+    scan.useNames(names);
+    scan.addRequests(records.requests);
+  });
+  return scan.finish();
 }
 
 void StoreQuery::describe(StoreSummary& summary) {

@@ -17,14 +17,19 @@ class StoreQuery {
              const std::atomic<bool>& cancelled);
 
   Selection aggregate(const Selector& selector, Grouping grouping);
-  FunctionTimes functionTimes(const Selector& selector);
   Selection findRequests(const RequestSearch& search);
   // Fills in the period, the losses, and what the hours add to the size.
   void describe(StoreSummary& summary);
 
  private:
-  void run(Scan& scan, const Selector& selector, const std::function<void(HourVisit&)>& readHour);
-  void readTail(Scan& scan, const Selector& selector, const std::map<Second, HourState>& states);
+  using HourStates = std::map<Second, HourState>;
+
+  // Returns the state in which it found each hour. The visits can be at the same time.
+  HourStates visitHours(const Selector& selector, auto& scan, std::atomic<int>& spareThreads,
+                        const std::function<void(HourVisit&)>& read);
+  // Gives each segment's names, and its records that are in the range and were in no hour.
+  void readTail(const Selector& selector, auto& scan, const HourStates& states,
+                const std::function<void(const Dictionary&, const Records&)>& read);
   void checkTime() const;
 
   JournalTail tail_;

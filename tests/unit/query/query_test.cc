@@ -16,8 +16,8 @@ struct OneSegment final : Source {
   explicit OneSegment(unsigned seed) : profile(madeUpProfile(seed)) {}
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override {
-    AggregateScan scan(selector, grouping);
-    scan.read(encodeSegment({.profile = profile}));
+    Scan scan(selector, grouping);
+    scan.add(decodeSegment(encodeSegment({.profile = profile})).profile);
     return scan.finish();
   }
   Selection findRequests(const RequestSearch& /*search*/) const override { return {profile}; }

@@ -1,4 +1,4 @@
-#include "daemon/profile/totals.h"
+#include "daemon/profile/projections/totals.h"
 
 #include <absl/container/flat_hash_map.h>
 
@@ -31,20 +31,6 @@ std::vector<Amount> inclusiveWeights(const Profile& profile) {
     addTo(weights[indexOf(stacks[StackId{i}].caller)], weights[i]);
   }
   return weights;
-}
-
-std::vector<Amount> totalsByRow(const Dictionary& dictionary,
-                                const std::vector<std::uint32_t>& rowOf,
-                                const std::vector<Amount>& inclusive, std::size_t rows) {
-  const auto outermost =
-      outermostFrames(dictionary.stacks, rows, [&](std::uint32_t i) { return rowOf[i]; });
-  std::vector<Amount> totals(rows);
-  for (std::size_t i = 1; i < outermost.size(); ++i) {
-    if (outermost[i]) {
-      addTo(totals[rowOf[i]], inclusive[i]);
-    }
-  }
-  return totals;
 }
 
 }  // namespace hotframe

@@ -30,25 +30,32 @@ void walkTree(std::size_t size, auto parentOf, auto enter, auto leave, Order nod
   }
 }
 
-// For each node, whether none above it is in the same row. Only such nodes add to a row's total. A
-// row is whatever the totals are by, such as a function or a line, and is less than `rows`.
-std::vector<bool> outermostNodes(std::size_t size, auto parentOf, std::size_t rows, auto rowOf) {
-  std::vector<bool> outermost(size);
-  std::vector<std::uint32_t> open(rows);
+// The rule for recursion: a frame adds to the total of its row only if no frame above it is in that
+// row. A row is whatever the totals are by, such as a function or a line.
+class OpenRows {
+ public:
+  void resize(std::size_t rows) { open_.resize(rows); }
+  // Both tell whether the frame adds to the total.
+  bool enter(std::uint32_t row) { return open_[row]++ == 0; }
+  bool leave(std::uint32_t row) { return --open_[row] == 0; }
+
+ private:
+  std::vector<std::uint32_t> open_;
+};
+
+// For each stack, whether its leaf adds to the total of its row, which is less than `rows`.
+std::vector<bool> outermostFrames(const Stacks& stacks, std::size_t rows, auto rowOf) {
+  std::vector<bool> outermost(stacks.size());
+  OpenRows open;
+  open.resize(rows);
   walkTree(
-      size, parentOf,
-      [&](std::uint32_t node) {
-        outermost[node] = open[rowOf(node)]++ == 0;
+      stacks.size(), [&](std::uint32_t i) { return indexOf(stacks[StackId{i}].caller); },
+      [&](std::uint32_t i) {
+        outermost[i] = open.enter(rowOf(i));
         return true;
       },
-      [&](std::uint32_t node) { --open[rowOf(node)]; });
+      [&](std::uint32_t i) { open.leave(rowOf(i)); });
   return outermost;
-}
-
-// The same for the tree that stacks form.
-std::vector<bool> outermostFrames(const Stacks& stacks, std::size_t rows, auto rowOf) {
-  const auto callerOf = [&](std::uint32_t i) { return indexOf(stacks[StackId{i}].caller); };
-  return outermostNodes(stacks.size(), callerOf, rows, rowOf);
 }
 
 // For each function, the first one with its identity.
@@ -59,10 +66,5 @@ std::vector<bool> outermostCalls(const Stacks& stacks, const std::vector<Functio
 
 // By stack id: the weight of that stack and of all that stand on it.
 std::vector<Amount> inclusiveWeights(const Profile& profile);
-
-// By row, where `rowOf` puts each stack's leaf frame in one.
-std::vector<Amount> totalsByRow(const Dictionary& dictionary,
-                                const std::vector<std::uint32_t>& rowOf,
-                                const std::vector<Amount>& inclusive, std::size_t rows);
 
 }  // namespace hotframe

@@ -1,7 +1,7 @@
 // Stacks merged by function, without their lines. Stacks without weight are left out.
 #pragma once
 
-#include "daemon/profile/totals.h"
+#include "daemon/profile/projections/totals.h"
 
 namespace hotframe {
 
@@ -14,16 +14,13 @@ struct CallTree {
     // The parts of those for which this frame ran a JIT's code.
     Amount generatedSelf{};
     Amount generated{};
+
+    bool isGenerated() const { return self > Amount{} ? generatedSelf > self / 2 : generated > total / 2; }
   };
 
-  // `functionOf` gives a number for each FunctionId, and frames with the same number merge. With
-  // `isRoot`, by FunctionId, it has only the calls of those functions and all that is inside them.
-  // The rest is then the root's self time.
-  CallTree(const Profile& profile, const std::vector<std::uint32_t>& functionOf,
-           const std::vector<bool>& isRoot = {});
-
-  // Functions of one identity merge, and a node's number is the first one's FunctionId.
-  static CallTree byIdentity(const Profile& profile, const std::vector<bool>& isRoot = {});
+  CallTree() = default;
+  // `functionOf` gives a number for each FunctionId, and frames with the same number merge.
+  CallTree(const Profile& profile, const std::vector<std::uint32_t>& functionOf);
 
   // As walkTree does, with siblings in the order of their numbers.
   void walk(auto enter, auto leave) const {

@@ -1,4 +1,4 @@
-#include "daemon/profile/call_tree.h"
+#include "daemon/profile/projections/call_tree.h"
 
 #include <absl/container/flat_hash_map.h>
 
@@ -7,8 +7,7 @@
 
 namespace hotframe {
 
-CallTree::CallTree(const Profile& profile, const std::vector<std::uint32_t>& functionOf,
-                   const std::vector<bool>& isRoot) {
+CallTree::CallTree(const Profile& profile, const std::vector<std::uint32_t>& functionOf) {
   const auto& stacks = profile.dictionary.stacks;
   const auto totals = inclusiveWeights(profile);
   const auto ifGenerated = [&](StackId stack, Amount weight) {
@@ -22,8 +21,7 @@ CallTree::CallTree(const Profile& profile, const std::vector<std::uint32_t>& fun
   for (std::uint32_t i = 1; i < stacks.size(); ++i) {
     const auto& frame = stacks[StackId{i}];
     const auto parent = nodeOf[indexOf(frame.caller)];
-    if (totals[i] == Amount{} ||
-        (parent == 0 && !isRoot.empty() && !isRoot[indexOf(frame.function)])) {
+    if (totals[i] == Amount{}) {
       continue;
     }
     const auto function = functionOf[indexOf(frame.function)];
@@ -45,14 +43,6 @@ CallTree::CallTree(const Profile& profile, const std::vector<std::uint32_t>& fun
     addTo(node.generatedSelf, ifGenerated(sample.stack, sample.weight));
   }
   nodes[0].total = totals[0];
-}
-
-CallTree CallTree::byIdentity(const Profile& profile, const std::vector<bool>& isRoot) {
-  std::vector<std::uint32_t> numbers;
-  for (const auto function : namesakesOf(profile.dictionary.functions)) {
-    numbers.push_back(indexOf(function));
-  }
-  return {profile, numbers, isRoot};
 }
 
 Amount CallTree::heaviestOver(std::size_t limit) const {

@@ -1,0 +1,260 @@
+#include "daemon/profile/projections/code_sums.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include "daemon/profile/content_index.h"
+
+namespace hotframe {
+namespace {
+
+// Each row once. The first stands for none.
+class RowTable {
+ public:
+  static std::size_t hash(const CodeRow& row) {
+    return absl::HashOf(std::uint64_t{indexOf(row.function)} << 32 | row.line,
+                        std::uint64_t{indexOf(row.callee)} << 32 | indexOf(row.opcode));
+  }
+  static bool equal(const CodeRow& a, const CodeRow& b) { return a.key() == b.key(); }
+
+  std::uint32_t find(const CodeRow& row) {
+    return index_.findOrAdd(row, [&] {
+      rows.push_back({row.function, row.line, row.callee, row.opcode});
+      return static_cast<std::uint32_t>(rows.size() - 1);
+    });
+  }
+
+  std::vector<CodeRow> rows;
+
+ private:
+  ContentIndex<std::uint32_t, std::vector<CodeRow>, RowTable> index_{rows};
+};
+
+}  // namespace
+
+struct CodeSums::State {
+  RowTable table;
+  // The function that stands for each file or class, and for each function.
+  absl::flat_hash_map<std::pair<std::string, std::string>, FunctionId> firstIn;
+  std::vector<FunctionId> widened;
+};
+
+class CodeSums::CodeWalk final : public Walk {
+ public:
+  CodeWalk(CodeSums& sums, std::vector<Site> sites)
+      : sums_(sums), by_(sums.by_), only_(sums.only_), sites_(std::move(sites)), places_(sites_.size()) {
+    table_.find({});
+  }
+
+  void add(Path path, std::size_t kept, const Sample& sample) override {
+    leaveTo(kept);
+    open_.resize(std::max(open_.size(), path.size() + 1));
+    for (const auto site : path.subspan(kept)) {
+      enter(site);
+    }
+    auto& leaf = open_[depth_];
+    addTo(leaf.total, sample.weight);
+    if (leaf.place != 0) {
+      addTo(table_.rows[selfRowOf(leaf, sample.opcode)].self, sample.weight);
+    }
+  }
+
+  void end() override { leaveTo(0); }
+  void merge() override { sums_.addRows(std::span(table_.rows).subspan(1)); }
+
+ private:
+  // A row's total, and what it is one with under recursion.
+  struct Sum {
+    std::uint32_t row = 0;
+    std::uint32_t key = 0;
+  };
+
+  struct Call {
+    Sum total;
+    Sum direct;
+  };
+
+  struct Open {
+    std::uint32_t site = 0;
+    // The site whose place has this frame's self weight, and that place's row.
+    std::uint32_t owner = 0;
+    std::uint32_t place = 0;
+    FunctionId builtIn{};  // the internal function or marker that machine code here runs for
+    bool inProgram = false;
+    bool borrows = false;
+    Sum own;
+    Call call;
+    Amount total;
+  };
+
+  void enter(std::uint32_t at) {
+    const auto& site = sites_[at];
+    const auto& caller = open_[depth_];
+    auto& frame = open_[++depth_];
+    const bool isMachine = isMachineCode(site.kind);
+    const bool isBuiltIn = site.kind == FunctionKind::kInternal || site.kind == FunctionKind::kMarker;
+    // Other tools' profiles have functions of the program without a file.
+    const bool borrows = by_ != By::kFunction && depth_ > 1 && site.kind != FunctionKind::kUser &&
+                         (!site.hasFile || (isMachine && caller.inProgram));
+    frame = {.site = at,
+             .owner = borrows ? caller.owner : at,
+             .builtIn = isMachine ? caller.builtIn : isBuiltIn ? site.function : FunctionId{},
+             .inProgram = caller.inProgram || isProgram(site.kind),
+             .borrows = borrows};
+    if (!borrows && wants(site)) {
+      frame.own = placeOf(at);
+      openRows_.enter(frame.own.key);
+    }
+    frame.place = borrows ? caller.place : frame.own.row;
+    if (by_ == By::kCall && depth_ > 1) {
+      enterCall(caller, frame);
+    }
+  }
+
+  void enterCall(const Open& caller, Open& frame) {
+    const auto& site = sites_[frame.site];
+    if (wants(site) || wants(sites_[caller.site])) {
+      frame.call.direct = callOf(caller.site, site).direct;
+      openRows_.enter(frame.call.direct.key);
+    }
+    if (!frame.borrows && caller.place != 0) {
+      frame.call.total = callOf(caller.owner, site).total;
+      openRows_.enter(frame.call.total.key);
+    }
+  }
+
+  void leaveTo(std::size_t depth) {
+    for (; depth_ > depth; --depth_) {
+      const auto& frame = open_[depth_];
+      const auto leave = [&](Sum sum, Amount CodeRow::*member) {
+        if (sum.row != 0 && openRows_.leave(sum.key)) {
+          addTo(table_.rows[sum.row].*member, frame.total);
+        }
+      };
+      leave(frame.own, &CodeRow::total);
+      leave(frame.call.total, &CodeRow::total);
+      leave(frame.call.direct, &CodeRow::direct);
+      addTo(open_[depth_ - 1].total, frame.total);
+    }
+  }
+
+  bool wants(const Site& site) const { return only_ == FunctionId{} || site.identity == only_; }
+
+  CodeRow rowAt(const Site& site) const {
+    if (by_ == By::kFile || by_ == By::kClass) {
+      return {site.identity};
+    }
+    return {site.function, by_ == By::kFunction ? 0 : site.line};
+  }
+
+  std::uint32_t keyOf(FunctionId identity, std::uint32_t line, FunctionId callee, bool isDirect) {
+    const auto [at, isNew] = keys_.try_emplace({identity, line, callee, isDirect}, keys_.size());
+    openRows_.resize(keys_.size());
+    return at->second;
+  }
+
+  Sum placeOf(std::uint32_t at) {
+    auto& place = places_[at];
+    if (place.row == 0) {
+      const auto& site = sites_[at];
+      const auto row = rowAt(site);
+      place = {table_.find(row), keyOf(site.identity, site.hasFile ? row.line : 0, {}, false)};
+    }
+    return place;
+  }
+
+  Call callOf(std::uint32_t from, const Site& callee) {
+    const auto& site = sites_[from];
+    const auto row = table_.find({site.function, site.line, callee.function});
+    calls_.resize(table_.rows.size());
+    if (calls_[row].total.row == 0) {
+      calls_[row] = {{row, keyOf(site.identity, site.line, callee.identity, false)},
+                     {row, keyOf(site.identity, 0, callee.identity, true)}};
+    }
+    return calls_[row];
+  }
+
+  std::uint32_t selfRowOf(const Open& leaf, OpcodeId opcode) {
+    if (!leaf.borrows && (by_ < By::kLine || opcode == OpcodeId{})) {
+      return leaf.place;
+    }
+    auto row = rowAt(sites_[leaf.owner]);
+    if (leaf.borrows) {
+      row.callee = leaf.builtIn != FunctionId{} ? leaf.builtIn : sites_[leaf.site].function;
+    } else {
+      row.opcode = opcode;
+    }
+    // Samples that differ only in their contexts come one after another.
+    if (table_.rows[lastSelf_].key() != row.key()) {
+      lastSelf_ = table_.find(row);
+    }
+    return lastSelf_;
+  }
+
+  CodeSums& sums_;
+  const By by_;
+  const FunctionId only_;
+  std::vector<Site> sites_;
+  std::vector<Sum> places_;  // by site
+  std::vector<Call> calls_;  // by row
+  absl::flat_hash_map<std::tuple<FunctionId, std::uint32_t, FunctionId, bool>, std::uint32_t> keys_;
+  RowTable table_;
+  OpenRows openRows_;
+  std::vector<Open> open_{1};  // the first is above the root
+  std::size_t depth_ = 0;
+  std::uint32_t lastSelf_ = 0;
+};
+
+CodeSums::CodeSums(By by, const Function* only) : by_(by), state_(std::make_unique<State>()) {
+  only_ = only != nullptr ? siteOf(*only).identity : FunctionId{};
+}
+
+CodeSums::~CodeSums() = default;
+
+const std::vector<CodeRow>& CodeSums::rows() const { return state_->table.rows; }
+
+std::unique_ptr<Walk> CodeSums::begin(std::vector<Site> sites, std::size_t /*frames*/) {
+  if (by_ == By::kFile || by_ == By::kClass) {
+    state_->widened.resize(dictionary().functions.size());
+    for (auto& site : sites) {
+      widen(site);
+    }
+  }
+  return std::make_unique<CodeWalk>(*this, std::move(sites));
+}
+
+// All that have a file but no class share a row.
+void CodeSums::widen(Site& site) {
+  const auto& function = dictionary().functions[site.function];
+  const bool inClass = by_ == By::kClass && !function.className.empty();
+  site.hasFile = site.hasFile || inClass;
+  auto& first = state_->widened[indexOf(site.function)];
+  if (site.hasFile && first == FunctionId{}) {
+    const std::pair key(inClass ? function.className : "",
+                        inClass || by_ == By::kFile ? function.file : "");
+    first = state_->firstIn.try_emplace(key, site.function).first->second;
+  }
+  site.identity = site.hasFile ? first : site.identity;
+}
+
+std::size_t CodeSums::bytes() const { return Projection::bytes() + 2 * rows().size() * sizeof(CodeRow); }
+
+Summary CodeSums::summary() const {
+  return by_ >= By::kLine ? Summary::kLines : by_ == By::kFunction ? Summary::kFunctions : Summary::kNone;
+}
+
+void CodeSums::addRows(std::span<const CodeRow> rows) {
+  auto& table = state_->table;
+  for (const auto& row : rows) {
+    const bool isCall = row.callee != FunctionId{} && row.self == Amount{};
+    if ((by_ == By::kCall || !isCall) &&
+        (only_ == FunctionId{} || isOnly(row.function) || isOnly(row.callee))) {
+      const auto position = table.find(row);
+      auto& sum = table.rows[position];
+      addTo(sum.self, row.self);
+      addTo(sum.total, row.total);
+      addTo(sum.direct, row.direct);
+    }
+  }
+}
+
+}  // namespace hotframe

@@ -1,0 +1,439 @@
+#include "daemon/profile/projections/cut_tree.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+
+namespace hotframe {
+namespace {
+
+// One piece's frames, depth first. The first is above the roots. A frame of no function stands for
+// the callees that a crown has cut off.
+struct TreePiece {
+  struct Call {
+    std::uint32_t site = 0;
+    std::uint32_t end = 0;  // of those inside it
+    Amount total;
+  };
+
+  std::vector<Site> sites;
+  std::vector<Call> calls;
+  Amount cut;
+
+  const Site& siteOf(std::uint32_t call) const { return sites[calls[call].site]; }
+  void forEachCallee(std::uint32_t caller, auto visit) const {
+    for (auto i = caller + 1; i < calls[caller].end; i = calls[i].end) {
+      visit(i);
+    }
+  }
+};
+
+TreePiece pieceOf(const Crown& crown, const Projection& names) {
+  TreePiece piece{{Site{}}, {}, crown.cut};
+  const auto& nodes = crown.tree.nodes;
+  std::vector<std::uint32_t> callOf(nodes.size());
+  std::vector<Amount> listed(nodes.size());
+  for (std::size_t i = 1; i < nodes.size(); ++i) {
+    addTo(listed[nodes[i].parent], nodes[i].total);
+  }
+  for (std::uint32_t i = 0; const auto& node : nodes) {
+    auto& site = piece.sites.emplace_back(names.siteOf(FunctionId{node.function}));
+    site.tier = node.isGenerated() ? JitTier::kCompiled : JitTier::kUnknown;
+    callOf[i] = static_cast<std::uint32_t>(piece.calls.size());
+    piece.calls.push_back({i + 1, callOf[i] + 1, node.total});
+    if (const auto hidden = node.total - node.self - listed[i]; hidden > Amount{}) {
+      piece.calls.back().end += 1;
+      piece.calls.push_back({0, callOf[i] + 2, hidden});
+    }
+    ++i;
+  }
+  for (auto i = nodes.size() - 1; i > 0; --i) {
+    auto& end = piece.calls[callOf[nodes[i].parent]].end;
+    end = std::max(end, piece.calls[callOf[i]].end);
+  }
+  return piece;
+}
+
+}  // namespace
+
+class CutTree::State {
+ public:
+  State(CutTree& names, TreeShape wanted) : shape(std::move(wanted)), names_(names) {
+    root_ = shape.root ? names.siteOf(*shape.root).identity : FunctionId{};
+  }
+
+  bool isWhole() const { return !shape.root && shape.under.empty(); }
+  std::size_t bytes() const { return 2 * nodes_.size() * (sizeof(Node) + 16); }
+
+  // Unless it is the second pass, and the piece is a crown that lacks some of the calls.
+  bool merge(const TreePiece& piece, std::span<const CodeRow> functions) {
+    const auto roots = rootsOf(piece);
+    if (isSecondPass_ && piece.cut > Amount{} && !hasAllCalls(piece, roots)) {
+      return false;
+    }
+    Amount weight;
+    for (const auto root : roots) {
+      addTo(weight, piece.calls[root].total);
+    }
+    if (!isCut_ && !isSecondPass_ &&
+        (piece.cut > Amount{} || nodes_.size() + piece.calls.size() > shape.wholeUpTo)) {
+      isCut_ = true;
+      prune();
+    }
+    addTo(nodes_[0].total, piece.calls[0].total);
+    addTo(nodes_[0].self, piece.calls[0].total - weight);
+    // The second pass has made sure that a crown has all that the tree wants.
+    const auto cut = isSecondPass_ ? Amount{} : piece.cut;
+    addTo(nodes_[0].crownCuts, cut);
+    count(piece, roots, weight, cut);
+    addTo(crownCuts_, cut);
+    if (isCut_ && !isSecondPass_ && nodes_.size() > pruneAt_) {
+      prune();
+    }
+    functions_.resize(names_.dictionary().functions.size());
+    for (const auto& row : functions) {
+      auto& sum = functions_[indexOf(names_.siteOf(row.function).identity)];
+      addTo(sum.self, row.self);
+      addTo(sum.total, row.total);
+    }
+    return true;
+  }
+
+  bool beginSecondPass() {
+    const auto large = part(shape.share);
+    const auto isNeeded = [&](const Node& node) { return doubtOf(node) > Amount{} && mostOf(node) >= large; };
+    if (isSecondPass_ || std::ranges::none_of(nodes_, isNeeded)) {
+      return false;
+    }
+    keep([&](const Node& node) { return isNeeded(node) || doubtOf(node) == Amount{}; });
+    for (auto& node : nodes_) {
+      node = {{node.parent, node.function}, node.callees};
+    }
+    functions_.clear();
+    crownCuts_ = {};
+    return isSecondPass_ = true;
+  }
+
+  Crown take() {
+    keep([&](const Node& node) { return doubtOf(node) == Amount{}; });
+    Crown crown{.cut = isCut_ ? std::max(part(shape.share), Amount(1)) : Amount{}};
+    crown.tree.nodes.assign(nodes_.begin(), nodes_.end());
+    for (std::uint32_t i = 1; i < functions_.size(); ++i) {
+      if (functions_[i].total > Amount{}) {
+        crown.functions.push_back({FunctionId{i}, 0, {}, {}, functions_[i].self, functions_[i].total});
+      }
+    }
+    return crown;
+  }
+
+  const TreeShape shape;
+
+ private:
+  // The largest calls keep all their callees, so that those can be counted.
+  static constexpr double kLargeShare = 0.01;
+
+  struct Node : CallTree::Node {
+    std::uint32_t callees = 0;
+    // The most that it can have had before it was taken in, and that a callee can have had that is
+    // not in the tree.
+    Amount missed;
+    Amount missedByCallee;
+    // The cuts of the crowns that had it, or that came before it.
+    Amount crownCuts;
+  };
+
+  // A node's frames in one piece. They are at the end of a list.
+  struct Visit {
+    std::uint32_t node = 0;
+    std::uint32_t first = 0;
+  };
+
+  // A function in the upper half, and a frame in the lower.
+  using Callees = std::vector<std::uint64_t>;
+
+  Amount doubtOf(const Node& node) const {
+    auto doubt = node.missed;
+    addTo(doubt, crownCuts_ - std::min(node.crownCuts, crownCuts_));
+    return doubt;
+  }
+  Amount mostOf(const Node& node) const {
+    auto most = node.total;
+    addTo(most, doubtOf(node));
+    return most;
+  }
+  Amount part(double share) const { return scaled(nodes_[0].total - nodes_[0].self, share); }
+
+  std::vector<std::uint32_t> rootsOf(const TreePiece& piece) const {
+    std::vector<std::uint32_t> roots;
+    for (std::uint32_t i = 1; shape.root && i < piece.calls.size();) {
+      const bool isRoot = piece.siteOf(i).identity == root_;
+      roots.insert(roots.end(), isRoot ? 1 : 0, i);
+      i = isRoot ? piece.calls[i].end : i + 1;
+    }
+    std::vector<std::uint32_t> callers{0};
+    for (std::size_t depth = 0; !shape.root && (depth == 0 || depth < shape.under.size()); ++depth) {
+      roots.clear();
+      for (const auto caller : callers) {
+        piece.forEachCallee(caller, [&](std::uint32_t i) {
+          const auto& function = names_.dictionary().functions[piece.siteOf(i).function];
+          if (shape.under.empty() || function.name == shape.under[depth]) {
+            roots.push_back(i);
+          }
+        });
+      }
+      callers = roots;
+    }
+    return roots;
+  }
+
+  // Goes down the piece and the tree together. `onCallee` gets a node, a function that it calls, the
+  // weight of that and its frames, and gives the callee's node, or 0 to go no further. `onEnd` gets
+  // the node after its callees.
+  static void descend(const TreePiece& piece, std::vector<std::uint32_t> frames, auto onCallee, auto onEnd) {
+    Callees callees;
+    for (std::vector<Visit> visits(1); !visits.empty();) {
+      const auto [node, first] = visits.back();
+      visits.pop_back();
+      callees.clear();
+      const auto list = [&](std::uint32_t i) {
+        callees.push_back(std::uint64_t{indexOf(piece.siteOf(i).identity)} << 32 | i);
+      };
+      for (const auto frame : std::span(frames).subspan(first)) {
+        node == 0 ? list(frame) : piece.forEachCallee(frame, list);
+      }
+      frames.resize(first);
+      if (callees.size() > 1) {
+        std::sort(callees.begin(), callees.end());
+      }
+      for (auto at = callees.begin(); at != callees.end();) {
+        const auto function = static_cast<std::uint32_t>(*at >> 32);
+        const auto start = static_cast<std::uint32_t>(frames.size());
+        Amount weight;
+        for (; at != callees.end() && *at >> 32 == function; ++at) {
+          addTo(weight, piece.calls[frames.emplace_back(static_cast<std::uint32_t>(*at))].total);
+        }
+        if (const auto callee = onCallee(node, function, weight, std::span(frames).subspan(start))) {
+          visits.push_back({callee, start});
+        } else {
+          frames.resize(start);
+        }
+      }
+      onEnd(node);
+    }
+  }
+
+  std::uint32_t find(std::uint32_t caller, std::uint32_t function) const {
+    const auto found = nodes_[caller].callees == 0 ? index_.end() : index_.find({caller, function});
+    return found == index_.end() ? 0 : found->second;
+  }
+
+  bool hasAllCalls(const TreePiece& piece, const std::vector<std::uint32_t>& roots) const {
+    bool hasAll = true;
+    bool hides = false;
+    std::uint32_t found = 0;
+    descend(
+        piece, roots,
+        [&](std::uint32_t node, std::uint32_t function, Amount /*weight*/, auto /*frames*/) {
+          const auto callee = find(node, function);
+          hides = hides || function == 0;
+          found += callee != 0 ? 1 : 0;
+          return callee;
+        },
+        [&](std::uint32_t node) {
+          hasAll = hasAll && (!hides || found == nodes_[node].callees);
+          hides = false;
+          found = 0;
+        });
+    return hasAll;
+  }
+
+  void count(const TreePiece& piece, const std::vector<std::uint32_t>& roots, Amount whole, Amount crownCut) {
+    const auto least = isCut_ ? scaled(whole, shape.share / 20) : Amount{};
+    const auto large = part(kLargeShare);
+    Amount skipped;
+    descend(
+        piece, roots,
+        [&](std::uint32_t caller, std::uint32_t function, Amount weight, auto frames) {
+          auto callee = find(caller, function);
+          if (callee == 0 && function != 0 && !isSecondPass_ &&
+              (weight >= least || nodes_[caller].total >= large)) {
+            callee = takeIn(caller, function, crownCut);
+          }
+          if (callee == 0) {
+            skipped = std::max(skipped, function == 0 ? std::min(weight, crownCut) : weight);
+          } else {
+            addFrames(piece, frames, nodes_[callee]);
+            addTo(nodes_[callee].crownCuts, crownCut);
+          }
+          return callee;
+        },
+        [&](std::uint32_t node) { addTo(nodes_[node].missedByCallee, std::exchange(skipped, {})); });
+  }
+
+  std::uint32_t takeIn(std::uint32_t caller, std::uint32_t function, Amount crownCut) {
+    auto& above = nodes_[caller];
+    auto missed = above.missedByCallee;
+    addTo(missed, crownCuts_ - std::min(crownCuts_, above.crownCuts - crownCut));
+    ++above.callees;
+    nodes_.push_back({{caller, function}, 0, missed, missed, crownCuts_});
+    return index_[{caller, function}] = static_cast<std::uint32_t>(nodes_.size() - 1);
+  }
+
+  static void addFrames(const TreePiece& piece, std::span<const std::uint32_t> frames, Node& node) {
+    for (const auto frame : frames) {
+      const auto total = piece.calls[frame].total;
+      auto self = total;
+      piece.forEachCallee(frame, [&](auto i) { self = self - std::min(self, piece.calls[i].total); });
+      addTo(node.total, total);
+      addTo(node.self, self);
+      if (piece.siteOf(frame).tier != JitTier::kUnknown) {
+        addTo(node.generated, total);
+        addTo(node.generatedSelf, self);
+      }
+    }
+  }
+
+  void prune() {
+    const auto least = part(shape.share / 20);
+    const auto large = part(kLargeShare);
+    keep([&](const Node& node) { return mostOf(node) > least || nodes_[node.parent].total >= large; });
+    pruneAt_ = 2 * nodes_.size() + 10'000;
+  }
+
+  // Drops the other nodes, and all that is inside them.
+  void keep(auto isKept) {
+    std::vector<Node> kept{nodes_[0]};
+    std::vector<std::uint32_t> placeOf(nodes_.size());
+    kept[0].callees = 0;
+    index_.clear();
+    for (std::uint32_t i = 1; i < nodes_.size(); ++i) {
+      auto node = nodes_[i];
+      if (node.parent != 0 && placeOf[node.parent] == 0) {
+        continue;
+      }
+      auto& caller = kept[placeOf[node.parent]];
+      if (!isKept(node)) {
+        caller.missedByCallee = std::max(caller.missedByCallee, mostOf(node));
+        continue;
+      }
+      ++caller.callees;
+      node.parent = placeOf[node.parent];
+      node.callees = 0;
+      index_[{node.parent, node.function}] = placeOf[i] = static_cast<std::uint32_t>(kept.size());
+      kept.push_back(node);
+    }
+    nodes_ = std::move(kept);
+  }
+
+  CutTree& names_;
+  FunctionId root_{};
+  std::vector<Node> nodes_{1};
+  absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> index_;
+  std::vector<CodeRow> functions_;  // by identity
+  Amount crownCuts_;
+  std::size_t pruneAt_ = 0;
+  bool isCut_ = false;
+  bool isSecondPass_ = false;
+};
+
+class CutTree::TreeWalk final : public Walk {
+ public:
+  TreeWalk(State& tree, std::vector<Site> sites, std::size_t frames, const Dictionary& names)
+      : tree_(tree),
+        deepest_(tree.isWhole() && tree.shape.depth > 0 ? tree.shape.depth + 1 : SIZE_MAX),
+        piece_{std::move(sites)},
+        functions_(names.functions.size()) {
+    piece_.calls.reserve(frames + 1);
+    piece_.calls.emplace_back();
+    openRows_.resize(functions_.size());
+    for (std::uint32_t i = 0; tree.shape.factorOf && i < names.contexts.size() * kStateNames.size(); ++i) {
+      factors_.push_back(tree.shape.factorOf(names.contexts.all()[i / kStateNames.size()], static_cast<ThreadState>(i % kStateNames.size())));
+    }
+  }
+
+  void add(Path path, std::size_t kept, const Sample& sample) override {
+    const auto weight = factors_.empty() ? sample.weight : scaled(sample.weight, factors_[indexOf(sample.context) * kStateNames.size() + indexOf(sample.state)]);
+    if (weight == Amount{}) {
+      kept_ = std::min(kept_, kept);
+      return;
+    }
+    path = path.first(std::min(path.size(), deepest_));
+    leaveTo(std::min({kept, path.size(), std::exchange(kept_, SIZE_MAX)}));
+    for (const auto site : path.subspan(open_.size() - 1)) {
+      open_.push_back(static_cast<std::uint32_t>(piece_.calls.size()));
+      piece_.calls.push_back({site});
+      openRows_.enter(indexOf(piece_.sites[site].identity));
+    }
+    addTo(piece_.calls[open_.back()].total, weight);
+    addTo(functions_[indexOf(piece_.siteOf(open_.back()).identity)].self, weight);
+  }
+
+  void end() override {
+    leaveTo(0);
+    piece_.calls[0].end = static_cast<std::uint32_t>(piece_.calls.size());
+    for (std::uint32_t i = 1; i < functions_.size(); ++i) {
+      if (const auto [self, total] = functions_[i]; total > Amount{}) {
+        rows_.push_back({FunctionId{i}, 0, {}, {}, self, total});
+      }
+    }
+  }
+
+  void merge() override { tree_.merge(piece_, rows_); }
+
+ private:
+  struct Sums {
+    Amount self;
+    Amount total;
+  };
+
+  void leaveTo(std::size_t depth) {
+    while (open_.size() > depth + 1) {
+      auto& call = piece_.calls[open_.back()];
+      open_.pop_back();
+      call.end = static_cast<std::uint32_t>(piece_.calls.size());
+      addTo(piece_.calls[open_.back()].total, call.total);
+      if (const auto function = indexOf(piece_.sites[call.site].identity); openRows_.leave(function)) {
+        addTo(functions_[function].total, call.total);
+      }
+    }
+  }
+
+  State& tree_;
+  const std::size_t deepest_;
+  TreePiece piece_;
+  std::vector<Sums> functions_;  // by identity
+  std::vector<CodeRow> rows_;
+  std::vector<double> factors_;  // by context and state
+  OpenRows openRows_;
+  std::vector<std::uint32_t> open_{0};
+  // Of the frames that it has, after a sample that it skipped.
+  std::size_t kept_ = SIZE_MAX;
+};
+
+CutTree::CutTree(TreeShape shape) : state_(std::make_unique<State>(*this, std::move(shape))) {}
+
+CutTree::~CutTree() = default;
+
+bool CutTree::needsSecondPass() { return state_->beginSecondPass(); }
+
+Crown CutTree::take() { return state_->take(); }
+
+std::unique_ptr<Walk> CutTree::begin(std::vector<Site> sites, std::size_t frames) {
+  return std::make_unique<TreeWalk>(*state_, std::move(sites), frames, dictionary());
+}
+
+bool CutTree::wantsContexts() const { return state_->shape.factorOf != nullptr; }
+
+std::size_t CutTree::bytes() const { return Projection::bytes() + state_->bytes(); }
+
+Summary CutTree::summary() const {
+  const auto& shape = state_->shape;
+  const bool isCoarse = shape.share >= TreeShape().share && shape.wholeUpTo <= TreeShape().wholeUpTo;
+  return state_->isWhole() && isCoarse && !shape.factorOf ? Summary::kCrown : Summary::kNone;
+}
+
+bool CutTree::addCrown(const Crown& crown) {
+  return state_->merge(pieceOf(crown, *this), crown.functions);
+}
+
+}  // namespace hotframe

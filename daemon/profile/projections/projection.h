@@ -1,0 +1,105 @@
+// A projection is what a question wants of the stacks: sums by function, line or call, or a tree
+// cut at a share. A source walks through its samples piece by piece and the projection adds them up,
+// so no question holds all stacks at once.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "daemon/profile/interner.h"
+#include "daemon/profile/projections/call_tree.h"
+
+namespace hotframe {
+
+// A frame without its caller, and what a walk has to know of its function.
+struct Site {
+  FunctionId function{};
+  FunctionId identity{};  // the first function with that identity
+  std::uint32_t line = 0;
+  JitTier tier{};
+  FunctionKind kind{};
+  bool hasFile = false;
+};
+
+// Positions among a piece's sites, root first.
+using Path = std::span<const std::uint32_t>;
+
+// A row about a place in the code, about one opcode there, or about one function that it calls.
+struct CodeRow {
+  FunctionId function{};
+  std::uint32_t line = 0;
+  FunctionId callee{};
+  OpcodeId opcode{};
+  // With a callee: what was inside that built-in function, which counts as the place's own.
+  Amount self;
+  // With a callee: what was in calls of it from this line, through built-in functions too.
+  Amount total;
+  // This line's part of what was in the function's direct calls of the callee.
+  Amount direct;
+
+  auto key() const { return std::tuple(function, line, callee, opcode); }
+  bool operator==(const CodeRow&) const = default;
+};
+
+// Sums that a source may have ready, in place of the stacks.
+enum class Summary : std::uint8_t { kNone, kFunctions, kLines, kCrown };
+
+// The top of a tree of calls. Each node comes straight before those inside it.
+struct Crown {
+  static constexpr double kShare = 0.000025;
+
+  CallTree tree;
+  // No call that is missing was larger.
+  Amount cut;
+  std::vector<CodeRow> functions;  // all of them
+};
+
+// Adds up one piece. Several can be under way, each on a thread of its own.
+class Walk {
+ public:
+  virtual ~Walk() = default;
+
+  // The first `kept` frames are still those of the last sample. The more, the quicker.
+  virtual void add(Path path, std::size_t kept, const Sample& sample) = 0;
+  virtual void end() = 0;
+  // Into the projection, whose mutex is held.
+  virtual void merge() = 0;
+};
+
+// Its ids are those of its own names. A source holds its mutex for every call.
+class Projection {
+ public:
+  Projection();
+  Projection(const Projection&) = delete;
+  virtual ~Projection();
+
+  std::mutex& mutex() { return mutex_; }
+  Interner& names() { return names_; }
+  const Dictionary& dictionary() const { return names_.dictionary(); }
+  // With no line or tier.
+  Site siteOf(const Function& function);
+  Site siteOf(FunctionId function) const { return sites_[indexOf(function)]; }
+
+  // For a piece of at most that many frames.
+  virtual std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t frames) = 0;
+  // Unless it does, samples come without theirs.
+  virtual bool wantsContexts() const { return false; }
+  // Roughly the memory that it takes.
+  virtual std::size_t bytes() const { return names_.bytes(); }
+
+  virtual Summary summary() const { return Summary::kNone; }
+  virtual void addRows(std::span<const CodeRow> /*rows*/) {}
+  // False if it needs the stacks after all.
+  virtual bool addCrown(const Crown& /*crown*/) { return false; }
+
+ private:
+  struct Identities;
+
+  std::mutex mutex_;
+  Interner names_;
+  std::unique_ptr<Identities> identities_;
+  std::vector<Site> sites_{1};  // by function
+};
+
+}  // namespace hotframe

@@ -1,0 +1,283 @@
+#include "daemon/store/digest.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+
+#include "daemon/profile/projections/code_sums.h"
+#include "daemon/profile/projections/cut_tree.h"
+#include "daemon/store/scan.h"
+#include "daemon/store/stack_block_reader.h"
+
+namespace hotframe {
+namespace {
+
+// The orders are stored. An amount takes two columns: whole ticks, and what is left.
+enum RowColumn : std::size_t {
+  kRowHead,      // the tick, and how many rows there are
+  kRowFunction,  // a step. The rows are in the order of their keys.
+  kRowLine,      // a step within a function
+  kRowParts,     // for a line's first row, how many more it has
+  kRowKind,      // 0 for the line itself, 1 for an opcode, 2 for a callee
+  kRowOpcode,
+  kRowCallee,  // less the row's function
+  kRowSelf,
+  kRowTotal = kRowSelf + 2,     // of a callee
+  kRowDirect = kRowTotal + 2,   // less the self and the total
+  kLineTotal = kRowDirect + 2,  // less all the self and total amounts of the line's other rows
+  kRowColumns = kLineTotal + 2
+};
+
+enum CrownColumn : std::size_t {
+  kCrownHead,  // the tick, the cut, and how many nodes there are. They come depth first.
+  kCrownRise,  // how many frames the last node is deeper than this one's caller
+  // 0 if it is the function that its caller's function called the last time after the same sibling,
+  // and else its number in the next column.
+  kCrownIsNew,
+  kCrownFunction,
+  kCrownGenerated,
+  kCrownSelf,
+  kCrownHidden = kCrownSelf + 2,  // the total less the self weight and the callees' totals
+  kCrownColumns = kCrownHidden + 2
+};
+
+// Differences wrap around, so every amount comes back as it was.
+std::uint64_t bitsOf(Amount amount) { return amount.count(); }
+
+void putAmount(ColumnWriter& out, std::size_t column, std::uint64_t bits, std::int64_t tick) {
+  out.putSigned(column, static_cast<std::int64_t>(bits) / tick);
+  out.putSigned(column + 1, static_cast<std::int64_t>(bits) % tick);
+}
+
+Amount getAmount(ColumnReader& in, std::size_t column, std::uint64_t tick, std::uint64_t base = 0) {
+  return weightOf(in.getSigned(column), tick, base + in.getSigned(column + 1));
+}
+
+std::string encodeCodeRows(std::vector<CodeRow> rows, std::int64_t tick) {
+  std::ranges::sort(rows, {}, &CodeRow::key);
+  ColumnWriter out(kRowColumns);
+  out.put(kRowHead, tick);
+  out.put(kRowHead, rows.size());
+  CodeRow before;
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto end = std::find_if(first, rows.end(), [&](const CodeRow& row) {
+      return row.function != first->function || row.line != first->line;
+    });
+    out.put(kRowFunction, indexOf(first->function) - indexOf(before.function));
+    out.put(kRowLine, first->line - (first->function == before.function ? before.line : 0));
+    out.put(kRowParts, end - first - 1);
+    before = *first;
+    std::uint64_t parts = 0;
+    for (; first != end; ++first) {
+      const bool isCall = first->callee != FunctionId{};
+      out.put(kRowKind, isCall ? 2 : first->opcode != OpcodeId{} ? 1 : 0);
+      putAmount(out, kRowSelf, bitsOf(first->self), tick);
+      const auto own = bitsOf(first->self) + (isCall ? bitsOf(first->total) : 0);
+      parts += own;
+      if (isCall) {
+        out.putSigned(kRowCallee, std::int64_t{indexOf(first->callee)} - indexOf(first->function));
+        putAmount(out, kRowTotal, bitsOf(first->total), tick);
+        putAmount(out, kRowDirect, bitsOf(first->direct) - own, tick);
+      } else if (first->opcode != OpcodeId{}) {
+        out.put(kRowOpcode, indexOf(first->opcode));
+      }
+    }
+    if (before.callee == FunctionId{} && before.opcode == OpcodeId{}) {
+      putAmount(out, kLineTotal, bitsOf(before.total) - parts, tick);
+    }
+  }
+  return std::move(out).finish();
+}
+
+// What each function called last after each of its callees, the first after none.
+class CallHabits {
+ public:
+  std::uint32_t& after(std::uint32_t caller, std::uint32_t sibling) { return next_[{caller, sibling}]; }
+
+ private:
+  absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> next_;
+};
+
+struct OpenCall {
+  std::uint32_t node = 0;
+  std::uint32_t lastCallee = 0;  // a function
+};
+
+std::string encodeCrown(const Crown& crown, std::int64_t tick) {
+  const auto& nodes = crown.tree.nodes;
+  ColumnWriter out(kCrownColumns);
+  out.put(kCrownHead, tick);
+  out.put(kCrownHead, crown.cut.count());
+  out.put(kCrownHead, nodes.size());
+  std::vector<std::uint64_t> listed(nodes.size());
+  for (std::size_t i = 1; i < nodes.size(); ++i) {
+    listed[nodes[i].parent] += bitsOf(nodes[i].total);
+  }
+  const auto putAmounts = [&](const CallTree::Node& node) {
+    putAmount(out, kCrownSelf, bitsOf(node.self), tick);
+    putAmount(out, kCrownHidden, bitsOf(node.total) - bitsOf(node.self) - listed[&node - nodes.data()], tick);
+  };
+  putAmounts(nodes[0]);
+  CallHabits habits;
+  std::vector<OpenCall> path(1);
+  std::uint32_t rise = 0;
+  crown.tree.walk(
+      [&](const CallTree::Node& node) {
+        out.put(kCrownRise, std::exchange(rise, 0));
+        auto& usual = habits.after(nodes[node.parent].function, std::exchange(path.back().lastCallee, node.function));
+        const bool isNew = std::exchange(usual, node.function) != node.function;
+        out.put(kCrownIsNew, isNew ? 1 : 0);
+        if (isNew) {
+          out.put(kCrownFunction, node.function);
+        }
+        out.put(kCrownGenerated, node.isGenerated() ? 1 : 0);
+        putAmounts(node);
+        path.emplace_back();
+        return true;
+      },
+      [&](const CallTree::Node& /*node*/) {
+        path.pop_back();
+        ++rise;
+      });
+  return std::move(out).finish();
+}
+
+// Walks the block into the projection, and then turns the projection's ids into the hour's.
+class HourIds {
+ public:
+  HourIds(std::string_view stackBlock, const Interner& hour, Projection& projection) {
+    const auto& names = hour.dictionary();
+    Scan scan({.measure = std::nullopt}, {.projection = &projection}, SIZE_MAX);
+    ScanPart(scan, names, Second::min(), Second::max()).addStackBlock(stackBlock, {});
+    const auto& own = projection.dictionary();
+    for (std::uint32_t i = 1; i < own.functions.size(); ++i) {
+      functions_.push_back(hour.find(own.functions[FunctionId{i}]));
+    }
+  }
+
+  FunctionId operator()(FunctionId function) const { return functions_[indexOf(function)]; }
+  // A projection numbers the opcodes as its first part does.
+  std::vector<CodeRow> operator()(std::vector<CodeRow> rows) const {
+    for (auto& row : rows) {
+      row.function = (*this)(row.function);
+      row.callee = (*this)(row.callee);
+    }
+    return rows;
+  }
+
+ private:
+  std::vector<FunctionId> functions_{FunctionId{}};
+};
+
+}  // namespace
+
+std::optional<Digest> digestOf(std::string_view stackBlock, const Interner& names) {
+  constexpr std::size_t kFramesForASite = 16;
+  constexpr std::size_t kFewestFrames = 100'000;
+  StackBlockReader block(stackBlock, {}, names.dictionary());
+  block.readSites();
+  if (block.frames() < std::max(kFewestFrames, kFramesForASite * block.sites().size())) {
+    return std::nullopt;
+  }
+  const auto tick = static_cast<std::int64_t>(std::clamp<std::uint64_t>(block.tick(), 1, INT64_MAX));
+  ColumnWriter contexts(1);
+  contexts.put(0, block.contexts().size());
+  for (ContextId before{}; const auto context : block.contexts()) {
+    contexts.put(0, indexOf(context) - indexOf(std::exchange(before, context)));
+  }
+  Digest digest{std::move(contexts).finish()};
+
+  CodeSums lines(CodeSums::By::kCall);
+  const HourIds ofLines(stackBlock, names, lines);
+  digest.lines = encodeCodeRows(ofLines(lines.rows()), tick);
+
+  CutTree tree({.wholeUpTo = 0});
+  const HourIds ofTree(stackBlock, names, tree);
+  auto crown = tree.take();
+  crown.cut = std::max(scaled(crown.tree.nodes[0].total, Crown::kShare), Amount(1));
+  for (auto& node : crown.tree.nodes) {
+    node.function = indexOf(ofTree(FunctionId{node.function}));
+  }
+  digest.crown = encodeCrown(crown, tick);
+  digest.functions = encodeCodeRows(ofTree(std::move(crown.functions)), tick);
+  return digest;
+}
+
+std::vector<ContextId> decodeDigestContexts(std::string_view blob, const Dictionary& names) {
+  ColumnReader in(blob, 1);
+  std::vector<ContextId> contexts(in.getDistinctCount(0));
+  for (std::uint64_t id = 0; auto& context : contexts) {
+    context = requiredId(id += in.get(0), names.contexts);
+  }
+  return contexts;
+}
+
+std::vector<CodeRow> decodeCodeRows(std::string_view blob, const Dictionary& names) {
+  ColumnReader in(blob, kRowColumns);
+  const auto tick = in.get(kRowHead);
+  std::vector<CodeRow> rows(in.getDistinctCount(kRowHead));
+  CodeRow place;
+  for (auto row = rows.begin(); row != rows.end();) {
+    const auto step = in.get(kRowFunction);
+    place.function = requiredId(indexOf(place.function) + step, names.functions);
+    place.line = static_cast<std::uint32_t>(in.get(kRowLine) + (step == 0 ? place.line : 0));
+    const auto more = in.getCount(kRowParts);
+    requireSound(more < rows.end() - row, "a digest has more rows than it says");
+    auto& first = *row;
+    std::uint64_t parts = 0;
+    for (const auto end = row + 1 + more; row != end; ++row) {
+      *row = place;
+      const auto kind = in.get(kRowKind);
+      row->self = getAmount(in, kRowSelf, tick);
+      if (kind == 2) {
+        row->callee = requiredId(indexOf(place.function) + static_cast<std::uint64_t>(in.getSigned(kRowCallee)), names.functions);
+        row->total = getAmount(in, kRowTotal, tick);
+        row->direct = getAmount(in, kRowDirect, tick, bitsOf(row->self) + bitsOf(row->total));
+      } else if (kind == 1) {
+        row->opcode = requiredId(in.get(kRowOpcode), names.opcodes);
+      }
+      parts += bitsOf(row->self) + bitsOf(row->total);
+    }
+    if (first.callee == FunctionId{} && first.opcode == OpcodeId{}) {
+      first.total = getAmount(in, kLineTotal, tick, parts);
+    }
+  }
+  return rows;
+}
+
+Crown decodeCrown(std::string_view blob, const Dictionary& names) {
+  ColumnReader in(blob, kCrownColumns);
+  const auto tick = in.get(kCrownHead);
+  Crown crown{.cut = weightOf(0, 0, in.get(kCrownHead))};
+  auto& nodes = crown.tree.nodes;
+  nodes.resize(std::max(in.getDistinctCount(kCrownHead), 1U));
+  CallHabits habits;
+  std::vector<OpenCall> path(1);
+  for (std::uint32_t i = 0; i < nodes.size(); ++i) {
+    auto& node = nodes[i];
+    if (i > 0) {
+      const auto rise = in.getCount(kCrownRise);
+      requireSound(rise < path.size(), "a call is unknown");
+      path.resize(path.size() - rise);
+      node.parent = path.back().node;
+      auto& usual = habits.after(nodes[node.parent].function, path.back().lastCallee);
+      usual = indexOf(requiredId(in.get(kCrownIsNew) != 0 ? in.get(kCrownFunction) : usual, names.functions));
+      node.function = path.back().lastCallee = usual;
+      path.push_back({i});
+    }
+    node.self = getAmount(in, kCrownSelf, tick);
+    node.total = node.self;
+    addTo(node.total, getAmount(in, kCrownHidden, tick));
+    if (i > 0 && in.get(kCrownGenerated) != 0) {
+      node.generatedSelf = node.self;
+      node.generated = Amount::max();
+    }
+  }
+  for (auto i = nodes.size() - 1; i > 0; --i) {
+    nodes[i].generated = std::min(nodes[i].generated, nodes[i].total);
+    addTo(nodes[nodes[i].parent].total, nodes[i].total);
+  }
+  return crown;
+}
+
+}  // namespace hotframe
