@@ -39,15 +39,15 @@ class ColumnReader {
   ColumnReader(std::string_view blob, std::size_t columns);
 
   bool hasMore(std::size_t column) const { return columns_[column].next != columns_[column].end; }
-  std::uint64_t get(std::size_t column) {
+  [[gnu::always_inline]] std::uint64_t get(std::size_t column) {
     auto& rest = columns_[column];
     return rest.next == rest.end ? 0 : *rest.next < 0x80 ? *rest.next++ : getLong(rest);
   }
-  std::int64_t getSigned(std::size_t column) {
+  [[gnu::always_inline]] std::int64_t getSigned(std::size_t column) {
     const auto number = get(column);
     return static_cast<std::int64_t>((number >> 1) ^ -(number & 1));
   }
-  std::uint32_t getCount(std::size_t column) {
+  [[gnu::always_inline]] std::uint32_t getCount(std::size_t column) {
     const auto count = get(column);
     requireSound(count <= kMaxColumnRows, "a block has too many rows");
     return static_cast<std::uint32_t>(count);

@@ -6,7 +6,6 @@
 
 #include "daemon/profile/projections/code_sums.h"
 #include "daemon/profile/projections/cut_tree.h"
-#include "daemon/store/scan.h"
 #include "daemon/store/stack_block_reader.h"
 
 namespace hotframe {
@@ -92,7 +91,9 @@ std::string encodeCodeRows(std::vector<CodeRow> rows, std::int64_t tick) {
 // What each function called last after each of its callees, the first after none.
 class CallHabits {
  public:
-  std::uint32_t& after(std::uint32_t caller, std::uint32_t sibling) { return next_[{caller, sibling}]; }
+  std::uint32_t& after(std::uint32_t caller, std::uint32_t sibling) {
+    return next_[{caller, sibling}];
+  }
 
  private:
   absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> next_;
@@ -115,7 +116,8 @@ std::string encodeCrown(const Crown& crown, std::int64_t tick) {
   }
   const auto putAmounts = [&](const CallTree::Node& node) {
     putAmount(out, kCrownSelf, bitsOf(node.self), tick);
-    putAmount(out, kCrownHidden, bitsOf(node.total) - bitsOf(node.self) - listed[&node - nodes.data()], tick);
+    putAmount(out, kCrownHidden,
+              bitsOf(node.total) - bitsOf(node.self) - listed[&node - nodes.data()], tick);
   };
   putAmounts(nodes[0]);
   CallHabits habits;
@@ -124,7 +126,8 @@ std::string encodeCrown(const Crown& crown, std::int64_t tick) {
   crown.tree.walk(
       [&](const CallTree::Node& node) {
         out.put(kCrownRise, std::exchange(rise, 0));
-        auto& usual = habits.after(nodes[node.parent].function, std::exchange(path.back().lastCallee, node.function));
+        auto& usual = habits.after(nodes[node.parent].function,
+                                   std::exchange(path.back().lastCallee, node.function));
         const bool isNew = std::exchange(usual, node.function) != node.function;
         out.put(kCrownIsNew, isNew ? 1 : 0);
         if (isNew) {
@@ -142,21 +145,23 @@ std::string encodeCrown(const Crown& crown, std::int64_t tick) {
   return std::move(out).finish();
 }
 
-// Walks the block into the projection, and then turns the projection's ids into the hour's.
-class HourIds {
+// One projection of a block, with its results in the hour's ids.
+class HourWalk {
  public:
-  HourIds(std::string_view stackBlock, const Interner& hour, Projection& projection) {
-    const auto& names = hour.dictionary();
-    Scan scan({.measure = std::nullopt}, {.projection = &projection}, SIZE_MAX);
-    ScanPart(scan, names, Second::min(), Second::max()).addStackBlock(stackBlock, {});
-    const auto& own = projection.dictionary();
-    for (std::uint32_t i = 1; i < own.functions.size(); ++i) {
-      functions_.push_back(hour.find(own.functions[FunctionId{i}]));
+  HourWalk(const StackBlockReader& block, const Dictionary& hour, Projection& projection) {
+    std::vector<Site> sites(1);
+    for (const auto& frame : std::span(block.sites()).subspan(1)) {
+      const bool isSame = frame.function == functions_.back();
+      auto site = isSame ? sites.back() : projection.siteOf(hour.functions[frame.function]);
+      site.line = frame.line;
+      site.tier = frame.tier;
+      sites.push_back(site);
+      functions_.resize(indexOf(site.function) + 1, frame.function);
     }
+    walk = projection.begin(std::move(sites), block.frames());
   }
 
   FunctionId operator()(FunctionId function) const { return functions_[indexOf(function)]; }
-  // A projection numbers the opcodes as its first part does.
   std::vector<CodeRow> operator()(std::vector<CodeRow> rows) const {
     for (auto& row : rows) {
       row.function = (*this)(row.function);
@@ -165,21 +170,43 @@ class HourIds {
     return rows;
   }
 
+  std::unique_ptr<Walk> walk;
+
  private:
   std::vector<FunctionId> functions_{FunctionId{}};
 };
 
+// Reads the block once for both.
+void walkBoth(StackBlockReader& block, std::array<Walk*, 2> walks) {
+  struct Both : PathTracker {
+    std::array<Walk*, 2> walks;
+
+    void add(const Sample& sample) {
+      const auto kept = takeKept();
+      for (auto* walk : walks) {
+        walk->add(path(), kept, sample);
+      }
+    }
+  } both{{}, walks};
+  block.walk(both);
+  for (auto* walk : walks) {
+    walk->end();
+    walk->merge();
+  }
+}
+
 }  // namespace
 
-std::optional<Digest> digestOf(std::string_view stackBlock, const Interner& names) {
+std::optional<Digest> digestOf(std::string_view stackBlock, const Dictionary& names, bool small) {
   constexpr std::size_t kFramesForASite = 16;
   constexpr std::size_t kFewestFrames = 100'000;
-  StackBlockReader block(stackBlock, {}, names.dictionary());
+  StackBlockReader block(stackBlock, {}, names);
   block.readSites();
-  if (block.frames() < std::max(kFewestFrames, kFramesForASite * block.sites().size())) {
+  if (block.frames() < std::max(kFewestFrames, small ? kFramesForASite * block.sites().size() : 0)) {
     return std::nullopt;
   }
-  const auto tick = static_cast<std::int64_t>(std::clamp<std::uint64_t>(block.tick(), 1, INT64_MAX));
+  const auto tick =
+      static_cast<std::int64_t>(std::clamp<std::uint64_t>(block.tick(), 1, INT64_MAX));
   ColumnWriter contexts(1);
   contexts.put(0, block.contexts().size());
   for (ContextId before{}; const auto context : block.contexts()) {
@@ -188,11 +215,11 @@ std::optional<Digest> digestOf(std::string_view stackBlock, const Interner& name
   Digest digest{std::move(contexts).finish()};
 
   CodeSums lines(CodeSums::By::kCall);
-  const HourIds ofLines(stackBlock, names, lines);
-  digest.lines = encodeCodeRows(ofLines(lines.rows()), tick);
-
   CutTree tree({.wholeUpTo = 0});
-  const HourIds ofTree(stackBlock, names, tree);
+  const HourWalk ofLines(block, names, lines);
+  const HourWalk ofTree(block, names, tree);
+  walkBoth(block, {ofLines.walk.get(), ofTree.walk.get()});
+  digest.lines = encodeCodeRows(ofLines(lines.rows()), tick);
   auto crown = tree.take();
   crown.cut = std::max(scaled(crown.tree.nodes[0].total, Crown::kShare), Amount(1));
   for (auto& node : crown.tree.nodes) {
@@ -230,7 +257,9 @@ std::vector<CodeRow> decodeCodeRows(std::string_view blob, const Dictionary& nam
       const auto kind = in.get(kRowKind);
       row->self = getAmount(in, kRowSelf, tick);
       if (kind == 2) {
-        row->callee = requiredId(indexOf(place.function) + static_cast<std::uint64_t>(in.getSigned(kRowCallee)), names.functions);
+        row->callee = requiredId(
+            indexOf(place.function) + static_cast<std::uint64_t>(in.getSigned(kRowCallee)),
+            names.functions);
         row->total = getAmount(in, kRowTotal, tick);
         row->direct = getAmount(in, kRowDirect, tick, bitsOf(row->self) + bitsOf(row->total));
       } else if (kind == 1) {
@@ -261,7 +290,8 @@ Crown decodeCrown(std::string_view blob, const Dictionary& names) {
       path.resize(path.size() - rise);
       node.parent = path.back().node;
       auto& usual = habits.after(nodes[node.parent].function, path.back().lastCallee);
-      usual = indexOf(requiredId(in.get(kCrownIsNew) != 0 ? in.get(kCrownFunction) : usual, names.functions));
+      usual = indexOf(
+          requiredId(in.get(kCrownIsNew) != 0 ? in.get(kCrownFunction) : usual, names.functions));
       node.function = path.back().lastCallee = usual;
       path.push_back({i});
     }

@@ -1,5 +1,6 @@
-// What most questions need of a large stack block, in a small part of its bytes: its sums by line and
-// call, and the crown of its tree. A digest is of all of the block's contexts and states together.
+// What most questions need of a large stack block, in a small part of its bytes: its sums by line
+// and call, and the crown of its tree. A digest is of all of the block's contexts and states
+// together.
 #pragma once
 
 #include "daemon/profile/projections/projection.h"
@@ -14,8 +15,10 @@ struct Digest {
   std::string functions;
 };
 
-// None if the block is about as quick to read. The last three throw DamagedError.
-std::optional<Digest> digestOf(std::string_view stackBlock, const Interner& names);
+// None if the block is quick to read, or if the digest has to be `small` beside it and would not be.
+std::optional<Digest> digestOf(std::string_view stackBlock, const Dictionary& names, bool small);
+
+// These throw DamagedError.
 std::vector<ContextId> decodeDigestContexts(std::string_view blob, const Dictionary& names);
 std::vector<CodeRow> decodeCodeRows(std::string_view blob, const Dictionary& names);
 // Without its functions.

@@ -115,6 +115,7 @@ HourOverview HourReader::overview() const {
       scalar(database_,
              "SELECT 1 FROM blocks INDEXED BY unrolled_blocks WHERE parent = 0 AND resolution < ?",
              (overview.state.trimmed ? kMinute : kHour).count()) != 0;
+  overview.hasBulkyDigests = isMigrated_ && scalar(database_, kBulkyDigests) != 0;
   // Unlike sum, total cannot overflow, and reading it as an integer saturates.
   Sql row(database_, "SELECT cause, total(weight_ns), total(requests) FROM losses GROUP BY cause");
   while (row.executeStep()) {

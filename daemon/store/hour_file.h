@@ -76,6 +76,7 @@ struct HourOverview {
   // The finest blocks that it has, and whether any wait to be rolled up.
   std::chrono::seconds finest = kHour;
   bool unrolled = false;
+  bool hasBulkyDigests = false;
 };
 
 std::vector<std::string> hourSchema(Second hour);
@@ -114,6 +115,12 @@ class HourReader {
   Sql children_;
   Sql content_;
 };
+
+// Most questions are about the last hour, so for that long minutes keep even digests that are not
+// much smaller than their blocks.
+inline constexpr const char* kBulkyDigests =
+    "SELECT id FROM digests JOIN blocks USING (id) JOIN contents USING (id) "
+    "WHERE resolution = 60 AND 4 * length(lines) > length(content)";
 
 // The parts of the table of names.
 inline constexpr int kContextNames = 0;

@@ -131,6 +131,17 @@ std::size_t HourWriter::rollUp(const Schedule& schedule) {
   return made;
 }
 
+// A minute's samples are all at its start, so its bytes serve for the hour too.
+void HourWriter::rollUpAlone(const Block& minute, const std::string& content, Second now) {
+  auto hour = minute;
+  hour.resolution = kHour;
+  hour.start = hour_;
+  const auto id = insert(hour, content, now);
+  write("INSERT INTO digests SELECT ?, contexts, functions, crown, lines FROM digests WHERE id = ?",
+        id, minute.id);
+  write("UPDATE blocks SET parent = ? WHERE id = ?", id, minute.id);
+}
+
 void HourWriter::rollUp(const std::vector<Block>& children, Second now) {
   auto parent = children.front();
   parent.period = {};
@@ -145,7 +156,13 @@ void HourWriter::rollUp(const std::vector<Block>& children, Second now) {
       break;
     }
     try {
-      merger.add(child, reader_.content(child));
+      const auto content = reader_.content(child);
+      if (parent.resolution == kHour && parent.kind == BlockKind::kStacks &&
+          hasLoneStacks(content, names_.dictionary())) {
+        rollUpAlone(child, content, now);
+        break;
+      }
+      merger.add(child, content);
       merged.push_back(child.id);
       parent.period.include(child.period);
     } catch (const DamagedError& error) {
@@ -161,8 +178,11 @@ void HourWriter::rollUp(const std::vector<Block>& children, Second now) {
   if (!merged.empty()) {
     const auto content = merger.encode();
     const auto id = insert(parent, content, now);
-    if (const auto digest = parent.kind == BlockKind::kStacks ? digestOf(content, names_) : std::nullopt) {
-      write("INSERT INTO digests VALUES (?, ?, ?, ?, ?)", id, digest->contexts, digest->functions, digest->crown, digest->lines);
+    if (const auto digest = parent.kind == BlockKind::kStacks
+                                ? digestOf(content, names_.dictionary(), parent.resolution == kHour)
+                                : std::nullopt) {
+      write("INSERT INTO digests VALUES (?, ?, ?, ?, ?)", id, digest->contexts, digest->functions,
+            digest->crown, digest->lines);
     }
     Sql adopt(database_, "UPDATE blocks SET parent = ? WHERE id = ?");
     for (const auto child : merged) {

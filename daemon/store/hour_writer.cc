@@ -84,7 +84,21 @@ void HourWriter::coarsen(const Schedule& schedule) {
   }
   remove("resolution = 1 AND start < ? AND parent <> 0", secondsFrom);
   remove("resolution = 60 AND start < ? AND parent <> 0", minutesFrom);
+  const bool digestsGo = end + kHour <= schedule.now &&
+      database_.exec(std::string("DELETE FROM digests WHERE id IN (") + kBulkyDigests + ")") > 0;
   transaction.commit();
+  if (digestsGo || (secondsFrom == end && was.secondsFrom != end) || minutesFrom != was.minutesFrom) {
+    pack();
+  }
+}
+
+// Displaced requests and dropped seconds leave pages half empty. That is a tenth of a small file.
+// It may fail for want of room, which changes nothing.
+void HourWriter::pack() {
+  constexpr std::uint64_t kLargestPacked = std::uint64_t{64} << 20;
+  if (usedBytes(database_) <= kLargestPacked) {
+    database_.tryExec("VACUUM");
+  }
 }
 
 void HourWriter::dropMinutesBefore(Second horizon) {

@@ -62,6 +62,8 @@ class HourWriter {
   }
   void saveNames(bool whole);
   void rollUp(const std::vector<Block>& children, Second now);
+  void rollUpAlone(const Block& minute, const std::string& content, Second now);
+  void pack();
   void keepMinutesFrom(Second minute);
   void foldAsNobodys(const Profile& profile, Second now);
   UsedNames usedNames();

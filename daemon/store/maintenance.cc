@@ -65,7 +65,7 @@ bool mayNeedCompacting(const HourOverview& hour, const Schedule& schedule) {
   const auto& state = hour.state;
   const auto end = state.start + kHour;
   return state.start < schedule.now &&
-         (hour.unrolled || hour.finest == kSecond ||
+         (hour.unrolled || hour.finest == kSecond || (hour.hasBulkyDigests && end + kHour <= schedule.now) ||
           (hour.finest == kMinute && !state.trimmed &&
            (state.minutesFrom == end || end <= schedule.now - schedule.retention.minutes)));
 }

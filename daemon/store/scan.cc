@@ -48,26 +48,21 @@ class ScanPart::Walker {
 
   // The roots have depth 0.
   void enter(std::uint32_t depth, std::uint32_t site) {
-    if (depth == path_.size()) {
-      path_.resize(2 * depth + 64);
-      marks_.resize(path_.size() + 1);
-    }
-    path_[depth] = site;
-    depth_ = depth + 1;
-    kept_ = std::min(kept_, depth);
+    tracker_.enter(depth, site);
     if (!siteMarks_.empty()) {
-      marks_[depth_] = marks_[depth] | siteMarks_[site];
+      marks_.resize(std::max<std::size_t>(marks_.size(), depth + 2));
+      mark_ = marks_[depth + 1] = marks_[depth] | siteMarks_[site];
     }
   }
 
   // Of the frame that was entered last.
   void add(Sample sample) {
     const auto& matcher = part_.matcher_;
-    if (!matcher.weighs(sample.time, sample.context) || !matcher.matches(marks_[depth_], sample.state)) {
+    if (!matcher.weighs(sample.time, sample.context) || !matcher.matches(mark_, sample.state)) {
       return;
     }
-    const Path path(path_.data(), depth_);
-    const auto kept = std::exchange(kept_, depth_);
+    const auto path = tracker_.path();
+    const auto kept = tracker_.takeKept();
     if (copy_) {
       copy_->add(path, kept, sample);
     }
@@ -104,11 +99,10 @@ class ScanPart::Walker {
   ScanPart& part_;
   std::optional<SampleCopy> copy_;
   std::unique_ptr<Walk> walk_;
-  std::vector<std::uint32_t> path_;
-  std::uint32_t depth_ = 0;
-  std::uint32_t kept_ = 0;
+  PathTracker tracker_;
   std::vector<Matcher::Marks> siteMarks_;
-  std::vector<Matcher::Marks> marks_{1};  // by depth, of the frames down to there
+  std::vector<Matcher::Marks> marks_;  // by depth, of the frames down to there
+  Matcher::Marks mark_ = 0;
 };
 
 ScanPart::ScanPart(Scan& scan, const Dictionary& names, Second since, Second until)
@@ -154,7 +148,8 @@ void ScanPart::addTotals(const Records& records) {
     }
   };
   for (auto sample : scan_.copiesStacks() ? std::span<const Sample>() : records.samples) {
-    if (matcher_.weighs(sample.time, sample.context) && matcher_.matches(Matcher::Marks{}, sample.state)) {
+    if (matcher_.weighs(sample.time, sample.context) &&
+        matcher_.matches(Matcher::Marks{}, sample.state)) {
       sample.stack = {};
       sample.opcode = {};
       addGrouped(sample);

@@ -7,6 +7,8 @@
 
 namespace hotframe {
 
+void throwDamaged(const char* problem) { throw DamagedError(problem); }
+
 std::uint64_t usualTick(const std::vector<Sample>& samples) {
   constexpr std::size_t kPolled = 256;
   std::map<std::uint64_t, int> votes{{1, 0}};

@@ -21,9 +21,11 @@ struct DamagedError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+[[noreturn]] void throwDamaged(const char* problem);
+
 inline void requireSound(bool condition, const char* problem) {
   if (!condition) [[unlikely]] {
-    throw DamagedError(problem);
+    throwDamaged(problem);
   }
 }
 

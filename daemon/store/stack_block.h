@@ -18,6 +18,10 @@ std::string encodeStackBlock(const Stacks& stacks, const std::vector<Sample>& sa
 void decodeStackBlock(std::string_view blob, Second start, const Dictionary& names, Stacks& stacks,
                       std::vector<Sample>& samples);
 
+// Whether its samples have so many frames of their own that adding it to another would save little.
+// Throws DamagedError.
+bool hasLoneStacks(std::string_view blob, const Dictionary& names);
+
 // By id: which of an hour's names are in use.
 struct UsedNames {
   std::vector<bool> functions;

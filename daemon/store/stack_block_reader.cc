@@ -27,22 +27,26 @@ void StackBlockReader::readSites() {
 }
 
 void StackBlockReader::readCalls() {
-  callers_.resize(sites_.size());
+  std::vector<Callee> bySite(sites_.size());
   std::uint64_t first = 0;
-  for (auto& site : callers_) {
-    site.firstCall = static_cast<std::uint32_t>(calls_.size());
+  for (std::uint32_t site = 0; site < bySite.size(); ++site) {
     const auto count = in_.getDistinctCount(kCallCount, calls_.size());
+    bySite[site] = {site, static_cast<std::uint32_t>(calls_.size()) & 0xFFFFFFF,
+                    static_cast<std::uint32_t>(fanOutOf(count)) & 0xF};
     for (std::uint32_t i = 0; i < count; ++i) {
       if (i == 0) {
-        first += static_cast<std::uint64_t>(in_.getSigned(kFirstCall)) * 128 + in_.get(kFirstCallLow);
+        first +=
+            static_cast<std::uint64_t>(in_.getSigned(kFirstCall)) * 128 + in_.get(kFirstCallLow);
       }
-      const auto callee = i == 0 ? first : calls_.back() + in_.get(kNextCall);
+      const auto callee = i == 0 ? first : calls_.back().site + in_.get(kNextCall);
       requireSound(callee > 0 && callee < sites_.size(), "a site is unknown");
-      calls_.push_back(static_cast<std::uint32_t>(callee));
+      calls_.push_back({static_cast<std::uint32_t>(callee)});
     }
-    site.endCall = static_cast<std::uint32_t>(calls_.size());
-    site.fanOut = static_cast<std::uint32_t>(fanOutOf(count));
   }
+  for (auto& call : calls_) {
+    call = bySite[call.site];
+  }
+  root_ = bySite[0];
 }
 
 void StackBlockReader::mark(UsedNames& used) {
@@ -86,6 +90,14 @@ void decodeStackBlock(std::string_view blob, Second start, const Dictionary& nam
   samples.clear();
   Builder builder{block.sites(), stacks, samples};
   block.walk(builder);
+}
+
+bool hasLoneStacks(std::string_view blob, const Dictionary& names) {
+  constexpr std::size_t kFewestFrames = 1'000'000;
+  constexpr std::size_t kFramesForASample = 16;
+  StackBlockReader block(blob, {}, names);
+  block.readSites();
+  return block.frames() >= std::max(kFewestFrames, kFramesForASample * block.samples());
 }
 
 void markUsedNames(std::string_view blob, const Dictionary& names, UsedNames& used) {

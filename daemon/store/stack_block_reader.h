@@ -18,6 +18,7 @@ class StackBlockReader {
   // Frames without callers. The first stands for what is above the roots.
   const std::vector<Frame>& sites() const { return sites_; }
   std::uint32_t frames() const { return frames_; }
+  std::uint32_t samples() const { return rowsLeft_; }  // until it is walked
 
   void mark(UsedNames& used);
 
@@ -26,24 +27,23 @@ class StackBlockReader {
   void walk(auto& visitor) {
     struct Open {
       std::uint32_t call;
-      std::uint32_t endCall;
       std::uint32_t calleesLeft;
       std::uint32_t depth;  // of its callees
       std::uint32_t fanOut;
     };
     std::vector<Open> path;
     std::uint32_t depth = 0;
-    for (std::uint32_t framesLeft = frames_, at = 0;; --framesLeft) {
-      auto& site = callers_[at];
-      const auto shape = in_.getCount(kShape + site.fanOut);
+    auto frame = root_;
+    for (auto framesLeft = frames_;; --framesLeft) {
+      const auto shape = in_.getCount(kShape + frame.fanOut);
       const auto callees = getRest(shape / kShapeBase);
       if (const auto own = getRest(shape % kShapeBase); own > 0) {
         requireSound(own <= rowsLeft_, "a block has more samples than it says");
         requireSound(depth > 0, "a sample has no stack");
         rowsLeft_ -= own;
-        getSamples(own, habits_[at], visitor);
+        getSamples(own, habits_[frame.site], visitor);
       }
-      Open next{site.firstCall, site.endCall, callees, depth, site.fanOut};
+      Open next{frame.firstCall, callees, depth, frame.fanOut};
       if (callees == 0) {
         if (path.empty()) {
           return;
@@ -52,21 +52,23 @@ class StackBlockReader {
         path.pop_back();
       }
       next.call += next.fanOut > 1 ? in_.getCount(kCallee + next.fanOut) : 0;
-      requireSound(next.call < next.endCall && framesLeft > 1, "a call is unknown");
+      requireSound(next.call < calls_.size() && framesLeft > 1, "a call is unknown");
       if (--next.calleesLeft > 0) {
         path.push_back(next);
       }
-      at = calls_[next.call];
-      visitor.enter(next.depth, at);
+      frame = calls_[next.call];
+      __builtin_prefetch(calls_.data() + frame.firstCall);
+      visitor.enter(next.depth, frame.site);
       depth = next.depth + 1;
     }
   }
 
  private:
-  struct Caller {
-    std::uint32_t firstCall = 0;
-    std::uint32_t endCall = 0;
-    std::uint32_t fanOut = 0;
+  // It repeats where its site's calls are, so that going down a frame takes one read of memory.
+  struct Callee {
+    std::uint32_t site = 0;
+    std::uint32_t firstCall : 28 = 0;
+    std::uint32_t fanOut : 4 = 0;
   };
 
   void readCalls();
@@ -75,7 +77,7 @@ class StackBlockReader {
     return count == kShapeBase - 1 ? count + in_.getCount(kShapeRest) : count;
   }
 
-  void getSamples(std::uint32_t count, Habit& habit, auto& visitor) {
+  [[gnu::always_inline]] void getSamples(std::uint32_t count, Habit& habit, auto& visitor) {
     std::uint64_t rest = 0;
     for (std::uint32_t i = 0; i < count; ++i) {
       const auto activity = in_.get(kActivity + (i == 0 ? 0 : 1));
@@ -99,7 +101,8 @@ class StackBlockReader {
       const auto weight = weightOf(ticks + in_.getSigned(kSampleWhole), tick_, rest - before);
       // Samples of nothing take no room in a block, so there can be any number of them.
       if (ticks != 0 || weight != Amount{}) {
-        visitor.add(Sample{time, contexts_[context_], {}, habit.opcodes[0], habit.state, weight, ticks});
+        visitor.add(
+            Sample{time, contexts_[context_], {}, habit.opcodes[0], habit.state, weight, ticks});
       }
     }
   }
@@ -110,9 +113,9 @@ class StackBlockReader {
   std::uint64_t tick_;
   std::vector<ContextId> contexts_;
   std::vector<Frame> sites_;
-  std::vector<Caller> callers_;  // by site
-  std::vector<Habit> habits_;    // by site
-  std::vector<std::uint32_t> calls_;
+  std::vector<Habit> habits_;  // by site
+  std::vector<Callee> calls_;
+  Callee root_;
   std::uint32_t frames_ = 0;
   std::uint32_t rowsLeft_ = 0;
   std::uint64_t context_ = 0;

@@ -23,6 +23,9 @@ std::vector<SortKey> rankKeys(std::size_t count, auto keyOf, std::vector<std::ui
   std::vector<SortKey> keys;
   ranks.resize(count);
   for (std::uint32_t i = 0; i < count; ++i) {
+    if (constexpr std::uint32_t kAhead = 12; keys.size() > kUsualKeys && i + kAhead < count) {
+      seen.prefetch(keyOf(i + kAhead));
+    }
     const auto [at, isNew] = seen.try_emplace(keyOf(i), static_cast<std::uint32_t>(keys.size()));
     if (isNew) {
       keys.push_back(SortKey{at->first.first} << 64 | SortKey{at->first.second} << 32 | at->second);

@@ -1,6 +1,7 @@
-"""What the store takes in bytes and in time, for a busy host.
+"""What the store takes in bytes and in time, for a host with 64 busy workers.
 
-Filling it takes some minutes. With --folder it is kept, and a later run only asks it.
+Filling it takes some minutes. With --folder it is kept, and a later run only asks it. With --released,
+the folder of an earlier release's programs, those are asked the same questions about the same samples.
 """
 
 import argparse
@@ -11,62 +12,133 @@ import sqlite3
 import subprocess
 import tempfile
 import time
+import urllib.error
+import urllib.parse
+import urllib.request
 from pathlib import Path
 
 from figures import median_and_range, print_table
-from harness import Daemon
+from harness import Daemon, free_port
 from harness.programs import BUILD
 
 HOUR = 3600
-HOST_SECONDS = HOUR + 148
+RATE = 6400
+# So that a range of whole hours cuts through two files.
+WIKI_SECONDS = HOUR + 1948
+# Tomorrow's, so that a daemon leaves the store as it is: as a live one would be.
+START = (int(time.time()) // HOUR + 20) * HOUR
 
 
 def costs(*words: object) -> dict:
     return json.loads(subprocess.check_output([BUILD / "bin/store_costs", *map(str, words)]))
 
 
-def bytes_at(store: Path, hour: int, now: int, resolution: int) -> list[int]:
-    """The size of one hour's file once the clock says `now`, and of its stacks at that resolution."""
-    name = time.strftime("hours/%Y-%m-%dT%HZ.db", time.gmtime(hour))
-    stacks = "SELECT sum(length(content)) FROM blocks JOIN contents USING (id) WHERE kind = 3 AND resolution = ?"
-    with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / "hours").mkdir()
-        shutil.copy(store / name, Path(folder) / name)
-        costs("age", folder, now)
-        with contextlib.closing(sqlite3.connect(Path(folder) / name)) as database:
-            return [(Path(folder) / name).stat().st_size, *database.execute(stacks, [resolution]).fetchone()]
+def hour_file(store: Path, hour: int) -> Path:
+    return store / time.strftime("hours/%Y-%m-%dT%HZ.db", time.gmtime(hour))
 
 
-def fill(store: Path, earlier: int, seconds: int) -> dict:
-    """Its times are tomorrow's, so that a daemon leaves it as it is: as a live store would be."""
+def run_sql(path: Path, script: str) -> None:
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript(script)
+
+
+def filled(store: Path, kind: str, seconds: int) -> dict:
     notes = store.with_suffix(".json")
     if not notes.exists():
         shutil.rmtree(store, ignore_errors=True)
-        full = (int(time.time()) // HOUR + 22) * HOUR
-        figures = costs("host", store, full - earlier, full, full + seconds)
-        notes.write_text(json.dumps({**figures, "full": full, "end": full + seconds}))
+        notes.write_text(json.dumps({**costs(kind, store, START, START + seconds), "start": START}))
     return json.loads(notes.read_text())
 
 
-def time_queries(store: Path, end: int, queries: list[tuple[str, int]], runs: int) -> None:
-    rows = []
-    with Daemon() as daemon:
-        daemon.stop()
-        shutil.rmtree(daemon.store)
-        shutil.copytree(store, daemon.store)
-        daemon.start()
-        times: list[list[float]] = [[] for _ in queries]
-        for _ in range(runs):
-            answers = []
-            for own, (query, seconds) in zip(times, queries):
-                start = time.perf_counter()
-                answers.append(daemon.query(*query.split(), *(["--since", end - seconds] if seconds else [])))
-                own.append((time.perf_counter() - start) * 1e3)
-    for (query, seconds), own, answer in zip(queries, times, answers):
-        samples = f"{answer['samples']:,}" if "samples" in answer else ""
-        span = f"{round(seconds / HOUR)} h" if seconds > 0 else "none, as the baseline"
-        rows.append([f"`{query}`", span, samples, median_and_range(own, 0)])
-    print_table(["Command", "Range", "Samples", "Milliseconds"], rows)
+def aged(store: Path, hour: int, age: int, folder: Path) -> Path:
+    """A copy of one hour's file, as it is that long after its start."""
+    (folder / "hours").mkdir(parents=True)
+    shutil.copy(hour_file(store, hour), hour_file(folder, hour))
+    costs("age", folder, hour + age)
+    return hour_file(folder, hour)
+
+
+def repeat_hour(source: Path, hour: int, store: Path, to: int) -> None:
+    """Request totals keep their first times, so a question has to cover those too."""
+    shutil.copy(source, hour_file(store, to))
+    moved = lambda *columns: ", ".join(f"{column} = {column} + {to - hour}" for column in columns)
+    run_sql(
+        hour_file(store, to),
+        f"UPDATE state SET {moved('start', 'seconds_from', 'minutes_from')};"
+        f"UPDATE blocks SET {moved('start', 'first_second', 'last_second')};",
+    )
+
+
+def repeat_minutes(path: Path, minutes: int) -> None:
+    """Fills an hour with copies of its first minutes, which are as yet not rolled up."""
+    script = "DELETE FROM contents WHERE id IN (SELECT id FROM blocks WHERE resolution <> 60);"
+    script += "DELETE FROM blocks WHERE resolution <> 60; UPDATE blocks SET parent = 0;"
+    for copy in range(1, 60 // minutes):
+        ids, later = f"id + {copy * 10_000}", copy * minutes * 60
+        script += f"""
+            INSERT INTO blocks SELECT {ids}, 0, kind, 60, start + {later}, first_second + {later},
+                last_second + {later}, stored, service, host, user, measure FROM blocks WHERE id < 10000;
+            INSERT INTO contents SELECT {ids}, content FROM contents WHERE id < 10000;
+            INSERT INTO digests SELECT {ids}, contexts, functions, crown, lines FROM digests WHERE id < 10000;"""
+    run_sql(path, script)
+
+
+def as_released(store: Path) -> None:
+    """Blocks have not changed, so without what format 3 adds an hour is of format 2."""
+    for path in store.glob("hours/*.db"):
+        run_sql(path, "DROP TRIGGER digest_goes; DROP TABLE digests; ALTER TABLE blocks DROP COLUMN measure;")
+        run_sql(path, "PRAGMA user_version = 2")
+
+
+def ask(port: int, question: str, since: int, until: int) -> tuple[float | None, dict]:
+    """Milliseconds until the whole answer has come, or None if the question is refused."""
+    start = time.perf_counter()
+    try:
+        address = f"http://127.0.0.1:{port}/api/v1/{question}{'&' if '?' in question else '?'}"
+        body = urllib.request.urlopen(f"{address}since={since}&until={until}").read()
+    except urllib.error.HTTPError:
+        return None, {}
+    return (time.perf_counter() - start) * 1e3, json.loads(body)
+
+
+def peak_mib(daemon: Daemon) -> int:
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) >> 10
+
+
+def time_questions(store: Path, program: Path, end: int, questions: list[tuple[str, int]], runs: int) -> list[str]:
+    """Each question gets a daemon of its own, whose peak memory is then that question's."""
+    cells = []
+    for question, seconds in questions:
+        port = free_port()
+        daemon = Daemon("--listen", f"127.0.0.1:{port}", "--retention", "30d", "--max-size", "100GB")
+        daemon.command[0], daemon.command[daemon.command.index(daemon.store)] = program, store
+        with daemon:
+            if "function=" in question:
+                hottest = ask(port, "top?limit=1", end - HOUR, end)[1]["rows"][0]
+                question = question.replace("function=", "function=" + urllib.parse.quote(hottest["name"]))
+            times = [ask(port, question, end - seconds, end)[0]]
+            while times[0] and len(times) < runs and sum(times) < 5000:
+                times.append(ask(port, question, end - seconds, end)[0])
+            cells.append(f"{median_and_range(times, 0)}, {peak_mib(daemon)} MiB" if times[0] else "refused")
+    return cells
+
+
+def compare(store: Path, end: int, questions: list[tuple[str, int]], options: argparse.Namespace) -> None:
+    questions = [each for each in questions if options.only in f"{each[0]} {each[1] // HOUR} h"]
+    columns = [time_questions(store, BUILD / "bin/hotframed", end, questions, options.runs)]
+    if options.released:
+        as_released(store)
+        for name in store.glob("hotframe.db*"):
+            name.unlink()
+        columns.append(time_questions(store, options.released / "hotframed", end, questions, 1))
+    rows = [[f"`{question}`", f"{seconds // HOUR} h", *cells] for (question, seconds), *cells in zip(questions, *columns)]
+    print_table(["Question", "Range", "Milliseconds", "Released"][: 2 + len(columns)], rows)
+
+
+def questions_about(seconds: int, route: str = "") -> list[tuple[str, int]]:
+    asked = ["top?by=function", "flame?time=wall", "top?by=line", "lines?function=", "callers?function=", "tree?min=1%25"]
+    return [(question + (f"&route={urllib.parse.quote(route)}" if route else ""), seconds) for question in asked]
 
 
 def shape() -> None:
@@ -78,28 +150,57 @@ def shape() -> None:
     print_table(["Samples", "Functions", "Stacks", "Seen once", "Mean depth"], rows)
 
 
-def host(folder: Path, runs: int) -> None:
-    store = folder / "host"
-    found = fill(store, 23 * HOUR, HOST_SECONDS)
-    rate, hour = 6400, found["full"]
-    sizes = [["Sealed segments", f"{found['segment_bytes'] / (4 * rate):.2f}", ""]]
-    for name, age, resolution in (("Minutes, with their hour", 2 * HOUR, 60), ("Hours", 50 * HOUR, HOUR)):
-        sizes.append([name, *(f"{size / (HOUR * rate):.2f}" for size in bytes_at(store, hour, hour + age, resolution))])
-    print_table(["Kept as", "Bytes a sample", "Of those, the samples and their stacks"], sizes)
-    shares = [f"{found[work]:.1%}" for work in ("append", "maintain")]
-    print_table(["Share of a core for appending", "For compaction"], [shares])
-    queries = [("ps", 0), ("top", HOUR), ("top --focus ::getB", HOUR), ("top --by line", HOUR), ("routes", HOUR)]
-    time_queries(store, found["end"], [*queries, ("top", 24 * HOUR - 600)], runs)
+def print_work(found: dict) -> None:
+    work = [f"{found[part]:.1%} ({found[part] / RATE * 1e6:.1f} µs a sample)" for part in ("append", "maintain")]
+    print_table(["Share of a core for appending", "For compaction"], [work])
+
+
+def wiki(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
+    """An hour and a half are made sample by sample, and the days before are copies of the first hour."""
+    found = filled(folder / "wiki", "host", WIKI_SECONDS)
+    start = found["start"]
+    minutes = aged(folder / "wiki", start, 3 * HOUR, scratch / "minutes")
+    hours = aged(folder / "wiki", start, 50 * HOUR, scratch / "hours")
+    sizes = [["Sealed segments", f"{found['segment_bytes'] / (4 * RATE):.2f}"]]
+    for name, path in (("Minutes, with their hour", minutes), ("Hours", hours)):
+        sizes.append([name, f"{path.stat().st_size / (HOUR * RATE):.3f}"])
+    print_table(["Kept as", "Bytes a sample"], sizes)
+    print_work(found)
+
+    store = scratch / "wiki"
+    shutil.copytree(folder / "wiki/hours", store / "hours")
+    for back in range(1, 14 * 24):
+        # A range of 24 hours begins among the minutes of this one.
+        repeat_hour(minutes if back == 23 else hours, start, store, start - back * HOUR)
+    route = "/index.php?action=0"
+    questions = [*questions_about(HOUR), *questions_about(HOUR, route), ("top?focus=::getB", HOUR)]
+    for seconds in (24 * HOUR, 14 * 24 * HOUR):
+        questions += [*questions_about(seconds), *questions_about(seconds, route)[1:3]]
+    compare(store, start + WIKI_SECONDS, questions, options)
+
+
+def large(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
+    """Two minutes are made sample by sample, and the rest of the hour is copies of those."""
+    found = filled(folder / "large", "large", 120)
+    print_work(found)
+    store = scratch / "large"
+    shutil.copytree(folder / "large/hours", store / "hours")
+    repeat_minutes(hour_file(store, found["start"]), 2)
+    compare(store, found["start"] + HOUR, [*questions_about(HOUR), questions_about(HOUR, "/0")[1]], options)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path)
+    parser.add_argument("--released", type=Path)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--shapes", nargs="+", choices=["wiki", "large"], default=["wiki", "large"])
+    parser.add_argument("--only", default="", help="only the questions that have this text, such as '24 h'")
     options = parser.parse_args()
     shape()
     with tempfile.TemporaryDirectory() as scratch:
-        host(options.folder or Path(scratch), options.runs)
+        for name in options.shapes:
+            {"wiki": wiki, "large": large}[name](options.folder or Path(scratch), Path(scratch), options)
 
 
 if __name__ == "__main__":

@@ -7,13 +7,15 @@
 namespace hotframe {
 namespace {
 
+std::pair<std::uint64_t, std::uint64_t> packedKey(const CodeRow& row) {
+  return {std::uint64_t{indexOf(row.function)} << 32 | row.line,
+          std::uint64_t{indexOf(row.callee)} << 32 | indexOf(row.opcode)};
+}
+
 // Each row once. The first stands for none.
 class RowTable {
  public:
-  static std::size_t hash(const CodeRow& row) {
-    return absl::HashOf(std::uint64_t{indexOf(row.function)} << 32 | row.line,
-                        std::uint64_t{indexOf(row.callee)} << 32 | indexOf(row.opcode));
-  }
+  static std::size_t hash(const CodeRow& row) { return absl::HashOf(packedKey(row)); }
   static bool equal(const CodeRow& a, const CodeRow& b) { return a.key() == b.key(); }
 
   std::uint32_t find(const CodeRow& row) {
@@ -32,7 +34,14 @@ class RowTable {
 }  // namespace
 
 struct CodeSums::State {
-  RowTable table;
+  // The rows are in the table itself, so that adding to one takes one read of memory.
+  struct Sums {
+    Amount self;
+    Amount total;
+    Amount direct;
+  };
+  absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, Sums> table;
+  std::vector<CodeRow> rows;
   // The function that stands for each file or class, and for each function.
   absl::flat_hash_map<std::pair<std::string, std::string>, FunctionId> firstIn;
   std::vector<FunctionId> widened;
@@ -40,14 +49,17 @@ struct CodeSums::State {
 
 class CodeSums::CodeWalk final : public Walk {
  public:
-  CodeWalk(CodeSums& sums, std::vector<Site> sites)
-      : sums_(sums), by_(sums.by_), only_(sums.only_), sites_(std::move(sites)), places_(sites_.size()) {
+  CodeWalk(CodeSums& sums, const std::vector<Site>& sites)
+      : sums_(sums), by_(sums.by_), only_(sums.only_), sites_(sites.begin(), sites.end()) {
     table_.find({});
   }
 
   void add(Path path, std::size_t kept, const Sample& sample) override {
     leaveTo(kept);
     open_.resize(std::max(open_.size(), path.size() + 1));
+    for (const auto site : path.subspan(kept)) {
+      __builtin_prefetch(&sites_[site]);
+    }
     for (const auto site : path.subspan(kept)) {
       enter(site);
     }
@@ -73,6 +85,15 @@ class CodeSums::CodeWalk final : public Walk {
     Sum direct;
   };
 
+  // Most lines call one function, so the last call spares nearly all look-ups.
+  struct KnownSite : Site {
+    explicit KnownSite(const Site& site) : Site(site) {}
+
+    Sum place;
+    FunctionId lastCallee{};
+    Call lastCall;
+  };
+
   struct Open {
     std::uint32_t site = 0;
     // The site whose place has this frame's self weight, and that place's row.
@@ -91,13 +112,16 @@ class CodeSums::CodeWalk final : public Walk {
     const auto& caller = open_[depth_];
     auto& frame = open_[++depth_];
     const bool isMachine = isMachineCode(site.kind);
-    const bool isBuiltIn = site.kind == FunctionKind::kInternal || site.kind == FunctionKind::kMarker;
+    const bool isBuiltIn =
+        site.kind == FunctionKind::kInternal || site.kind == FunctionKind::kMarker;
     // Other tools' profiles have functions of the program without a file.
     const bool borrows = by_ != By::kFunction && depth_ > 1 && site.kind != FunctionKind::kUser &&
                          (!site.hasFile || (isMachine && caller.inProgram));
     frame = {.site = at,
              .owner = borrows ? caller.owner : at,
-             .builtIn = isMachine ? caller.builtIn : isBuiltIn ? site.function : FunctionId{},
+             .builtIn = isMachine   ? caller.builtIn
+                        : isBuiltIn ? site.function
+                                    : FunctionId{},
              .inProgram = caller.inProgram || isProgram(site.kind),
              .borrows = borrows};
     if (!borrows && wants(site)) {
@@ -153,7 +177,7 @@ class CodeSums::CodeWalk final : public Walk {
   }
 
   Sum placeOf(std::uint32_t at) {
-    auto& place = places_[at];
+    auto& place = sites_[at].place;
     if (place.row == 0) {
       const auto& site = sites_[at];
       const auto row = rowAt(site);
@@ -163,14 +187,17 @@ class CodeSums::CodeWalk final : public Walk {
   }
 
   Call callOf(std::uint32_t from, const Site& callee) {
-    const auto& site = sites_[from];
+    auto& site = sites_[from];
+    if (std::exchange(site.lastCallee, callee.function) == callee.function) {
+      return site.lastCall;
+    }
     const auto row = table_.find({site.function, site.line, callee.function});
     calls_.resize(table_.rows.size());
     if (calls_[row].total.row == 0) {
       calls_[row] = {{row, keyOf(site.identity, site.line, callee.identity, false)},
                      {row, keyOf(site.identity, 0, callee.identity, true)}};
     }
-    return calls_[row];
+    return site.lastCall = calls_[row];
   }
 
   std::uint32_t selfRowOf(const Open& leaf, OpcodeId opcode) {
@@ -193,8 +220,7 @@ class CodeSums::CodeWalk final : public Walk {
   CodeSums& sums_;
   const By by_;
   const FunctionId only_;
-  std::vector<Site> sites_;
-  std::vector<Sum> places_;  // by site
+  std::vector<KnownSite> sites_;
   std::vector<Call> calls_;  // by row
   absl::flat_hash_map<std::tuple<FunctionId, std::uint32_t, FunctionId, bool>, std::uint32_t> keys_;
   RowTable table_;
@@ -210,7 +236,16 @@ CodeSums::CodeSums(By by, const Function* only) : by_(by), state_(std::make_uniq
 
 CodeSums::~CodeSums() = default;
 
-const std::vector<CodeRow>& CodeSums::rows() const { return state_->table.rows; }
+const std::vector<CodeRow>& CodeSums::rows() const {
+  auto& rows = state_->rows;
+  rows.reserve(state_->table.size());
+  for (const auto& [key, sums] : std::exchange(state_->table, {})) {
+    rows.push_back({static_cast<FunctionId>(key.first >> 32), static_cast<std::uint32_t>(key.first),
+                    static_cast<FunctionId>(key.second >> 32), static_cast<OpcodeId>(key.second),
+                    sums.self, sums.total, sums.direct});
+  }
+  return rows;
+}
 
 std::unique_ptr<Walk> CodeSums::begin(std::vector<Site> sites, std::size_t /*frames*/) {
   if (by_ == By::kFile || by_ == By::kClass) {
@@ -219,7 +254,7 @@ std::unique_ptr<Walk> CodeSums::begin(std::vector<Site> sites, std::size_t /*fra
       widen(site);
     }
   }
-  return std::make_unique<CodeWalk>(*this, std::move(sites));
+  return std::make_unique<CodeWalk>(*this, sites);
 }
 
 // All that have a file but no class share a row.
@@ -236,24 +271,31 @@ void CodeSums::widen(Site& site) {
   site.identity = site.hasFile ? first : site.identity;
 }
 
-std::size_t CodeSums::bytes() const { return Projection::bytes() + 2 * rows().size() * sizeof(CodeRow); }
+std::size_t CodeSums::bytes() const {
+  return Projection::bytes() + 2 * state_->table.size() * sizeof(CodeRow);
+}
 
 Summary CodeSums::summary() const {
-  return by_ >= By::kLine ? Summary::kLines : by_ == By::kFunction ? Summary::kFunctions : Summary::kNone;
+  return by_ >= By::kLine       ? Summary::kLines
+         : by_ == By::kFunction ? Summary::kFunctions
+                                : Summary::kNone;
 }
 
 void CodeSums::addRows(std::span<const CodeRow> rows) {
-  auto& table = state_->table;
+  constexpr std::size_t kAhead = 12;
+  std::vector<const CodeRow*> wanted;
   for (const auto& row : rows) {
     const bool isCall = row.callee != FunctionId{} && row.self == Amount{};
-    if ((by_ == By::kCall || !isCall) &&
-        (only_ == FunctionId{} || isOnly(row.function) || isOnly(row.callee))) {
-      const auto position = table.find(row);
-      auto& sum = table.rows[position];
-      addTo(sum.self, row.self);
-      addTo(sum.total, row.total);
-      addTo(sum.direct, row.direct);
+    if ((by_ == By::kCall || !isCall) && (only_ == FunctionId{} || isOnly(row.function) || isOnly(row.callee))) {
+      wanted.push_back(&row);
     }
+  }
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    state_->table.prefetch(packedKey(*wanted[std::min(i + kAhead, wanted.size() - 1)]));
+    auto& sums = state_->table[packedKey(*wanted[i])];
+    addTo(sums.self, wanted[i]->self);
+    addTo(sums.total, wanted[i]->total);
+    addTo(sums.direct, wanted[i]->direct);
   }
 }
 

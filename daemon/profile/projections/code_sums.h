@@ -15,7 +15,7 @@ class CodeSums final : public Projection {
   explicit CodeSums(By by, const Function* only = nullptr);
   ~CodeSums() override;
 
-  // Functions of one identity count as one under recursion, so their rows can be added up.
+  // In no order, and only after the last walk. Functions of one identity count as one under recursion, so their rows can be added up.
   const std::vector<CodeRow>& rows() const;
   bool isOnly(FunctionId function) const { return siteOf(function).identity == only_; }
 

@@ -1,6 +1,6 @@
 // A projection is what a question wants of the stacks: sums by function, line or call, or a tree
-// cut at a share. A source walks through its samples piece by piece and the projection adds them up,
-// so no question holds all stacks at once.
+// cut at a share. A source walks through its samples piece by piece and the projection adds them
+// up, so no question holds all stacks at once.
 #pragma once
 
 #include <memory>
@@ -24,6 +24,29 @@ struct Site {
 
 // Positions among a piece's sites, root first.
 using Path = std::span<const std::uint32_t>;
+
+// Follows a walk that goes depth first, and tells what a Walk wants to know of each sample.
+class PathTracker {
+ public:
+  // The roots have depth 0.
+  void enter(std::uint32_t depth, std::uint32_t site) {
+    if (depth == sites_.size()) {
+      sites_.resize(2 * std::size_t{depth} + 64);
+    }
+    sites_[depth] = site;
+    depth_ = depth + 1;
+    kept_ = std::min(kept_, depth);
+  }
+
+  Path path() const { return {sites_.data(), depth_}; }
+  // How many frames have stayed since this was last asked.
+  std::size_t takeKept() { return std::exchange(kept_, depth_); }
+
+ private:
+  std::vector<std::uint32_t> sites_;
+  std::uint32_t depth_ = 0;
+  std::uint32_t kept_ = 0;
+};
 
 // A row about a place in the code, about one opcode there, or about one function that it calls.
 struct CodeRow {

@@ -8,6 +8,7 @@
 
 #include "daemon/store/segment.h"
 #include "daemon/store/sqlite_store.h"
+#include "tests/bench/store/large_load.h"
 #include "tests/bench/store/wiki_load.h"
 
 namespace hotframe {
@@ -46,19 +47,12 @@ void printShape(std::size_t samples) {
              depth / static_cast<double>(samples));
 }
 
-// One host of 64 workers. The hours before `full` have one sample in 64, since only their summaries
-// are read, and all but the first have them in one minute. Then come whole minutes, which are
-// rolled up to the same blocks as short segments would be. The last two minutes are as in life.
-void fillHost(const std::string& folder, Second start, Second full, Second end) {
+// One host of 64 workers. First come whole minutes, which are rolled up to the same blocks as short
+// segments would be. The last two minutes are as in life.
+void fillHost(const std::string& folder, Second start, Second end) {
   const auto store = openSqliteStore(folder, kRoomy);
-  WikiLoad earlier;
-  for (auto time = start; time < full; time += 1h) {
-    const int packing = time == start ? 1 : 60;
-    store->append(earlier.segment({"web1", time, 3600 / packing, 64 * packing, 64}), {});
-    store->maintain(time + 1h);
-  }
   WikiLoad load;
-  auto time = full;
+  auto time = start;
   for (; time + 3min <= end; time += 1min) {
     store->append(load.segment({.start = time, .seconds = 60}), {});
     store->maintain(time + 1min);
@@ -81,7 +75,30 @@ void fillHost(const std::string& folder, Second start, Second full, Second end) 
              appending / live, maintaining / live);
 }
 
-// 200 hosts of 4 workers. The time before `full` is thinned out here too.
+// The same for the large application, as in life throughout and until its hour is rolled up.
+void fillLarge(const std::string& folder, Second start, Second end) {
+  const auto store = openSqliteStore(folder, kRoomy);
+  LargeLoad load;
+  double appending = 0;
+  double maintaining = 0;
+  for (auto time = start; time < end; time += 4s) {
+    const auto profile = load.segment(time);
+    {
+      const Charge charge(appending);
+      store->append(profile, {});
+    }
+    const Charge charge(maintaining);
+    store->maintain(time + 4s);
+  }
+  {
+    const Charge charge(maintaining);
+    store->maintain(start + 2h);
+  }
+  const auto live = static_cast<double>((end - start).count());
+  fmt::print(R"({{"append": {}, "maintain": {}}})", appending / live, maintaining / live);
+}
+
+// 200 hosts of 4 workers. The time before `full` has one sample in 200.
 void fillFleet(const std::string& folder, Second start, Second full, Second end) {
   constexpr int kHosts = 200;
   const auto store = openSqliteStore(folder, kRoomy);
@@ -122,8 +139,10 @@ int main(int argc, char** argv) {
       const auto store = openSqliteStore(words.at(1), kRoomy);
       store->maintain(time(2));
       fmt::print(R"({{"bytes": {}}})", store->summary().bytes);
+    } else if (words.at(0) == "fleet") {
+      fillFleet(words.at(1), time(2), time(3), time(4));
     } else {
-      (words.at(0) == "host" ? fillHost : fillFleet)(words.at(1), time(2), time(3), time(4));
+      (words.at(0) == "host" ? fillHost : fillLarge)(words.at(1), time(2), time(3));
     }
   } catch (const std::exception& error) {
     fmt::print(stderr, "store_costs: {}\nRun it through tests/bench/store.py.\n", error.what());
