@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 
 #include "daemon/profile/units.h"
 
@@ -22,7 +23,10 @@ struct Measure {
 
   bool isTime() const { return name == kTimeMeasure; }
 
-  auto operator<=>(const Measure&) const = default;
+  bool operator==(const Measure&) const = default;
+  bool operator<(const Measure& other) const {
+    return std::tie(name, unit, isLevel) < std::tie(other.name, other.unit, other.isLevel);
+  }
 };
 
 // How an answer shows weights.

@@ -27,7 +27,8 @@ class Amount {
   constexpr std::int64_t count() const { return count_; }
   constexpr Duration time() const { return Duration(count_); }
 
-  friend constexpr auto operator<=>(Amount a, Amount b) = default;
+  friend constexpr bool operator==(Amount a, Amount b) { return a.count_ == b.count_; }
+  friend constexpr auto operator<=>(Amount a, Amount b) { return a.count_ <=> b.count_; }
   friend constexpr Amount operator-(Amount a) { return Amount(-a.count_); }
   friend constexpr Amount operator-(Amount a, Amount b) { return Amount(a.count_ - b.count_); }
   friend constexpr Amount operator/(Amount a, std::int64_t b) { return Amount(a.count_ / b); }

@@ -122,8 +122,8 @@ DiffAnswer compareAll(const SideAnswer& base, const SideAnswer& next,
     parts = partsOf(base, next, per, byRoute, parameters);
     answer.note = parts.empty() ? "no service has samples in requests on both sides: choose one "
                                   "for each side, or try --per total"
-                  : base.note.empty() ? next.note
-                                      : base.note;
+                  : base.note == next.note ? base.note
+                                           : joinNotes(base.note, next.note);
   }
   std::array machines{&base.totals, &next.totals};
   if (!parts.empty()) {

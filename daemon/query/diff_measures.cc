@@ -1,8 +1,10 @@
 #include "daemon/query/diff_measures.h"
 
 #include <cmath>
+#include <set>
 
 #include "daemon/query/batches.h"
+#include "daemon/query/gaps.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"
@@ -92,7 +94,10 @@ SideAnswer measureSide(const Source& source, const Parameters& parameters, bool 
   const auto [profile, partial] = aggregateOverTime(
       source, selector, {.contexts = true, .hosts = false, .speeds = unit.isSampledTime()},
       kBatchesWanted);
-  SideAnswer side{{partial, explainCoarseEdges(source, selector)}, {}, unit.name};
+  SideAnswer side{
+      {partial, joinNotes(explainCoarseEdges(source, selector), explainGaps(source, selector))},
+      {},
+      unit.name};
   addTotalsAndServices(profile, unit, side);
   if (selector.since != Second::min()) {
     side.totals.since = toUnixTime(selector.since);
@@ -119,34 +124,28 @@ SideAnswer measureSide(const Source& source, const Parameters& parameters, bool 
   return side;
 }
 
-Profile comparedStacks(const Source& source, const Parameters& parameters, const SideTotals& side) {
+TreeShape::Factor comparedFactors(const Source& source, const Parameters& parameters, const SideTotals& side) {
   const bool mixed = side.serviceRequests.size() > 1 || side.leftOutSeconds > 0;
-  auto profile =
-      source
-          .aggregate(parseSelector(parameters), {.stacks = true, .contexts = mixed, .hosts = false})
-          .profile;
-  auto& samples = profile.records.samples;
-  if (mixed) {
-    const auto inRequests = contextsInRequests(profile);
-    std::uint64_t most = 0;
-    for (const auto& [service, requests] : side.serviceRequests) {
-      most = std::max(most, requests);
-    }
-    for (auto& sample : samples) {
-      const auto service =
-          side.serviceRequests.find(profile.dictionary.contexts[sample.context].service);
-      const double times =
-          inRequests[indexOf(sample.context)] && service != side.serviceRequests.end()
-              ? static_cast<double>(most) / static_cast<double>(service->second)
-              : 0;
-      sample.weight = scaled(sample.weight, times);
+  std::uint64_t most = 0;
+  for (const auto& [service, requests] : side.serviceRequests) {
+    most = std::max(most, requests);
+  }
+  // Jobs need not have a route.
+  std::set<std::string> withUnnamedJobs;
+  const auto totals = source.aggregate(parseSelector(parameters).withAllSamples(), {.contexts = true, .hosts = false, .histograms = false}).profile;
+  for (const auto& total : totals.records.requestTotals) {
+    if (const auto& context = totals.dictionary.contexts[total.context]; context.route.empty()) {
+      withUnnamedJobs.insert(context.service);
     }
   }
-  const bool withRunnable = isCompared(ThreadState::kRunnable, parameters);
-  std::erase_if(samples, [&](const Sample& sample) {
-    return sample.weight == Amount{} || (sample.state == ThreadState::kRunnable && !withRunnable);
-  });
-  return profile;
+  return [=, requests = side.serviceRequests](const Context& context, ThreadState state) -> double {
+    if (!isCompared(state, parameters) || !mixed) {
+      return isCompared(state, parameters) ? 1 : 0;
+    }
+    const auto own = requests.find(context.service);
+    const bool isInRequest = !context.route.empty() || withUnnamedJobs.contains(context.service);
+    return isInRequest && own != requests.end() ? static_cast<double>(most) / static_cast<double>(own->second) : 0;
+  };
 }
 
 bool isCompared(ThreadState state, const Parameters& parameters) {

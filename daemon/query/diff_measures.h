@@ -2,6 +2,7 @@
 // varies, and how fast the machine was. The parameters are a selector's.
 #pragma once
 
+#include "daemon/profile/projections/cut_tree.h"
 #include "daemon/query/diff_answers.h"
 #include "daemon/store/source.h"
 #include "daemon/text/parameters.h"
@@ -10,8 +11,8 @@ namespace hotframe {
 
 SideAnswer measureSide(const Source& source, const Parameters& parameters, bool byRoute);
 
-// The whole stacks of a side that was compared, weighted against each other as its rows are.
-Profile comparedStacks(const Source& source, const Parameters& parameters, const SideTotals& side);
+// Weighs the samples of a side that was compared against each other, as its rows are.
+TreeShape::Factor comparedFactors(const Source& source, const Parameters& parameters, const SideTotals& side);
 
 // The steps of measureSide. The first takes a profile with contexts and batches of time, and the
 // second a side that has its totals and services.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "daemon/profile/interner.h"
+#include "daemon/query/gaps.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/timestamp.h"
@@ -148,7 +149,8 @@ GatheredExcerpt excerptOfRange(const Source& source, const Selector& selector,
   const auto when = lasts ? fmt::format(" from {} to {}", formatTime(since), formatTime(until))
                           : " at " + formatTime(since);
   excerpt.title = titleOf(excerpt, selector, since == Second{} ? "" : when);
-  return {std::move(excerpt), selection.partial, empty ? explainNoSamples(source, selector) : ""};
+  return {std::move(excerpt), selection.partial,
+          empty ? explainNoSamples(source, selector) : explainGaps(source, selector)};
 }
 
 GatheredExcerpt excerptOfRequest(const Source& source, const std::string& id,

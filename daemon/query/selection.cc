@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "daemon/profile/absence.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
 #include "daemon/text/escape.h"
@@ -94,6 +95,7 @@ std::string whyNoSamples(const Source& source, const Selector& selector) {
     }
   }
   if (const auto measure = source.unit(selector).measure; note.empty() && !measure.empty()) {
+    std::erase_if(contexts, [](const Context* c) { return c->measure == absenceMeasure(); });
     note = narrow(contexts, "measure", measure,
                   [](const Context& c) -> std::string_view { return c.measure.name; });
   }

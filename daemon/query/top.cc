@@ -97,7 +97,8 @@ class PlaceRows {
       const auto [at, isNew] = known.try_emplace({part.function, part.line});
       at->second = isNew ? rows_.find(keyOf(by, function, part.line)) : at->second;
       auto& row = rows_.all()[rowOf_[i++] = at->second];
-      row.firstLine = by == By::kFunction && part.total >= row.total ? function.firstLine : row.firstLine;
+      row.firstLine =
+          by == By::kFunction && part.total >= row.total ? function.firstLine : row.firstLine;
       addTo(row.self, part.self);
       addTo(row.total, part.callee == FunctionId{} ? part.total : Amount{});
     }
@@ -264,8 +265,9 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   if (sums) {
     places.emplace(*sums, by);
   } else {
-    others = byAttribute ? rowsOfValues(profile, kind.attribute, unset)
-             : by == By::kOpcode ? rowsOfOpcodes(profile) : rowsOfEngineParts(profile);
+    others = byAttribute         ? rowsOfValues(profile, kind.attribute, unset)
+             : by == By::kOpcode ? rowsOfOpcodes(profile)
+                                 : rowsOfEngineParts(profile);
   }
   std::vector<Row*> sorted;
   for (auto& row : places ? places->all() : others) {
@@ -292,12 +294,12 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
 
   if (sorted.empty()) {
     answer.note = explainNoSamples(source, selector);
-  } else if (by == By::kEngine && answer.rows.front().name == kEngineOrJit) {
-    answer.note =
-        "to tell the engine's parts from the JIT's code, sample with PERF_NATIVE=1 or \"hotframe "
-        "record --native\"";
   } else {
-    answer.note = caveatsOf(source, selector);
+    const bool isUnsure = by == By::kEngine && answer.rows.front().name == kEngineOrJit;
+    answer.note = joinNotes(isUnsure ? "to tell the engine's parts from the JIT's code, sample "
+                                       "with PERF_NATIVE=1 or \"hotframe record --native\""
+                                     : "",
+                            caveatsOf(source, selector));
   }
   return answer;
 }

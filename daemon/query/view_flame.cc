@@ -1,7 +1,6 @@
 // The call tree by function, in columns.
 #include <algorithm>
 #include <numeric>
-#include <set>
 
 #include "daemon/profile/category.h"
 #include "daemon/query/diff.h"
@@ -132,31 +131,6 @@ class FlameBuilder {
   std::vector<Open> open_;  // from the root on
   std::int64_t quantum_ = 0;
 };
-
-// Weighs a side's samples against each other as its rows are.
-TreeShape::Factor comparedFactors(const Source& source, const Parameters& parameters, const SideTotals& side) {
-  const bool mixed = side.serviceRequests.size() > 1 || side.leftOutSeconds > 0;
-  std::uint64_t most = 0;
-  for (const auto& [service, requests] : side.serviceRequests) {
-    most = std::max(most, requests);
-  }
-  // Jobs need not have a route.
-  std::set<std::string> withUnnamedJobs;
-  const auto totals = source.aggregate(parseSelector(parameters).withAllSamples(), {.contexts = true, .hosts = false, .histograms = false}).profile;
-  for (const auto& total : totals.records.requestTotals) {
-    if (const auto& context = totals.dictionary.contexts[total.context]; context.route.empty()) {
-      withUnnamedJobs.insert(context.service);
-    }
-  }
-  return [=, requests = side.serviceRequests](const Context& context, ThreadState state) -> double {
-    if (!isCompared(state, parameters) || !mixed) {
-      return isCompared(state, parameters) ? 1 : 0;
-    }
-    const auto own = requests.find(context.service);
-    const bool isInRequest = !context.route.empty() || withUnnamedJobs.contains(context.service);
-    return isInRequest && own != requests.end() ? static_cast<double>(most) / static_cast<double>(own->second) : 0;
-  };
-}
 
 FlameAnswer flameOfTree(const FoundTree& found, const Unit& unit, std::size_t limit) {
   const auto& profile = found.profile;

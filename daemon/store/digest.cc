@@ -16,12 +16,15 @@ enum RowColumn : std::size_t {
   kRowHead,      // the tick, and how many rows there are
   kRowFunction,  // a step. The rows are in the order of their keys.
   kRowLine,      // a step within a function
-  kRowParts,     // for a line's first row, how many more it has
-  kRowKind,      // 0 for the line itself, 1 for an opcode, 2 for a callee
-  kRowOpcode,
-  kRowCallee,  // less the row's function
-  kRowSelf,
-  kRowTotal = kRowSelf + 2,     // of a callee
+  // For each line: 1 if it has a row of its own, and how many rows of opcodes and of callees
+  // follow.
+  kOwnRows,
+  kOpcodeRows,
+  kCalleeRows,
+  kRowOpcode,                   // steps within a line
+  kRowCallee,                   // less the row's function
+  kRowSelf,                     // for each of those three kinds
+  kRowTotal = kRowSelf + 6,     // of a callee
   kRowDirect = kRowTotal + 2,   // less the self and the total
   kLineTotal = kRowDirect + 2,  // less all the self and total amounts of the line's other rows
   kRowColumns = kLineTotal + 2
@@ -39,6 +42,12 @@ enum CrownColumn : std::size_t {
   kCrownHidden = kCrownSelf + 2,  // the total less the self weight and the callees' totals
   kCrownColumns = kCrownHidden + 2
 };
+
+constexpr std::size_t kRowKinds = 3;
+
+std::size_t kindOf(const CodeRow& row) {
+  return row.callee != FunctionId{} ? 2 : row.opcode != OpcodeId{} ? 1 : 0;
+}
 
 // Differences wrap around, so every amount comes back as it was.
 std::uint64_t bitsOf(Amount amount) { return amount.count(); }
@@ -64,13 +73,15 @@ std::string encodeCodeRows(std::vector<CodeRow> rows, std::int64_t tick) {
     });
     out.put(kRowFunction, indexOf(first->function) - indexOf(before.function));
     out.put(kRowLine, first->line - (first->function == before.function ? before.line : 0));
-    out.put(kRowParts, end - first - 1);
+    for (std::size_t kind = 0; kind < kRowKinds; ++kind) {
+      out.put(kOwnRows + kind,
+              std::count_if(first, end, [&](const CodeRow& row) { return kindOf(row) == kind; }));
+    }
     before = *first;
     std::uint64_t parts = 0;
-    for (; first != end; ++first) {
+    for (OpcodeId opcode{}; first != end; ++first) {
       const bool isCall = first->callee != FunctionId{};
-      out.put(kRowKind, isCall ? 2 : first->opcode != OpcodeId{} ? 1 : 0);
-      putAmount(out, kRowSelf, bitsOf(first->self), tick);
+      putAmount(out, kRowSelf + 2 * kindOf(*first), bitsOf(first->self), tick);
       const auto own = bitsOf(first->self) + (isCall ? bitsOf(first->total) : 0);
       parts += own;
       if (isCall) {
@@ -78,7 +89,7 @@ std::string encodeCodeRows(std::vector<CodeRow> rows, std::int64_t tick) {
         putAmount(out, kRowTotal, bitsOf(first->total), tick);
         putAmount(out, kRowDirect, bitsOf(first->direct) - own, tick);
       } else if (first->opcode != OpcodeId{}) {
-        out.put(kRowOpcode, indexOf(first->opcode));
+        out.put(kRowOpcode, indexOf(first->opcode) - indexOf(std::exchange(opcode, first->opcode)));
       }
     }
     if (before.callee == FunctionId{} && before.opcode == OpcodeId{}) {
@@ -202,7 +213,8 @@ std::optional<Digest> digestOf(std::string_view stackBlock, const Dictionary& na
   constexpr std::size_t kFewestFrames = 100'000;
   StackBlockReader block(stackBlock, {}, names);
   block.readSites();
-  if (block.frames() < std::max(kFewestFrames, small ? kFramesForASite * block.sites().size() : 0)) {
+  if (block.frames() <
+      std::max(kFewestFrames, small ? kFramesForASite * block.sites().size() : 0)) {
     return std::nullopt;
   }
   const auto tick =
@@ -248,14 +260,17 @@ std::vector<CodeRow> decodeCodeRows(std::string_view blob, const Dictionary& nam
     const auto step = in.get(kRowFunction);
     place.function = requiredId(indexOf(place.function) + step, names.functions);
     place.line = static_cast<std::uint32_t>(in.get(kRowLine) + (step == 0 ? place.line : 0));
-    const auto more = in.getCount(kRowParts);
-    requireSound(more < rows.end() - row, "a digest has more rows than it says");
+    const auto opcodesFrom = in.getCount(kOwnRows);
+    const auto calleesFrom = opcodesFrom + in.getCount(kOpcodeRows);
+    const auto count = calleesFrom + in.getCount(kCalleeRows);
+    requireSound(count > 0 && count <= rows.end() - row, "a digest has other rows than it says");
     auto& first = *row;
     std::uint64_t parts = 0;
-    for (const auto end = row + 1 + more; row != end; ++row) {
+    std::uint64_t opcode = 0;
+    for (std::uint32_t i = 0; i < count; ++i, ++row) {
       *row = place;
-      const auto kind = in.get(kRowKind);
-      row->self = getAmount(in, kRowSelf, tick);
+      const std::size_t kind = i >= calleesFrom ? 2 : i >= opcodesFrom ? 1 : 0;
+      row->self = getAmount(in, kRowSelf + 2 * kind, tick);
       if (kind == 2) {
         row->callee = requiredId(
             indexOf(place.function) + static_cast<std::uint64_t>(in.getSigned(kRowCallee)),
@@ -263,7 +278,7 @@ std::vector<CodeRow> decodeCodeRows(std::string_view blob, const Dictionary& nam
         row->total = getAmount(in, kRowTotal, tick);
         row->direct = getAmount(in, kRowDirect, tick, bitsOf(row->self) + bitsOf(row->total));
       } else if (kind == 1) {
-        row->opcode = requiredId(in.get(kRowOpcode), names.opcodes);
+        row->opcode = requiredId(opcode += in.get(kRowOpcode), names.opcodes);
       }
       parts += bitsOf(row->self) + bitsOf(row->total);
     }

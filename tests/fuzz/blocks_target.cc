@@ -1,8 +1,12 @@
 // The blocks of an hour's file. Each field is a column, and a number says that it is a block of
-// functions and not of stacks.
+// functions or a digest, and not of stacks.
 #include <protozero/varint.hpp>
 
+#include "daemon/profile/projections/code_sums.h"
+#include "daemon/profile/projections/cut_tree.h"
 #include "daemon/store/columns.h"
+#include "daemon/store/digest.h"
+#include "daemon/store/scan.h"
 #include "daemon/store/compression.h"
 #include "daemon/store/function_block.h"
 #include "daemon/store/profile_source.h"
@@ -14,6 +18,24 @@
 
 namespace hotframe::fuzz {
 namespace {
+
+bool readsAsSummary(const std::string& blob, const Dictionary& names) {
+  const auto reads = [&](const std::function<void(ScanPart&)>& read, Projection&& projection) {
+    Scan scan({}, {.projection = &projection});
+    ScanPart part(scan, names, Second::min(), Second::max());
+    try {
+      read(part);
+      return true;
+    } catch (const DamagedError&) {
+      return false;
+    }
+  };
+  const std::array outcomes{
+      reads([&](ScanPart& /*part*/) { decodeFunctionBlock(blob, kMadeUpTime, names); }, CutTree({})),
+      reads([&](ScanPart& part) { part.addRows(decodeCodeRows(blob, names)); }, CodeSums(CodeSums::By::kCall)),
+      reads([&](ScanPart& part) { part.addCrown(decodeCrown(blob, names)); }, CutTree({}))};
+  return outcomes != decltype(outcomes){};
+}
 
 bool runBlocks(std::string_view input) {
   static const Dictionary kNames = seedProfile(1).dictionary;
@@ -29,7 +51,7 @@ bool runBlocks(std::string_view input) {
   const std::string blob = compress(sizes + columns);
   try {
     if (ofFunctions) {
-      return !decodeFunctionBlock(blob, kMadeUpTime, kNames).groups.empty();
+      return readsAsSummary(blob, kNames);
     }
     Profile profile{kNames};
     decodeStackBlock(blob, kMadeUpTime, kNames, profile.dictionary.stacks, profile.records.samples);

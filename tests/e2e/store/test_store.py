@@ -121,7 +121,7 @@ def test_an_hour_from_a_newer_release_is_refused(daemon):
     daemon.stop()
     (hour,) = (daemon.store / "hours").glob("*.db")
     with closing(sqlite3.connect(hour)) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     result = subprocess.run(daemon.command, capture_output=True, text=True, timeout=60)
     assert result.returncode == 1 and "newer release" in result.stderr and hour.exists()
 

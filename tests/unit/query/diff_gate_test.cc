@@ -6,6 +6,7 @@
 #include "daemon/profile/tally.h"
 #include "daemon/query/diff.h"
 #include "daemon/query/diff_measures.h"
+#include "daemon/query/found_tree.h"
 #include "daemon/store/profile_source.h"
 
 namespace hotframe {
@@ -264,9 +265,9 @@ TEST(Services, EachHasItsOwnRequests) {
   EXPECT_EQ(answer.rows[0].service, "queue");
   EXPECT_NEAR(answer.rows[0].changeSeconds, 0.05, 1e-9);
   // The flame graph has a request of 20 ms to a job of 100 ms, for 200 requests.
-  const auto stacks =
-      comparedStacks(ProfileSource(profileOfTraffic(both(200, 100ms))), {}, answer.next);
-  EXPECT_EQ(stacks.sampledTime(), 200 * 120ms);
+  const ProfileSource source(profileOfTraffic(both(200, 100ms)));
+  const auto tree = findTree(source, {}, {.factorOf = comparedFactors(source, {}, answer.next)});
+  EXPECT_EQ(tree.crown.tree.nodes[0].total, 200 * 120ms);
 }
 
 TEST(Headlines, SayHowTheHostsDiffer) {

@@ -101,11 +101,9 @@ TEST(FunctionTimes, CountRecursionOnceEvenAmongNamesakes) {
   }
   const Sample sample{kMadeUpTime, names.intern(Context{}), stack, {}, {}, 7ns, 1};
   const ProfileSource source({names.take(), {{sample}}});
-  for (const auto& times : {source.functionTimes({}), source.Source::functionTimes({})}) {
-    const auto lines = linesOf(times);
-    EXPECT_EQ(lines.at("f"), (std::vector<std::uint64_t>{0, 7}));
-    EXPECT_EQ(lines.at("g"), (std::vector<std::uint64_t>{7, 7}));
-  }
+  const auto lines = linesOf(source.functionTimes({}));
+  EXPECT_EQ(lines.at("f"), (std::vector<std::uint64_t>{0, 7}));
+  EXPECT_EQ(lines.at("g"), (std::vector<std::uint64_t>{7, 7}));
 }
 
 TEST_F(SqliteStore, CountsEverythingOnceWhileItIsBeingCompacted) {
