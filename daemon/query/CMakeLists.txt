@@ -4,8 +4,5 @@ add_folder_library(
     nlohmann_json::nlohmann_json)
 
 # The files that define toJson are compiled apart from those that only call it.
-file(GLOB queries CONFIGURE_DEPENDS *.cc)
-file(GLOB answers CONFIGURE_DEPENDS *answer.cc *answers.cc)
-set_source_files_properties(${queries} PROPERTIES UNITY_GROUP queries)
-set_source_files_properties(${answers} PROPERTIES UNITY_GROUP answers)
-set_target_properties(hotframe_query PROPERTIES UNITY_BUILD_MODE GROUP)
+file(GLOB_RECURSE answers CONFIGURE_DEPENDS *answer.cc *answers.cc)
+set_source_files_properties(${answers} PROPERTIES HOTFRAME_UNITY_KIND answers)

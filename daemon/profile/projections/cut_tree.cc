@@ -116,7 +116,8 @@ class CutTree::State {
 
   Crown take() {
     keep([&](const Node& node) { return doubtOf(node) == Amount{}; });
-    Crown crown{.cut = isCut_ ? std::max(part(shape.share), Amount(1)) : Amount{}};
+    const bool lacksCalls = crownCuts_ > Amount{} || isSecondPass_ || std::ranges::any_of(nodes_, [](const Node& node) { return node.missedByCallee > Amount{}; });
+    Crown crown{.cut = lacksCalls ? std::max(part(shape.share), Amount(1)) : Amount{}};
     crown.tree.nodes.assign(nodes_.begin(), nodes_.end());
     for (std::uint32_t i = 1; i < functions_.size(); ++i) {
       if (functions_[i].total > Amount{}) {

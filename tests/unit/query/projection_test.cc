@@ -21,8 +21,9 @@ using Sums = std::map<std::string, std::int64_t>;
 constexpr Second kHourStart{std::chrono::hours(490'000)};
 
 // Few functions that call each other at random, so that recursion is common and most stacks are
-// rare. `favourite` gets a third of the calls. Function 0 is built in.
-Profile tangle(unsigned seed, Second time, int samples, unsigned favourite = 1) {
+// rare. `favourite` gets a third of the calls. Function 0 is built in. One sample in twenty
+// is `outlier` times as heavy.
+Profile tangle(unsigned seed, Second time, int samples, unsigned favourite = 1, std::int64_t outlier = 1) {
   std::mt19937 random(seed);
   Interner names;
   Records records;
@@ -41,7 +42,7 @@ Profile tangle(unsigned seed, Second time, int samples, unsigned favourite = 1) 
     records.samples.push_back(
         {time, names.intern(Context{"shop", i % 2 == 0 ? "/a" : "/b"}), stack,
          isBuiltIn ? OpcodeId{} : names.intern(std::string(i % 3 == 0 ? "ADD" : "MUL")),
-         ThreadState::kCpu, Amount(10'000'000 + static_cast<int>(random() % 2)), 1});
+         ThreadState::kCpu, Amount((i % 20 == 0 ? outlier : 1) * 10'000'000 + static_cast<int>(random() % 2)), 1});
   }
   return {names.take(), std::move(records)};
 }
@@ -157,16 +158,16 @@ TEST(CodeSums, CountRecursionOnceInLinesAndCalls) {
 
 TEST(CutTree, IsExactWhateverComesWhen) {
   std::set<int> passes;
-  for (unsigned seed = 0; seed < 30; ++seed) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
     std::vector<Profile> profiles;
     for (unsigned i = 0; i < 6; ++i) {
       profiles.push_back(tangle(seed * 10 + i, kHourStart,
                                 seed % 2 == 0 ? 400 : 20 + 100 * static_cast<int>(i),
-                                seed % 3 == 0 ? 1 + i : 1));
+                                seed % 3 == 0 ? 1 + i : 1, 2000));
     }
     const Pieces source(profiles);
     checkTree(source, profiles,
-              {.share = 0.02 * (1 + seed % 7),
+              {.share = 0.002 * (1 + seed % 7),
                .wholeUpTo = seed % 5 == 0 ? SIZE_MAX : 100 * std::size_t{seed % 4}});
     passes.insert(source.passes);
   }
