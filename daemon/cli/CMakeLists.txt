@@ -9,7 +9,7 @@ install(TARGETS hotframe)
 
 file(RELATIVE_PATH installed_extension
   ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/hotframe/hotframe.so)
-set_source_files_properties(agent_setup.cc PROPERTIES
+set_source_files_properties(recording/agent_setup.cc PROPERTIES
   COMPILE_DEFINITIONS HOTFRAME_INSTALLED_EXTENSION="${installed_extension}")
 # The terminal library defines macros with everyday names.
-set_source_files_properties(top_screen.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(queries/top_screen.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -6,7 +6,7 @@
 #include "daemon/net/address.h"
 #include "daemon/net/client.h"
 #include "daemon/net/token.h"
-#include "daemon/query/export.h"
+#include "daemon/query/exports/export.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 

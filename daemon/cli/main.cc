@@ -1,8 +1,8 @@
 // The hotframe command.
-#include "daemon/cli/host_commands.h"
-#include "daemon/cli/query_commands.h"
-#include "daemon/cli/record_commands.h"
-#include "daemon/cli/web.h"
+#include "daemon/cli/host/host_commands.h"
+#include "daemon/cli/queries/query_commands.h"
+#include "daemon/cli/queries/web.h"
+#include "daemon/cli/recording/record_commands.h"
 
 int main(int argc, char** argv) {
   using namespace hotframe;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "daemon/query/answers.h"
-#include "daemon/query/host_answers.h"
+#include "daemon/query/host/answers.h"
 
 namespace hotframe {
 

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "daemon/clickhouse/cluster_source.h"
 #include "daemon/clickhouse/maintainer.h"
 #include "daemon/clickhouse/sql.h"
 #include "daemon/clickhouse/writer.h"
 #include "daemon/net/unavailable.h"
 #include "daemon/os/log.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/segment.h"
 
 namespace hotframe::clickhouse {
 namespace {

@@ -8,7 +8,7 @@
 #include "daemon/clickhouse/shard_query.h"
 #include "daemon/clickhouse/sql.h"
 #include "daemon/net/unavailable.h"
-#include "daemon/store/scan.h"
+#include "daemon/store/scan/scan.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe::clickhouse {
@@ -100,7 +100,8 @@ Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) 
   }
   Scan scan({.measure = std::nullopt}, {.projection = projection}, limits_.bytes);
   if (projection->summary() == Summary::kFunctions) {
-    auto times = ask<FunctionTimes>([&](ShardQuery& query) { return query.functionTimes(kept); }, outage);
+    auto times =
+        ask<FunctionTimes>([&](ShardQuery& query) { return query.functionTimes(kept); }, outage);
     std::vector<CodeRow> rows;
     rows.reserve(times.functions.size());
     for (const auto& [function, self, total] : times.functions) {
@@ -109,7 +110,10 @@ Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) 
     ScanPart(scan, times.profile.dictionary, {}, {}).addRows(std::move(rows));
     return {{{}, std::move(times.profile.records)}, times.partial};
   }
-  auto found = sums({.stacks = true, .contexts = projection->wantsContexts(), .step = grouping.step, .histograms = false});
+  auto found = sums({.stacks = true,
+                     .contexts = projection->wantsContexts(),
+                     .step = grouping.step,
+                     .histograms = false});
   if (!projection->wantsContexts()) {
     const auto context = found.profile.dictionary.contexts.add({});
     const auto place = [&](auto& records) {

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "daemon/clickhouse/merge.h"
-#include "daemon/store/database.h"
-#include "daemon/store/segment.h"
-#include "daemon/store/sqlite_store.h"
+#include "daemon/store/codec/segment.h"
+#include "daemon/store/sqlite/database.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 #include "daemon/text/escape.h"
 
 namespace hotframe::clickhouse {

@@ -1,6 +1,7 @@
 // Which partitions are dropped, and in what order.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <set>
 

@@ -9,7 +9,7 @@
 #include "daemon/clickhouse/sql.h"
 #include "daemon/net/unavailable.h"
 #include "daemon/os/log.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/segment.h"
 #include "daemon/text/escape.h"
 
 namespace hotframe::clickhouse {

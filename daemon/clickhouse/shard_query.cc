@@ -5,7 +5,7 @@
 #include "daemon/clickhouse/schema.h"
 #include "daemon/clickhouse/sql.h"
 #include "daemon/net/unavailable.h"
-#include "daemon/store/scan.h"
+#include "daemon/store/scan/scan.h"
 #include "daemon/text/quantity.h"
 
 namespace hotframe::clickhouse {

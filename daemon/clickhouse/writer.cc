@@ -4,7 +4,7 @@
 
 #include "daemon/clickhouse/commit_rows.h"
 #include "daemon/net/unavailable.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/segment.h"
 
 namespace hotframe::clickhouse {
 namespace {

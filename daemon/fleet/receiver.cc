@@ -8,7 +8,7 @@
 #include "daemon/fleet/batch.h"
 #include "daemon/fleet/dating.h"
 #include "daemon/os/counters.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/segment.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/timestamp.h"

@@ -5,8 +5,8 @@
 #include "daemon/http/metrics.h"
 #include "daemon/http/status.h"
 #include "daemon/http/stored_api.h"
-#include "daemon/query/export.h"
-#include "daemon/query/jit.h"
+#include "daemon/query/exports/export.h"
+#include "daemon/query/host/jit.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/timestamp.h"
 

@@ -5,7 +5,7 @@
 #include "daemon/http/health.h"
 #include "daemon/ingest/pauses.h"
 #include "daemon/native/native_status.h"
-#include "daemon/query/host_answers.h"
+#include "daemon/query/host/answers.h"
 #include "daemon/store/forwarding.h"
 #include "daemon/store/source.h"
 #include "daemon/store/store_report.h"

@@ -1,7 +1,7 @@
 // A daemon's status in Prometheus's text format.
 #pragma once
 
-#include "daemon/query/host_answers.h"
+#include "daemon/query/host/answers.h"
 
 namespace hotframe {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/profile/tally.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/segment.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"

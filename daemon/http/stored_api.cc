@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/query/catalog.h"
-#include "daemon/query/export.h"
+#include "daemon/query/exports/export.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/timestamp.h"

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "daemon/ingest/ingest.h"
 #include "daemon/native/runtimes.h"
 #include "daemon/native/stack_namer.h"

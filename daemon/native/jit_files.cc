@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "daemon/native/tsc_clock.h"
 #include "daemon/symbols/jitdump_reader.h"
 #include "daemon/symbols/process_code.h"

@@ -1,9 +1,9 @@
 #include "daemon/query/catalog.h"
 
-#include "daemon/query/diff.h"
-#include "daemon/query/export.h"
+#include "daemon/query/diff/diff.h"
+#include "daemon/query/exports/export.h"
 #include "daemon/query/queries.h"
-#include "daemon/query/views.h"
+#include "daemon/query/views/views.h"
 
 namespace hotframe {
 namespace {

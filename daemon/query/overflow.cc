@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "daemon/profile/overflow.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"

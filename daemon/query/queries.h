@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/query/answers.h"
-#include "daemon/query/call_answers.h"
+#include "daemon/query/code/answers.h"
 #include "daemon/store/source.h"
 #include "daemon/text/parameters.h"
 

@@ -17,7 +17,7 @@
 #include "daemon/os/signals.h"
 #include "daemon/service/credentials.h"
 #include "daemon/service/service_manager.h"
-#include "daemon/store/sqlite_store.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 #include "daemon/text/quantity.h"
 
 namespace hotframe {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "daemon/store/fresh_segments.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/segment.h"
+#include "daemon/store/journal/fresh_segments.h"
 
 namespace hotframe {
 namespace {

@@ -1,7 +1,7 @@
 #include "daemon/store/profile_source.h"
 
-#include "daemon/store/request_scan.h"
-#include "daemon/store/scan.h"
+#include "daemon/store/scan/request_scan.h"
+#include "daemon/store/scan/scan.h"
 
 namespace hotframe {
 

@@ -4,9 +4,9 @@
 
 #include <fstream>
 
-#include "daemon/store/request_scan.h"
-#include "daemon/store/scan.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/segment.h"
+#include "daemon/store/scan/request_scan.h"
+#include "daemon/store/scan/scan.h"
 #include "daemon/text/escape.h"
 #include "proto/framing.h"
 

@@ -1,5 +1,6 @@
 #include "daemon/symbols/address_space.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace hotframe {

@@ -5,10 +5,10 @@
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "daemon/query/answers.cc"
-#include "daemon/query/call_answers.cc"
-#include "daemon/query/diff_answers.cc"
-#include "daemon/query/host_answers.cc"
-#include "daemon/query/view_answers.cc"
+#include "daemon/query/code/answers.cc"
+#include "daemon/query/diff/answers.cc"
+#include "daemon/query/host/answers.cc"
+#include "daemon/query/views/answers.cc"
 // NOLINTEND(bugprone-suspicious-include)
 
 namespace hotframe {

@@ -4,13 +4,13 @@
 
 #include "daemon/profile/projections/code_sums.h"
 #include "daemon/profile/projections/cut_tree.h"
-#include "daemon/store/columns.h"
-#include "daemon/store/digest.h"
-#include "daemon/store/scan.h"
-#include "daemon/store/compression.h"
-#include "daemon/store/function_block.h"
+#include "daemon/store/codec/columns.h"
+#include "daemon/store/codec/compression.h"
+#include "daemon/store/codec/digest.h"
+#include "daemon/store/codec/function_block.h"
+#include "daemon/store/codec/stack_block.h"
 #include "daemon/store/profile_source.h"
-#include "daemon/store/stack_block.h"
+#include "daemon/store/scan/scan.h"
 #include "tests/fuzz/fields.h"
 #include "tests/fuzz/target.h"
 #include "tests/fuzz/uses.h"
@@ -31,8 +31,10 @@ bool readsAsSummary(const std::string& blob, const Dictionary& names) {
     }
   };
   const std::array outcomes{
-      reads([&](ScanPart& /*part*/) { decodeFunctionBlock(blob, kMadeUpTime, names); }, CutTree({})),
-      reads([&](ScanPart& part) { part.addRows(decodeCodeRows(blob, names)); }, CodeSums(CodeSums::By::kCall)),
+      reads([&](ScanPart& /*part*/) { decodeFunctionBlock(blob, kMadeUpTime, names); },
+            CutTree({})),
+      reads([&](ScanPart& part) { part.addRows(decodeCodeRows(blob, names)); },
+            CodeSums(CodeSums::By::kCall)),
       reads([&](ScanPart& part) { part.addCrown(decodeCrown(blob, names)); }, CutTree({}))};
   return outcomes != decltype(outcomes){};
 }

@@ -2,10 +2,10 @@
 // quick. `store` goes on through a real store's journal and compaction.
 #include "daemon/fleet/batch.h"
 #include "daemon/fleet/receiver.h"
-#include "daemon/store/compression.h"
+#include "daemon/store/codec/compression.h"
+#include "daemon/store/codec/segment.h"
 #include "daemon/store/profile_source.h"
-#include "daemon/store/segment.h"
-#include "daemon/store/sqlite_store.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 #include "tests/fuzz/target.h"
 #include "tests/fuzz/uses.h"
 #include "tests/unit/agent/scratch_folder.h"

@@ -1,7 +1,7 @@
 // Other tools' profiles: pprof and folded stacks.
 #include "daemon/formats/gzip.h"
 #include "daemon/formats/readers.h"
-#include "daemon/query/export.h"
+#include "daemon/query/exports/export.h"
 #include "daemon/store/profile_source.h"
 #include "daemon/text/escape.h"
 #include "tests/fuzz/memory_file.h"

@@ -1,7 +1,7 @@
 // A recording. Wrapped fields are its segments, before compression.
-#include "daemon/store/compression.h"
+#include "daemon/store/codec/compression.h"
+#include "daemon/store/codec/segment.h"
 #include "daemon/store/recording.h"
-#include "daemon/store/segment.h"
 #include "tests/fuzz/fields.h"
 #include "tests/fuzz/framed.h"
 #include "tests/fuzz/memory_file.h"

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "daemon/query/catalog.h"
-#include "daemon/query/export.h"
-#include "daemon/store/compression.h"
+#include "daemon/query/exports/export.h"
+#include "daemon/store/codec/compression.h"
+#include "daemon/store/codec/segment.h"
 #include "daemon/store/forwarding.h"
-#include "daemon/store/segment.h"
 #include "tests/fuzz/target.h"
 #include "tests/unit/made_up_profile.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/query/host_answers.h"
+#include "daemon/query/host/answers.h"
 
 namespace hotframe {
 

@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-#include "daemon/query/host_answers.h"
+#include "daemon/query/host/answers.h"
 
 namespace hotframe {
 

@@ -8,8 +8,8 @@
 
 #include "daemon/clickhouse/clickhouse_store.h"
 #include "daemon/net/client.h"
-#include "daemon/store/segment.h"
-#include "daemon/store/sqlite_store.h"
+#include "daemon/store/codec/segment.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 #include "tests/bench/store/wiki_load.h"
 
 namespace hotframe {

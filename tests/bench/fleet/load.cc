@@ -8,7 +8,7 @@
 #include "daemon/fleet/batch.h"
 #include "daemon/net/client.h"
 #include "daemon/net/token.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/segment.h"
 #include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"
 #include "tests/bench/store/wiki_load.h"

@@ -6,8 +6,8 @@
 #include <ctime>
 #include <map>
 
-#include "daemon/store/segment.h"
-#include "daemon/store/sqlite_store.h"
+#include "daemon/store/codec/segment.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 #include "tests/bench/store/large_load.h"
 #include "tests/bench/store/wiki_load.h"
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "daemon/native/thread_timelines.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/segment.h"
 
 namespace hotframe {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "daemon/profile/interner.h"
 #include "daemon/profile/tally.h"
-#include "daemon/query/diff.h"
-#include "daemon/query/diff_measures.h"
-#include "daemon/query/found_tree.h"
+#include "daemon/query/code/found_tree.h"
+#include "daemon/query/diff/diff.h"
+#include "daemon/query/diff/sides.h"
 #include "daemon/store/profile_source.h"
 
 namespace hotframe {

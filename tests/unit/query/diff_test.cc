@@ -1,4 +1,4 @@
-#include "daemon/query/diff.h"
+#include "daemon/query/diff/diff.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
@@ -8,7 +8,7 @@
 
 #include "daemon/profile/interner.h"
 #include "daemon/profile/tally.h"
-#include "daemon/query/diff_pairs.h"
+#include "daemon/query/diff/pairs.h"
 #include "daemon/store/profile_source.h"
 
 namespace hotframe {

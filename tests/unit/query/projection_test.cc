@@ -6,10 +6,10 @@
 #include <set>
 
 #include "daemon/profile/projections/code_sums.h"
-#include "daemon/query/found_tree.h"
-#include "daemon/store/database.h"
-#include "daemon/store/scan.h"
-#include "daemon/store/sqlite_store.h"
+#include "daemon/query/code/found_tree.h"
+#include "daemon/store/scan/scan.h"
+#include "daemon/store/sqlite/database.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 #include "tests/unit/agent/scratch_folder.h"
 
 namespace hotframe {
@@ -23,7 +23,8 @@ constexpr Second kHourStart{std::chrono::hours(490'000)};
 // Few functions that call each other at random, so that recursion is common and most stacks are
 // rare. `favourite` gets a third of the calls. Function 0 is built in. One sample in twenty
 // is `outlier` times as heavy.
-Profile tangle(unsigned seed, Second time, int samples, unsigned favourite = 1, std::int64_t outlier = 1) {
+Profile tangle(unsigned seed, Second time, int samples, unsigned favourite = 1,
+               std::int64_t outlier = 1) {
   std::mt19937 random(seed);
   Interner names;
   Records records;
@@ -42,7 +43,8 @@ Profile tangle(unsigned seed, Second time, int samples, unsigned favourite = 1, 
     records.samples.push_back(
         {time, names.intern(Context{"shop", i % 2 == 0 ? "/a" : "/b"}), stack,
          isBuiltIn ? OpcodeId{} : names.intern(std::string(i % 3 == 0 ? "ADD" : "MUL")),
-         ThreadState::kCpu, Amount((i % 20 == 0 ? outlier : 1) * 10'000'000 + static_cast<int>(random() % 2)), 1});
+         ThreadState::kCpu,
+         Amount((i % 20 == 0 ? outlier : 1) * 10'000'000 + static_cast<int>(random() % 2)), 1});
   }
   return {names.take(), std::move(records)};
 }

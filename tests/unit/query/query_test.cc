@@ -4,8 +4,8 @@
 #include <set>
 
 #include "daemon/query/queries.h"
-#include "daemon/store/scan.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/segment.h"
+#include "daemon/store/scan/scan.h"
 #include "daemon/text/quantity.h"
 #include "tests/unit/made_up_profile.h"
 

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "daemon/os/file_descriptor.h"
-#include "daemon/store/database.h"
+#include "daemon/store/sqlite/database.h"
 #include "tests/unit/store/store_fixture.h"
 
 namespace hotframe {

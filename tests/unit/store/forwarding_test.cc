@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "daemon/net/unavailable.h"
-#include "daemon/store/compression.h"
-#include "daemon/store/journal.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/codec/compression.h"
+#include "daemon/store/codec/segment.h"
+#include "daemon/store/journal/journal.h"
 #include "tests/unit/store/store_fixture.h"
 
 namespace hotframe {

@@ -1,11 +1,11 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "daemon/store/columns.h"
-#include "daemon/store/compression.h"
-#include "daemon/store/function_block.h"
-#include "daemon/store/segment.h"
-#include "daemon/store/stack_block.h"
+#include "daemon/store/codec/columns.h"
+#include "daemon/store/codec/compression.h"
+#include "daemon/store/codec/function_block.h"
+#include "daemon/store/codec/segment.h"
+#include "daemon/store/codec/stack_block.h"
 #include "tests/unit/made_up_profile.h"
 #include "tests/unit/store/store_fixture.h"
 

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "daemon/store/sqlite_store.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 #include "tests/unit/agent/scratch_folder.h"
 #include "tests/unit/made_up_profile.h"
 

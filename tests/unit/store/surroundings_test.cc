@@ -3,7 +3,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "daemon/os/file_system.h"
-#include "daemon/store/age_clock.h"
+#include "daemon/store/sqlite/age_clock.h"
 #include "tests/unit/made_up_profile.h"
 
 namespace hotframe {

@@ -1,4 +1,4 @@
-#include "daemon/query/views.h"
+#include "daemon/query/views/views.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

@@ -145,6 +145,7 @@ export interface Flame extends Answer {
   lost_seconds: number;
   samples: number;
   requests: number;
+  cut: boolean;
   merged_calls: number;
   jit_calls: number[];
   functions: FlameFunctions;

@@ -1,5 +1,5 @@
 // Both stores give equal answers.
-#include "daemon/store/scan.h"
+#include "daemon/store/scan/scan.h"
 #include "tests/e2e/clickhouse/stores/both_stores.h"
 
 namespace hotframe::clickhouse {

@@ -1,0 +1,55 @@
+// hotframe export: samples in another tool's format.
+#include "daemon/query/exports/export.h"
+#include "daemon/cli/ask.h"
+#include "daemon/cli/queries/query_commands.h"
+#include "daemon/os/output_file.h"
+
+namespace hotframe {
+namespace {
+
+int runExport(const Parameters& parameters) {
+  const auto path = parameters.get("output").value_or("-");
+  const bool binary = isBinaryExport(parameters);
+  if (parameters.has("json")) {
+    if (path != "-") {
+      throw UsageError("--json prints to standard output: leave out -o");
+    }
+    return show<ExportAnswer>(ask("export", exportProfile, parameters), parameters,
+                              [](const ExportAnswer& /*answer*/) {});
+  }
+  std::optional<OutputFile> file;
+  if (path != "-") {
+    file.emplace(path);
+  } else if (binary && ::isatty(STDOUT_FILENO) != 0) {
+    throw UsageError("pprof is binary, and would garble the terminal: add -o profile.pb.gz");
+  }
+  const auto made = parameters.has("input") ? download(*openInput(parameters), parameters)
+                                            : downloadFromDaemon(parameters);
+  return show<ExportAnswer>(toJson(ExportAnswer{{made.partial, made.note}}), parameters,
+                            [&](const ExportAnswer& /*answer*/) {
+                              if (file) {
+                                file->write(made.bytes);
+                                file->commit();
+                              } else {
+                                print(made.bytes);
+                              }
+                            });
+}
+
+}  // namespace
+
+Command exportCommand() {
+  return {"export",
+          "Write samples in another tool's format",
+          Options{{"--format", "folded|pprof|speedscope|firefox|callgrind|svg", "The format"},
+                  {"-o,--output", "FILE", "Where to write (standard output)"},
+                  {"--request", "ID", "Only this kept request, with its timeline"}} +
+              measuredOptions(),
+          {"hotframe export --format svg --since 15m --service shop -o flames.svg",
+           "hotframe export --format pprof --time cpu -o cpu.pb.gz",
+           "hotframe export --format firefox -i profile.hotframe -o profile.json",
+           "hotframe export --format speedscope --request 5f2c9a0b71d3e846 -o request.json"},
+          runExport};
+}
+
+}  // namespace hotframe

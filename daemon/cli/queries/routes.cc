@@ -1,0 +1,44 @@
+// hotframe routes: how many requests each route had, and how long they took.
+#include <fmt/core.h>
+
+#include "daemon/cli/ask.h"
+#include "daemon/cli/queries/query_commands.h"
+#include "daemon/text/quantity.h"
+
+namespace hotframe {
+namespace {
+
+void renderRoutes(const RoutesAnswer& answer) {
+  TextTable table({">REQUESTS", ">5XX", ">P50", ">P95", ">P99", ">WALL/REQ", ">CPU", ">BLOCKED",
+                   ">RUNNABLE", ">MATCHING", "SERVICE", "ROUTE"});
+  for (const auto& row : answer.rows) {
+    const auto each = [&](double seconds) {
+      return fmt::format("{:.1f}ms", 1e3 * seconds / static_cast<double>(row.requests));
+    };
+    table.add({std::to_string(row.requests), row.errors > 0 ? std::to_string(row.errors) : "",
+               formatSeconds(row.p50Seconds), formatSeconds(row.p95Seconds),
+               formatSeconds(row.p99Seconds), each(row.wallSeconds), each(row.states.cpu),
+               each(row.states.blocked), each(row.states.runnable),
+               row.matchingSeconds ? each(*row.matchingSeconds) : "", row.service, row.route});
+  }
+  table.print();
+  printMore(answer.rowCount, answer.rows.size(), "route");
+  if (answer.lostRequests > 0) {
+    warn(fmt::format("{} went unreported: \"hotframe status\" gives the causes",
+                     counted(answer.lostRequests, "more request")));
+  }
+}
+
+}  // namespace
+
+Command routesCommand() {
+  return {"routes",
+          "Show each route's requests, latency and time by state",
+          Options{limitOption()} + queryOptions(),
+          {"hotframe routes --since 15m", "hotframe routes --focus PDO"},
+          [](const Parameters& parameters) {
+            return show<RoutesAnswer>(ask("routes", routes, parameters), parameters, renderRoutes);
+          }};
+}
+
+}  // namespace hotframe

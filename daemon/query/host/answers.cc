@@ -1,0 +1,86 @@
+#include "daemon/query/host/answers.h"
+
+#include "daemon/query/part_members.h"
+
+namespace hotframe {
+
+void members(FrameRow& a, auto& f) { f("name", a.name)("file", a.file)("line", a.line); }
+
+void members(ProcessRow& a, auto& f) {
+  f("pid", a.pid)("uid", a.uid)("thread", a.thread)("service", a.service)("runtime", a.runtime);
+  f("server_api", a.serverApi)("state", a.state)("route", a.route)("method", a.method);
+  f("request_id", a.requestId)("age_seconds", a.ageSeconds)("function", a.function);
+  f("frames", a.frames);
+}
+
+void members(ProcessesAnswer& a, auto& f) { f("rows", a.rows); }
+
+void members(PauseRow& a, auto& f) { f("service", a.service)("since", a.since)("until", a.until); }
+
+void members(PausesAnswer& a, auto& f) { f("pauses", a.pauses); }
+
+void members(ServiceRow& a, auto& f) {
+  f("service", a.service)("agents", a.agents)("slowed_agents", a.slowedAgents);
+  f("interval_seconds", a.intervalSeconds)("longest_interval_seconds", a.longestIntervalSeconds);
+  f("agent_cpu_seconds", a.agentCpuSeconds);
+}
+
+void members(RefusalRow& a, auto& f) {
+  f("reason", a.reason)("processes", a.processes)("last_pid", a.lastPid)("last_seen", a.lastSeen);
+}
+
+void members(StoreStatus& a, auto& f) {
+  f("location", a.location)("id", a.id)("bytes", a.bytes)("max_bytes", a.maxBytes);
+  f("retention_seconds", a.retentionSeconds)("segments", a.segments);
+  f("oldest", a.oldest)("newest", a.newest)("error", a.error);
+  f("maintenance_error", a.maintenanceError)("set_aside", a.setAside);
+}
+
+void members(ForwardingStatus& a, auto& f) {
+  f("url", a.url)("last_success", a.lastSuccess)("error", a.error);
+  f("backlog_segments", a.backlogSegments)("backlog_bytes", a.backlogBytes);
+  f("backlog_since", a.backlogSince);
+}
+
+void members(NativeSamplingStatus& a, auto& f) {
+  f("event", a.event)("sees_kernel", a.seesKernel)("processes", a.processes);
+  f("problems", a.problems);
+}
+
+void members(StatusAnswer& a, auto& f) {
+  f("version", a.version)("host", a.host)("pid", a.pid)("uptime_seconds", a.uptimeSeconds);
+  f("socket", a.socket)("store", a.store)("agents", a.agents)("slowed_agents", a.slowedAgents);
+  f("services", a.services)("refusals", a.refusals)("pauses", a.pauses);
+  f("lost_seconds", a.lostSeconds)("losses", a.losses)("counters", a.counters);
+  f("listen", a.listen)("hosts", a.hosts)("silent_hosts", a.silentHosts);
+  f("forwarding", a.forwarding)("native", a.native);
+}
+
+void members(HostRow& a, auto& f) {
+  f("host", a.host)("address", a.address)("version", a.version)("last_contact", a.lastContact);
+  f("silent_seconds", a.silentSeconds)("silent", a.silent)("agents", a.agents);
+  f("backlog_segments", a.backlogSegments)("backlog_bytes", a.backlogBytes);
+  f("backlog_seconds", a.backlogSeconds)("lost_seconds", a.lostSeconds);
+  f("clock_skew_seconds", a.clockSkewSeconds)("error", a.error);
+}
+
+void members(HostsAnswer& a, auto& f) { f("rows", a.rows); }
+
+void members(FindingRow& a, auto& f) {
+  f("level", a.level)("subject", a.subject)("message", a.message)("fix", a.fix);
+}
+
+void members(DoctorAnswer& a, auto& f) { f("findings", a.findings); }
+
+template std::string toJson(ProcessesAnswer);
+template ProcessesAnswer fromJson(const std::string&);
+template std::string toJson(PausesAnswer);
+template PausesAnswer fromJson(const std::string&);
+template std::string toJson(StatusAnswer);
+template StatusAnswer fromJson(const std::string&);
+template std::string toJson(HostsAnswer);
+template HostsAnswer fromJson(const std::string&);
+template std::string toJson(DoctorAnswer);
+template DoctorAnswer fromJson(const std::string&);
+
+}  // namespace hotframe

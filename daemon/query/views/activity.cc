@@ -1,0 +1,87 @@
+// Time by state, losses and requests over a range, in equal steps.
+#include <algorithm>
+
+#include "daemon/query/selection.h"
+#include "daemon/query/views/views.h"
+#include "daemon/text/quantity.h"
+
+namespace hotframe {
+namespace {
+
+// A round step that gives a chart at most about 360 columns, and that no compacted data straddles.
+std::chrono::seconds activityStep(std::chrono::seconds length, std::chrono::seconds resolution) {
+  using std::chrono::seconds;
+  constexpr int kMostSteps = 360;
+  const auto least = std::max(resolution, (length + seconds(kMostSteps - 1)) / kMostSteps);
+  for (const int step : {1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600}) {
+    if (seconds(step) >= least) {
+      return seconds(step);
+    }
+  }
+  return std::chrono::ceil<std::chrono::days>(least);
+}
+
+void addActivityLosses(const Profile& profile, const Unit& unit, ActivityAnswer& answer) {
+  std::map<std::string_view, LossRow> causes;
+  for (const auto& loss : profile.records.losses) {
+    const auto& info = describe(loss.cause);
+    auto& row = causes[info.name];
+    row.cause = info.name;
+    row.meaning = info.meaning;
+    row.seconds += unit.amount(loss.weight);
+    addTo(row.requests, loss.requests);
+  }
+  for (auto& [name, row] : causes) {
+    answer.losses.push_back(std::move(row));
+  }
+}
+
+}  // namespace
+
+ActivityAnswer activity(const Source& source, const Parameters& parameters) {
+  using namespace std::chrono_literals;
+  const auto asked = parseSelector(parameters);
+  const auto unit = source.unit(asked);
+  ActivityAnswer answer{{}, unit.name};
+
+  // Only as far as there is data, so that a young daemon's chart is not a sliver.
+  const auto period = source.period();
+  auto selector = asked;
+  selector.since = std::max(asked.since, period.first);
+  selector.until = std::min(asked.until, period.last + 1s);
+  if (selector.since >= selector.until) {
+    answer.note = explainNoSamples(source, asked);
+    return answer;
+  }
+  const auto step = activityStep(selector.until - selector.since,
+                                 source.resolution(selector.since, selector.until));
+  const auto start = selector.since - selector.since.time_since_epoch() % step;
+  const auto count = (selector.until - 1s - start) / step + 1;
+  const auto stepOf = [&](Second time) {
+    return std::clamp<std::int64_t>((time - start) / step, 0, count - 1);
+  };
+  const auto [profile, partial] = source.aggregate(selector, {.step = step});
+
+  answer.partial = partial;
+  answer.start = start.time_since_epoch().count();
+  answer.stepSeconds = step.count();
+  const std::vector<double> zeros(count);
+  auto& steps = answer.steps = {zeros, zeros, zeros, zeros, std::vector<std::uint64_t>(count)};
+  const std::array byState{&steps.cpu, &steps.blocked, &steps.runnable};
+  for (const auto& sample : profile.records.samples) {
+    (*byState.at(indexOf(sample.state)))[stepOf(sample.time)] += unit.amount(sample.weight);
+  }
+  for (const auto& loss : profile.records.losses) {
+    steps.lost[stepOf(loss.time)] += unit.amount(loss.weight);
+  }
+  for (const auto& total : profile.records.requestTotals) {
+    addTo(steps.requests[stepOf(total.time)], total.stats.count);
+  }
+  addActivityLosses(profile, unit, answer);
+  if (profile.records.samples.empty()) {
+    answer.note = explainNoSamples(source, asked);
+  }
+  return answer;
+}
+
+}  // namespace hotframe

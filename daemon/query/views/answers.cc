@@ -1,0 +1,57 @@
+#include "daemon/query/views/answers.h"
+
+#include "daemon/query/part_members.h"
+
+namespace hotframe {
+
+void members(FlameFunctions& a, auto& f) {
+  f("name", a.name)("file", a.file)("line", a.line)("category", a.category);
+  f("self", a.self)("total", a.total);
+}
+
+void members(FlameCalls& a, auto& f) {
+  f("depth", a.depth)("function", a.function)("self", a.self);
+}
+
+void members(FlameAnswer& a, auto& f) {
+  f("unit", a.unit)("quantum", a.quantum)("lost_seconds", a.lostSeconds)("samples", a.samples);
+  f("requests", a.requests)("cut", a.isCut)("merged_calls", a.mergedCalls)("jit_calls", a.jitCalls);
+  f("functions", a.functions)("calls", a.calls);
+}
+
+// Those that it has beyond the diff's.
+void members(FlameDiff& a, auto& f) { f("base_flame", a.flames[0])("new_flame", a.flames[1]); }
+
+void members(ActivitySteps& a, auto& f) {
+  f("cpu", a.cpu)("blocked", a.blocked)("runnable", a.runnable)("lost", a.lost);
+  f("requests", a.requests);
+}
+
+void members(ActivityAnswer& a, auto& f) {
+  f("unit", a.unit)("start", a.start)("step_seconds", a.stepSeconds)("steps", a.steps);
+  f("losses", a.losses);
+}
+
+void members(Choice& a, auto& f) { f("value", a.value)("amount", a.amount); }
+
+void members(ChoicesAnswer& a, auto& f) {
+  f("services", a.services)("routes", a.routes)("labels", a.labels);
+}
+
+void members(PageSetup& a, auto& f) { f("file", a.file); }
+
+template std::string toJson(FlameAnswer);
+template std::string toJson(ActivityAnswer);
+template std::string toJson(ChoicesAnswer);
+template std::string toJson(PageSetup);
+
+std::string toJson(FlameDiff answer) {
+  auto text = std::move(answer.diff);
+  text.erase(text.rfind('}'));
+  JsonWriter writer{text, answer.flames[0].unit};
+  members(answer, writer);
+  text += "}\n";
+  return text;
+}
+
+}  // namespace hotframe

@@ -1,0 +1,73 @@
+// The values for the page's pickers.
+#include <algorithm>
+
+#include "daemon/query/selection.h"
+#include "daemon/query/views/views.h"
+
+namespace hotframe {
+namespace {
+
+using ChoiceWeights = std::map<std::string_view, Amount>;
+
+std::vector<Choice> heaviestChoicesFirst(const ChoiceWeights& weights, const Unit& unit) {
+  std::vector<Choice> list;
+  for (const auto& [value, weight] : weights) {
+    if (!value.empty()) {
+      list.push_back({std::string(value), unit.amount(weight)});
+    }
+  }
+  std::stable_sort(list.begin(), list.end(),
+                   [](const Choice& a, const Choice& b) { return a.amount > b.amount; });
+  return list;
+}
+
+}  // namespace
+
+// Each picker offers what the other pickers' choices leave, so that its own can be changed.
+ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
+  const auto selector = parseSelector(parameters);
+  const auto selection =
+      source.aggregate({selector.since, selector.until}, {.contexts = true, .histograms = false});
+  const auto& contexts = selection.profile.dictionary.contexts;
+  std::vector<Amount> weights(contexts.size());
+  for (const auto& sample : selection.profile.records.samples) {
+    addTo(weights[indexOf(sample.context)], sample.weight);
+  }
+
+  ChoiceWeights services;
+  ChoiceWeights routes;
+  std::map<std::string_view, ChoiceWeights> labels;
+  for (std::uint32_t i = 1; i < contexts.size(); ++i) {
+    const auto& context = contexts[ContextId{i}];
+    const bool serviceFits = !selector.service || context.service == *selector.service;
+    const bool routeFits = !selector.route || context.route == *selector.route;
+    const auto labelsFitBut = [&](const std::string* key) {
+      return std::all_of(selector.labels.begin(), selector.labels.end(), [&](const Label& label) {
+        return (key != nullptr && label.first == *key) ||
+               context.label(label.first) == label.second;
+      });
+    };
+    if (routeFits && labelsFitBut(nullptr)) {
+      addTo(services[context.service], weights[i]);
+    }
+    if (serviceFits && labelsFitBut(nullptr)) {
+      addTo(routes[context.route], weights[i]);
+    }
+    for (const auto& [key, value] : context.labels) {
+      if (serviceFits && routeFits && labelsFitBut(&key)) {
+        addTo(labels[key][value], weights[i]);
+      }
+    }
+  }
+
+  const auto unit = source.unit(selector);
+  ChoicesAnswer answer{{selection.partial},
+                       heaviestChoicesFirst(services, unit),
+                       heaviestChoicesFirst(routes, unit)};
+  for (const auto& [key, values] : labels) {
+    answer.labels.emplace(key, heaviestChoicesFirst(values, unit));
+  }
+  return answer;
+}
+
+}  // namespace hotframe

@@ -1,0 +1,178 @@
+#include "daemon/store/hours/hour_visit.h"
+
+#include <fmt/core.h>
+
+#include "daemon/store/codec/digest.h"
+#include "daemon/store/codec/function_block.h"
+#include "daemon/store/codec/segment.h"
+
+namespace hotframe {
+namespace {
+
+void skipIfDamaged(auto& scan, const auto& use) {
+  try {
+    use();
+  } catch (const DamagedError&) {
+    scan.markPartial();
+  }
+}
+
+}  // namespace
+
+HourVisit::HourVisit(const SQLite::Database& database, std::function<void()> checkTime)
+    : database_(database),
+      reader_(database),
+      state_(reader_.state()),
+      checkTime_(std::move(checkTime)) {}
+
+void HourVisit::read(Scan& scan, std::atomic<int>& spareThreads) {
+  constexpr std::size_t kWorthAThread = 16'384;
+  const auto& selector = scan.selector();
+  since_ = state_.edgeFrom(selector.since);
+  until_ = state_.edgeFrom(selector.until);
+  reader_.addContexts(names_);
+  if (scan.needsStacks()) {
+    reader_.addCodeNames(names_);
+  }
+  ScanPart part(scan, names_, since_, until_);
+
+  const bool apart = scan.grouping().contexts || selector.choosesWithinServices();
+  forEachBlock(apart ? BlockKind::kTotals : BlockKind::kSums, scan, [&](const Block& block) {
+    Stacks none;
+    part.addTotals(decodeRecords(reader_.content(block), names_, none));
+  });
+  if (scan.summary() == Summary::kFunctions && !selector.choosesWithinServices()) {
+    readFunctions(scan, part);
+  } else if (scan.needsStacks()) {
+    Jobs jobs(spareThreads);
+    forEachBlock(BlockKind::kStacks, scan, [&](const Block& block) {
+      if (!isCut(block) && (scan.summary() != Summary::kFunctions || !selector.state) &&
+          readDigest(block, scan.summary(), part)) {
+        return;
+      }
+      auto blob = reader_.content(block);
+      const bool isLarge = blob.size() >= kWorthAThread;
+      auto job = [&scan, &part, own = std::move(blob), start = block.start] {
+        skipIfDamaged(scan, [&] { part.addStackBlock(own, start); });
+      };
+      isLarge ? jobs.run(std::move(job)) : job();
+    });
+    jobs.wait();
+  }
+}
+
+void HourVisit::readFunctions(Scan& scan, ScanPart& part) {
+  FunctionSums sums(names_.functions.size());
+  forEachBlock(BlockKind::kFunctions, scan, [&](const Block& block) {
+    for (const auto& group :
+         decodeFunctionBlock(reader_.content(block), block.start, names_).groups) {
+      if (since_ <= group.time && group.time < until_ &&
+          scan.selector().state.value_or(group.state) == group.state) {
+        for (const auto& [function, self, total] : group.functions) {
+          sums.add(function, self, total);
+        }
+      }
+    }
+  });
+  std::vector<CodeRow> rows;
+  for (const auto& [function, self, total] : sums.take()) {
+    rows.push_back({.function = function, .self = self, .total = total});
+  }
+  part.addRows(std::move(rows));
+}
+
+// False if the block itself has to be read. A damaged digest loses nothing.
+bool HourVisit::readDigest(const Block& block, Summary summary, ScanPart& part) {
+  const auto stored =
+      summary != Summary::kNone ? reader_.digestOf(block, "contexts") : std::nullopt;
+  if (!stored) {
+    return false;
+  }
+  try {
+    const auto contexts = decodeDigestContexts(*stored, names_);
+    if (const auto matching = part.countMatching(contexts); matching < contexts.size()) {
+      return matching == 0;
+    }
+    const auto column = [&](const char* name) {
+      return reader_.digestOf(block, name).value_or("");
+    };
+    auto rows = decodeCodeRows(column(summary == Summary::kLines ? "lines" : "functions"), names_);
+    if (summary != Summary::kCrown) {
+      part.addRows(std::move(rows));
+      return true;
+    }
+    auto crown = decodeCrown(column("crown"), names_);
+    crown.functions = std::move(rows);
+    return part.addCrown(std::move(crown));
+  } catch (const DamagedError&) {
+    return false;
+  }
+}
+
+// The names are read only once there is a request to use them.
+void HourVisit::read(RequestScan& scan, const RequestSearch& search) {
+  Sql row(database_,
+          fmt::format("SELECT rowid, wall_ns, end_second, context FROM requests INDEXED BY {} "
+                      "wall_ns >= ?2 AND end_second >= ?3 AND end_second < ?4 "
+                      "ORDER BY wall_ns DESC",
+                      search.id ? "requests_by_id WHERE id = ?1 AND" : "requests_by_wall WHERE"),
+          search.id, scan.threshold(), search.selector.since, search.selector.until);
+  Sql request(database_, "SELECT request FROM requests WHERE rowid = ?");
+  while (row.executeStep() && Duration(row.number(1)) >= scan.threshold()) {
+    checkTime_();
+    if (names_.contexts.size() == 1) {
+      reader_.addContexts(names_);
+      scan.useNames(names_);
+    }
+    if (!scan.wants(row.second(2), requiredId(row.number(3), names_.contexts))) {
+      continue;
+    }
+    if (names_.functions.size() == 1) {
+      reader_.addCodeNames(names_);
+      scan.useNames(names_);
+    }
+    request.with(row.number(0)).executeStep();
+    skipIfDamaged(scan, [&] {
+      scan.addRequests(decodeRecords(request.bytes(0), names_, names_.stacks).requests);
+    });
+  }
+}
+
+void HourVisit::forEachBlock(BlockKind kind, Scan& scan, const Use& use) {
+  const auto& selector = scan.selector();
+  std::optional<std::string> host;
+  for (const auto& [key, value] : selector.labels) {
+    host = key == kHostLabel && kind == BlockKind::kStacks ? value : host;
+  }
+  auto blocks = reader_.blocksWhere(
+      "parent = 0 AND kind = ?1 AND (?2 IS NULL OR service = ?2) AND "
+      "(?3 IS NULL OR host = ?3) ORDER BY id",
+      indexOf(kind), selector.service, host);
+  // The requests' totals are with the time's, and are wanted beside any measure.
+  const bool hasRequests = kind == BlockKind::kSums || kind == BlockKind::kTotals;
+  std::erase_if(blocks, [&](const Block& block) {
+    return !selector.matches(Measure{block.measure}) &&
+           !(hasRequests && block.measure == kTimeMeasure);
+  });
+  forEachBlock(blocks, scan, use);
+}
+
+// Takes the coarsest blocks that the range and the step do not cut through.
+void HourVisit::forEachBlock(const std::vector<Block>& blocks, Scan& scan, const Use& use) {
+  for (const auto& block : blocks) {
+    if (block.period.last < since_ || block.period.first >= until_) {
+      continue;
+    }
+    const bool cut = isCut(block) || (scan.grouping().step % block.resolution).count() != 0;
+    const auto children =
+        cut && block.resolution > kSecond ? reader_.children(block) : std::vector<Block>();
+    if (children.empty()) {
+      checkTime_();
+      skipIfDamaged(scan, [&] { use(block); });
+    } else {
+      forEachBlock(children, scan, use);
+    }
+  }
+}
+
+}  // namespace hotframe

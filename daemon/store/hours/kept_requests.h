@@ -1,0 +1,25 @@
+// An hour's table of kept requests. Among the rivals in one window it keeps the slowest, and those
+// with the lowest draws.
+#pragma once
+
+#include "daemon/profile/profile.h"
+#include "daemon/store/sqlite/database.h"
+
+namespace hotframe {
+
+class KeptRequests {
+ public:
+  explicit KeptRequests(const SQLite::Database& hour);
+
+  // Whether the request is to be kept. If so, it removes those that this displaces.
+  bool makeRoomFor(const Request& request, ContextId rivals);
+  void insert(const Request& request, ContextId rivals, const std::string& user,
+              const std::string& blob);
+
+ private:
+  Sql rivals_;
+  Sql remove_;
+  Sql insert_;
+};
+
+}  // namespace hotframe

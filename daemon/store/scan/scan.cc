@@ -1,0 +1,258 @@
+#include "daemon/store/scan/scan.h"
+
+#include <algorithm>
+
+#include "daemon/store/codec/stack_block_reader.h"
+#include "daemon/store/scan/sample_copy.h"
+
+namespace hotframe {
+
+Summary Scan::summary() const {
+  if (grouping_.projection == nullptr || copiesStacks()) {
+    return Summary::kNone;
+  }
+  // Only the functions are kept by state.
+  const auto wanted = grouping_.projection->summary();
+  return selector_.state && wanted != Summary::kFunctions ? Summary::kNone : wanted;
+}
+
+void Scan::add(const Profile& profile) {
+  ScanPart(*this, profile.dictionary, selector_.since, selector_.until).addRecords(profile.records);
+}
+
+Selection Scan::finish() { return {{names_.take(), tally_.take()}, partial_}; }
+
+// Goes through one piece depth first, and hands on the samples that the selector matches.
+class ScanPart::Walker {
+ public:
+  Walker(ScanPart& part, std::span<const Frame> sites, std::size_t frames) : part_(part) {
+    if (part.scan_.copiesStacks()) {
+      copy_.emplace(part.scan_.grouping_, part.names_, sites);
+    }
+    if (part.selector_.focus || part.selector_.ignore) {
+      for (const auto& site : sites) {
+        siteMarks_.push_back(part.matcher_.marksOf(site.function));
+      }
+    }
+    if (auto* const projection = part.projection_) {
+      std::vector<Site> own(sites.size());
+      const std::lock_guard lock(projection->mutex());
+      for (std::size_t i = 1; i < own.size(); ++i) {
+        own[i] = projection->siteOf(part.projected(sites[i].function));
+        own[i].line = sites[i].line;
+        own[i].tier = sites[i].tier;
+      }
+      walk_ = projection->begin(std::move(own), frames);
+    }
+  }
+
+  // The roots have depth 0.
+  void enter(std::uint32_t depth, std::uint32_t site) {
+    tracker_.enter(depth, site);
+    if (!siteMarks_.empty()) {
+      marks_.resize(std::max<std::size_t>(marks_.size(), depth + 2));
+      mark_ = marks_[depth + 1] = marks_[depth] | siteMarks_[site];
+    }
+  }
+
+  // Of the frame that was entered last.
+  void add(Sample sample) {
+    const auto& matcher = part_.matcher_;
+    if (!matcher.weighs(sample.time, sample.context) || !matcher.matches(mark_, sample.state)) {
+      return;
+    }
+    const auto path = tracker_.path();
+    const auto kept = tracker_.takeKept();
+    if (copy_) {
+      copy_->add(path, kept, sample);
+    }
+    if (walk_) {
+      sample.context = part_.contexts_[indexOf(sample.context)];
+      sample.opcode = part_.opcodes_[indexOf(sample.opcode)];
+      walk_->add(path, kept, sample);
+    }
+  }
+
+  void finish() {
+    if (walk_) {
+      walk_->end();
+      const std::lock_guard lock(part_.projection_->mutex());
+      walk_->merge();
+    }
+    auto samples = copy_ ? copy_->takeSamples() : std::vector<Sample>();
+    const std::lock_guard lock(part_.scan_.mutex_);
+    if (copy_) {
+      StackCopies stacks(copy_->stacks());
+      for (auto& sample : samples) {
+        sample.stack = stacks.copy(sample.stack, [&](Frame frame) {
+          frame.function = part_.imported_(frame.function);
+          return part_.scan_.names_.intern(frame);
+        });
+        sample.opcode = part_.imported_(sample.opcode);
+        part_.addGrouped(sample);
+      }
+    }
+    part_.limitMemory();
+  }
+
+ private:
+  ScanPart& part_;
+  std::optional<SampleCopy> copy_;
+  std::unique_ptr<Walk> walk_;
+  PathTracker tracker_;
+  std::vector<Matcher::Marks> siteMarks_;
+  std::vector<Matcher::Marks> marks_;  // by depth, of the frames down to there
+  Matcher::Marks mark_ = 0;
+};
+
+ScanPart::ScanPart(Scan& scan, const Dictionary& names, Second since, Second until)
+    : scan_(scan),
+      projection_(scan.grouping_.projection),
+      names_(names),
+      selector_(scan.selector_),
+      matcher_(selector_, names),
+      imported_(names, scan.names_) {
+  selector_.since = since;
+  selector_.until = until;
+  if (projection_ == nullptr) {
+    return;
+  }
+  functions_.resize(names.functions.size());
+  opcodes_.resize(names.opcodes.size());
+  contexts_.resize(names.contexts.size());
+  const std::lock_guard lock(projection_->mutex());
+  for (std::uint32_t i = 1; i < opcodes_.size(); ++i) {
+    opcodes_[i] = projection_->names().intern(names.opcodes[OpcodeId{i}]);
+  }
+  for (std::uint32_t i = 1; projection_->wantsContexts() && i < contexts_.size(); ++i) {
+    if (matcher_.weighs(ContextId{i})) {
+      contexts_[i] = projection_->names().intern(names.contexts[ContextId{i}]);
+    }
+  }
+}
+
+template <typename Record>
+void ScanPart::addGrouped(Record record) {
+  record.time = scan_.grouping_.stepOf(record.time);
+  record.context = scan_.grouping_.contexts ? imported_(record.context) : ContextId{};
+  scan_.tally_.add(record);
+}
+
+void ScanPart::addTotals(const Records& records) {
+  const std::lock_guard lock(scan_.mutex_);
+  const auto addMatching = [&](const auto& list) {
+    for (const auto& record : list) {
+      if (matcher_.matches(record.time, record.context)) {
+        addGrouped(record);
+      }
+    }
+  };
+  for (auto sample : scan_.copiesStacks() ? std::span<const Sample>() : records.samples) {
+    if (matcher_.weighs(sample.time, sample.context) &&
+        matcher_.matches(Matcher::Marks{}, sample.state)) {
+      sample.stack = {};
+      sample.opcode = {};
+      addGrouped(sample);
+    }
+  }
+  for (const auto& loss : records.losses) {
+    if (matcher_.weighs(loss.time, loss.context)) {
+      addGrouped(loss);
+    }
+  }
+  addMatching(records.requestTotals);
+  if (scan_.grouping_.speeds) {
+    addMatching(records.speeds);
+  }
+  limitMemory();
+}
+
+// Each frame is a site of its own.
+void ScanPart::addRecords(const Records& records) {
+  addTotals(records);
+  if (!scan_.needsStacks() || records.samples.empty()) {
+    return;
+  }
+  const auto& stacks = names_.stacks;
+  const auto& samples = records.samples;
+  // Lists of each stack's samples, in their order.
+  std::vector<std::uint32_t> first(stacks.size());
+  std::vector<std::uint32_t> next(samples.size());
+  for (auto i = static_cast<std::uint32_t>(samples.size()); i > 0; --i) {
+    next[i - 1] = std::exchange(first[indexOf(samples[i - 1].stack)], i);
+  }
+  Walker walker(*this, stacks.all(), stacks.size());
+  std::uint32_t depth = 0;
+  walkTree(
+      stacks.size(), [&](std::uint32_t i) { return indexOf(stacks[StackId{i}].caller); },
+      [&](std::uint32_t i) {
+        walker.enter(depth++, i);
+        for (auto at = first[i]; at != 0; at = next[at - 1]) {
+          walker.add(samples[at - 1]);
+        }
+        return true;
+      },
+      [&](std::uint32_t /*stack*/) { --depth; });
+  walker.finish();
+}
+
+void ScanPart::addStackBlock(std::string_view blob, Second start) {
+  StackBlockReader block(blob, start, names_);
+  if (countMatching(block.contexts()) > 0) {
+    block.readSites();
+    Walker walker(*this, block.sites(), block.frames());
+    block.walk(walker);
+    walker.finish();
+  }
+}
+
+void ScanPart::addRows(std::vector<CodeRow> rows) {
+  {
+    const std::lock_guard lock(projection_->mutex());
+    project(rows);
+    projection_->addRows(rows);
+  }
+  const std::lock_guard lock(scan_.mutex_);
+  limitMemory();
+}
+
+bool ScanPart::addCrown(Crown crown) {
+  const std::lock_guard lock(projection_->mutex());
+  project(crown.functions);
+  for (auto& node : crown.tree.nodes) {
+    node.function = indexOf(projected(FunctionId{node.function}));
+  }
+  return projection_->addCrown(crown);
+}
+
+std::size_t ScanPart::countMatching(const std::vector<ContextId>& contexts) const {
+  return std::ranges::count_if(contexts, [&](ContextId id) { return matcher_.weighs(id); });
+}
+
+FunctionId ScanPart::projected(FunctionId function) {
+  auto& known = functions_[indexOf(function)];
+  if (known == FunctionId{} && function != FunctionId{}) {
+    known = projection_->siteOf(names_.functions[function]).function;
+  }
+  return known;
+}
+
+void ScanPart::project(std::vector<CodeRow>& rows) {
+  for (auto& row : rows) {
+    row.function = projected(row.function);
+    row.callee = projected(row.callee);
+    row.opcode = opcodes_[indexOf(row.opcode)];
+  }
+}
+
+// The scan's mutex is held. Tables double as they grow, and the answer is made from them.
+void ScanPart::limitMemory() {
+  auto bytes = scan_.names_.bytes() + scan_.tally_.bytes();
+  if (projection_ != nullptr) {
+    const std::lock_guard lock(projection_->mutex());
+    bytes += projection_->bytes();
+  }
+  requireMemory(2 * bytes, scan_.maxBytes_);
+}
+
+}  // namespace hotframe

@@ -1,0 +1,43 @@
+// One question to the SQLite store. It reads each hour's file as it is when its turn comes, and
+// then from the journal whatever that hour did not yet have. The journal is opened first, so it
+// still has all of that.
+#pragma once
+
+#include <atomic>
+
+#include "daemon/store/hours/hour_folder.h"
+#include "daemon/store/hours/hour_visit.h"
+#include "daemon/store/journal/journal.h"
+
+namespace hotframe {
+
+class StoreQuery {
+ public:
+  StoreQuery(const Journal& journal, const HourFolder& folder, QueryLimits limits,
+             const std::atomic<bool>& cancelled);
+
+  Selection aggregate(const Selector& selector, Grouping grouping);
+  Selection findRequests(const RequestSearch& search);
+  // Fills in the period, the losses, and what the hours add to the size.
+  void describe(StoreSummary& summary);
+
+ private:
+  using HourStates = std::map<Second, HourState>;
+
+  // Returns the state in which it found each hour. The visits can be at the same time.
+  HourStates visitHours(const Selector& selector, auto& scan, std::atomic<int>& spareThreads,
+                        const std::function<void(HourVisit&)>& read);
+  // Gives each segment's names, and its records that are in the range and were in no hour.
+  void readTail(const Selector& selector, auto& scan, const HourStates& states,
+                const std::function<void(const Dictionary&, const Records&)>& read);
+  void checkTime() const;
+
+  JournalTail tail_;
+  const HourFolder& folder_;
+  std::shared_ptr<const HourFolder::Contents> contents_;
+  QueryLimits limits_;
+  std::chrono::steady_clock::time_point deadline_;
+  const std::atomic<bool>& cancelled_;
+};
+
+}  // namespace hotframe
