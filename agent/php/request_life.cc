@@ -166,9 +166,9 @@ void RequestLife::endRequest() noexcept {
     reader().forgetRequest();
   }
   if (sourceNames_.pilingUp()) {
-    if (!sampler_) {
-      sourceNames_.clear();
-    } else if (const auto alone = sampler_->tryToExcludeReaders()) {
+    const auto alone =
+        sampler_ ? sampler_->tryToExcludeReaders() : std::unique_lock<agent::NoteBook>();
+    if (!sampler_ || alone) {
       sourceNames_.clear();
     }
   }

@@ -15,13 +15,13 @@ void SampledThread::becomeIdle(Instant now) noexcept {
   busySince_.store(Instant{}, std::memory_order_release);
 }
 
-void SampledThread::lose(LossCause cause, Nanos weight, std::uint64_t requests) noexcept {
+void SampledThread::lose(LossCause cause, Nanos weight, std::uint64_t requests) const noexcept {
   ring::Amount& lost = memory().head.losses[static_cast<std::size_t>(cause)];
   std::atomic_ref(lost.weight).fetch_add(weight.count(), kRelaxed);
   std::atomic_ref(lost.requests).fetch_add(requests, kRelaxed);
 }
 
-SampledThread::Loss SampledThread::takeLoss(LossCause cause) noexcept {
+SampledThread::Loss SampledThread::takeLoss(LossCause cause) const noexcept {
   ring::Amount& lost = memory().head.losses[static_cast<std::size_t>(cause)];
   return {Nanos(std::atomic_ref(lost.weight).exchange(0, kRelaxed)),
           std::atomic_ref(lost.requests).exchange(0, kRelaxed)};

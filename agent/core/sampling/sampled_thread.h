@@ -52,12 +52,12 @@ class SampledThread final : private CpuTimer::Listener {
   void expectRoutes() noexcept { expectsRoutes_.store(true, std::memory_order_relaxed); }
   bool expectsRoutes() const noexcept { return expectsRoutes_.load(std::memory_order_relaxed); }
 
-  void lose(LossCause cause, Nanos weight, std::uint64_t requests = 0) noexcept;
+  void lose(LossCause cause, Nanos weight, std::uint64_t requests = 0) const noexcept;
   struct Loss {
     Nanos weight;
     std::uint64_t requests;
   };
-  Loss takeLoss(LossCause cause) noexcept;
+  Loss takeLoss(LossCause cause) const noexcept;
   bool hasLosses() const noexcept;
 
   // On the thread, with the ticker kept out. From then on the timer's signal samples the thread's

@@ -54,7 +54,8 @@ class Places {
   // Scales all weights, and frees the places that were not used since `horizon`.
   void age(double factor, Second horizon) {
     std::erase_if(holders_, [&](const auto& holder) { return holder.second.lastUsed < horizon; });
-    for (auto& [hash, holder] : holders_) {
+    for (auto& entry : holders_) {
+      Holder& holder = entry.second;
       holder.weight *= factor;
       if constexpr (requires { holder.content.age(factor, horizon); }) {
         holder.content.age(factor, horizon);

@@ -169,9 +169,10 @@ class RingReplay::Thread {
     replay_.spend(frames.size() * sizeof(Frame));
     batch_.add_branches(0);
     batch_.add_branches(static_cast<std::uint32_t>(frames.size()));
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      batch_.add_branches(functionNumber(frame->first, relative));
-      batch_.add_branches(frame->second);
+    std::ranges::reverse(frames);
+    for (const auto& [function, line] : frames) {
+      batch_.add_branches(functionNumber(function, relative));
+      batch_.add_branches(line);
     }
     return nodes_ += static_cast<std::uint32_t>(frames.size());
   }

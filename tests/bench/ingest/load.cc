@@ -48,9 +48,9 @@ class LargeApplication {
   std::vector<agent::Frame> draw() {
     std::vector<agent::Frame> frames(kLayers);
     std::uint32_t method = below(kMethodsInLayer);
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    for (std::uint32_t depth = kLayers; depth-- > 0;) {
       const std::uint32_t call = below(kCallees);
-      *frame = {static_cast<agent::FunctionId>(method + 1), firstLineOf(method) + 1 + call};
+      frames[depth] = {static_cast<agent::FunctionId>(method + 1), firstLineOf(method) + 1 + call};
       method = callees_[method * kCallees + call];
     }
     return frames;

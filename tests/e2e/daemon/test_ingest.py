@@ -167,3 +167,15 @@ def test_real_php_adds_up_across_a_crash_of_the_daemon(daemon):
     answer = daemon.query("top")
     with statistically():
         assert answer["total_seconds"] + answer["lost_seconds"] == pytest.approx(elapsed, rel=0.05)
+
+
+def test_a_burst_of_failures_on_one_route_leaves_the_others_their_places(daemon):
+    def fail(route, count, ms):
+        requests = [{"number": n, "context": 1, "wall_ns": ms * MS, "status": 500} for n in range(1, count + 1)]
+        FakeAgent(daemon).send(batch=batch(route=route, requests=requests)).finish()
+
+    fail(b"before", 1, 1)
+    fail(b"burst", 20_000, 50)
+    fail(b"after", 1, 1)
+    routes = [row["route"] for row in daemon.query("requests")["rows"]]
+    assert (routes.count("before"), routes.count("after")) == (1, 1) and 5 <= routes.count("burst") <= 8

@@ -77,9 +77,10 @@ TEST(RouteNamer, NothingIsLeftOfRandomTokens) {
   const std::string digits = "0123456789";
   const std::string small = "abcdefghijklmnopqrstuvwxyz";
   const std::string capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  const std::string base64 = digits + small + capitals + "-_";
   std::mt19937 random(1);
   for (const std::string& alphabet :
-       {digits + "abcdef", digits + small, digits + capitals, digits + small + capitals + "-_"}) {
+       {digits + "abcdef", digits + small, digits + capitals, base64}) {
     for (int tokens = 0; tokens < 2000; ++tokens) {
       std::string token(32, ' ');
       std::ranges::generate(token, [&] { return alphabet[random() % alphabet.size()]; });
