@@ -34,10 +34,12 @@ def test_all_that_a_released_agent_sent_is_stored(daemon):
     with socket.socket(socket.AF_UNIX) as agent:
         agent.connect(str(daemon.socket))
         agent.sendall(stream)
-    top = wait_until(lambda: (answer := daemon.query("top"))["requests"] == 3 and answer)
+    # Its batches keep their dates for a week, and are then dated by their arrival.
+    since = "--since", "8d"
+    top = wait_until(lambda: (answer := daemon.query("top", *since))["requests"] == 3 and answer)
     assert top["total_seconds"] == pytest.approx(sum(sample.weight_ns for sample in samples) / 1e9, abs=1e-6)
     assert top["lost_seconds"] == 0
-    assert daemon.query("top", "--route", "job2", "--label", "step=2", "--focus", "Worker::wait")["samples"] > 0
+    assert daemon.query("top", *since, "--route", "job2", "--label", "step=2", "--focus", "Worker::wait")["samples"] > 0
 
 
 def test_the_agent_sends_a_daemon_of_version_1_nothing_newer(tmp_path):
