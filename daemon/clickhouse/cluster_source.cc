@@ -91,15 +91,13 @@ Answer ClusterSource::ask(const auto& question, std::string& outage) const {
 Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) const {
   const auto kept = withinRetention(selector);
   std::string outage;
-  auto* const projection = std::exchange(grouping.projection, nullptr);
-  const auto sums = [&](Grouping wanted) {
-    return ask<Selection>([&](ShardQuery& query) { return query.aggregate(kept, wanted); }, outage);
-  };
-  if (projection == nullptr) {
-    return sums(grouping);
+  if (grouping.projection == nullptr && !grouping.opcodes) {
+    return ask<Selection>([&](ShardQuery& query) { return query.aggregate(kept, grouping); },
+                          outage);
   }
-  Scan scan({.measure = std::nullopt}, {.projection = projection}, limits_.bytes);
-  if (projection->summary() == Summary::kFunctions) {
+  // The servers do the choosing.
+  Scan scan({.measure = std::nullopt}, grouping, limits_.bytes);
+  if (scan.summary() == Summary::kFunctions) {
     auto times =
         ask<FunctionTimes>([&](ShardQuery& query) { return query.functionTimes(kept); }, outage);
     std::vector<CodeRow> rows;
@@ -110,22 +108,16 @@ Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) 
     ScanPart(scan, times.profile.dictionary, {}, {}).addRows(std::move(rows));
     return {{{}, std::move(times.profile.records)}, times.partial};
   }
-  auto found = sums({.stacks = true,
-                     .contexts = projection->wantsContexts(),
-                     .step = grouping.step,
-                     .histograms = false});
-  if (!projection->wantsContexts()) {
-    const auto context = found.profile.dictionary.contexts.add({});
-    const auto place = [&](auto& records) {
-      for (auto& record : records) {
-        record.context = context;
-      }
-    };
-    place(found.profile.records.samples);
-    place(found.profile.records.losses);
-    place(found.profile.records.requestTotals);
-  }
-  scan.add(found.profile);
+  auto whole = grouping;
+  whole.stacks = true;
+  whole.innermost = 0;
+  whole.contexts =
+      grouping.contexts || (grouping.projection != nullptr && grouping.projection->wantsContexts());
+  const auto found = ask<Selection>(
+      [&](ShardQuery& query) {
+        return query.inSlices(kept, whole, [&](const Profile& slice) { scan.add(slice); });
+      },
+      outage);
   return {scan.finish().profile, found.partial};
 }
 

@@ -37,6 +37,11 @@ std::string fromSamples(const Filter& filter, Grouping grouping, bool ofTime) {
                      ofTime ? "" : " AND is_lost = 0" + filter.andMeasure());
 }
 
+// The id that is that far through all ids.
+std::string idAt(std::uint64_t part, std::uint64_t parts) {
+  return fmt::format("toFixedString(unhex('{:08x}'), 16)", (part << 32) / parts);
+}
+
 std::string sumOfWeights(bool ofTime) { return sumOf(ofTime ? "weight_ns" : "weight"); }
 
 }  // namespace
@@ -58,17 +63,66 @@ Selection ShardQuery::aggregate(const Selector& selector, Grouping grouping) {
   return answer;
 }
 
-void ShardQuery::readSums(const Filter& filter, Grouping grouping, Records& records) {
+// Ids are hashes, so a range of them is a fair share of the stacks, and the tables are in their
+// order.
+Selection ShardQuery::inSlices(const Selector& selector, Grouping grouping,
+                               const std::function<void(const Profile&)>& take) {
+  constexpr std::size_t kStackBytes = 16'384;
+  const auto plan = planSums(commits_, selector.since, selector.until, grouping.step);
+  if (plan.empty()) {
+    return {};
+  }
+  const Filter filter(selector, plan);
+  const auto stacks = select("SELECT toUInt64(uniq(stack_id)) " +
+                             fromSamples(filter, grouping, filter.choosesTime()))
+                          .get<std::uint64_t>();
+  const auto slices = std::min<std::uint64_t>(1 + stacks * kStackBytes / limits_.bytes, 1 << 16);
+  Selection answer;
+  for (std::uint64_t i = 0; i < slices; ++i) {
+    slice_ = (i > 0 ? " AND stack_id >= " + idAt(i, slices) : "") +
+             (i + 1 < slices ? " AND stack_id < " + idAt(i + 1, slices) : "");
+    names_ = {};
+    records_ = 0;
+    Selection part;
+    auto& records = part.profile.records;
+    readSums(filter, grouping, records, i == 0);
+    try {
+      finish(plan, filter, part);
+    } catch (const OutdatedError& error) {
+      // It cannot begin again once a part has been taken.
+      if (i > 0) {
+        throw std::runtime_error(error.what());
+      }
+      throw;
+    }
+    if (!grouping.contexts) {
+      const auto context = part.profile.dictionary.contexts.add({});
+      const auto place = [&](auto&... lists) {
+        (std::ranges::for_each(lists, [&](auto& record) { record.context = context; }), ...);
+      };
+      place(records.samples, records.losses, records.requestTotals, records.speeds);
+    }
+    take(part.profile);
+    answer.partial = answer.partial || part.partial;
+  }
+  return answer;
+}
+
+void ShardQuery::readSums(const Filter& filter, Grouping grouping, Records& records, bool isFirst) {
   const bool stacks = grouping.stacks || filter.choosesStacks();
-  readTotals(filter, grouping, !stacks, records);
+  if (isFirst) {
+    readTotals(filter, grouping, !stacks, records);
+  }
   if (stacks && filter.choosesTime()) {
     readSamples(filter, grouping, true, records);
   }
   if (filter.choosesOtherMeasures()) {
     readSamples(filter, grouping, false, records);
+  }
+  if (isFirst && filter.choosesOtherMeasures()) {
     readOtherLosses(filter, grouping, records);
   }
-  if (grouping.speeds) {
+  if (isFirst && grouping.speeds) {
     readSpeeds(filter, grouping, records);
   }
 }
@@ -145,12 +199,12 @@ void ShardQuery::readOtherLosses(const Filter& filter, Grouping grouping, Record
 
 void ShardQuery::readSamples(const Filter& filter, Grouping grouping, bool ofTime,
                              Records& records) {
-  auto from = fromSamples(filter, grouping, ofTime);
+  auto from = fromSamples(filter, grouping, ofTime) + slice_;
   const auto stacks = filter.fromStacks("SELECT stack_id " + from);
   if (filter.choosesStacks()) {
     from += " AND stack_id IN (SELECT id " + stacks + ")";
   }
-  const bool cut = grouping.stacks && grouping.innermost > 0 && !grouping.opcodes;
+  const bool cut = grouping.stacks && grouping.innermost > 0;
   const auto* own = cut ? "stack_id, state" : grouping.stacks ? "stack_id, opcode, state" : "state";
   auto sql = fmt::format("SELECT {}{}, {} AS summed, {} AS amount {} GROUP BY {}{}",
                          placeColumns(grouping, ofTime), own, sumOfWeights(ofTime), sumOf("ticks"),

@@ -18,13 +18,18 @@ class ShardQuery {
   // Call one of them, once. They throw QueryLimitError too.
   Selection aggregate(const Selector& selector, Grouping grouping);
   FunctionTimes functionTimes(const Selector& selector);
+  // Gives the answer of `aggregate` in parts that each fit the memory, and returns none of it.
+  // Every record has a context.
+  Selection inSlices(const Selector& selector, Grouping grouping,
+                     const std::function<void(const Profile&)>& take);
   Selection findRequests(const RequestSearch& search);
 
  private:
   // As a row of the answer, as a record, and in the tables that number its ids.
   static constexpr std::size_t kRecordBytes = 200;
 
-  void readSums(const Filter& filter, Grouping grouping, Records& records);
+  // What has no stack comes only with the first slice.
+  void readSums(const Filter& filter, Grouping grouping, Records& records, bool isFirst = true);
   void readTotals(const Filter& filter, Grouping grouping, bool samples, Records& records);
   void readSamples(const Filter& filter, Grouping grouping, bool ofTime, Records& records);
   void readOtherLosses(const Filter& filter, Grouping grouping, Records& records);
@@ -45,6 +50,8 @@ class ShardQuery {
   std::vector<Commit> commits_;
   NameReader names_;
   std::size_t records_ = 0;
+  // " AND" and a condition on the samples' stacks, or nothing.
+  std::string slice_;
 };
 
 }  // namespace hotframe::clickhouse

@@ -239,7 +239,7 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   const auto found = source.aggregate(selector, {.stacks = !sums && !byAttribute,
                                                  .contexts = byAttribute,
                                                  .innermost = 2,
-                                                 .opcodes = true,
+                                                 .opcodes = !sums && !byAttribute,
                                                  .hosts = kind.attribute.isHost(),
                                                  .histograms = false,
                                                  .projection = sums ? &*sums : nullptr});

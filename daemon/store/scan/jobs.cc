@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -9,7 +10,8 @@ namespace hotframe {
 
 int Jobs::threadsForAQuestion() {
   cpu_set_t cores;
-  const int count = ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  const int count =
+      ::sched_getaffinity(::getpid(), sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
   return count == 1 ? 0 : std::min(count, 3);
 }
 

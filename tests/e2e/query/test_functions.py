@@ -114,7 +114,7 @@ def test_other_units_are_shown_as_they_are(tmp_path):
     for command in (["top"], ["tree"], ["callers", "load"]):
         assert "3.00MB" in hotframe(*command, "-i", file, "--unit", "bytes").stdout
         assert hotframe_json(*command, "-i", file)["unit"] == "samples"
-    assert hotframe_json("top", "-i", file)["rows"][0]["self_bytes"] == 3000000
+    assert hotframe_json("top", "-i", file)["rows"][0]["self_count"] == 3000000
 
 
 def test_a_sample_in_a_files_closing_return_does_not_hide_its_source(daemon, tmp_path):

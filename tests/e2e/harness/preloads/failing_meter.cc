@@ -9,7 +9,7 @@
 static thread_local bool measures = false;
 
 extern "C" int sched_getaffinity(pid_t pid, std::size_t size, cpu_set_t* cores) noexcept {
-  measures = ::gettid() != ::getpid();
+  measures = pid == 0 && ::gettid() != ::getpid();
   return ::syscall(SYS_sched_getaffinity, pid, size, cores) < 0 ? -1 : 0;
 }
 
