@@ -16,6 +16,7 @@ void members(FlameCalls& a, auto& f) {
 void members(FlameAnswer& a, auto& f) {
   f("unit", a.unit)("quantum", a.quantum)("lost_seconds", a.lostSeconds)("samples", a.samples);
   f("requests", a.requests)("cut", a.isCut)("merged_calls", a.mergedCalls)("jit_calls", a.jitCalls);
+  f("missing_at_most", a.missingAtMost)("since", a.since)("until", a.until);
   f("functions", a.functions)("calls", a.calls);
 }
 

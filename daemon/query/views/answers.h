@@ -33,7 +33,11 @@ struct FlameAnswer : Answer {
   FlameCalls calls;
   std::vector<std::uint32_t> jitCalls;  // the positions of those that mostly ran generated code
   bool isCut = false;                   // so that asking for a part of it shows more
-  std::uint64_t mergedCalls = 0;        // those over the limit
+  std::uint64_t mergedCalls = 0;        // at least so many are not listed
+  double missingAtMost = 0;             // no call that is not listed weighs more
+  // The range in Unix seconds, for asking about the same samples again.
+  std::optional<double> since;
+  double until = 0;
 };
 
 struct FlameDiff {

@@ -10,6 +10,7 @@
 #include "daemon/query/selection.h"
 #include "daemon/query/views/views.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/timestamp.h"
 
 namespace hotframe {
 namespace {
@@ -39,6 +40,8 @@ class FlameBuilder {
     const auto over =
         limit == 0 ? Amount{} : crown_.tree.heaviestOver(std::min(limit, nodes_.size()) + 1);
     writeCalls(std::max(over, crown_.cut / 5));
+    answer_.missingAtMost =
+        static_cast<double>(std::max(over, crown_.cut).count()) / static_cast<double>(quantum_);
     return Amount(quantum_);
   }
 
@@ -153,10 +156,24 @@ FlameAnswer flameOfTree(const FoundTree& found, const Unit& unit, std::size_t li
   return answer;
 }
 
+// An open range ends with the present second, as it does for the daemon's store.
+Second endOf(const Selector& selector) {
+  return selector.until == Second::max() ? currentSecond() + std::chrono::seconds(1)
+                                         : selector.until;
+}
+
+void setRange(FlameAnswer& answer, Second since, Second until) {
+  if (since != Second::min()) {
+    answer.since = toUnixTime(since);
+  }
+  answer.until = toUnixTime(until);
+}
+
 }  // namespace
 
 FlameAnswer flame(const Source& source, const Parameters& parameters) {
   const auto selector = parseSelector(parameters);
+  const auto until = endOf(selector);
   const auto limit = parameters.parse("limit", parseCount);
   TreeShape shape{.under = parameters.all("under")};
   // Whoever names a limit gets that many calls, however small.
@@ -165,6 +182,7 @@ FlameAnswer flame(const Source& source, const Parameters& parameters) {
   }
   auto answer =
       flameOfTree(findTree(source, selector, shape), source.unit(selector), limit.value_or(0));
+  setRange(answer, selector.since, until);
   answer.note =
       answer.calls.depth.empty() ? explainNoSamples(source, selector) : caveatsOf(source, selector);
   return answer;
@@ -180,10 +198,13 @@ FlameDiff flameDiff(const Source& source, const Parameters& parameters) {
   for (const int i : {0, 1}) {
     // A diff reads only the innermost frames, so the whole stacks are a question of their own.
     const auto asked = sideParameters(parameters, sides[i]->selector);
-    const auto unit = source.unit(parseSelector(asked));
-    const auto found = findTree(source, parseSelector(asked),
-                                {.factorOf = comparedFactors(source, asked, *sides[i])});
+    const auto selector = parseSelector(asked);
+    const auto until = endOf(selector);
+    const auto unit = source.unit(selector);
+    const auto found =
+        findTree(source, selector, {.factorOf = comparedFactors(source, asked, *sides[i])});
     answer.flames[i] = flameOfTree(found, unit, 0);
+    setRange(answer.flames[i], selector.since, until);
     if (const auto whole = unit.amount(found.crown.tree.nodes[0].total); whole > 0) {
       answer.flames[i].quantum *= sides[i]->comparedSeconds / whole;
     }

@@ -52,7 +52,7 @@ def other_measures(shop):
 @pytest.mark.parametrize(
     "store", ["sqlite", pytest.param("clickhouse", marks=pytest.mark.needs("clickhouse-server"))], indirect=True
 )
-def test_every_view_in_a_browser(shop, lost_samples, killed_request, other_measures, tmp_path):
+def test_every_view_in_a_browser(shop, store, lost_samples, killed_request, other_measures, tmp_path):
     daemon = shop.daemon
     recording = tmp_path / "script.hotframe"
     script = f"require '{shop.root}/src/Cart.php'; Shop\\search(20);"
@@ -63,6 +63,13 @@ def test_every_view_in_a_browser(shop, lost_samples, killed_request, other_measu
     folded.write_text("main;parse 30\nmain;parse;lex 50\nmain;print 20\n")
     recursive = tmp_path / "recursive.folded"
     recursive.write_text("main;walk 10\nmain;walk;visit;walk 10\nmain;walk;visit;walk;emit 30\nmain;print 50\n")
+    # So many frames that the tree is cut. It then lacks `rare`, and the tree under `mid` lacks `tiny`.
+    large = tmp_path / "large.folded"
+    chain = ";".join(f"link{depth}" for depth in range(100))
+    large.write_text(
+        "main;big 100000000\nmain;mid;leaf 1000000\nmain;mid;rare;leaf 5000\nmain;mid;rare;tiny;speck 20\n"
+        + "".join(f"main;filler;part{part};{chain} 1\n" for part in range(2600))
+    )
 
     env = daemon.env("10ms", PERF_SERVICE="worker")
     with (
@@ -72,6 +79,7 @@ def test_every_view_in_a_browser(shop, lost_samples, killed_request, other_measu
         web("-i", pprof) as pprof_url,
         web("-i", folded) as folded_url,
         web("-i", recursive) as recursive_url,
+        web("-i", large) as large_url,
     ):
         wait_until(lambda: "fgets" in [row["function"] for row in daemon.query("ps")["rows"]])
         setup = {
@@ -80,6 +88,7 @@ def test_every_view_in_a_browser(shop, lost_samples, killed_request, other_measu
             "server": str(daemon.query_socket),
             "recording": str(recording),
             "recursive": str(recursive),
+            "isDefaultStore": not store,
             "stuckPid": stuck.pid,
             "token": shop.token,
             "urls": {
@@ -88,6 +97,7 @@ def test_every_view_in_a_browser(shop, lost_samples, killed_request, other_measu
                 "pprof": pprof_url,
                 "folded": folded_url,
                 "recursive": recursive_url,
+                "large": large_url,
                 "listen": shop.url,
             },
         }

@@ -128,3 +128,10 @@ def test_a_flame_lists_as_many_calls_as_its_limit(tmp_path):
     with web("-i", tmp_path / "a.folded") as url:
         answers = [json.loads(fetch(f"{url}api/v1/flame?limit={limit}").body) for limit in range(6)]
     assert [answer["merged_calls"] for answer in answers] == [0, 3, 2, 1, 0, 0]
+
+
+def test_a_flame_says_how_to_ask_for_its_range_again(url):
+    first = json.loads(fetch(url + "api/v1/flame?service=shop&since=1h").body)
+    assert first["until"] - first["since"] == pytest.approx(3600, abs=5)
+    again = f"{url}api/v1/flame?service=shop&since={first['since']:.0f}&until={first['until']:.0f}"
+    assert first["samples"] > 0 and json.loads(fetch(again).body) == first

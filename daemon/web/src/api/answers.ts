@@ -148,6 +148,9 @@ export interface Flame extends Answer {
   cut: boolean;
   merged_calls: number;
   jit_calls: number[];
+  missing_at_most: number;
+  since: number | null;
+  until: number;
   functions: FlameFunctions;
   calls: FlameCalls;
 }

@@ -92,6 +92,9 @@ export class Branch implements Box<Branch> {
         add(tree.caller[call], this.origins[at]);
       }
     }
+    if (towards === "callers" && this.functionId < 0 && tree.smallCalls >= 0) {
+      this.addSmallCalls(children);
+    }
     children.sort((a, b) => b.value - a.value || (a.label < b.label ? -1 : 1));
     let offset = this.offset;
     for (const child of children) {
@@ -100,6 +103,22 @@ export class Branch implements Box<Branch> {
       offset += child.value;
     }
     return children;
+  }
+
+  /** Gives each function the self time that it has in calls that the tree lacks. */
+  private addSmallCalls(leaves: Branch[]): void {
+    const { tree, groups } = this.growth;
+    tree.functions.forEach(({ self }, functionId) => {
+      if (self > 0) {
+        const leaf = groups[functionId] ?? new Branch(this.growth, this, functionId);
+        if (groups[functionId]) {
+          leaf.jitValue *= self / leaf.value;
+        } else {
+          leaves.push(leaf);
+        }
+        leaf.value = self;
+      }
+    });
   }
 }
 
@@ -114,9 +133,13 @@ export function topDown(tree: CallTree): Branch {
   return grow({ tree, towards: "callees", weights: tree.total }, [0]);
 }
 
-/** From where the time was spent, up through the callers. */
+/** From where the time was spent, up through the callers. In a cut tree, those may lack some. */
 export function inverted(tree: CallTree): Branch {
   const leaves: number[] = [];
-  tree.self.forEach((self, call) => self > 0 && leaves.push(call));
-  return grow({ tree, towards: "callers", weights: tree.self }, leaves);
+  tree.self.forEach(
+    (self, call) => self > 0 && tree.function[call] !== tree.smallCalls && leaves.push(call),
+  );
+  const root = grow({ tree, towards: "callers", weights: tree.self }, leaves);
+  root.value = tree.total[0];
+  return root;
 }

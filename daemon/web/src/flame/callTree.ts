@@ -1,4 +1,4 @@
-// The whole call tree in typed arrays. Call 0 is the root, and each call comes straight before those
+// A call tree in typed arrays. Call 0 is the root, and each call comes straight before those
 // inside it, so a subtree is a range of positions.
 import type { Flame } from "../api/answers";
 import { withNamesakesApart, type Place } from "../text/names";
@@ -11,6 +11,8 @@ export interface ProfiledFunction extends Place {
 
 export interface CallTree {
   functions: ProfiledFunction[];
+  /** The function that stands for the calls that the server left out, or -1 if it left none out. */
+  smallCalls: number;
   /** By call. The root's function is -1. */
   function: Int32Array;
   caller: Int32Array;
@@ -94,19 +96,44 @@ export function callTreeOf(
     first += flame.calls.depth.length;
   });
   const { caller, self } = calls;
-  return { ...calls, functions, end: endsOf(caller), total: inclusive(caller, self) };
+  const smallCalls = flames.some((flame) => flame.missing_at_most > 0)
+    ? functions.findLastIndex(({ name, file }) => name === "[small calls]" && !file)
+    : -1;
+  return { ...calls, functions, smallCalls, end: endsOf(caller), total: inclusive(caller, self) };
+}
+
+export interface Bounded {
+  time: number;
+  /** Otherwise it is the least that it can be. */
+  isExact: boolean;
 }
 
 /** The time of the stacks that have any of the wanted functions. */
-export function timeInside(tree: CallTree, wanted: readonly boolean[]): number {
-  let time = 0;
+export function timeInside(tree: CallTree, wanted: readonly boolean[]): Bounded {
+  let [listed, unseen] = [0, 0];
   for (let call = 1; call < tree.end.length;) {
-    if (wanted[tree.function[call]]) {
-      time += tree.total[call];
+    if (tree.function[call] === tree.smallCalls) {
+      unseen += tree.self[call++];
+    } else if (wanted[tree.function[call]]) {
+      listed += tree.total[call];
       call = tree.end[call];
     } else {
       call++;
     }
   }
-  return time;
+  // The functions' own times include their small calls, and often settle it.
+  let [selves, totals, largest] = [0, 0, 0];
+  for (const { self, total } of tree.functions.filter((_, at) => wanted[at])) {
+    selves += self;
+    totals += total;
+    largest = Math.max(largest, total);
+  }
+  const time = Math.max(listed, selves, largest);
+  const most = Math.min(listed + unseen, totals);
+  return { time, isExact: time >= most || isSameAmount(time, most) };
+}
+
+/** But for the rounding in a long sum. */
+export function isSameAmount(a: number, b: number): boolean {
+  return Math.abs(a - b) <= 1e-11 * Math.max(a, b);
 }

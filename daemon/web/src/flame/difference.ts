@@ -13,6 +13,42 @@ export interface Difference {
   base: Float64Array;
   /** The same for the change, leaving out the functions whose change is noise. */
   realChange: Float64Array;
+  /** By call that only one side lists: the most that the other side's small calls can hide of it. */
+  hidden: Float64Array;
+}
+
+function hiddenIn(tree: CallTree, flames: Flame[], firstNew: number): Float64Array {
+  const size = tree.self.length;
+  const hidden = new Float64Array(size);
+  if (tree.smallCalls < 0) {
+    return hidden;
+  }
+  // A call and its like on the other side have one box, which has the number of the first of them.
+  const boxOf = new Int32Array(size);
+  const boxes = new Map<number, number>();
+  const sides = flames.map((flame) => ({
+    lists: new Uint8Array(size).fill(1, 0, 1),
+    small: new Float64Array(size),
+    most: flame.missing_at_most * flame.quantum,
+  }));
+  for (let call = 1; call < size; call++) {
+    const above = boxOf[tree.caller[call]];
+    const key = above * tree.functions.length + tree.function[call];
+    boxes.set(key, (boxOf[call] = boxes.get(key) ?? call));
+    const own = sides[call < firstNew ? 0 : 1];
+    own.lists[boxOf[call]] = 1;
+    own.small[above] += tree.function[call] === tree.smallCalls ? tree.self[call] : 0;
+  }
+  for (let call = 1; call < size; call++) {
+    const other = sides[call < firstNew ? 1 : 0];
+    const caller = tree.caller[call];
+    if (!other.lists[boxOf[call]]) {
+      hidden[call] = other.lists[boxOf[caller]]
+        ? Math.min(other.small[boxOf[caller]], other.most)
+        : hidden[caller];
+    }
+  }
+  return hidden;
 }
 
 export function differenceOf(answer: FlameDiff): Difference {
@@ -45,19 +81,26 @@ export function differenceOf(answer: FlameDiff): Difference {
 
   const changed = functions.map((f) => real.has(functionKey(f)));
   const firstNew = 1 + answer.base_flame.calls.depth.length;
+  const hidden = hiddenIn(tree, flames, firstNew);
   const counts = new Uint8Array(tree.self.length);
   const realChange = tree.self.map((self, call) => {
     const id = tree.function[call];
+    // The two sides' small calls are not the same calls.
+    if (id === tree.smallCalls) {
+      return 0;
+    }
     // The time of an internal function is judged with its caller's.
     const borrows = call > 0 && !functions[id].file && counts[tree.caller[call]];
     counts[call] = changed[id] || borrows ? 1 : 0;
-    return counts[call] * (call < firstNew ? -self : self);
+    const certain = hidden[call] > 0 ? Math.max(0, 1 - hidden[call] / tree.total[call]) : 1;
+    return counts[call] * certain * (call < firstNew ? -self : self);
   });
   const base = tree.self.map((self, call) => (call < firstNew ? self : 0));
   return {
     tree,
     base: inclusive(tree.caller, base),
     realChange: inclusive(tree.caller, realChange),
+    hidden,
   };
 }
 

@@ -10,7 +10,7 @@ import { functionColumn, numberColumn, textColumn } from "../parts/columns";
 import { NOTHING_FOUND, Search, useFound } from "../parts/Search";
 import { Switch } from "../parts/Switch";
 import { Table } from "../parts/Table";
-import { Facts } from "../parts/Tip";
+import { Facts, type Fact } from "../parts/Tip";
 import { go, param } from "../state/address";
 import { theme } from "../state/theme";
 import { counted, formatAmount, formatCount, percent, signed } from "../text/format";
@@ -50,11 +50,25 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
   const details = (box: Branch): JSX.Element => {
     const base = box.sum(difference.base);
     const changed = Math.max(0, box.value - base);
+    const sides: Fact[] = [
+      ["Base", amount(base)],
+      ["New", amount(changed)],
+    ];
+    if (box.function && box.functionId === difference.tree.smallCalls) {
+      return <Facts facts={[...sides, ["Change", "not known"]]} />;
+    }
+    const hidden = box.sum(difference.hidden);
+    if (hidden > 0) {
+      const isInBase = base > 0;
+      const least = (isInBase ? -1 : 1) * (box.value - hidden);
+      sides[isInBase ? 1 : 0][1] = `at most ${amount(hidden)}`;
+      const known = box.value > hidden ? `at least ${change(least)}` : "not known";
+      return <Facts facts={[...sides, ["Change", known]]} />;
+    }
     return (
       <Facts
         facts={[
-          ["Base", amount(base)],
-          ["New", amount(changed)],
+          ...sides,
           ["Change", change(changed - base), relative(base, changed)],
           ["Beyond noise", change(box.sum(difference.realChange))],
         ]}
@@ -70,6 +84,7 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
     answer.base.samples + answer.new.samples > 0 &&
       `${formatCount(answer.base.samples)} against ${counted(answer.new.samples, "sample")}`,
     !param("time") && answer.unit === "seconds" && "without runnable time",
+    difference.tree.smallCalls >= 0 && "small calls merged",
     speeds.every(Boolean) && `machine speed ${speeds.join(" against ")}`,
   ];
   const lost = answer.base.lost_seconds + answer.new.lost_seconds;

@@ -3,19 +3,20 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Flame } from "../api/answers";
 import { useAnswer } from "../api/useAnswer";
-import { inverted, topDown, type Branch } from "../flame/branch";
+import { inverted, type Branch } from "../flame/branch";
 import { BranchGraph, usePointing } from "../flame/BranchGraph";
-import { callTreeOf, timeInside, type ProfiledFunction } from "../flame/callTree";
+import { timeInside, type ProfiledFunction } from "../flame/callTree";
 import { categoriesIn, categoryFill } from "../flame/categories";
+import { useDeeper } from "../flame/useDeeper";
 import { ActivityChart, isWorthAChart } from "../parts/ActivityChart";
 import { Legend } from "../parts/Bar";
 import { functionColumn, shareColumn } from "../parts/columns";
-import { Loaded, Notice } from "../parts/Notice";
+import { Loaded, Notice, sentence } from "../parts/Notice";
 import { NOTHING_FOUND, Search, useFound, useSearch } from "../parts/Search";
 import { Switch } from "../parts/Switch";
 import { Table } from "../parts/Table";
 import { Facts, type Fact } from "../parts/Tip";
-import { go, param, selector } from "../state/address";
+import { go, param, selector, type Params } from "../state/address";
 import { theme } from "../state/theme";
 import { counted, formatAmount, percent } from "../text/format";
 import { choose, chosenFunction, testOfChosen } from "../text/names";
@@ -30,10 +31,11 @@ const GRAPHS = [
 const NO_ZOOM = { zoom: null };
 
 export function FlameView(): JSX.Element {
-  const flame = useAnswer("flame", selector());
+  const question = selector();
+  const flame = useAnswer("flame", question);
   return (
     <Loaded asked={flame} empty={({ calls }) => calls.depth.length === 0 && "No samples"}>
-      {(answer) => <FlameAndTable flame={answer} />}
+      {(answer) => <FlameAndTable answer={answer} question={flame.loading ? null : question} />}
     </Loaded>
   );
 }
@@ -55,20 +57,30 @@ function ActivityStrip(): JSX.Element {
   );
 }
 
-function FlameAndTable({ flame }: { flame: Flame }): JSX.Element {
-  const tree = useMemo(() => callTreeOf([flame]), [flame]);
+interface Props {
+  answer: Flame;
+  /** Null while the answer is that of an earlier question. */
+  question: Params | null;
+}
+
+function FlameAndTable({ answer, question }: Props): JSX.Element {
+  const graph = param("graph");
+  const isInverted = graph === "inverted";
+  const deeper = useDeeper(
+    answer,
+    question,
+    isInverted || graph === "callers" ? "" : param("zoom"),
+  );
+  const { flame, tree, root: topDown } = deeper.shown;
+  const lacksCallers = isInverted && tree.smallCalls >= 0;
   const whole = tree.total[0];
   const amount = (value: number): string => formatAmount(value, flame.unit);
-  const graph = param("graph");
   const chosen = tree.functions.findIndex(testOfChosen());
-  const root = useMemo(
-    () => (graph === "inverted" ? inverted(tree) : topDown(tree)),
-    [tree, graph],
-  );
+  const root = useMemo(() => (isInverted ? inverted(tree) : topDown), [tree, topDown, isInverted]);
   const centre = chosenFunction();
 
   const matches = useSearch();
-  const found = useFound(tree.functions);
+  const found = useFound(useMemo(() => tree.functions.filter(({ total }) => total > 0), [tree]));
   const matched = useMemo(() => {
     const wanted = matches && tree.functions.map(({ name }) => matches(name));
     return wanted && timeInside(tree, wanted);
@@ -84,8 +96,10 @@ function FlameAndTable({ flame }: { flame: Flame }): JSX.Element {
       amount(value),
       percent(value, whole),
     ];
-    const facts = [fact("This box", box.value)];
-    if (box.function) {
+    const facts = [
+      fact(lacksCallers && box.depth > 1 ? "This box, at least" : "This box", box.value),
+    ];
+    if (box.function && box.function.total > 0) {
       facts.push(
         fact("Function, total", box.function.total),
         fact("Function, self", box.function.self),
@@ -104,12 +118,35 @@ function FlameAndTable({ flame }: { flame: Flame }): JSX.Element {
             <Search />
             {matched !== null && (
               <output class="clipped">
-                <b>{percent(matched, whole)}</b> matched, {amount(matched)}
+                {!matched.isExact && "At least "}
+                <b>{percent(matched.time, whole)}</b> matched, {amount(matched.time)}
               </output>
             )}
             <span class="spacer" />
+            {deeper.isLoading && (
+              <span class="muted clipped" role="status">
+                Loading small calls…
+              </span>
+            )}
             {param("zoom") && <button onClick={() => go(NO_ZOOM)}>Reset zoom</button>}
           </div>
+          {lacksCallers && (
+            <p class="hint">
+              Each function’s own time is exact. Its callers lack the calls that were too small to
+              list.{" "}
+              {flame.cut && (
+                <button disabled={deeper.isLoading} onClick={deeper.loadAll}>
+                  Load all calls
+                </button>
+              )}
+            </p>
+          )}
+          {deeper.error && (
+            <p class="warning" role="alert">
+              The small calls could not be loaded. {sentence(deeper.error)}{" "}
+              {!isInverted && <button onClick={deeper.retry}>Try again</button>}
+            </p>
+          )}
           {graph !== "callers" ? (
             <BranchGraph name="Flame graph" {...{ root, look, details }} />
           ) : centre && tree.functions.some(({ name }) => name === centre.name) ? (
@@ -154,7 +191,9 @@ function summary(flame: Flame, whole: string): string {
     flame.unit !== "seconds" && flame.unit !== "bytes" && flame.unit,
     flame.requests > 0 && `of ${counted(flame.requests, "request")}`,
     flame.lost_seconds > 0 && `· ${formatAmount(flame.lost_seconds, flame.unit)} more was lost`,
-    flame.merged_calls > 0 && `· ${counted(flame.merged_calls, "small call")} merged`,
+    flame.cut
+      ? "· small calls merged"
+      : flame.merged_calls > 0 && `· ${counted(flame.merged_calls, "small call")} merged`,
   ]
     .filter(Boolean)
     .join(" ");

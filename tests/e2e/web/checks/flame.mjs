@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { assertSeconds, assertShare, check, cli, colourAtCursor, eventually } from "./support.mjs";
 import { graph, open, rowsOf, setup, stateOf, table, themeColour, walk } from "./support.mjs";
+import { zoomedTo } from "./support.mjs";
 
 const SHOP = ["--service", "shop"];
-const zoomedTo = (page, name) =>
-  page.waitForFunction((label) => document.querySelector("canvas")?.dataset.zoomed === label, name);
 
 async function assertTable(page, top) {
   await eventually(async () => {

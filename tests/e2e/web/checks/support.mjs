@@ -99,6 +99,9 @@ export function assertShare(text, part, whole) {
 export const graph = (page, name) =>
   page.getByRole("application", { name: new RegExp(`^${name}`) });
 
+export const zoomedTo = (page, name) =>
+  page.waitForFunction((label) => document.querySelector("canvas")?.dataset.zoomed === label, name);
+
 /** Presses keys in a graph, and reads the tip of the box that they lead to. */
 export async function walk(page, name, ...keys) {
   await graph(page, name).focus();
