@@ -46,7 +46,8 @@ void CommitRows::writeTotals(const Records& records, auto writeRow) {
 }
 
 void CommitRows::add(Profile profile) {
-  auto& [dictionary, records] = profile;
+  const auto& dictionary = profile.dictionary;
+  auto& records = profile.records;
   commit_.period.include(profile.period());
   records_ += records.samples.size() + records.losses.size() + records.requestTotals.size() +
               records.requests.size() + records.speeds.size() + dictionary.contexts.size();

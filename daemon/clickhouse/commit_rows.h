@@ -33,7 +33,7 @@ class CommitRows {
   // Takes them out of the records, which then have only time.
   void addOtherMeasures(const Dictionary& dictionary, Records& records);
   void addSamples(const Dictionary& dictionary, const std::vector<Sample>& samples);
-  void addFunctionTimes(const Dictionary& dictionary, const std::vector<Sample>& samples);
+  void addFunctionTimes(const Dictionary& dictionary, const std::vector<Sample>& ofTime);
   void addTotals(const Records& records);
   void addRequest(const Request& request, const Context& context);
   void writeTotals(const Records& records, auto writeRow);

@@ -20,6 +20,7 @@ using ByLevel = std::array<Epoch, kLevels.size()>;
 Epoch firstWithin(const std::vector<Commit>& commits, Second now, std::chrono::seconds age) {
   auto left = epochOf(now) - epochOf(now - age);
   auto first = commits.back().epoch;
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile std::views::reverse.
   for (auto commit = commits.rbegin(); commit != commits.rend(); ++commit) {
     // One that was ahead of the clock may have been shorter than an hour.
     const bool young =

@@ -103,10 +103,15 @@ void Shard::verify() {
                       server_.name(), server_.database()));
     }
     // A database of an earlier release lacks the tables and views that were added since.
-    if (!server_
-             .select(fmt::format("SELECT 1 FROM system.tables WHERE database = {} AND name = {}",
-                                 literal(server_.database()), literal(dataTables().back().view)))
-             .more()) {
+    std::vector<std::string> views;
+    for (const auto& table : dataTables()) {
+      views.push_back(literal(table.view));
+    }
+    if (server_
+            .select(fmt::format(
+                "SELECT count() FROM system.tables WHERE database = {} AND name IN ({})",
+                literal(server_.database()), fmt::join(views, ", ")))
+            .get<std::uint64_t>() < views.size()) {
       createSchema();
     }
     std::unique_lock lock(mutex_);

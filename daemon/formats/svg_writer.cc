@@ -8,8 +8,8 @@
 
 #include "daemon/formats/svg_page.h"
 #include "daemon/formats/writers.h"
-#include "daemon/profile/projections/call_tree.h"
 #include "daemon/profile/category.h"
+#include "daemon/profile/projections/call_tree.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 

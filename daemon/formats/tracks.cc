@@ -57,7 +57,8 @@ class Unplaced {
   using Place = std::tuple<StackId, FunctionId, std::uint32_t, ThreadState>;
 
   Place placeOf(StackId stack, ThreadState state) const {
-    while (isMachineCode(dictionary_.leaf(stack).kind) && dictionary_.stacks[stack].caller != StackId{}) {
+    while (isMachineCode(dictionary_.leaf(stack).kind) &&
+           dictionary_.stacks[stack].caller != StackId{}) {
       stack = dictionary_.stacks[stack].caller;
     }
     const auto& frame = dictionary_.stacks[stack];

@@ -63,7 +63,9 @@ class Matcher {
   }
   // For samples and losses, which have to be of the right measure too.
   bool weighs(ContextId context) const { return contexts_[indexOf(context)] == kWeighed; }
-  bool weighs(Second time, ContextId context) const { return weighs(context) && selector_.covers(time); }
+  bool weighs(Second time, ContextId context) const {
+    return weighs(context) && selector_.covers(time);
+  }
   // The patterns that a function matches. A stack has those of all its functions.
   using Marks = std::uint8_t;
   Marks marksOf(FunctionId function) const { return functions_[indexOf(function)]; }

@@ -11,7 +11,8 @@ void renderRequests(const RequestsAnswer& answer) {
   TextTable table({"ID", "STARTED", ">WALL", ">CPU", ">MEMORY", ">STATUS", "SERVICE", "REQUEST"});
   for (const auto& row : answer.rows) {
     table.add({row.id, formatUnixTime(row.start), formatSeconds(row.wallSeconds),
-               formatSeconds(row.cpuSeconds), formatSize(row.peakMemoryBytes), statusOf(row),
+               formatSeconds(row.cpuSeconds),
+               row.outcome == "killed" ? "" : formatSize(row.peakMemoryBytes), statusOf(row),
                row.service, requestLine(row.method, row.route)});
   }
   table.print();

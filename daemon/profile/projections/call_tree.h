@@ -15,7 +15,9 @@ struct CallTree {
     Amount generatedSelf{};
     Amount generated{};
 
-    bool isGenerated() const { return self > Amount{} ? generatedSelf > self / 2 : generated > total / 2; }
+    bool isGenerated() const {
+      return self > Amount{} ? generatedSelf > self / 2 : generated > total / 2;
+    }
   };
 
   CallTree() = default;

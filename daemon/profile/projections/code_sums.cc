@@ -286,7 +286,8 @@ void CodeSums::addRows(std::span<const CodeRow> rows) {
   std::vector<const CodeRow*> wanted;
   for (const auto& row : rows) {
     const bool isCall = row.callee != FunctionId{} && row.self == Amount{};
-    if ((by_ == By::kCall || !isCall) && (only_ == FunctionId{} || isOnly(row.function) || isOnly(row.callee))) {
+    if ((by_ == By::kCall || !isCall) &&
+        (only_ == FunctionId{} || isOnly(row.function) || isOnly(row.callee))) {
       wanted.push_back(&row);
     }
   }

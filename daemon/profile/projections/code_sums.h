@@ -7,15 +7,16 @@ namespace hotframe {
 
 class CodeSums final : public Projection {
  public:
-  // But by function, a built-in function's weight is that of the place that called it. A file's or a
-  // class's rows name one of its functions. Only kCall has rows of calls beside those of lines.
+  // But by function, a built-in function's weight is that of the place that called it. A file's or
+  // a class's rows name one of its functions. Only kCall has rows of calls beside those of lines.
   enum class By : std::uint8_t { kFunction, kFile, kClass, kLine, kCall };
 
   // With `only`, it has just the rows in which a function of that identity calls or is called.
   explicit CodeSums(By by, const Function* only = nullptr);
   ~CodeSums() override;
 
-  // In no order, and only after the last walk. Functions of one identity count as one under recursion, so their rows can be added up.
+  // In no order, and only after the last walk. Functions of one identity count as one under
+  // recursion, so their rows can be added up.
   const std::vector<CodeRow>& rows() const;
   bool isOnly(FunctionId function) const { return siteOf(function).identity == only_; }
 

@@ -101,7 +101,9 @@ class CutTree::State {
 
   bool beginSecondPass() {
     const auto large = part(shape.share);
-    const auto isNeeded = [&](const Node& node) { return doubtOf(node) > Amount{} && mostOf(node) >= large; };
+    const auto isNeeded = [&](const Node& node) {
+      return doubtOf(node) > Amount{} && mostOf(node) >= large;
+    };
     if (isSecondPass_ || std::ranges::none_of(nodes_, isNeeded)) {
       return false;
     }
@@ -116,12 +118,16 @@ class CutTree::State {
 
   Crown take() {
     keep([&](const Node& node) { return doubtOf(node) == Amount{}; });
-    const bool lacksCalls = crownCuts_ > Amount{} || isSecondPass_ || std::ranges::any_of(nodes_, [](const Node& node) { return node.missedByCallee > Amount{}; });
+    const bool lacksCalls =
+        crownCuts_ > Amount{} || isSecondPass_ || std::ranges::any_of(nodes_, [](const Node& node) {
+          return node.missedByCallee > Amount{};
+        });
     Crown crown{.cut = lacksCalls ? std::max(part(shape.share), Amount(1)) : Amount{}};
     crown.tree.nodes.assign(nodes_.begin(), nodes_.end());
     for (std::uint32_t i = 1; i < functions_.size(); ++i) {
       if (functions_[i].total > Amount{}) {
-        crown.functions.push_back({FunctionId{i}, 0, {}, {}, functions_[i].self, functions_[i].total});
+        crown.functions.push_back(
+            {FunctionId{i}, 0, {}, {}, functions_[i].self, functions_[i].total});
       }
     }
     return crown;
@@ -172,7 +178,8 @@ class CutTree::State {
       i = isRoot ? piece.calls[i].end : i + 1;
     }
     std::vector<std::uint32_t> callers{0};
-    for (std::size_t depth = 0; !shape.root && (depth == 0 || depth < shape.under.size()); ++depth) {
+    for (std::size_t depth = 0; !shape.root && (depth == 0 || depth < shape.under.size());
+         ++depth) {
       roots.clear();
       for (const auto caller : callers) {
         piece.forEachCallee(caller, [&](std::uint32_t i) {
@@ -187,10 +194,11 @@ class CutTree::State {
     return roots;
   }
 
-  // Goes down the piece and the tree together. `onCallee` gets a node, a function that it calls, the
-  // weight of that and its frames, and gives the callee's node, or 0 to go no further. `onEnd` gets
-  // the node after its callees.
-  static void descend(const TreePiece& piece, std::vector<std::uint32_t> frames, auto onCallee, auto onEnd) {
+  // Goes down the piece and the tree together. `onCallee` gets a node, a function that it calls,
+  // the weight of that and its frames, and gives the callee's node, or 0 to go no further. `onEnd`
+  // gets the node after its callees.
+  static void descend(const TreePiece& piece, std::vector<std::uint32_t> frames, auto onCallee,
+                      auto onEnd) {
     Callees callees;
     for (std::vector<Visit> visits(1); !visits.empty();) {
       const auto [node, first] = visits.back();
@@ -213,7 +221,8 @@ class CutTree::State {
         for (; at != callees.end() && *at >> 32 == function; ++at) {
           addTo(weight, piece.calls[frames.emplace_back(static_cast<std::uint32_t>(*at))].total);
         }
-        if (const auto callee = onCallee(node, function, weight, std::span(frames).subspan(start))) {
+        if (const auto callee =
+                onCallee(node, function, weight, std::span(frames).subspan(start))) {
           visits.push_back({callee, start});
         } else {
           frames.resize(start);
@@ -248,7 +257,8 @@ class CutTree::State {
     return hasAll;
   }
 
-  void count(const TreePiece& piece, const std::vector<std::uint32_t>& roots, Amount whole, Amount crownCut) {
+  void count(const TreePiece& piece, const std::vector<std::uint32_t>& roots, Amount whole,
+             Amount crownCut) {
     const auto least = isCut_ ? scaled(whole, shape.share / 20) : Amount{};
     const auto large = part(kLargeShare);
     Amount skipped;
@@ -268,7 +278,9 @@ class CutTree::State {
           }
           return callee;
         },
-        [&](std::uint32_t node) { addTo(nodes_[node].missedByCallee, std::exchange(skipped, {})); });
+        [&](std::uint32_t node) {
+          addTo(nodes_[node].missedByCallee, std::exchange(skipped, {}));
+        });
   }
 
   std::uint32_t takeIn(std::uint32_t caller, std::uint32_t function, Amount crownCut) {
@@ -284,7 +296,8 @@ class CutTree::State {
     for (const auto frame : frames) {
       const auto total = piece.calls[frame].total;
       auto self = total;
-      piece.forEachCallee(frame, [&](auto i) { self = self - std::min(self, piece.calls[i].total); });
+      piece.forEachCallee(frame,
+                          [&](auto i) { self = self - std::min(self, piece.calls[i].total); });
       addTo(node.total, total);
       addTo(node.self, self);
       if (piece.siteOf(frame).tier != JitTier::kUnknown) {
@@ -297,7 +310,9 @@ class CutTree::State {
   void prune() {
     const auto least = part(shape.share / 20);
     const auto large = part(kLargeShare);
-    keep([&](const Node& node) { return mostOf(node) > least || nodes_[node.parent].total >= large; });
+    keep([&](const Node& node) {
+      return mostOf(node) > least || nodes_[node.parent].total >= large;
+    });
     pruneAt_ = 2 * nodes_.size() + 10'000;
   }
 
@@ -347,13 +362,20 @@ class CutTree::TreeWalk final : public Walk {
     piece_.calls.reserve(frames + 1);
     piece_.calls.emplace_back();
     openRows_.resize(functions_.size());
-    for (std::uint32_t i = 0; tree.shape.factorOf && i < names.contexts.size() * kStateNames.size(); ++i) {
-      factors_.push_back(tree.shape.factorOf(names.contexts.all()[i / kStateNames.size()], static_cast<ThreadState>(i % kStateNames.size())));
+    for (std::uint32_t i = 0; tree.shape.factorOf && i < names.contexts.size() * kStateNames.size();
+         ++i) {
+      factors_.push_back(tree.shape.factorOf(names.contexts.all()[i / kStateNames.size()],
+                                             static_cast<ThreadState>(i % kStateNames.size())));
     }
   }
 
   void add(Path path, std::size_t kept, const Sample& sample) override {
-    const auto weight = factors_.empty() ? sample.weight : scaled(sample.weight, factors_[indexOf(sample.context) * kStateNames.size() + indexOf(sample.state)]);
+    const auto weight =
+        factors_.empty()
+            ? sample.weight
+            : scaled(
+                  sample.weight,
+                  factors_[indexOf(sample.context) * kStateNames.size() + indexOf(sample.state)]);
     if (weight == Amount{}) {
       kept_ = std::min(kept_, kept);
       return;
@@ -393,7 +415,8 @@ class CutTree::TreeWalk final : public Walk {
       open_.pop_back();
       call.end = static_cast<std::uint32_t>(piece_.calls.size());
       addTo(piece_.calls[open_.back()].total, call.total);
-      if (const auto function = indexOf(piece_.sites[call.site].identity); openRows_.leave(function)) {
+      if (const auto function = indexOf(piece_.sites[call.site].identity);
+          openRows_.leave(function)) {
         addTo(functions_[function].total, call.total);
       }
     }
@@ -429,7 +452,8 @@ std::size_t CutTree::bytes() const { return Projection::bytes() + state_->bytes(
 
 Summary CutTree::summary() const {
   const auto& shape = state_->shape;
-  const bool isCoarse = shape.share >= TreeShape().share && shape.wholeUpTo <= TreeShape().wholeUpTo;
+  const bool isCoarse =
+      shape.share >= TreeShape().share && shape.wholeUpTo <= TreeShape().wholeUpTo;
   return state_->isWhole() && isCoarse && !shape.factorOf ? Summary::kCrown : Summary::kNone;
 }
 

@@ -2,8 +2,8 @@
 //
 // While the tree is small it has every call. After that it takes in and keeps only calls that may
 // be large, as Manku and Motwani's lossy counting does, and knows for each how much it may have
-// missed. Small calls that it is unsure of are left out. If it is unsure of a large one, it asks for
-// a second pass, in which it only counts the calls that it has.
+// missed. Small calls that it is unsure of are left out. If it is unsure of a large one, it asks
+// for a second pass, in which it only counts the calls that it has.
 #pragma once
 
 #include <optional>
