@@ -4,9 +4,8 @@
 
 #include "daemon/http/stored_api.h"
 #include "daemon/net/address.h"
-#include "daemon/net/client.h"
 #include "daemon/net/token.h"
-#include "daemon/query/exports/export.h"
+#include "daemon/query/answer.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 
@@ -76,10 +75,12 @@ Parameters forDaemon(Parameters parameters) {
   return parameters;
 }
 
-HttpResponse callDaemon(const char* method, const char* endpoint, const Parameters& parameters) {
+HttpResponse callDaemon(const char* method, const char* endpoint, const Parameters& parameters,
+                        const BodyReceiver& receiver = nullptr) {
   auto response = passToDaemon(
       parameters,
-      {method, encodeTarget({std::string(kApiPrefix) + endpoint, forDaemon(parameters)})});
+      {method, encodeTarget({std::string(kApiPrefix) + endpoint, forDaemon(parameters)})},
+      receiver);
   if (response.status == 200) {
     return response;
   }
@@ -119,20 +120,32 @@ std::string askDaemon(const char* method, const char* endpoint, const Parameters
   return callDaemon(method, endpoint, parameters).body;
 }
 
-Download downloadFromDaemon(const Parameters& parameters) {
-  auto response = callDaemon("GET", "download", parameters);
-  return {{headerOf(response.headers, kPartialHeader) == "true",
-           percentDecode(headerOf(response.headers, kNoteHeader))},
-          std::move(response.body),
-          response.contentType};
+Answer downloadFromDaemon(const Parameters& parameters, const BodySink& sink) {
+  const auto response =
+      callDaemon("GET", "download", parameters,
+                 [&](const HttpResponse&, std::string_view bytes) { sink(bytes); });
+  return {headerOf(response.headers, kPartialHeader) == "true" ||
+              headerOf(response.trailers, kPartialHeader) == "true",
+          percentDecode(headerOf(response.headers, kNoteHeader))};
 }
 
-HttpResponse passToDaemon(const Parameters& parameters, const HttpRequest& request) {
+HttpResponse passToDaemon(const Parameters& parameters, const HttpRequest& request,
+                          const BodyReceiver& receiver) {
   const auto options = clientOptions(parameters);
   HttpClient client(options);
+  bool isReceiving = false;
+  const BodyReceiver noting = [&](const HttpResponse& head, std::string_view bytes) {
+    isReceiving = true;
+    receiver(head, bytes);
+  };
   try {
-    return client.send(request, std::chrono::minutes(2));
+    // A download may take several questions before its first byte.
+    return client.send(request, std::chrono::minutes(receiver ? 5 : 2),
+                       receiver ? noting : nullptr);
   } catch (const std::system_error& error) {
+    if (isReceiving) {
+      throw;  // the receiver's own, such as a full disk
+    }
     throw std::runtime_error(explainSilence(options.server, error));
   }
 }

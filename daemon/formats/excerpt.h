@@ -57,7 +57,7 @@ class FunctionList {
   std::vector<Entry> entries_;
 };
 
-// Throws if an export has grown past the limit.
+// Throws QueryLimitError if what an export holds in memory has grown past the limit.
 void limitExport(std::size_t bytes);
 
 }  // namespace hotframe

@@ -1,5 +1,5 @@
 // Folded stacks: function names, root first, joined by ";", then the weight. One line for each
-// distinct stack, sorted.
+// distinct stack of a piece, sorted.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -28,10 +28,21 @@ std::string foldedCount(Amount weight, const Unit& unit) {
   return text.erase(text.find_last_not_of('0') + 1);
 }
 
-}  // namespace
+class FoldedWriter final : public PieceWriter {
+ public:
+  FoldedWriter(Unit unit, ByteSink sink) : unit_(std::move(unit)), sink_(std::move(sink)) {}
 
-std::string toFolded(const Excerpt& excerpt) {
-  const auto& functions = excerpt.profile.dictionary.functions;
+  void add(const Profile& piece) override;
+  void finish() override { sink_(text_); }
+
+ private:
+  Unit unit_;
+  ByteSink sink_;
+  std::string text_;
+};
+
+void FoldedWriter::add(const Profile& piece) {
+  const auto& functions = piece.dictionary.functions;
   std::vector<std::string> spelled;
   for (std::uint32_t i = 0; i < functions.size(); ++i) {
     spelled.push_back(foldedName(functions[FunctionId{i}].name));
@@ -45,22 +56,30 @@ std::string toFolded(const Excerpt& excerpt) {
                                                 names.begin()));
   }
 
-  std::string text;
   std::string stack;  // with a ";" before each name
-  CallTree(excerpt.profile, rankOf)
+  CallTree(piece, rankOf)
       .walk(
           [&](const CallTree::Node& node) {
             stack.append(";").append(names[node.function]);
-            if (const auto count = foldedCount(node.self, excerpt.unit); count != "0") {
-              text.append(stack, 1).append(" ").append(count).append("\n");
+            if (const auto count = foldedCount(node.self, unit_); count != "0") {
+              text_.append(stack, 1).append(" ").append(count).append("\n");
             }
-            limitExport(std::max(text.size(), stack.size()));
+            limitExport(stack.size());
+            if (text_.size() >= kSinkBytes) {
+              sink_(text_);
+              text_.clear();
+            }
             return true;
           },
           [&](const CallTree::Node& node) {
             stack.resize(stack.size() - names[node.function].size() - 1);
           });
-  return text;
+}
+
+}  // namespace
+
+std::unique_ptr<PieceWriter> foldedWriter(const Excerpt& whole, ByteSink sink) {
+  return std::make_unique<FoldedWriter>(whole.unit, std::move(sink));
 }
 
 }  // namespace hotframe

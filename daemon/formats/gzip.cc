@@ -7,23 +7,34 @@
 
 namespace hotframe {
 
-std::string gzip(std::string_view bytes) {
+GzipWriter::GzipWriter(ByteSink sink)
+    : sink_(std::move(sink)), stream_(std::make_unique<z_stream>()) {
   constexpr int kGzipHeader = 16;
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + kGzipHeader,
+  if (deflateInit2(stream_.get(), Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + kGzipHeader,
                    MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
   }
-  const std::unique_ptr<z_stream, decltype(&deflateEnd)> owner(&stream, deflateEnd);
-  std::string zipped(deflateBound(&stream, bytes.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
-  stream.avail_in = static_cast<uInt>(bytes.size());
-  stream.next_out = reinterpret_cast<Bytef*>(zipped.data());
-  stream.avail_out = static_cast<uInt>(zipped.size());
-  if (deflate(&stream, Z_FINISH) != Z_STREAM_END) {
-    throw std::runtime_error("cannot compress the export");
-  }
-  zipped.resize(stream.total_out);
+}
+
+GzipWriter::~GzipWriter() { deflateEnd(stream_.get()); }
+
+void GzipWriter::write(std::string_view bytes, bool isLast) {
+  stream_->next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+  stream_->avail_in = static_cast<uInt>(bytes.size());
+  std::string zipped(kSinkBytes, '\0');
+  do {
+    stream_->next_out = reinterpret_cast<Bytef*>(zipped.data());
+    stream_->avail_out = kSinkBytes;
+    if (deflate(stream_.get(), isLast ? Z_FINISH : Z_NO_FLUSH) == Z_STREAM_ERROR) {
+      throw std::runtime_error("cannot compress the export");
+    }
+    sink_({zipped.data(), kSinkBytes - stream_->avail_out});
+  } while (stream_->avail_out == 0);
+}
+
+std::string gzip(std::string_view bytes) {
+  std::string zipped;
+  GzipWriter([&](std::string_view more) { zipped += more; }).write(bytes, true);
   return zipped;
 }
 

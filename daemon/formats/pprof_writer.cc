@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <protozero/pbf_builder.hpp>
+#include <set>
 
 #include "daemon/formats/gzip.h"
 #include "daemon/formats/pprof_fields.h"
@@ -28,51 +28,73 @@ std::string allowedLabelName(std::string key) {
   return isTaken || !startsWell ? "label_" + key : key;
 }
 
-// By key. Those that need no change come first, and a name that is then in use gets a number.
-std::map<std::string_view, std::string> labelNamesOf(const Dictionary& dictionary) {
-  std::map<std::string_view, std::string> names;
-  for (std::uint32_t i = 1; i < dictionary.contexts.size(); ++i) {
-    for (const auto& [key, value] : dictionary.contexts[ContextId{i}].labels) {
-      names.try_emplace(key);
-    }
-  }
-  absl::flat_hash_map<std::string, std::uint32_t> uses;
-  for (auto& [key, name] : names) {
-    name = allowedLabelName(std::string(key));
-    uses[name] += name == key ? 1 : 0;
-  }
-  for (auto& [key, name] : names) {
-    for (const auto stem = name; name != key && uses[name] > 0;) {
-      name = fmt::format("{}_{}", stem, ++uses[stem]);
-    }
-    uses[name] = std::max(uses[name], 1U);
-  }
-  return names;
-}
-
-class Writer {
+class LabelNames {
  public:
-  explicit Writer(const Excerpt& excerpt)
-      : excerpt_(excerpt),
-        dictionary_(excerpt.profile.dictionary),
-        functions_(dictionary_),
-        whole_(wholeUnitOf(excerpt)),
-        labelNames_(labelNamesOf(dictionary_)) {
-    intern("");
+  // Keys that need no change come first, and a name that is then in use gets a number.
+  void addKeysOf(const Dictionary& dictionary) {
+    std::set<std::string> keys;
+    for (const auto& context : dictionary.contexts.all()) {
+      for (const auto& [key, value] : context.labels) {
+        keys.insert(key);
+      }
+    }
+    for (const bool changed : {false, true}) {
+      for (const auto& key : keys) {
+        const auto stem = allowedLabelName(key);
+        if ((stem != key) == changed && !names_.contains(key)) {
+          auto name = stem;
+          while (uses_[name] > 0) {
+            name = fmt::format("{}_{}", stem, ++uses_[stem]);
+          }
+          uses_[name] = 1;
+          names_[key] = name;
+        }
+      }
+    }
   }
 
-  std::string write() && {
-    addTypes();
-    addFunctions();
-    addLocations();
-    for (const auto& sample : excerpt_.profile.records.samples) {
-      addSample(sample);
-      limitExport(bytes_.size());
-    }
-    return std::move(bytes_);
-  }
+  const std::string& of(const std::string& key) const { return names_.at(key); }
 
  private:
+  absl::flat_hash_map<std::string, std::string> names_;  // by key
+  absl::flat_hash_map<std::string, std::uint32_t> uses_;
+};
+
+// A message's repeated fields may come in any order, so each piece adds what is new to the tables.
+class Writer final : public PieceWriter {
+ public:
+  Writer(const Excerpt& whole, ByteSink sink)
+      : isTime_(whole.unit.isSampledTime()),
+        isWall_(isTime_ && !whole.state),
+        whole_(wholeUnitOf(whole)),
+        zipped_(std::move(sink)) {
+    labelNames_.addKeysOf(whole.profile.dictionary);
+    intern("");
+    addTypes(whole);
+  }
+
+  void add(const Profile& piece) override {
+    const auto& dictionary = piece.dictionary;
+    labelNames_.addKeysOf(dictionary);
+    labels_.clear();
+    const auto functionOf = addFunctions(dictionary);
+    if (!std::exchange(hasMapping_, true)) {
+      addMapping();
+    }
+    addLocations(dictionary.stacks, functionOf);
+    for (const auto& sample : piece.records.samples) {
+      addSample(dictionary, sample);
+      if (bytes_.size() >= kSinkBytes) {
+        zipped_.write(bytes_, false);
+        bytes_.clear();
+      }
+    }
+  }
+
+  void finish() override { zipped_.write(bytes_, true); }
+
+ private:
+  using Identity = std::tuple<std::string, std::string, std::uint32_t>;
   static constexpr std::uint64_t kOnlyMapping = 1;
 
   // A new string is written at once, so no nested message may be open.
@@ -92,39 +114,52 @@ class Writer {
     out.add_int64(ValueTypeField::kUnit, unitAt);
   }
 
-  bool isWall() const { return excerpt_.unit.isSampledTime() && !excerpt_.state; }
-
   // The CPU time alone has the types of a Go CPU profile, which is what scrapers file it under.
-  void addTypes() {
-    const bool isTime = excerpt_.unit.isSampledTime();
-    const auto type = isTime || !excerpt_.unit.measure.empty() ? excerpt_.measure() : whole_.unit;
-    const auto unit = excerpt_.unit.isTime() || whole_.unit == "bytes" ? whole_.unit : "count";
-    if (isTime) {
+  void addTypes(const Excerpt& excerpt) {
+    const auto type = isTime_ || !excerpt.unit.measure.empty() ? excerpt.measure() : whole_.unit;
+    const auto unit = excerpt.unit.isTime() || whole_.unit == "bytes" ? whole_.unit : "count";
+    if (isTime_) {
       addType(ProfileField::kSampleType, "samples", "count");
     }
-    if (isWall()) {
+    if (isWall_) {
       addType(ProfileField::kSampleType, "cpu", unit);
     }
     addType(ProfileField::kSampleType, type, unit);
     addType(ProfileField::kPeriodType, type, unit);
-    out_.add_int64(ProfileField::kPeriod, isTime ? excerpt_.interval().count() : 1);
+    out_.add_int64(ProfileField::kPeriod, isTime_ ? excerpt.interval().count() : 1);
     out_.add_int64(ProfileField::kDefaultSampleType, intern(type));
-    out_.add_int64(ProfileField::kTimeNanos, excerpt_.start.time_since_epoch().count());
-    out_.add_int64(ProfileField::kDurationNanos, excerpt_.length.count());
+    out_.add_int64(ProfileField::kTimeNanos, excerpt.start.time_since_epoch().count());
+    out_.add_int64(ProfileField::kDurationNanos, excerpt.length.count());
   }
 
   // Functions have no system name: pprof would take it for C++, and cut what is in brackets.
-  void addFunctions() {
-    for (std::uint64_t id = 0; const auto& entry : functions_.entries()) {
-      const auto name = intern(entry.name);
-      const auto file = intern(entry.file);
-      pbf_builder<FunctionField> out(out_, ProfileField::kFunction);
-      out.add_uint64(FunctionField::kId, ++id);
-      out.add_int64(FunctionField::kName, name);
-      out.add_int64(FunctionField::kFile, file);
-      out.add_int64(FunctionField::kStartLine, entry.function->firstLine);
+  // Returns their ids in the file, by FunctionId.
+  std::vector<std::uint32_t> addFunctions(const Dictionary& dictionary) {
+    const FunctionList functions(dictionary);
+    std::vector<std::uint32_t> ids;
+    for (const auto& entry : functions.entries()) {
+      const auto [at, isNew] =
+          functions_.try_emplace(Identity(identityOf(*entry.function)), functions_.size() + 1);
+      ids.push_back(at->second);
+      if (isNew) {
+        const auto name = intern(entry.name);
+        const auto file = intern(entry.file);
+        pbf_builder<FunctionField> out(out_, ProfileField::kFunction);
+        out.add_uint64(FunctionField::kId, at->second);
+        out.add_int64(FunctionField::kName, name);
+        out.add_int64(FunctionField::kFile, file);
+        out.add_int64(FunctionField::kStartLine, entry.function->firstLine);
+      }
     }
-    // This tells readers that there is no binary to look for.
+    auto functionOf = functions.numbers();
+    for (auto& number : std::span(functionOf).subspan(1)) {
+      number = ids[number];
+    }
+    return functionOf;
+  }
+
+  // This tells readers that there is no binary to look for.
+  void addMapping() {
     pbf_builder<MappingField> out(out_, ProfileField::kMapping);
     out.add_uint64(MappingField::kId, kOnlyMapping);
     out.add_bool(MappingField::kHasFunctions, true);
@@ -132,14 +167,13 @@ class Writer {
     out.add_bool(MappingField::kHasLineNumbers, true);
   }
 
-  void addLocations() {
-    absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> known;
-    locationOf_.resize(dictionary_.stacks.size());
+  void addLocations(const Stacks& stacks, const std::vector<std::uint32_t>& functionOf) {
+    locationOf_.resize(stacks.size());
     for (std::uint32_t i = 1; i < locationOf_.size(); ++i) {
-      const auto& frame = dictionary_.stacks[StackId{i}];
-      const auto function = functions_.numberOf(frame.function) + 1;
+      const auto& frame = stacks[StackId{i}];
+      const auto function = functionOf[indexOf(frame.function)];
       const auto [at, isNew] =
-          known.try_emplace({function, frame.line}, static_cast<std::uint32_t>(known.size() + 1));
+          locations_.try_emplace({function, frame.line}, locations_.size() + 1);
       locationOf_[i] = at->second;
       if (isNew) {
         pbf_builder<LocationField> out(out_, ProfileField::kLocation);
@@ -154,46 +188,47 @@ class Writer {
 
   using Labels = std::vector<std::pair<std::int64_t, std::int64_t>>;
 
-  const Labels& labelsOf(const Sample& sample) {
-    const auto& leaf = dictionary_.leaf(sample.stack).name;
-    const bool showsState = isWall() && leaf != kLostFrame && leaf != kOmittedFrame;
+  const Labels& labelsOf(const Dictionary& dictionary, const Sample& sample) {
+    const auto& leaf = dictionary.leaf(sample.stack).name;
+    const bool showsState = isWall_ && leaf != kLostFrame && leaf != kOmittedFrame;
     const auto state = showsState ? nameOf(sample.state) : "";
     const auto [at, isNew] = labels_.try_emplace({sample.context, state});
     if (!isNew) {
       return at->second;
     }
-    const auto add = [&labels = at->second, this](const std::string& key, std::string_view value) {
+    const auto addLabel = [&labels = at->second, this](const std::string& key,
+                                                       std::string_view value) {
       if (!value.empty()) {
         const auto keyAt = intern(key);
         labels.emplace_back(keyAt, intern(printable(value)));
       }
     };
-    const auto& context = dictionary_.contexts[sample.context];
-    add(kServiceLabel, context.service);
-    add(kRouteLabel, context.route);
-    add(kStateLabel, state);
+    const auto& context = dictionary.contexts[sample.context];
+    addLabel(kServiceLabel, context.service);
+    addLabel(kRouteLabel, context.route);
+    addLabel(kStateLabel, state);
     for (const auto& [key, value] : context.labels) {
-      add(labelNames_.at(key), value);
+      addLabel(labelNames_.of(key), value);
     }
     return at->second;
   }
 
-  void addSample(const Sample& sample) {
-    const auto& labels = labelsOf(sample);
+  void addSample(const Dictionary& dictionary, const Sample& sample) {
+    const auto& labels = labelsOf(dictionary, sample);
     pbf_builder<SampleField> out(out_, ProfileField::kSample);
     {
       protozero::packed_field_uint64 locations(out, indexOf(SampleField::kLocations));
-      for (auto at = sample.stack; at != StackId{}; at = dictionary_.stacks[at].caller) {
+      for (auto at = sample.stack; at != StackId{}; at = dictionary.stacks[at].caller) {
         locations.add_element(locationOf_[indexOf(at)]);
       }
     }
     {
       const auto value = sample.weight.count() / whole_.divisor;
       protozero::packed_field_int64 values(out, indexOf(SampleField::kValues));
-      if (excerpt_.unit.isSampledTime()) {
+      if (isTime_) {
         values.add_element(static_cast<std::int64_t>(sample.ticks));
       }
-      if (isWall()) {
+      if (isWall_) {
         values.add_element(sample.state == ThreadState::kCpu ? value : 0);
       }
       values.add_element(value);
@@ -205,14 +240,18 @@ class Writer {
     }
   }
 
-  const Excerpt& excerpt_;
-  const Dictionary& dictionary_;
-  FunctionList functions_;
-  WholeUnit whole_;
-  std::map<std::string_view, std::string> labelNames_;
+  const bool isTime_;
+  const bool isWall_;
+  const WholeUnit whole_;
+  GzipWriter zipped_;
+  LabelNames labelNames_;
+  bool hasMapping_ = false;
   std::string bytes_;
   pbf_builder<ProfileField> out_{bytes_};
   absl::flat_hash_map<std::string, std::int64_t> strings_;
+  absl::flat_hash_map<Identity, std::uint32_t> functions_;
+  absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> locations_;
+  // These two are of one piece.
   absl::flat_hash_map<std::pair<ContextId, std::string_view>, Labels> labels_;
   std::vector<std::uint32_t> locationOf_;  // by stack
 };
@@ -222,6 +261,8 @@ class Writer {
 
 namespace hotframe {
 
-std::string toPprof(const Excerpt& excerpt) { return gzip(pprof::Writer(excerpt).write()); }
+std::unique_ptr<PieceWriter> pprofWriter(const Excerpt& whole, ByteSink sink) {
+  return std::make_unique<pprof::Writer>(whole, std::move(sink));
+}
 
 }  // namespace hotframe

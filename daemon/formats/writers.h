@@ -1,15 +1,27 @@
 // Each gives the bytes of a file in another tool's format. docs/formats.md describes them.
 #pragma once
 
+#include "daemon/formats/byte_sink.h"
 #include "daemon/formats/excerpt.h"
 
 namespace hotframe {
 
 std::string toCallgrind(const Excerpt& excerpt);
 std::string toFirefox(const Excerpt& excerpt);
-std::string toFolded(const Excerpt& excerpt);
-std::string toPprof(const Excerpt& excerpt);
 std::string toSpeedscope(const Excerpt& excerpt);
 std::string toSvg(const Excerpt& excerpt);
+
+// For the formats whose readers add up repeated stacks. Each piece has a dictionary of its own.
+class PieceWriter {
+ public:
+  virtual ~PieceWriter() = default;
+
+  virtual void add(const Profile& piece) = 0;
+  virtual void finish() = 0;
+};
+
+// The excerpt describes the whole file, and needs no stacks. Its samples are not written.
+std::unique_ptr<PieceWriter> foldedWriter(const Excerpt& whole, ByteSink sink);
+std::unique_ptr<PieceWriter> pprofWriter(const Excerpt& whole, ByteSink sink);
 
 }  // namespace hotframe

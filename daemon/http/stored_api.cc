@@ -71,13 +71,22 @@ std::optional<HttpResponse> checkCall(const HttpRequest& request, const Target& 
 }
 
 HttpResponse downloadResponse(const Source& source, const Parameters& parameters) {
-  auto file = download(source, parameters);
-  return {200,
-          std::move(file.bytes),
-          file.contentType,
-          {{"Content-Disposition", fmt::format("attachment; filename=\"{}\"", file.fileName)},
-           {kPartialHeader, file.partial ? "true" : "false"},
-           {kNoteHeader, percentEncode(cutText(file.note, 2000))}}};
+  auto file = streamedDownload(source, parameters);
+  HttpResponse response{
+      200,
+      std::move(file.bytes),
+      file.contentType,
+      {{"Content-Disposition", fmt::format("attachment; filename=\"{}\"", file.fileName)},
+       {kPartialHeader, file.partial ? "true" : "false"},
+       {kNoteHeader, percentEncode(cutText(file.note, 2000))}}};
+  if (file.write) {
+    response.writeBody = [write = std::move(file.write)](HttpResponse& own, const BodySink& sink) {
+      if (write(sink)) {
+        own.trailers.emplace_back(kPartialHeader, "true");
+      }
+    };
+  }
+  return response;
 }
 
 }  // namespace hotframe

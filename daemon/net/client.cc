@@ -50,15 +50,21 @@ const char* proxyVariable(bool tls) {
 // One request and its response. The connection belongs to the client's pool, and outlives it.
 class HttpClient::Transfer {
  public:
-  Transfer(HttpClient& client, const HttpRequest& request, std::chrono::milliseconds timeout)
-      : client_(client) {
+  Transfer(HttpClient& client, const HttpRequest& request, std::chrono::milliseconds timeout,
+           const BodyReceiver& receiver)
+      : client_(client), receiver_(receiver) {
     const auto& url = client.url_;
     const auto base = url ? (url->tls ? "https://" : "http://") + url->server.text() + url->path
                           : "http://localhost";
     set(CURLOPT_URL, (base + request.target).c_str());
     set(CURLOPT_PATH_AS_IS, 1L);
     set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
-    set(CURLOPT_TIMEOUT_MS, std::max<long>(timeout.count(), 1));
+    if (receiver) {
+      set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+      set(CURLOPT_LOW_SPEED_TIME, std::max<long>(timeout.count() / 1000, 1));
+    } else {
+      set(CURLOPT_TIMEOUT_MS, std::max<long>(timeout.count(), 1));
+    }
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
     set(CURLOPT_WRITEDATA, this);
@@ -85,14 +91,8 @@ class HttpClient::Transfer {
     if (done->data.result != CURLE_OK) {
       fail(done->data.result);
     }
-    response_.status = static_cast<unsigned>(number(CURLINFO_RESPONSE_CODE));
-    for (curl_header* header = nullptr;
-         (header = curl_easy_nextheader(easy_.get(), CURLH_HEADER, -1, header)) != nullptr;) {
-      // libcurl 7.88 gives the line's end as the value of an empty header.
-      const std::string_view value = header->value;
-      response_.headers.emplace_back(header->name, value.substr(0, value.find_first_of("\r\n")));
-    }
-    response_.contentType = headerOf(response_.headers, "Content-Type");
+    readHead();
+    response_.trailers = fields(CURLH_TRAILER);
     client_.retryAfter_ =
         std::chrono::seconds(std::max<curl_off_t>(number<curl_off_t>(CURLINFO_RETRY_AFTER), 0));
     return std::move(response_);
@@ -111,6 +111,25 @@ class HttpClient::Transfer {
     Number value = 0;
     curl_easy_getinfo(easy_.get(), what, &value);
     return value;
+  }
+
+  HttpHeaders fields(unsigned origin) const {
+    HttpHeaders all;
+    for (curl_header* header = nullptr;
+         (header = curl_easy_nextheader(easy_.get(), origin, -1, header)) != nullptr;) {
+      // libcurl 7.88 gives the line's end as the value of an empty header.
+      const std::string_view value = header->value;
+      all.emplace_back(header->name, value.substr(0, value.find_first_of("\r\n")));
+    }
+    return all;
+  }
+
+  void readHead() {
+    if (!std::exchange(hasHead_, true)) {
+      response_.status = static_cast<unsigned>(number(CURLINFO_RESPONSE_CODE));
+      response_.headers = fields(CURLH_HEADER);
+      response_.contentType = headerOf(response_.headers, "Content-Type");
+    }
   }
 
   void addHeader(const std::string& line) {
@@ -191,6 +210,11 @@ class HttpClient::Transfer {
     auto& transfer = *static_cast<Transfer*>(self);
     const auto& options = transfer.client_.options_;
     try {
+      transfer.readHead();
+      if (transfer.receiver_ && transfer.response_.status == 200) {
+        transfer.receiver_(transfer.response_, {bytes, size});
+        return size;
+      }
       if (transfer.response_.body.size() + size > options.maxResponseBytes) {
         throw std::system_error(EMSGSIZE, std::generic_category(),
                                 fmt::format("the answer of {} has over {} bytes", options.server,
@@ -214,6 +238,11 @@ class HttpClient::Transfer {
     if (const auto* variable = isLocal() ? nullptr : proxyVariable(client_.url_->tls)) {
       server += fmt::format(" (through the proxy in {}, unless no_proxy names it)", variable);
     }
+    if (receiver_ && hasHead_) {
+      throw std::runtime_error(fmt::format(
+          "the answer of {} broke off and is not whole ({}): the daemon's log may say why", server,
+          curl_easy_strerror(code)));
+    }
     if (const auto status = number(CURLINFO_HTTP_CONNECTCODE); status >= 300) {
       throw std::runtime_error(
           fmt::format("no answer from {}: the proxy refuses with HTTP status {}", server, status));
@@ -233,7 +262,9 @@ class HttpClient::Transfer {
   }
 
   HttpClient& client_;
+  const BodyReceiver& receiver_;
   HttpResponse response_;
+  bool hasHead_ = false;
   std::exception_ptr failure_;
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
                                                                        &curl_slist_free_all};
@@ -252,9 +283,10 @@ HttpClient::HttpClient(ClientOptions options)
   }
 }
 
-HttpResponse HttpClient::send(const HttpRequest& request, std::chrono::milliseconds timeout) {
+HttpResponse HttpClient::send(const HttpRequest& request, std::chrono::milliseconds timeout,
+                              const BodyReceiver& receiver) {
   retryAfter_ = {};
-  return Transfer(*this, request, timeout).run();
+  return Transfer(*this, request, timeout, receiver).run();
 }
 
 void HttpClient::cancel() {

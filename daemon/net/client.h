@@ -21,6 +21,9 @@ struct ClientOptions {
   std::uint64_t maxResponseBytes = std::uint64_t{2} << 30;
 };
 
+// Gets the response so far, which has no body, and the next bytes of that.
+using BodyReceiver = std::function<void(const HttpResponse&, std::string_view)>;
+
 // One thread at a time. It follows no redirects. It uses the proxy that the usual variables name,
 // but never for loopback or a Unix socket.
 class HttpClient {
@@ -31,7 +34,11 @@ class HttpClient {
   // Throws std::system_error if no response came, and std::runtime_error for a certificate that is
   // not trusted or a proxy's refusal. If a kept connection turns out to be closed, the request is
   // sent once more on a new one, so it must be harmless to repeat.
-  HttpResponse send(const HttpRequest& request, std::chrono::milliseconds timeout);
+  //
+  // A receiver takes the body if the status is 200. That may then have any length, and the timeout
+  // is for a silence. What the receiver throws is passed on.
+  HttpResponse send(const HttpRequest& request, std::chrono::milliseconds timeout,
+                    const BodyReceiver& receiver = nullptr);
 
   // The next request goes on a new connection, and so is sent at most once.
   void disconnect() { reconnect_ = true; }

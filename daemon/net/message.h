@@ -1,6 +1,7 @@
 // HTTP requests and responses, as both the server and the client see them.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,11 +27,20 @@ struct HttpRequest {
   std::optional<uid_t> localUser;
 };
 
+// It waits while the other side does not read, and throws if that has gone or stalled.
+using BodySink = std::function<void(std::string_view)>;
+
 struct HttpResponse {
   unsigned status = 200;
   std::string body;
   std::string contentType = "application/json";
   HttpHeaders headers;
+  // For a server: makes a body of any length, in place of `body`, on a thread of the handler's
+  // lane. It may change the response until it first calls the sink, and the trailers until it
+  // returns.
+  std::function<void(HttpResponse&, const BodySink&)> writeBody;
+  // What became known only after the body. They go before headers of the same name.
+  HttpHeaders trailers;
 };
 
 }  // namespace hotframe

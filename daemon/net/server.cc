@@ -27,6 +27,7 @@ class HttpServer::Loop {
   ~Loop() {
     context_.stop();
     thread_.join();
+    state_.hasStopped = true;
     for (auto& workers : state_.workers) {
       workers.pool.stop();
     }

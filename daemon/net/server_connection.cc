@@ -3,15 +3,20 @@
 #include <fmt/core.h>
 
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <future>
 
 #include "daemon/net/address.h"
 #include "daemon/net/local_user.h"
+#include "daemon/net/unavailable.h"
 #include "daemon/os/counters.h"
+#include "daemon/os/log.h"
 #include "daemon/os/memory_shortage.h"
+#include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 
@@ -29,8 +34,12 @@ constexpr std::size_t kReadBytes = 16 << 10;
 constexpr auto kPatience = 5s;
 constexpr std::size_t kMinBytesPerSecond = 8 << 10;
 constexpr auto kKeepAlive = 60s;
-constexpr auto kResponseTime = 120s;
+constexpr auto kResponseTime = 120s;  // or for one chunk
 constexpr auto kLinger = 2s;
+constexpr std::size_t kChunkBytes = 1 << 20;
+// Each takes one of its lane's threads for as long as its client likes.
+constexpr int kMaxChunkedResponses = 2;
+constexpr std::size_t kMaxUnchunkedBytes = std::size_t{256} << 20;
 
 // Lives for as long as an operation or a handler holds it.
 class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
@@ -186,19 +195,111 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
       auto response = self->callHandler();
       const auto executor = self->stream_.get_executor();
       asio::post(executor, [self = std::move(self), response = std::move(response)]() mutable {
-        self->respond(std::move(response));
+        if (std::exchange(self->isChunked_, false)) {
+          --self->state_.chunkedResponses;
+          self->onResponded({});
+        } else {
+          self->respond(std::move(response));
+        }
       });
     });
   }
 
-  HttpResponse callHandler() const {
+  HttpResponse callHandler() {
     try {
-      return route_.handler(request_);
-    } catch (const std::exception&) {
+      auto response = route_.handler(request_);
+      if (const auto write = std::exchange(response.writeBody, nullptr)) {
+        write(response, [&](std::string_view bytes) { addToBody(response, bytes); });
+        if (isChunked_) {
+          sendLastChunk(response);
+        }
+      }
+      return response;
+    } catch (const std::exception& error) {
       HttpResponse failure;
-      retryWhileOutOfMemory([&] { failure = responseToException(); });
+      retryWhileOutOfMemory([&] {
+        failure = responseToException();
+        // The client learns of it by the lack of a last chunk.
+        if (isChunked_) {
+          logWarning(std::string("a download broke off: ") + error.what());
+        }
+      });
       return failure;
     }
+  }
+
+  // These three run in a lane, while the network's thread leaves the connection alone. A body that
+  // is short, or cannot go in chunks, is gathered and sent as any other.
+  void addToBody(HttpResponse& response, std::string_view bytes) {
+    auto& body = response.body;
+    body += bytes;
+    if (body.size() < kChunkBytes) {
+      return;
+    }
+    std::string head;
+    if (!isChunked_) {
+      const bool isOld = parser_->get().version() < 11;
+      auto others = state_.chunkedResponses.load();
+      if (isOld || others >= kMaxChunkedResponses ||
+          !state_.chunkedResponses.compare_exchange_strong(others, others + 1)) {
+        if (body.size() <= kMaxUnchunkedBytes) {
+          return;
+        }
+        if (isOld) {
+          throw UsageError("a download of over 256 MiB needs HTTP/1.1, also from a proxy");
+        }
+        count(&Counters::httpBusy);
+        throw UnavailableError("two large downloads are under way: try again when one has ended");
+      }
+      isChunked_ = true;
+      setHead(response);
+      response_.keep_alive(false);
+      response_.chunked(true);
+      head = fmt::format("HTTP/1.1 {} {}\r\n", response.status, std::string(response_.reason()));
+      for (const auto& field : response_) {
+        head +=
+            fmt::format("{}: {}\r\n", std::string(field.name_string()), std::string(field.value()));
+      }
+      head += "\r\n";
+    }
+    for (std::size_t at = 0; at < body.size(); at += 2 * kChunkBytes) {
+      sendAndWait(std::exchange(head, "") +
+                  chunkOf(std::string_view(body).substr(at, 2 * kChunkBytes)));
+    }
+    body.clear();
+  }
+
+  void sendLastChunk(const HttpResponse& response) {
+    auto text = (response.body.empty() ? "" : chunkOf(response.body)) + "0\r\n";
+    for (const auto& [name, value] : response.trailers) {
+      text += fmt::format("{}: {}\r\n", name, printable(value));
+    }
+    sendAndWait(text + "\r\n");
+  }
+
+  void sendAndWait(const std::string& bytes) {
+    auto promise = std::make_shared<std::promise<ErrorCode>>();
+    auto sent = promise->get_future();
+    asio::post(stream_.get_executor(), [this, &bytes, promise = std::move(promise)] {
+      closeAt(Clock::now() + kResponseTime, &Counters::httpSlow);
+      asio::async_write(stream_, asio::buffer(bytes),
+                        [this, promise](ErrorCode error, std::size_t) {
+                          timer_.expires_at(Clock::time_point::max());
+                          promise->set_value(error);
+                        });
+    });
+    while (sent.wait_for(100ms) != std::future_status::ready) {
+      if (state_.hasStopped) {
+        throw std::runtime_error("the server is stopping");
+      }
+    }
+    if (sent.get()) {
+      throw std::runtime_error("its client went away or stopped reading");
+    }
+  }
+
+  static std::string chunkOf(std::string_view bytes) {
+    return fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes);
   }
 
   void refuse(Counter counter, unsigned status, const std::string& why) {
@@ -206,17 +307,23 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
     respond(errorResponse(status, why));
   }
 
-  void respond(HttpResponse response) {
-    std::string().swap(request_.body);
-    state_.bodyBytes -= std::exchange(reservedBytes_, 0);
+  void setHead(const HttpResponse& response) {
     response_ = {};
     response_.result(response.status);
     response_.set(http::field::content_type, printable(response.contentType));
     response_.set(http::field::cache_control, "no-store");
     response_.set("X-Content-Type-Options", "nosniff");
-    for (const auto& [name, value] : response.headers) {
-      response_.set(name, printable(value));
+    for (const auto* fields : {&response.headers, &response.trailers}) {
+      for (const auto& [name, value] : *fields) {
+        response_.set(name, printable(value));
+      }
     }
+  }
+
+  void respond(HttpResponse response) {
+    std::string().swap(request_.body);
+    state_.bodyBytes -= std::exchange(reservedBytes_, 0);
+    setHead(response);
     // Only senders come back often enough for it to matter.
     response_.keep_alive(route_.lane == Lane::kUpload && parser_->is_done() &&
                          parser_->get().version() == 11 && parser_->keep_alive());
@@ -279,6 +386,7 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
   HttpRequest request_;
   Route route_;
   http::response<http::string_body> response_;
+  bool isChunked_ = false;
 };
 
 }  // namespace

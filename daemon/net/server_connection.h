@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <boost/asio/thread_pool.hpp>
 #include <list>
 
@@ -10,7 +11,7 @@
 
 namespace hotframe {
 
-// All but the pools belongs to the network's thread.
+// All but the pools and the atomics belongs to the network's thread.
 struct ServerState {
   struct Pool : boost::asio::thread_pool {
     using thread_pool::shutdown;
@@ -30,6 +31,8 @@ struct ServerState {
   bool uploadsWait = false;
   std::size_t connections = 0;
   std::size_t bodyBytes = 0;
+  std::atomic<int> chunkedResponses = 0;
+  std::atomic<bool> hasStopped = false;  // the network's thread
   // Connections that have no request yet, the oldest first.
   std::list<Stream*> idle;
   // For each lane but the first.

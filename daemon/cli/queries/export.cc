@@ -7,6 +7,13 @@
 namespace hotframe {
 namespace {
 
+Answer exportInput(const Parameters& parameters, const ByteSink& sink) {
+  const auto source = openInput(parameters);
+  const auto made = streamedDownload(*source, parameters);
+  sink(made.bytes);
+  return {made.write ? made.write(sink) : made.partial, made.note};
+}
+
 int runExport(const Parameters& parameters) {
   const auto path = parameters.get("output").value_or("-");
   const bool binary = isBinaryExport(parameters);
@@ -23,17 +30,14 @@ int runExport(const Parameters& parameters) {
   } else if (binary && ::isatty(STDOUT_FILENO) != 0) {
     throw UsageError("pprof is binary, and would garble the terminal: add -o profile.pb.gz");
   }
-  const auto made = parameters.has("input") ? download(*openInput(parameters), parameters)
-                                            : downloadFromDaemon(parameters);
-  return show<ExportAnswer>(toJson(ExportAnswer{{made.partial, made.note}}), parameters,
-                            [&](const ExportAnswer& /*answer*/) {
-                              if (file) {
-                                file->write(made.bytes);
-                                file->commit();
-                              } else {
-                                print(made.bytes);
-                              }
-                            });
+  const auto sink = [&](std::string_view bytes) { file ? file->write(bytes) : print(bytes); };
+  const auto made = parameters.has("input") ? exportInput(parameters, sink)
+                                            : downloadFromDaemon(parameters, sink);
+  if (file) {
+    file->commit();
+  }
+  return show<ExportAnswer>(toJson(ExportAnswer{made}), parameters,
+                            [](const ExportAnswer& /*answer*/) {});
 }
 
 }  // namespace

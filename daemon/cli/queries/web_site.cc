@@ -39,6 +39,29 @@ HttpResponse asSiteData(HttpResponse response) {
           disposition.empty() ? "application/json" : "application/octet-stream", std::move(kept)};
 }
 
+// Passes the body on as it comes.
+HttpResponse relayedDownload(const Parameters& options, const std::string& target) {
+  return {.writeBody = [&options, target](HttpResponse& own, const BodySink& sink) {
+    bool hasHead = false;
+    const auto takeHead = [&](const HttpResponse& theirs) {
+      if (!std::exchange(hasHead, true)) {
+        auto data = asSiteData(theirs);
+        data.headers.insert(data.headers.end(), own.headers.begin(), own.headers.end());
+        own = std::move(data);
+      }
+    };
+    const auto end = passToDaemon(options, {"GET", target},
+                                  [&](const HttpResponse& head, std::string_view bytes) {
+                                    takeHead(head);
+                                    sink(bytes);
+                                  });
+    takeHead(end);
+    if (headerOf(end.trailers, kPartialHeader) == "true") {
+      own.trailers.emplace_back(kPartialHeader, "true");
+    }
+  }};
+}
+
 }  // namespace
 
 WebSite::WebSite(Parameters options) : options_(std::move(options)), token_(newSiteToken()) {
@@ -122,7 +145,9 @@ Route WebSite::routeApi(const HttpRequest& request) const {
     return routeStored({*file_}, request);
   }
   return {Lane::kQuery, [this, target = request.target](const HttpRequest&) {
-            return asSiteData(passToDaemon(options_, {"GET", target}));
+            return decodeTarget(target).path == fmt::format("{}download", kApiPrefix)
+                       ? relayedDownload(options_, target)
+                       : asSiteData(passToDaemon(options_, {"GET", target}));
           }};
 }
 

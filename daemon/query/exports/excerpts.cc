@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "daemon/profile/interner.h"
+#include "daemon/query/code/found_tree.h"
+#include "daemon/query/exports/pieces.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
@@ -115,6 +117,69 @@ void addKeptRequests(const Source& source, const Selector& selector, Duration al
   dictionary = names.take();
 }
 
+Excerpt describedRange(Profile profile, const Unit& unit, const Selector& selector,
+                       std::pair<Second, Second> range, std::chrono::seconds step = {}) {
+  const auto [since, until] = range;
+  // Another tool's file has one time for all its samples, or none.
+  const bool lasts = until - since > std::chrono::seconds(1) || selector.until == until;
+  Excerpt excerpt{std::move(profile),
+                  unit,
+                  selector.state,
+                  "",
+                  since,
+                  lasts ? until - since : Duration{},
+                  step};
+  const auto when = lasts ? fmt::format(" from {} to {}", formatTime(since), formatTime(until))
+                          : " at " + formatTime(since);
+  excerpt.title = titleOf(excerpt, selector, since == Second{} ? "" : when);
+  return excerpt;
+}
+
+constexpr const char* kSmallCallsFrame = "[small calls]";
+
+// Replaces the profile's totals with a stack for each call, and tells whether any were cut off. A
+// tree does not count ticks, so they are shared out by weight.
+bool placeTree(const CallTree& tree, ThreadState state, Profile& profile) {
+  auto& dictionary = profile.dictionary;
+  auto& records = profile.records;
+  const auto& nodes = tree.nodes;
+  const auto tick = static_cast<double>(profile.ticks()) /
+                    static_cast<double>(std::max(nodes[0].total, Amount(1)).count());
+  records = {.losses = std::move(records.losses)};
+  for (auto& loss : records.losses) {
+    loss.context = {};
+  }
+  const auto addSample = [&](StackId stack, Amount weight) {
+    records.samples.push_back({{},
+                               {},
+                               stack,
+                               {},
+                               state,
+                               weight,
+                               static_cast<std::uint64_t>(scaled(weight, tick).count())});
+  };
+  std::vector<Amount> listed(nodes.size());
+  for (const auto& node : std::span(nodes).subspan(1)) {
+    addTo(listed[node.parent], node.total);
+    const auto tier = node.generated > node.total / 2 ? JitTier::kCompiled : JitTier::kUnknown;
+    const auto stack =
+        dictionary.stacks.add({StackId{node.parent}, FunctionId{node.function}, 0, tier});
+    if (node.self > Amount{}) {
+      addSample(stack, node.self);
+    }
+  }
+  FunctionId small{};
+  for (std::uint32_t i = 0; i < nodes.size(); ++i) {
+    if (const auto hidden = nodes[i].total - nodes[i].self - listed[i]; hidden > Amount{}) {
+      if (small == FunctionId{}) {
+        small = dictionary.functions.add({.name = kSmallCallsFrame, .kind = FunctionKind::kMarker});
+      }
+      addSample(dictionary.stacks.add({StackId{i}, small}), hidden);
+    }
+  }
+  return small != FunctionId{};
+}
+
 }  // namespace
 
 GatheredExcerpt excerptOfRange(const Source& source, const Selector& selector,
@@ -141,16 +206,53 @@ GatheredExcerpt excerptOfRange(const Source& source, const Selector& selector,
   if (detail.timelineSamples > 0 && small && unit.isSampledTime()) {
     addKeptRequests(source, selector, all.profile.sampledTime(), selection);
   }
+  return {
+      describedRange(std::move(selection.profile), unit, selector, {since, until}, grouping.step),
+      selection.partial,
+      empty ? explainNoSamples(source, selector) : explainGaps(source, selector)};
+}
 
-  // Another tool's file has one time for all its samples, or none.
-  const bool lasts = until - since > std::chrono::seconds(1) || selector.until == until;
-  Excerpt excerpt{std::move(selection.profile),       unit,         selector.state, "", since,
-                  lasts ? until - since : Duration{}, grouping.step};
-  const auto when = lasts ? fmt::format(" from {} to {}", formatTime(since), formatTime(until))
-                          : " at " + formatTime(since);
-  excerpt.title = titleOf(excerpt, selector, since == Second{} ? "" : when);
-  return {std::move(excerpt), selection.partial,
-          empty ? explainNoSamples(source, selector) : explainGaps(source, selector)};
+GatheredExcerpt excerptOfCutTree(const Source& source, const Selector& selector, TreeShape shape) {
+  const auto range = rangeOf(source, selector);
+  const auto share = shape.share;
+  auto found = findTree(source, selector, std::move(shape));
+  auto& profile = found.profile;
+  const bool empty = profile.records.samples.empty();
+  const auto isCut =
+      placeTree(found.crown.tree, selector.state.value_or(ThreadState::kBlocked), profile);
+  showLosses(profile, selector);
+  auto note = std::string(
+      "there are too many stacks to merge, so this has calls by function, with no lines or "
+      "timeline");
+  if (isCut) {
+    note += fmt::format(", and calls under {:g}% of the total may be in {}", 100 * share,
+                        kSmallCallsFrame);
+  }
+  return {
+      describedRange(std::move(profile), source.unit(selector), selector, range), found.partial,
+      empty ? explainNoSamples(source, selector) : joinNotes(note, explainGaps(source, selector))};
+}
+
+GatheredExcerpt excerptOfTotals(const Source& source, const Selector& selector, bool contexts) {
+  const auto range = rangeOf(source, selector);
+  auto totals =
+      source.aggregate(selector.withAllSamples(), {.contexts = contexts, .histograms = false});
+  return {describedRange(std::move(totals.profile), source.unit(selector), selector, range),
+          totals.partial,
+          joinNotes("there are too many stacks to merge, so they are in no order and may repeat",
+                    explainGaps(source, selector))};
+}
+
+bool writePieces(const Source& source, Selector selector, bool contexts, const Excerpt& totals,
+                 PieceWriter& writer) {
+  Profile lost{totals.profile.dictionary, {.losses = totals.profile.records.losses}};
+  showLosses(lost, selector);
+  writer.add(lost);
+  // What arrives while the file is written is not in the range that it states.
+  if (totals.length > Duration{}) {
+    selector.until = secondOf(totals.start + totals.length);
+  }
+  return forEachPiece(source, selector, contexts, [&](const Profile& piece) { writer.add(piece); });
 }
 
 GatheredExcerpt excerptOfRequest(const Source& source, const std::string& id,

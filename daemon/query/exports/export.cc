@@ -7,6 +7,7 @@
 #include "daemon/formats/writers.h"
 #include "daemon/query/catalog.h"
 #include "daemon/query/exports/excerpts.h"
+#include "daemon/query/exports/merge_size.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
@@ -16,23 +17,32 @@ namespace {
 
 struct ExportFormat {
   std::string_view name;
-  std::string (*write)(const Excerpt& excerpt);
+  // It has one of these two.
+  std::string (*whole)(const Excerpt& excerpt);
+  std::unique_ptr<PieceWriter> (*inPieces)(const Excerpt& whole, ByteSink sink);
   std::string_view contentType;
   const char* fileName;
   ExportDetail detail;
+  std::size_t mergedFrames = 6'000'000;
 };
 
 constexpr std::string_view kBinaryExport = "application/octet-stream";
 constexpr std::string_view kTextExport = "text/plain; charset=utf-8";
 
-// speedscope spells out each sample's stack, so its timeline has less room.
+// speedscope spells out each sample's stack, so its timeline has less room. An SVG file draws
+// few frames, so merging many is not worth the wait.
 constexpr auto kExportFormats = std::to_array<ExportFormat>({
-    {"folded", toFolded, kTextExport, "profile.folded"},
-    {"pprof", toPprof, kBinaryExport, "profile.pb.gz", {.contexts = true}},
-    {"speedscope", toSpeedscope, "application/json", "profile.speedscope.json", {false, 100'000}},
-    {"firefox", toFirefox, "application/json", "profile.firefox.json", {true, 500'000}},
-    {"callgrind", toCallgrind, kTextExport, "callgrind.out.hotframe"},
-    {"svg", toSvg, "image/svg+xml", "profile.svg"},
+    {"folded", nullptr, foldedWriter, kTextExport, "profile.folded"},
+    {"pprof", nullptr, pprofWriter, kBinaryExport, "profile.pb.gz", {.contexts = true}},
+    {"speedscope",
+     toSpeedscope,
+     nullptr,
+     "application/json",
+     "profile.speedscope.json",
+     {false, 100'000}},
+    {"firefox", toFirefox, nullptr, "application/json", "profile.firefox.json", {true, 500'000}},
+    {"callgrind", toCallgrind, nullptr, kTextExport, "callgrind.out.hotframe"},
+    {"svg", toSvg, nullptr, "image/svg+xml", "profile.svg", {}, 1'000'000},
 });
 
 const ExportFormat& exportFormatOf(const Parameters& parameters) {
@@ -48,6 +58,47 @@ const ExportFormat& exportFormatOf(const Parameters& parameters) {
   return kExportFormats.at(*chosen);
 }
 
+// None if there is too much to merge.
+std::optional<GatheredExcerpt> mergedExcerpt(const Source& source, const Parameters& parameters,
+                                             const Selector& selector, const ExportFormat& format) {
+  if (const auto request = parameters.get("request")) {
+    if (selector.service || selector.choosesWithinServices()) {
+      throw UsageError("--request names one request: leave out --service, --route and --label");
+    }
+    if (selector.measureName() != kTimeMeasure) {
+      throw UsageError("--request: a request's timeline has only time, so leave out --measure");
+    }
+    return excerptOfRequest(source, *request, selector);
+  }
+  try {
+    if (isTooMuchToMerge(source, selector, format.mergedFrames)) {
+      return std::nullopt;
+    }
+    return excerptOfRange(source, selector, format.detail);
+  } catch (const QueryLimitError&) {
+    return std::nullopt;
+  }
+}
+
+Download emptyDownload(const ExportFormat& format, const GatheredExcerpt& found) {
+  return {{found.partial, found.note}, "", std::string(format.contentType), format.fileName};
+}
+
+Download wholeDownload(const ExportFormat& format, const GatheredExcerpt& found) {
+  auto file = emptyDownload(format, found);
+  if (format.whole != nullptr) {
+    file.bytes = format.whole(found.excerpt);
+    return file;
+  }
+  const auto writer = format.inPieces(found.excerpt, [&](std::string_view more) {
+    limitExport(file.bytes.size() + more.size());
+    file.bytes += more;
+  });
+  writer->add(found.excerpt.profile);
+  writer->finish();
+  return file;
+}
+
 }  // namespace
 
 std::vector<std::string_view> exportParameters() {
@@ -61,16 +112,41 @@ bool isBinaryExport(const Parameters& parameters) {
 Download download(const Source& source, const Parameters& parameters) {
   const auto selector = parseSelector(parameters);
   const auto& format = exportFormatOf(parameters);
-  const auto request = parameters.get("request");
-  if (request && (selector.service || selector.choosesWithinServices())) {
-    throw UsageError("--request names one request: leave out --service, --route and --label");
+  if (const auto merged = mergedExcerpt(source, parameters, selector, format)) {
+    try {
+      return wholeDownload(format, *merged);
+    } catch (const QueryLimitError&) {
+      if (parameters.has("request")) {
+        throw;
+      }
+    }
   }
-  if (request && selector.measureName() != kTimeMeasure) {
-    throw UsageError("--request: a request's timeline has only time, so leave out --measure");
+  return wholeDownload(format, excerptOfCutTree(source, selector, {.wholeUpTo = 50'000}));
+}
+
+Download streamedDownload(const Source& source, const Parameters& parameters) {
+  const auto selector = parseSelector(parameters);
+  const auto& format = exportFormatOf(parameters);
+  if (format.inPieces == nullptr) {
+    return download(source, parameters);
   }
-  const auto [excerpt, partial, note] = request ? excerptOfRequest(source, *request, selector)
-                                                : excerptOfRange(source, selector, format.detail);
-  return {{partial, note}, format.write(excerpt), std::string(format.contentType), format.fileName};
+  auto merged = mergedExcerpt(source, parameters, selector, format);
+  const bool isMerged = merged.has_value();
+  const auto found = std::make_shared<const GatheredExcerpt>(
+      merged ? std::move(*merged) : excerptOfTotals(source, selector, format.detail.contexts));
+  auto file = emptyDownload(format, *found);
+  file.write = [&source, &format, selector, found, isMerged](const ByteSink& sink) {
+    const auto writer = format.inPieces(found->excerpt, sink);
+    bool partial = found->partial;
+    if (isMerged) {
+      writer->add(found->excerpt.profile);
+    } else {
+      partial |= writePieces(source, selector, format.detail.contexts, found->excerpt, *writer);
+    }
+    writer->finish();
+    return partial;
+  };
+  return file;
 }
 
 ExportAnswer exportProfile(const Source& source, const Parameters& parameters) {
