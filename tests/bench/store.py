@@ -1,7 +1,7 @@
 """What the store takes in bytes and in time, for a host with 64 busy workers.
 
 Filling it takes some minutes. With --folder it is kept, and a later run only asks it. With --released,
-the folder of an earlier release's programs, those are asked the same questions about the same samples.
+the folder of an earlier release's programs, those are asked the same about an hour of the same samples.
 """
 
 import argparse
@@ -85,6 +85,8 @@ def repeat_minutes(path: Path, minutes: int) -> None:
 
 def as_released(store: Path) -> None:
     """Blocks have not changed, so without what format 3 adds an hour is of format 2."""
+    for path in sorted(store.glob("hours/*.db"))[:-2]:
+        path.unlink()
     for path in store.glob("hours/*.db"):
         run_sql(path, "DROP TRIGGER digest_goes; DROP TABLE digests; ALTER TABLE blocks DROP COLUMN measure;")
         run_sql(path, "PRAGMA user_version = 2")
@@ -118,7 +120,7 @@ def time_questions(store: Path, program: Path, end: int, questions: list[tuple[s
                 hottest = ask(port, "top?limit=1", end - HOUR, end)[1]["rows"][0]
                 question = question.replace("function=", "function=" + urllib.parse.quote(hottest["name"]))
             times = [ask(port, question, end - seconds, end)[0]]
-            while times[0] and len(times) < runs and sum(times) < 5000:
+            while times[0] and len(times) < runs and sum(times) < 2500:
                 times.append(ask(port, question, end - seconds, end)[0])
             cells.append(f"{median_and_range(times, 0)}, {peak_mib(daemon)} MiB" if times[0] else "refused")
     return cells
@@ -131,7 +133,9 @@ def compare(store: Path, end: int, questions: list[tuple[str, int]], options: ar
         as_released(store)
         for name in store.glob("hotframe.db*"):
             name.unlink()
-        columns.append(time_questions(store, options.released / "hotframed", end, questions, 1))
+        # Over longer ranges it takes a minute to refuse each.
+        short = [each for each in questions if each[1] == HOUR]
+        columns.append(time_questions(store, options.released / "hotframed", end, short, 1) + [""] * len(questions))
     rows = [[f"`{question}`", f"{seconds // HOUR} h", *cells] for (question, seconds), *cells in zip(questions, *columns)]
     print_table(["Question", "Range", "Milliseconds", "Released"][: 2 + len(columns)], rows)
 

@@ -14,8 +14,12 @@ void renderTimeline(const TimelineAnswer& answer, bool all) {
   printLine(fmt::format("{}{} in {}, process {}, at {}", requestLine(request.method, request.route),
                         statusOf(request).empty() ? "" : fmt::format(" ({})", statusOf(request)),
                         request.service, request.pid, formatUnixTime(request.start)));
-  printLine(fmt::format("{} wall, {} cpu, {} of memory at most", formatSeconds(request.wallSeconds),
-                        formatSeconds(request.cpuSeconds), formatSize(request.peakMemoryBytes)));
+  // A killed process did not tell.
+  const auto memory = request.peakMemoryBytes > 0
+                          ? ", " + formatSize(request.peakMemoryBytes) + " of memory at most"
+                          : "";
+  printLine(fmt::format("{} wall, {} cpu{}", formatSeconds(request.wallSeconds),
+                        formatSeconds(request.cpuSeconds), memory));
   printLine("");
 
   TextTable table({">AT", ">TOOK", "", "STATE", "CALL", "CALLED FROM"});
