@@ -1,12 +1,12 @@
 #include "daemon/query/exports/pieces.h"
 
-#include "daemon/profile/projections/projection.h"
 #include "daemon/profile/tally.h"
+#include "daemon/store/scan/paced_projection.h"
 
 namespace hotframe {
 namespace {
 
-class Pieces final : public Projection {
+class Pieces final : public PacedProjection {
  public:
   Pieces(bool contexts, const std::function<void(const Profile&)>& take, std::size_t size)
       : contexts_(contexts), take_(take), size_(size) {}

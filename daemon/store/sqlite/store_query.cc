@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "daemon/store/codec/segment.h"
+#include "daemon/store/scan/paced_projection.h"
 #include "daemon/text/quantity.h"
 
 namespace hotframe {
@@ -109,6 +110,9 @@ void StoreQuery::readTail(const Selector& selector, auto& scan, const HourStates
 }
 
 Selection StoreQuery::aggregate(const Selector& selector, Grouping grouping) {
+  if (dynamic_cast<const PacedProjection*>(grouping.projection) != nullptr) {
+    deadline_ = std::chrono::steady_clock::time_point::max();
+  }
   Scan scan(selector, grouping, limits_.bytes);
   std::atomic<int> spare = scan.needsStacks() ? Jobs::threadsForAQuestion() : 0;
   const auto states =
