@@ -140,8 +140,7 @@ HttpResponse passToDaemon(const Parameters& parameters, const HttpRequest& reque
   };
   try {
     // A download may take several questions before its first byte.
-    return client.send(request, std::chrono::minutes(receiver ? 5 : 2),
-                       receiver ? noting : nullptr);
+    return client.send(request, std::chrono::minutes(6), receiver ? noting : nullptr);
   } catch (const std::system_error& error) {
     if (isReceiving) {
       throw;  // the receiver's own, such as a full disk

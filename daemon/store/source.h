@@ -65,7 +65,7 @@ struct FunctionTimes : Selection {
 
 // What one question may take before it is refused.
 struct QueryLimits {
-  std::chrono::milliseconds time = std::chrono::seconds(60);
+  std::chrono::milliseconds time = std::chrono::minutes(5);
   std::size_t bytes = std::size_t{1} << 30;
 };
 

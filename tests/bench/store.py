@@ -7,6 +7,7 @@ the folder of an earlier release's programs, those are asked the same about an h
 import argparse
 import contextlib
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -127,7 +128,7 @@ def time_questions(store: Path, program: Path, end: int, questions: list[tuple[s
 
 
 def compare(store: Path, end: int, questions: list[tuple[str, int]], options: argparse.Namespace) -> None:
-    questions = [each for each in questions if options.only in f"{each[0]} {each[1] // HOUR} h"]
+    questions = [each for each in questions if re.search(options.only, f"{each[0]} {each[1] // HOUR} h")]
     columns = [time_questions(store, BUILD / "bin/hotframed", end, questions, options.runs)]
     if options.released:
         as_released(store)
@@ -190,7 +191,7 @@ def large(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
     store = scratch / "large"
     shutil.copytree(folder / "large/hours", store / "hours")
     repeat_minutes(hour_file(store, found["start"]), 2)
-    compare(store, found["start"] + HOUR, [*questions_about(HOUR), questions_about(HOUR, "/0")[1]], options)
+    compare(store, found["start"] + HOUR, questions_about(HOUR), options)
 
 
 def main() -> None:
@@ -199,7 +200,7 @@ def main() -> None:
     parser.add_argument("--released", type=Path)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--shapes", nargs="+", choices=["wiki", "large"], default=["wiki", "large"])
-    parser.add_argument("--only", default="", help="only the questions that have this text, such as '24 h'")
+    parser.add_argument("--only", default="", help="only the questions that match this pattern, such as '24 h'")
     options = parser.parse_args()
     shape()
     with tempfile.TemporaryDirectory() as scratch:
