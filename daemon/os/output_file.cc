@@ -24,9 +24,15 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     const auto target = std::filesystem::weakly_canonical(path_);
     target_ = target;
     temporary_ = target.parent_path() / fmt::format(".hotframe-{:08x}", std::random_device{}());
-    fd_ = FileDescriptor(::open(temporary_.c_str(),
-                                O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC,
-                                replacesFile_ ? earlier.st_mode & 0666 : 0666));
+    const mode_t mode = replacesFile_ ? earlier.st_mode & 0666 : 0666;
+    constexpr int kFlags = O_WRONLY | O_APPEND | O_CLOEXEC;
+    // A file without a name goes with a process that is killed. Not every file system has those.
+    const auto folder = std::filesystem::absolute(target).parent_path();
+    fd_ = FileDescriptor(::open(folder.c_str(), kFlags | O_TMPFILE, mode));
+    isNameless_ = fd_ && ::access(ownPath().c_str(), F_OK) == 0;
+    if (!isNameless_) {
+      fd_ = FileDescriptor(::open(temporary_.c_str(), kFlags | O_CREAT | O_EXCL, mode));
+    }
   }
   if (!fd_) {
     fail();
@@ -53,7 +59,13 @@ void OutputFile::write(std::string_view bytes) {
   size_ += std::ssize(bytes);
 }
 
+std::string OutputFile::ownPath() const { return fmt::format("/proc/self/fd/{}", fd_.get()); }
+
 void OutputFile::commit() {
+  if (std::exchange(isNameless_, false) &&
+      ::linkat(AT_FDCWD, ownPath().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    fail();
+  }
   if (!temporary_.empty() &&
       (::fsync(fd_.get()) != 0 || ::rename(temporary_.c_str(), target_.c_str()) != 0)) {
     fail();

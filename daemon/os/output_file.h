@@ -23,6 +23,7 @@ class OutputFile {
 
  private:
   [[noreturn]] void fail() const;
+  std::string ownPath() const;
 
   std::string path_;
   std::string target_;  // the path, with links resolved
@@ -30,6 +31,7 @@ class OutputFile {
   FileDescriptor fd_;
   off_t size_ = 0;
   bool replacesFile_ = false;
+  bool isNameless_ = false;
 };
 
 }  // namespace hotframe

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pytest
 from consumers import (FORMATS, READERS, SVG, callgrind_annotate, firefox_profiler, pprof, pprof_times, run,
                        speedscope_stacks)
-from harness import Daemon, hotframe, php_command
+from harness import Daemon, hotframe, php_command, wait_until
 from harness.engine import Recording, php_in
 from harness.fake_agent import MS, FakeAgent, batch
 from harness.programs import HOTFRAME
@@ -214,3 +214,12 @@ def test_pprof_goes_neither_into_json_nor_to_a_terminal(script):
     os.close(terminal)
     assert result.returncode == 2 and b"add -o" in result.stderr
     assert script.query("export", "--format", "callgrind")["text"].startswith("# callgrind format")
+
+
+def test_an_export_that_is_killed_leaves_no_file(tmp_path):
+    command = [HOTFRAME, "export", "--format", "folded", "-i", "-", "-o", tmp_path / "out"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as export:
+        opened = f"ls -l /proc/{export.pid}/fd"
+        wait_until(lambda: str(tmp_path) in subprocess.getoutput(opened), "the output file")
+        export.kill()
+    assert list(tmp_path.iterdir()) == []

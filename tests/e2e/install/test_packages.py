@@ -98,7 +98,8 @@ def test_the_service_profiles_fpm_forwards_and_reloads_inside_its_sandbox(machin
     )
     machine.run("chown hotframe /etc/hotframe/c.key")
     port = 'listen = "127.0.0.1:{}"\ncertificate_file = "c.pem"\nkey_file = "c.key"\n'
-    machine.write("/etc/hotframe/central.toml", port.format(7071))
+    # The central daemon is root's, and its query socket would not admit the service's user.
+    machine.write("/etc/hotframe/central.toml", port.format(7071) + "allow_no_token = true\n")
     machine.write(CONFIG, port.format(7072))
     paths = "--socket /tmp/a --query-socket /tmp/q --store /tmp/central"
     machine.start(f"hotframed --config /etc/hotframe/central.toml {paths}", until="is ready")
