@@ -149,7 +149,8 @@ def test_a_process_that_gets_a_dead_ones_pid_has_none_of_its_code(daemon, add, a
     listing = shlex.join([str(HOTFRAME), "jit", "list", "--server", str(daemon.query_socket)])
     script = f"""
         {shlex.join(map(str, daemon.command))} 2>/dev/null &
-        until [ -S {daemon.query_socket} ]; do sleep 0.02; done
+        # Until it answers, the daemon is starting threads, and one of those could take the chosen PID.
+        until {HOTFRAME} status --server {daemon.query_socket} >/dev/null 2>&1; do sleep 0.02; done
         start() {{ echo 499 > /proc/sys/kernel/ns_last_pid; sleep 60 & }}
         start; until [ "$(cat /proc/500/comm)" = sleep ]; do :; done
         {shlex.join(add(500))}; {listing} --pid 500
