@@ -44,7 +44,7 @@ T fromBytes(std::string_view bytes) {
 enum class EventType : std::uint16_t {
   kGrouping,    // the configured service, labels and root
   kScript,      // the real path of the request's script
-  kBegin,       // SpanStart, method, request id, route
+  kBegin,       // SpanStart, method, request id, route (zeros once a kRoute has followed)
   kRoute,       // the route that the application chose, for the whole span
   kLabels,      // all the application's labels; their epoch
   kRequestEnd,  // RequestOutcome
@@ -67,7 +67,8 @@ struct RequestOutcome {
   Nanos wall;
   Nanos cpu;
   std::uint64_t peakMemory;
-  std::uint64_t status;
+  std::uint32_t status;
+  std::uint32_t failed;
 };
 
 struct SampleHead {

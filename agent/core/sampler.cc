@@ -45,6 +45,7 @@ void Sampler::begin(const Grouping& grouping, const WebRequest& request) {
   work_.route = routeOf(request.uri);
   work_.labels.clear();
   work_.inJob = false;
+  work_.routeWasOffered = false;
   becomeBusy(!request.method.empty());
 }
 
@@ -123,6 +124,7 @@ void Sampler::endJob(Result result) {
 
 void Sampler::openOwnSpan(Instant now, std::string_view route, bool isRequest) {
   work_.method.clear();
+  work_.routeWasOffered = false;
   work_.requestId.clear();
   work_.route.name = cutText(route, wire::kMaxValueBytes);
   work_.route.source = route::Source::kProgram;
@@ -151,8 +153,8 @@ void Sampler::closeSpan(Instant now, Result result) noexcept {
   const Nanos cpu = wall < kTooShortToWait ? wall : std::min(threadCpuTime() - cpuAtStart_, wall);
   // A job has no HTTP status.
   const std::uint32_t status = work_.method.empty() ? 0 : result.status;
-  const ring::RequestOutcome outcome{span_.number, span_.time,        wall,
-                                     cpu,          result.peakMemory, status};
+  const ring::RequestOutcome outcome{
+      span_.number, span_.time, wall, cpu, result.peakMemory, status, result.failed ? 1U : 0U};
   if (!putPending() || !put(EventType::kRequestEnd, {bytesOf(outcome)})) {
     thread_->lose(LossCause::kBufferFull, Nanos{}, 1);
   }
@@ -177,8 +179,19 @@ void Sampler::setRoute(std::string_view route) {
   work_.route.name = cutText(route, wire::kMaxValueBytes);
   work_.route.source = route::Source::kProgram;
   thread_->memory().head.request = span_.number;
+  work_.routeWasOffered = false;
   pending_ |= bit(EventType::kRoute);
   putPending();
+}
+
+void Sampler::offerRoute(std::string_view route) {
+  const Route& present = work_.route;
+  const bool hasKeys = present.name.find('?') != std::string::npos;
+  if (work_.routeWasOffered ? route != present.name
+                            : present.source == route::Source::kPath && !hasKeys) {
+    setRoute(route);
+    work_.routeWasOffered = true;
+  }
 }
 
 bool Sampler::setLabel(std::string_view key, std::optional<std::string_view> value) {
@@ -212,7 +225,14 @@ bool Sampler::putPending() noexcept {
 
 bool Sampler::put(EventType type, std::initializer_list<std::string_view> parts) noexcept {
   EventRing& events = thread_->events();
+  const EventRing::Position position = events.end();
   const bool fitted = events.put(type, parts);
+  if (fitted && type == EventType::kBegin) {
+    begin_ = position;
+  } else if (fitted && type == EventType::kRoute) {
+    // The words of a path may be personal, and the daemon can read the ring.
+    events.blankLastPart(begin_);
+  }
   // Without a daemon the ring stays more than half full, and the collector has to make room.
   bytesSinceCall_ += ring::sizeOfEvent(parts);
   if (bytesSinceCall_ > ring::kRingBytes / 16 && events.halfFull()) {

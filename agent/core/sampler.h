@@ -26,6 +26,7 @@ class Sampler {
   struct Result {
     std::uint64_t peakMemory = 0;
     std::uint32_t status = 0;
+    bool failed = false;  // of a job
   };
 
   // What the thread is working on. It outlives a sampler that a fork or a failed exec has ended.
@@ -38,6 +39,7 @@ class Sampler {
     LabelSet labels;
     LabelSet labelsOutsideJobs;
     bool inJob = false;
+    bool routeWasOffered = false;
   };
 
   Sampler(std::shared_ptr<Agent> agent, std::unique_ptr<Interpreter> interpreter);
@@ -63,6 +65,8 @@ class Sampler {
   void setScript(std::string_view path);
   // Also makes a plain script count as a request.
   void setRoute(std::string_view route);
+  // A framework's name for a web request. It gives way to all that the user has set.
+  void offerRoute(std::string_view route);
   // The program has been seen to have code that may call setRoute.
   void expectRoutes() noexcept { thread_->expectRoutes(); }
   bool expectsRoutes() const noexcept { return thread_->expectsRoutes(); }
@@ -116,6 +120,7 @@ class Sampler {
   std::string lastUri_;
   Route routeOfLastUri_;
   ring::SpanStart span_{};
+  EventRing::Position begin_ = 0;  // of the span's kBegin
   std::uint32_t epoch_ = 0;
   Nanos cpuAtStart_{};
 

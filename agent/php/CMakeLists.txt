@@ -11,31 +11,8 @@ target_include_directories(php_headers SYSTEM INTERFACE
   ${php_include-dir} ${php_include-dir}/main ${php_include-dir}/TSRM ${php_include-dir}/Zend)
 target_compile_definitions(php_headers INTERFACE ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
 
-add_library(hotframe_php MODULE
-  closure_places.cc
-  configuration.cc
-  engine_faults.cc
-  engine_memory.cc
-  error_log.cc
-  frame_walk.cc
-  function_namer.cc
-  hooks.cc
-  info.cc
-  interrupts.cc
-  line_sharers.cc
-  live_chain.cc
-  module.cc
-  note_taker.cc
-  opcache_jit.cc
-  own_heap.cc
-  php_stack_reader.cc
-  php_thread.cc
-  process_calls.cc
-  request_life.cc
-  source_names.cc
-  stand_in.cc
-  user_functions.cc
-  web_request.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+add_library(hotframe_php MODULE ${sources})
 target_link_libraries(hotframe_php PRIVATE hotframe_agent_core php_headers)
 set_target_properties(hotframe_php PROPERTIES PREFIX "" OUTPUT_NAME hotframe
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -86,6 +86,9 @@ void BatchEncoder::addRequest(const std::string& context, const ring::RequestOut
   message.add_bytes(kMethod, method.data(), method.size());
   message.add_uint64(kStatus, request.status);
   message.add_bytes(kId, id.data(), id.size());
+  if (request.failed != 0) {
+    message.add_bool(kFailed, true);
+  }
 }
 
 void BatchEncoder::addLoss(const std::string& context, LossCause cause, Nanos weight,

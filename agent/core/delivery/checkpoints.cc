@@ -14,6 +14,11 @@ void Checkpoints::note(const ring::Event& event) {
       inForce_[later].clear();
     }
   }
+  if (event.type == ring::EventType::kRoute) {
+    std::string& begin = inForce_[static_cast<std::size_t>(ring::EventType::kBegin)];
+    const std::size_t path = ring::readEvent(begin).value_or(ring::Event{}).parts.back().size();
+    begin.replace(begin.size() - path, path, path, '\0');
+  }
 }
 
 void Checkpoints::write(const Progress& progress, const SpanContext& context) noexcept {

@@ -138,6 +138,13 @@ void appendRoute(std::string_view route, std::string& context, route::Source sou
   message.add_enum(field::Context::kRouteSource, static_cast<int>(source));
 }
 
+void appendMethod(std::string_view method, std::string& context) {
+  if (!method.empty()) {
+    pbf_builder<field::Context>(context).add_bytes(field::Context::kMethod, method.data(),
+                                                   method.size());
+  }
+}
+
 void appendHello(const Hello& hello, std::string& out) {
   std::string past;
   pbf_builder<field::History> history(past);

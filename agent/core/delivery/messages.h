@@ -60,10 +60,11 @@ std::string encodeFunction(const ring::Function& function, const ring::Function&
                            std::uint32_t modelNumber = 0);
 
 // Parts of messages. Equal bytes mean equal content, so they serve as dictionary keys.
-// A context is its group followed by its route.
+// A context is its group followed by its route and method.
 std::string encodeGroup(std::string_view service, const Labels& labels);
 void appendRoute(std::string_view route, std::string& context,
                  route::Source source = route::Source::kProgram);
+void appendMethod(std::string_view method, std::string& context);
 
 struct Mapping {
   std::uint64_t start = 0;

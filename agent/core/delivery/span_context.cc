@@ -36,6 +36,13 @@ void SpanContext::setRoute(std::string_view name, route::Source source) {
   }
 }
 
+void SpanContext::setMethod(std::string_view method) {
+  if (method != method_) {
+    method_ = method;
+    context_.clear();
+  }
+}
+
 void SpanContext::setStatus(std::uint64_t status) {
   if (status == route::kNotFoundStatus && route_.source == route::Source::kPath) {
     setRoute(route::kNotFound);
@@ -69,6 +76,7 @@ const std::string& SpanContext::encodedGroup() {
 
 void SpanContext::appendRouteTo(std::string& group) const {
   appendRoute(route_.name, group, route_.source);
+  appendMethod(method_, group);
 }
 
 const std::string& SpanContext::encoded() {

@@ -22,6 +22,7 @@ class SpanContext {
   bool setScript(std::string_view path);
 
   void setRoute(std::string_view name, route::Source source = route::Source::kProgram);
+  void setMethod(std::string_view method);
   // A request that has no name and was not found shares one route with all the others.
   void setStatus(std::uint64_t status);
   void setLabels(std::string_view packed);
@@ -29,6 +30,7 @@ class SpanContext {
   std::string_view service() const;
   const AppRoot& root() const { return root_; }
   std::string_view script() const { return script_; }
+  const std::string& method() const { return method_; }
   bool hasRoute() const { return !route_.name.empty(); }
 
   // Its group, and then its route.
@@ -49,6 +51,7 @@ class SpanContext {
   std::string script_;
   AppRoot root_;
   Route route_;
+  std::string method_;
   std::string labels_;
 
   // Each is empty while it is out of date.

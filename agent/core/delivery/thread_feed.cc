@@ -98,12 +98,13 @@ void ThreadFeed::follow(EventRing::Position end, BatchEncoder* encoder, const Pa
                         Nanos holdBack) {
   lookAhead(position_);  // in the span that was left unfinished
   while (position_ < end && (encoder == nullptr || !encoder->isCongested())) {
-    const ring::Event event = thread_->events().at(position_);
+    ring::Event event = thread_->events().at(position_);
     const EventRing::Position next = position_ + event.whole.size();
     if (event.type == EventType::kBegin) {
+      event = EventRing::steadyCopy(event, begin_);
       span_ = fromBytes<ring::SpanStart>(event.parts[0]);
       enterEpoch(span_.epoch);
-      method_ = event.parts[1];
+      context_.setMethod(event.parts[1]);
       requestId_ = event.parts[2];
       context_.setRoute(event.parts[3], static_cast<route::Source>(span_.routeSource));
       context_.setLabels({});
@@ -180,8 +181,8 @@ void ThreadFeed::apply(const ring::Event& event, BatchEncoder* encoder, const Pa
         drop(context_.encoded(), 0ns, 1);
         break;
       }
-      encoder->addRequest(context_.encoded(), fromBytes<ring::RequestOutcome>(part[0]), method_,
-                          requestId_);
+      encoder->addRequest(context_.encoded(), fromBytes<ring::RequestOutcome>(part[0]),
+                          context_.method(), requestId_);
       break;
   }
 }
@@ -234,7 +235,7 @@ const std::string& ThreadFeed::contextOfEpoch(std::uint32_t epoch) {
 
 // What a script does between its jobs is not expected to get a name.
 bool ThreadFeed::spanMayBeRenamed() const {
-  return !method_.empty() ||
+  return !context_.method().empty() ||
          (thread_->expectsRoutes() && !spanIsNamed_ && (context_.hasRoute() || span_.epoch == 1));
 }
 
@@ -303,7 +304,7 @@ ThreadReport ThreadFeed::report() {
   report.context = context_.encoded();
   report.request = context_.hasRoute() ? span_.number : 0;
   report.requestId = requestId_;
-  report.method = method_;
+  report.method = context_.method();
   report.age = Clock::now() - span_.time;
   if (const std::unique_lock lock = thread_->notes().lockPatiently()) {
     freshForeignReader().read({}, thread_->functions(), stack_);

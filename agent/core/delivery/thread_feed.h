@@ -68,7 +68,7 @@ class ThreadFeed {
   };
   std::uint32_t epoch_ = 0;
   std::array<Epoch, 4> earlier_;
-  std::string method_;
+  std::string begin_;  // a copy of the last kBegin
   std::string requestId_;
   Stack stack_;
 };

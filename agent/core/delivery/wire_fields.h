@@ -24,13 +24,14 @@ enum class Function : std::uint32_t {
   kName = 1, kFile, kFirstLine, kKind, kClassName, kModel, kSharedName, kSharedFile, kSharedClass
 };
 enum class Label : std::uint32_t { kKey = 1, kValue };
-enum class Context : std::uint32_t { kService = 1, kRoute, kLabels, kRouteSource };
+enum class Context : std::uint32_t { kService = 1, kRoute, kLabels, kRouteSource, kMethod };
 enum class Sample : std::uint32_t {
   kOffset = 1, kWeight, kTicks, kState, kStack, kOpcode, kContext, kRequest, kThread, kAddress,
   kMayBeRenamed
 };
 enum class Request : std::uint32_t {
-  kNumber = 1, kContext, kStartOffset, kWall, kCpu, kPeakMemory, kMethod, kStatus, kId
+  kNumber = 1, kContext, kStartOffset, kWall, kCpu, kPeakMemory, kMethod, kStatus, kId, kKilled,
+  kFailed
 };
 enum class Loss : std::uint32_t { kCause = 1, kWeight, kRequests, kContext };
 enum class Pause : std::uint32_t { kAll = 1, kServices };

@@ -23,6 +23,22 @@ bool EventRing::put(EventType type, std::initializer_list<std::string_view> part
   return true;
 }
 
+void EventRing::blankLastPart(Position position) noexcept {
+  if (head().load(std::memory_order_relaxed) - position <= ring::kRingBytes) {
+    for (const char& byte : at(position).parts.back()) {
+      std::atomic_ref(const_cast<char&>(byte)).store(0, std::memory_order_release);
+    }
+  }
+}
+
+ring::Event EventRing::steadyCopy(const ring::Event& event, std::string& storage) {
+  storage = event.whole.substr(0, event.whole.size() - event.parts.back().size());
+  for (const char& byte : event.parts.back()) {
+    storage += std::atomic_ref(const_cast<char&>(byte)).load(std::memory_order_acquire);
+  }
+  return ring::readEvent(storage).value_or(ring::Event{});
+}
+
 ring::Event EventRing::at(Position position) const noexcept {
   return ring::readEvent({&memory_.events[position % ring::kRingBytes], ring::kMaxEventBytes})
       .value_or(ring::Event{});

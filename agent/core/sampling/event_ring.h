@@ -22,10 +22,14 @@ class EventRing {
   // The sampled thread. False if the event does not fit.
   bool put(EventType type, std::initializer_list<std::string_view> parts) noexcept;
   bool halfFull() noexcept;
+  // Overwrites with zeros the last part of an event that it has put, if that is still there.
+  void blankLastPart(Position position) noexcept;
 
   // The collector. An event is valid until it is released.
   Position end() const noexcept { return head().load(std::memory_order_acquire); }
   ring::Event at(Position position) const noexcept;
+  // For an event that may be blanked meanwhile. If it was, `end` has all that was put before.
+  static ring::Event steadyCopy(const ring::Event& event, std::string& storage);
   void releaseUpTo(Position position) noexcept { tail_.store(position, std::memory_order_release); }
 
  private:

@@ -56,6 +56,7 @@ class RingReplay::Thread {
     std::string_view script;
     std::string_view labels;
     std::string_view route;
+    std::string_view method;
     std::uint32_t routeSource = wire::ROUTE_SOURCE_PROGRAM;
     std::array<std::string_view, ring::kMaxParts> grouping;
   };
@@ -76,7 +77,7 @@ class RingReplay::Thread {
         earlier_ = place_;
         earlierSpan_ = std::exchange(span_, fromBytes<ring::SpanStart>(part[0])).number;
         spanHasEnded_ = false;
-        method_ = part[1];
+        place_.method = part[1];
         requestId_ = part[2];
         place_.labels = {};
         place_.route = part[3];
@@ -114,6 +115,7 @@ class RingReplay::Thread {
     wire::Context context;
     context.set_service(std::string(cutText(service, wire::kMaxValueBytes)));
     context.set_route(std::string(place.route));
+    context.set_method(std::string(place.method));
     context.set_route_source(static_cast<wire::RouteSource>(place.routeSource & 0xff));
     // Of two with one key, the later counts.
     const auto addLabel = [&](std::string_view key, std::string_view value) {
@@ -216,8 +218,9 @@ class RingReplay::Thread {
     request.set_wall_ns(outcome.wall.count());
     request.set_cpu_ns(outcome.cpu.count());
     request.set_peak_memory_bytes(outcome.peakMemory);
-    request.set_method(std::string(method_));
-    request.set_status(static_cast<std::uint32_t>(outcome.status));
+    request.set_method(std::string(place_.method));
+    request.set_status(outcome.status);
+    request.set_failed(outcome.failed != 0);
     request.set_id(std::string(requestId_));
     return request;
   }
@@ -294,7 +297,6 @@ class RingReplay::Thread {
   Place place_;
   ring::SpanStart span_{};
   bool spanHasEnded_ = false;
-  std::string_view method_;
   std::string_view requestId_;
   Place earlier_;
   std::uint64_t earlierSpan_ = 0;

@@ -14,6 +14,9 @@ if (PHP_SAPI === 'cli') {
     hotframe_begin('fatal');
 }
 last_work();
+if (isset($_GET['name'])) {
+    hotframe_route($_GET['name']);
+}
 if ($signal = (int) ($_GET['signal'] ?? $argv[1] ?? 0)) {
     posix_kill(getmypid(), $signal);
     sleep(60);

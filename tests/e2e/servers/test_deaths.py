@@ -81,12 +81,26 @@ def test_what_was_sent_to_a_stalled_daemon_and_what_was_not_count_once(daemon, s
     assert_all_time_is_there(daemon)
 
 
+def ring_of(fpm):
+    for link in Path(f"/proc/{fpm.workers()[0]}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            if "memfd:hotframe" in str(link.readlink()):
+                return link.read_bytes()
+    return None
+
+
 def test_the_ring_holds_nothing_of_a_uri_but_its_route(start_fpm, script):
     fpm = start_fpm()
     fpm.get(script, "/reset/9f86d081884c7d659a2feaa0?password=hunter2")
-    rings = []
-    for link in Path(f"/proc/{fpm.workers()[0]}/fd").iterdir():
-        with suppress(FileNotFoundError):
-            rings += [link.read_bytes()] if "memfd:hotframe" in str(link.readlink()) else []
-    assert rings and b"/reset/{hash}" in rings[0]
-    assert b"9f86d081" not in rings[0] and b"hunter2" not in rings[0]
+    fpm.get(script, "/people/lovelace?name=person")
+    ring = ring_of(fpm)
+    assert b"/reset/{hash}" in ring and b"person" in ring
+    assert b"9f86d081" not in ring and b"hunter2" not in ring and b"lovelace" not in ring
+
+
+def test_a_killed_request_that_was_named_late_has_all_its_time_under_that_name(daemon, start_fpm, counted, script):
+    fpm = start_fpm(ini=["extension=posix"])
+    with pytest.raises(ConnectionError):
+        fpm.get(script, f"/people/lovelace?name=person&signal={int(signal.SIGKILL)}")
+    assert counted(1)["person"]["errors"] == 1
+    assert [row["name"] for row in daemon.query("top", "--by", "route")["rows"]] == ["person"]

@@ -70,7 +70,7 @@ class DeadAgent final : Sink, Session::Listener {
     memory->head.request = number;
     if (ends) {
       put(EventType::kRequestEnd,
-          {bytesOf(ring::RequestOutcome{number, span.time, 30ms, 5ms, 0, 200})});
+          {bytesOf(ring::RequestOutcome{number, span.time, 30ms, 5ms, 0, 200, 0})});
     }
   }
 
