@@ -25,7 +25,8 @@ enum FrameKind : std::uint32_t {
   kFramelessFrame,   // an internal function that PHP 8.4 and later call without a frame
   kGcFrame,
   kCompileFrame,
-  kGapFrame,  // frames left out
+  kCallFrame,  // what a built-in function is asking of a server; `detail` is the call's ticket
+  kGapFrame,   // frames left out
 };
 
 // Work of the engine that has no frame. Each holds the frame that caused it, while it goes on.
@@ -33,6 +34,9 @@ struct EngineWork {
   static constexpr std::uintptr_t kNone = 1;
   std::atomic<std::uintptr_t> gc = kNone;
   std::atomic<std::uintptr_t> compile = kNone;
+  // The frame of a built-in function, and the ticket that names its statement or outbound call.
+  std::atomic<std::uintptr_t> call = kNone;
+  std::atomic<std::uint32_t> callTicket = 0;
 };
 
 // Where one PHP thread keeps its stack.
@@ -113,6 +117,13 @@ WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintpt
   // PHP makes a function for a call in this place, and on the heap while the place is taken.
   const zend_function& trampoline = stack.globals.trampoline;
   const bool trampolineIsTaken = loadRacy(trampoline.common.function_name) != nullptr;
+  // Only on the leaf: a callback's time is not the server's.
+  if (address == stack.work.call.load(std::memory_order_acquire) && address != gc &&
+      address != compile &&
+      !take({address, kCallFrame, 0, 0, kCallFrame,
+             stack.work.callTicket.load(std::memory_order_relaxed)})) {
+    return WalkEnd::kStopped;
+  }
   agent::NotedFrame generator{};  // the frame before this one, if it is a generator's
   for (bool leaf = true;; leaf = false) {
     if ((address == gc && !take({address, kGcFrame, 0, 0, kGcFrame})) ||

@@ -120,6 +120,11 @@ void PhpStackReader::append(Frames frames) noexcept {
       case kCompileFrame:
         appendMarker(Marker::kCompile);
         break;
+      case kCallFrame:
+        if (const FunctionId call = sink_->idOfCall(frame.detail); call != FunctionId::kNone) {
+          push(call, 0);
+        }
+        break;
       case kGapFrame:
         appendMarker(Marker::kTruncated);
         break;

@@ -4,12 +4,16 @@ namespace hotframe::php {
 
 using Reader = EngineMemory::Reader;
 
+// Nothing that a live frame leads to can be gone.
+constexpr EngineMemory::Range kAllMemory{4096, UINTPTR_MAX - 4096};
+
 PhpThread::PhpThread(const EngineWork& work, const SourceNames& sources, bool native)
     : stack_{executorGlobals(), work},
       interruptFlag_(EG(vm_interrupt)),
       tickerNotes_(stack_, {Reader::kTicker, opcache_, guarded_.first()}),
       ownReader_(stack_, {Reader::kPhpThread, opcache_, guarded_.second()}, sources),
-      foreignReader_(stack_, {Reader::kCollector, opcache_, guarded_.second()}, sources) {
+      foreignReader_(stack_, {Reader::kCollector, opcache_, guarded_.second()}, sources),
+      liveReader_(stack_, {Reader::kCollector, kAllMemory, guarded_.second()}, sources) {
   if (native) {
     ownNotes_.emplace(stack_, EngineMemory(Reader::kTicker, opcache_, guarded_.second()));
   }
@@ -28,6 +32,16 @@ agent::NotedStack PhpThread::note(std::span<agent::NotedFrame> storage) noexcept
 
 agent::NotedStack PhpThread::noteInSignal(std::span<agent::NotedFrame> storage) noexcept {
   return mayBeInterrupted() ? ownNotes_->noteTop(storage) : ownNotes_->noteWholeStack();
+}
+
+// Like the collector's, this reader is not told when code is freed.
+agent::Frame PhpThread::nameLiveFrame(const agent::NotedFrame& frame,
+                                      agent::FunctionSink& sink) noexcept {
+  agent::Stack stack;
+  liveReader_.forgetFunctions();
+  liveReader_.refresh();
+  liveReader_.read({{&frame, 1}, true}, sink, stack);
+  return stack.frames().back();
 }
 
 }  // namespace hotframe::php

@@ -21,6 +21,9 @@ class PhpThread final : public agent::Interpreter {
   PhpStackReader& ownReader() noexcept override { return ownReader_; }
   PhpStackReader& foreignReader() noexcept override { return foreignReader_; }
 
+  // On the thread, for a frame that is on its stack.
+  agent::Frame nameLiveFrame(const agent::NotedFrame& frame, agent::FunctionSink& sink) noexcept;
+
  private:
   const StackLocation stack_;
   InterruptFlag& interruptFlag_;
@@ -31,6 +34,8 @@ class PhpThread final : public agent::Interpreter {
   std::optional<NoteTaker> ownNotes_;  // with native samples
   alignas(64) PhpStackReader ownReader_;
   PhpStackReader foreignReader_;
+  // It needs no lock, since it has a sink of its own and reads nothing through the kernel.
+  PhpStackReader liveReader_;
 };
 
 }  // namespace hotframe::php

@@ -31,6 +31,8 @@ class FunctionSink {
  public:
   // kNone if the function could not be recorded, which loses the sample.
   virtual FunctionId idOf(const FunctionText& function) noexcept = 0;
+  // For the marker of a call, by the ticket of its CallSite. kNone if that is no longer known.
+  virtual FunctionId idOfCall(std::uint32_t /*ticket*/) noexcept { return FunctionId::kNone; }
 
  protected:
   ~FunctionSink() = default;
