@@ -13,22 +13,27 @@ Options sourceOptions() {
 }
 
 Options queryOptions() {
-  return Options{{"--since", "TIME", "15m, 14:30, yesterday... (the last hour, or the whole file)"},
-                 {"--until", "TIME", "The end of the range, not included"},
-                 {"--service", "NAME", "Only this service"},
-                 {"--route", "ROUTE", "Only this route"},
-                 {"--label", "KEY=VALUE", "Only samples with this label; may be repeated"},
-                 {"--time", "wall|cpu|blocked|runnable",
-                  "Only time in this state (wall, which is all)"},
-                 {"--focus", "REGEX", "Only stacks that have a matching function"},
-                 {"--ignore", "REGEX", "Drop stacks that have a matching function"}} +
+  return Options{
+             {"--since", "TIME", "15m, 14:30, yesterday... (the last hour, or the whole file)"},
+             {"--until", "TIME", "The end of the range, not included"},
+             {"--service", "NAME", "Only this service"},
+             {"--route", "ROUTE", "Only this route, or one method of it: \"POST /cart\""},
+             {"--label", "KEY=VALUE", "Only samples with this label; may be repeated"},
+             {"--time", "wall|cpu|blocked|runnable",
+              "Only time in this state (wall, which is all)"},
+             {"--focus", "REGEX", "Only stacks that have a matching function, file or package"},
+             {"--ignore", "REGEX", "Drop stacks that have a matching function, file or package"}} +
          sourceOptions();
 }
 
 Options measuredOptions() {
-  return Options{
-             {"--measure", "NAME", "What to weigh by (time, or a file's default sample type)"}} +
+  return Options{{"--measure", "NAME", "What to weigh by (time, or a file's default sample type)"},
+                 ownOption()} +
          queryOptions();
+}
+
+Option ownOption() {
+  return {"--own", "", "Fold libraries and the framework into the application's own frames"};
 }
 
 Option limitOption() { return {"-n,--limit", "ROWS", "How many rows, or 0 for all (20)"}; }

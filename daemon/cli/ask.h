@@ -14,7 +14,8 @@ struct ProcessesAnswer;
 
 Options sourceOptions();    // the daemon's and -i
 Options queryOptions();     // those and the selector's
-Options measuredOptions();  // those and --measure
+Options measuredOptions();  // those, --measure and --own
+Option ownOption();
 Option limitOption();
 
 std::unique_ptr<Source> openInput(const Parameters& parameters);

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "daemon/os/memory_shortage.h"
+#include "daemon/profile/method.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe {
 namespace {
 
 std::vector<std::string> ownKeys(const std::vector<Label>& labels) {
-  std::vector<std::string> keys{kUidLabel};
+  std::vector<std::string> keys{kUidLabel, kMethodLabel};
   for (const auto& [key, value] : labels) {
     keys.push_back(key);
   }

@@ -109,8 +109,9 @@ struct Step {
 
 // A request that was kept whole. Its time is in the samples and totals as well.
 struct Request {
-  // In place of a status, if its process died. It is stored, and no HTTP status is this high.
-  static constexpr std::uint32_t kKilled = 1000;
+  // In place of a status. They are stored, and no HTTP status is this high.
+  static constexpr std::uint32_t kKilled = 1000;  // its process died
+  static constexpr std::uint32_t kFailedJob = 1001;
 
   std::string id;
   ContextId context{};

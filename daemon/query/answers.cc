@@ -4,11 +4,16 @@
 
 namespace hotframe {
 
+void members(CausedSeconds& a, auto& f) {
+  f("libraries_seconds", a.libraries)("sql_seconds", a.sql)("http_seconds", a.http);
+  f("cache_seconds", a.cache);
+}
+
 void members(TopRow& a, auto& f) {
   f("name", a.name)("file", a.file)("line", a.line)("opcode", a.opcode);
   f("self_seconds", a.selfSeconds)("total_seconds", a.totalSeconds);
   f("self_ms_per_request", a.selfMsPerRequest)("total_ms_per_request", a.totalMsPerRequest);
-  f("inside", a.inside);
+  f("inside", a.inside)("kind", a.kind)("caused", a.caused);
 }
 
 void members(TopAnswer& a, auto& f) {
@@ -17,13 +22,31 @@ void members(TopAnswer& a, auto& f) {
   f("samples", a.samples)("requests", a.requests)("row_count", a.rowCount)("rows", a.rows);
 }
 
+void members(CodePlace& a, auto& f) { f("name", a.name)("file", a.file)("line", a.line); }
+
+void members(CallRow& a, auto& f) {
+  f("kind", a.kind)("target", a.target)("name", a.name)("calls", a.calls)("errors", a.errors);
+  f("total_seconds", a.totalSeconds)("most_per_request", a.mostPerRequest)("caller", a.caller);
+  f("service", a.service)("route", a.route)("method", a.method)("loop", a.loop);
+  f("requests", a.requests);
+}
+
+void members(CallsAnswer& a, auto& f) {
+  f("requests", a.requests)("calls", a.calls)("total_seconds", a.totalSeconds);
+  f("lost_seconds", a.lostSeconds)("row_count", a.rowCount)("rows", a.rows);
+}
+
 void members(RouteRow& a, auto& f) {
   f("service", a.service)("route", a.route)("requests", a.requests)("errors", a.errors);
   f("wall_seconds", a.wallSeconds);
   members(a.states, f);
   f("p50_seconds", a.p50Seconds)("p95_seconds", a.p95Seconds)("p99_seconds", a.p99Seconds);
   f("max_seconds", a.maxSeconds)("peak_memory_bytes", a.peakMemoryBytes);
-  f("matching_seconds", a.matchingSeconds);
+  f("matching_seconds", a.matchingSeconds)("method", a.method);
+  auto& [sql, http, cache] = a.calls;
+  f("sql_count", sql.count)("sql_seconds", sql.seconds);
+  f("http_count", http.count)("http_seconds", http.seconds);
+  f("cache_count", cache.count)("cache_seconds", cache.seconds);
 }
 
 void members(RoutesAnswer& a, auto& f) {
@@ -45,13 +68,26 @@ void members(Span& a, auto& f) {
   members(a.states, f);
 }
 
+void members(CallStep& a, auto& f) {
+  f("start_seconds", a.startSeconds)("wall_seconds", a.call.totalSeconds)("calls", a.call.calls);
+  f("kind", a.call.kind)("target", a.call.target)("name", a.call.name)("caller", a.call.caller);
+}
+
+void members(FunctionTotal& a, auto& f) {
+  members(a.function, f);
+  f("self_seconds", a.selfSeconds)("total_seconds", a.totalSeconds);
+}
+
 void members(TimelineAnswer& a, auto& f) {
   members(a.request, f);
   f("sampled_seconds", a.sampledSeconds)("omitted_seconds", a.omittedSeconds)("spans", a.spans);
+  f("call_steps", a.callSteps)("functions", a.functions)("calls", a.calls);
 }
 
 template std::string toJson(TopAnswer);
 template TopAnswer fromJson(const std::string&);
+template std::string toJson(CallsAnswer);
+template CallsAnswer fromJson(const std::string&);
 template std::string toJson(RoutesAnswer);
 template RoutesAnswer fromJson(const std::string&);
 template std::string toJson(RequestsAnswer);

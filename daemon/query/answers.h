@@ -1,6 +1,9 @@
 // The answers to questions about stored samples and requests.
 #pragma once
 
+#include <array>
+#include <tuple>
+
 #include "daemon/query/answer.h"
 
 namespace hotframe {
@@ -23,6 +26,14 @@ struct LossRow {
   std::uint64_t requests = 0;
 };
 
+// What a package causes outside its own code.
+struct CausedSeconds {
+  double libraries = 0;
+  double sql = 0;
+  double http = 0;
+  double cache = 0;
+};
+
 struct TopRow {
   std::string name;
   std::string file;
@@ -34,6 +45,9 @@ struct TopRow {
   std::optional<double> totalMsPerRequest;
   // The part of the self time that was in internal functions and markers, largest first.
   std::vector<Callee> inside;
+  // Only of a package.
+  std::optional<std::string> kind;
+  std::optional<CausedSeconds> caused;
 };
 
 struct TopAnswer : Answer {
@@ -46,6 +60,48 @@ struct TopAnswer : Answer {
   std::uint64_t rowCount = 0;  // before the limit
   std::vector<TopRow> rows;
   std::string unit = "seconds";
+};
+
+struct CodePlace {
+  std::string name;
+  std::string file;
+  std::uint32_t line = 0;
+
+  bool operator==(const CodePlace&) const = default;
+  bool operator<(const CodePlace& other) const {
+    return std::tie(name, file, line) < std::tie(other.name, other.file, other.line);
+  }
+};
+
+struct CallRow {
+  std::string kind;
+  std::string target;
+  std::string name;
+  std::uint64_t calls = 0;
+  std::uint64_t errors = 0;
+  double totalSeconds = 0;
+  std::uint64_t mostPerRequest = 0;
+  std::optional<CodePlace> caller;
+  // Only of a repeated call: where, and in how many requests.
+  std::string service;
+  std::string route;
+  std::string method;
+  std::optional<CodePlace> loop;
+  std::uint64_t requests = 0;
+};
+
+struct CallsAnswer : Answer {
+  std::uint64_t requests = 0;
+  std::uint64_t calls = 0;
+  double totalSeconds = 0;
+  double lostSeconds = 0;
+  std::uint64_t rowCount = 0;  // before the limit
+  std::vector<CallRow> rows;
+};
+
+struct CallTotal {
+  std::uint64_t count = 0;
+  double seconds = 0;
 };
 
 struct RouteRow {
@@ -61,6 +117,8 @@ struct RouteRow {
   double maxSeconds = 0;
   std::uint64_t peakMemoryBytes = 0;
   std::optional<double> matchingSeconds;
+  std::string method;
+  std::array<CallTotal, 3> calls;  // sql, http, cache
 };
 
 struct RoutesAnswer : Answer {
@@ -101,11 +159,26 @@ struct Span {
   StateSeconds states;
 };
 
+// Equal calls that a request made in a row.
+struct CallStep {
+  double startSeconds = 0;
+  CallRow call;
+};
+
+struct FunctionTotal {
+  CodePlace function;
+  double selfSeconds = 0;
+  double totalSeconds = 0;
+};
+
 struct TimelineAnswer : Answer {
   RequestRow request;
   double sampledSeconds = 0;
   double omittedSeconds = 0;
   std::vector<Span> spans;  // in order, each before those inside it
+  std::vector<CallStep> callSteps;
+  std::vector<FunctionTotal> functions;  // by self time
+  std::vector<CallRow> calls;
 };
 
 }  // namespace hotframe

@@ -23,18 +23,19 @@ std::vector<std::string_view> selectorAnd(std::vector<std::string_view> names) {
 
 const std::vector<StoredQuery>& storedQueries() {
   static const std::vector<StoredQuery> kQueries{
-      {"top", selectorAnd({"measure", "by", "sort", "limit"}), asJson<top>},
-      {"lines", selectorAnd({"measure", "function", "file"}), asJson<lines>},
-      {"callers", selectorAnd({"measure", "function", "file", "limit"}), asJson<callers>},
-      {"tree", selectorAnd({"measure", "function", "file", "min", "depth"}), asJson<tree>},
+      {"top", selectorAnd({"measure", "own", "by", "sort", "limit"}), asJson<top>},
+      {"lines", selectorAnd({"measure", "own", "function", "file"}), asJson<lines>},
+      {"callers", selectorAnd({"measure", "own", "function", "file", "limit"}), asJson<callers>},
+      {"tree", selectorAnd({"measure", "own", "function", "file", "min", "depth"}), asJson<tree>},
       {"diff", diffParameters(), asJson<diff>},
-      {"diff-side", selectorAnd({"measure", "by"}), asJson<diffSide>},
+      {"diff-side", selectorAnd({"measure", "own", "by"}), asJson<diffSide>},
+      {"calls", selectorAnd({"kind", "repeated", "limit"}), asJson<calls>},
       {"routes", selectorAnd({"limit"}), asJson<routes>},
       {"requests", selectorAnd({"slower-than", "limit"}), asJson<requests>},
-      {"request", {"id"}, asJson<timeline>},
+      {"request", {"id", "own"}, asJson<timeline>},
       {"export", exportParameters(), asJson<exportProfile>},
-      {"flame", selectorAnd({"measure", "under", "limit"}), asJson<flame>},
-      {"flame-diff", selectorAnd({"measure", "base", "new", "per"}), asJson<flameDiff>},
+      {"flame", selectorAnd({"measure", "own", "under", "limit"}), asJson<flame>},
+      {"flame-diff", selectorAnd({"measure", "own", "base", "new", "per"}), asJson<flameDiff>},
       {"activity", selectorAnd({"measure"}), asJson<activity>},
       {"choices", {"since", "until", "service", "route", "label"}, asJson<choices>},
   };

@@ -74,9 +74,8 @@ std::string explainLossesWithoutRoute(const Source& source, const Selector& sele
   }
   // They lack the request's labels too.
   Selector outside{selector.since, selector.until, selector.service, ""};
-  std::ranges::copy_if(selector.labels, std::back_inserter(outside.labels), [](const Label& label) {
-    return label.first == kHostLabel || label.first == kUidLabel;
-  });
+  std::ranges::copy_if(selector.labels, std::back_inserter(outside.labels),
+                       [](const Label& label) { return isDaemonsLabel(label.first); });
   Loss all;
   for (const Loss& loss : source.aggregate(outside, {.histograms = false}).profile.records.losses) {
     // A busy host always has a little of that.

@@ -34,7 +34,7 @@ std::string explainOverflow(const Source& source, const Selector& selector) {
   const auto mayMatch = [&](ContextId id) {
     const Context& context = found.profile.dictionary.contexts[id];
     std::string hidden = selector.route && context.route == kOverflow ? "routes" : "";
-    if (selector.route && hidden.empty() && context.route != *selector.route) {
+    if (hidden.empty() && !selector.matchesRoute(context)) {
       return false;
     }
     for (const auto& [key, wanted] : selector.labels) {

@@ -13,6 +13,7 @@ TopAnswer top(const Source& source, const Parameters& parameters);
 LinesAnswer lines(const Source& source, const Parameters& parameters);
 CallersAnswer callers(const Source& source, const Parameters& parameters);
 TreeAnswer tree(const Source& source, const Parameters& parameters);
+CallsAnswer calls(const Source& source, const Parameters& parameters);
 RoutesAnswer routes(const Source& source, const Parameters& parameters);
 RequestsAnswer requests(const Source& source, const Parameters& parameters);
 TimelineAnswer timeline(const Source& source, const Parameters& parameters);

@@ -3,10 +3,13 @@
 
 #include <algorithm>
 
+#include "daemon/profile/method.h"
+#include "daemon/query/calls/call_rows.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
+#include "daemon/store/profile_source.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"
@@ -19,17 +22,19 @@ constexpr std::size_t kMaxSpans = 200'000;
 RequestRow present(const Request& request, const Dictionary& dictionary) {
   const auto& context = dictionary.contexts[request.context];
   const bool killed = request.status == Request::kKilled;
+  std::map<std::string, std::string> labels(context.labels.begin(), context.labels.end());
+  labels.erase(kMethodLabel);
   return {request.id,
           context.service,
           context.route,
           request.method,
-          killed ? 0 : request.status,
+          request.status >= Request::kKilled ? 0 : request.status,
           request.pid,
           toUnixTime(request.start),
           toSeconds(request.wall),
           toSeconds(request.cpu),
           request.peakMemoryBytes,
-          {context.labels.begin(), context.labels.end()},
+          std::move(labels),
           killed             ? "killed"
           : request.failed() ? "error"
                              : "ok"};
@@ -65,6 +70,41 @@ void addSpans(const Request& request, const Dictionary& dictionary, TimelineAnsw
     open.resize(depth);
     answer.sampledSeconds += toSeconds(step.weight);
   }
+}
+
+void addCalls(const Request& request, const Dictionary& dictionary, TimelineAnswer& answer) {
+  CallRows rows;
+  for (const auto& step : request.steps) {
+    if (const auto count = callsIn(dictionary, step.stack); count > 0) {
+      auto call = describeCall(dictionary, step.stack);
+      call.calls = count;
+      call.totalSeconds = toSeconds(step.weight);
+      rows.add(call);
+      answer.callSteps.push_back({std::max(0.0, toSeconds(step.start - request.start)), call});
+    }
+  }
+  std::ranges::stable_sort(answer.callSteps, {}, &CallStep::startSeconds);
+  answer.calls = rows.take();
+}
+
+std::vector<FunctionTotal> functionTotals(Profile profile) {
+  const auto& request = profile.records.requests.front();
+  for (const auto& step : request.steps) {
+    profile.records.samples.push_back({{}, request.context, step.stack, {}, {}, step.weight});
+  }
+  const auto times = ProfileSource(profile).functionTimes({});
+  std::vector<FunctionTotal> totals;
+  for (const auto& time : times.functions) {
+    const auto& function = times.profile.dictionary.functions[time.function];
+    totals.push_back({{function.name, function.file, function.firstLine},
+                      toSeconds(time.self.time()),
+                      toSeconds(time.total.time())});
+  }
+  std::ranges::sort(totals, [](const FunctionTotal& a, const FunctionTotal& b) {
+    return std::tie(b.selfSeconds, b.totalSeconds, a.function) <
+           std::tie(a.selfSeconds, a.totalSeconds, b.function);
+  });
+  return totals;
 }
 
 }  // namespace
@@ -103,7 +143,7 @@ TimelineAnswer timeline(const Source& source, const Parameters& parameters) {
   if (!id) {
     throw UsageError("name a request by its id, as \"hotframe requests\" lists it");
   }
-  const auto [profile, partial] = source.findRequests({.id = id, .limit = 1, .timelines = true});
+  auto [profile, partial] = source.findRequests({.id = id, .limit = 1, .timelines = true});
   if (profile.records.requests.empty()) {
     throw NotFoundError(fmt::format(
         "the request {} was not kept: only the slowest and a few random ones are, once they have "
@@ -113,7 +153,10 @@ TimelineAnswer timeline(const Source& source, const Parameters& parameters) {
   const auto& request = profile.records.requests.front();
   TimelineAnswer answer{
       {partial}, present(request, profile.dictionary), 0, toSeconds(request.omitted)};
+  addCalls(request, profile.dictionary, answer);
+  keepSampledSteps(profile, isSwitchedOn(parameters, "own"));
   addSpans(request, profile.dictionary, answer);
+  answer.functions = functionTotals(std::move(profile));
   if (answer.spans.empty()) {
     answer.note = "no tick fell inside this request, so it has no timeline";
   }

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "daemon/profile/calls.h"
+#include "daemon/profile/method.h"
 #include "daemon/profile/overflow.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
@@ -17,14 +19,31 @@ struct Route {
   RequestStats stats;
   StateSeconds sampled;
   Duration matching{};
+  std::array<CallTotal, kCallKinds.size()> calls;
 };
 
-// By service and route.
-using Routes = std::map<std::pair<std::string, std::string>, Route>;
+// By service, route and method.
+using Routes = std::map<std::array<std::string, 3>, Route>;
 
 Route& routeOf(Routes& routes, const Profile& profile, ContextId id) {
   const auto& context = profile.dictionary.contexts[id];
-  return routes[{context.service, context.route}];
+  return routes[{context.service, context.route, std::string(context.label(kMethodLabel))}];
+}
+
+void addCallTotals(const Source& source, Selector selector, Routes& routes) {
+  selector.measure = std::nullopt;
+  const auto profile =
+      source.aggregate(selector, {.contexts = true, .hosts = false, .histograms = false}).profile;
+  for (const auto kind : kCallKinds) {
+    const auto measure = callTimeMeasure(kind);
+    for (const auto& sample : profile.records.samples) {
+      if (profile.dictionary.contexts[sample.context].measure == measure) {
+        auto& total = routeOf(routes, profile, sample.context).calls.at(indexOf(kind));
+        addTo(total.count, sample.ticks);
+        total.seconds += toSeconds(sample.weight.time());
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -46,6 +65,7 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   for (const auto& loss : profile.records.losses) {
     addTo(answer.lostRequests, loss.requests);
   }
+  addCallTotals(source, selector.withAllSamples(), routes);
   bool anyMatches = true;
   if (selector.choosesAmongSamples()) {
     const auto matching = source.aggregate(selector, {.contexts = true, .hosts = false}).profile;
@@ -57,17 +77,17 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
 
   for (const auto& [key, route] : routes) {
     const auto& stats = route.stats;
-    if (key.first == kOverflow || key.second == kOverflow) {
+    if (key[0] == kOverflow || key[1] == kOverflow) {
       addTo(answer.overflowRequests, stats.count);
     }
     if (stats.count > 0) {
       answer.rows.push_back(
-          {key.first, key.second, stats.count, stats.errors, toSeconds(stats.wall),
+          {key[0], key[1], stats.count, stats.errors, toSeconds(stats.wall),
            splitWallTime(stats, route.sampled), toSeconds(stats.percentile(0.5)),
            toSeconds(stats.percentile(0.95)), toSeconds(stats.percentile(0.99)),
            toSeconds(stats.longest), stats.peakMemoryBytes,
-           selector.choosesAmongSamples() ? std::optional(toSeconds(route.matching))
-                                          : std::nullopt});
+           selector.choosesAmongSamples() ? std::optional(toSeconds(route.matching)) : std::nullopt,
+           key[2], route.calls});
     }
   }
   std::stable_sort(answer.rows.begin(), answer.rows.end(), [](const auto& a, const auto& b) {

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "daemon/profile/absence.h"
+#include "daemon/profile/calls.h"
+#include "daemon/profile/interner.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
 #include "daemon/text/escape.h"
@@ -85,8 +87,9 @@ std::string whyNoSamples(const Source& source, const Selector& selector) {
   auto note = narrow(contexts, "service", selector.service,
                      [](const Context& c) -> std::string_view { return c.service; });
   if (note.empty()) {
-    note = narrow(contexts, "route", selector.route,
-                  [](const Context& c) -> std::string_view { return c.route; });
+    note = narrow(contexts, "route", selector.route, [&](const Context& c) -> std::string_view {
+      return selector.route && selector.matchesRoute(c) ? *selector.route : c.route;
+    });
   }
   for (const auto& label : selector.labels) {
     if (note.empty()) {
@@ -134,7 +137,8 @@ Selector parseSelector(const Parameters& parameters) {
                     std::nullopt,
                     parameters.parse("focus", pattern),
                     parameters.parse("ignore", pattern),
-                    parameters.get("measure").value_or("")};
+                    parameters.get("measure").value_or(""),
+                    isSwitchedOn(parameters, "own")};
   const auto state = parameters.choice("time", {"cpu", "blocked", "runnable", "wall"});
   if (state && *state < kStateNames.size()) {
     selector.state = static_cast<ThreadState>(*state);
@@ -144,6 +148,10 @@ Selector parseSelector(const Parameters& parameters) {
                                  formatTime(selector.since), formatTime(selector.until)));
   }
   return selector;
+}
+
+bool isSwitchedOn(const Parameters& parameters, std::string_view name) {
+  return parameters.choice(name, {"0", "false", "1", "true"}).value_or(0) > 1;
 }
 
 std::size_t parseLimit(const Parameters& parameters) {
@@ -211,6 +219,41 @@ Selection findRealRequests(const Source& source, RequestSearch search) {
       return found;
     }
   }
+}
+
+void keepSampledSteps(Profile& profile, bool own) {
+  auto& dictionary = profile.dictionary;
+  for (auto& request : profile.records.requests) {
+    std::erase_if(request.steps,
+                  [&](const Step& step) { return callsIn(dictionary, step.stack) > 0; });
+  }
+  if (!own) {
+    return;
+  }
+  Interner folded;
+  Importer imported(dictionary, folded);
+  const Selector selector{.own = true};
+  const Matcher matcher(selector, dictionary);
+  std::vector<StackId> stacks(dictionary.stacks.size());
+  for (std::uint32_t i = 1; i < stacks.size(); ++i) {
+    const auto& [caller, function, line, tier] = dictionary.stacks[StackId{i}];
+    stacks[i] = caller == StackId{} || matcher.keeps(function)
+                    ? folded.intern(Frame{stacks[indexOf(caller)], imported(function), line, tier})
+                    : stacks[indexOf(caller)];
+  }
+  for (auto& request : profile.records.requests) {
+    request.context = imported(request.context);
+    for (auto& step : request.steps) {
+      step.stack = stacks[indexOf(step.stack)];
+    }
+  }
+  dictionary = folded.take();
+}
+
+Selection findTimelines(const Source& source, const RequestSearch& search, bool own) {
+  auto found = source.findRequests(search);
+  keepSampledSteps(found.profile, own);
+  return found;
 }
 
 Selection aggregateOverTime(const Source& source, Selector selector, Grouping grouping,

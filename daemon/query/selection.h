@@ -9,6 +9,8 @@ namespace hotframe {
 
 Selector parseSelector(const Parameters& parameters);
 
+bool isSwitchedOn(const Parameters& parameters, std::string_view name);
+
 // 20 unless told, and 0 means every row.
 std::size_t parseLimit(const Parameters& parameters);
 
@@ -36,6 +38,11 @@ void addState(StateSeconds& sum, ThreadState state, Amount weight, const Unit& u
 
 // Kept requests, without the timelines of scripts and threads that are stored as if they were some.
 Selection findRealRequests(const Source& source, RequestSearch search);
+
+// Takes the runs of calls out of the requests' steps, which leaves their samples. `own` is as in a
+// Selector.
+void keepSampledSteps(Profile& profile, bool own);
+Selection findTimelines(const Source& source, const RequestSearch& search, bool own);
 
 // Keeps about that many stretches of time apart, spread over the time that has matching data.
 Selection aggregateOverTime(const Source& source, Selector selector, Grouping grouping,

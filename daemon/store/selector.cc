@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "daemon/profile/method.h"
+#include "daemon/profile/packages.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 
@@ -22,10 +24,23 @@ bool Pattern::matches(std::string_view name) const {
   return RE2::PartialMatch(re2::StringPiece(name.data(), name.size()), *regex_);
 }
 
+bool Pattern::matches(const Function& function) const {
+  return matches(function.name) || (!function.file.empty() && matches(function.file)) ||
+         (isProgram(function.kind) && matches(packageOf(function)));
+}
+
 const std::string& Pattern::text() const { return regex_->pattern(); }
 
+bool Selector::matchesRoute(const Context& context) const {
+  if (!route || context.route == *route) {
+    return true;
+  }
+  const auto [method, rest] = splitMethod(*route);
+  return context.route == rest && context.label(kMethodLabel) == method;
+}
+
 bool Selector::matches(const Context& context) const {
-  return (!service || context.service == *service) && (!route || context.route == *route) &&
+  return (!service || context.service == *service) && matchesRoute(context) &&
          std::all_of(labels.begin(), labels.end(), [&](const Label& label) {
            return context.label(label.first) == label.second;
          });
@@ -42,9 +57,14 @@ Matcher::Matcher(const Selector& selector, const Dictionary& dictionary)
     functions_.resize(dictionary.functions.size());
   }
   for (std::uint32_t i = 1; i < functions_.size(); ++i) {
-    const auto& name = dictionary.functions[FunctionId{i}].name;
-    functions_[i] = (selector.focus && selector.focus->matches(name) ? kFocused : 0) |
-                    (selector.ignore && selector.ignore->matches(name) ? kIgnored : 0);
+    const auto& function = dictionary.functions[FunctionId{i}];
+    functions_[i] = (selector.focus && selector.focus->matches(function) ? kFocused : 0) |
+                    (selector.ignore && selector.ignore->matches(function) ? kIgnored : 0);
+  }
+  if (selector.own) {
+    for (const auto& function : dictionary.functions.all()) {
+      isOwn_.push_back(isOwnCode(function));
+    }
   }
   useStacks(dictionary.stacks);
 }

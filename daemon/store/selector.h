@@ -12,13 +12,14 @@ class RE2;
 
 namespace hotframe {
 
-// A regular expression that may match anywhere in a function's name.
+// A regular expression that may match anywhere in a function's name, file or package.
 class Pattern {
  public:
   // Throws UsageError.
   explicit Pattern(const std::string& text);
 
   bool matches(std::string_view name) const;
+  bool matches(const Function& function) const;
   const std::string& text() const;
 
  private:
@@ -42,6 +43,11 @@ struct Selector {
   // another tool's file. Without it, all do, and only their contexts tell their weights apart.
   std::optional<std::string> measure = "";
 
+  // Stacks keep only their root and the application's own frames, after the patterns have chosen.
+  bool own = false;
+
+  // A route stands for all its methods, unless it begins with one.
+  bool matchesRoute(const Context& context) const;
   bool choosesWithinServices() const { return route || !labels.empty(); }
   bool covers(Second time) const { return since <= time && time < until; }
   bool matches(const Context& context) const;
@@ -76,6 +82,8 @@ class Matcher {
     return matches(stacks_.empty() ? Marks{} : stacks_[indexOf(stack)], state);
   }
   bool matches(const Request& request) const;
+  // Whether its frames stay in a stack. The root always does.
+  bool keeps(FunctionId function) const { return isOwn_.empty() || isOwn_[indexOf(function)]; }
 
   // For when the dictionary has been given other stacks over the same functions.
   void useStacks(const Stacks& stacks);
@@ -90,6 +98,7 @@ class Matcher {
   // Both are empty without patterns.
   std::vector<std::uint8_t> functions_;
   std::vector<std::uint8_t> stacks_;
+  std::vector<bool> isOwn_;  // by function, if the selector asks
 };
 
 }  // namespace hotframe

@@ -86,6 +86,7 @@ void printTypes() {
       {"choices", script.typeOf<ChoicesAnswer>()},
       {"lines", script.typeOf<LinesAnswer>()},
       {"callers", script.typeOf<CallersAnswer>()},
+      {"calls", script.typeOf<CallsAnswer>()},
       {"routes", script.typeOf<RoutesAnswer>()},
       {"requests", script.typeOf<RequestsAnswer>()},
       {"request", script.typeOf<TimelineAnswer>()},

@@ -1,6 +1,8 @@
 // The tables that both their own commands and "top --live" show, and what such commands share.
 #pragma once
 
+#include <span>
+
 #include "daemon/cli/ask.h"
 #include "daemon/text/quantity.h"
 
@@ -8,12 +10,16 @@ namespace hotframe {
 
 std::string topHeadline(const TopAnswer& answer);
 TextTable topTable(const TopAnswer& answer);
+TextTable callsTable(std::span<const CallRow> rows);
 TextTable linesTable(const LinesAnswer& answer);
 TextTable callersTable(const CallersAnswer& answer);
 
 // "Cart::total (src/Cart.php:12): 1.20s, 45.0% of all, of which 300ms is its own"
 std::string functionHeadline(const FunctionAnswer& answer);
 std::string linesHeadline(const LinesAnswer& answer);
+
+// Its name, cut to what a table has room for.
+std::string briefCall(const CallRow& row);
 
 // "80% in md5, 10% in [gc]"
 std::string mostlyIn(const std::vector<Callee>& parts, double whole);

@@ -164,7 +164,8 @@ void renderDiff(const DiffAnswer& answer, const Parameters& parameters) {
 }
 
 int runDiff(const Parameters& parameters) {
-  const auto limit = parameters.parse("fail-over", parseShare);
+  const bool limitsCalls = parameters.parse("fail-over-calls", parseCount).has_value();
+  const bool limit = parameters.parse("fail-over", parseShare) || limitsCalls;
   const auto json = askDiff(parameters, sideTexts(parameters));
   show<DiffAnswer>(json, parameters, [&](const auto& answer) { renderDiff(answer, parameters); });
   const auto answer = fromJson<DiffAnswer>(json);
@@ -193,6 +194,8 @@ Command diffCommand() {
               {"--per", "request|total|share", "What to compare (request if both sides have some)"},
               {"--fail-over", "PERCENT",
                "Exit with 3 if the new side is slower by more than this, or more requests fail"},
+              {"--fail-over-calls", "COUNT",
+               "Exit with 3 if a route makes over this many more calls of a kind in a request"},
               {"--max-drift", "PERCENT", "The most that is put down to the machines' speeds"},
               {"--noise", "", "Also show the changes that may be noise"},
               limitOption()} +

@@ -12,17 +12,18 @@ Command linesCommand();
 Command callersCommand();
 Command treeCommand();
 Command diffCommand();
+Command callsCommand();
 Command routesCommand();
 Command requestsCommand();
 Command requestCommand();
 Command exportCommand();
 
 inline std::vector<Command> queryCommands() {
-  return {topCommand(),    linesCommand(),    callersCommand(), treeCommand(),  diffCommand(),
-          routesCommand(), requestsCommand(), requestCommand(), exportCommand()};
+  return {topCommand(),   linesCommand(),  callersCommand(),  treeCommand(),    diffCommand(),
+          callsCommand(), routesCommand(), requestsCommand(), requestCommand(), exportCommand()};
 }
 
-// Empty for a job that ended by itself.
+// Empty for a job that ended well.
 std::string statusOf(const RequestRow& request);
 
 }  // namespace hotframe

@@ -1,13 +1,63 @@
 // hotframe request: what one request did, in order.
 #include <fmt/core.h>
 
-#include "daemon/cli/ask.h"
+#include "daemon/cli/queries/answer_tables.h"
 #include "daemon/cli/queries/query_commands.h"
 #include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe {
 namespace {
+
+constexpr double kLeastShare = 0.02;
+constexpr std::size_t kMostTotals = 10;
+
+void printCallSteps(const TimelineAnswer& answer, bool all) {
+  constexpr std::uint64_t kLongRun = 5;
+  TextTable table({">AT", ">TOOK", ">", "KIND", "TARGET", "CALLER", "CALL"});
+  std::uint64_t hidden = 0;
+  for (const auto& [start, call] : answer.callSteps) {
+    if (!all && answer.callSteps.size() > kMostTotals && call.calls < kLongRun &&
+        call.totalSeconds < kLeastShare * answer.request.wallSeconds) {
+      hidden += call.calls;
+      continue;
+    }
+    table.add({formatSeconds(start), formatSeconds(call.totalSeconds),
+               call.calls > 1 ? fmt::format("× {}", call.calls) : "", call.kind, call.target,
+               call.caller ? location(call.caller->file, call.caller->line) : "", briefCall(call)});
+  }
+  if (!answer.callSteps.empty()) {
+    printLine("");
+    printLine("Statements and outbound calls, in order:");
+    table.print();
+  }
+  if (hidden > 0) {
+    printLine(fmt::format("and {} under 2% each (--all shows them)", counted(hidden, "call")));
+  }
+}
+
+void printTotals(const TimelineAnswer& answer, bool all) {
+  const auto shown = [all](const auto& rows) {
+    return std::span(rows).first(all ? rows.size() : std::min(rows.size(), kMostTotals));
+  };
+  TextTable table({">SELF%", ">SELF", ">TOTAL", "FUNCTION", "LOCATION"});
+  for (const auto& [function, self, total] : shown(answer.functions)) {
+    if (all || self > 0) {
+      table.add({percent(self, answer.sampledSeconds), formatSeconds(self), formatSeconds(total),
+                 function.name, location(function.file, function.line)});
+    }
+  }
+  if (!answer.functions.empty()) {
+    printLine("");
+    printLine("By function:");
+    table.print();
+  }
+  if (answer.calls.size() < answer.callSteps.size()) {
+    printLine("");
+    printLine("By call:");
+    callsTable(shown(answer.calls)).print();
+  }
+}
 
 void renderTimeline(const TimelineAnswer& answer, bool all) {
   const auto& request = answer.request;
@@ -25,7 +75,7 @@ void renderTimeline(const TimelineAnswer& answer, bool all) {
   TextTable table({">AT", ">TOOK", "", "STATE", "CALL", "CALLED FROM"});
   std::size_t hidden = 0;
   for (const auto& span : answer.spans) {
-    if (!all && span.depth > 0 && span.wallSeconds < 0.02 * answer.sampledSeconds) {
+    if (!all && span.depth > 0 && span.wallSeconds < kLeastShare * answer.sampledSeconds) {
       ++hidden;
       continue;
     }
@@ -37,6 +87,8 @@ void renderTimeline(const TimelineAnswer& answer, bool all) {
   if (hidden > 0) {
     printLine(fmt::format("and {} under 2% each (--all shows them)", counted(hidden, "call")));
   }
+  printCallSteps(answer, all);
+  printTotals(answer, all);
   if (answer.omittedSeconds > 0) {
     warn(formatSeconds(answer.omittedSeconds) + " of samples did not fit in the timeline");
   }
@@ -48,7 +100,8 @@ Command requestCommand() {
   return {"request",
           "Show what one request did, in order",
           Options{{"id", "ID", "As \"hotframe requests\" lists it"},
-                  {"--all", "", "Show short calls too"}} +
+                  {"--all", "", "Show short calls too"},
+                  ownOption()} +
               sourceOptions(),
           {"hotframe request 5f0c2a9be1d04c77"},
           [](const Parameters& parameters) {

@@ -21,10 +21,10 @@ void renderRequests(const RequestsAnswer& answer) {
 }  // namespace
 
 std::string statusOf(const RequestRow& request) {
-  if (request.outcome == "killed") {
-    return request.outcome;
+  if (request.status != 0) {
+    return std::to_string(request.status);
   }
-  return request.status == 0 ? "" : std::to_string(request.status);
+  return request.outcome == "ok" ? "" : request.outcome;
 }
 
 Command requestsCommand() {

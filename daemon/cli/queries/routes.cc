@@ -9,17 +9,27 @@ namespace hotframe {
 namespace {
 
 void renderRoutes(const RoutesAnswer& answer) {
-  TextTable table({">REQUESTS", ">5XX", ">P50", ">P95", ">P99", ">WALL/REQ", ">CPU", ">BLOCKED",
-                   ">RUNNABLE", ">MATCHING", "SERVICE", "ROUTE"});
+  TextTable table({">REQUESTS", ">FAILED", ">P50", ">P95", ">P99", ">WALL/REQ", ">CPU", ">BLOCKED",
+                   ">RUNNABLE", ">MATCHING", ">SQL/REQ", ">HTTP/REQ", ">CACHE/REQ", "SERVICE",
+                   "ROUTE"});
   for (const auto& row : answer.rows) {
     const auto each = [&](double seconds) {
       return fmt::format("{:.1f}ms", 1e3 * seconds / static_cast<double>(row.requests));
+    };
+    const auto callsOf = [&](const CallTotal& total) {
+      const double count = static_cast<double>(total.count) / static_cast<double>(row.requests);
+      return total.count == 0 ? ""
+                              : fmt::format("{:.{}f} in {}", count,
+                                            count < 9.5 && total.count % row.requests != 0 ? 1 : 0,
+                                            each(total.seconds));
     };
     table.add({std::to_string(row.requests), row.errors > 0 ? std::to_string(row.errors) : "",
                formatSeconds(row.p50Seconds), formatSeconds(row.p95Seconds),
                formatSeconds(row.p99Seconds), each(row.wallSeconds), each(row.states.cpu),
                each(row.states.blocked), each(row.states.runnable),
-               row.matchingSeconds ? each(*row.matchingSeconds) : "", row.service, row.route});
+               row.matchingSeconds ? each(*row.matchingSeconds) : "", callsOf(row.calls[0]),
+               callsOf(row.calls[1]), callsOf(row.calls[2]), row.service,
+               requestLine(row.method, row.route)});
   }
   table.print();
   printMore(answer.rowCount, answer.rows.size(), "route");
@@ -33,7 +43,7 @@ void renderRoutes(const RoutesAnswer& answer) {
 
 Command routesCommand() {
   return {"routes",
-          "Show each route's requests, latency and time by state",
+          "Show each route's requests, latency, time by state and calls",
           Options{limitOption()} + queryOptions(),
           {"hotframe routes --since 15m", "hotframe routes --focus PDO"},
           [](const Parameters& parameters) {

@@ -16,6 +16,22 @@ void renderTop(const TopAnswer& answer) {
   }
 }
 
+TextTable packagesTable(const TopAnswer& answer) {
+  TextTable table({">CAUSES%", ">CAUSES", "", ">SELF", ">LIBRARIES", ">SQL", ">HTTP", ">CACHE",
+                   ">TOTAL%", "KIND", "PACKAGE"});
+  const auto amount = [&](double value) {
+    return value > 0 ? formatAmount(value, answer.unit) : "";
+  };
+  for (const auto& row : answer.rows) {
+    const auto [libraries, sql, http, cache] = row.caused.value_or(CausedSeconds{});
+    const double all = row.selfSeconds + libraries + sql + http + cache;
+    table.add({percent(all, answer.totalSeconds), amount(all), bar(all, answer.totalSeconds),
+               amount(row.selfSeconds), amount(libraries), amount(sql), amount(http), amount(cache),
+               percent(row.totalSeconds, answer.totalSeconds), row.kind.value_or(""), row.name});
+  }
+  return table;
+}
+
 int runTop(const Parameters& parameters) {
   if (parameters.has("live")) {
     return runLiveTop(parameters);
@@ -58,6 +74,9 @@ std::string topHeadline(const TopAnswer& answer) {
 }
 
 TextTable topTable(const TopAnswer& answer) {
+  if (answer.by == "package") {
+    return packagesTable(answer);
+  }
   const double whole = answer.totalSeconds;
   const bool byLabel = answer.by.starts_with("label:");
   const bool byAttribute =
@@ -94,7 +113,8 @@ TextTable topTable(const TopAnswer& answer) {
 Command topCommand() {
   return {"top",
           "Show where the time went",
-          Options{{"--by", "function|line|opcode|file|class|engine|host|route|service|label:KEY",
+          Options{{"--by",
+                   "function|line|opcode|file|class|package|engine|host|route|service|label:KEY",
                    "What a row is (function)"},
                   {"--sort", "self|total", "Which time orders the rows (self)"},
                   limitOption(),
@@ -103,7 +123,8 @@ Command topCommand() {
               measuredOptions(),
           {"hotframe top -i profile.hotframe --by line", "hotframe top --since 15m --route /cart",
            "hotframe top --time blocked --focus PDO --sort total",
-           "hotframe top --focus PDO --by route", "hotframe top --live --service shop"},
+           "hotframe top --focus PDO --by route", "hotframe top --by package", "hotframe top --own",
+           "hotframe top --live --service shop"},
           runTop};
 }
 

@@ -5,20 +5,14 @@
 
 #include "daemon/ingest/session/sent_route.h"
 #include "daemon/ingest/session/wire_checks.h"
+#include "daemon/profile/method.h"
 #include "proto/framing.h"
 #include "proto/route_shape.h"
 
 namespace hotframe {
 namespace {
 
-using std::chrono::microseconds;
-
 constexpr const char* kUnknownService = "[unknown]";
-
-void checkOffset(std::int64_t us) {
-  constexpr auto kLimit = std::chrono::duration_cast<microseconds>(kLongest).count();
-  require(-kLimit <= us && us <= kLimit, "a time offset is over a year");
-}
 
 // A process may run under a false clock, and data dated by that would never be found or never
 // expire.
@@ -28,13 +22,10 @@ std::optional<Time> plausibleTime(std::uint64_t ns, Time now) {
                                                                               : std::nullopt;
 }
 
-// Nothing lies in the future, where it would outlast the retention.
-Time timeAt(Time base, std::int64_t offsetUs, Time now) {
-  return std::min<Time>(base + microseconds(offsetUs), now);
-}
-
 std::uint32_t statusOf(const wire::Request& request) {
-  return request.killed() ? Request::kKilled : std::min(request.status(), Request::kKilled - 1);
+  return request.killed()   ? Request::kKilled
+         : request.failed() ? Request::kFailedJob
+                            : std::min(request.status(), Request::kKilled - 1);
 }
 
 Loss wholeOf(const wire::Batch& batch) {
@@ -98,6 +89,7 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
       }
       intake_.segment.add(loss);
     }
+    loseCalls(batch, whole);
     return whole.weight.time();
   }
 
@@ -109,6 +101,7 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
     for (const auto& measured : batch.measured()) {
       addMeasured(measured, ended, base.value_or(now), now);
     }
+    addCalls(batch, ended, base.value_or(now), now);
     addRequestsAndLosses(batch, ended, base.value_or(now), now);
   });
   user_.allowance.spend((interner.dictionary().stacks.size() - framesBefore) *
@@ -134,6 +127,7 @@ void BatchReader::lose(Loss loss) {
   const auto first = contextOf(knowsContext() ? 1 : 0);
   auto context = intake_.segment.interner().dictionary().contexts[first];
   context.route.clear();
+  setMethod(context, {});
   loss.context = stamp(std::move(context));
   intake_.segment.add(loss);
 }
@@ -222,6 +216,9 @@ void BatchReader::checkRecords(const wire::Batch& batch) {
       user_.measures.insert(measure);
     }
   }
+  for (const auto& calls : batch.calls()) {
+    checkCalls(calls);
+  }
   for (const auto& request : batch.requests()) {
     checkOffset(request.start_offset_us());
     checkedDuration(request.wall_ns());
@@ -234,6 +231,18 @@ void BatchReader::checkRecords(const wire::Batch& batch) {
     checkedDuration(loss.weight_ns());
     requireAtMost(loss.requests(), kMaxLostRequests, "lost requests");
     checkEntry(loss.context(), contexts_, "context", 0);
+  }
+}
+
+void BatchReader::addToSpan(OpenSpans::Taken taken, std::uint64_t request, bool mayBeRenamed,
+                            const Ended& ended, Time now) {
+  if (request == 0) {
+    const SentContext sent{taken.sample.context, taken.source};
+    spans_.store(std::move(taken), sent);
+  } else if (const auto last = ended.find(request); last != ended.end()) {
+    spans_.store(std::move(taken), last->second);
+  } else {
+    spans_.add(request, std::move(taken), mayBeRenamed, now);
   }
 }
 
@@ -252,14 +261,8 @@ void BatchReader::addSamples(const wire::Batch& batch, const Ended& ended, Time 
       const CodeTime time = codeNow - std::max(now - seen, Duration{});
       taken.place = sender_.code.place(in.native_address(), time, sender_.jit.sources());
     }
-    if (in.request() == 0) {
-      spans_.store(std::move(taken), sent);
-    } else {
-      if (const auto last = ended.find(in.request()); last != ended.end()) {
-        spans_.store(std::move(taken), last->second);
-      } else {
-        spans_.add(in.request(), std::move(taken), in.may_be_renamed(), now);
-      }
+    addToSpan(std::move(taken), in.request(), in.may_be_renamed(), ended, now);
+    if (in.request() != 0) {
       timelines_.add(in.request(), step);
     }
     const auto& contexts = intake_.segment.interner().dictionary().contexts;
@@ -292,11 +295,7 @@ void BatchReader::addMeasured(const wire::Measured& measured, const Ended& ended
         {secondOf(timeAt(base, in.offset_us(), now)), sent.id, stacks_.stacks()[in.stack()],
          opcodes_[in.opcode()], ThreadState::kCpu, weightOf(measured, in), in.ticks()},
         sent.source};
-    if (const auto last = ended.find(in.request()); last != ended.end() || in.request() == 0) {
-      spans_.store(std::move(taken), last != ended.end() ? last->second : sent);
-    } else {
-      spans_.add(in.request(), std::move(taken), in.may_be_renamed(), now);
-    }
+    addToSpan(std::move(taken), in.request(), in.may_be_renamed(), ended, now);
   }
 }
 
@@ -330,6 +329,7 @@ void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& en
       }
       request.cpu = std::min(request.cpu, request.wall);
     }
+    finishCalls(in, ended.at(in.number()), request);
     intake_.segment.add(std::move(request));
     ++intake_.counters.requests;
   }
@@ -352,6 +352,7 @@ void BatchReader::rewrite(Importer& importer) {
   rewriteAll(opcodes_);
   rewriteAll(contexts_);
   timelines_.rewrite(importer);
+  calls_.rewrite(importer);
   spans_.rewrite(importer);
   scripts_.rewrite(importer);
 }

@@ -8,12 +8,15 @@
 #include "daemon/ingest/session/sent_stacks.h"
 #include "daemon/ingest/spans/open_spans.h"
 #include "daemon/ingest/spans/script_timelines.h"
+#include "daemon/ingest/spans/span_calls.h"
 #include "daemon/ingest/spans/timelines.h"
+#include "daemon/profile/calls.h"
 
 namespace hotframe {
 
 namespace wire {
 class Batch;
+class Calls;
 class Context;
 class Measured;
 class Request;
@@ -60,12 +63,19 @@ class BatchReader {
   // By request number: the contexts of the requests that end in the batch.
   using Ended = std::unordered_map<std::uint64_t, SentContext>;
   Ended countRequests(const wire::Batch& batch);
+  void addToSpan(OpenSpans::Taken taken, std::uint64_t request, bool mayBeRenamed,
+                 const Ended& ended, Time now);
   void addSamples(const wire::Batch& batch, const Ended& ended, Time base, Time now);
   void addMeasured(const wire::Measured& measured, const Ended& ended, Time base, Time now);
   // The connection's context of that number, with the measure.
   SentContext contextOf(std::uint32_t number, const Measure& measure);
   void addRequestsAndLosses(const wire::Batch& batch, const Ended& ended, Time base, Time now);
   Request toRequest(const wire::Request& in, ContextId context, Time base, Time now) const;
+  CallKind kindOfCall(std::uint64_t node) const;
+  void checkCalls(const wire::Calls& calls) const;
+  void loseCalls(const wire::Batch& batch, const Loss& whole);
+  void addCalls(const wire::Batch& batch, const Ended& ended, Time base, Time now);
+  void finishCalls(const wire::Request& in, SentContext last, Request& request);
   // Charges the user for the records that `add` makes, and returns the weight that it set free.
   template <typename Add>
   Duration charged(const Add& add);
@@ -82,6 +92,7 @@ class BatchReader {
   std::vector<ContextId> contexts_{ContextId{}};
   std::vector<route::Source> routeSources_{route::Source::kProgram};  // by context
   Timelines timelines_;
+  SpanCalls calls_{user_.timelineSteps};
   OpenSpans spans_{intake_.segment, user_};
   ScriptTimelines scripts_{intake_.segment};
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include "daemon/profile/method.h"
 #include "proto/framing.h"
 
 namespace hotframe {
@@ -60,6 +61,7 @@ Context toContext(const wire::Context& in) {
   for (const auto& label : in.labels()) {
     context.setLabel(checkedValue(label.key()), checkedValue(label.value()));
   }
+  setMethod(context, in.method());
   return context;
 }
 

@@ -34,6 +34,16 @@ void checkEntry(std::uint32_t number, const auto& dictionary, const char* what,
   }
 }
 
+inline void checkOffset(std::int64_t us) {
+  constexpr auto kLimit = std::chrono::duration_cast<std::chrono::microseconds>(kLongest).count();
+  require(-kLimit <= us && us <= kLimit, "a time offset is over a year");
+}
+
+// Nothing lies in the future, where it would outlast the retention.
+inline Time timeAt(Time base, std::int64_t offsetUs, Time now) {
+  return std::min<Time>(base + std::chrono::microseconds(offsetUs), now);
+}
+
 const std::string& checkedName(const std::string& text);
 const std::string& checkedValue(const std::string& text);
 Duration checkedDuration(std::uint64_t ns);

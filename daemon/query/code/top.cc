@@ -1,9 +1,10 @@
-// Self and total time by function, line, opcode, file, class or part of the engine, and time by
-// host, route, service or label.
+// Self and total time by function, line, opcode, file, class, package or part of the engine, and
+// time by host, route, service or label.
 #include <absl/container/flat_hash_map.h>
 
 #include "daemon/profile/engine_part.h"
 #include "daemon/profile/projections/code_sums.h"
+#include "daemon/query/code/package_sums.h"
 #include "daemon/query/code/stack_tree.h"
 #include "daemon/query/code/weights.h"
 #include "daemon/query/queries.h"
@@ -12,7 +13,7 @@
 namespace hotframe {
 namespace {
 
-enum class By { kFunction, kLine, kOpcode, kFile, kClass, kEngine, kAttribute };
+enum class By { kFunction, kLine, kOpcode, kFile, kClass, kPackage, kEngine, kAttribute };
 
 struct RowKind {
   By by = By::kAttribute;
@@ -21,8 +22,9 @@ struct RowKind {
 };
 
 RowKind parseRowKind(const Parameters& parameters) {
-  const std::vector<std::string_view> names{"function", "line", "opcode", "file",    "class",
-                                            "engine",   "host", "route",  "service", "label:KEY"};
+  const std::vector<std::string_view> names{"function", "line",    "opcode",   "file",
+                                            "class",    "package", "engine",   "host",
+                                            "route",    "service", "label:KEY"};
   const auto text = parameters.get("by").value_or("");
   if (const auto attribute = Attribute::named(text)) {
     if (attribute->key.empty()) {
@@ -48,6 +50,10 @@ struct Row {
   std::optional<Amount> inRequests;
   WeightsByName opcodes;
   WeightsByName inside;
+  const PackageRow* package = nullptr;
+
+  // What the default order goes by.
+  Amount blamed() const { return package != nullptr ? package->caused() : self; }
 };
 
 class Rows {
@@ -179,6 +185,17 @@ std::vector<Row> rowsOfEngineParts(const Profile& profile) {
   return std::move(rows.all());
 }
 
+std::vector<Row> rowsOfPackages(const PackageSums& sums) {
+  std::vector<Row> rows;
+  for (const auto& package : sums.rows()) {
+    rows.push_back({.key = {package.name, "", 0},
+                    .self = package.self,
+                    .total = package.total,
+                    .package = &package});
+  }
+  return rows;
+}
+
 // `unset` names the row of the samples that lack the attribute, and has to outlive the rows.
 std::vector<Row> rowsOfValues(const Profile& profile, const Attribute& attribute,
                               std::string_view unset) {
@@ -208,6 +225,12 @@ TopRow presentRow(const Row& row, std::uint64_t requests, const Unit& unit) {
              .selfSeconds = unit.amount(row.self),
              .totalSeconds = unit.amount(row.total),
              .inside = largestFirst(row.inside, unit)};
+  if (row.package != nullptr) {
+    const auto& [sql, http, cache] = row.package->inCalls;
+    out.kind = row.package->kind;
+    out.caused = {unit.amount(row.package->inLibraries), unit.amount(sql), unit.amount(http),
+                  unit.amount(cache)};
+  }
   if (requests > 0) {
     const auto msPerRequest = [&](Amount time) {
       return unit.amount(row.inRequests.value_or(time)) * (unit.isTime() ? 1e3 : 1) /
@@ -235,14 +258,18 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   if (const auto places = projectionFor(by)) {
     sums.emplace(*places);
   }
+  PackageSums packages;
+  Projection* projection = sums ? &*sums : nullptr;
+  projection = by == By::kPackage ? &packages : projection;
   // An opcode or a part of the engine shows in the innermost frames.
-  const auto found = source.aggregate(selector, {.stacks = !sums && !byAttribute,
+  const bool needsLeaves = projection == nullptr && !byAttribute;
+  const auto found = source.aggregate(selector, {.stacks = needsLeaves,
                                                  .contexts = byAttribute,
                                                  .innermost = 2,
-                                                 .opcodes = !sums && !byAttribute,
+                                                 .opcodes = needsLeaves,
                                                  .hosts = kind.attribute.isHost(),
                                                  .histograms = false,
-                                                 .projection = sums ? &*sums : nullptr});
+                                                 .projection = projection});
   const auto& profile = found.profile;
   const auto unit = source.unit(selector);
 
@@ -265,9 +292,10 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   if (sums) {
     places.emplace(*sums, by);
   } else {
-    others = byAttribute         ? rowsOfValues(profile, kind.attribute, unset)
-             : by == By::kOpcode ? rowsOfOpcodes(profile)
-                                 : rowsOfEngineParts(profile);
+    others = byAttribute          ? rowsOfValues(profile, kind.attribute, unset)
+             : by == By::kPackage ? rowsOfPackages(packages)
+             : by == By::kOpcode  ? rowsOfOpcodes(profile)
+                                  : rowsOfEngineParts(profile);
   }
   std::vector<Row*> sorted;
   for (auto& row : places ? places->all() : others) {
@@ -278,7 +306,7 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   answer.rowCount = sorted.size();
   const auto order = [&](const Row* row) {
     return byTotal ? std::tuple(-row->total, -row->self, row->key)
-                   : std::tuple(-row->self, -row->total, row->key);
+                   : std::tuple(-row->blamed(), -row->total, row->key);
   };
   const auto shown = std::min(limit, sorted.size());
   std::partial_sort(sorted.begin(), sorted.begin() + shown, sorted.end(),

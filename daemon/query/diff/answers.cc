@@ -29,16 +29,22 @@ void members(SideTotals& a, auto& f) {
   f("left_out_seconds", a.leftOutSeconds);
 }
 
+void members(CallCount& a, auto& f) { f("kind", a.kind)("name", a.name)("count", a.count); }
+
+void members(RouteCalls& a, auto& f) {
+  f("route", a.route)("method", a.method)("requests", a.requests)("counts", a.counts);
+}
+
 void members(MeasuredTime& a, auto& f) {
   f("service", a.service);
   members(a.totals, f);
-  f("measures", a.measures)("routes", a.routes);
+  f("measures", a.measures)("routes", a.routes)("calls", a.calls);
 }
 
 void members(SideAnswer& a, auto& f) {
   f("unit", a.unit);
   members(a.totals, f);
-  f("measures", a.measures)("services", a.services);
+  f("measures", a.measures)("services", a.services)("calls", a.calls);
 }
 
 void members(DiffRow& a, auto& f) {
@@ -56,12 +62,17 @@ void members(FailureRise& a, auto& f) {
   f("new_requests", a.newRequests)("new_errors", a.newErrors);
 }
 
+void members(CallChange& a, auto& f) {
+  f("service", a.service)("route", a.route)("kind", a.kind)("name", a.name);
+  f("base_calls", a.basePerRequest)("new_calls", a.newPerRequest)("per_request", a.perRequest);
+}
+
 void members(Headline& a, auto& f) { f("kind", a.kind)("text", a.text); }
 
 void members(DiffAnswer& a, auto& f) {
   f("unit", a.unit)("by", a.by)("per", a.per)("base", a.base)("new", a.next)("speed", a.speed);
   f("failures", a.failures)("total", a.total)("headlines", a.headlines)("remarks", a.remarks);
-  f("gate", a.gate)("gate_reason", a.gateReason);
+  f("call_changes", a.callChanges)("gate", a.gate)("gate_reason", a.gateReason);
   f("failed", a.failed)("change_count", a.changeCount)("noise_count", a.noiseCount);
   f("rows", a.rows);
 }

@@ -64,10 +64,25 @@ struct SideTotals {
   double leftOutSeconds = 0;
 };
 
+struct CallCount {
+  std::string kind;
+  std::string name;
+  std::uint64_t count = 0;
+};
+
+// Of one route, or of a whole run that has no requests.
+struct RouteCalls {
+  std::string route;
+  std::string method;
+  std::uint64_t requests = 0;
+  std::vector<CallCount> counts;
+};
+
 // All of a side's time, or the time in one service's requests.
 struct MeasuredTime {
   SideTotals totals;
   std::vector<RowSums> measures;
+  std::vector<RouteCalls> calls;
   // Only of a service:
   std::string service;
   std::vector<RowSums> routes;
@@ -108,8 +123,19 @@ struct FailureRise {
   std::uint64_t newErrors = 0;
 };
 
+// A route makes more or fewer calls of one kind than it did.
+struct CallChange {
+  std::string service;
+  std::string route;
+  std::string kind;
+  std::string name;  // of the call that changed most
+  double basePerRequest = 0;
+  double newPerRequest = 0;
+  bool perRequest = true;  // or else those are the counts of whole runs
+};
+
 struct Headline {
-  std::string kind;  // failures, total, speed or waiting
+  std::string kind;  // failures, calls, total, speed or waiting
   std::string text;
 };
 
@@ -121,7 +147,8 @@ struct DiffAnswer : Answer {
   SideTotals next;
   double speed = 1;  // the factor in the new side's CPU time that is put down to the machine
   std::vector<FailureRise> failures;
-  std::optional<DiffRow> total;  // none if shares are compared
+  std::vector<CallChange> callChanges;  // the largest rise first
+  std::optional<DiffRow> total;         // none if shares are compared
   std::vector<Headline> headlines;
   std::vector<std::string> remarks;
   std::string gate;  // passed, failed or undecided, if there is a limit

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "daemon/query/catalog.h"
+#include "daemon/query/diff/call_counts.h"
 #include "daemon/query/diff/failures.h"
 #include "daemon/query/diff/gate.h"
 #include "daemon/query/diff/headlines.h"
@@ -143,6 +144,7 @@ DiffAnswer compareAll(const SideAnswer& base, const SideAnswer& next,
   const std::array cpuLeftOut{leftOut(base, 0, parts, &StateSeconds::cpu),
                               leftOut(next, 1, parts, &StateSeconds::cpu)};
   applyGate({parts, changes, per, cpuLeftOut}, parameters, answer);
+  compareCalls(base, next, areRuns(base.totals, next.totals), parameters, answer);
   markFailing(answer);
   describeDiff(machines, parameters, answer);
   for (const auto& row : answer.rows) {
@@ -159,7 +161,7 @@ DiffAnswer compareAll(const SideAnswer& base, const SideAnswer& next,
 
 std::vector<std::string_view> diffParameters() {
   return selectorAnd({"measure", "base", "new", "at", "window", "by", "per", "noise", "fail-over",
-                      "max-drift", "limit"});
+                      "fail-over-calls", "max-drift", "limit", "own"});
 }
 
 SideAnswer diffSide(const Source& source, const Parameters& parameters) {
@@ -168,7 +170,7 @@ SideAnswer diffSide(const Source& source, const Parameters& parameters) {
 
 DiffAnswer compareSides(const SideAnswer& base, const SideAnswer& next,
                         const Parameters& parameters) {
-  const bool withNoise = parameters.choice("noise", {"0", "false", "1", "true"}).value_or(0) > 1;
+  const bool withNoise = isSwitchedOn(parameters, "noise");
   const auto limit = parseLimit(parameters);
   auto answer = compareAll(base, next, parameters);
   auto& rows = answer.rows;

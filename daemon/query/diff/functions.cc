@@ -48,10 +48,11 @@ void addClusterVariances(const Source& source, const Selector& selector,
   if (all.count < 2) {
     return;
   }
-  const auto kept =
+  auto kept =
       findRealRequests(
           source, {.selector = selector.withAllSamples(), .limit = kTimelines, .timelines = true})
           .profile;
+  keepSampledSteps(kept, selector.own);
   const Matcher matcher(selector, kept.dictionary);
   const auto blamed = blamedFrames(kept.dictionary);
   const auto count = static_cast<double>(all.count);

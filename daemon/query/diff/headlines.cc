@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <span>
 
+#include "daemon/query/diff/call_counts.h"
 #include "daemon/query/diff/parts.h"
 #include "daemon/text/quantity.h"
 
@@ -36,6 +38,24 @@ void describeFailures(DiffAnswer& answer) {
   if (!failures.empty()) {
     answer.remarks.emplace_back(
         "A request that fails may end early, which makes its code look faster.");
+  }
+}
+
+void describeCalls(DiffAnswer& answer) {
+  constexpr std::size_t kNamed = 5;
+  const auto& changes = answer.callChanges;
+  for (const auto& change : std::span(changes).first(std::min(changes.size(), kNamed))) {
+    answer.headlines.push_back(
+        {"calls",
+         fmt::format("{}{}: {} against {} in the base, mostly {}", describeChange(change),
+                     answer.next.serviceRequests.size() > 1 ? " in " + change.service : "",
+                     formatAmount(std::round(10 * change.newPerRequest) / 10, ""),
+                     formatAmount(std::round(10 * change.basePerRequest) / 10, ""), change.name)});
+  }
+  if (changes.size() > kNamed) {
+    answer.headlines.push_back(
+        {"calls", fmt::format("The number of calls has {} (see --json).",
+                              counted(changes.size() - kNamed, "more change"))});
   }
 }
 
@@ -125,6 +145,7 @@ void describeLeftOut(DiffAnswer& answer) {
 void describeDiff(const std::array<const SideTotals*, 2>& machines, const Parameters& parameters,
                   DiffAnswer& answer) {
   describeFailures(answer);
+  describeCalls(answer);
   if (answer.base.comparedSeconds <= 0) {
     return;
   }

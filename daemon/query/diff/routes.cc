@@ -1,4 +1,5 @@
 // Measures the routes of one side of a comparison.
+#include "daemon/profile/method.h"
 #include "daemon/query/diff/batches.h"
 #include "daemon/query/diff/sides.h"
 #include "daemon/query/selection.h"
@@ -36,9 +37,10 @@ std::vector<RowSums> measureRoutes(const Profile& profile, const Parameters& par
   const auto& dictionary = profile.dictionary;
   const auto& records = profile.records;
   const Batches batches(records);
-  std::map<std::pair<std::string_view, std::string_view>, RouteSums> routes;
+  std::map<std::pair<std::string_view, std::string>, RouteSums> routes;
   const auto sumsOf = [&](ContextId id) -> RouteSums& {
-    auto& route = routes[{dictionary.contexts[id].service, dictionary.contexts[id].route}];
+    auto& route =
+        routes[{dictionary.contexts[id].service, routeWithMethod(dictionary.contexts[id])}];
     route.requests.resize(batches.size());
     route.amounts.resize(batches.size());
     return route;

@@ -87,7 +87,7 @@ Parameters sideParameters(const Parameters& shared, const std::string& text) {
   }
 
   Parameters parameters;
-  const auto names = selectorAnd({"by", "measure"});
+  const auto names = selectorAnd({"by", "measure", "own"});
   for (const auto& [name, value] : shared.entries()) {
     if (name != "since" && name != "until" && std::count(names.begin(), names.end(), name) > 0) {
       parameters.add(name, value);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "daemon/query/diff/batches.h"
+#include "daemon/query/diff/call_counts.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/quantity.h"
@@ -111,6 +112,9 @@ SideAnswer measureSide(const Source& source, const Parameters& parameters, bool 
   for (auto service = side.services.begin(); const auto& route : routes) {
     service += service->service == route.service ? 0 : 1;
     service->routes.push_back(route);
+  }
+  if (unit.isSampledTime()) {
+    countCalls(source, selector, side);
   }
   if (byRoute) {
     side.measures = std::move(routes);

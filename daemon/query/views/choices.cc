@@ -40,7 +40,7 @@ ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
   for (std::uint32_t i = 1; i < contexts.size(); ++i) {
     const auto& context = contexts[ContextId{i}];
     const bool serviceFits = !selector.service || context.service == *selector.service;
-    const bool routeFits = !selector.route || context.route == *selector.route;
+    const bool routeFits = selector.matchesRoute(context);
     const auto labelsFitBut = [&](const std::string* key) {
       return std::all_of(selector.labels.begin(), selector.labels.end(), [&](const Label& label) {
         return (key != nullptr && label.first == *key) ||

@@ -15,7 +15,7 @@ EXTRA_PROGRAMS = {
     *["java", "javac", "jsc", "go", "promtool", "valgrind", "callgrind_annotate", "chromium"],
     *["clickhouse-server", "make-packages", "lintian"],
 }
-EXTRA_FOLDERS = {"clickhouse", "install"}
+EXTRA_FOLDERS = {"calls", "clickhouse", "frameworks", "install"}
 
 NOTHING_IN_THE_SUITE = pytest.StashKey[bool]()
 

@@ -74,6 +74,16 @@ export interface Headline {
   text: string;
 }
 
+export interface CallChange {
+  service: string;
+  route: string;
+  kind: string;
+  name: string;
+  base_calls: number;
+  new_calls: number;
+  per_request: boolean;
+}
+
 export interface Diff extends Answer {
   unit: string;
   by: string;
@@ -85,6 +95,7 @@ export interface Diff extends Answer {
   total: DiffRow | null;
   headlines: Headline[];
   remarks: string[];
+  call_changes: CallChange[];
   gate: string;
   gate_reason: string;
   failed: boolean;
@@ -98,6 +109,13 @@ export interface Callee {
   self_seconds: number;
 }
 
+export interface CausedSeconds {
+  libraries_seconds: number;
+  sql_seconds: number;
+  http_seconds: number;
+  cache_seconds: number;
+}
+
 export interface TopRow {
   name: string;
   file: string;
@@ -108,6 +126,8 @@ export interface TopRow {
   self_ms_per_request: number | null;
   total_ms_per_request: number | null;
   inside: Callee[];
+  kind: string | null;
+  caused: CausedSeconds | null;
 }
 
 export interface Top extends Answer {
@@ -241,6 +261,37 @@ export interface Callers extends Answer {
   callees: FunctionRow[];
 }
 
+export interface CodePlace {
+  name: string;
+  file: string;
+  line: number;
+}
+
+export interface CallRow {
+  kind: string;
+  target: string;
+  name: string;
+  calls: number;
+  errors: number;
+  total_seconds: number;
+  most_per_request: number;
+  caller: CodePlace | null;
+  service: string;
+  route: string;
+  method: string;
+  loop: CodePlace | null;
+  requests: number;
+}
+
+export interface Calls extends Answer {
+  requests: number;
+  calls: number;
+  total_seconds: number;
+  lost_seconds: number;
+  row_count: number;
+  rows: CallRow[];
+}
+
 export interface RouteRow {
   service: string;
   route: string;
@@ -256,6 +307,13 @@ export interface RouteRow {
   max_seconds: number;
   peak_memory_bytes: number;
   matching_seconds: number | null;
+  method: string;
+  sql_count: number;
+  sql_seconds: number;
+  http_count: number;
+  http_seconds: number;
+  cache_count: number;
+  cache_seconds: number;
 }
 
 export interface Routes extends Answer {
@@ -296,6 +354,24 @@ export interface Span {
   runnable_seconds: number;
 }
 
+export interface CallStep {
+  start_seconds: number;
+  wall_seconds: number;
+  calls: number;
+  kind: string;
+  target: string;
+  name: string;
+  caller: CodePlace | null;
+}
+
+export interface FunctionTotal {
+  name: string;
+  file: string;
+  line: number;
+  self_seconds: number;
+  total_seconds: number;
+}
+
 export interface Timeline extends Answer {
   id: string;
   service: string;
@@ -312,6 +388,9 @@ export interface Timeline extends Answer {
   sampled_seconds: number;
   omitted_seconds: number;
   spans: Span[];
+  call_steps: CallStep[];
+  functions: FunctionTotal[];
+  calls: CallRow[];
 }
 
 export interface FrameRow {
@@ -349,6 +428,7 @@ export interface Answers {
   choices: Choices;
   lines: Lines;
   callers: Callers;
+  calls: Calls;
   routes: Routes;
   requests: Requests;
   request: Timeline;

@@ -19,6 +19,8 @@ export function RouteTable({ rows, empty, isBrief }: Props): JSX.Element {
   const hasServices = rows.some(({ service }) => service !== rows[0].service);
   const columns: (Column<RouteRow> | false)[] = [
     textColumn("Route", (row) => row.route),
+    rows.some(({ method }) => method !== rows[0].method) &&
+      textColumn("Method", (row) => row.method, 72),
     (hasServices || !isBrief) && textColumn("Service", (row) => row.service, isBrief ? 90 : 130),
     numberColumn("Requests", (row) => row.requests, formatCount, 84),
     !isBrief && numberColumn("Failed", (row) => row.errors, formatCount, 64),
@@ -27,6 +29,11 @@ export function RouteTable({ rows, empty, isBrief }: Props): JSX.Element {
     !isBrief && time("p99", (row) => row.p99_seconds),
     !isBrief && time("Max", (row) => row.max_seconds),
     !isBrief && numberColumn("Memory", (row) => row.peak_memory_bytes, formatPeak),
+    !isBrief &&
+      rows.some((row) => row.sql_count > 0) && {
+        ...numberColumn("Queries", (row) => Math.round(row.sql_count / row.requests), formatCount),
+        hint: "SQL statements in a request",
+      },
     rows.some((row) => row.matching_seconds !== null) && {
       ...time("Matching", (row) => (row.matching_seconds ?? 0) / row.requests, 88),
       hint: "The time of a request that the filters match",

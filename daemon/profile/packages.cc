@@ -1,0 +1,24 @@
+#include "daemon/profile/packages.h"
+
+#include "proto/package.h"
+
+namespace hotframe {
+
+std::string_view packageOf(const Function& function) {
+  if (!isProgram(function.kind)) {
+    return {};
+  }
+  const auto name = package::of(function.file).name;
+  return name.empty() ? "application" : name;
+}
+
+std::string_view packageKindOf(const Function& function) {
+  constexpr std::array kNames{"application", "plugin", "theme", "module", "library", "core"};
+  return kNames.at(indexOf(package::of(function.file).kind));
+}
+
+bool isOwnCode(const Function& function) {
+  return isProgram(function.kind) && package::of(function.file).isOwn;
+}
+
+}  // namespace hotframe

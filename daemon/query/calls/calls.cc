@@ -1,0 +1,146 @@
+// Statements and outbound calls: all of them, or those that a request repeats.
+#include <fmt/core.h>
+
+#include "daemon/profile/method.h"
+#include "daemon/query/calls/call_rows.h"
+#include "daemon/query/queries.h"
+#include "daemon/query/selection.h"
+#include "daemon/text/quantity.h"
+
+namespace hotframe {
+namespace {
+
+// Fewer equal calls in a request are rarely a loop.
+constexpr std::uint32_t kLeastRepeats = 5;
+
+class CallQuery {
+ public:
+  CallQuery(const Source& source, const Parameters& parameters)
+      : source_(source), selector_(parseSelector(parameters)) {
+    if (const auto kind = parameters.choice("kind", {"sql", "http", "cache"})) {
+      kind_ = kCallKinds.at(*kind);
+    }
+  }
+
+  void addTotals(CallRows* rows) {
+    for (const auto kind : kCallKinds) {
+      if (kind_.value_or(kind) != kind) {
+        continue;
+      }
+      const auto profile = read(callTimeMeasure(kind), {.stacks = true});
+      answer.requests = 0;
+      for (const auto& total : profile.records.requestTotals) {
+        addTo(answer.requests, total.stats.count);
+      }
+      addTo(answer.calls, profile.ticks());
+      answer.totalSeconds += toSeconds(profile.sampled().time());
+      answer.lostSeconds += toSeconds(profile.lost().time());
+      for (const auto& sample : rows != nullptr ? callsOf(profile) : std::vector<Sample>()) {
+        auto row = describeCall(profile.dictionary, sample.stack);
+        row.calls = sample.ticks;
+        row.totalSeconds = toSeconds(sample.weight.time());
+        row.mostPerRequest = answer.requests > 0 ? 1 : 0;
+        rows->add(row);
+      }
+    }
+  }
+
+  void addErrorsAndRepeats(CallRows& rows) {
+    const auto failed = read(failedCallsMeasure(), {.stacks = true});
+    for (const auto& sample : callsOf(failed)) {
+      rows.addErrors(describeCall(failed.dictionary, sample.stack), sample.ticks);
+    }
+    const auto repeated = read(repeatedCallsMeasure(), {.stacks = true});
+    for (const auto& sample : callsOf(repeated)) {
+      rows.noteRepeats(describeCall(repeated.dictionary, sample.stack),
+                       callsIn(repeated.dictionary, sample.stack));
+    }
+  }
+
+  void addRepeated(CallRows& rows) {
+    const auto profile = read(repeatedCallsMeasure(), {.stacks = true, .contexts = true});
+    const auto& names = profile.dictionary;
+    for (const auto& sample : callsOf(profile)) {
+      const auto times = callsIn(names, sample.stack);
+      if (times < kLeastRepeats) {
+        continue;
+      }
+      const auto& context = names.contexts[sample.context];
+      const auto caller = names.stacks[sample.stack].caller;
+      auto row = describeCall(names, sample.stack);
+      row.loop = std::exchange(row.caller, placeOf(names, caller));
+      row.service = context.service;
+      row.route = context.route;
+      row.method = context.label(kMethodLabel);
+      row.requests = sample.ticks;
+      row.calls = std::min(sample.ticks, UINT64_MAX / times) * times;
+      row.mostPerRequest = times;
+      row.totalSeconds = toSeconds(sample.weight.time());
+      rows.add(row);
+    }
+  }
+
+  std::string whyEmpty() const {
+    if (answer.calls > 0) {
+      return fmt::format("no request or job made the same call {} times or more", kLeastRepeats);
+    }
+    const auto note = explainNoSamples(source_, selector_.withAllSamples());
+    return !note.empty()
+               ? note
+               : fmt::format("no {}calls {}", kind_ ? std::string(nameOf(*kind_)) + " " : "",
+                             selector_.choosesAmongSamples()
+                                 ? "match: a call has only its caller and its built-in function "
+                                   "as frames, and its time is blocked"
+                                 : "were made: agents of release 0.1.0 do not count them");
+  }
+
+  std::string caveats() const { return caveatsOf(source_, selector_); }
+
+  CallsAnswer answer;
+
+ private:
+  Profile read(const Measure& measure, Grouping grouping) {
+    auto selector = selector_;
+    selector.measure = measure.name;
+    grouping.hosts = grouping.histograms = false;
+    auto found = source_.aggregate(selector, grouping);
+    answer.partial = answer.partial || found.partial;
+    return std::move(found.profile);
+  }
+
+  std::vector<Sample> callsOf(const Profile& profile) const {
+    auto samples = profile.records.samples;
+    std::erase_if(samples, [&](const Sample& sample) {
+      const auto kind = callKindOf(profile.dictionary.leaf(sample.stack));
+      return !kind || (kind_ && kind != kind_);
+    });
+    return samples;
+  }
+
+  const Source& source_;
+  const Selector selector_;
+  std::optional<CallKind> kind_;
+};
+
+}  // namespace
+
+CallsAnswer calls(const Source& source, const Parameters& parameters) {
+  const auto limit = parseLimit(parameters);
+  CallQuery query(source, parameters);
+  CallRows rows;
+  if (isSwitchedOn(parameters, "repeated")) {
+    query.addTotals(nullptr);
+    query.addRepeated(rows);
+  } else {
+    query.addTotals(&rows);
+    query.addErrorsAndRepeats(rows);
+  }
+  auto& answer = query.answer;
+  answer.rows = rows.take();
+  answer.rowCount = answer.rows.size();
+  answer.rows.resize(std::min(limit, answer.rows.size()));
+  answer.note = answer.rows.empty() ? query.whyEmpty() : query.caveats();
+  return std::move(answer);
+}
+
+}  // namespace hotframe
