@@ -85,7 +85,8 @@ def assert_inside_the_sandbox(machine, tracer, *units):
     assert families - set(words("RestrictAddressFamilies", *units)) == set()
     assert "PROT_WRITE|PROT_EXEC" not in trace
     written = re.findall(r'openat\(AT_FDCWD, "(/[^"]+)", O_(?:WRONLY|RDWR)', trace)
-    assert written and all(path.startswith(("/var/lib/hotframe/", "/var/tmp/")) for path in written)
+    # A file that has no name yet is opened by its folder.
+    assert written and [path for path in written if not re.match("/var/(lib/hotframe|tmp)(/|$)", path)] == []
     return calls
 
 
