@@ -25,7 +25,8 @@ bool EventRing::put(EventType type, std::initializer_list<std::string_view> part
 
 void EventRing::blankLastPart(Position position) noexcept {
   if (head().load(std::memory_order_relaxed) - position <= ring::kRingBytes) {
-    for (const char& byte : at(position).parts.back()) {
+    const ring::Event event = at(position);
+    for (const char& byte : event.parts.back()) {
       std::atomic_ref(const_cast<char&>(byte)).store(0, std::memory_order_release);
     }
   }
