@@ -45,7 +45,7 @@ enum class EventType : std::uint16_t {
   kGrouping,    // the configured service, labels and root
   kScript,      // the real path of the request's script
   kBegin,       // SpanStart, method, request id, route (zeros once a kRoute has followed)
-  kRoute,       // the route that the application chose, for the whole span
+  kRoute,       // the route of the whole span; a word if a framework offered it
   kLabels,      // all the application's labels; their epoch
   kRequestEnd,  // RequestOutcome
   kSample,      // SampleHead, opcode, frames from the leaf as for takeFrame

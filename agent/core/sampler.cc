@@ -175,11 +175,13 @@ void Sampler::setScript(std::string_view path) {
   }
 }
 
-void Sampler::setRoute(std::string_view route) {
+void Sampler::setRoute(std::string_view route) { rename(route, false); }
+
+void Sampler::rename(std::string_view route, bool offered) {
   work_.route.name = cutText(route, wire::kMaxValueBytes);
   work_.route.source = route::Source::kProgram;
   thread_->memory().head.request = span_.number;
-  work_.routeWasOffered = false;
+  work_.routeWasOffered = offered;
   pending_ |= bit(EventType::kRoute);
   putPending();
 }
@@ -187,10 +189,9 @@ void Sampler::setRoute(std::string_view route) {
 void Sampler::offerRoute(std::string_view route) {
   const Route& present = work_.route;
   const bool hasKeys = present.name.find('?') != std::string::npos;
-  if (work_.routeWasOffered ? route != present.name
-                            : present.source == route::Source::kPath && !hasKeys) {
-    setRoute(route);
-    work_.routeWasOffered = true;
+  const bool unnamed = present.name.empty() || (present.source == route::Source::kPath && !hasKeys);
+  if (work_.routeWasOffered ? route != present.name : unnamed) {
+    rename(route, true);
   }
 }
 
@@ -219,7 +220,7 @@ bool Sampler::putPending() noexcept {
           send(EventType::kScript, {work_.script}) &&
           send(EventType::kBegin,
                {bytesOf(span_), work_.method, work_.requestId, work_.route.name}) &&
-          send(EventType::kRoute, {work_.route.name}) &&
+          send(EventType::kRoute, {work_.route.name, work_.routeWasOffered ? "offered" : ""}) &&
           send(EventType::kLabels, {work_.labels.packed(), bytesOf(epoch_)}));
 }
 

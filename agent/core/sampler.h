@@ -65,8 +65,10 @@ class Sampler {
   void setScript(std::string_view path);
   // Also makes a plain script count as a request.
   void setRoute(std::string_view route);
-  // A framework's name for a web request. It gives way to all that the user has set.
+  // A framework's name for a web request or a script. It gives way to all that the user has set.
   void offerRoute(std::string_view route);
+  // The span turns out to be only what comes before a job, and no request of its own.
+  void leaveUncounted() noexcept { thread_->memory().head.request = 0; }
   // The program has been seen to have code that may call setRoute.
   void expectRoutes() noexcept { thread_->expectRoutes(); }
   bool expectsRoutes() const noexcept { return thread_->expectsRoutes(); }
@@ -94,6 +96,7 @@ class Sampler {
  private:
   void setGrouping(const Grouping& grouping);
   const Route& routeOf(std::string_view uri);
+  void rename(std::string_view route, bool offered);
   void becomeBusy(bool isRequest);
   void readNotes() noexcept;
   bool putSample(const Ticks& ticks) noexcept;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "agent/php/frameworks/frameworks.h"
 #include "agent/php/request_life.h"
 
 namespace hotframe::php {
@@ -42,6 +43,7 @@ template <typename... Arguments>
 zend_op_array* compile(zend_op_array* (*previous)(Arguments...), Arguments... arguments) {
   RequestLife& life = currentThread();
   if (life.sampler() == nullptr) {
+    life.jobs().wakeIfWorkerHasLeft();
     return remembered(previous(arguments...));
   }
   life.takeSamples();
@@ -76,6 +78,9 @@ zend_op_array* onCompileFile(zend_file_handle* file, int type) {
   if (primary && script != nullptr && view(script->filename).starts_with('/')) {
     currentThread().withSampler(
         [&](agent::Sampler& sampler) { sampler.setScript(view(script->filename)); });
+  }
+  if (script != nullptr) {
+    frameworkFileLoaded(view(script->filename));
   }
   return script;
 }

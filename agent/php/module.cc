@@ -3,6 +3,7 @@
 #include <new>
 #include <utility>
 
+#include "agent/php/frameworks/frameworks.h"
 #include "agent/php/hooks.h"
 #include "agent/php/info.h"
 #include "agent/php/interrupts.h"
@@ -62,6 +63,7 @@ zend_result startModule(int /*type*/, int moduleNumber) {
   takePcntlOutOfTheChain();
   installInterruptHandler([] { currentThread().onInterrupt(); });
   wrapProcessCalls();
+  watchFrameworks();
   startNumberingLineSharers();
   watchSentStatus([](std::uint32_t status) { currentThread().statusSent(status); });
   previousPostStartup = std::exchange(zend_post_startup_cb, afterStartup);
@@ -72,6 +74,7 @@ zend_result startModule(int /*type*/, int moduleNumber) {
 zend_result stopModule(int /*type*/, int moduleNumber) {
   keepJitFiles();  // which removes a perf map that only the agent asked for
   removeEngineWorkHooks();
+  stopWatchingFrameworks();
   stopNumberingLineSharers();
   removeInterruptHandler();
   zend_unregister_ini_entries(moduleNumber);
@@ -91,7 +94,7 @@ zend_result startRequest(int /*type*/, int /*moduleNumber*/) {
 
 // The last moment at which the request's functions can be named.
 zend_result stopRequest(int /*type*/, int /*moduleNumber*/) {
-  currentThread().takeSamples();
+  currentThread().stopRequest();
   return SUCCESS;
 }
 

@@ -79,7 +79,21 @@ void RequestLife::abandonAfterFork() noexcept {
   }
 }
 
+void RequestLife::pause() {
+  paused_ = sampler_->work();
+  sampler_->end(result());
+}
+
+void RequestLife::unpause() noexcept {
+  if (sampler_) {
+    reader().forgetRequest();  // it has not been told of the scripts that were loaded meanwhile
+  }
+  interrupted_ = std::exchange(paused_, std::nullopt);
+  resume();
+}
+
 void RequestLife::suspend() noexcept {
+  jobs_.wake();
   withSampler([this](agent::Sampler& active) {
     interrupted_ = active.work();
     active.end(result());
@@ -157,14 +171,25 @@ bool RequestLife::startRequest() noexcept {
   return sampler() != nullptr;
 }
 
+void RequestLife::stopRequest() noexcept {
+  jobs_.wake();
+  routeWatch_.lookIfDue(RouteWatch::When::kAtTheEnd);
+  routeWatch_.lookAgain(RouteWatch::When::kNever);
+  takeSamples();
+}
+
 void RequestLife::endRequest() noexcept {
   interrupted_.reset();
   if (agent::Sampler* active = sampler()) {
     // Before, because the code has been freed, and after, because a last note may have named some.
     reader().forgetRequest();
-    active->end(result());
+    agent::Sampler::Result last = result();
+    last.failed = jobs_.endedBadly();
+    active->end(last);
     reader().forgetRequest();
   }
+  routeWatch_ = {};
+  jobs_ = {};
   if (sourceNames_.pilingUp()) {
     const auto alone =
         sampler_ ? sampler_->tryToExcludeReaders() : std::unique_lock<agent::NoteBook>();

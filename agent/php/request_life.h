@@ -8,6 +8,8 @@
 #include "agent/core/sampler.h"
 #include "agent/php/configuration.h"
 #include "agent/php/error_log.h"
+#include "agent/php/frameworks/jobs.h"
+#include "agent/php/frameworks/route_watch.h"
 #include "agent/php/php_thread.h"
 
 namespace hotframe::php {
@@ -22,11 +24,15 @@ class RequestLife {
   Configuration& configuration() noexcept { return configuration_; }
   EngineWork& engineWork() noexcept { return engineWork_; }
   SourceNames& sourceNames() noexcept { return sourceNames_; }
+  RouteWatch& routeWatch() noexcept { return routeWatch_; }
+  Jobs& jobs() noexcept { return jobs_; }
   // Why a thread that should be sampled, or sampled natively, is not.
   const std::string& failure() const noexcept { return failure_; }
 
   // True if the request is sampled.
   bool startRequest() noexcept;
+  // The last moment at which its code and its variables are there.
+  void stopRequest() noexcept;
   // The engine has shut the request's code down.
   void endRequest() noexcept;
   void statusSent(std::uint32_t status) noexcept { sentStatus_ = status; }
@@ -44,6 +50,7 @@ class RequestLife {
   void onInterrupt() noexcept {
     if (agent::Sampler* active = sampler()) {
       active->onInterrupt();
+      routeWatch_.lookIfDue(RouteWatch::When::kAtTicks);
     }
   }
   void takeSamples() noexcept {
@@ -59,6 +66,10 @@ class RequestLife {
       guarded([&] { action(*active); });
     }
   }
+
+  // The thread is idle in between, as it is between requests.
+  void pause();
+  void unpause() noexcept;
 
   // Delivers everything and ends the agent's threads, as at the end of the process.
   void suspend() noexcept;
@@ -89,6 +100,9 @@ class RequestLife {
   std::unique_ptr<agent::Sampler> sampler_;
   PhpThread* thread_ = nullptr;  // lives at least as long as sampler_
   std::optional<agent::Sampler::Work> interrupted_;
+  std::optional<agent::Sampler::Work> paused_;
+  RouteWatch routeWatch_;
+  Jobs jobs_;
   EngineWork engineWork_;
   Configuration configuration_;
   std::string failure_;

@@ -27,6 +27,7 @@ void ZEND_FASTCALL zif_hotframe_label(zend_execute_data* execute_data, zval* /*r
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "SS!", &key, &value) == FAILURE) {
     return;
   }
+  currentThread().jobs().wake();
   currentThread().withSampler([&](Sampler& sampler) {
     if (!sampler.setLabel(view(key),
                           value != nullptr ? std::optional(view(value)) : std::nullopt)) {
@@ -40,6 +41,7 @@ void ZEND_FASTCALL zif_hotframe_label(zend_execute_data* execute_data, zval* /*r
 void ZEND_FASTCALL zif_hotframe_route(zend_execute_data* execute_data, zval* /*result*/) {
   zend_string* route = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &route) == SUCCESS) {
+    currentThread().jobs().wake();
     currentThread().withSampler([&](Sampler& sampler) { sampler.setRoute(view(route)); });
   }
 }
@@ -47,13 +49,14 @@ void ZEND_FASTCALL zif_hotframe_route(zend_execute_data* execute_data, zval* /*r
 void ZEND_FASTCALL zif_hotframe_begin(zend_execute_data* execute_data, zval* /*result*/) {
   zend_string* route = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &route) == SUCCESS) {
+    currentThread().jobs().leaveToProgram();
     currentThread().withSampler(
         [&](Sampler& sampler) { sampler.beginJob(view(route), currentThread().result()); });
   }
 }
 
 void ZEND_FASTCALL zif_hotframe_end(zend_execute_data* execute_data, zval* /*result*/) {
-  if (zend_parse_parameters_none() == SUCCESS) {
+  if (zend_parse_parameters_none() == SUCCESS && currentThread().jobs().isLeftToProgram()) {
     currentThread().withSampler([](Sampler& sampler) { sampler.endJob(currentThread().result()); });
   }
 }

@@ -128,7 +128,7 @@ bool ThreadFeed::lookAhead(EventRing::Position from) {
     switch (event.type) {
       case EventType::kRoute:
         context_.setRoute(event.parts[0]);
-        spanIsNamed_ = true;
+        spanIsNamed_ = event.parts[1].empty();
         renameEpochsOfSpan();
         break;
       case EventType::kScript:

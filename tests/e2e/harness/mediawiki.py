@@ -65,9 +65,9 @@ def dump() -> str:
     return text + "</mediawiki>"
 
 
-def make_wiki(folder: Path) -> Application:
+def make_wiki(folder: Path, with_pages: bool = True) -> Application:
     if not SOURCE.exists():
-        raise SystemExit(f"{SOURCE} is missing: ./build.sh bench and ./build.sh soak unpack it")
+        raise SystemExit(f"{SOURCE} is missing: ./build.sh test all, bench and soak unpack it")
     folder.mkdir()
     settings = folder / "LocalSettings.php"
     ini = [*(f"extension={name}" for name in EXTENSIONS), "memory_limit=256M"]
@@ -90,11 +90,12 @@ def make_wiki(folder: Path) -> Application:
             $wgDBerrorLog = false;
             $wgDebugLogGroups = [];
             $wgJobRunRate = 0;
-            $wgPingback = false;
+            $wgPingback = $wgUseInstantCommons = $wgEnableEmail = false;
             // Where Excimer is loaded, these would give every pool its threads.
             $wgRequestTimeLimit = null;
             $wgCriticalSectionTimeLimit = INF;
         """)
-    maintain("importDump", stdin=dump())
-    maintain("rebuildall")
+    if with_pages:
+        maintain("importDump", stdin=dump())
+        maintain("rebuildall")
     return Application(SOURCE, URIS, ini, [f"MW_CONFIG_FILE={settings}"], VARYING)

@@ -1,0 +1,44 @@
+// The frameworks that the agent knows, and the moments at which it looks at them. Each has a file
+// here, which only reads, and gives up quietly on what it does not understand.
+#pragma once
+
+#include <string_view>
+
+namespace hotframe::php {
+
+// In MINIT and MSHUTDOWN.
+void watchFrameworks() noexcept;
+void stopWatchingFrameworks() noexcept;
+
+// A sampled request has loaded this file, and is about to run it.
+void frameworkFileLoaded(std::string_view path) noexcept;
+
+namespace laravel {
+void watchRoutes() noexcept;
+void watchQueue() noexcept;
+}  // namespace laravel
+
+namespace symfony {
+void watchRoutes() noexcept;
+void watchConsole() noexcept;
+void watchMessenger() noexcept;
+void stopWatchingMessenger() noexcept;
+}  // namespace symfony
+
+namespace slim {
+void watchRoutes() noexcept;
+}  // namespace slim
+
+namespace wordpress {
+void watchRoutes() noexcept;
+void watchCommands() noexcept;
+void started() noexcept;
+void reachedAdmin() noexcept;
+void reachedTemplate() noexcept;
+}  // namespace wordpress
+
+namespace mediawiki {
+void started() noexcept;
+}  // namespace mediawiki
+
+}  // namespace hotframe::php

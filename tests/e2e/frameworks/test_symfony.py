@@ -1,0 +1,54 @@
+"""Symfony's routes, commands and messages."""
+
+import subprocess
+
+import pytest
+from sites import Site, Visit, copied, functions, outcomes
+
+from harness import Daemon
+from harness.engine import MODES
+
+VISITS = [
+    Visit("/loaves/rye", "loaf_show"),
+    Visit("/staff/monday", "staff_rota", 403),
+    Visit("/node/first", "/node/{node}"),
+    Visit("/nowhere", "[not found]", 404),
+]
+
+
+@pytest.fixture(scope="module")
+def bakery(tmp_path_factory: pytest.TempPathFactory) -> Site:
+    root = copied("symfony", tmp_path_factory.mktemp("symfony"))
+    return Site(root, root / "public", ["intl"])
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_request_without_a_tick_has_its_route(bakery: Site, daemon: Daemon, mode: str) -> None:
+    bakery.visit(daemon, mode, "1m", VISITS)
+
+
+def test_a_request_that_is_stuck_and_killed_has_its_route(bakery: Site, daemon: Daemon) -> None:
+    assert bakery.route_when_killed(daemon, "/stuck/here") == "oven_wait"
+
+
+def test_a_command_has_its_full_name_and_an_unknown_one_has_none(bakery: Site, daemon: Daemon) -> None:
+    for words, status in [("secret", 1), ("o:h", 0), ("oven:burn", 1)]:
+        command = bakery.php("plain", "bin/console", words)
+        assert subprocess.run(command, env=daemon.env("1m"), capture_output=True).returncode == status
+    assert outcomes(daemon, 2) == {"oven:heat": (1, 0), "oven:burn": (1, 1)}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_messages_have_their_classes_and_outcomes_and_waits_are_idle(bakery: Site, daemon: Daemon, mode: str) -> None:
+    command = bakery.php(mode, "bin/console", "messenger:consume", "lines", "--limit=5", "--sleep=0.05", "--quiet")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=daemon.env(), text=True, bufsize=1, **pipes) as worker:
+        worker.stdin.write("Burn Bake Rescue\n\n")
+        # The last of them has to be counted while the worker waits for more.
+        assert outcomes(daemon, 3) == {r"Bakery\Burn": (1, 1), r"Bakery\Bake": (1, 0), r"Bakery\Rescue": (1, 0)}
+        output, _ = worker.communicate("Unheard\nBake\n")
+    assert (worker.returncode, output.split()) == (0, ["failed", "done", "done", "failed", "done"])
+    later = outcomes(daemon, 5)
+    assert (len(later), later[r"Bakery\Unheard"], later[r"Bakery\Bake"]) == (4, (1, 1), (2, 0))
+    assert r"Bakery\bake" in functions(daemon, "--route", r"Bakery\Rescue")
+    assert not {"usleep", "fgets"} & functions(daemon).keys()

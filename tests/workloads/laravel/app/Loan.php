@@ -1,0 +1,7 @@
+<?php
+
+namespace App;
+
+class Loan extends \Illuminate\Database\Eloquent\Model
+{
+}

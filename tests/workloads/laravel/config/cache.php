@@ -1,0 +1,3 @@
+<?php
+
+return ['default' => 'memory', 'stores' => ['memory' => ['driver' => 'array']]];

@@ -1,0 +1,1 @@
+<main>@yield('body')</main>
