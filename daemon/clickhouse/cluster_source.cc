@@ -100,12 +100,7 @@ Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) 
   if (scan.summary() == Summary::kFunctions) {
     auto times =
         ask<FunctionTimes>([&](ShardQuery& query) { return query.functionTimes(kept); }, outage);
-    std::vector<CodeRow> rows;
-    rows.reserve(times.functions.size());
-    for (const auto& [function, self, total] : times.functions) {
-      rows.push_back({.function = function, .self = self, .total = total});
-    }
-    ScanPart(scan, times.profile.dictionary, {}, {}).addRows(std::move(rows));
+    ScanPart(scan, times.profile.dictionary, {}, {}).addRows(std::move(times.functions));
     return {{{}, std::move(times.profile.records)}, times.partial};
   }
   auto whole = grouping;

@@ -269,7 +269,7 @@ FunctionTimes ShardQuery::functionTimes(const Selector& selector) {
                         filter.rows(), filter.andState("state"));
   for (auto rows = selectRecords(sql); rows.more(); countRecord()) {
     const auto id = rows.get<ContentId>();
-    FunctionTime time;
+    CodeRow time;
     rows.read(time.self, time.total);
     if (time.self > Amount{} || time.total > Amount{}) {
       time.function = names_.function(id);

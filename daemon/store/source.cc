@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "daemon/profile/projections/code_sums.h"
@@ -22,11 +23,9 @@ void requireMemory(std::size_t bytes, std::size_t limit) {
 FunctionTimes Source::functionTimes(const Selector& selector) const {
   CodeSums sums(CodeSums::By::kFunction);
   FunctionTimes times{project(selector, sums)};
-  for (const auto& row : sums.rows()) {
-    if (row.self > Amount{} || row.total > Amount{}) {
-      times.functions.push_back({row.function, row.self, row.total});
-    }
-  }
+  std::ranges::copy_if(sums.rows(), std::back_inserter(times.functions), [](const CodeRow& row) {
+    return row.self > Amount{} || row.total > Amount{};
+  });
   times.profile.dictionary = sums.names().take();
   return times;
 }

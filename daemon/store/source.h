@@ -2,6 +2,7 @@
 // itself, so that a database can do that work.
 #pragma once
 
+#include "daemon/profile/projections/code_row.h"
 #include "daemon/store/selector.h"
 
 namespace hotframe {
@@ -49,18 +50,10 @@ struct Selection {
   bool partial = false;
 };
 
-// Recursion counts once in a total. Functions that share an identity count as one for that, so
-// their rows can be added up.
-struct FunctionTime {
-  FunctionId function{};
-  Amount self{};
-  Amount total{};
-};
-
 // The profile is that of `aggregate` with nothing kept apart, and may lack its histograms. Its
 // dictionary has the functions.
 struct FunctionTimes : Selection {
-  std::vector<FunctionTime> functions;  // each once, in no order
+  std::vector<CodeRow> functions;  // each once, in no order
 };
 
 // What one question may take before it is refused.

@@ -45,6 +45,18 @@ CallTree::CallTree(const Profile& profile, const std::vector<std::uint32_t>& fun
   nodes[0].total = totals[0];
 }
 
+std::vector<Amount> CallTree::cutOff(Amount tooSmall) const {
+  std::vector<Amount> rest;
+  rest.reserve(nodes.size());
+  for (const auto& node : nodes) {
+    if (!rest.empty() && node.total > tooSmall) {
+      rest[node.parent] = rest[node.parent] - std::min(node.total, rest[node.parent]);
+    }
+    rest.push_back(node.total - std::min(node.self, node.total));
+  }
+  return rest;
+}
+
 Amount CallTree::heaviestOver(std::size_t limit) const {
   if (nodes.size() <= limit) {
     return {};

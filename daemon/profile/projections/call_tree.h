@@ -6,6 +6,9 @@
 namespace hotframe {
 
 struct CallTree {
+  // The name of the frame that stands for what is cut off.
+  static constexpr const char* kSmallCalls = "[small calls]";
+
   struct Node {
     std::uint32_t parent = 0;
     std::uint32_t function = 0;
@@ -34,6 +37,8 @@ struct CallTree {
         [&](std::uint32_t place) { return order[place]; });
   }
 
+  // For each node, the weight of its callees that are not in the tree or have no more than that.
+  std::vector<Amount> cutOff(Amount tooSmall = {}) const;
   // Nodes of this total or less are not among the `limit` heaviest. Zero if all are.
   Amount heaviestOver(std::size_t limit) const;
 

@@ -32,18 +32,15 @@ TreePiece pieceOf(const Crown& crown, const Projection& names) {
   TreePiece piece{{Site{}}, {}, crown.cut};
   const auto& nodes = crown.tree.nodes;
   std::vector<std::uint32_t> callOf(nodes.size());
-  std::vector<Amount> listed(nodes.size());
-  for (std::size_t i = 1; i < nodes.size(); ++i) {
-    addTo(listed[nodes[i].parent], nodes[i].total);
-  }
+  const auto cutOff = crown.tree.cutOff();
   for (std::uint32_t i = 0; const auto& node : nodes) {
     auto& site = piece.sites.emplace_back(names.siteOf(FunctionId{node.function}));
     site.tier = node.isGenerated() ? JitTier::kCompiled : JitTier::kUnknown;
     callOf[i] = static_cast<std::uint32_t>(piece.calls.size());
     piece.calls.push_back({i + 1, callOf[i] + 1, node.total});
-    if (const auto hidden = node.total - node.self - listed[i]; hidden > Amount{}) {
+    if (cutOff[i] > Amount{}) {
       piece.calls.back().end += 1;
-      piece.calls.push_back({0, callOf[i] + 2, hidden});
+      piece.calls.push_back({0, callOf[i] + 2, cutOff[i]});
     }
     ++i;
   }

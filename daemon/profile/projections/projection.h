@@ -9,6 +9,7 @@
 
 #include "daemon/profile/interner.h"
 #include "daemon/profile/projections/call_tree.h"
+#include "daemon/profile/projections/code_row.h"
 
 namespace hotframe {
 
@@ -46,23 +47,6 @@ class PathTracker {
   std::vector<std::uint32_t> sites_;
   std::uint32_t depth_ = 0;
   std::uint32_t kept_ = 0;
-};
-
-// A row about a place in the code, about one opcode there, or about one function that it calls.
-struct CodeRow {
-  FunctionId function{};
-  std::uint32_t line = 0;
-  FunctionId callee{};
-  OpcodeId opcode{};
-  // With a callee: what was inside that built-in function, which counts as the place's own.
-  Amount self;
-  // With a callee: what was in calls of it from this line, through built-in functions too.
-  Amount total;
-  // This line's part of what was in the function's direct calls of the callee.
-  Amount direct;
-
-  auto key() const { return std::tuple(function, line, callee, opcode); }
-  bool operator==(const CodeRow&) const = default;
 };
 
 // Sums that a source may have ready, in place of the stacks.

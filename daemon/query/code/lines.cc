@@ -37,7 +37,7 @@ std::set<std::string> releasesIn(const Source& source, const Selector& selector)
 void leaveOutOtherVersions(const Source& source, const ChosenFunction& chosen,
                            const FunctionVersion& version, LinesAnswer& answer) {
   const auto times = source.functionTimes(chosen.selector);
-  FunctionTime own;
+  CodeRow own;
   for (const auto& time : times.functions) {
     const auto& function = times.profile.dictionary.functions[time.function];
     if (identityOf(function) == identityOf(chosen.function) &&

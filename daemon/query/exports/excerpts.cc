@@ -135,8 +135,6 @@ Excerpt describedRange(Profile profile, const Unit& unit, const Selector& select
   return excerpt;
 }
 
-constexpr const char* kSmallCallsFrame = "[small calls]";
-
 // Replaces the profile's totals with a stack for each call, and tells whether any were cut off. A
 // tree does not count ticks, so they are shared out by weight.
 bool placeTree(const CallTree& tree, ThreadState state, Profile& profile) {
@@ -158,10 +156,8 @@ bool placeTree(const CallTree& tree, ThreadState state, Profile& profile) {
                                weight,
                                static_cast<std::uint64_t>(scaled(weight, tick).count())});
   };
-  std::vector<Amount> listed(nodes.size());
   for (const auto& node : std::span(nodes).subspan(1)) {
-    addTo(listed[node.parent], node.total);
-    const auto tier = node.generated > node.total / 2 ? JitTier::kCompiled : JitTier::kUnknown;
+    const auto tier = node.isGenerated() ? JitTier::kCompiled : JitTier::kUnknown;
     const auto stack =
         dictionary.stacks.add({StackId{node.parent}, FunctionId{node.function}, 0, tier});
     if (node.self > Amount{}) {
@@ -169,12 +165,14 @@ bool placeTree(const CallTree& tree, ThreadState state, Profile& profile) {
     }
   }
   FunctionId small{};
+  const auto cutOff = tree.cutOff();
   for (std::uint32_t i = 0; i < nodes.size(); ++i) {
-    if (const auto hidden = nodes[i].total - nodes[i].self - listed[i]; hidden > Amount{}) {
+    if (cutOff[i] > Amount{}) {
       if (small == FunctionId{}) {
-        small = dictionary.functions.add({.name = kSmallCallsFrame, .kind = FunctionKind::kMarker});
+        small = dictionary.functions.add(
+            {.name = CallTree::kSmallCalls, .kind = FunctionKind::kMarker});
       }
-      addSample(dictionary.stacks.add({StackId{i}, small}), hidden);
+      addSample(dictionary.stacks.add({StackId{i}, small}), cutOff[i]);
     }
   }
   return small != FunctionId{};
@@ -226,7 +224,7 @@ GatheredExcerpt excerptOfCutTree(const Source& source, const Selector& selector,
       "timeline");
   if (isCut) {
     note += fmt::format(", and calls under {:g}% of the total may be in {}", 100 * share,
-                        kSmallCallsFrame);
+                        CallTree::kSmallCalls);
   }
   return {
       describedRange(std::move(profile), source.unit(selector), selector, range), found.partial,

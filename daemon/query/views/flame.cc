@@ -46,11 +46,6 @@ class FlameBuilder {
   }
 
  private:
-  struct Open {
-    std::uint32_t node = 0;
-    Amount small;  // of its callees that are not written
-  };
-
   // Nearly always the quantum divides the weight already, and a remainder costs far less.
   void divide(Amount weight) {
     if (quantum_ == 0 || weight.count() % quantum_ != 0) {
@@ -87,24 +82,20 @@ class FlameBuilder {
   }
 
   void write(std::uint32_t column, Amount self) {
-    answer_.calls.depth.push_back(static_cast<std::uint32_t>(open_.size() - 1));
+    answer_.calls.depth.push_back(depth_);
     answer_.calls.function.push_back(column);
     answer_.calls.self.push_back(self.count() / quantum_);
   }
 
-  void enterCall(std::uint32_t node) {
-    open_.push_back({node, nodes_[node].total - nodes_[node].self});
-  }
-
-  void leaveCall() {
-    if (open_.back().small > Amount{}) {
-      smallColumn_ = smallColumn_ ? *smallColumn_ : addColumn(smallCalls_);
-      write(*smallColumn_, open_.back().small);
-    }
-    open_.pop_back();
-  }
-
   void writeCalls(Amount tooSmall) {
+    const auto cutOff = crown_.tree.cutOff(tooSmall);
+    const auto leave = [&](std::uint32_t i) {
+      if (cutOff[i] > Amount{}) {
+        smallColumn_ = smallColumn_ ? *smallColumn_ : addColumn(smallCalls_);
+        write(*smallColumn_, cutOff[i]);
+      }
+      --depth_;
+    };
     const auto enter = [&](std::uint32_t i) {
       const auto& call = nodes_[i];
       if (call.total <= tooSmall) {
@@ -114,8 +105,7 @@ class FlameBuilder {
         answer_.jitCalls.push_back(static_cast<std::uint32_t>(answer_.calls.depth.size()));
       }
       write(columns_[call.function], call.self);
-      open_.back().small = open_.back().small - std::min(call.total, open_.back().small);
-      enterCall(i);
+      ++depth_;
       --answer_.mergedCalls;
       return true;
     };
@@ -124,22 +114,20 @@ class FlameBuilder {
     std::ranges::sort(order.begin() + 1, order.end(), {},
                       [&](auto i) { return columns_[nodes_[i].function]; });
     answer_.mergedCalls = nodes_.size() - 1;
-    enterCall(0);
     walkTree(
-        nodes_.size(), [&](std::uint32_t i) { return nodes_[i].parent; }, enter,
-        [&](std::uint32_t /*node*/) { leaveCall(); },
+        nodes_.size(), [&](std::uint32_t i) { return nodes_[i].parent; }, enter, leave,
         [&](std::uint32_t place) { return order[place]; });
-    leaveCall();
+    leave(0);
   }
 
   const Table<FunctionId, Function>& functions_;
   const Crown& crown_;
   const std::vector<CallTree::Node>& nodes_;
   FlameAnswer& answer_;
-  const Function smallCalls_{.name = "[small calls]", .kind = FunctionKind::kMarker};
+  const Function smallCalls_{.name = CallTree::kSmallCalls, .kind = FunctionKind::kMarker};
   std::vector<std::uint32_t> columns_;  // by FunctionId
   std::optional<std::uint32_t> smallColumn_;
-  std::vector<Open> open_;  // from the root on
+  std::uint32_t depth_ = 0;
   std::int64_t quantum_ = 0;
 };
 

@@ -121,14 +121,10 @@ std::string encodeCrown(const Crown& crown, std::int64_t tick) {
   out.put(kCrownHead, tick);
   out.put(kCrownHead, crown.cut.count());
   out.put(kCrownHead, nodes.size());
-  std::vector<std::uint64_t> listed(nodes.size());
-  for (std::size_t i = 1; i < nodes.size(); ++i) {
-    listed[nodes[i].parent] += bitsOf(nodes[i].total);
-  }
+  const auto cutOff = crown.tree.cutOff();
   const auto putAmounts = [&](const CallTree::Node& node) {
     putAmount(out, kCrownSelf, bitsOf(node.self), tick);
-    putAmount(out, kCrownHidden,
-              bitsOf(node.total) - bitsOf(node.self) - listed[&node - nodes.data()], tick);
+    putAmount(out, kCrownHidden, bitsOf(cutOff[&node - nodes.data()]), tick);
   };
   putAmounts(nodes[0]);
   CallHabits habits;

@@ -77,12 +77,13 @@ std::string encodeFunctionBlock(const FunctionBlock& block, Second start) {
     out.put(kFunctionHead, (group.time - start).count());
     out.put(kFunctionHead, indexOf(group.state));
     out.put(kFunctionHead, group.functions.size());
-    for (FunctionId previous{}; const auto& [function, self, total] : group.functions) {
-      out.put(kFunctionStep, indexOf(function) - indexOf(std::exchange(previous, function)));
-      out.put(kSelfTicks, self.count() / tick);
-      out.put(kSelfRest, self.count() % tick);
-      out.putSigned(kCalleeTicks, (total - self).count() / tick);
-      out.putSigned(kCalleeRest, (total - self).count() % tick);
+    for (FunctionId previous{}; const auto& row : group.functions) {
+      out.put(kFunctionStep,
+              indexOf(row.function) - indexOf(std::exchange(previous, row.function)));
+      out.put(kSelfTicks, row.self.count() / tick);
+      out.put(kSelfRest, row.self.count() % tick);
+      out.putSigned(kCalleeTicks, (row.total - row.self).count() / tick);
+      out.putSigned(kCalleeRest, (row.total - row.self).count() % tick);
     }
   }
   return std::move(out).finish();
@@ -100,17 +101,18 @@ FunctionBlock decodeFunctionBlock(std::string_view blob, Second start, const Dic
     requireSound(state < kStateNames.size() && size < names.functions.size(), "a group is unknown");
     group.state = static_cast<ThreadState>(state);
     group.functions.resize(size);
-    for (std::uint64_t id = 0; auto& [function, self, total] : group.functions) {
-      function = requiredId(id += in.get(kFunctionStep), names.functions);
-      self = weightOf(in.get(kSelfTicks), block.tick, in.get(kSelfRest));
-      total = weightOf(in.getSigned(kCalleeTicks), block.tick,
-                       static_cast<std::uint64_t>(self.count()) + in.getSigned(kCalleeRest));
+    for (std::uint64_t id = 0; auto& row : group.functions) {
+      row.function = requiredId(id += in.get(kFunctionStep), names.functions);
+      row.self = weightOf(in.get(kSelfTicks), block.tick, in.get(kSelfRest));
+      row.total =
+          weightOf(in.getSigned(kCalleeTicks), block.tick,
+                   static_cast<std::uint64_t>(row.self.count()) + in.getSigned(kCalleeRest));
     }
   }
   return block;
 }
 
-std::vector<FunctionTime> FunctionSums::take() {
+std::vector<CodeRow> FunctionSums::take() {
   if (used_.size() < sums_.size() / 16) {
     std::sort(used_.begin(), used_.end());
   } else {
@@ -121,7 +123,7 @@ std::vector<FunctionTime> FunctionSums::take() {
       }
     }
   }
-  std::vector<FunctionTime> times;
+  std::vector<CodeRow> times;
   times.reserve(used_.size());
   for (const auto function : used_) {
     times.push_back(std::exchange(sums_[indexOf(function)], {}));

@@ -1,8 +1,8 @@
 // Self and total time by function, thread state and time: all that `top` needs of the stacks.
 #pragma once
 
+#include "daemon/profile/projections/code_row.h"
 #include "daemon/store/codec/stack_sum.h"
-#include "daemon/store/source.h"
 
 namespace hotframe {
 
@@ -10,7 +10,7 @@ struct FunctionBlock {
   struct Group {
     Second time;
     ThreadState state{};
-    std::vector<FunctionTime> functions;  // in the order of their ids
+    std::vector<CodeRow> functions;  // in the order of their ids
   };
 
   // What most times are a multiple of.
@@ -38,10 +38,10 @@ class FunctionSums {
     addTo(sum.total, total);
   }
   // In order. Leaves it empty.
-  std::vector<FunctionTime> take();
+  std::vector<CodeRow> take();
 
  private:
-  std::vector<FunctionTime> sums_;
+  std::vector<CodeRow> sums_;
   std::vector<FunctionId> used_;
 };
 

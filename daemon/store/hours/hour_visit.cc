@@ -68,17 +68,13 @@ void HourVisit::readFunctions(Scan& scan, ScanPart& part) {
          decodeFunctionBlock(reader_.content(block), block.start, names_).groups) {
       if (since_ <= group.time && group.time < until_ &&
           scan.selector().state.value_or(group.state) == group.state) {
-        for (const auto& [function, self, total] : group.functions) {
-          sums.add(function, self, total);
+        for (const auto& row : group.functions) {
+          sums.add(row.function, row.self, row.total);
         }
       }
     }
   });
-  std::vector<CodeRow> rows;
-  for (const auto& [function, self, total] : sums.take()) {
-    rows.push_back({.function = function, .self = self, .total = total});
-  }
-  part.addRows(std::move(rows));
+  part.addRows(sums.take());
 }
 
 // False if the block itself has to be read. A damaged digest loses nothing.

@@ -67,8 +67,8 @@ class BlockMerger {
   void addFunctions(const FunctionBlock& block) {
     tick_ = block.tick;
     for (const auto& group : block.groups) {
-      for (const auto& [function, self, total] : group.functions) {
-        functions_[indexOf(group.state)].add(function, self, total);
+      for (const auto& row : group.functions) {
+        functions_[indexOf(group.state)].add(row.function, row.self, row.total);
       }
     }
   }

@@ -136,10 +136,10 @@ inline Lines linesOf(const Profile& profile) {
 
 inline Lines linesOf(const FunctionTimes& times) {
   auto lines = linesOf(times.profile);
-  for (const auto& [function, self, total] : times.functions) {
-    addToLine(
-        lines, times.profile.dictionary.functions[function].name,
-        {static_cast<std::uint64_t>(self.count()), static_cast<std::uint64_t>(total.count())});
+  for (const auto& row : times.functions) {
+    addToLine(lines, times.profile.dictionary.functions[row.function].name,
+              {static_cast<std::uint64_t>(row.self.count()),
+               static_cast<std::uint64_t>(row.total.count())});
   }
   return lines;
 }

@@ -97,10 +97,10 @@ inline Facts factsOf(const Selection& answer, Grouping grouping = {}) {
 
 inline Facts factsOf(const FunctionTimes& answer) {
   auto facts = factsOf(answer, {.histograms = false});
-  for (const auto& [function, self, total] : answer.functions) {
-    auto& times = facts[textOf(answer.profile.dictionary.functions[function])];
-    times.insert(times.end(), {static_cast<std::uint64_t>(self.count()),
-                               static_cast<std::uint64_t>(total.count())});
+  for (const auto& row : answer.functions) {
+    auto& times = facts[textOf(answer.profile.dictionary.functions[row.function])];
+    times.insert(times.end(), {static_cast<std::uint64_t>(row.self.count()),
+                               static_cast<std::uint64_t>(row.total.count())});
   }
   return facts;
 }
