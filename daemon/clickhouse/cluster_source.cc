@@ -64,11 +64,10 @@ Period periodFrom(const std::vector<Commit>& commits, Second horizon) {
 
 }  // namespace
 
-template <typename Answer>
-Answer ClusterSource::ask(const auto& question, std::string& outage) const {
+Selection ClusterSource::ask(const auto& question, std::string& outage) const {
   constexpr int kMaxTries = 3;
   try {
-    auto answer = merge(askEach(shards_, outage, [&](Server& server) -> Answer {
+    auto answer = merge(askEach(shards_, outage, [&](Server& server) {
       for (int tries = 1;; ++tries) {
         try {
           ShardQuery query(server, {limits_.time, limits_.bytes / shards_.size()});
@@ -92,35 +91,22 @@ Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) 
   const auto kept = withinRetention(selector);
   std::string outage;
   if (grouping.projection == nullptr && !grouping.opcodes) {
-    return ask<Selection>([&](ShardQuery& query) { return query.aggregate(kept, grouping); },
-                          outage);
+    return ask([&](ShardQuery& query) { return query.aggregate(kept, grouping); }, outage);
   }
-  // The servers do the choosing.
-  Scan scan({.measure = std::nullopt}, grouping, limits_.bytes);
-  if (scan.summary() == Summary::kFunctions) {
-    auto times =
-        ask<FunctionTimes>([&](ShardQuery& query) { return query.functionTimes(kept); }, outage);
-    ScanPart(scan, times.profile.dictionary, {}, {}).addRows(std::move(times.functions));
-    return {{{}, std::move(times.profile.records)}, times.partial};
-  }
-  auto whole = grouping;
-  whole.stacks = true;
-  whole.innermost = 0;
-  whole.contexts =
-      grouping.contexts || (grouping.projection != nullptr && grouping.projection->wantsContexts());
-  const auto found = ask<Selection>(
-      [&](ShardQuery& query) {
-        return query.inSlices(kept, whole, [&](const Profile& slice) { scan.add(slice); });
-      },
-      outage);
-  return {scan.finish().profile, found.partial};
+  Scan chosen({.measure = std::nullopt}, grouping, limits_.bytes);
+  Scan blocks(kept, grouping, limits_.bytes);
+  std::vector<Selection> parts;
+  parts.push_back(ask([&](ShardQuery& query) { return query.scan(chosen, blocks); }, outage));
+  parts.push_back(chosen.finish());
+  parts.push_back(blocks.finish());
+  return merge(std::move(parts));
 }
 
 Selection ClusterSource::findRequests(const RequestSearch& search) const {
   auto kept = search;
   kept.selector = withinRetention(search.selector);
   std::string outage;
-  auto found = ask<Selection>([&](ShardQuery& query) { return query.findRequests(kept); }, outage);
+  auto found = ask([&](ShardQuery& query) { return query.findRequests(kept); }, outage);
   auto& requests = found.profile.records.requests;
   requests.resize(std::min(requests.size(), search.limit));
   // The caller would say that it was not kept.

@@ -10,7 +10,9 @@ Second secondAt(Second::rep count) { return Second(std::chrono::seconds(count));
 }  // namespace
 
 CommitRows::CommitRows(Server& server, Epoch epoch, StoredNames& stored)
-    : commit_{Level::kSeconds, epoch, newCommitId()}, names_(server, epoch, stored) {
+    : commit_{Level::kSeconds, epoch, newCommitId()},
+      names_(server, epoch, stored),
+      blocks_(server, commit_) {
   for (const auto& table : dataTables()) {
     tables_.emplace_back(server, table.name());
   }
@@ -59,6 +61,7 @@ void CommitRows::add(Profile profile) {
   addOtherMeasures(dictionary, records);
   addSamples(dictionary, records.samples);
   addFunctionTimes(dictionary, records.samples);
+  blocks_.add(dictionary, records.samples);
   addTotals(records);
   for (const auto& [time, context, cpu, work, error] : records.speeds) {
     const auto& place = places_[indexOf(context)];
@@ -74,11 +77,7 @@ void CommitRows::add(Profile profile) {
 bool CommitRows::isFull() const { return records_ > 1'000'000 || shared_.bytes() > 50'000'000; }
 
 CommitRows::Place CommitRows::placeOf(const Context& context) {
-  auto hostless = context;
-  hostless.measure = {};
-  std::erase_if(hostless.labels, [](const Label& label) {
-    return label.first == kHostLabel && !label.second.empty();
-  });
+  const auto hostless = withoutHost(context);
   const Place place{context.host(), shared_.intern(hostless),
                     shared_.intern(Context{context.service})};
   contextIds_.resize(shared_.dictionary().contexts.size());
@@ -230,6 +229,7 @@ void CommitRows::writeSums() {
 
 const Commit& CommitRows::finish() {
   names_.flush();
+  blocks_.finish();
   writeSums();
   for (auto& table : tables_) {
     table.flush();

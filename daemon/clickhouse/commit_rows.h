@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "daemon/clickhouse/blocks/block_writer.h"
 #include "daemon/clickhouse/name_writer.h"
 #include "daemon/clickhouse/schema.h"
 #include "daemon/profile/interner.h"
@@ -44,6 +45,7 @@ class CommitRows {
 
   Commit commit_;
   NameWriter names_;
+  BlockWriter blocks_;
   std::vector<TableWriter> tables_;
   std::size_t records_ = 0;
   std::vector<Place> places_;  // by the contexts of the segment

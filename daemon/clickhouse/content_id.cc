@@ -31,6 +31,14 @@ ContentId idOf(const Frame& frame, const ContentId& caller, const ContentId& fun
   return hashOf(caller, function, frame.line, frame.tier);
 }
 
+Context withoutHost(Context context) {
+  context.measure = {};
+  std::erase_if(context.labels, [](const Label& label) {
+    return label.first == kHostLabel && !label.second.empty();
+  });
+  return context;
+}
+
 // Each further shard takes its share of the keys from those before it.
 std::size_t shardOf(std::string_view key, std::size_t shards) {
   auto shard = shards - 1;

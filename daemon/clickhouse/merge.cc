@@ -6,15 +6,12 @@
 #include "daemon/profile/tally.h"
 
 namespace hotframe::clickhouse {
-namespace {
 
-// `addMore` adds what a part has beyond a Selection.
-template <typename Answer>
-Answer mergeParts(std::vector<Answer> parts, auto addMore) {
+Selection merge(std::vector<Selection> parts) {
   if (parts.size() == 1) {
     return std::move(parts.front());
   }
-  Answer all;
+  Selection all;
   Interner names;
   Tally tally;
   std::vector<Request> requests;
@@ -41,33 +38,12 @@ Answer mergeParts(std::vector<Answer> parts, auto addMore) {
       imported.rewrite(request.steps);
       requests.push_back(std::move(request));
     }
-    addMore(all, part, imported);
     all.partial |= part.partial;
   }
   std::sort(requests.begin(), requests.end(), isSlower);
   all.profile = {names.take(), tally.take()};
   all.profile.records.requests = std::move(requests);
   return all;
-}
-
-}  // namespace
-
-Selection merge(std::vector<Selection> parts) {
-  return mergeParts(std::move(parts), [](auto&&...) {});
-}
-
-FunctionTimes merge(std::vector<FunctionTimes> parts) {
-  // Nothing but these lists has functions, so they are numbered without gaps.
-  return mergeParts(std::move(parts), [](auto& all, const auto& part, Importer& imported) {
-    for (const auto& time : part.functions) {
-      const auto function = imported(time.function);
-      all.functions.resize(std::max<std::size_t>(all.functions.size(), indexOf(function)));
-      auto& sum = all.functions[indexOf(function) - 1];
-      sum.function = function;
-      addTo(sum.self, time.self);
-      addTo(sum.total, time.total);
-    }
-  });
 }
 
 }  // namespace hotframe::clickhouse

@@ -7,6 +7,5 @@ namespace hotframe::clickhouse {
 
 // Kept requests come slowest first.
 Selection merge(std::vector<Selection> parts);
-FunctionTimes merge(std::vector<FunctionTimes> parts);
 
 }  // namespace hotframe::clickhouse

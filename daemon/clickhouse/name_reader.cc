@@ -9,7 +9,7 @@ namespace {
 
 // Sorted, each share of the ids takes a different stretch of the table. Returns whether all were
 // found.
-bool lookUp(const NameReader::Select& select, std::string_view columns, const std::string& from,
+bool lookUp(const Select& select, std::string_view columns, const std::string& from,
             std::vector<ContentId> ids,
             const std::function<void(const ContentId&, RowReader&)>& readRow) {
   constexpr std::size_t kShare = 50'000;

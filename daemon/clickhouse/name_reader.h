@@ -3,8 +3,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <functional>
-
 #include "daemon/clickhouse/content_id.h"
 #include "daemon/clickhouse/row_binary.h"
 #include "daemon/store/source.h"
@@ -31,8 +29,6 @@ class Numbering {
 
 class NameReader {
  public:
-  using Select = std::function<RowReader(const std::string& sql)>;
-
   FunctionId function(const ContentId& id) { return functions_(id); }
   ContextId context(const ContentId& id, const std::string& host, const Measure& measure = {}) {
     return contexts_({id, host, measure.name, measure.unit, measure.isLevel});

@@ -86,19 +86,25 @@ Plan planRequests(const std::vector<Commit>& commits, Second since, Second until
 }
 
 // The level and the epochs choose the partitions, and the ids the rows within them.
+std::string commitsOf(const Reading& reading) {
+  const auto& commits = reading.commits;
+  std::vector<std::uint64_t> ids;
+  ids.reserve(commits.size());
+  for (const auto& commit : commits) {
+    ids.push_back(commit.id);
+  }
+  return fmt::format("level = {} AND epoch >= {} AND epoch <= {} AND commit_id IN ({})",
+                     indexOf(commits.front().level), commits.front().epoch, commits.back().epoch,
+                     fmt::join(ids, ","));
+}
+
 std::string rowsOf(const Plan& plan) {
   std::vector<std::string> conditions;
-  for (const auto& [since, until, commits] : plan) {
-    std::vector<std::uint64_t> ids;
-    ids.reserve(commits.size());
-    for (const auto& commit : commits) {
-      ids.push_back(commit.id);
-    }
-    conditions.push_back(fmt::format(
-        "level = {} AND epoch >= {} AND epoch <= {} AND commit_id IN ({}) AND "
-        "toUInt32(time) >= {} AND toUInt32(time) < {}",
-        indexOf(commits.front().level), commits.front().epoch, commits.back().epoch,
-        fmt::join(ids, ","), since.time_since_epoch().count(), until.time_since_epoch().count()));
+  conditions.reserve(plan.size());
+  for (const auto& reading : plan) {
+    conditions.push_back(fmt::format("{} AND toUInt32(time) >= {} AND toUInt32(time) < {}",
+                                     commitsOf(reading), reading.since.time_since_epoch().count(),
+                                     reading.until.time_since_epoch().count()));
   }
   return fmt::format("({})", fmt::join(conditions, " OR "));
 }

@@ -28,5 +28,7 @@ Plan planRequests(const std::vector<Commit>& commits, Second since, Second until
 // SQL conditions: on a data table, and on a table of names for all that those rows refer to.
 std::string rowsOf(const Plan& plan);
 std::string namesOf(const Plan& plan);
+// For all rows of its commits, whatever their times.
+std::string commitsOf(const Reading& reading);
 
 }  // namespace hotframe::clickhouse

@@ -63,9 +63,9 @@ struct Partition {
   }
 
   bool isByLevel() const {
-    return table == "commits" || std::ranges::any_of(dataTables(), [&](const auto& data) {
-             return data.name() == table;
-           });
+    return table == "commits" || table == kBlocks ||
+           std::ranges::any_of(dataTables(),
+                               [&](const auto& data) { return data.name() == table; });
   }
 
   // As an SQL condition.

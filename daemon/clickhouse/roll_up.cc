@@ -1,6 +1,9 @@
-// How commits are added up into coarser ones, by the server.
+// How commits are added up into coarser ones: their rows by the server, and their blocks here.
 #include <fmt/format.h>
 
+#include <future>
+
+#include "daemon/clickhouse/blocks/block_writer.h"
 #include "daemon/clickhouse/plan.h"
 #include "daemon/clickhouse/schema.h"
 #include "daemon/clickhouse/sql.h"
@@ -65,13 +68,30 @@ bool rollUp(Server& server, const std::vector<Commit>& sources, Deadline deadlin
         "INSERT INTO origins SELECT {}, origin, max(sequence) FROM ({}) GROUP BY origin",
         commit.epoch / kEpochsInMonth, selectSequences(commit.after)));
   }
-  for (Timeout wait{}; const auto& statement : statements) {
+  const auto execute = [&](const std::string& statement, Timeout wait) {
     const auto left = std::chrono::ceil<Timeout>(deadline - std::chrono::steady_clock::now());
-    if (!server.executeLocked(level == Level::kMinutes ? "minutes" : "hours", statement, wait,
-                              std::max(left, 2 * kBrief))) {
+    return server.executeLocked(level == Level::kMinutes ? "minutes" : "hours", statement, wait,
+                                std::max(left, 2 * kBrief));
+  };
+  // They are begun once this daemon has had the lock.
+  std::future<void> blocks;
+  for (Timeout wait{}; const auto& statement : statements) {
+    if (!execute(statement, std::exchange(wait, kBrief))) {
       return false;
     }
-    wait = kBrief;
+    if (!blocks.valid() && !commit.period.empty()) {
+      blocks = std::async(std::launch::async, [&] {
+        if (BlockWriter writer(server, commit); writer.rollUp(sources)) {
+          writer.finish();
+        }
+      });
+    }
+  }
+  if (blocks.valid()) {
+    while (blocks.wait_for(Timeout(20)) == std::future_status::timeout) {
+      execute("SELECT sleep(0.2)", kBrief);
+    }
+    blocks.get();
   }
   commitRollUp(server, commit);
   return true;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <functional>
 #include <protozero/varint.hpp>
 #include <stdexcept>
 #include <string>
@@ -108,5 +109,7 @@ class RowReader {
   std::string bytes_;
   std::size_t at_ = 0;
 };
+
+using Select = std::function<RowReader(const std::string& sql)>;
 
 }  // namespace hotframe::clickhouse

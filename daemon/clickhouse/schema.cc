@@ -123,8 +123,8 @@ const std::vector<DataTable>& dataTables() {
 }
 
 std::vector<std::string> tableNames() {
-  std::vector<std::string> names{"layout", "commits",   "origins", "hosts",
-                                 "pauses", "functions", "stacks",  "contexts"};
+  std::vector<std::string> names{"layout",    "commits", "origins",  "hosts", "pauses",
+                                 "functions", "stacks",  "contexts", kBlocks};
   for (const auto& table : dataTables()) {
     names.push_back(table.name());
   }
@@ -156,7 +156,11 @@ std::vector<std::string> schemaStatements(const std::string& database) {
                   "kinds Array(UInt8), outermost Array(UInt8)"),
       createNames("contexts",
                   "service String, route String, label_keys Array(String), "
-                  "label_values Array(String)")};
+                  "label_values Array(String)"),
+      createTable(kBlocks,
+                  "level UInt8, epoch UInt32, commit_id UInt64, part UInt8, block_id UInt64, "
+                  "piece UInt32, bytes String",
+                  "MergeTree", kByLevelAndEpoch, "part, commit_id, block_id, piece", 32)};
   for (const auto& table : dataTables()) {
     std::string columns = "level UInt8, epoch UInt32, commit_id UInt64";
     for (const auto& column : table.columns) {

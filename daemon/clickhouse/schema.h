@@ -47,6 +47,9 @@ enum TableIndex : std::uint8_t {
 
 const std::vector<DataTable>& dataTables();
 
+// The table of blocks/block_table.h. Its rows belong to commits too.
+inline constexpr const char* kBlocks = "blocks";
+
 // Of all tables, without the views.
 std::vector<std::string> tableNames();
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "daemon/clickhouse/blocks/block_scan.h"
 #include "daemon/clickhouse/schema.h"
 #include "daemon/clickhouse/sql.h"
 #include "daemon/net/unavailable.h"
-#include "daemon/store/scan/scan.h"
 #include "daemon/text/quantity.h"
 
 namespace hotframe::clickhouse {
@@ -63,49 +63,80 @@ Selection ShardQuery::aggregate(const Selector& selector, Grouping grouping) {
   return answer;
 }
 
+Selection ShardQuery::scan(Scan& chosen, Scan& blocks) {
+  const auto& selector = blocks.selector();
+  const auto grouping = blocks.grouping();
+  const Select read = [this](const std::string& sql) { return select(sql); };
+  const bool byFunction = chosen.summary() == Summary::kFunctions;
+  const bool hasOwnTable =
+      blocks.summary() == Summary::kFunctions && !selector.choosesWithinServices();
+  auto plan = planSums(commits_, selector.since, selector.until, grouping.step);
+  const auto heads = !plan.empty() && !hasOwnTable && blocksCanAnswer(selector, grouping)
+                         ? readHeads(read, plan)
+                         : BlocksByCommit();
+  const auto withBlocks = takeCommitsWith(heads, plan);
+  if (!plan.empty()) {
+    byFunction ? scanFunctions(plan, selector, chosen) : scanSlices(plan, selector, chosen);
+  }
+  if (!withBlocks.empty()) {
+    const Filter filter(selector, withBlocks);
+    Records totals;
+    readTotals(filter, grouping, !blocks.copiesStacks(), totals);
+    if (grouping.speeds) {
+      readSpeeds(filter, grouping, totals);
+    }
+    give(withBlocks, filter, std::move(totals), chosen);
+    scanBlocks(read, withBlocks, heads, blocks);
+    requireKept(withBlocks);
+  }
+  return {};
+}
+
 // Ids are hashes, so a range of them is a fair share of the stacks, and the tables are in their
 // order.
-Selection ShardQuery::inSlices(const Selector& selector, Grouping grouping,
-                               const std::function<void(const Profile&)>& take) {
+void ShardQuery::scanSlices(const Plan& plan, const Selector& selector, Scan& scan) {
   constexpr std::size_t kStackBytes = 16'384;
-  const auto plan = planSums(commits_, selector.since, selector.until, grouping.step);
-  if (plan.empty()) {
-    return {};
-  }
+  auto grouping = scan.grouping();
+  grouping.stacks = true;
+  grouping.innermost = 0;
+  grouping.contexts |= grouping.projection != nullptr && grouping.projection->wantsContexts();
   const Filter filter(selector, plan);
   const auto stacks = select("SELECT toUInt64(uniq(stack_id)) " +
                              fromSamples(filter, grouping, filter.choosesTime()))
                           .get<std::uint64_t>();
   const auto slices = std::min<std::uint64_t>(1 + stacks * kStackBytes / limits_.bytes, 1 << 16);
-  Selection answer;
   for (std::uint64_t i = 0; i < slices; ++i) {
     slice_ = (i > 0 ? " AND stack_id >= " + idAt(i, slices) : "") +
              (i + 1 < slices ? " AND stack_id < " + idAt(i + 1, slices) : "");
-    names_ = {};
-    records_ = 0;
-    Selection part;
-    auto& records = part.profile.records;
+    Records records;
     readSums(filter, grouping, records, i == 0);
-    try {
-      finish(plan, filter, part);
-    } catch (const OutdatedError& error) {
-      // It cannot begin again once a part has been taken.
-      if (i > 0) {
-        throw std::runtime_error(error.what());
-      }
-      throw;
-    }
-    if (!grouping.contexts) {
-      const auto context = part.profile.dictionary.contexts.add({});
-      const auto place = [&](auto&... lists) {
-        (std::ranges::for_each(lists, [&](auto& record) { record.context = context; }), ...);
-      };
-      place(records.samples, records.losses, records.requestTotals, records.speeds);
-    }
-    take(part.profile);
-    answer.partial = answer.partial || part.partial;
+    give(plan, filter, std::move(records), scan);
   }
-  return answer;
+}
+
+void ShardQuery::give(const Plan& plan, const Filter& filter, Records records, Scan& scan,
+                      std::vector<CodeRow> rows) {
+  Selection part{{{}, std::move(records)}};
+  finish(plan, filter, part);
+  names_ = {};
+  records_ = 0;
+  hasGiven_ = true;
+  auto& [dictionary, own] = part.profile;
+  // A scan takes only records that have a context.
+  if (dictionary.contexts.size() == 1) {
+    const auto context = dictionary.contexts.add({});
+    const auto place = [&](auto&... lists) {
+      (std::ranges::for_each(lists, [&](auto& record) { record.context = context; }), ...);
+    };
+    place(own.samples, own.losses, own.requestTotals, own.speeds);
+  }
+  scan.add(part.profile);
+  if (!rows.empty()) {
+    ScanPart(scan, dictionary, {}, {}).addRows(std::move(rows));
+  }
+  if (part.partial) {
+    scan.markPartial();
+  }
 }
 
 void ShardQuery::readSums(const Filter& filter, Grouping grouping, Records& records, bool isFirst) {
@@ -243,14 +274,11 @@ void ShardQuery::readSpeeds(const Filter& filter, Grouping grouping, Records& re
   }
 }
 
-FunctionTimes ShardQuery::functionTimes(const Selector& selector) {
-  FunctionTimes answer;
-  const auto plan = planSums(commits_, selector.since, selector.until, {});
-  if (plan.empty()) {
-    return answer;
-  }
+void ShardQuery::scanFunctions(const Plan& plan, const Selector& selector, Scan& scan) {
   const Filter filter(selector, plan);
-  readSums(filter, {.histograms = false}, answer.profile.records);
+  Records records;
+  readSums(filter, scan.grouping(), records);
+  std::vector<CodeRow> times;
   const auto samples = fromSamples(filter, {}, filter.choosesTime());
   const auto sql =
       filter.choosesWithinServices() || filter.choosesStacks() || !filter.choosesTime()
@@ -273,16 +301,19 @@ FunctionTimes ShardQuery::functionTimes(const Selector& selector) {
     rows.read(time.self, time.total);
     if (time.self > Amount{} || time.total > Amount{}) {
       time.function = names_.function(id);
-      answer.functions.push_back(time);
+      times.push_back(time);
     }
   }
-  finish(plan, filter, answer);
-  return answer;
+  give(plan, filter, std::move(records), scan, std::move(times));
+}
+
+void ShardQuery::finish(const Plan& plan, const Filter& filter, Selection& answer) {
+  names_.finish([this](const std::string& sql) { return select(sql); }, filter.days(), answer);
+  requireKept(plan);
 }
 
 // Rows are dropped only after their commits. So if those are still there, nothing was missed.
-void ShardQuery::finish(const Plan& plan, const Filter& filter, Selection& answer) {
-  names_.finish([this](const std::string& sql) { return select(sql); }, filter.days(), answer);
+void ShardQuery::requireKept(const Plan& plan) {
   std::map<Level, Epoch> oldest;
   for (auto rows = select("SELECT level, min(epoch) FROM commits GROUP BY level"); rows.more();) {
     const auto level = rows.get<Level>();
@@ -291,7 +322,7 @@ void ShardQuery::finish(const Plan& plan, const Filter& filter, Selection& answe
   for (const auto& reading : plan) {
     const auto& first = reading.commits.front();
     if (!oldest.contains(first.level) || oldest[first.level] > first.epoch) {
-      throw OutdatedError();
+      hasGiven_ ? throw std::runtime_error(OutdatedError().what()) : throw OutdatedError();
     }
   }
 }

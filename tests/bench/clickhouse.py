@@ -5,6 +5,7 @@ import argparse
 import contextlib
 import json
 import os
+import re
 import shutil
 import socket
 import socketserver
@@ -14,9 +15,12 @@ import sys
 import tempfile
 import threading
 import time
+import urllib.parse
 from pathlib import Path
 
 from figures import cpu_seconds, median_and_range, peak_mib, print_table
+import store as host_store
+from harness import Daemon, free_port
 from harness.clickhouse import ClickHouse
 from harness.programs import BUILD, ROOT
 
@@ -64,8 +68,8 @@ class Meter(socketserver.ThreadingTCPServer):
 
 
 class History(subprocess.Popen):
-    def __init__(self, store: object, hosts: int) -> None:
-        command = [BUILD / "bin/fleet_history", store, str(hosts)]
+    def __init__(self, store: object, hosts: int, workers: int = 4) -> None:
+        command = [BUILD / "bin/fleet_history", store, str(hosts), str(workers)]
         super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.samples, self.cpu = 0, 0.0
 
@@ -228,22 +232,97 @@ def ask_sqlite(kept: Path) -> None:
         ask(central, kept, "SQLite")
 
 
+def holding(server: ClickHouse, lock: str) -> socket.socket:
+    """While this is open, no daemon makes those roll-ups."""
+    rival = socket.create_connection((server.host, server.port))
+    sleep = "SELECT sleep(1) FROM numbers(3600) SETTINGS max_block_size = 1"
+    head = f"POST /?query_id=hotframe-hotframe-{lock} HTTP/1.0\r\nContent-Length: {len(sleep)}"
+    rival.sendall(f"{head}\r\n\r\n{sleep}".encode())
+    return rival
+
+
 def ask_clickhouse(kept: Path) -> None:
     server = ClickHouse()
     copy_data(kept / "clickhouse", server)
-    with server, socket.create_connection((server.host, server.port)) as rival:
-        # While this holds the lock, the daemon leaves the last seconds as they are.
-        sleep = "SELECT sleep(1) FROM numbers(3600) SETTINGS max_block_size = 1"
-        head = f"POST /?query_id=hotframe-hotframe-minutes HTTP/1.0\r\nContent-Length: {len(sleep)}"
-        rival.sendall(f"{head}\r\n\r\n{sleep}".encode())
-        with Central("--store", server.store()) as central:
-            ask(central, kept, "ClickHouse")
-            assert central.query("status")["counters"]["compactions"] == 0
+    with server, holding(server, "minutes"), Central("--store", server.store()) as central:
+        ask(central, kept, "ClickHouse")
+        assert central.query("status")["counters"]["compactions"] == 0
+
+
+def fill_stacks(kept: Path) -> None:
+    """One minute of the fleet's 4,000 workers, sample by sample. Like a roll-up in life, it begins 8 seconds
+    after a minute. The questions read nothing by host, so the workers are on 40 hosts, which is quicker."""
+    minute = int(time.time()) // 3600 * 3600 - 1800
+    with ClickHouse() as server, History(server.store(), 40, FLEET * 4 // 40) as history:
+        for second in range(minute + 8, minute + 68, 4):
+            history.tell("send", second, 4, 1)
+        sending = history.cpu
+        history.tell("maintain", int(time.time()) + 70)
+        each = [disk(server, "^blocks", level) / 1000 for level in "01"] + [(history.cpu - sending) * 1000]
+        names = ["Blocks of seconds, kB", "Blocks of minutes, kB", "The daemon's CPU for the roll-up, ms"]
+        print_table(["", "A second, for each host"], [[name, f"{n / FLEET / 60:.2f}"] for name, n in zip(names, each)])
+        counts = "SELECT sum(ticks), uniqExact(stack_id), count() FROM fleet_samples_rows WHERE level = 1"
+        print_table(["Samples in the minute", "Stacks", "Rows"], server.sql(counts))
+        (kept / "stacks.json").write_text(json.dumps({"minute": minute, "peak_mib": peak_mib(history.pid)}))
+        settle(server)
+        server.kill()
+        shutil.move(server.folder / "data", kept / "stacks")
+
+
+def repeat_minute(server: ClickHouse) -> None:
+    """Copies the roll-up to each of the 60 minutes before it, and its seconds to the first of those. The rows
+    with stacks are not copied, since only commits without blocks need them."""
+    earlier = lambda column: f"toDateTime(toUInt32({column}) - 60 * copy)"
+    time_at = lambda byte: f"toFixedString(reinterpretAsString(toUInt32(reinterpretAsUInt32(substring(bytes, {byte}, 4)) - 60 * copy)), 4)"
+    changes = {name: earlier(name) for name in ("time", "first_time", "last_time")}
+    changes |= {"commit_id": "commit_id + copy", "block_id": "if(block_id = 0, block_id, block_id + copy)"}
+    changes["bytes"] = f"if(part = 1, concat({time_at(1)}, {time_at(5)}, substring(bytes, 9)), bytes)"
+    for table in ("blocks", "fleet_totals_rows", "function_times_rows", "commits"):
+        columns = ", ".join(changes.get(name, name) for name, *_ in server.sql(f"DESCRIBE {table}"))
+        for level, copies in [(1, "arrayMap(i -> i + 1, range(60))"), (0, "[60]")]:
+            copied = f"SELECT {columns} FROM {table} ARRAY JOIN {copies} AS copy WHERE level = {level}"
+            server.sql(f"INSERT INTO {table} {copied}", max_block_size=256, min_insert_block_size_bytes=100_000_000)
+    settle(server)
+
+
+def ask_stacks(kept: Path, only: str, runs: int) -> None:
+    """The range has 50 seconds that are read by the second, 59 whole roll-ups and a part of two more."""
+    minute = json.loads((kept / "stacks.json").read_text())["minute"]
+    since, until = minute - 3590, minute + 60
+    if not (kept / "hour").exists():
+        server = ClickHouse()
+        copy_data(kept / "stacks", server)
+        with server:
+            repeat_minute(server)
+            server.kill()
+            shutil.move(server.folder / "data", kept / "hour")
+    server = ClickHouse()
+    copy_data(kept / "hour", server)
+    port = free_port()
+    rows = []
+    with server, holding(server, "hours"), Daemon("--listen", f"127.0.0.1:{port}", "--store", server.store()) as daemon:
+        top = host_store.ask(port, "top?limit=1", since, until)[1]
+        assert top["samples"] == (until - since) * FLEET * 400
+        asked = host_store.questions_about(0) + host_store.questions_about(0, "/index.php?action=0")[1:2]
+        for question in [each for each, _ in asked if re.search(only, each)]:
+            named = question.replace("function=", "function=" + urllib.parse.quote(top["rows"][0]["name"]))
+            answers = [host_store.ask(port, named, since, until) for _ in range(1 if "route" in question else runs)]
+            if "calls" in (flame := answers[0][1]):
+                assert round(sum(flame["calls"]["self"]) * flame["quantum"] * 100) == flame["samples"]
+            times = [milliseconds for milliseconds, _ in answers]
+            rows.append([f"`{question}`", median_and_range(times, 0), peak_mib(daemon.process.pid)])
+        if re.search(only, "without blocks"):
+            server.sql("TRUNCATE TABLE blocks")
+            taken = host_store.ask(port, "flame?time=wall", minute, until)[0]
+            rows.append(["A flame graph of 52 seconds, without blocks", f"{taken:.0f}", peak_mib(daemon.process.pid)])
+    print_table([f"ClickHouse, an hour of {FLEET} hosts ({top['samples']:,} samples)", "ms", "Peak MiB so far"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--part", action="append", help="live, hour, or fill- or ask- and sqlite or clickhouse")
+    parser.add_argument("--part", action="append", help="live, hour, or fill- or ask- and sqlite, clickhouse or stacks")
+    parser.add_argument("--only", default="", help="the questions of ask-stacks that match this pattern")
+    parser.add_argument("--runs", type=int, default=3, help="how often it asks each")
     parser.add_argument("--hosts", type=int, default=200, help="how many send in real time")
     parser.add_argument("--seconds", type=int, default=40, help="and for how long")
     parser.add_argument("--full-seconds", type=int, default=12, help="how long all send at full density")
@@ -260,6 +339,8 @@ def main() -> None:
             "fill-clickhouse": lambda: fill_clickhouse(kept, options.full_seconds),
             "ask-sqlite": lambda: ask_sqlite(kept),
             "ask-clickhouse": lambda: ask_clickhouse(kept),
+            "fill-stacks": lambda: fill_stacks(kept),
+            "ask-stacks": lambda: ask_stacks(kept, options.only, options.runs),
         }
         for part in options.part or parts:
             parts[part]()

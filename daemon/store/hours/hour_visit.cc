@@ -46,8 +46,7 @@ void HourVisit::read(Scan& scan, std::atomic<int>& spareThreads) {
   } else if (scan.needsStacks()) {
     Jobs jobs(spareThreads);
     forEachBlock(BlockKind::kStacks, scan, [&](const Block& block) {
-      if (!isCut(block) && (scan.summary() != Summary::kFunctions || !selector.state) &&
-          readDigest(block, scan.summary(), part)) {
+      if (!isCut(block) && scan.takesDigests() && readDigest(block, scan.summary(), part)) {
         return;
       }
       auto blob = reader_.content(block);
@@ -79,8 +78,7 @@ void HourVisit::readFunctions(Scan& scan, ScanPart& part) {
 
 // False if the block itself has to be read. A damaged digest loses nothing.
 bool HourVisit::readDigest(const Block& block, Summary summary, ScanPart& part) {
-  const auto stored =
-      summary != Summary::kNone ? reader_.digestOf(block, "contexts") : std::nullopt;
+  const auto stored = reader_.digestOf(block, "contexts");
   if (!stored) {
     return false;
   }
@@ -89,20 +87,15 @@ bool HourVisit::readDigest(const Block& block, Summary summary, ScanPart& part) 
     if (const auto matching = part.countMatching(contexts); matching < contexts.size()) {
       return matching == 0;
     }
-    const auto column = [&](const char* name) {
-      return reader_.digestOf(block, name).value_or("");
-    };
-    auto rows = decodeCodeRows(column(summary == Summary::kLines ? "lines" : "functions"), names_);
-    if (summary != Summary::kCrown) {
-      part.addRows(std::move(rows));
-      return true;
-    }
-    auto crown = decodeCrown(column("crown"), names_);
-    crown.functions = std::move(rows);
-    return part.addCrown(std::move(crown));
   } catch (const DamagedError&) {
     return false;
   }
+  const auto column = [&](const char* name, bool isWanted) {
+    return isWanted ? reader_.digestOf(block, name).value_or("") : "";
+  };
+  return part.addDigest({.lines = column("lines", summary == Summary::kLines),
+                         .crown = column("crown", summary == Summary::kCrown),
+                         .functions = column("functions", summary != Summary::kLines)});
 }
 
 // The names are read only once there is a request to use them.

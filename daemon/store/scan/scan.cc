@@ -206,6 +206,23 @@ void ScanPart::addStackBlock(std::string_view blob, Second start) {
   }
 }
 
+bool ScanPart::addDigest(const Digest& digest) {
+  const auto summary = scan_.summary();
+  try {
+    auto rows =
+        decodeCodeRows(summary == Summary::kLines ? digest.lines : digest.functions, names_);
+    if (summary != Summary::kCrown) {
+      addRows(std::move(rows));
+      return true;
+    }
+    auto crown = decodeCrown(digest.crown, names_);
+    crown.functions = std::move(rows);
+    return addCrown(std::move(crown));
+  } catch (const DamagedError&) {
+    return false;
+  }
+}
+
 void ScanPart::addRows(std::vector<CodeRow> rows) {
   {
     const std::lock_guard lock(projection_->mutex());

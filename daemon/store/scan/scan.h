@@ -6,6 +6,7 @@
 
 #include "daemon/profile/projections/projection.h"
 #include "daemon/profile/tally.h"
+#include "daemon/store/codec/digest.h"
 #include "daemon/store/source.h"
 
 namespace hotframe {
@@ -22,6 +23,7 @@ class Scan {
   bool needsStacks() const { return copiesStacks() || grouping_.projection != nullptr; }
   // What can stand in for the stacks of data whose contexts all match.
   Summary summary() const;
+  bool takesDigests() const { return summary() != Summary::kNone && !selector_.state; }
 
   // This and a part's functions throw QueryLimitError if the answer grows too large.
   void add(const Profile& profile);
@@ -54,6 +56,9 @@ class ScanPart {
   // Throws DamagedError, and has then added nothing.
   void addStackBlock(std::string_view blob, Second start);
 
+  // It needs only the parts for the scan's summary. False if the block itself has to be read, so a
+  // damaged digest loses nothing.
+  bool addDigest(const Digest& digest);
   // These two take the scan's summary.
   void addRows(std::vector<CodeRow> rows);
   bool addCrown(Crown crown);

@@ -1,4 +1,4 @@
-// Fills either kind of store with the history of many hosts of four busy workers, for
+// Fills either kind of store with the history of many hosts of busy workers, for
 // clickhouse.py. It obeys a line of input at a time, and answers each with the samples that it has
 // sent and the CPU time that the store took in this process.
 #include <fmt/core.h>
@@ -88,10 +88,11 @@ class History {
 };
 
 // "send START SECONDS THINNING" or "maintain NOW".
-void obey(History& history) {
+void obey(History& history, int workers) {
   std::int64_t time = 0;
   for (std::string command; std::cin >> command >> time;) {
-    if (WikiLoad::Span span{.start = Second(seconds(time)), .workers = 4}; command == "send") {
+    if (WikiLoad::Span span{.start = Second(seconds(time)), .workers = workers};
+        command == "send") {
       std::cin >> span.seconds >> span.thinning;
       history.send(span);
     } else {
@@ -109,7 +110,7 @@ int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   try {
     hotframe::History history(words.at(0), std::stoi(words.at(1)));
-    hotframe::obey(history);
+    hotframe::obey(history, std::stoi(words.at(2)));
   } catch (const std::exception& error) {
     fmt::print(stderr, "fleet_history: {}\nRun it through tests/bench/clickhouse.py.\n",
                error.what());

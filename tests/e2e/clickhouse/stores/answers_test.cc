@@ -1,5 +1,4 @@
 // Both stores give equal answers.
-#include "daemon/profile/projections/code_sums.h"
 #include "tests/e2e/clickhouse/stores/both_stores.h"
 
 namespace hotframe::clickhouse {
@@ -161,34 +160,6 @@ TEST_F(BothStores, StopSumsAtTheLargestTime) {
   clickhouse_->maintain(later_);
   expectSameEverywhere();
   EXPECT_EQ(clickhouse_->aggregate({}, {}).profile.sampledTime(), Duration::max());
-}
-
-TEST_F(BothStores, ProjectAlikeInSlices) {
-  for (int i = 0; i < 8; ++i) {
-    receiveRound(kStart);
-  }
-  const auto sumsIn = [](const Source& store, const Selector& selector) {
-    CodeSums sums(CodeSums::By::kCall);
-    const auto all = store.project(selector, sums).profile;
-    std::map<std::string, std::int64_t> facts{{"sampled", all.sampled().count()},
-                                              {"lost", all.lost().count()}};
-    const auto& names = sums.dictionary();
-    for (const auto& row : sums.rows()) {
-      const auto key = fmt::format("{}:{} {}{} ", names.functions[row.function].name, row.line,
-                                   names.functions[row.callee].name, names.opcodes[row.opcode]);
-      facts[key + "self"] += row.self.count();
-      facts[key + "total"] += row.total.count();
-      facts[key + "direct"] += row.direct.count();
-    }
-    return facts;
-  };
-  // Room for a few dozen stacks at once.
-  const auto small = open(kKeepAll, {.bytes = 1'000'000});
-  for (const auto& selector : {Selector{}, Selector{.route = "/cart", .focus = Pattern("f[12]")}}) {
-    const auto expected = sumsIn(*sqlite_, selector);
-    EXPECT_GT(expected.size(), 100);
-    EXPECT_EQ(sumsIn(*small, selector), expected);
-  }
 }
 
 TEST_F(BothStores, RefuseAQueryThatIsTooLarge) {

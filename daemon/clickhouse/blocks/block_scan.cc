@@ -1,0 +1,99 @@
+#include "daemon/clickhouse/blocks/block_scan.h"
+
+#include "daemon/store/codec/segment.h"
+#include "daemon/store/scan/jobs.h"
+
+namespace hotframe::clickhouse {
+namespace {
+
+bool isCut(const BlockHead& head, const Reading& reading) {
+  return head.period.first < reading.since || head.period.last >= reading.until;
+}
+
+std::vector<StoredBlock::Part> partsFor(Summary summary) {
+  using enum StoredBlock::Part;
+  switch (summary) {
+    case Summary::kFunctions:
+      return {kCode, kContexts, kFunctions};
+    case Summary::kLines:
+      return {kCode, kContexts, kLines};
+    case Summary::kCrown:
+      return {kCode, kContexts, kFunctions, kCrown};
+    case Summary::kNone:
+      break;
+  }
+  return {kCode, kContexts, kStacks};
+}
+
+void scanBatch(const Select& select, const Reading& reading, const std::vector<BlockHead>& heads,
+               Summary summary, Scan& scan) {
+  for (auto& block : readBlocks(select, reading, heads, partsFor(summary))) {
+    try {
+      const auto names = block.names();
+      const bool cut = isCut(block.head, reading);
+      ScanPart part(scan, names, cut ? reading.since : Second::min(),
+                    cut ? reading.until : Second::max());
+      if (summary == Summary::kNone) {
+        part.addStackBlock(block.stacks, block.head.start());
+      } else if (!part.addDigest(block.digest)) {
+        scanBatch(select, reading, {block.head}, Summary::kNone, scan);
+      }
+    } catch (const DamagedError&) {
+      scan.markPartial();
+    }
+  }
+}
+
+}  // namespace
+
+bool blocksCanAnswer(const Selector& selector, Grouping grouping) {
+  const bool keepsContexts =
+      grouping.contexts || (grouping.projection != nullptr && grouping.projection->wantsContexts());
+  return selector.measure && selector.matches(Measure{}) && grouping.step.count() == 0 &&
+         !(keepsContexts && grouping.hosts) &&
+         std::ranges::find(selector.labels, kHostLabel, &Label::first) == selector.labels.end();
+}
+
+Plan takeCommitsWith(const BlocksByCommit& blocks, Plan& plan) {
+  auto taken = plan;
+  const auto keep = [&](Plan& from, bool withBlocks) {
+    for (auto& reading : from) {
+      std::erase_if(reading.commits,
+                    [&](const Commit& commit) { return blocks.contains(commit.id) != withBlocks; });
+    }
+    std::erase_if(from, [](const Reading& reading) { return reading.commits.empty(); });
+  };
+  keep(taken, true);
+  keep(plan, false);
+  return taken;
+}
+
+void scanBlocks(const Select& select, const Plan& plan, const BlocksByCommit& blocks, Scan& scan) {
+  const auto& service = scan.selector().service;
+  const bool takesDigests = scan.takesDigests() && !scan.selector().choosesWithinServices();
+  std::atomic<int> spare = Jobs::threadsForAQuestion();
+  Jobs jobs(spare);
+  for (const auto& reading : plan) {
+    std::map<Summary, std::vector<BlockHead>> wanted;
+    for (const auto& commit : reading.commits) {
+      for (const auto& head : blocks.at(commit.id)) {
+        if (head.period.last >= reading.since && head.period.first < reading.until &&
+            (!service || !head.service || head.service == service)) {
+          const bool isWhole = !isCut(head, reading) && (!service || head.service);
+          wanted[takesDigests && head.hasDigest && isWhole ? scan.summary() : Summary::kNone]
+              .push_back(head);
+        }
+      }
+    }
+    for (const auto& [summary, heads] : wanted) {
+      for (auto& batch : inBatches(heads)) {
+        jobs.run([&, part = summary, own = std::move(batch)] {
+          scanBatch(select, reading, own, part, scan);
+        });
+      }
+    }
+  }
+  jobs.wait();
+}
+
+}  // namespace hotframe::clickhouse
