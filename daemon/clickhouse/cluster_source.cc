@@ -90,10 +90,10 @@ Selection ClusterSource::ask(const auto& question, std::string& outage) const {
 Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) const {
   const auto kept = withinRetention(selector);
   std::string outage;
-  if (grouping.projection == nullptr && !grouping.opcodes) {
+  if (grouping.projection == nullptr && !grouping.opcodes && !(selector.own && grouping.stacks)) {
     return ask([&](ShardQuery& query) { return query.aggregate(kept, grouping); }, outage);
   }
-  Scan chosen({.measure = std::nullopt}, grouping, limits_.bytes);
+  Scan chosen({.measure = std::nullopt, .own = selector.own}, grouping, limits_.bytes);
   Scan blocks(kept, grouping, limits_.bytes);
   std::vector<Selection> parts;
   parts.push_back(ask([&](ShardQuery& query) { return query.scan(chosen, blocks); }, outage));

@@ -28,7 +28,7 @@ class Filter {
   // " AND" and a condition on the column with a thread state, or nothing.
   std::string andState(std::string_view column) const;
   // "FROM stacks WHERE" for those among the subquery's that focus and ignore leave.
-  std::string fromStacks(const std::string& among) const;
+  std::string fromStacks(const std::string& among, const Select& select) const;
 
  private:
   const Selector& selector_;

@@ -66,13 +66,12 @@ Selection ShardQuery::aggregate(const Selector& selector, Grouping grouping) {
 Selection ShardQuery::scan(Scan& chosen, Scan& blocks) {
   const auto& selector = blocks.selector();
   const auto grouping = blocks.grouping();
-  const Select read = [this](const std::string& sql) { return select(sql); };
   const bool byFunction = chosen.summary() == Summary::kFunctions;
   const bool hasOwnTable =
       blocks.summary() == Summary::kFunctions && !selector.choosesWithinServices();
   auto plan = planSums(commits_, selector.since, selector.until, grouping.step);
   const auto heads = !plan.empty() && !hasOwnTable && blocksCanAnswer(selector, grouping)
-                         ? readHeads(read, plan)
+                         ? readHeads(select_, plan)
                          : BlocksByCommit();
   const auto withBlocks = takeCommitsWith(heads, plan);
   if (!plan.empty()) {
@@ -86,7 +85,7 @@ Selection ShardQuery::scan(Scan& chosen, Scan& blocks) {
       readSpeeds(filter, grouping, totals);
     }
     give(withBlocks, filter, std::move(totals), chosen);
-    scanBlocks(read, withBlocks, heads, blocks);
+    scanBlocks(select_, withBlocks, heads, blocks);
     requireKept(withBlocks);
   }
   return {};
@@ -231,7 +230,7 @@ void ShardQuery::readOtherLosses(const Filter& filter, Grouping grouping, Record
 void ShardQuery::readSamples(const Filter& filter, Grouping grouping, bool ofTime,
                              Records& records) {
   auto from = fromSamples(filter, grouping, ofTime) + slice_;
-  const auto stacks = filter.fromStacks("SELECT stack_id " + from);
+  const auto stacks = filter.fromStacks("SELECT stack_id " + from, select_);
   if (filter.choosesStacks()) {
     from += " AND stack_id IN (SELECT id " + stacks + ")";
   }
@@ -290,7 +289,7 @@ void ShardQuery::scanFunctions(const Plan& plan, const Selector& selector, Scan&
                 "USING id) ARRAY JOIN function_ids AS f, outermost AS counts, "
                 "arrayEnumerate(outermost) AS place GROUP BY f",
                 sumOf("summed * (place = depth)"), sumOf("summed * counts"),
-                filter.fromStacks("SELECT stack_id " + samples), sumOfWeights(filter.choosesTime()),
+                filter.fromStacks("SELECT stack_id " + samples, select_), sumOfWeights(filter.choosesTime()),
                 samples)
           : fmt::format("SELECT function_id, {}, {} FROM {} WHERE {}{} GROUP BY function_id",
                         sumOf("self_ns"), sumOf("total_ns"), dataTables()[kFunctionTimes].name(),
@@ -308,7 +307,7 @@ void ShardQuery::scanFunctions(const Plan& plan, const Selector& selector, Scan&
 }
 
 void ShardQuery::finish(const Plan& plan, const Filter& filter, Selection& answer) {
-  names_.finish([this](const std::string& sql) { return select(sql); }, filter.days(), answer);
+  names_.finish(select_, filter.days(), answer);
   requireKept(plan);
 }
 

@@ -51,6 +51,7 @@ class ShardQuery {
   void countRecord();
 
   Server& server_;
+  const Select select_ = [this](const std::string& sql) { return select(sql); };
   QueryLimits limits_;
   std::chrono::steady_clock::time_point deadline_;
   std::vector<Commit> commits_;

@@ -18,7 +18,7 @@ Selection ShardQuery::findRequests(const RequestSearch& search) {
                           filter.rows(), search.slowerThan.count(),
                           search.id ? " AND id = " + literal(*search.id) : "");
   if (search.selector.choosesAmongSamples()) {
-    const auto stacks = filter.fromStacks("SELECT arrayJoin(step_stack_ids) " + from);
+    const auto stacks = filter.fromStacks("SELECT arrayJoin(step_stack_ids) " + from, select_);
     from += fmt::format(" AND arrayExists((stack, state) -> {}{}, step_stack_ids, step_states)",
                         filter.choosesStacks() ? "stack IN (SELECT id " + stacks + ")" : "1",
                         filter.andState("state"));

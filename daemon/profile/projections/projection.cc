@@ -23,7 +23,7 @@ Site Projection::siteOf(const Function& function) {
     sites_.push_back({.function = id,
                       .identity = identities_->first.findOrAdd(function, [&] { return id; }),
                       .kind = function.kind,
-                      .hasFile = !function.file.empty()});
+                      .hasFile = !function.file.empty() && function.kind != FunctionKind::kMarker});
   }
   return siteOf(id);
 }

@@ -20,7 +20,7 @@ struct Site {
   std::uint32_t line = 0;
   JitTier tier{};
   FunctionKind kind{};
-  bool hasFile = false;
+  bool hasFile = false;  // A marker's is its server, and does not count.
 };
 
 // Positions among a piece's sites, root first.
@@ -35,7 +35,12 @@ class PathTracker {
       sites_.resize(2 * std::size_t{depth} + 64);
     }
     sites_[depth] = site;
-    depth_ = depth + 1;
+    leaveTo(depth);
+    ++depth_;
+  }
+  // Leaves only that many frames.
+  void leaveTo(std::uint32_t depth) {
+    depth_ = depth;
     kept_ = std::min(kept_, depth);
   }
 

@@ -52,6 +52,9 @@ std::string titleOf(const Excerpt& excerpt, const Selector& selector, const std:
   for (const auto& [key, value] : selector.labels) {
     add("label", fmt::format("{}={}", key, value));
   }
+  if (selector.own) {
+    title += ", own code";
+  }
   if (selector.focus) {
     add("focus", selector.focus->text());
   }
@@ -95,7 +98,7 @@ void addKeptRequests(const Source& source, const Selector& selector, Duration al
     return;
   }
   search.timelines = true;
-  auto found = source.findRequests(search).profile;
+  auto found = findTimelines(source, search, selector.own).profile;
   auto& [dictionary, records] = selection.profile;
   Interner names;
   Importer fromSamples(dictionary, names);
@@ -255,7 +258,7 @@ bool writePieces(const Source& source, Selector selector, bool contexts, const E
 
 GatheredExcerpt excerptOfRequest(const Source& source, const std::string& id,
                                  const Selector& selector) {
-  auto [profile, partial] = source.findRequests({.id = id, .limit = 1, .timelines = true});
+  auto [profile, partial] = findTimelines(source, {.id = id, .limit = 1, .timelines = true}, selector.own);
   if (profile.records.requests.empty()) {
     throw NotFoundError(fmt::format(
         "the request {} was not kept: \"hotframe requests\" lists those that were", quote(id)));

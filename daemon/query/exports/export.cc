@@ -102,7 +102,7 @@ Download wholeDownload(const ExportFormat& format, const GatheredExcerpt& found)
 }  // namespace
 
 std::vector<std::string_view> exportParameters() {
-  return selectorAnd({"measure", "format", "request"});
+  return selectorAnd({"measure", "format", "request", "own"});
 }
 
 bool isBinaryExport(const Parameters& parameters) {

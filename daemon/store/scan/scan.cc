@@ -8,7 +8,7 @@
 namespace hotframe {
 
 Summary Scan::summary() const {
-  if (grouping_.projection == nullptr || copiesStacks()) {
+  if (grouping_.projection == nullptr || copiesStacks() || selector_.own) {
     return Summary::kNone;
   }
   // Only the functions are kept by state.
@@ -34,6 +34,9 @@ class ScanPart::Walker {
         siteMarks_.push_back(part.matcher_.marksOf(site.function));
       }
     }
+    for (const auto& site : part.selector_.own ? sites : std::span<const Frame>()) {
+      isOwn_.push_back(part.matcher_.keeps(site.function));
+    }
     if (auto* const projection = part.projection_) {
       std::vector<Site> own(sites.size());
       const std::lock_guard lock(projection->mutex());
@@ -48,7 +51,11 @@ class ScanPart::Walker {
 
   // The roots have depth 0.
   void enter(std::uint32_t depth, std::uint32_t site) {
-    tracker_.enter(depth, site);
+    if (isOwn_.empty()) {
+      tracker_.enter(depth, site);
+    } else {
+      enterIfOwn(depth, site);
+    }
     if (!siteMarks_.empty()) {
       marks_.resize(std::max<std::size_t>(marks_.size(), depth + 2));
       mark_ = marks_[depth + 1] = marks_[depth] | siteMarks_[site];
@@ -61,6 +68,7 @@ class ScanPart::Walker {
     if (!matcher.weighs(sample.time, sample.context) || !matcher.matches(mark_, sample.state)) {
       return;
     }
+    sample.opcode = isFolded_ ? OpcodeId{} : sample.opcode;
     const auto path = tracker_.path();
     const auto kept = tracker_.takeKept();
     if (copy_) {
@@ -96,6 +104,14 @@ class ScanPart::Walker {
   }
 
  private:
+  void enterIfOwn(std::uint32_t depth, std::uint32_t site) {
+    ownAbove_.resize(std::max<std::size_t>(ownAbove_.size(), depth + 2));
+    const auto above = ownAbove_[depth];
+    isFolded_ = depth > 0 && !isOwn_[site];
+    isFolded_ ? tracker_.leaveTo(above) : tracker_.enter(above, site);
+    ownAbove_[depth + 1] = above + (isFolded_ ? 0 : 1);
+  }
+
   ScanPart& part_;
   std::optional<SampleCopy> copy_;
   std::unique_ptr<Walk> walk_;
@@ -103,6 +119,9 @@ class ScanPart::Walker {
   std::vector<Matcher::Marks> siteMarks_;
   std::vector<Matcher::Marks> marks_;  // by depth, of the frames down to there
   Matcher::Marks mark_ = 0;
+  std::vector<bool> isOwn_;              // by site, if the selector asks
+  std::vector<std::uint32_t> ownAbove_;  // by depth: how many frames above it stay
+  bool isFolded_ = false;
 };
 
 ScanPart::ScanPart(Scan& scan, const Dictionary& names, Second since, Second until)

@@ -114,6 +114,34 @@ TEST_F(Projections, ReadRowsInSlicesWhereAnEarlierReleaseWrote) {
   expectSame(*clickhouse_, {{}});
 }
 
+TEST_F(Projections, KnowPackagesMethodsAndOwnCode) {
+  Interner names;
+  StackId stack{};
+  Records records;
+  for (const std::string file : {"index.php", "vendor/a/b/x.php", "src/y.php", "vendor/c/d/z.php"}) {
+    stack = names.intern(Frame{stack, names.intern(Function{file.substr(file.size() - 5, 1), file}), 3});
+    for (const auto* method : {"GET", "POST"}) {
+      records.samples.push_back(
+          {kMinute, names.intern(Context{"shop", "/cart", {{"host", "a"}, {"http.method", method}}}),
+           stack, names.intern(std::string("ADD")), ThreadState::kCpu, 10ms, 1});
+    }
+  }
+  receive({segmentOf("a", 1, {names.take(), std::move(records)})});
+  const std::vector<std::pair<Selector, Duration>> cases{
+      {{.route = "POST /cart"}, 40ms},
+      {{.focus = Pattern("^a/b$")}, 60ms},
+      {{.focus = Pattern("^application$"), .ignore = Pattern("^src/")}, 40ms},
+      {{.focus = Pattern("^c/d$"), .own = true}, 20ms}};
+  for (const bool hasBlocks : {true, false}) {
+    for (const auto& [selector, time] : cases) {
+      EXPECT_EQ(clickhouse_->aggregate(selector, {}).profile.sampledTime(), time) << hasBlocks;
+      EXPECT_EQ(projected(*clickhouse_, selector), projected(*sqlite_, selector)) << hasBlocks;
+    }
+    EXPECT_EQ(sameSums({.own = true}, {.stacks = true}), 4);
+    execute("TRUNCATE TABLE blocks");
+  }
+}
+
 TEST_F(Projections, TellManyServicesApart) {
   auto profile = madeUpProfile(1, kMinute, 400);
   for (int i = 0; auto& sample : profile.records.samples) {
