@@ -10,8 +10,8 @@ usage: ./build.sh [COMMAND]
   (none)         build hotframe and hotframed in build/bin, and the libraries in build/lib
   demo           build, profile a real PHP library and print its hot frames
   test           build and run the everyday tests
-  test all       also the extra tests, which need a JDK, Go, Chromium, Valgrind, ClickHouse
-                 and Debian's packaging tools
+  test all       also the extra tests, which need a JDK, Go, Chromium, Valgrind, databases,
+                 PHP frameworks and Debian's packaging tools
   test extra     only those
   test-versions  run the agent's tests on PHP 8.1 and 8.5 from conda-forge (needs micromamba)
   sanitize [quick|address|thread]
@@ -55,6 +55,9 @@ test_packages=(
 extra_test_packages=(
   "${packaging_packages[@]}" lintian man-db python3-yaml openjdk-17-jdk-headless golang-1.19-go
   libjavascriptcoregtk-4.0-bin valgrind chromium clickhouse-common
+  php8.2-mysql php8.2-pgsql php8.2-curl php8.2-redis php8.2-memcached mariadb-server-core
+  redis-tools libevent-2.1-7 libsasl2-2 php-doctrine-dbal php-guzzlehttp-guzzle php-predis
+  php-laravel-framework php-slim php-symfony-messenger
 )
 
 install() {
@@ -122,9 +125,13 @@ fetch_extra_tools() {
   PATH=$PATH:$PWD/build/tools/usr/bin:$PWD/build/tools/usr/sbin
   unpack usr/bin/promtool prometheus
   unpack usr/sbin/clickhouse-server clickhouse-server
+  unpack usr/bin/memcached memcached
+  unpack usr/lib/postgresql/15/bin/initdb postgresql-15
+  # And these would bring a web server.
+  unpack usr/share/wordpress wordpress
+  fetch_mediawiki
 }
 
-# Installing it would bring a web server.
 fetch_mediawiki() {
   install "${wiki_packages[@]}"
   unpack usr/share/mediawiki mediawiki mediawiki-classes
@@ -219,7 +226,6 @@ package() {
 bench() {
   build_with_tests php-excimer
   fetch_extra_tools
-  fetch_mediawiki
   local name
   for name in ${1:-$(basename -s .py tests/bench/*.py | grep -vx figures)}; do
     run_script "tests/bench/$name.py" "${@:2}"

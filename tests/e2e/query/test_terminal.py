@@ -94,7 +94,7 @@ def test_shells_complete_commands_options_values_and_files(daemon, terminal, she
     terminal.press(f"{load[name]}; printf 'load%s\\n' ed", "Enter")
     terminal.wait_for("loaded")
     for typed, completed in [
-        ("hotframe cal", "hotframe callers"),
+        ("hotframe calle", "hotframe callers"),
         ("hotframe top --sor", "hotframe top --sort"),
         ("hotframe top --by op", "hotframe top --by opcode"),
         ("hotframe tree -i fir", "hotframe tree -i first.hotframe"),

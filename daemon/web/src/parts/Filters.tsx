@@ -10,6 +10,11 @@ import { labelChoices, Picker } from "./Picker";
 import { RangePicker } from "./RangePicker";
 import { Switch } from "./Switch";
 
+const FRAMES = [
+  ["", "All code"],
+  ["1", "Own"],
+] as const;
+
 const keyOf = (label: string): string => label.split("=", 1)[0];
 
 function setLabel(key: string, value: string): void {
@@ -71,10 +76,11 @@ export function Filters(): JSX.Element | null {
         offered={(choices) => labelChoices(choices).filter(({ value }) => keyOf(value) !== "host")}
         onPick={(label) => setLabel(keyOf(label), label.slice(keyOf(label).length + 1))}
       />
-      <TextPicker name="Focus" meaning="Keep only the stacks with a function that matches" />
-      <TextPicker name="Ignore" meaning="Drop the stacks with a function that matches" />
+      <TextPicker name="Focus" meaning="Keep only the stacks with a matching function, file or package" />
+      <TextPicker name="Ignore" meaning="Drop the stacks with a matching function, file or package" />
       {param("measure") && <TextPicker name="Measure" meaning="What to weigh by" example="time" />}
       <span class="spacer" />
+      <Switch name="own" title="Frames" options={FRAMES} />
       <Switch name="time" title="Time" options={[["", "Wall"], ...STATES]} />
       {setup.value?.file === null && (
         <IconButton icon="refresh" title="Refresh" onClick={refresh} />

@@ -78,13 +78,13 @@ export function scope(): Params {
   return { since, until, service, route, label: params("label") };
 }
 
-/** Those, the choice among their samples, and what to weigh these by. */
+/** Those, the choice among their samples, what to weigh these by, and which frames to keep. */
 export function selector(): Params {
   const [time, focus, ignore, measure] = ["time", "focus", "ignore", "measure"].map(param);
-  return { ...scope(), time, focus, ignore, measure };
+  return { ...scope(), time, focus, ignore, measure, own: param("own") };
 }
 
 /** Routes and requests are always about time. */
 export function requestSelector(): Params {
-  return { ...selector(), measure: null };
+  return { ...selector(), measure: null, own: null };
 }

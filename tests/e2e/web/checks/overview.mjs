@@ -36,6 +36,9 @@ export function overviewChecks() {
     await page.keyboard.press("Enter");
     await filter("Blocked").click();
     await assertTotals(page, ...narrowed, "--ignore", "Hasher", "--time", "blocked");
+
+    await filter("Own").click();
+    await assertTotals(page, ...narrowed, "--ignore", "Hasher", "--time", "blocked", "--own");
   });
 
   check("dragging or the keyboard selects a range, and back undoes it", async (page) => {
