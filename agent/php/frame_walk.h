@@ -26,6 +26,8 @@ enum FrameKind : std::uint32_t {
   kGcFrame,
   kCompileFrame,
   kCallFrame,  // what a built-in function is asking of a server; `detail` is the call's ticket
+  kHookFrame,  // a WordPress hook, as the caller of the method that runs it; `identity` is its
+               // object
   kGapFrame,   // frames left out
 };
 
@@ -37,6 +39,9 @@ struct EngineWork {
   // The frame of a built-in function, and the ticket that names its statement or outbound call.
   std::atomic<std::uintptr_t> call = kNone;
   std::atomic<std::uint32_t> callTicket = 0;
+  // In WordPress: the method that runs a hook's callbacks, and the reference in `$wp_filter`.
+  std::atomic<std::uintptr_t> hookRunner = 0;
+  std::atomic<std::uintptr_t> hookTable = 0;
 };
 
 // Where one PHP thread keeps its stack.
@@ -114,6 +119,7 @@ WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintpt
                    const Take& take) noexcept {
   const std::uintptr_t gc = stack.work.gc.load(std::memory_order_relaxed);
   const std::uintptr_t compile = stack.work.compile.load(std::memory_order_relaxed);
+  const std::uintptr_t hookRunner = stack.work.hookRunner.load(std::memory_order_relaxed);
   // PHP makes a function for a call in this place, and on the heap while the place is taken.
   const zend_function& trampoline = stack.globals.trampoline;
   const bool trampolineIsTaken = loadRacy(trampoline.common.function_name) != nullptr;
@@ -142,6 +148,7 @@ WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintpt
     const std::uint32_t callInfo = loadRacy(Z_TYPE_INFO(frame->This));
     const bool isGenerator = (callInfo & ZEND_CALL_GENERATOR) != 0;
     const bool calledByC = (callInfo & ZEND_CALL_TOP) != 0 && !isGenerator;
+    const std::uintptr_t receiver = addressOf(loadRacy(Z_OBJ(frame->This)));
     if (!looksActive(callInfo, noted) ||
         (caller == 0 && !calledByC && !isResumedByEngine(memory, stack, noted, callInfo))) {
       return WalkEnd::kTorn;
@@ -149,7 +156,7 @@ WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintpt
     if ((callInfo & ZEND_CALL_FAKE_CLOSURE) != 0 || noted.function == addressOf(&trampoline) ||
         (leaf && trampolineIsTaken)) [[unlikely]] {
       const bool hasReceiver = (callInfo & 0xffff) == IS_OBJECT_EX;
-      noteFleetingBuiltIn(memory, noted, hasReceiver ? addressOf(loadRacy(Z_OBJ(frame->This))) : 0);
+      noteFleetingBuiltIn(memory, noted, hasReceiver ? receiver : 0);
     }
     if (PHP_VERSION_ID >= 80400 && leaf) {
       const std::uintptr_t function = framelessCallee(memory, address, noted.position);
@@ -160,6 +167,10 @@ WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintpt
     if (noted.kind == kDelegationFrame
             ? !std::ranges::all_of(Delegators(memory, address, generator).frames(), take)
             : !take(noted)) {
+      return WalkEnd::kStopped;
+    }
+    if (noted.function == hookRunner && noted.kind == kFunctionFrame &&
+        !take({address, kHookFrame, 0, receiver, kHookFrame})) {
       return WalkEnd::kStopped;
     }
     generator = isGenerator ? noted : agent::NotedFrame{};

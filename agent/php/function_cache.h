@@ -16,11 +16,12 @@ class FunctionCache {
     std::uintptr_t key = 0;
     std::uintptr_t opcodes = 0;
     std::uint32_t opcodeCount = 0;
-    std::uint32_t lastLine = 0;
+    std::uint32_t lastLine = 0;  // or the number of a template
     std::uint32_t epoch = 0;
     agent::FunctionId id = agent::FunctionId::kNone;
     Lifetime lifetime = Lifetime::kNow;
-    bool hidden = false;
+    bool hidden : 1 = false;
+    bool isTemplate : 1 = false;
 
     bool holds(std::uintptr_t opline) const noexcept {
       return OpcodeRange{opcodes, opcodeCount}.holds(opline);

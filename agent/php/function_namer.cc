@@ -65,7 +65,20 @@ void FunctionNamer::prefetchNames(const NotedFrame& frame) noexcept {
   }
 }
 
+// A template is one function, whatever blocks, macros and closures it was compiled to.
 std::optional<NamedFunction> FunctionNamer::name(const NotedFrame& frame) noexcept {
+  std::optional<NamedFunction> named = nameCode(frame);
+  if (named && !named->text.file.empty()) {
+    named->fromTemplate = sources_.templates().find(named->text.file, named->text.className);
+    if (named->fromTemplate != Templates::Number::kNone) {
+      const Template& source = sources_.templates()[named->fromTemplate];
+      named->text = {FunctionKind::kUser, source.name, {}, source.path, 1};
+    }
+  }
+  return named;
+}
+
+std::optional<NamedFunction> FunctionNamer::nameCode(const NotedFrame& frame) noexcept {
   name_.clear();
   class_.clear();
   file_.clear();

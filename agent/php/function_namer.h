@@ -21,6 +21,7 @@ struct NamedFunction {
   std::uint32_t lastLine = 0;
   // A closure whose `identity` no other closure has in this request.
   bool identityIsUnique = false;
+  Templates::Number fromTemplate = Templates::Number::kNone;
 };
 
 class FunctionNamer {
@@ -54,6 +55,7 @@ class FunctionNamer {
     std::array<char, wire::kMaxNameBytes + 1> bytes_;
   };
 
+  std::optional<NamedFunction> nameCode(const agent::NotedFrame& frame) noexcept;
   std::optional<NamedFunction> nameScript(std::uintptr_t address) noexcept;
   std::optional<NamedFunction> nameUser(const agent::NotedFrame& frame) noexcept;
   std::optional<NamedFunction> nameInternal(const agent::NotedFrame& frame,

@@ -80,7 +80,7 @@ zend_op_array* onCompileFile(zend_file_handle* file, int type) {
         [&](agent::Sampler& sampler) { sampler.setScript(view(script->filename)); });
   }
   if (script != nullptr) {
-    frameworkFileLoaded(view(script->filename));
+    frameworkFileLoaded(*script);
   }
   return script;
 }
@@ -90,6 +90,7 @@ template <typename... Arguments>
 zend_op_array* onCompileString(zend_string* source, Arguments... arguments) {
   zend_op_array* script = compile(previousCompileString, source, arguments...);
   lookForRoutes(view(source));
+  currentThread().sourceNames().templates().codeEvaluated(view(source));
   currentThread().withSampler([&](agent::Sampler& sampler) {
     const auto alone = sampler.tryToExcludeReaders();
     if (script != nullptr && alone) {

@@ -125,6 +125,9 @@ void PhpStackReader::append(Frames frames) noexcept {
           push(call, 0);
         }
         break;
+      case kHookFrame:
+        appendHook(frame);
+        break;
       case kGapFrame:
         appendMarker(Marker::kTruncated);
         break;
@@ -159,13 +162,23 @@ void PhpStackReader::appendFunction(const NotedFrame& frame) noexcept {
   zend_op copy;
   const zend_op* op =
       function->holds(frame.position) ? memory_.peek(frame.position, copy) : nullptr;
-  if (op != nullptr && op->lineno <= function->lastLine) {
-    line = op->lineno;
+  if (op != nullptr && (function->isTemplate || op->lineno <= function->lastLine)) {
+    line = function->isTemplate
+               ? templates_[static_cast<Templates::Number>(function->lastLine)].lineOf(op->lineno)
+               : op->lineno;
     if (stack_->depth == 0 && op->opcode <= ZEND_VM_LAST_OPCODE) {
       stack_->opcode = view(zend_get_opcode_name(op->opcode));
     }
   }
   push(function->id, line);
+}
+
+void PhpStackReader::appendHook(const NotedFrame& frame) noexcept {
+  const std::uintptr_t table = location_.work.hookTable.load(std::memory_order_relaxed);
+  if (const std::string_view name = hookNamer_.name(memory_, table, frame.identity);
+      !name.empty()) {
+    push(sink_->idOf({.name = name}), 0);
+  }
 }
 
 inline const FunctionCache::Entry* PhpStackReader::identify(const NotedFrame& frame) noexcept {
@@ -184,13 +197,15 @@ const FunctionCache::Entry* PhpStackReader::learn(const NotedFrame& frame,
     return known != nullptr && known->lifetime == Lifetime::kRequest ? known : nullptr;
   }
   const bool hidden = named->text.name.empty();
+  const auto fromTemplate = static_cast<std::uint32_t>(named->fromTemplate);
   learnt_ = {.key = keyOf(frame),
              .opcodes = named->opcodes.start,
              .opcodeCount = named->opcodes.count,
-             .lastLine = named->lastLine,
+             .lastLine = fromTemplate != 0 ? fromTemplate : named->lastLine,
              .id = hidden ? FunctionId::kNone : sink_->idOf(named->text),
              .lifetime = named->lifetime,
-             .hidden = hidden};
+             .hidden = hidden,
+             .isTemplate = fromTemplate != 0};
   if (hidden || learnt_.id != FunctionId::kNone) {
     cache_.add(learnt_);
     knownScripts_ |= frame.kind == kScriptFrame ? bitOfScript(frame.function) : 0;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "agent/core/sampling/interpreter.h"
+#include "agent/php/frameworks/wordpress_hooks.h"
 #include "agent/php/function_cache.h"
 #include "agent/php/live_chain.h"
 
@@ -13,7 +14,10 @@ namespace hotframe::php {
 class PhpStackReader final : public agent::StackReader {
  public:
   PhpStackReader(const StackLocation& stack, const EngineMemory& memory, const SourceNames& sources)
-      : location_(stack), memory_(memory), namer_(memory_, sources) {}
+      : location_(stack),
+        memory_(memory),
+        templates_(sources.templates()),
+        namer_(memory_, sources) {}
 
   void refresh() noexcept override;
   void read(agent::NotedStack note, agent::FunctionSink& sink,
@@ -38,6 +42,7 @@ class PhpStackReader final : public agent::StackReader {
   void prefetchFor(Frames frames) noexcept;
   void append(Frames frames) noexcept;
   void appendFunction(const agent::NotedFrame& frame) noexcept;
+  void appendHook(const agent::NotedFrame& frame) noexcept;
   void appendMarker(Marker marker) noexcept;
   void push(agent::FunctionId function, std::uint32_t line) noexcept;
   agent::FunctionId idOf(Marker marker) noexcept;
@@ -60,7 +65,9 @@ class PhpStackReader final : public agent::StackReader {
   agent::Stack* stack_ = nullptr;
 
   FunctionCache::Entry learnt_;
+  const Templates& templates_;
   FunctionNamer namer_;
+  HookNamer hookNamer_;
 };
 
 }  // namespace hotframe::php

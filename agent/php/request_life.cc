@@ -190,6 +190,9 @@ void RequestLife::endRequest() noexcept {
   }
   routeWatch_ = {};
   jobs_ = {};
+  engineWork_.hookRunner.store(0, std::memory_order_relaxed);
+  engineWork_.hookTable.store(0, std::memory_order_relaxed);
+  sourceNames_.templates().requestEnded();
   if (sourceNames_.pilingUp()) {
     const auto alone =
         sampler_ ? sampler_->tryToExcludeReaders() : std::unique_lock<agent::NoteBook>();

@@ -42,6 +42,7 @@ void SourceNames::clear() noexcept {
     }
   }
   bytes_ = 0;
+  templates_.clear();
 }
 
 }  // namespace hotframe::php

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "agent/php/frameworks/templates.h"
+
 namespace hotframe::php {
 
 // One PHP thread's. Any thread may ask, and none waits.
@@ -23,8 +25,11 @@ class SourceNames {
   void remember(std::string_view name) noexcept;
   bool has(std::string_view name) const noexcept;
 
+  Templates& templates() noexcept { return templates_; }
+  const Templates& templates() const noexcept { return templates_; }
+
   // Most requests load the files of the last one, so the names are kept until they pile up.
-  bool pilingUp() const noexcept { return bytes_ > kMaxBytes / 16; }
+  bool pilingUp() const noexcept { return bytes_ > kMaxBytes / 16 || templates_.pilingUp(); }
   // Between requests, while no other thread asks.
   void clear() noexcept;
 
@@ -38,6 +43,7 @@ class SourceNames {
   static constexpr std::size_t kChains = 1024;
   std::array<std::atomic<const Name*>, kChains> chains_{};
   std::size_t bytes_ = 0;
+  Templates templates_;
 };
 
 }  // namespace hotframe::php

@@ -20,6 +20,7 @@ struct Landmark {
 
 constexpr std::array kLandmarks{
     Landmark{"/wp-settings.php", wordpress::started},
+    Landmark{"/wp-includes/default-filters.php", wordpress::loadedHooks},
     Landmark{"/wp-admin/includes/admin.php", wordpress::reachedAdmin},
     Landmark{"/wp-admin/admin-header.php", wordpress::reachedAdmin},
     Landmark{"/wp-includes/template-loader.php", wordpress::reachedTemplate},
@@ -72,7 +73,11 @@ void watchFrameworks() noexcept {
 
 void stopWatchingFrameworks() noexcept { symfony::stopWatchingMessenger(); }
 
-void frameworkFileLoaded(std::string_view path) noexcept {
+void frameworkFileLoaded(const zend_op_array& script) noexcept {
+  const std::string_view path = view(script.filename);
+  if (Templates::mayBeCompiled(path)) {
+    currentThread().sourceNames().templates().fileLoaded(script);
+  }
   if (path.size() >= kTailBytes && (bitOfTail(path) & kLandmarkTails) != 0) {
     lookForLandmark(path);
   }

@@ -2,7 +2,7 @@
 // here, which only reads, and gives up quietly on what it does not understand.
 #pragma once
 
-#include <string_view>
+struct _zend_op_array;
 
 namespace hotframe::php {
 
@@ -10,8 +10,8 @@ namespace hotframe::php {
 void watchFrameworks() noexcept;
 void stopWatchingFrameworks() noexcept;
 
-// A sampled request has loaded this file, and is about to run it.
-void frameworkFileLoaded(std::string_view path) noexcept;
+// The request has loaded this file, and is about to run it.
+void frameworkFileLoaded(const _zend_op_array& script) noexcept;
 
 namespace laravel {
 void watchRoutes() noexcept;
@@ -33,6 +33,7 @@ namespace wordpress {
 void watchRoutes() noexcept;
 void watchCommands() noexcept;
 void started() noexcept;
+void loadedHooks() noexcept;
 void reachedAdmin() noexcept;
 void reachedTemplate() noexcept;
 }  // namespace wordpress

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness import BUILD, EXTENSION, PHP, Daemon, fastcgi, wait_until
-from harness.engine import WORKLOADS, ini_for
+from harness.engine import WORKLOADS, ini_for, parse_folded
 from harness.fpm import Fpm
 
 WORDPRESS = BUILD / "tools/usr/share/wordpress"
@@ -94,6 +94,11 @@ class Site:
         assert (request["outcome"], request["route"]) == ("killed", stuck["route"])
         return request["route"]
 
+    def lines_calling(self, daemon: Daemon, template: str, function: str, *filters: str) -> dict[int, str]:
+        """The lines of the template with that function somewhere under them, and their source."""
+        rows = daemon.query("lines", template, "--focus", f"^{function}$", "--source-root", self.root, *filters)["rows"]
+        return {row["line"]: row["source"].strip() for row in rows if row["total_seconds"] > 0}
+
 
 def routes(daemon: Daemon, requests: int) -> list[dict[str, Any]]:
     """Those with requests, once there are that many."""
@@ -118,6 +123,12 @@ def outcomes(daemon: Daemon, requests: int) -> dict[str, tuple[int, int]]:
 
 def functions(daemon: Daemon, *filters: str) -> dict[str, dict[str, Any]]:
     return {row["name"]: row for row in daemon.query("top", "-n", "0", *filters)["rows"]}
+
+
+def callers_of(daemon: Daemon, function: str) -> set[tuple[str, ...]]:
+    """The stacks that end in it, without it."""
+    stacks = parse_folded(daemon.run("export", "--format", "folded").stdout)
+    return {stack[:-1] for stack in stacks if stack[-1] == function}
 
 
 def copied(name: str, folder: Path) -> Path:

@@ -40,6 +40,33 @@ def test_a_request_without_a_tick_has_its_pattern(library: Site, daemon: Daemon,
     library.visit(daemon, mode, "1m", VISITS)
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_blade_frames_have_their_templates_names_and_lines(library: Site, daemon: Daemon, mode: str) -> None:
+    library.visit(daemon, mode, "1ms", [Visit("/books/atlas-b", "/books/{slug}")] * 2)
+    found = functions(daemon)
+    assert found["books/page.blade.php"]["file"] == "resources/views/books/page.blade.php"
+    assert not [name for name, row in found.items() if "storage/framework" in name + row["file"]]
+    assert library.lines_calling(daemon, "books/page.blade.php", "hash_pbkdf2") == {
+        12: ':text="$book->slug"',
+        14: "{{ $book->checksum() }}",
+        15: "@include('books.label')",
+    }
+    assert library.lines_calling(daemon, "books/label.blade.php", "hash_pbkdf2").keys() == {2, 5}
+    assert library.lines_calling(daemon, "components/badge.blade.php", "hash_pbkdf2").keys() == {3}
+
+
+@pytest.mark.parametrize("mode", ["plain", "opcache"])
+def test_a_template_that_is_edited_gets_its_new_lines(library: Site, daemon: Daemon, mode: str) -> None:
+    template = library.root / "resources/views/notice.blade.php"
+    with library.serve(mode, daemon, "1ms") as fpm:
+        for line, function in [(2, "usleep(30_000)"), (5, "time_nanosleep(0, 30_000_000)")]:
+            template.write_text("{{--" + "\n" * (line - 1) + "--}}{{ " + function + " }}")
+            library.answer(fpm, Visit("/notice", "/notice"))
+    routes(daemon, 2)
+    assert library.lines_calling(daemon, "notice.blade.php", "usleep").keys() == {2}
+    assert library.lines_calling(daemon, "notice.blade.php", "time_nanosleep").keys() == {5}
+
+
 def test_the_users_patterns_and_keys_win(library: Site, daemon: Daemon) -> None:
     visits = [Visit("/readers/ada/poetry", "/readers/*"), Visit("/?tab=new", "/?tab=new")]
     library.visit(daemon, "opcache", "1m", visits, PERF_ROUTES="/readers/*", PERF_ROUTE_KEYS="tab")

@@ -27,6 +27,22 @@ def test_a_request_without_a_tick_has_its_route(bakery: Site, daemon: Daemon, mo
     bakery.visit(daemon, mode, "1m", VISITS)
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_twig_frames_have_their_templates_names_and_lines(bakery: Site, daemon: Daemon, mode: str) -> None:
+    cached, evaluated = Visit("/loaves/rye", "loaf_show"), Visit("/preview/rye", "loaf_preview")
+    bakery.visit(daemon, mode, "1ms", [cached, evaluated, cached])
+    found = functions(daemon)
+    assert found["loaf.html.twig"]["file"] == "templates/loaf.html.twig"
+    assert not [name for name in found if "__TwigTemplate" in name]
+    for route in [cached.route, evaluated.route]:
+        assert bakery.lines_calling(daemon, "loaf.html.twig", "knead", "--route", route) == {
+            1: "{% extends 'base.html.twig' %}",
+            7: "<p>{{ loaf|knead }}</p>",
+            8: "{% include 'parts/price.html.twig' %}",
+        }
+    assert bakery.lines_calling(daemon, "parts/price.html.twig", "knead").keys() == {2}
+
+
 def test_a_request_that_is_stuck_and_killed_has_its_route(bakery: Site, daemon: Daemon) -> None:
     assert bakery.route_when_killed(daemon, "/stuck/here") == "oven_wait"
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 import pytest
-from sites import Site, Visit, make_wordpress
+from sites import Site, Visit, callers_of, make_wordpress
 
 from harness import Daemon
 from harness.databases import MariaDb
@@ -58,6 +58,13 @@ def club(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Site]:
 @pytest.mark.parametrize("mode", MODES)
 def test_a_request_without_a_tick_has_its_kind(club: Site, daemon: Daemon, mode: str) -> None:
     club.visit(daemon, mode, "1m", MAIN_KINDS + (OTHER_KINDS if mode == "opcache" else []))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_hook_has_a_frame_with_its_name(club: Site, daemon: Daemon, mode: str) -> None:
+    club.visit(daemon, mode, "1ms", [Visit("/2020/spring-regatta/", "single")])
+    hooks = {tuple(name for name in stack if name.startswith("[hook]")) for stack in callers_of(daemon, "hash_pbkdf2")}
+    assert hooks == {("[hook] the_content",), ("[hook] club_footer", "[hook] regattas_crew_{number}")}
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,6 @@ class Book extends Model
 
     public function checksum(): string
     {
-        return hash_pbkdf2('sha1', $this->slug, 'shelf', 60_000, 8);
+        return hash_pbkdf2('sha1', $this->slug, 'shelf', 30_000, 8);
     }
 }

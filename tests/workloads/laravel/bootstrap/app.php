@@ -5,8 +5,9 @@ use Illuminate\Foundation;
 
 require_once 'Illuminate/autoload.php';
 spl_autoload_register(function (string $class): void {
-    if (str_starts_with($class, 'App\\')) {
-        require dirname(__DIR__) . '/app/' . str_replace('\\', '/', substr($class, strlen('App\\'))) . '.php';
+    $file = dirname(__DIR__) . '/' . lcfirst(strtr($class, '\\', '/')) . '.php';
+    if (str_starts_with($class, 'App\\') && is_file($file)) {
+        require $file;
     }
 });
 

@@ -15,6 +15,12 @@ Route::post('/books/{slug}', function (string $slug): string {
 Route::prefix('readers')->group(function (): void {
     Route::get('{name}/{shelf?}', fn (string $name): string => 'A shelf')->where('name', '[a-z]+');
 });
+Route::get('/notice', function (): View {
+    $compiler = app('blade.compiler');
+    $compiler->compile($path = resource_path('views/notice.blade.php'));
+    function_exists('opcache_invalidate') && opcache_invalidate($compiler->getCompiledPath($path), force: true);
+    return view('notice');
+});
 Route::get('/inner', fn (): string => Route::dispatch(Request::create('/'))->getContent());
 Route::get('/named/{id}', function (): string {
     function_exists('hotframe_route') && hotframe_route('my own name');

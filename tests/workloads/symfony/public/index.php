@@ -23,7 +23,7 @@ function render(string $template, array $values, bool $cached = true): Response
 
 function knead(string $dough): string
 {
-    return hash_pbkdf2('sha1', $dough, 'salt', 60_000, 8);
+    return hash_pbkdf2('sha1', $dough, 'salt', 30_000, 8);
 }
 
 $routes = new RouteCollection();

@@ -13,7 +13,7 @@ class Reindex implements \Illuminate\Contracts\Queue\ShouldQueue
         try {
             dispatch((new Crash())->onConnection('sync'));
         } catch (\RuntimeException) {
-            hash_pbkdf2('sha1', 'index', 'shelf', 60_000);
+            hash_pbkdf2('sha1', 'index', 'shelf', 30_000);
         }
     }
 }

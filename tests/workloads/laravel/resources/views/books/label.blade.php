@@ -1,5 +1,5 @@
 @php
-    $label = fn (): string => hash_pbkdf2('md5', $book->slug, 'label', 60_000, 8);
+    $label = fn (): string => hash_pbkdf2('md5', $book->slug, 'label', 30_000, 8);
 @endphp
 {{ $book->slug }}
 <i>{{ $label() }}</i>

@@ -3,7 +3,7 @@
 
 function regattas_sign(string $content): string
 {
-    return is_singular('post') ? $content . hash_pbkdf2('sha1', $content, 'oar', 60_000, 8) : $content;
+    return is_singular('post') ? $content . hash_pbkdf2('sha1', $content, 'oar', 30_000, 8) : $content;
 }
 
 function regattas_results(int $race): int
@@ -19,7 +19,7 @@ function regattas_footer(): void
     }
     if (is_singular('post')) {
         $hook = 'regattas_crew_' . (get_the_ID() + 70_000);
-        add_action($hook, fn (): string => hash_pbkdf2('md5', 'crew', 'oar', 60_000));
+        add_action($hook, fn (): string => hash_pbkdf2('md5', 'crew', 'oar', 30_000));
         do_action($hook);
     }
     // As blocks do, to preload their data.
