@@ -150,7 +150,9 @@ TEST(Rings, GiveTheFinishedRequestsAndTheKilledOne) {
   EXPECT_EQ(std::tuple(killed.status, killed.start, killed.wall, killed.cpu),
             std::tuple(Request::kKilled, kMadeUpTime - 30ms, 40ms, 10ms));
   EXPECT_EQ(profile.dictionary.contexts[killed.context],
-            (Context{"shop", "/named", {{"env", "prod"}, {"release", "7"}, {"uid", "0"}}}));
+            (Context{"shop",
+                     "/named",
+                     {{"env", "prod"}, {"http.method", "GET"}, {"release", "7"}, {"uid", "0"}}}));
   EXPECT_EQ(profile.dictionary.leaf(killed.steps.at(0).stack),
             (Function{"Cart::sum", "a.php", "Cart"}));
   EXPECT_EQ(profile.records.samples.at(1).context, killed.context);
