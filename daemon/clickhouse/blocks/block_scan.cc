@@ -29,10 +29,12 @@ void scanBatch(const Select& select, const Reading& reading, const std::vector<B
                Summary summary, Scan& scan) {
   for (auto& block : readBlocks(select, reading, heads, partsFor(summary))) {
     try {
-      const auto names = block.names();
+      PackedFunctions functions;
+      auto* const packed = scan.readsFunctions() ? nullptr : &functions;
+      const auto names = block.names(packed);
       const bool cut = isCut(block.head, reading);
       ScanPart part(scan, names, cut ? reading.since : Second::min(),
-                    cut ? reading.until : Second::max());
+                    cut ? reading.until : Second::max(), packed);
       if (summary == Summary::kNone) {
         part.addStackBlock(block.stacks, block.head.start());
       } else if (!part.addDigest(block.digest)) {

@@ -52,9 +52,9 @@ std::string& StoredBlock::operator[](Part part) {
   return *parts.at(part - kCode);
 }
 
-Dictionary StoredBlock::names() const {
+Dictionary StoredBlock::names(PackedFunctions* packed) const {
   Dictionary names;
-  decodeNames(code, names);
+  packed != nullptr ? packed->add(code, names) : decodeNames(code, names);
   decodeNames(contexts, names);
   return names;
 }

@@ -10,6 +10,7 @@
 #include "daemon/clickhouse/plan.h"
 #include "daemon/clickhouse/table_writer.h"
 #include "daemon/store/codec/digest.h"
+#include "daemon/store/codec/packed_functions.h"
 
 namespace hotframe::clickhouse {
 
@@ -38,8 +39,8 @@ struct StoredBlock {
   Digest digest;
 
   std::string& operator[](Part part);
-  // Throws DamagedError.
-  Dictionary names() const;
+  // With `packed`, the functions go there. Throws DamagedError.
+  Dictionary names(PackedFunctions* packed = nullptr) const;
 };
 
 void insertBlock(TableWriter& table, const Commit& commit, StoredBlock block);

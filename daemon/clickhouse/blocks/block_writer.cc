@@ -103,8 +103,10 @@ void BlockWriter::writeSums() {
     block.head.service = key.second;
     block.code = encodeCodeNames(names, 1, 1);
     block.contexts = encodeContexts(names, 1);
-    block.stacks = encodeStackBlock(names.stacks, records.samples, key.first);
-    block.digest = digestOf(block.stacks, names, false).value_or(Digest{});
+    auto [stacks, digest] =
+        encodeWithDigest(names.stacks, records.samples, key.first, names, false);
+    block.stacks = std::move(stacks);
+    block.digest = std::move(digest).value_or(Digest{});
     insertBlock(table_, commit_, std::move(block));
   }
 }

@@ -21,6 +21,7 @@ struct CodeRow {
   // This line's part of what was in the function's direct calls of the callee.
   Amount direct;
 
+  bool isOnlyACall() const { return callee != FunctionId{} && self == Amount{}; }
   auto key() const { return std::tuple(function, line, callee, opcode); }
   bool operator==(const CodeRow&) const = default;
 };

@@ -2,6 +2,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
+#include <numeric>
+
 #include "daemon/profile/content_index.h"
 
 namespace hotframe {
@@ -31,17 +34,81 @@ class RowTable {
   ContentIndex<std::uint32_t, std::vector<CodeRow>, RowTable> index_{rows};
 };
 
+// Sums in the order of their keys. A digest has each function's rows together, so adding those
+// waits for memory once for each function, where a hash table would for each row.
+class SortedRows {
+ public:
+  void prefetch(FunctionId function) const {
+    __builtin_prefetch(rows_.data() + startOf(indexOf(function)));
+  }
+
+  void add(const CodeRow& row) {
+    constexpr std::size_t kFewestToMerge = 16'384;
+    if (next_ >= rows_.size() || packedKey(rows_[next_]) != packedKey(row)) {
+      next_ =
+          std::lower_bound(rows_.begin() + startOf(indexOf(row.function)),
+                           rows_.begin() + startOf(indexOf(row.function) + 1), row, kIsEarlier) -
+          rows_.begin();
+    }
+    if (next_ < rows_.size() && packedKey(rows_[next_]) == packedKey(row)) {
+      addAmounts(rows_[next_++], row);
+      return;
+    }
+    fresh_.push_back(row);
+    if (fresh_.size() > kFewestToMerge + rows_.size() / 2) {
+      all();
+    }
+  }
+
+  const std::vector<CodeRow>& all() {
+    if (fresh_.empty()) {
+      return rows_;
+    }
+    std::sort(fresh_.begin(), fresh_.end(), kIsEarlier);
+    const auto known = rows_.size();
+    for (const auto& row : fresh_) {
+      if (rows_.size() > known && rows_.back().key() == row.key()) {
+        addAmounts(rows_.back(), row);
+      } else {
+        rows_.push_back(row);
+      }
+    }
+    fresh_.clear();
+    std::inplace_merge(rows_.begin(), rows_.begin() + known, rows_.end(), kIsEarlier);
+    starts_.assign(indexOf(rows_.back().function) + 2, 0);
+    for (const auto& row : rows_) {
+      ++starts_[indexOf(row.function) + 1];
+    }
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    return rows_;
+  }
+
+  std::size_t size() const { return rows_.size() + fresh_.size(); }
+
+ private:
+  static constexpr auto kIsEarlier = [](const CodeRow& a, const CodeRow& b) {
+    return packedKey(a) < packedKey(b);
+  };
+
+  static void addAmounts(CodeRow& sum, const CodeRow& more) {
+    addTo(sum.self, more.self);
+    addTo(sum.total, more.total);
+    addTo(sum.direct, more.direct);
+  }
+  std::uint32_t startOf(std::size_t function) const {
+    return starts_[std::min(function, starts_.size() - 1)];
+  }
+
+  std::vector<CodeRow> rows_;
+  std::vector<std::uint32_t> starts_{0};  // by function
+  std::vector<CodeRow> fresh_;            // not among those, and perhaps repeated
+  std::size_t next_ = 0;
+};
+
 }  // namespace
 
 struct CodeSums::State {
-  // The rows are in the table itself, so that adding to one takes one read of memory.
-  struct Sums {
-    Amount self;
-    Amount total;
-    Amount direct;
-  };
-  absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, Sums> table;
-  std::vector<CodeRow> rows;
+  SortedRows table;
   // The function that stands for each file or class, and for each function.
   absl::flat_hash_map<std::pair<std::string, std::string>, FunctionId> firstIn;
   std::vector<FunctionId> widened;
@@ -236,16 +303,9 @@ CodeSums::CodeSums(By by, const Function* only) : by_(by), state_(std::make_uniq
 
 CodeSums::~CodeSums() = default;
 
-const std::vector<CodeRow>& CodeSums::rows() const {
-  auto& rows = state_->rows;
-  rows.reserve(state_->table.size());
-  for (const auto& [key, sums] : std::exchange(state_->table, {})) {
-    rows.push_back({static_cast<FunctionId>(key.first >> 32), static_cast<std::uint32_t>(key.first),
-                    static_cast<FunctionId>(key.second >> 32), static_cast<OpcodeId>(key.second),
-                    sums.self, sums.total, sums.direct});
-  }
-  return rows;
-}
+const std::vector<CodeRow>& CodeSums::rows() const { return state_->table.all(); }
+
+Needs CodeSums::needs() const { return {.calls = by_ == By::kCall, .only = only_}; }
 
 std::unique_ptr<Walk> CodeSums::begin(std::vector<Site> sites, std::size_t /*frames*/) {
   if (by_ == By::kFile || by_ == By::kClass) {
@@ -272,7 +332,7 @@ void CodeSums::widen(Site& site) {
 }
 
 std::size_t CodeSums::bytes() const {
-  return Projection::bytes() + 2 * state_->table.size() * sizeof(CodeRow);
+  return Projection::bytes() + 3 * state_->table.size() * sizeof(CodeRow) / 2;
 }
 
 Summary CodeSums::summary() const {
@@ -282,21 +342,14 @@ Summary CodeSums::summary() const {
 }
 
 void CodeSums::addRows(std::span<const CodeRow> rows) {
-  constexpr std::size_t kAhead = 12;
-  std::vector<const CodeRow*> wanted;
-  for (const auto& row : rows) {
-    const bool isCall = row.callee != FunctionId{} && row.self == Amount{};
-    if ((by_ == By::kCall || !isCall) &&
+  constexpr std::size_t kAhead = 16;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    state_->table.prefetch(rows[std::min(i + kAhead, rows.size() - 1)].function);
+    if (const auto& row = rows[i];
+        (by_ == By::kCall || !row.isOnlyACall()) &&
         (only_ == FunctionId{} || isOnly(row.function) || isOnly(row.callee))) {
-      wanted.push_back(&row);
+      state_->table.add(row);
     }
-  }
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    state_->table.prefetch(packedKey(*wanted[std::min(i + kAhead, wanted.size() - 1)]));
-    auto& sums = state_->table[packedKey(*wanted[i])];
-    addTo(sums.self, wanted[i]->self);
-    addTo(sums.total, wanted[i]->total);
-    addTo(sums.direct, wanted[i]->direct);
   }
 }
 

@@ -15,12 +15,13 @@ class CodeSums final : public Projection {
   explicit CodeSums(By by, const Function* only = nullptr);
   ~CodeSums() override;
 
-  // In no order, and only after the last walk. Functions of one identity count as one under
-  // recursion, so their rows can be added up.
+  // In the order of their keys, and only after the last walk. Functions of one identity count as
+  // one under recursion, so their rows can be added up.
   const std::vector<CodeRow>& rows() const;
   bool isOnly(FunctionId function) const { return siteOf(function).identity == only_; }
 
   std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t frames) override;
+  Needs needs() const override;
   std::size_t bytes() const override;
   Summary summary() const override;
   void addRows(std::span<const CodeRow> rows) override;

@@ -1,7 +1,5 @@
 #include "daemon/profile/projections/cut_tree.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 
 namespace hotframe {
@@ -60,7 +58,9 @@ class CutTree::State {
   }
 
   bool isWhole() const { return !shape.root && shape.under.empty(); }
-  std::size_t bytes() const { return 2 * nodes_.size() * (sizeof(Node) + 16); }
+  // One more than the shape has, so that the last calls know their own weight.
+  std::size_t deepest() const { return isWhole() && shape.depth > 0 ? shape.depth + 1 : SIZE_MAX; }
+  std::size_t bytes() const { return 2 * nodes_.size() * sizeof(Node); }
 
   // Unless it is the second pass, and the piece is a crown that lacks some of the calls.
   bool merge(const TreePiece& piece, std::span<const CodeRow> functions) {
@@ -106,7 +106,7 @@ class CutTree::State {
     }
     keep([&](const Node& node) { return isNeeded(node) || doubtOf(node) == Amount{}; });
     for (auto& node : nodes_) {
-      node = {{node.parent, node.function}, node.callees};
+      node = {{node.parent, node.function}, node.links};
     }
     functions_.clear();
     crownCuts_ = {};
@@ -136,8 +136,16 @@ class CutTree::State {
   // The largest calls keep all their callees, so that those can be counted.
   static constexpr double kLargeShare = 0.01;
 
-  struct Node : CallTree::Node {
+  // A node's callees are a list in the order of their functions. Every piece goes through the nodes
+  // in the same order, so this reads memory nearly in sequence, as a hash table would not.
+  struct Links {
     std::uint32_t callees = 0;
+    std::uint32_t firstCallee = 0;
+    std::uint32_t sibling = 0;
+  };
+
+  struct Node : CallTree::Node {
+    Links links;
     // The most that it can have had before it was taken in, and that a callee can have had that is
     // not in the tree.
     Amount missed;
@@ -229,27 +237,37 @@ class CutTree::State {
     }
   }
 
-  std::uint32_t find(std::uint32_t caller, std::uint32_t function) const {
-    const auto found = nodes_[caller].callees == 0 ? index_.end() : index_.find({caller, function});
-    return found == index_.end() ? 0 : found->second;
+  // Where the callee after `before` is noted, or the first one.
+  std::uint32_t& linkAfter(std::uint32_t caller, std::uint32_t before) {
+    return before == 0 ? nodes_[caller].links.firstCallee : nodes_[before].links.sibling;
   }
 
-  bool hasAllCalls(const TreePiece& piece, const std::vector<std::uint32_t>& roots) const {
+  // Looks on from `before`, and moves that to the last callee with a lower function.
+  std::uint32_t find(std::uint32_t caller, std::uint32_t function, std::uint32_t& before) {
+    auto next = linkAfter(caller, before);
+    for (; next != 0 && nodes_[next].function < function; next = nodes_[next].links.sibling) {
+      before = next;
+    }
+    return nodes_[next].function == function ? next : 0;
+  }
+
+  bool hasAllCalls(const TreePiece& piece, const std::vector<std::uint32_t>& roots) {
+    std::uint32_t before = 0;
     bool hasAll = true;
     bool hides = false;
     std::uint32_t found = 0;
     descend(
         piece, roots,
         [&](std::uint32_t node, std::uint32_t function, Amount /*weight*/, auto /*frames*/) {
-          const auto callee = find(node, function);
+          const auto callee = find(node, function, before);
           hides = hides || function == 0;
           found += callee != 0 ? 1 : 0;
           return callee;
         },
         [&](std::uint32_t node) {
-          hasAll = hasAll && (!hides || found == nodes_[node].callees);
+          hasAll = hasAll && (!hides || found == nodes_[node].links.callees);
           hides = false;
-          found = 0;
+          found = before = 0;
         });
     return hasAll;
   }
@@ -259,13 +277,14 @@ class CutTree::State {
     const auto least = isCut_ ? scaled(whole, shape.share / 20) : Amount{};
     const auto large = part(kLargeShare);
     Amount skipped;
+    std::uint32_t before = 0;
     descend(
         piece, roots,
         [&](std::uint32_t caller, std::uint32_t function, Amount weight, auto frames) {
-          auto callee = find(caller, function);
+          auto callee = find(caller, function, before);
           if (callee == 0 && function != 0 && !isSecondPass_ &&
               (weight >= least || nodes_[caller].total >= large)) {
-            callee = takeIn(caller, function, crownCut);
+            callee = takeIn(caller, function, before, crownCut);
           }
           if (callee == 0) {
             skipped = std::max(skipped, function == 0 ? std::min(weight, crownCut) : weight);
@@ -277,16 +296,20 @@ class CutTree::State {
         },
         [&](std::uint32_t node) {
           addTo(nodes_[node].missedByCallee, std::exchange(skipped, {}));
+          before = 0;
         });
   }
 
-  std::uint32_t takeIn(std::uint32_t caller, std::uint32_t function, Amount crownCut) {
+  std::uint32_t takeIn(std::uint32_t caller, std::uint32_t function, std::uint32_t before,
+                       Amount crownCut) {
     auto& above = nodes_[caller];
     auto missed = above.missedByCallee;
     addTo(missed, crownCuts_ - std::min(crownCuts_, above.crownCuts - crownCut));
-    ++above.callees;
-    nodes_.push_back({{caller, function}, 0, missed, missed, crownCuts_});
-    return index_[{caller, function}] = static_cast<std::uint32_t>(nodes_.size() - 1);
+    ++above.links.callees;
+    const auto callee = static_cast<std::uint32_t>(nodes_.size());
+    const Links links{.sibling = std::exchange(linkAfter(caller, before), callee)};
+    nodes_.push_back({{caller, function}, links, missed, missed, crownCuts_});
+    return callee;
   }
 
   static void addFrames(const TreePiece& piece, std::span<const std::uint32_t> frames, Node& node) {
@@ -317,8 +340,7 @@ class CutTree::State {
   void keep(auto isKept) {
     std::vector<Node> kept{nodes_[0]};
     std::vector<std::uint32_t> placeOf(nodes_.size());
-    kept[0].callees = 0;
-    index_.clear();
+    kept[0].links = {};
     for (std::uint32_t i = 1; i < nodes_.size(); ++i) {
       auto node = nodes_[i];
       if (node.parent != 0 && placeOf[node.parent] == 0) {
@@ -329,11 +351,20 @@ class CutTree::State {
         caller.missedByCallee = std::max(caller.missedByCallee, mostOf(node));
         continue;
       }
-      ++caller.callees;
       node.parent = placeOf[node.parent];
-      node.callees = 0;
-      index_[{node.parent, node.function}] = placeOf[i] = static_cast<std::uint32_t>(kept.size());
+      node.links = {};
+      placeOf[i] = static_cast<std::uint32_t>(kept.size());
       kept.push_back(node);
+    }
+    for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
+      auto& links = kept[placeOf[i]].links;
+      auto* link = &links.firstCallee;
+      for (auto at = nodes_[i].links.firstCallee; at != 0; at = nodes_[at].links.sibling) {
+        if (placeOf[at] != 0) {
+          ++links.callees;
+          *std::exchange(link, &kept[placeOf[at]].links.sibling) = placeOf[at];
+        }
+      }
     }
     nodes_ = std::move(kept);
   }
@@ -341,7 +372,6 @@ class CutTree::State {
   CutTree& names_;
   FunctionId root_{};
   std::vector<Node> nodes_{1};
-  absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> index_;
   std::vector<CodeRow> functions_;  // by identity
   Amount crownCuts_;
   std::size_t pruneAt_ = 0;
@@ -353,10 +383,10 @@ class CutTree::TreeWalk final : public Walk {
  public:
   TreeWalk(State& tree, std::vector<Site> sites, std::size_t frames, const Dictionary& names)
       : tree_(tree),
-        deepest_(tree.isWhole() && tree.shape.depth > 0 ? tree.shape.depth + 1 : SIZE_MAX),
+        deepest_(tree.deepest()),
         piece_{std::move(sites)},
         functions_(names.functions.size()) {
-    piece_.calls.reserve(frames + 1);
+    piece_.calls.reserve(deepest_ == SIZE_MAX ? frames + 1 : 0);
     piece_.calls.emplace_back();
     openRows_.resize(functions_.size());
     for (std::uint32_t i = 0; tree.shape.factorOf && i < names.contexts.size() * kStateNames.size();
@@ -379,7 +409,11 @@ class CutTree::TreeWalk final : public Walk {
     }
     path = path.first(std::min(path.size(), deepest_));
     leaveTo(std::min({kept, path.size(), std::exchange(kept_, SIZE_MAX)}));
-    for (const auto site : path.subspan(open_.size() - 1)) {
+    path = path.subspan(open_.size() - 1);
+    for (const auto site : path) {
+      __builtin_prefetch(&piece_.sites[site]);
+    }
+    for (const auto site : path) {
       open_.push_back(static_cast<std::uint32_t>(piece_.calls.size()));
       piece_.calls.push_back({site});
       openRows_.enter(indexOf(piece_.sites[site].identity));
@@ -444,6 +478,8 @@ std::unique_ptr<Walk> CutTree::begin(std::vector<Site> sites, std::size_t frames
 }
 
 bool CutTree::wantsContexts() const { return state_->shape.factorOf != nullptr; }
+
+Needs CutTree::needs() const { return {.depth = state_->deepest()}; }
 
 std::size_t CutTree::bytes() const { return Projection::bytes() + state_->bytes(); }
 

@@ -42,6 +42,7 @@ class CutTree final : public Projection {
 
   std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t frames) override;
   bool wantsContexts() const override;
+  Needs needs() const override;
   std::size_t bytes() const override;
   Summary summary() const override;
   bool addCrown(const Crown& crown) override;

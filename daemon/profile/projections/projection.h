@@ -57,6 +57,17 @@ class PathTracker {
 // Sums that a source may have ready, in place of the stacks.
 enum class Summary : std::uint8_t { kNone, kFunctions, kLines, kCrown };
 
+// What a source may leave out, to save work.
+struct Needs {
+  // Sites that occur only deeper than this may have no function.
+  std::size_t depth = SIZE_MAX;
+  // Whether it takes rows of calls that have no self weight.
+  bool calls = true;
+  // If there is one, it takes only the rows in which a function of that identity calls or is
+  // called.
+  FunctionId only{};
+};
+
 // The top of a tree of calls. Each node comes straight before those inside it.
 struct Crown {
   static constexpr double kShare = 0.000025;
@@ -97,6 +108,7 @@ class Projection {
   virtual std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t frames) = 0;
   // Unless it does, samples come without theirs.
   virtual bool wantsContexts() const { return false; }
+  virtual Needs needs() const { return {}; }
   // Roughly the memory that it takes.
   virtual std::size_t bytes() const { return names_.bytes(); }
 

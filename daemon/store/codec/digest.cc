@@ -6,7 +6,8 @@
 
 #include "daemon/profile/projections/code_sums.h"
 #include "daemon/profile/projections/cut_tree.h"
-#include "daemon/store/codec/stack_block_reader.h"
+#include "daemon/store/codec/columns.h"
+#include "daemon/store/codec/stack_block.h"
 
 namespace hotframe {
 namespace {
@@ -57,12 +58,13 @@ void putAmount(ColumnWriter& out, std::size_t column, std::uint64_t bits, std::i
   out.putSigned(column + 1, static_cast<std::int64_t>(bits) % tick);
 }
 
-Amount getAmount(ColumnReader& in, std::size_t column, std::uint64_t tick, std::uint64_t base = 0) {
+[[gnu::always_inline]] inline Amount getAmount(ColumnReader& in, std::size_t column,
+                                               std::uint64_t tick, std::uint64_t base = 0) {
   return weightOf(in.getSigned(column), tick, base + in.getSigned(column + 1));
 }
 
-std::string encodeCodeRows(std::vector<CodeRow> rows, std::int64_t tick) {
-  std::ranges::sort(rows, {}, &CodeRow::key);
+// They are in the order of their keys.
+std::string encodeCodeRows(const std::vector<CodeRow>& rows, std::int64_t tick) {
   ColumnWriter out(kRowColumns);
   out.put(kRowHead, tick);
   out.put(kRowHead, rows.size());
@@ -152,12 +154,13 @@ std::string encodeCrown(const Crown& crown, std::int64_t tick) {
   return std::move(out).finish();
 }
 
-// One projection of a block, with its results in the hour's ids.
+// One projection of a block, with its results in the hour's ids, which are in the same order.
 class HourWalk {
  public:
-  HourWalk(const StackBlockReader& block, const Dictionary& hour, Projection& projection) {
+  HourWalk(const std::vector<Frame>& blockSites, std::size_t frames, const Dictionary& hour,
+           Projection& projection) {
     std::vector<Site> sites(1);
-    for (const auto& frame : std::span(block.sites()).subspan(1)) {
+    for (const auto& frame : std::span(blockSites).subspan(1)) {
       const bool isSame = frame.function == functions_.back();
       auto site = isSame ? sites.back() : projection.siteOf(hour.functions[frame.function]);
       site.line = frame.line;
@@ -165,7 +168,7 @@ class HourWalk {
       sites.push_back(site);
       functions_.resize(indexOf(site.function) + 1, frame.function);
     }
-    walk = projection.begin(std::move(sites), block.frames());
+    walk = projection.begin(std::move(sites), frames);
   }
 
   FunctionId operator()(FunctionId function) const { return functions_[indexOf(function)]; }
@@ -183,59 +186,61 @@ class HourWalk {
   std::vector<FunctionId> functions_{FunctionId{}};
 };
 
-// Reads the block once for both.
-void walkBoth(StackBlockReader& block, std::array<Walk*, 2> walks) {
-  struct Both : PathTracker {
-    std::array<Walk*, 2> walks;
-
-    void add(const Sample& sample) {
-      const auto kept = takeKept();
-      for (auto* walk : walks) {
-        walk->add(path(), kept, sample);
-      }
-    }
-  } both{{}, walks};
-  block.walk(both);
-  for (auto* walk : walks) {
-    walk->end();
-    walk->merge();
+std::string encodeContextsOf(const std::vector<Sample>& samples, const Dictionary& names) {
+  std::vector<bool> isUsed(names.contexts.size());
+  for (const auto& sample : samples) {
+    isUsed[indexOf(sample.context)] = true;
   }
+  ColumnWriter out(1);
+  out.put(0, std::count(isUsed.begin(), isUsed.end(), true));
+  for (std::size_t i = 0, before = 0; i < isUsed.size(); ++i) {
+    if (isUsed[i]) {
+      out.put(0, i - std::exchange(before, i));
+    }
+  }
+  return std::move(out).finish();
 }
 
 }  // namespace
 
-std::optional<Digest> digestOf(std::string_view stackBlock, const Dictionary& names, bool small) {
+DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& samples,
+                               Second start, const Dictionary& names, bool small) {
   constexpr std::size_t kFramesForASite = 16;
   constexpr std::size_t kFewestFrames = 100'000;
-  StackBlockReader block(stackBlock, {}, names);
-  block.readSites();
-  if (block.frames() <
-      std::max(kFewestFrames, small ? kFramesForASite * block.sites().size() : 0)) {
-    return std::nullopt;
-  }
-  const auto tick =
-      static_cast<std::int64_t>(std::clamp<std::uint64_t>(block.tick(), 1, INT64_MAX));
-  ColumnWriter contexts(1);
-  contexts.put(0, block.contexts().size());
-  for (ContextId before{}; const auto context : block.contexts()) {
-    contexts.put(0, indexOf(context) - indexOf(std::exchange(before, context)));
-  }
-  Digest digest{std::move(contexts).finish()};
-
   CodeSums lines(CodeSums::By::kCall);
   CutTree tree({.wholeUpTo = 0});
-  const HourWalk ofLines(block, names, lines);
-  const HourWalk ofTree(block, names, tree);
-  walkBoth(block, {ofLines.walk.get(), ofTree.walk.get()});
-  digest.lines = encodeCodeRows(ofLines(lines.rows()), tick);
+  std::vector<HourWalk> walks;
+  const auto walksFor = [&](const std::vector<Frame>& sites) {
+    if (stacks.size() < std::max(kFewestFrames, small ? kFramesForASite * sites.size() : 0)) {
+      return std::vector<Walk*>();
+    }
+    walks.emplace_back(sites, stacks.size(), names, lines);
+    walks.emplace_back(sites, stacks.size(), names, tree);
+    return std::vector{walks[0].walk.get(), walks[1].walk.get()};
+  };
+  DigestedBlock block{encodeStackBlock(stacks, samples, start, walksFor)};
+  if (walks.empty()) {
+    return block;
+  }
+  for (auto& each : walks) {
+    each.walk->end();
+    std::exchange(each.walk, {})->merge();
+  }
+  const auto& ofLines = walks[0];
+  const auto& ofTree = walks[1];
+  const auto tick =
+      static_cast<std::int64_t>(std::clamp<std::uint64_t>(usualTick(samples), 1, INT64_MAX));
   auto crown = tree.take();
   crown.cut = std::max(scaled(crown.tree.nodes[0].total, Crown::kShare), Amount(1));
   for (auto& node : crown.tree.nodes) {
     node.function = indexOf(ofTree(FunctionId{node.function}));
   }
+  auto& digest = block.digest.emplace();
+  digest.contexts = encodeContextsOf(samples, names);
+  digest.lines = encodeCodeRows(ofLines(lines.rows()), tick);
   digest.crown = encodeCrown(crown, tick);
   digest.functions = encodeCodeRows(ofTree(std::move(crown.functions)), tick);
-  return digest;
+  return block;
 }
 
 std::vector<ContextId> decodeDigestContexts(std::string_view blob, const Dictionary& names) {
@@ -247,24 +252,31 @@ std::vector<ContextId> decodeDigestContexts(std::string_view blob, const Diction
   return contexts;
 }
 
-std::vector<CodeRow> decodeCodeRows(std::string_view blob, const Dictionary& names) {
+void decodeCodeRows(std::string_view blob, NameCounts names, const RowChoice& choice,
+                    const std::function<void(std::span<CodeRow>)>& take) {
+  constexpr std::size_t kAtOnce = 2048;
+  const auto isUnwanted = [&](const CodeRow& row) {
+    return (!choice.calls && row.isOnlyACall()) ||
+           !(choice.functions.empty() || choice.functions[indexOf(row.function)] ||
+             choice.functions[indexOf(row.callee)]);
+  };
   ColumnReader in(blob, kRowColumns);
   const auto tick = in.get(kRowHead);
-  std::vector<CodeRow> rows(in.getDistinctCount(kRowHead));
+  std::vector<CodeRow> rows;
   CodeRow place;
-  for (auto row = rows.begin(); row != rows.end();) {
+  for (auto left = in.getDistinctCount(kRowHead); left > 0;) {
     const auto step = in.get(kRowFunction);
     place.function = requiredId(indexOf(place.function) + step, names.functions);
     place.line = static_cast<std::uint32_t>(in.get(kRowLine) + (step == 0 ? place.line : 0));
     const auto opcodesFrom = in.getCount(kOwnRows);
     const auto calleesFrom = opcodesFrom + in.getCount(kOpcodeRows);
     const auto count = calleesFrom + in.getCount(kCalleeRows);
-    requireSound(count > 0 && count <= rows.end() - row, "a digest has other rows than it says");
-    auto& first = *row;
+    requireSound(count > 0 && count <= left, "a digest has other rows than it says");
+    left -= count;
     std::uint64_t parts = 0;
     std::uint64_t opcode = 0;
-    for (std::uint32_t i = 0; i < count; ++i, ++row) {
-      *row = place;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      auto* const row = &rows.emplace_back(place);
       const std::size_t kind = i >= calleesFrom ? 2 : i >= opcodesFrom ? 1 : 0;
       row->self = getAmount(in, kRowSelf + 2 * kind, tick);
       if (kind == 2) {
@@ -278,14 +290,26 @@ std::vector<CodeRow> decodeCodeRows(std::string_view blob, const Dictionary& nam
       }
       parts += bitsOf(row->self) + bitsOf(row->total);
     }
-    if (first.callee == FunctionId{} && first.opcode == OpcodeId{}) {
+    if (auto& first = *(rows.end() - count);
+        first.callee == FunctionId{} && first.opcode == OpcodeId{}) {
       first.total = getAmount(in, kLineTotal, tick, parts);
     }
+    if (rows.size() >= kAtOnce || left == 0) {
+      std::erase_if(rows, isUnwanted);
+      take(rows);
+      rows.clear();
+    }
   }
-  return rows;
 }
 
-Crown decodeCrown(std::string_view blob, const Dictionary& names) {
+std::vector<CodeRow> decodeCodeRows(std::string_view blob, NameCounts names) {
+  std::vector<CodeRow> all;
+  decodeCodeRows(blob, names, {},
+                 [&](std::span<CodeRow> rows) { all.insert(all.end(), rows.begin(), rows.end()); });
+  return all;
+}
+
+Crown decodeCrown(std::string_view blob, NameCounts names) {
   ColumnReader in(blob, kCrownColumns);
   const auto tick = in.get(kCrownHead);
   Crown crown{.cut = weightOf(0, 0, in.get(kCrownHead))};

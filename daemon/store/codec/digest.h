@@ -3,7 +3,10 @@
 // together.
 #pragma once
 
+#include <optional>
+
 #include "daemon/profile/projections/projection.h"
+#include "daemon/store/codec/segment.h"
 
 namespace hotframe {
 
@@ -15,14 +18,28 @@ struct Digest {
   std::string functions;
 };
 
-// None if the block is quick to read, or if the digest has to be `small` beside it and would not
-// be.
-std::optional<Digest> digestOf(std::string_view stackBlock, const Dictionary& names, bool small);
+struct DigestedBlock {
+  std::string content;
+  std::optional<Digest> digest;
+};
 
-// These throw DamagedError.
+// As `encodeStackBlock`. It gets no digest if it is quick to read, or if that has to be `small`
+// beside it and would not be.
+DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& samples,
+                               Second start, const Dictionary& names, bool small);
+
+// As a projection's Needs, in the hour's ids.
+struct RowChoice {
+  bool calls = true;
+  std::vector<bool> functions;  // all, if it is empty
+};
+
+// These throw DamagedError. `take` gets some thousand rows at a time.
+void decodeCodeRows(std::string_view blob, NameCounts names, const RowChoice& choice,
+                    const std::function<void(std::span<CodeRow>)>& take);
+std::vector<CodeRow> decodeCodeRows(std::string_view blob, NameCounts names);
 std::vector<ContextId> decodeDigestContexts(std::string_view blob, const Dictionary& names);
-std::vector<CodeRow> decodeCodeRows(std::string_view blob, const Dictionary& names);
 // Without its functions.
-Crown decodeCrown(std::string_view blob, const Dictionary& names);
+Crown decodeCrown(std::string_view blob, NameCounts names);
 
 }  // namespace hotframe

@@ -89,7 +89,7 @@ std::string encodeFunctionBlock(const FunctionBlock& block, Second start) {
   return std::move(out).finish();
 }
 
-FunctionBlock decodeFunctionBlock(std::string_view blob, Second start, const Dictionary& names) {
+FunctionBlock decodeFunctionBlock(std::string_view blob, Second start, NameCounts names) {
   ColumnReader in(blob, kFunctionColumns);
   FunctionBlock block{in.get(kFunctionHead)};
   block.groups.resize(in.getDistinctCount(kFunctionHead));
@@ -98,7 +98,7 @@ FunctionBlock decodeFunctionBlock(std::string_view blob, Second start, const Dic
     const auto state = in.get(kFunctionHead);
     const auto size = in.getDistinctCount(kFunctionHead, rows);
     rows += size;
-    requireSound(state < kStateNames.size() && size < names.functions.size(), "a group is unknown");
+    requireSound(state < kStateNames.size() && size < names.functions.size, "a group is unknown");
     group.state = static_cast<ThreadState>(state);
     group.functions.resize(size);
     for (std::uint64_t id = 0; auto& row : group.functions) {
@@ -117,16 +117,18 @@ std::vector<CodeRow> FunctionSums::take() {
     std::sort(used_.begin(), used_.end());
   } else {
     used_.clear();
-    for (const auto& sum : sums_) {
-      if (sum.function != FunctionId{}) {
-        used_.push_back(sum.function);
+    for (std::uint32_t i = 0; i < isUsed_.size(); ++i) {
+      if (isUsed_[i]) {
+        used_.push_back(FunctionId{i});
       }
     }
   }
   std::vector<CodeRow> times;
   times.reserve(used_.size());
   for (const auto function : used_) {
-    times.push_back(std::exchange(sums_[indexOf(function)], {}));
+    const auto [self, total] = std::exchange(sums_[indexOf(function)], {});
+    times.push_back({.function = function, .self = self, .total = total});
+    isUsed_[indexOf(function)] = false;
   }
   used_.clear();
   return times;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/profile/projections/code_row.h"
+#include "daemon/store/codec/segment.h"
 #include "daemon/store/codec/stack_sum.h"
 
 namespace hotframe {
@@ -21,17 +22,17 @@ struct FunctionBlock {
 // No group is before `start`.
 std::string encodeFunctionBlock(const FunctionBlock& block, Second start);
 // Throws DamagedError.
-FunctionBlock decodeFunctionBlock(std::string_view blob, Second start, const Dictionary& names);
+FunctionBlock decodeFunctionBlock(std::string_view blob, Second start, NameCounts names);
 
 // Adds up times in a table of all functions, and hands out those that have any.
 class FunctionSums {
  public:
-  explicit FunctionSums(std::size_t functions) : sums_(functions) {}
+  explicit FunctionSums(std::size_t functions) : sums_(functions), isUsed_(functions) {}
 
   void add(FunctionId function, Amount self, Amount total) {
     auto& sum = sums_[indexOf(function)];
-    if (sum.function == FunctionId{}) {
-      sum.function = function;
+    if (!isUsed_[indexOf(function)]) {
+      isUsed_[indexOf(function)] = true;
       used_.push_back(function);
     }
     addTo(sum.self, self);
@@ -41,7 +42,13 @@ class FunctionSums {
   std::vector<CodeRow> take();
 
  private:
-  std::vector<CodeRow> sums_;
+  struct Sum {
+    Amount self;
+    Amount total;
+  };
+
+  std::vector<Sum> sums_;
+  std::vector<bool> isUsed_;
   std::vector<FunctionId> used_;
 };
 

@@ -29,16 +29,39 @@ inline void requireSound(bool condition, const char* problem) {
   }
 }
 
-template <typename Id, typename Entry>
-Id optionalId(std::uint64_t number, const Table<Id, Entry>& table) {
-  requireSound(number < table.size(), "a number is not in its dictionary");
+// One more than the highest id.
+template <typename Id>
+struct IdLimit {
+  std::uint32_t size = 0;
+};
+
+// All that decoding a block has to know of its names.
+struct NameCounts {
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  NameCounts(const Dictionary& names)
+      : functions{names.functions.size()},
+        opcodes{names.opcodes.size()},
+        contexts{names.contexts.size()} {}
+
+  IdLimit<FunctionId> functions;
+  IdLimit<OpcodeId> opcodes;
+  IdLimit<ContextId> contexts;
+};
+
+template <typename Id>
+Id optionalId(std::uint64_t number, IdLimit<Id> limit) {
+  requireSound(number < limit.size, "a number is not in its dictionary");
   return static_cast<Id>(number);
 }
 
 template <typename Id, typename Entry>
-Id requiredId(std::uint64_t number, const Table<Id, Entry>& table) {
+Id optionalId(std::uint64_t number, const Table<Id, Entry>& table) {
+  return optionalId(number, IdLimit<Id>{table.size()});
+}
+
+auto requiredId(std::uint64_t number, const auto& among) {
   requireSound(number != 0, "a required number is 0");
-  return optionalId(number, table);
+  return optionalId(number, among);
 }
 
 inline constexpr std::uint32_t kSegmentVersion = 2;

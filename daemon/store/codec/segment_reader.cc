@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "daemon/store/codec/compression.h"
+#include "daemon/store/codec/first_lines.h"
 #include "daemon/store/codec/segment.h"
 #include "daemon/store/segment.pb.h"
 
@@ -114,11 +115,12 @@ void decodeFrames(const stored::Stacks& s, const Dictionary& names, Stacks& stac
   const int count = rowCount(s.caller_distance(), s.function(), s.line_offset());
   stacks.clear();
   stacks.reserve(count);
+  const FirstLines firstLines(names, count);
   for (int i = 0; i < count; ++i) {
     const std::uint64_t distance = s.caller_distance(i);
     const auto function = requiredId(s.function(i), names.functions);
     stacks.add({optionalId(distance == 0 ? 0 : i + 1 - distance, stacks), function,
-                names.functions[function].firstLine + static_cast<std::uint32_t>(s.line_offset(i)),
+                firstLines[function] + static_cast<std::uint32_t>(s.line_offset(i)),
                 i < s.jit_tier_size() && s.jit_tier(i) <= indexOf(JitTier::kStub)
                     ? static_cast<JitTier>(s.jit_tier(i))
                     : JitTier::kUnknown});

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "daemon/store/codec/compression.h"
+#include "daemon/store/codec/first_lines.h"
 #include "daemon/store/codec/segment.h"
 #include "daemon/store/segment.pb.h"
 
@@ -44,11 +45,12 @@ void encodeContextsFrom(const Dictionary& dictionary, std::uint32_t from, stored
 }
 
 void encodeFrames(const Dictionary& names, const Stacks& stacks, stored::Stacks& out) {
+  const FirstLines firstLines(names, stacks.size());
   for (std::uint32_t i = 1; i < stacks.size(); ++i) {
     const auto& frame = stacks[StackId{i}];
     out.add_caller_distance(frame.caller == StackId{} ? 0 : i - indexOf(frame.caller));
     out.add_function(indexOf(frame.function));
-    out.add_line_offset(std::int64_t{frame.line} - names.functions[frame.function].firstLine);
+    out.add_line_offset(std::int64_t{frame.line} - firstLines[frame.function]);
     out.add_jit_tier(indexOf(frame.tier));
   }
 }

@@ -5,13 +5,20 @@
 // its caller's sites it is. That takes a few bits, and needs no dictionary of stacks.
 #pragma once
 
+#include <functional>
+
 #include "daemon/profile/profile.h"
 
 namespace hotframe {
 
+class Walk;
+
+// Gets a block's sites, and gives the walks that are to go through its samples.
+using WalksFor = std::function<std::vector<Walk*>(const std::vector<Frame>& sites)>;
+
 // Ids other than those of stacks are the hour's. No sample is before `start`.
-std::string encodeStackBlock(const Stacks& stacks, const std::vector<Sample>& samples,
-                             Second start);
+std::string encodeStackBlock(const Stacks& stacks, const std::vector<Sample>& samples, Second start,
+                             const WalksFor& walksFor = {});
 
 // Replaces the stacks and the samples. The stacks come depth first, with a frame's callees ordered
 // by function, line and tier, and the samples by stack. Throws DamagedError.

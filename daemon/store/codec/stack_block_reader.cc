@@ -2,7 +2,7 @@
 
 namespace hotframe {
 
-StackBlockReader::StackBlockReader(std::string_view blob, Second start, const Dictionary& names)
+StackBlockReader::StackBlockReader(std::string_view blob, Second start, NameCounts names)
     : in_(blob, kStackColumns), start_(start), names_(names), tick_(in_.get(kStackHead)) {
   contexts_.resize(in_.getDistinctCount(kStackHead));
   for (std::uint64_t id = 0; auto& context : contexts_) {
@@ -27,26 +27,44 @@ void StackBlockReader::readSites() {
 }
 
 void StackBlockReader::readCalls() {
-  std::vector<Callee> bySite(sites_.size());
+  firstCalls_.resize(sites_.size() + 1);
+  for (std::size_t site = 0; site < sites_.size(); ++site) {
+    firstCalls_[site + 1] = firstCalls_[site] + in_.getDistinctCount(kCallCount, firstCalls_[site]);
+  }
+  const auto calleeAt = [&](std::uint32_t site) {
+    const auto fanOut = fanOutOf(firstCalls_[site + 1] - firstCalls_[site]);
+    return Callee{site, firstCalls_[site] & 0xFFFFFFF, static_cast<std::uint32_t>(fanOut) & 0xF};
+  };
+  calls_.reserve(firstCalls_.back());
   std::uint64_t first = 0;
-  for (std::uint32_t site = 0; site < bySite.size(); ++site) {
-    const auto count = in_.getDistinctCount(kCallCount, calls_.size());
-    bySite[site] = {site, static_cast<std::uint32_t>(calls_.size()) & 0xFFFFFFF,
-                    static_cast<std::uint32_t>(fanOutOf(count)) & 0xF};
-    for (std::uint32_t i = 0; i < count; ++i) {
-      if (i == 0) {
+  for (std::size_t site = 0; site < sites_.size(); ++site) {
+    for (auto i = firstCalls_[site]; i < firstCalls_[site + 1]; ++i) {
+      const bool isFirst = i == firstCalls_[site];
+      if (isFirst) {
         first +=
             static_cast<std::uint64_t>(in_.getSigned(kFirstCall)) * 128 + in_.get(kFirstCallLow);
       }
-      const auto callee = i == 0 ? first : calls_.back().site + in_.get(kNextCall);
+      const auto callee = isFirst ? first : calls_.back().site + in_.get(kNextCall);
       requireSound(callee > 0 && callee < sites_.size(), "a site is unknown");
-      calls_.push_back({static_cast<std::uint32_t>(callee)});
+      calls_.push_back(calleeAt(static_cast<std::uint32_t>(callee)));
     }
   }
-  for (auto& call : calls_) {
-    call = bySite[call.site];
+  root_ = calleeAt(0);
+}
+
+std::vector<bool> StackBlockReader::sitesDownTo(std::size_t depth) const {
+  std::vector<bool> isReached(sites_.size());
+  for (std::vector<std::uint32_t> level{0}; depth > 0 && !level.empty(); --depth) {
+    for (const auto caller : std::exchange(level, {})) {
+      for (auto i = firstCalls_[caller]; i < firstCalls_[caller + 1]; ++i) {
+        if (const auto site = calls_[i].site; !isReached[site]) {
+          isReached[site] = true;
+          level.push_back(site);
+        }
+      }
+    }
   }
-  root_ = bySite[0];
+  return isReached;
 }
 
 void StackBlockReader::mark(UsedNames& used) {

@@ -8,9 +8,8 @@ namespace hotframe {
 
 class StackBlockReader {
  public:
-  StackBlockReader(std::string_view blob, Second start, const Dictionary& names);
+  StackBlockReader(std::string_view blob, Second start, NameCounts names);
 
-  std::uint64_t tick() const { return tick_; }
   const std::vector<ContextId>& contexts() const { return contexts_; }
 
   // This comes before all that follows.
@@ -20,6 +19,8 @@ class StackBlockReader {
   std::uint32_t frames() const { return frames_; }
   std::uint32_t samples() const { return rowsLeft_; }  // until it is walked
 
+  // By site: whether it can be among a stack's first frames.
+  std::vector<bool> sitesDownTo(std::size_t depth) const;
   void mark(UsedNames& used);
 
   // Calls `visitor.enter(depth, site)` for each frame, and then `visitor.add(sample)` for each of
@@ -109,12 +110,13 @@ class StackBlockReader {
 
   ColumnReader in_;
   Second start_;
-  const Dictionary& names_;
+  NameCounts names_;
   std::uint64_t tick_;
   std::vector<ContextId> contexts_;
   std::vector<Frame> sites_;
   std::vector<Habit> habits_;  // by site
   std::vector<Callee> calls_;
+  std::vector<std::uint32_t> firstCalls_;  // by site, and then the end
   Callee root_;
   std::uint32_t frames_ = 0;
   std::uint32_t rowsLeft_ = 0;

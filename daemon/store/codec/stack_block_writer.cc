@@ -7,6 +7,7 @@
 #include <numeric>
 #include <span>
 
+#include "daemon/profile/projections/projection.h"
 #include "daemon/store/codec/stack_columns.h"
 
 namespace hotframe {
@@ -53,6 +54,9 @@ class Grouped {
     }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     for (auto i = first; i < end; ++i) {
+      if (i + kAhead < end) {
+        __builtin_prefetch(items_.data() + starts_[indexOf(groupOf(i + kAhead)) + 1], 1);
+      }
       items_[starts_[indexOf(groupOf(i)) + 1]++] = i;
     }
   }
@@ -67,8 +71,14 @@ class Grouped {
     }
     return items;
   }
+  // One that comes a little later than this item, in whatever group.
+  std::uint32_t after(const std::uint32_t& item) const {
+    return items_[std::min<std::size_t>(&item - items_.data() + kAhead, items_.size() - 1)];
+  }
 
  private:
+  static constexpr std::uint32_t kAhead = 24;
+
   std::vector<std::uint32_t> starts_;
   std::vector<std::uint32_t> items_;
 };
@@ -78,10 +88,13 @@ class StackEncoder {
   StackEncoder(const Stacks& stacks, const std::vector<Sample>& samples, Second start)
       : stacks_(stacks), samples_(samples), start_(start), tick_(usualTick(samples)) {}
 
-  std::string encode() && {
+  std::string encode(const WalksFor& walksFor) && {
     out_.put(kStackHead, tick_);
     putContexts();
-    putSites();
+    const auto sites = putSites();
+    if (walksFor) {
+      walks_ = walksFor(sites);
+    }
     putCalls();
     out_.put(kStackHead, stacks_.size());
     out_.put(kStackHead, samples_.size());
@@ -101,7 +114,7 @@ class StackEncoder {
     }
   }
 
-  void putSites() {
+  std::vector<Frame> putSites() {
     const auto sites = rankKeys(
         stacks_.size(),
         [&](auto i) {
@@ -111,6 +124,7 @@ class StackEncoder {
         },
         siteOf_);
     out_.put(kStackHead, sites.size());
+    std::vector<Frame> frames(sites.size());
     for (std::size_t i = 1; i < sites.size(); ++i) {
       const auto place = static_cast<std::uint64_t>(sites[i] >> 64);
       const auto before = static_cast<std::uint64_t>(sites[i - 1] >> 64);
@@ -118,8 +132,13 @@ class StackEncoder {
       out_.put(kSiteFunction, step);
       out_.put(kSiteLine, static_cast<std::uint32_t>(step == 0 ? place - before : place));
       out_.put(kSiteTier, static_cast<std::uint32_t>(sites[i] >> 32));
+      frames[i] = {{},
+                   static_cast<FunctionId>(place >> 32),
+                   static_cast<std::uint32_t>(place),
+                   static_cast<JitTier>(sites[i] >> 32)};
     }
     habits_.resize(sites.size());
+    return frames;
   }
 
   void putCalls() {
@@ -134,7 +153,10 @@ class StackEncoder {
     std::int64_t first = 0;
     for (std::uint32_t site = 0; site < sites; ++site) {
       callees.clear();
-      for (const auto frame : called.in(site)) {
+      for (const auto& frame : called.in(site)) {
+        const auto later = called.after(frame);
+        __builtin_prefetch(&siteOf_[later]);
+        __builtin_prefetch(&callOf_[later], 1);
         if (std::exchange(lastCaller[siteOf_[frame]], site) != site) {
           callees.push_back(siteOf_[frame]);
         }
@@ -165,6 +187,7 @@ class StackEncoder {
     Grouped rows(stacks_.size(), 0, samples_.size(), [&](auto i) { return samples_[i].stack; });
     struct Waiting {
       std::uint32_t frame = 0;
+      std::uint32_t depth = 0;
       std::size_t fanOut = 0;  // its caller's
       std::uint32_t step = 0;  // from its sibling
     };
@@ -183,9 +206,22 @@ class StackEncoder {
       const auto high = putRest(children.size());
       out_.put(kShape + fanOut, high * kShapeBase + putRest(own.size()));
       putSamples(own, habits_[site]);
+      if (!walks_.empty() && next.depth > 0) {
+        walk(next.depth - 1, site, own);
+      }
       for (auto i = children.size(); i-- > 0;) {
         const auto before = i > 0 ? callOf_[children[i - 1]] : 0;
-        waiting.push_back({children[i], fanOut, callOf_[children[i]] - before});
+        waiting.push_back({children[i], next.depth + 1, fanOut, callOf_[children[i]] - before});
+      }
+    }
+  }
+
+  void walk(std::uint32_t depth, std::uint32_t site, std::span<const std::uint32_t> rows) {
+    tracker_.enter(depth, site);
+    for (const auto row : rows) {
+      const auto kept = tracker_.takeKept();
+      for (auto* each : walks_) {
+        each->add(tracker_.path(), kept, samples_[row]);
       }
     }
   }
@@ -239,13 +275,15 @@ class StackEncoder {
   std::vector<std::uint32_t> callCounts_;  // by site
   std::vector<Habit> habits_;              // by site
   std::uint32_t lastContext_ = 0;
+  std::vector<Walk*> walks_;
+  PathTracker tracker_;
 };
 
 }  // namespace
 
-std::string encodeStackBlock(const Stacks& stacks, const std::vector<Sample>& samples,
-                             Second start) {
-  return StackEncoder(stacks, samples, start).encode();
+std::string encodeStackBlock(const Stacks& stacks, const std::vector<Sample>& samples, Second start,
+                             const WalksFor& walksFor) {
+  return StackEncoder(stacks, samples, start).encode(walksFor);
 }
 
 }  // namespace hotframe

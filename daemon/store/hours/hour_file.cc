@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/store/codec/packed_functions.h"
 #include "daemon/store/codec/segment.h"
 
 namespace hotframe {
@@ -145,16 +146,18 @@ bool HourReader::hasSamplesBeside(const std::string& host) const {
                 indexOf(BlockKind::kStacks), host) != 0;
 }
 
-void HourReader::addNames(int part, Dictionary& names) const {
+void HourReader::addNames(int part, Dictionary& names, PackedFunctions* packed) const {
   Sql row(database_, "SELECT names FROM names WHERE part = ? ORDER BY id", part);
   while (row.executeStep()) {
-    decodeNames(row.bytes(0), names);
+    packed != nullptr ? packed->add(row.bytes(0), names) : decodeNames(row.bytes(0), names);
   }
 }
 
-void HourReader::addContexts(Dictionary& names) const { addNames(kContextNames, names); }
+void HourReader::addContexts(Dictionary& names) const { addNames(kContextNames, names, nullptr); }
 
-void HourReader::addCodeNames(Dictionary& names) const { addNames(kCodeNames, names); }
+void HourReader::addCodeNames(Dictionary& names, PackedFunctions* packed) const {
+  addNames(kCodeNames, names, packed);
+}
 
 std::vector<Block> HourReader::blocksOf(Sql& row) {
   std::vector<Block> blocks;

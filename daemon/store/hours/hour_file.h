@@ -11,6 +11,8 @@
 
 namespace hotframe {
 
+class PackedFunctions;
+
 inline constexpr std::chrono::seconds kSecond{1};
 inline constexpr std::chrono::seconds kMinute{60};
 inline constexpr std::chrono::seconds kHour{3600};
@@ -92,7 +94,8 @@ class HourReader {
   std::vector<Holding> holdings() const;
   bool hasSamplesBeside(const std::string& host) const;
   void addContexts(Dictionary& names) const;
-  void addCodeNames(Dictionary& names) const;
+  // With `packed`, the functions go there.
+  void addCodeNames(Dictionary& names, PackedFunctions* packed = nullptr) const;
 
   // The condition is SQL over the table of blocks.
   std::vector<Block> blocksWhere(const char* condition, const auto&... values) const {
@@ -106,7 +109,7 @@ class HourReader {
 
  private:
   static std::vector<Block> blocksOf(Sql& row);
-  void addNames(int part, Dictionary& names) const;
+  void addNames(int part, Dictionary& names, PackedFunctions* packed) const;
 
   const SQLite::Database& database_;
   // An hour is migrated when it is next written, so that a full disk keeps none from being read.

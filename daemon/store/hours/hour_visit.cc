@@ -31,10 +31,12 @@ void HourVisit::read(Scan& scan, std::atomic<int>& spareThreads) {
   since_ = state_.edgeFrom(selector.since);
   until_ = state_.edgeFrom(selector.until);
   reader_.addContexts(names_);
+  PackedFunctions functions;
+  auto* const packed = scan.readsFunctions() ? nullptr : &functions;
   if (scan.needsStacks()) {
-    reader_.addCodeNames(names_);
+    reader_.addCodeNames(names_, packed);
   }
-  ScanPart part(scan, names_, since_, until_);
+  ScanPart part(scan, names_, since_, until_, packed);
 
   const bool apart = scan.grouping().contexts || selector.choosesWithinServices();
   forEachBlock(apart ? BlockKind::kTotals : BlockKind::kSums, scan, [&](const Block& block) {
@@ -61,10 +63,10 @@ void HourVisit::read(Scan& scan, std::atomic<int>& spareThreads) {
 }
 
 void HourVisit::readFunctions(Scan& scan, ScanPart& part) {
-  FunctionSums sums(names_.functions.size());
+  FunctionSums sums(part.counts().functions.size);
   forEachBlock(BlockKind::kFunctions, scan, [&](const Block& block) {
     for (const auto& group :
-         decodeFunctionBlock(reader_.content(block), block.start, names_).groups) {
+         decodeFunctionBlock(reader_.content(block), block.start, part.counts()).groups) {
       if (since_ <= group.time && group.time < until_ &&
           scan.selector().state.value_or(group.state) == group.state) {
         for (const auto& row : group.functions) {

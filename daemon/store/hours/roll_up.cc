@@ -47,20 +47,21 @@ class BlockMerger {
     }
   }
 
-  std::string encode() {
+  DigestedBlock encode() {
     if (parent_.kind == BlockKind::kFunctions) {
       FunctionBlock block{tick_};
       for (std::size_t state = 0; state < kStateNames.size(); ++state) {
         block.groups.push_back(
             {parent_.start, static_cast<ThreadState>(state), functions_[state].take()});
       }
-      return encodeFunctionBlock(block, parent_.start);
+      return {encodeFunctionBlock(block, parent_.start)};
     }
     if (parent_.kind == BlockKind::kStacks) {
       const auto sum = stacks_.take();
-      return encodeStackBlock(sum.stacks, sum.samples, parent_.start);
+      return encodeWithDigest(sum.stacks, sum.samples, parent_.start, names_,
+                              parent_.resolution == kHour);
     }
-    return encodeRecords(names_, {}, tally_.take());
+    return {encodeRecords(names_, {}, tally_.take())};
   }
 
  private:
@@ -176,11 +177,9 @@ void HourWriter::rollUp(const std::vector<Block>& children, Second now) {
     }
   }
   if (!merged.empty()) {
-    const auto content = merger.encode();
+    const auto [content, digest] = merger.encode();
     const auto id = insert(parent, content, now);
-    if (const auto digest = parent.kind == BlockKind::kStacks
-                                ? digestOf(content, names_.dictionary(), parent.resolution == kHour)
-                                : std::nullopt) {
+    if (digest) {
       write("INSERT INTO digests VALUES (?, ?, ?, ?, ?)", id, digest->contexts, digest->functions,
             digest->crown, digest->lines);
     }

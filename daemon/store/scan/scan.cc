@@ -25,7 +25,10 @@ Selection Scan::finish() { return {{names_.take(), tally_.take()}, partial_}; }
 // Goes through one piece depth first, and hands on the samples that the selector matches.
 class ScanPart::Walker {
  public:
-  Walker(ScanPart& part, std::span<const Frame> sites, std::size_t frames) : part_(part) {
+  // The projection needs only the `reached` sites, if there are any.
+  Walker(ScanPart& part, std::span<const Frame> sites, std::size_t frames,
+         const std::vector<bool>& reached = {})
+      : part_(part) {
     if (part.scan_.copiesStacks()) {
       copy_.emplace(part.scan_.grouping_, part.names_, sites);
     }
@@ -41,6 +44,9 @@ class ScanPart::Walker {
       std::vector<Site> own(sites.size());
       const std::lock_guard lock(projection->mutex());
       for (std::size_t i = 1; i < own.size(); ++i) {
+        if (!reached.empty() && !reached[i]) {
+          continue;
+        }
         own[i] = projection->siteOf(part.projected(sites[i].function));
         own[i].line = sites[i].line;
         own[i].tier = sites[i].tier;
@@ -124,10 +130,12 @@ class ScanPart::Walker {
   bool isFolded_ = false;
 };
 
-ScanPart::ScanPart(Scan& scan, const Dictionary& names, Second since, Second until)
+ScanPart::ScanPart(Scan& scan, const Dictionary& names, Second since, Second until,
+                   const PackedFunctions* packed)
     : scan_(scan),
       projection_(scan.grouping_.projection),
       names_(names),
+      packed_(packed),
       selector_(scan.selector_),
       matcher_(selector_, names),
       imported_(names, scan.names_) {
@@ -136,7 +144,7 @@ ScanPart::ScanPart(Scan& scan, const Dictionary& names, Second since, Second unt
   if (projection_ == nullptr) {
     return;
   }
-  functions_.resize(names.functions.size());
+  functions_.resize(counts().functions.size);
   opcodes_.resize(names.opcodes.size());
   contexts_.resize(names.contexts.size());
   const std::lock_guard lock(projection_->mutex());
@@ -148,6 +156,21 @@ ScanPart::ScanPart(Scan& scan, const Dictionary& names, Second since, Second unt
       contexts_[i] = projection_->names().intern(names.contexts[ContextId{i}]);
     }
   }
+  const auto needs = projection_->needs();
+  depth_ = selector_.own ? SIZE_MAX : needs.depth;
+  choice_.calls = needs.calls;
+  if (needs.only != FunctionId{} && packed_ != nullptr) {
+    const auto only = identityOf(projection_->dictionary().functions[needs.only]);
+    for (std::uint32_t i = 0; i < packed_->size(); ++i) {
+      choice_.functions.push_back(packed_->identityOf(FunctionId{i}) == only);
+    }
+  }
+}
+
+NameCounts ScanPart::counts() const {
+  NameCounts all(names_);
+  all.functions.size = packed_ != nullptr ? packed_->size() : all.functions.size;
+  return all;
 }
 
 template <typename Record>
@@ -216,10 +239,11 @@ void ScanPart::addRecords(const Records& records) {
 }
 
 void ScanPart::addStackBlock(std::string_view blob, Second start) {
-  StackBlockReader block(blob, start, names_);
+  StackBlockReader block(blob, start, counts());
   if (countMatching(block.contexts()) > 0) {
     block.readSites();
-    Walker walker(*this, block.sites(), block.frames());
+    Walker walker(*this, block.sites(), block.frames(),
+                  depth_ < SIZE_MAX ? block.sitesDownTo(depth_) : std::vector<bool>());
     block.walk(walker);
     walker.finish();
   }
@@ -227,29 +251,39 @@ void ScanPart::addStackBlock(std::string_view blob, Second start) {
 
 bool ScanPart::addDigest(const Digest& digest) {
   const auto summary = scan_.summary();
+  bool hasAdded = false;
   try {
-    auto rows =
-        decodeCodeRows(summary == Summary::kLines ? digest.lines : digest.functions, names_);
-    if (summary != Summary::kCrown) {
-      addRows(std::move(rows));
-      return true;
+    if (summary == Summary::kCrown) {
+      auto crown = decodeCrown(digest.crown, counts());
+      crown.functions = decodeCodeRows(digest.functions, counts());
+      return addCrown(std::move(crown));
     }
-    auto crown = decodeCrown(digest.crown, names_);
-    crown.functions = std::move(rows);
-    return addCrown(std::move(crown));
+    decodeCodeRows(summary == Summary::kLines ? digest.lines : digest.functions, counts(), choice_,
+                   [&](std::span<CodeRow> rows) {
+                     hasAdded = true;
+                     addToProjection(rows);
+                   });
   } catch (const DamagedError&) {
-    return false;
-  }
-}
-
-void ScanPart::addRows(std::vector<CodeRow> rows) {
-  {
-    const std::lock_guard lock(projection_->mutex());
-    project(rows);
-    projection_->addRows(rows);
+    if (!hasAdded) {
+      return false;
+    }
+    scan_.markPartial();
   }
   const std::lock_guard lock(scan_.mutex_);
   limitMemory();
+  return true;
+}
+
+void ScanPart::addRows(std::vector<CodeRow> rows) {
+  addToProjection(rows);
+  const std::lock_guard lock(scan_.mutex_);
+  limitMemory();
+}
+
+void ScanPart::addToProjection(std::span<CodeRow> rows) {
+  const std::lock_guard lock(projection_->mutex());
+  project(rows);
+  projection_->addRows(rows);
 }
 
 bool ScanPart::addCrown(Crown crown) {
@@ -268,12 +302,16 @@ std::size_t ScanPart::countMatching(const std::vector<ContextId>& contexts) cons
 FunctionId ScanPart::projected(FunctionId function) {
   auto& known = functions_[indexOf(function)];
   if (known == FunctionId{} && function != FunctionId{}) {
-    known = projection_->siteOf(names_.functions[function]).function;
+    if (packed_ != nullptr) {
+      packed_->read(function, unpacked_);
+    }
+    known =
+        projection_->siteOf(packed_ != nullptr ? unpacked_ : names_.functions[function]).function;
   }
   return known;
 }
 
-void ScanPart::project(std::vector<CodeRow>& rows) {
+void ScanPart::project(std::span<CodeRow> rows) {
   for (auto& row : rows) {
     row.function = projected(row.function);
     row.callee = projected(row.callee);

@@ -7,6 +7,7 @@
 #include "daemon/profile/projections/projection.h"
 #include "daemon/profile/tally.h"
 #include "daemon/store/codec/digest.h"
+#include "daemon/store/codec/packed_functions.h"
 #include "daemon/store/source.h"
 
 namespace hotframe {
@@ -21,6 +22,8 @@ class Scan {
   // Whether the answer's own samples come from the stacks, and not from totals.
   bool copiesStacks() const { return grouping_.stacks || selector_.focus || selector_.ignore; }
   bool needsStacks() const { return copiesStacks() || grouping_.projection != nullptr; }
+  // Unless it does, a part's functions can stay packed.
+  bool readsFunctions() const { return copiesStacks() || selector_.own; }
   // What can stand in for the stacks of data whose contexts all match.
   Summary summary() const;
   bool takesDigests() const { return summary() != Summary::kNone && !selector_.state; }
@@ -46,8 +49,11 @@ class Scan {
 // Data that shares its names, which must stay in place.
 class ScanPart {
  public:
-  // The range takes the place of the selector's.
-  ScanPart(Scan& scan, const Dictionary& names, Second since, Second until);
+  // The range takes the place of the selector's, and packed functions that of the dictionary's.
+  ScanPart(Scan& scan, const Dictionary& names, Second since, Second until,
+           const PackedFunctions* packed = nullptr);
+
+  NameCounts counts() const;
 
   // With the names' own stacks.
   void addRecords(const Records& records);
@@ -69,7 +75,8 @@ class ScanPart {
   class Walker;
 
   FunctionId projected(FunctionId function);
-  void project(std::vector<CodeRow>& rows);
+  void project(std::span<CodeRow> rows);
+  void addToProjection(std::span<CodeRow> rows);
   template <typename Record>
   void addGrouped(Record record);
   void limitMemory();
@@ -77,6 +84,7 @@ class ScanPart {
   Scan& scan_;
   Projection* const projection_;
   const Dictionary& names_;
+  const PackedFunctions* const packed_;
   Selector selector_;
   const Matcher matcher_;
   // Under the scan's mutex.
@@ -85,6 +93,9 @@ class ScanPart {
   std::vector<FunctionId> functions_;
   std::vector<OpcodeId> opcodes_;
   std::vector<ContextId> contexts_;
+  Function unpacked_;  // under that mutex too
+  RowChoice choice_;
+  std::size_t depth_ = SIZE_MAX;
 };
 
 }  // namespace hotframe
