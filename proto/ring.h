@@ -18,7 +18,7 @@
 namespace hotframe::ring {
 
 // Changes with anything in this file. A daemon leaves a ring of another layout alone.
-inline constexpr std::uint32_t kLayout = 1;
+inline constexpr std::uint32_t kLayout = 2;
 
 // Points in time are those of the process's CLOCK_MONOTONIC.
 using Nanos = std::chrono::nanoseconds;
@@ -50,6 +50,7 @@ enum class EventType : std::uint16_t {
   kRequestEnd,  // RequestOutcome
   kSample,      // SampleHead, opcode, frames from the leaf as for takeFrame
   kRoot,        // in a checkpoint: its path and a slash, release, whose script it is, service
+  kCalls,       // CallEntries of the present span and labels; the generation of their names
 };
 
 // A thread's busy time is a series of spans: web requests, jobs, and the stretches of a script
@@ -182,18 +183,24 @@ struct FunctionEntry {
 };
 using HomeSizes = std::array<std::uint16_t, 2>;
 
-// Those that the samples refer to, numbered from 1. Paths are absolute, also inside names.
-struct Functions {
-  static constexpr std::size_t kMost = 60'000;
-  static constexpr std::size_t kTextBytes = std::size_t{1792} << 10;
+struct FunctionsUsed {
+  std::uint32_t count;
+  std::uint32_t textBytes;
+};
 
-  struct Used {
-    std::uint32_t count;
-    std::uint32_t textBytes;
-  } used;
+// They are numbered from 1. Paths are absolute, also inside names.
+template <std::size_t Most, std::size_t TextBytes>
+struct FunctionsOf {
+  static constexpr std::size_t kMost = Most;
+  static constexpr std::size_t kTextBytes = TextBytes;
+
+  FunctionsUsed used;
   std::array<FunctionEntry, kMost> entries;
   std::array<char, kTextBytes> texts;
 };
+
+// Those that the samples refer to.
+using Functions = FunctionsOf<60'000, std::size_t{1792} << 10>;
 
 struct Function {
   std::string name{};
@@ -253,6 +260,75 @@ inline std::optional<Function> readFunction(std::span<const FunctionEntry> entri
                   entry.firstLine, entry.kind};
 }
 
+enum class CallKind : std::uint16_t { kSql, kHttp, kCache };
+inline constexpr std::array kCallKinds{CallKind::kSql, CallKind::kHttp, CallKind::kCache};
+// The markers of calls that have no name, by kind.
+inline constexpr std::array<std::string_view, 3> kOtherCalls{"[sql] [other]", "[http] [other]",
+                                                             "[cache] [other]"};
+
+// Functions in Calls::names, or 0 for a frame that is left out.
+struct CallStack {
+  std::uint16_t marker = 0;
+  std::uint16_t builtIn = 0;
+  std::uint16_t caller = 0;
+  CallKind kind = CallKind::kSql;
+  std::uint32_t line = 0;  // the caller's
+
+  bool operator==(const CallStack&) const = default;
+};
+
+// Calls `take` with the index, function and line of each frame from the leaf. Returns their number.
+template <typename Take>
+std::size_t forEachFrame(const CallStack& stack, const Take& take) {
+  std::size_t index = 0;
+  take(index++, stack.marker, 0U);
+  if (stack.builtIn != 0) {
+    take(index++, stack.builtIn, 0U);
+  }
+  if (stack.caller != 0) {
+    take(index++, stack.caller, stack.line);
+  }
+  return index;
+}
+
+// The field of wire::Calls that an entry goes into.
+enum class CallRole : std::uint32_t { kRun, kSum, kLoop };
+
+struct CallEntry {
+  CallStack stack;
+  CallRole role;
+  Instant first;
+  Nanos time;
+  std::uint32_t calls;
+  std::uint32_t failed;
+};
+
+struct CallTotals {
+  std::uint64_t calls;
+  std::uint64_t failed;
+  Nanos::rep time;
+};
+
+// The calls of the present span that are in no event yet.
+struct OpenCalls {
+  std::uint64_t state;  // the agent's own
+  // Unless it is 0, the entries count only if the ring's events still end there.
+  std::uint64_t voidAfter;
+  std::uint32_t count;
+  std::uint32_t generation;
+  CallEntry running;                  // the call that the thread is in, unless its `first` is 0
+  std::array<CallTotals, 3> unnamed;  // of any span, by kind: what was dropped on its way
+  std::array<CallEntry, 384> entries;
+};
+
+using CallFunctions = FunctionsOf<4096, std::size_t{512} << 10>;
+
+struct Calls {
+  OpenCalls open;
+  // By generation, in turn. The older stays until no event refers to it.
+  std::array<CallFunctions, 2> names;
+};
+
 struct Amount {
   Nanos::rep weight;
   std::uint64_t requests;
@@ -297,11 +373,13 @@ struct Memory {
   std::array<Checkpoint, 2> checkpoints;
   std::array<char, kRingBytes + kMaxEventBytes> events;
   Functions functions;
+  Calls calls;
 };
 
 // Both sides must agree on these, also if one is a 32-bit process.
 static_assert(sizeof(SpanStart) == 24 && sizeof(RequestOutcome) == 48 && sizeof(SampleHead) == 48);
 static_assert(sizeof(EventHead) == 10 && sizeof(FunctionEntry) == 16 && sizeof(Head) == 320);
-static_assert(sizeof(Checkpoint) == 28'736 && sizeof(Memory) == 3'393'536);
+static_assert(sizeof(Checkpoint) == 28'736 && sizeof(Memory) == 4'588'672);
+static_assert(sizeof(CallEntry) == 40 && sizeof(OpenCalls) == 15'496);
 
 }  // namespace hotframe::ring

@@ -134,6 +134,9 @@ void Sampler::openOwnSpan(Instant now, std::string_view route, bool isRequest) {
 void Sampler::openSpan(Instant now, bool isRequest) noexcept {
   span_ = {agent_->nextSpanNumber(), now, ++epoch_, static_cast<std::uint32_t>(work_.route.source)};
   cpuAtStart_ = threadCpuTime();
+  if (calls_) {
+    calls_->beginSpan();
+  }
   thread_->memory().head.request = isRequest ? span_.number : 0;
 
   pending_ &= ~bit(EventType::kRoute);
@@ -145,6 +148,7 @@ void Sampler::openSpan(Instant now, bool isRequest) noexcept {
 
 void Sampler::closeSpan(Instant now, Result result) noexcept {
   takeSamples();
+  flushCalls();
   std::uint64_t& request = thread_->memory().head.request;
   if (request == 0) {
     return;
@@ -197,6 +201,7 @@ void Sampler::offerRoute(std::string_view route) {
 
 bool Sampler::setLabel(std::string_view key, std::optional<std::string_view> value) {
   takeSamples();
+  flushCalls();
   if (!work_.labels.set(key, value)) {
     return false;
   }
@@ -205,6 +210,26 @@ bool Sampler::setLabel(std::string_view key, std::optional<std::string_view> val
   putPending();
   thread_->enter(span_.number, epoch_);
   return true;
+}
+
+CallRecorder& Sampler::startCalls() {
+  Outlet& outlet = *this;
+  calls_ = std::make_unique<CallRecorder>(thread_->memory().calls, thread_->events(), outlet);
+  return *calls_;
+}
+
+void Sampler::flushCalls() noexcept {
+  if (calls_) {
+    calls_->flush();
+  }
+}
+
+std::optional<std::uint32_t> Sampler::announcedEpoch() noexcept {
+  return pending_ == 0 || putPending() ? std::optional(epoch_) : std::nullopt;
+}
+
+bool Sampler::putCalls(std::string_view entries, std::uint32_t generation) noexcept {
+  return put(EventType::kCalls, {entries, bytesOf(generation)});
 }
 
 bool Sampler::putPending() noexcept {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/core/calls/call_recorder.h"
 #include "agent/core/context/label_set.h"
 #include "agent/core/context/route_namer.h"
 #include "agent/core/context/settings.h"
@@ -15,7 +16,7 @@ namespace hotframe::agent {
 
 class Agent;
 
-class Sampler {
+class Sampler final : private CallRecorder::Outlet {
  public:
   // What a web server knows before the script runs. All empty for anything else.
   struct WebRequest {
@@ -61,6 +62,9 @@ class Sampler {
   // In place of begin: goes on under the same route and labels, without counting the request again.
   void resume(const Work& work);
   Agent& agent() const noexcept { return *agent_; }
+  Interpreter& interpreter() const noexcept { return thread_->interpreter(); }
+  // A thread that makes no calls has none. Throws std::bad_alloc.
+  CallRecorder& calls() { return calls_ ? *calls_ : startCalls(); }
 
   void setScript(std::string_view path);
   // Also makes a plain script count as a request.
@@ -103,6 +107,10 @@ class Sampler {
   void openSpan(Instant now, bool isRequest) noexcept;
   void openOwnSpan(Instant now, std::string_view route, bool isRequest);
   void closeSpan(Instant now, Result result) noexcept;
+  CallRecorder& startCalls();
+  void flushCalls() noexcept;
+  std::optional<std::uint32_t> announcedEpoch() noexcept override;
+  bool putCalls(std::string_view entries, std::uint32_t generation) noexcept override;
   // Sends what the collector has not been told yet. False if some of it did not fit.
   bool putPending() noexcept;
   bool put(EventType type, std::initializer_list<std::string_view> parts) noexcept;
@@ -126,6 +134,7 @@ class Sampler {
   EventRing::Position begin_ = 0;  // of the span's kBegin
   std::uint32_t epoch_ = 0;
   Nanos cpuAtStart_{};
+  std::unique_ptr<CallRecorder> calls_;
 
   Stack stack_;
   std::array<char, wire::kMaxStackDepth * ring::kMaxFrameBytes> packedFrames_;

@@ -91,6 +91,48 @@ void BatchEncoder::addRequest(const std::string& context, const ring::RequestOut
   }
 }
 
+void BatchEncoder::addCalls(const Source& source, std::uint64_t request,
+                            std::span<const ring::CallEntry> entries) {
+  using std::chrono::microseconds;
+  // Room is made for all the frames of a message at once.
+  constexpr std::size_t kEntriesInAMessage = 64;
+  while (!entries.empty()) {
+    const auto part = entries.first(std::min(entries.size(), kEntriesInAMessage));
+    entries = entries.subspan(part.size());
+    makeRoom(3 * part.size());
+    const Instant base = std::ranges::min(part, {}, &ring::CallEntry::first).first;
+    std::ranges::for_each(callFields_, [](auto& numbers) { numbers.clear(); });
+    for (const ring::CallEntry& entry : part) {
+      std::array<Frame, 3> frames;
+      const std::size_t depth =
+          ring::forEachFrame(entry.stack, [&](auto index, auto id, auto line) {
+            frames[index] = {FunctionId{id}, line};
+          });
+      std::vector<std::uint64_t>& numbers = callFields_[static_cast<std::size_t>(entry.role)];
+      numbers.push_back(stackNumber(source, std::span(frames).first(depth)));
+      if (entry.role != ring::CallRole::kLoop) {
+        const auto offset = std::chrono::floor<microseconds>(entry.first - base);
+        numbers.insert(numbers.end(),
+                       {entry.calls, entry.failed, static_cast<std::uint64_t>(offset.count()),
+                        static_cast<std::uint64_t>(entry.time.count())});
+      }
+    }
+    const std::uint32_t context = contextNumber(source.context);
+
+    using enum field::Calls;
+    BatchBuilder batch(batch_);
+    pbf_builder<field::Calls> calls(batch, field::Batch::kCalls);
+    calls.add_uint64(kRequest, request);
+    calls.add_uint32(kContext, context);
+    calls.add_bool(kMayBeRenamed, source.mayBeRenamed);
+    calls.add_sint64(kOffset, offsetOf(base));
+    for (std::size_t role = 0; const field::Calls name : {kRuns, kSums, kLoops}) {
+      const std::vector<std::uint64_t>& numbers = callFields_[role++];
+      calls.add_packed_uint64(name, numbers.begin(), numbers.end());
+    }
+  }
+}
+
 void BatchEncoder::addLoss(const std::string& context, LossCause cause, Nanos weight,
                            std::uint64_t requests) {
   totalWeight_ += weight;
@@ -210,7 +252,7 @@ std::uint16_t BatchEncoder::addFunction(const Source& source, FunctionId id) {
   }
   // One stack of long names can be more than a message holds.
   if (batch_.size() > 2 * kBatchBytes) {
-    finishBatch();
+    writeBatch();
   }
   BatchBuilder(batch_).add_message(
       field::Batch::kFunctions,

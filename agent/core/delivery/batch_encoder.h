@@ -31,7 +31,7 @@ class BatchEncoder {
     std::uint32_t thread;
     const std::string& context;  // encoded
     std::string_view root;
-    const FunctionCatalog& functions;
+    const FunctionList& functions;
     FunctionNumbers& numbers;
     bool mayBeRenamed = false;
   };
@@ -55,6 +55,9 @@ class BatchEncoder {
                  std::string_view opcode);
   void addRequest(const std::string& context, const ring::RequestOutcome& request,
                   std::string_view method, std::string_view id);
+  // A daemon of version 1 skips them.
+  void addCalls(const Source& source, std::uint64_t request,
+                std::span<const ring::CallEntry> entries);
   void addLoss(const std::string& context, LossCause cause, Nanos weight, std::uint64_t requests);
   void finishBatch();
   // So much is waiting in `out` that the rest of a backlog should stay where it is.
@@ -80,7 +83,8 @@ class BatchEncoder {
   Announce announce_;
   std::uint32_t version_ = 1;
   std::string batch_;
-  std::vector<std::uint32_t> newNodes_;  // as the version has them
+  std::vector<std::uint32_t> newNodes_;                   // as the version has them
+  std::array<std::vector<std::uint64_t>, 3> callFields_;  // by ring::CallRole
   Instant batchTime_{};
   Nanos interval_{};
   Nanos agentCpu_{};

@@ -17,7 +17,7 @@ constexpr Nanos kOverdue = 200ms;
 
 bool ThreadFeed::hasBacklog() const {
   return position_ != thread_->events().end() || !thread_->notes().empty() ||
-         thread_->hasLosses() || !dropped_.empty();
+         thread_->hasLosses() || !dropped_.empty() || calls_.hasBacklog();
 }
 
 void ThreadFeed::deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBack) {
@@ -31,6 +31,10 @@ void ThreadFeed::deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBa
   clearFunctions(&encoder, encoder, pause);
   if (overdue && !encoder.isCongested()) {
     readOverdueNotes(encoder, pause);
+  }
+  takeOpenCalls(&encoder, pause);
+  if (calls_.table().hasUnnamed()) {
+    calls_.deliverUnnamed(encoder, context_.encodedOutsideSpan());
   }
   for (const auto& [context, amount] : dropped_.take()) {
     encoder.addLoss(context, LossCause::kNoDaemon, Nanos(amount.weight), amount.requests);
@@ -53,6 +57,8 @@ void ThreadFeed::shed(const BatchEncoder& encoder, const Pause& pause) {
 
 void ThreadFeed::bequeathLosses(ThreadFeed& heir, const Pause& pause) {
   follow(thread_->events().end(), nullptr, pause, 0ns);
+  takeOpenCalls(nullptr, pause);
+  calls_.bequeathUnnamed(heir.calls_);
   for (const auto& [context, amount] : dropped_.take()) {
     heir.drop(context, Nanos(amount.weight), amount.requests);
   }
@@ -154,7 +160,7 @@ void ThreadFeed::apply(const ring::Event& event, BatchEncoder* encoder, const Pa
   switch (event.type) {
     case EventType::kGrouping:
       if (context_.setGrouping(part[0], part[1], part[2])) {
-        functionNumbers_.forget();
+        forgetFunctions();
       }
       break;
     case EventType::kScript:
@@ -172,6 +178,9 @@ void ThreadFeed::apply(const ring::Event& event, BatchEncoder* encoder, const Pa
       if (!pause.covers(service())) {
         applySample(event, encoder);
       }
+      break;
+    case EventType::kCalls:
+      applyCalls(calls_.entriesOf(event), fromBytes<std::uint32_t>(part[1]), encoder, pause);
       break;
     case EventType::kRequestEnd:
       if (pause.covers(service())) {
@@ -204,6 +213,25 @@ void ThreadFeed::applySample(const ring::Event& event, BatchEncoder* encoder) {
              head.epoch, static_cast<std::uintptr_t>(head.address)});
 }
 
+void ThreadFeed::applyCalls(CallTable::Entries entries, std::uint32_t generation,
+                            BatchEncoder* encoder, const Pause& pause) {
+  if (!pause.covers(service())) {
+    const bool mayBeRenamed = spanMayBeRenamed();
+    const std::uint64_t request = context_.hasRoute() || mayBeRenamed ? span_.number : 0;
+    calls_.deliver(encoder, {context_.encoded(), context_.root().prefix(), request, mayBeRenamed},
+                   entries, generation);
+  }
+}
+
+// Those of a span that goes on, which may not make another call for hours.
+void ThreadFeed::takeOpenCalls(BatchEncoder* encoder, const Pause& pause) {
+  if (position_ == thread_->events().end()) {
+    calls_.table().take(epoch_, [&](CallTable::Entries entries, std::uint32_t generation) {
+      applyCalls(entries, generation, encoder, pause);
+    });
+  }
+}
+
 void ThreadFeed::enterEpoch(std::uint32_t epoch) {
   if (epoch != epoch_) {
     Epoch& ended = earlier_[epoch_ % earlier_.size()];
@@ -224,8 +252,13 @@ void ThreadFeed::renameEpochsOfSpan() {
 
 void ThreadFeed::setScript(std::string_view path) {
   if (context_.setScript(path)) {
-    functionNumbers_.forget();
+    forgetFunctions();
   }
+}
+
+void ThreadFeed::forgetFunctions() {
+  functionNumbers_.forget();
+  calls_.forgetFunctions();
 }
 
 const std::string& ThreadFeed::contextOfEpoch(std::uint32_t epoch) {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "agent/core/delivery/batch_encoder.h"
+#include "agent/core/delivery/call_feed.h"
 #include "agent/core/delivery/checkpoints.h"
 #include "agent/core/delivery/dropped.h"
 #include "agent/core/delivery/messages.h"
@@ -37,6 +38,10 @@ class ThreadFeed {
   void follow(EventRing::Position end, BatchEncoder* encoder, const Pause& pause, Nanos holdBack);
   void apply(const ring::Event& event, BatchEncoder* encoder, const Pause& pause);
   void applySample(const ring::Event& event, BatchEncoder* encoder);
+  void applyCalls(CallTable::Entries entries, std::uint32_t generation, BatchEncoder* encoder,
+                  const Pause& pause);
+  void takeOpenCalls(BatchEncoder* encoder, const Pause& pause);
+  void forgetFunctions();
   bool lookAhead(EventRing::Position from);
   // Gives the room of the events that have been followed back to the thread.
   void commit(const BatchEncoder& encoder, const Pause& pause);
@@ -57,6 +62,7 @@ class ThreadFeed {
   Checkpoints checkpoints_{thread_->memory()};
   SpanContext context_;
   BatchEncoder::FunctionNumbers functionNumbers_;
+  CallFeed calls_{thread_->memory().calls};
   Dropped dropped_;
   ring::SpanStart span_{};
   bool spanIsNamed_ = false;  // by the application, since it began

@@ -18,7 +18,7 @@ enum class History : std::uint32_t { kStoreId = 1, kSent, kLastSentAt, kSentRequ
 enum class Welcome : std::uint32_t { kProtocolVersion = 1, kStoreId };
 enum class Batch : std::uint32_t {
   kResetDictionaries = 1, kResetNodes, kFunctions, kNodes, kOpcodes, kContexts, kSamples, kRequests,
-  kLosses, kTime, kInterval, kAgentCpu, kBranches
+  kLosses, kTime, kInterval, kAgentCpu, kBranches, kMeasured, kCalls
 };
 enum class Function : std::uint32_t {
   kName = 1, kFile, kFirstLine, kKind, kClassName, kModel, kSharedName, kSharedFile, kSharedClass
@@ -28,6 +28,9 @@ enum class Context : std::uint32_t { kService = 1, kRoute, kLabels, kRouteSource
 enum class Sample : std::uint32_t {
   kOffset = 1, kWeight, kTicks, kState, kStack, kOpcode, kContext, kRequest, kThread, kAddress,
   kMayBeRenamed
+};
+enum class Calls : std::uint32_t {
+  kRequest = 1, kContext, kMayBeRenamed, kOffset, kRuns, kSums, kLoops
 };
 enum class Request : std::uint32_t {
   kNumber = 1, kContext, kStartOffset, kWall, kCpu, kPeakMemory, kMethod, kStatus, kId, kKilled,

@@ -22,6 +22,9 @@ class EventRing {
   // The sampled thread. False if the event does not fit.
   bool put(EventType type, std::initializer_list<std::string_view> parts) noexcept;
   bool halfFull() noexcept;
+  bool isReleasedUpTo(Position position) const noexcept {
+    return tail_.load(std::memory_order_acquire) >= position;
+  }
   // Overwrites with zeros the last part of an event that it has put, if that is still there.
   void blankLastPart(Position position) noexcept;
 

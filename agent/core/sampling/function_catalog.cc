@@ -31,12 +31,12 @@ FunctionId FunctionCatalog::idOf(const FunctionText& function) noexcept {
   const std::size_t offset = texts().size();
   const std::size_t mostBytes = function.name.size() + sizeof(ring::HomeSizes) +
                                 function.className.size() + function.file.size();
-  if (ids_.size() == ring::Functions::kMost || offset + mostBytes > ring::Functions::kTextBytes) {
+  if (ids_.size() == entries_.size() || offset + mostBytes > texts_.size()) {
     return FunctionId::kNone;
   }
 
   const std::uint16_t id = ids_.add(digest);
-  char* end = storage_.texts.data() + offset;
+  char* end = texts_.data() + offset;
   const auto append = [&end](std::string_view text) { end += text.copy(end, text.size()); };
   std::uint16_t& home = homeSlot(function);
   std::size_t shared = 0;
@@ -47,20 +47,50 @@ FunctionId FunctionCatalog::idOf(const FunctionText& function) noexcept {
     std::ranges::for_each(
         std::array{function.name, ring::bytesOf(sizes), function.className, function.file}, append);
   } else {
-    const std::string_view homeName = ring::textsOfHome(storage_.entries[home - 1], texts())[0];
+    const std::string_view homeName = ring::textsOfHome(entries_[home - 1], texts())[0];
     shared = std::ranges::mismatch(function.name, homeName).in1 - function.name.begin();
     append(function.name.substr(shared));
   }
-  storage_.entries[id - 1] = {.offset = static_cast<std::uint32_t>(offset),
-                              .firstLine = function.firstLine,
-                              .home = home,
-                              .sharedSize = static_cast<std::uint16_t>(shared),
-                              .ownSize = static_cast<std::uint16_t>(function.name.size() - shared),
-                              .kind = static_cast<std::uint16_t>(function.kind)};
-  std::atomic_ref(storage_.used.textBytes)
-      .store(static_cast<std::uint32_t>(end - storage_.texts.data()), std::memory_order_relaxed);
-  std::atomic_ref(storage_.used.count).store(id, std::memory_order_relaxed);
+  entries_[id - 1] = {.offset = static_cast<std::uint32_t>(offset),
+                      .firstLine = function.firstLine,
+                      .home = home,
+                      .sharedSize = static_cast<std::uint16_t>(shared),
+                      .ownSize = static_cast<std::uint16_t>(function.name.size() - shared),
+                      .kind = static_cast<std::uint16_t>(function.kind)};
+  std::atomic_ref(used_->textBytes)
+      .store(static_cast<std::uint32_t>(end - texts_.data()), std::memory_order_relaxed);
+  std::atomic_ref(used_->count).store(id, std::memory_order_relaxed);
   return FunctionId{id};
+}
+
+// The thread may start to overwrite the names of calls at any moment, so they are copied first.
+FunctionId FunctionCatalog::idOfCall(std::uint32_t ticket) noexcept {
+  if (calls_ == nullptr) {
+    return FunctionId::kNone;
+  }
+  const std::uint32_t generation = ticket >> 16;
+  const FunctionList names(calls_->names[generation % 2]);
+  const std::size_t index = (ticket & 0xffff) - std::size_t{1};
+  const std::span<const ring::FunctionEntry> all = names.entries();
+  const ring::FunctionEntry entry = index < all.size() ? all[index] : ring::FunctionEntry{};
+  const std::string_view bytes = names.texts();
+  if (std::size_t{entry.home} - 1 >= all.size() || entry.offset > bytes.size()) {
+    return FunctionId::kNone;
+  }
+  const auto [homeName, className, file] = ring::textsOfHome(all[entry.home - 1], bytes);
+  std::array<char, wire::kMaxNameBytes + wire::kMaxValueBytes + 16> copy;
+  std::size_t size = 0;
+  const auto append = [&](std::string_view text) {
+    return size += text.copy(copy.data() + size, copy.size() - size);
+  };
+  append(homeName.substr(0, entry.sharedSize));
+  const std::size_t nameSize = append(bytes.substr(entry.offset, entry.ownSize));
+  append(file);
+  const std::uint32_t present = std::atomic_ref(calls_->open.generation).load();
+  return static_cast<std::uint16_t>(present - generation) > 1
+             ? FunctionId::kNone
+             : idOf({.name = {copy.data(), nameSize},
+                     .file = {copy.data() + nameSize, size - nameSize}});
 }
 
 // A home that loses its slot only costs room: the next function of its class becomes another.
@@ -68,44 +98,51 @@ std::uint16_t& FunctionCatalog::homeSlot(const FunctionText& function) noexcept 
   constexpr std::size_t kTries = 4;
   const std::uint64_t hash = hashOf(function.className, function.file, 0);
   for (std::size_t i = 0; i < kTries; ++i) {
-    std::uint16_t& slot = homes_[(hash + i) % kHomeSlots];
+    std::uint16_t& slot = homes_[(hash + i) & (homes_.size() - 1)];
     if (slot == 0) {
       return slot;
     }
-    const auto [name, className, file] = ring::textsOfHome(storage_.entries[slot - 1], texts());
+    const auto [name, className, file] = ring::textsOfHome(entries_[slot - 1], texts());
     if (className == function.className && file == function.file) {
       return slot;
     }
   }
-  return homes_[hash % kHomeSlots] = 0;
+  return homes_[hash & (homes_.size() - 1)] = 0;
 }
 
 void FunctionCatalog::clear() noexcept {
   ids_.clear();
-  std::ranges::fill(homes_.all(), 0);
-  std::atomic_ref(storage_.used.count).store(0, std::memory_order_relaxed);
-  std::atomic_ref(storage_.used.textBytes).store(0, std::memory_order_relaxed);
+  std::ranges::fill(homes_, 0);
+  std::atomic_ref(used_->count).store(0, std::memory_order_relaxed);
+  std::atomic_ref(used_->textBytes).store(0, std::memory_order_relaxed);
   ++timesCleared_;
 }
 
-bool FunctionCatalog::crowded() const noexcept {
-  return entries().size() > ring::Functions::kMost / 16 * 15 ||
-         texts().size() > ring::Functions::kTextBytes / 8 * 7;
+void FunctionCatalog::moveTo(const FunctionList& storage) noexcept {
+  FunctionList::operator=(storage);
+  clear();
 }
 
-ring::Function FunctionCatalog::read(FunctionId id, std::string_view root) const {
+bool FunctionCatalog::crowded() const noexcept {
+  return entries().size() > entries_.size() / 16 * 15 || texts().size() > texts_.size() / 8 * 7;
+}
+
+bool FunctionList::isFullerThan(std::size_t parts, std::size_t whole) const noexcept {
+  return entries().size() * whole > entries_.size() * parts ||
+         texts().size() * whole > texts_.size() * parts;
+}
+
+ring::Function FunctionList::read(FunctionId id, std::string_view root) const {
   return ring::readFunction(entries(), texts(), static_cast<std::size_t>(id), root)
       .value_or(ring::Function{"[unresolved]"});
 }
 
-std::span<const ring::FunctionEntry> FunctionCatalog::entries() const noexcept {
-  return {storage_.entries.data(),
-          std::atomic_ref(storage_.used.count).load(std::memory_order_relaxed)};
+std::span<const ring::FunctionEntry> FunctionList::entries() const noexcept {
+  return {entries_.data(), std::atomic_ref(used_->count).load(std::memory_order_relaxed)};
 }
 
-std::string_view FunctionCatalog::texts() const noexcept {
-  return {storage_.texts.data(),
-          std::atomic_ref(storage_.used.textBytes).load(std::memory_order_relaxed)};
+std::string_view FunctionList::texts() const noexcept {
+  return {texts_.data(), std::atomic_ref(used_->textBytes).load(std::memory_order_relaxed)};
 }
 
 }  // namespace hotframe::agent

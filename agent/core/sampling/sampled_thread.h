@@ -100,7 +100,7 @@ class SampledThread final : private CpuTimer::Listener {
   std::atomic<bool> expectsRoutes_ = false;
   alignas(64) NoteBook notes_{memory().head.unreadWeight};
   alignas(64) std::atomic<Nanos> ownCost_{};
-  FunctionCatalog functions_{memory().functions};
+  FunctionCatalog functions_{memory().functions, &memory().calls};
   EventRing events_{memory()};
 
   // The ticker's own.

@@ -41,11 +41,14 @@ class RingReplay::Thread {
       follow(*event);
       if (event->type == EventType::kSample) {
         addSample(*event);
+      } else if (event->type == EventType::kCalls) {
+        addCalls(event->parts[0], fromBytes<std::uint32_t>(event->parts[1]));
       } else if (event->type == EventType::kRequestEnd) {
         addRequest(fromBytes<ring::RequestOutcome>(event->parts[0]));
       }
       position += event->whole.size();
     }
+    addOpenCalls();
     addWhatWasUnfinished();
     finishBatch();
   }
@@ -142,11 +145,12 @@ class RingReplay::Thread {
     return entry->second;
   }
 
-  std::uint32_t functionNumber(std::uint16_t id, bool relative) {
+  std::uint32_t functionNumber(std::uint32_t list, std::uint16_t id, bool relative) {
     const auto [entry, isNew] =
-        functions_.try_emplace(2 * id + (relative ? 1 : 0), functions_.size() + 1);
+        functions_.try_emplace(list << 17 | id << 1 | (relative ? 1 : 0), functions_.size() + 1);
     if (isNew) {
-      auto read = ring::readFunction(copy_.functions, copy_.texts, id, relative ? root_[0] : "");
+      const auto& [entries, texts] = copy_.functions[list];
+      auto read = ring::readFunction(entries, texts, id, relative ? root_[0] : "");
       if (!read) {
         throw ProtocolError("a function is not in its ring");
       }
@@ -162,7 +166,7 @@ class RingReplay::Thread {
     return entry->second;
   }
 
-  std::uint32_t stackNumber(std::string_view packed, bool relative) {
+  std::uint32_t stackNumber(std::string_view packed, bool relative, std::uint32_t list = 0) {
     std::vector<std::pair<std::uint16_t, std::uint32_t>> frames;
     while (!packed.empty()) {
       frames.push_back(ring::takeFrame(packed));
@@ -173,7 +177,7 @@ class RingReplay::Thread {
     batch_.add_branches(static_cast<std::uint32_t>(frames.size()));
     std::ranges::reverse(frames);
     for (const auto& [function, line] : frames) {
-      batch_.add_branches(functionNumber(function, relative));
+      batch_.add_branches(functionNumber(list, function, relative));
       batch_.add_branches(line);
     }
     return nodes_ += static_cast<std::uint32_t>(frames.size());
@@ -209,6 +213,78 @@ class RingReplay::Thread {
     sample.set_native_address(head.address);
   }
 
+  wire::Calls& startCalls(const Place& place, ring::Instant first) {
+    wire::Calls& calls = *batch_.add_calls();
+    calls.set_context(contextNumber(place));
+    calls.set_offset_us(nanosBetween(base_, first) / 1000);
+    return calls;
+  }
+
+  void addCall(const ring::CallEntry& entry, std::uint32_t generation) {
+    makeRoom();
+    std::array<char, 3 * ring::kMaxFrameBytes> packed{};
+    char* end = packed.data();
+    ring::forEachFrame(entry.stack, [&](std::size_t, std::uint16_t function, std::uint32_t line) {
+      end = ring::writeFrame(function, line, end);
+    });
+    const auto stack = stackNumber({packed.data(), end}, hasRoot(place_), 1 + generation % 2);
+    wire::Calls& calls = startCalls(place_, entry.first);
+    calls.set_request(span_.number);
+    calls.set_may_be_renamed(true);
+    if (entry.role == ring::CallRole::kLoop) {
+      calls.add_loops(stack);
+      return;
+    }
+    const std::array<std::uint64_t, 5> numbers{stack, entry.calls, entry.failed, 0,
+                                               static_cast<std::uint64_t>(entry.time.count())};
+    (entry.role == ring::CallRole::kRun ? calls.mutable_runs() : calls.mutable_sums())
+        ->Add(numbers.begin(), numbers.end());
+  }
+
+  void addCalls(std::string_view entries, std::uint32_t generation) {
+    for (; entries.size() >= sizeof(ring::CallEntry);
+         entries.remove_prefix(sizeof(ring::CallEntry))) {
+      addCall(fromBytes<ring::CallEntry>(entries), generation);
+    }
+  }
+
+  void addOpenCalls() {
+    const ring::OpenCalls& open = copy_.calls;
+    requireAtMost(open.count, open.entries.size(), "open calls in a ring");
+    if (open.voidAfter == 0 || open.voidAfter == copy_.head.end) {
+      for (const ring::CallEntry& entry : std::span(open.entries).first(open.count)) {
+        addCall(entry, open.generation);
+      }
+    }
+    if (ring::CallEntry running = open.running; running.first != ring::Instant{}) {
+      running.time = ring::Nanos(nanosBetween(running.first, std::max(base_, running.first)));
+      addCall(running, open.generation);
+    }
+    for (std::uint32_t kind = 0; kind < open.unnamed.size(); ++kind) {
+      addUnnamedCalls(kind, open.unnamed[kind]);
+    }
+  }
+
+  void addUnnamedCalls(std::uint32_t kind, const ring::CallTotals& totals) {
+    if (totals.calls == 0 && totals.failed == 0 && totals.time == 0) {
+      return;
+    }
+    makeRoom();
+    wire::Function& marker = *batch_.add_functions();
+    marker.set_name(std::string(ring::kOtherCalls[kind]));
+    marker.set_kind(wire::FUNCTION_KIND_MARKER);
+    // Under a key that no function of the ring has.
+    const auto [function, isNew] = functions_.try_emplace(~kind, functions_.size() + 1);
+    for (const std::uint32_t number : {0U, 1U, function->second, 0U}) {
+      batch_.add_branches(number);
+    }
+    const std::array<std::uint64_t, 5> numbers{++nodes_, totals.calls, totals.failed, 0,
+                                               static_cast<std::uint64_t>(totals.time)};
+    startCalls(outsideSpans(), base_).mutable_sums()->Add(numbers.begin(), numbers.end());
+  }
+
+  Place outsideSpans() const { return {.script = place_.script, .grouping = place_.grouping}; }
+
   wire::Request& addRequest(const ring::RequestOutcome& outcome) {
     makeRoom();
     wire::Request& request = *batch_.add_requests();
@@ -237,7 +313,7 @@ class RingReplay::Thread {
   }
 
   void addWhatWasUnfinished() {
-    const Place outside{.script = place_.script, .grouping = place_.grouping};
+    const Place outside = outsideSpans();
     const ring::Head& head = copy_.head;
     if (head.request != 0 && head.request != span_.number) {
       addLoss(outside, wire::LOSS_CAUSE_BUFFER_FULL, {0, 1});
@@ -312,10 +388,11 @@ class RingReplay::Thread {
 void RingReplay::add(std::uint32_t thread, const RingCopy& copy) {
   // Copying is far quicker than the rest, by the byte.
   constexpr std::size_t kCopiedLikeAByte = 8;
-  spend((copy.events.size() + copy.functions.size() * sizeof(ring::FunctionEntry) +
-         copy.texts.size()) /
-            kCopiedLikeAByte +
-        kCopiedLikeAByte * (copy.head.end - copy.checkpoint.position));
+  std::size_t copied = copy.events.size() + sizeof copy.calls;
+  for (const auto& [entries, texts] : copy.functions) {
+    copied += entries.size() * sizeof(ring::FunctionEntry) + texts.size();
+  }
+  spend(copied / kCopiedLikeAByte + kCopiedLikeAByte * (copy.head.end - copy.checkpoint.position));
   if (copy.checkpoint.isPaused == 0) {
     Thread(*this, thread, copy).run();
   }

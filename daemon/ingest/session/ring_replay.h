@@ -14,13 +14,19 @@ namespace wire {
 class Batch;
 }
 
+struct FunctionsCopy {
+  std::vector<ring::FunctionEntry> entries;
+  std::string texts;
+};
+
 // Nothing in it is to be trusted.
 struct RingCopy {
   ring::Head head;
   ring::Checkpoint checkpoint;
   std::string events;  // the whole ring, or nothing if no event is left in it
-  std::vector<ring::FunctionEntry> functions;
-  std::string texts;
+  ring::OpenCalls calls;
+  std::array<FunctionsCopy, 3>
+      functions;  // those of samples, and two generations of those of calls
 };
 
 class RingReplay {

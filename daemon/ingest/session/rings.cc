@@ -30,23 +30,33 @@ T valueAt(int file, std::size_t offset) {
   return value;
 }
 
+template <typename Functions>
+FunctionsCopy functionsAt(int file, std::size_t start) {
+  const auto used = valueAt<ring::FunctionsUsed>(file, start);
+  requireAtMost(used.count, Functions::kMost, "functions in a ring");
+  requireAtMost(used.textBytes, Functions::kTextBytes, "bytes of names in a ring");
+  FunctionsCopy copy{std::vector<ring::FunctionEntry>(used.count), std::string(used.textBytes, 0)};
+  readAt(file, start + offsetof(Functions, entries), copy.entries.data(),
+         used.count * sizeof(ring::FunctionEntry));
+  readAt(file, start + offsetof(Functions, texts), copy.texts.data(), used.textBytes);
+  return copy;
+}
+
 void readEventsAndFunctions(int file, RingCopy& copy) {
   require(copy.head.end - copy.checkpoint.position <= ring::kRingBytes, "a ring is overfull");
-  if (copy.head.end == copy.checkpoint.position) {
-    return;
+  readAt(file, offsetof(ring::Memory, calls.open), &copy.calls, sizeof copy.calls);
+  const bool hasEvents = copy.head.end != copy.checkpoint.position;
+  if (hasEvents) {
+    copy.events.resize(sizeof(ring::Memory::events));
+    readAt(file, offsetof(ring::Memory, events), copy.events.data(), copy.events.size());
+    copy.functions[0] = functionsAt<ring::Functions>(file, offsetof(ring::Memory, functions));
   }
-  copy.events.resize(sizeof(ring::Memory::events));
-  readAt(file, offsetof(ring::Memory, events), copy.events.data(), copy.events.size());
-
-  constexpr std::size_t kStart = offsetof(ring::Memory, functions);
-  const auto used = valueAt<ring::Functions::Used>(file, kStart);
-  requireAtMost(used.count, ring::Functions::kMost, "functions in a ring");
-  requireAtMost(used.textBytes, ring::Functions::kTextBytes, "bytes of names in a ring");
-  copy.functions.resize(used.count);
-  readAt(file, kStart + offsetof(ring::Functions, entries), copy.functions.data(),
-         used.count * sizeof(ring::FunctionEntry));
-  copy.texts.resize(used.textBytes);
-  readAt(file, kStart + offsetof(ring::Functions, texts), copy.texts.data(), used.textBytes);
+  if (hasEvents || copy.calls.count > 0 || copy.calls.running.first != ring::Instant{}) {
+    for (const std::size_t half : {0, 1}) {
+      copy.functions[1 + half] = functionsAt<ring::CallFunctions>(
+          file, offsetof(ring::Memory, calls.names) + half * sizeof(ring::CallFunctions));
+    }
+  }
 }
 
 }  // namespace

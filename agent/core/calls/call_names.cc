@@ -1,0 +1,93 @@
+#include "agent/core/calls/call_names.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <atomic>
+
+#include "agent/core/calls/server_name.h"
+#include "agent/core/calls/sql_shape.h"
+#include "agent/core/calls/url_shape.h"
+
+namespace hotframe::agent {
+
+std::uint64_t digestOfText(std::string_view text, std::uint64_t seed) noexcept {
+  // With a seed of its own, XXH3 would first make a secret for each long text.
+  const std::array digests{XXH3_64bits(text.data(), text.size()), seed};
+  return XXH3_64bits(digests.data(), sizeof digests);
+}
+
+CallNames::CallNames(ring::Calls& memory) : memory_(memory), catalog_(memory.names[0]) {
+  addOthers(catalog_);
+}
+
+void CallNames::addOthers(FunctionCatalog& catalog) noexcept {
+  for (const std::string_view name : ring::kOtherCalls) {
+    catalog.idOf({.name = name});
+  }
+}
+
+void CallNames::startGeneration() noexcept {
+  const std::uint32_t next = generation() + 1;
+  // First, so that whoever is reading the oldest names can tell.
+  std::atomic_ref(memory_.open.generation).store(next);
+  catalog_.moveTo(FunctionList(memory_.names[next % 2]));
+  addOthers(catalog_);
+  known_.fill({});
+}
+
+CallNames::Marker CallNames::markerOf(const CallSubject& subject) {
+  const std::string_view text = subject.kind == CallKind::kHttp
+                                    ? withoutQuery(subject.text)
+                                    : subject.text.substr(0, SqlShape::kMaxStatementBytes + 1);
+  const std::uint64_t form =
+      static_cast<std::uint64_t>(subject.kind) << 8 |
+      (subject.dialect ? static_cast<std::uint64_t>(*subject.dialect) + 1 : 0);
+  const std::uint64_t key = digestOfText(text, digestOfText(subject.target, form));
+  Known& known = knownAt(key);
+  if (known.key != key) {
+    const Marker marker = newMarker(subject);
+    known = {key, marker.counted, marker.sampled};
+  }
+  return {known.id, known.sampled};
+}
+
+CallNames::Marker CallNames::newMarker(const CallSubject& subject) {
+  const std::string_view other = ring::kOtherCalls[static_cast<std::size_t>(subject.kind)];
+  const std::string_view prefix = other.substr(0, other.find(' ') + 1);
+  const auto idFor = [&](std::string_view name, std::string_view target) {
+    FunctionId id = name.empty() ? FunctionId::kNone : markerId(prefix, name, target);
+    id = id != FunctionId::kNone ? id : markerId(other, "", target);
+    return id != FunctionId::kNone ? id : otherOf(subject.kind);
+  };
+  if (subject.kind == CallKind::kHttp) {
+    const UrlShape url(subject.target, subject.text);
+    return {idFor(url.request, url.server), idFor(url.server, url.server)};
+  }
+  const FunctionId id = subject.dialect
+                            ? idFor(SqlShape(*subject.dialect, subject.text).text(), subject.target)
+                            : idFor(subject.text, subject.target);
+  return {id, id};
+}
+
+FunctionId CallNames::socketMarker(std::string_view address) {
+  constexpr std::uint64_t kForm = 1 << 16;
+  const auto name = [&] {
+    const std::string peer = serverName(address);
+    return Frame{peer.empty() ? FunctionId::kNone : markerId("[socket] ", peer, peer), 0};
+  };
+  return frameOf(digestOfText(address, kForm), name).function;
+}
+
+// The last room is for callers, and before that for the [other] of each server.
+FunctionId CallNames::markerId(std::string_view prefix, std::string_view name,
+                               std::string_view target) {
+  std::array<char, wire::kMaxNameBytes> whole;
+  std::size_t size = prefix.copy(whole.data(), whole.size());
+  size += name.copy(whole.data() + size, whole.size() - size);
+  const FunctionText marker{.name = {whole.data(), size}, .file = target};
+  return catalog_.isFullerThan(name.empty() ? 15 : 14, 16) ? catalog_.find(marker)
+                                                           : catalog_.idOf(marker);
+}
+
+}  // namespace hotframe::agent

@@ -1,0 +1,85 @@
+// The names in one thread's calls: markers, built-in functions and callers. They are kept apart
+// from those of samples, so that they need no lock, and a flood of statements costs no sample its
+// names. Only the sampled thread uses this.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "agent/core/calls/sql_lexer.h"
+#include "agent/core/sampling/function_catalog.h"
+
+namespace hotframe::agent {
+
+using ring::CallKind;
+
+std::uint64_t digestOfText(std::string_view text, std::uint64_t seed = 0) noexcept;
+
+// What a call is about. A statement or URL is given as the program has it, with its values.
+struct CallSubject {
+  CallKind kind = CallKind::kSql;
+  std::string_view text{};              // empty if it is not known
+  std::string_view target{};            // for HTTP, the method
+  std::optional<SqlDialect> dialect{};  // none for a text that has no values
+};
+
+class CallNames final : public FunctionSink {
+ public:
+  struct Marker {
+    FunctionId counted;
+    FunctionId sampled;
+  };
+
+  explicit CallNames(ring::Calls& memory);
+
+  // That of the kind's [other] if there is no room for another.
+  Marker markerOf(const CallSubject& subject);
+  // For samples of a wait that is no call. kNone if there is no room.
+  FunctionId socketMarker(std::string_view address);
+  FunctionId idOf(const FunctionText& function) noexcept override {
+    return catalog_.idOf(function);
+  }
+  // Asks `name` only for a key that it does not remember.
+  template <typename Name>
+  Frame frameOf(std::uint64_t key, const Name& name) {
+    Known& known = knownAt(key);
+    if (known.key != key) {
+      const Frame frame = name();
+      known = {key, frame.function, FunctionId::kNone, frame.line};
+    }
+    return {known.id, known.line};
+  }
+
+  // What FunctionSink::idOfCall takes.
+  std::uint32_t ticketOf(FunctionId marker) const noexcept {
+    return generation() << 16 | static_cast<std::uint16_t>(marker);
+  }
+  std::uint32_t generation() const noexcept { return memory_.open.generation; }
+  bool crowded() const noexcept { return catalog_.isFullerThan(3, 4); }
+  // Voids all ids, and overwrites the generation before this one.
+  void startGeneration() noexcept;
+
+  static FunctionId otherOf(CallKind kind) noexcept {
+    return static_cast<FunctionId>(static_cast<int>(kind) + 1);
+  }
+  // Into an empty catalog.
+  static void addOthers(FunctionCatalog& catalog) noexcept;
+
+ private:
+  struct Known {
+    std::uint64_t key = 0;
+    FunctionId id = FunctionId::kNone;
+    FunctionId sampled = FunctionId::kNone;
+    std::uint32_t line = 0;
+  };
+
+  Known& knownAt(std::uint64_t key) noexcept { return known_[(key >> 32) % known_.size()]; }
+  Marker newMarker(const CallSubject& subject);
+  FunctionId markerId(std::string_view prefix, std::string_view name, std::string_view target);
+
+  ring::Calls& memory_;
+  FunctionCatalog catalog_;
+  std::array<Known, 1024> known_{};
+};
+
+}  // namespace hotframe::agent

@@ -1,0 +1,159 @@
+// What is left of statements, URLs and data sources when they leave the process.
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include "agent/core/calls/server_name.h"
+#include "agent/core/calls/sql_shape.h"
+#include "agent/core/calls/url_shape.h"
+#include "tests/unit/agent/made_up_sql.h"
+
+namespace hotframe::agent {
+namespace {
+
+using Cases = std::vector<std::pair<std::string, std::string>>;
+
+std::string shapeOf(SqlDialect dialect, std::string_view statement) {
+  return std::string(SqlShape(dialect, statement).text());
+}
+
+void expectShapes(SqlDialect dialect, const Cases& cases) {
+  for (const auto& [statement, shape] : cases) {
+    EXPECT_EQ(shapeOf(dialect, statement), shape) << statement;
+  }
+}
+
+std::string repeated(std::string_view text, std::size_t times) {
+  std::string all;
+  while (times-- > 0) {
+    all += text;
+  }
+  return all;
+}
+
+TEST(SqlShape, KeepsWordsAndHasOneMarkForAListOfValues) {
+  for (const SqlDialect dialect : kSqlDialects) {
+    expectShapes(
+        dialect,
+        {{" select  *\n FROM wp_2_posts WHERE id=7 ", "select * FROM wp_2_posts WHERE id=?"},
+         {"a IN (1, -2.5e-3,0xFF , 'it''s', x'00', .5, NULL, ?, :name)", "a IN (?)"},
+         {"VALUES (1, 'a', NOW()), (2, 'b', NOW()),(3, 'c', NOW())", "VALUES (?, NOW())"},
+         {"a = -1 AND b - 1 > TRUE AND c IS NOT NULL", "a = ? AND b - ? > ? AND c IS NOT NULL"},
+         {"SELECT/* it's */a -- 'b\nFROM t", "SELECT a FROM t"},
+         {"SELECT 'a\\\\', b", "SELECT ?, b"},
+         {"", ""}});
+  }
+}
+
+TEST(SqlShape, FollowsEachDialect) {
+  expectShapes(SqlDialect::kEscapingMysql,
+               {{R"(SELECT `a b`, 'it\'s', "a\"b" # c)", "SELECT `a b`, ?"},
+                {"SELECT /* a /* b */ c, _utf8'd'", "SELECT c, _utf8?"},
+                {"SELECT /*!50000 1, */ a", "SELECT a"}});
+  expectShapes(SqlDialect::kPostgres,
+               {{R"(SELECT "a", E'it\'s', $$'$$, $t$ $$ $t$, $1::int)", R"(SELECT "a", ?::int)"},
+                {"SELECT /* a /* b */ c */ d # e, ARRAY[1, 2]", "SELECT d # e, ARRAY[?]"},
+                {R"(WHERE a = "ann@example.test")", "WHERE a = ?"}});
+  expectShapes(SqlDialect::kSqlite, {{"SELECT [a b], `c`, $d, ?12", "SELECT [a b], `c`, ?"}});
+}
+
+TEST(SqlShape, DropsTheRestWhereItIsInDoubt) {
+  expectShapes(SqlDialect::kMysql, {{R"(a = 'b\' OR c = ' d \'')", "a = …"},
+                                    {"a /*! '*/ b' */", "a …"},
+                                    {"a = 1 --b", "a = ? …"},
+                                    {"a = 'O'Brien'", "a = …"},
+                                    {"a = 'it' s b' AND c", "a = ? …"}});
+  expectShapes(SqlDialect::kEscapingMysql, {{"a = '\xbf\\' OR b = ' c '", "a = …"}});
+  expectShapes(SqlDialect::kPostgres, {{R"(a = 'b\' c ')", "a = …"}, {"a = $t$ b", "a = …"}});
+  expectShapes(SqlDialect::kUnknown, {{"a = q'[b' c ']'", "a = …"}});
+}
+
+TEST(SqlShape, TellsAQueryBuildersNamesFromStringsInDoubleQuotes) {
+  for (const SqlDialect dialect : {SqlDialect::kSqlite, SqlDialect::kMysql}) {
+    for (const std::string statement : {
+             R"(select * from "reviews" where "reviews"."id" = ? and "stars" is not null)",
+             R"(select count(*) as "n" from "t" where ("a" in (?) or "b" < ?) order by "c", "d")",
+             R"(SELECT "t"."a" AS "a" FROM "node" "t" INNER JOIN "users" "u" ON "u"."a" = "t"."b")",
+             R"(insert into "jobs" ("queue", "payload") values (?))",
+             R"(update "jobs" set "a" = ?, "b" = ? where "id" = ?)",
+         }) {
+      EXPECT_EQ(shapeOf(dialect, statement), statement);
+    }
+    expectShapes(dialect,
+                 {{R"(SELECT "a" FROM "t" WHERE b = "c" AND "d" = e)",
+                   R"(SELECT ? FROM "t" WHERE b = ? AND ? = e)"},
+                  {R"(SELECT a FROM t WHERE "b" = '')", "SELECT a FROM t WHERE ? = ?"},
+                  {R"(SELECT TRIM(BOTH FROM "a") FROM "t" WHERE b BETWEEN "c" AND "d" = 1)",
+                   R"(SELECT TRIM(BOTH FROM ?) FROM "t" WHERE b BETWEEN ? AND ? = ?)"},
+                  {R"(INSERT INTO "t" VALUES ("a", "b"))", R"(INSERT INTO "t" VALUES (?))"},
+                  {R"(UPDATE "t" SET "a" = "b" WHERE c IN ("d"))",
+                   R"(UPDATE "t" SET "a" = ? WHERE c IN (?))"},
+                  {R"(CREATE USER a IDENTIFIED BY "b")", "CREATE USER a IDENTIFIED BY ?"}});
+  }
+}
+
+TEST(SqlShape, OfALongStatementDoesNotDependOnWhereItIsCut) {
+  for (std::size_t padding = 0; padding < 20; ++padding) {
+    const std::string start = "INSERT INTO t VALUES" + std::string(padding + 1, ' ');
+    EXPECT_EQ(shapeOf(SqlDialect::kMysql, start + repeated("(-1, 'abc', 2), ", 5000)),
+              "INSERT INTO t VALUES (?) …");
+  }
+  const std::string wide = shapeOf(SqlDialect::kMysql, "SELECT " + repeated("column, ", 1000));
+  EXPECT_TRUE(wide.ends_with("column …") && wide.size() <= SqlShape::kMaxBytes) << wide;
+}
+
+RC_GTEST_PROP(SqlShape, HasNoLiteralAndNoComment, ()) {
+  const auto choices =
+      *rc::gen::container<std::string>(4000, rc::gen::resize(100, rc::gen::arbitrary<char>()));
+  for (std::string_view left = choices; !left.empty();) {
+    const MadeUpSql sql(left);
+    const std::string shape = shapeOf(sql.dialect, sql.statement);
+    RC_LOG() << sql.statement << " became " << shape << "\n";
+    RC_ASSERT(!MadeUpSql::hasValue(shape));
+    RC_ASSERT(shape.ends_with("last") || (sql.mayBeInDoubt && shape.ends_with("…")));
+  }
+}
+
+TEST(UrlShape, HasTheServerAndTheShapeOfThePath) {
+  const Cases cases{
+      {"https://ann:p%40ss@API.example.test:8443/orders/12?key=a#b",
+       "api.example.test:8443 GET /orders/{number}"},
+      {"example.test", "example.test GET /"},
+      {"example.test?next=http://a/b", "example.test GET /"},
+      {"http://[::1]:80/users/ann/", "[::1]:80 GET /users/{name}/"},
+      {"http://a.test/reset/Zq8xK2mPv9LwR4tY;session=a", "a.test GET /reset/{hash}"},
+      {"http://ann:p@ss@a.test/", "a.test GET /"},
+      {"http://ann:pass/word@a.test/", " GET"},
+      {"http://ann:12?34@a.test/", " GET"},
+      {"ftp://ann:pass@a.test/salaries", "a.test FTP"},
+  };
+  for (const auto& [url, shape] : cases) {
+    const UrlShape found("get", url);
+    EXPECT_EQ(found.server + " " + found.request, shape) << url;
+  }
+  EXPECT_EQ(UrlShape("LOGIN ann pass", "a.test").request, "? /");
+}
+
+TEST(ServerName, LeavesOutTheCredentialsOfADataSource) {
+  const Cases cases{
+      {"mysql:host=DB;dbname=a;password=b;;host=c", "db:3306"},
+      {"mysql:host=db:3307", "db:3307"},
+      {"mysql:unix_socket=/run/my.sock", "/run/my.sock"},
+      {"mysql:dbname=a", "localhost"},
+      {"pgsql:host=db,other;port=6432;password='a\\' host=b'", "db:6432"},
+      {"pgsql:password=a\\ host=b", "localhost:5432"},
+      {"pgsql:postgres://ann:a?b@db/shop?password=c", "db:5432"},
+      {"pgsql:host=::1", "[::1]:5432"},
+      {"sqlite:file:/srv/a.db?key=b", "/srv/a.db"},
+      {"odbc:PWD={a;Server=b};UID=c", ""},
+      {"oci:ann/pass@db", ""},
+  };
+  for (const auto& [source, name] : cases) {
+    const std::size_t colon = source.find(':');
+    EXPECT_EQ(serverNameOfDataSource(source.substr(0, colon), source.substr(colon + 1)), name)
+        << source;
+  }
+}
+
+}  // namespace
+}  // namespace hotframe::agent
