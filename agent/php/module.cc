@@ -3,6 +3,8 @@
 #include <new>
 #include <utility>
 
+#include "agent/php/calls/call_state.h"
+#include "agent/php/calls/drivers.h"
 #include "agent/php/frameworks/frameworks.h"
 #include "agent/php/hooks.h"
 #include "agent/php/info.h"
@@ -23,8 +25,13 @@ namespace hotframe::php {
 namespace {
 
 // PHP allocates one for each of its threads.
+struct ThreadGlobals {
+  RequestLife life;
+  bool isProfiled = false;           // the present request
+  std::unique_ptr<CallState> calls;  // from the first call on
+};
 struct Globals {
-  alignas(RequestLife) std::array<std::byte, sizeof(RequestLife)> life;
+  alignas(ThreadGlobals) std::array<std::byte, sizeof(ThreadGlobals)> bytes;
 };
 
 #ifdef ZTS
@@ -33,21 +40,30 @@ ts_rsrc_id globals;
 Globals globals;
 #endif
 
+ThreadGlobals& threadGlobals() noexcept {
+#ifdef ZTS
+  return *TSRMG_BULK_STATIC(globals, ThreadGlobals*);
+#else
+  return *std::launder(reinterpret_cast<ThreadGlobals*>(&globals));
+#endif
+}
+
 void createGlobals(void* memory) {
 #ifdef ZTS
   ZEND_TSRMLS_CACHE_UPDATE();
 #endif
-  new (memory) RequestLife;
+  new (memory) ThreadGlobals;
 }
 
 // The last sampler to go ends the agent's threads, after they have delivered what is left.
-void destroyGlobals(void* memory) { static_cast<RequestLife*>(memory)->~RequestLife(); }
+void destroyGlobals(void* memory) { static_cast<ThreadGlobals*>(memory)->~ThreadGlobals(); }
 
 decltype(zend_post_startup_cb) previousPostStartup;
 
 // Opcache starts the JIT once this has returned.
 zend_result afterStartup() {
   watchEngine();
+  watchCalls();
   watchJitFiles(currentThread().configuration().nativeFromStart());
   return previousPostStartup != nullptr ? std::exchange(previousPostStartup, nullptr)() : SUCCESS;
 }
@@ -85,7 +101,12 @@ zend_result startRequest(int /*type*/, int /*moduleNumber*/) {
 #ifdef ZTS
   ZEND_TSRMLS_CACHE_UPDATE();
 #endif
-  if (currentThread().startRequest()) {
+  ThreadGlobals& thread = threadGlobals();
+  thread.isProfiled = thread.life.startRequest();
+  if (thread.calls) {
+    ++thread.calls->request;
+  }
+  if (thread.isProfiled) {
     installEngineWorkHooks();
   }
   keepJitFiles();
@@ -117,12 +138,14 @@ zend_module_entry moduleEntry = {
 
 }  // namespace
 
-RequestLife& currentThread() noexcept {
-#ifdef ZTS
-  return *TSRMG_BULK_STATIC(globals, RequestLife*);
-#else
-  return *std::launder(reinterpret_cast<RequestLife*>(&globals));
-#endif
+RequestLife& currentThread() noexcept { return threadGlobals().life; }
+
+CallState* callState() noexcept {
+  ThreadGlobals& thread = threadGlobals();
+  if (thread.isProfiled && !thread.calls) [[unlikely]] {
+    thread.calls.reset(new (std::nothrow) CallState);
+  }
+  return thread.isProfiled ? thread.calls.get() : nullptr;
 }
 
 }  // namespace hotframe::php

@@ -1,0 +1,53 @@
+// What the drivers remember of the program's connections, statements and transfers, which PHP's
+// extensions do not tell. Nothing says when one is freed, so whoever makes one overwrites the entry
+// of its predecessor, and entries that are not used are dropped in the end.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "agent/core/calls/call_recorder.h"
+#include "agent/php/engine.h"
+
+namespace hotframe::php {
+
+struct Handle {
+  std::string target{};     // its server or database; for curl, a method that the program spelt out
+  std::string text{};       // a statement's shape, or a URL without its query
+  agent::CallSite last{};   // the call that further waits belong to
+  agent::Nanos prepared{};  // what preparing took, which counts with the first execution
+  std::uint64_t detail = 0;  // the driver's own
+};
+
+// A reference lasts until the next entry is asked for.
+template <typename Entry>
+class Handles {
+ public:
+  // Null if there is none.
+  Entry* find(std::uint64_t key) {
+    if (const auto entry = recent_.find(key); entry != recent_.end()) {
+      return &entry->second;
+    }
+    auto older = older_.extract(key);
+    return older ? &(add(key) = std::move(older.mapped())) : nullptr;
+  }
+  Entry& operator[](std::uint64_t key) {
+    Entry* known = find(key);
+    return known != nullptr ? *known : add(key);
+  }
+
+ private:
+  static constexpr std::size_t kMostRecent = 4096;
+
+  Entry& add(std::uint64_t key) {
+    if (recent_.size() == kMostRecent) {
+      older_ = std::exchange(recent_, {});
+    }
+    return recent_[key];
+  }
+
+  std::unordered_map<std::uint64_t, Entry> recent_;
+  std::unordered_map<std::uint64_t, Entry> older_;
+};
+
+}  // namespace hotframe::php

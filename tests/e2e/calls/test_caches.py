@@ -1,0 +1,44 @@
+"""Commands to Redis and Memcached, beside the servers' own counts."""
+
+import socket
+
+import pytest
+from called import Called
+from harness.databases import Memcached, Redis
+
+
+@pytest.fixture
+def redis():
+    with Redis() as server:
+        yield server
+
+
+def test_phpredis_counts_what_redis_counts(tmp_path, redis):
+    called = Called(tmp_path, "redis.php", "igbinary redis", redis.port)
+    # This EXEC only ends the pipeline.
+    assert called.sums(target=redis.address) == {**redis.command_counts(), "[connect]": 1, "EXEC": 1}
+    assert called.sums()["GET"] == 5
+    assert called.sums("errors") == {"AUTH": 1}
+    assert called.sums("total_seconds")["BLPOP"] >= 0.1
+    assert ("Redis::rawcommand", "[cache] BLPOP") in {stack[-2:] for stack in called.stacks()}
+    called.check_that_nothing_has_leaked()
+    called.check_that_the_output_is_as_without_the_agent()
+
+
+def test_memcached_counts_what_each_server_counts(tmp_path):
+    with Memcached() as first, Memcached() as second, socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        port = refusing.getsockname()[1]
+        called = Called(tmp_path, "memcached.php", "igbinary msgpack memcached", first.port, second.port, port)
+        for server in [first, second]:
+            stats = server.stats()
+            assert called.sums(target=server.address) == {"GET": int(stats["cmd_get"]), "SET": int(stats["cmd_set"])}
+        assert called.sums("errors") == called.sums(target=f"127.0.0.1:{port}") == {"DELETE": 1}
+        called.check_that_nothing_has_leaked()
+        called.check_that_the_output_is_as_without_the_agent()
+
+
+def test_samples_show_the_peer_that_predis_waits_for(tmp_path, redis):
+    called = Called(tmp_path, "predis.php", "", redis.port)
+    assert ("fgets", f"[socket] {redis.address}") in {stack[-2:] for stack in called.stacks()}
+    called.check_that_nothing_has_leaked()
