@@ -42,11 +42,12 @@ zend_op_array* remembered(zend_op_array* script) {
 template <typename... Arguments>
 zend_op_array* compile(zend_op_array* (*previous)(Arguments...), Arguments... arguments) {
   RequestLife& life = currentThread();
-  if (life.sampler() == nullptr) {
+  agent::Sampler* sampler = life.sampler();
+  if (sampler == nullptr) {
     life.jobs().wakeIfWorkerHasLeft();
     return remembered(previous(arguments...));
   }
-  life.takeSamples();
+  sampler->takeSamples();
   zend_op_array* script = remembered(runMarked(life.engineWork().compile, previous, arguments...));
   if (script != nullptr && life.sampler() != nullptr) {
     life.reader().scriptLoaded(*script);

@@ -40,7 +40,7 @@ class RequestLife {
   agent::Sampler::Result result() const noexcept;
 
   // Null unless the thread is being sampled.
-  agent::Sampler* sampler() noexcept {
+  [[gnu::always_inline]] agent::Sampler* sampler() noexcept {
     resume();
     return sampler_ && sampler_->busy() ? sampler_.get() : nullptr;
   }
@@ -74,7 +74,7 @@ class RequestLife {
   // Delivers everything and ends the agent's threads, as at the end of the process.
   void suspend() noexcept;
   // Goes on after suspend() or, in the child, after a fork.
-  void resume() noexcept {
+  [[gnu::always_inline]] void resume() noexcept {
     if (interrupted_) [[unlikely]] {
       restart();
     }

@@ -1,6 +1,8 @@
 #include "agent/php/frameworks/frameworks.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "agent/php/request_life.h"
@@ -29,27 +31,30 @@ constexpr std::array kLandmarks{
     Landmark{"/WP_CLI/Runner.php", expectCommand},
 };
 
-// A request loads hundreds of files. The last letters before ".php" rule out nearly all of them.
+// A request loads hundreds of files. The four letters before ".php" rule out nearly all of them.
 constexpr std::size_t kTailBytes = 8;
-constexpr std::uint64_t bitOfTail(std::string_view path) {
-  const auto byte = [&](std::size_t index) {
-    return std::uint32_t{static_cast<unsigned char>(path[path.size() - kTailBytes + index])}
-           << 8 * index;
-  };
-  return std::uint64_t{1} << ((byte(0) | byte(1) | byte(2) | byte(3)) * 0x9e3779b1U >> 26);
+constexpr std::uint32_t tailOf(std::string_view path) {
+  const char* tail = path.data() + path.size() - kTailBytes;
+  return std::bit_cast<std::uint32_t>(std::array{tail[0], tail[1], tail[2], tail[3]});
 }
+constexpr std::size_t slotOf(std::uint32_t tail) { return tail * 0x9e3779b1U >> 26; }
 
-constexpr std::uint64_t kLandmarkTails = [] {
-  std::uint64_t bits = 0;
+constexpr auto kLandmarkTails = [] {
+  std::array<std::uint32_t, 64> tails{};
   for (const Landmark& landmark : kLandmarks) {
-    bits |= bitOfTail(landmark.file);
+    tails[slotOf(tailOf(landmark.file))] = tailOf(landmark.file);
   }
-  return bits;
+  return tails;
 }();
+
+constexpr bool mayBeLandmark(std::string_view path) {
+  return path.size() >= kTailBytes && kLandmarkTails[slotOf(tailOf(path))] == tailOf(path);
+}
+static_assert(std::ranges::all_of(kLandmarks, mayBeLandmark, &Landmark::file), "two share a slot");
 
 [[gnu::noinline]] void lookForLandmark(std::string_view path) {
   for (const Landmark& landmark : kLandmarks) {
-    if (bitOfTail(path) == bitOfTail(landmark.file) && path.ends_with(landmark.file)) {
+    if (path.ends_with(landmark.file)) {
       landmark.reached();
     }
   }
@@ -78,7 +83,7 @@ void frameworkFileLoaded(const zend_op_array& script) noexcept {
   if (Templates::mayBeCompiled(path)) {
     currentThread().sourceNames().templates().fileLoaded(script);
   }
-  if (path.size() >= kTailBytes && (bitOfTail(path) & kLandmarkTails) != 0) {
+  if (mayBeLandmark(path)) {
     lookForLandmark(path);
   }
   currentThread().routeWatch().lookIfDue(RouteWatch::When::kAtFiles);

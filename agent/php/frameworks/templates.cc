@@ -22,15 +22,6 @@ std::uint64_t mixed(std::initializer_list<std::uint64_t> numbers) {
   return hash;
 }
 
-// Hexadecimal, but for Drupal's.
-bool isNamedByHash(std::string_view path) {
-  std::string_view base = path.substr(path.rfind('/') + 1);
-  base.remove_suffix(std::min(base.size(), std::string_view(".php").size()));
-  return base.size() == 43
-             ? path.find("/twig/") != path.npos
-             : base.size() >= 32 && base.find_first_not_of("0123456789abcdef") == base.npos;
-}
-
 std::uint64_t stampOf(const char* path) {
   struct stat file {};
   return stat(path, &file) != 0 ? 0
@@ -56,6 +47,10 @@ std::string readSmallFile(const std::string& path) {
   close(descriptor);
   text.resize(whole ? text.size() : 0);
   return text;
+}
+
+bool Templates::isDrupals(std::string_view path) noexcept {
+  return path.find('/', path.size() - 47) == path.npos && path.find("/twig/") != path.npos;
 }
 
 std::size_t Templates::slotOf(const Slots& slots, std::string_view key) noexcept {
@@ -110,8 +105,7 @@ void Templates::fileLoaded(const zend_op_array& script) noexcept {
   const std::uint64_t load =
       mixed({shared ? addressOf(script.opcodes) : requests_, script.last, script.line_end});
   Entry* entry = entryOf(path);
-  if (entry != nullptr ? entry->load == load
-                       : count_ == kMost || bytes_ > kMaxBytes || !isNamedByHash(path)) {
+  if (entry != nullptr ? entry->load == load : count_ == kMost || bytes_ > kMaxBytes) {
     return;
   }
   const int earlierError = errno;

@@ -43,20 +43,26 @@ class Templates {
   // Of a template, until `clear`.
   enum class Number : std::uint16_t { kNone };
 
-  // The engines name a file by a hash, of one of these lengths. Most other files are ruled out
-  // here.
-  static bool mayBeCompiled(std::string_view path) noexcept {
-    const auto baseHas = [&](std::size_t bytes) {
-      return path.size() > bytes && path[path.size() - bytes - 1] == '/';
-    };
-    return baseHas(32 + 4) || baseHas(40 + 4) || baseHas(43 + 4) || baseHas(64 + 4);
+  // The engines name a file by a hash, in hexadecimal digits. Drupal's has 43 of base 64.
+  [[gnu::always_inline]] static bool mayBeCompiled(std::string_view path) noexcept {
+    constexpr std::size_t kExtension = std::string_view(".php").size();
+    if (path.size() < kExtension + 34) {
+      return false;
+    }
+    const char* end = path.end() - kExtension;
+    for (const char* at = end - 1; (*at >= '0' && *at <= '9') || (*at >= 'a' && *at <= 'f'); --at) {
+      if (end - at == 32) {
+        return true;
+      }
+    }
+    return end - path.begin() > 43 && end[-44] == '/' && isDrupals(path);
   }
 
   Templates() = default;
   Templates(const Templates&) = delete;
   ~Templates() { clear(); }
 
-  // It reads the file only the first time, and when that has changed.
+  // For one that may be compiled. It reads the file only the first time, and when that has changed.
   void fileLoaded(const _zend_op_array& script) noexcept;
   void codeEvaluated(std::string_view code) noexcept;
   void requestEnded() noexcept { ++requests_; }
@@ -83,6 +89,7 @@ class Templates {
   };
   using Slots = std::array<std::atomic<Entry*>, 2 * kMost>;
 
+  static bool isDrupals(std::string_view path) noexcept;
   // The slot that has the key, or else the free one for it.
   static std::size_t slotOf(const Slots& slots, std::string_view key) noexcept;
   Entry* entryOf(std::string_view key) const noexcept;

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness import BUILD, EXTENSION, PHP, Daemon, fastcgi, wait_until
-from harness.engine import WORKLOADS, ini_for, parse_folded
+from harness.engine import WORKLOADS, ini_for, is_built_in, parse_folded
 from harness.fpm import Fpm
 
 WORDPRESS = BUILD / "tools/usr/share/wordpress"
@@ -38,7 +38,7 @@ class Site:
     unprofiled: dict[tuple[str, str], bytes] = field(default_factory=dict)
 
     def ini(self, mode: str) -> list[str]:
-        lines = [*ini_for(mode), *(f"extension={name}" for name in self.extensions), "memory_limit=256M"]
+        lines = [*ini_for(mode), *(f"extension={name}" for name in self.extensions if not is_built_in(name)), "memory_limit=256M", "include_path=/usr/share/php"]
         return [*dict.fromkeys(lines), *(EAGER_JIT if mode == "tracing" else [])]
 
     def php(self, mode: str, script: str, *words: str, agent: bool = True) -> list[str]:

@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import fastcgi
@@ -14,10 +15,10 @@ ONE_WORKER = "pm = static\npm.max_children = 1\n"
 
 
 class Fpm:
-    """`pools` maps each pool's name to its lines in the configuration. `ini` is php.ini."""
+    """`pools` maps each pool's name to its lines in the configuration. `ini` is php.ini, and `under` a program to run FPM."""
 
     def __init__(
-        self, folder: Path, ini: list[str], env: dict[str, str], pools: dict[str, str]
+        self, folder: Path, ini: list[str], env: dict[str, str], pools: dict[str, str], under: Sequence[str] = ()
     ) -> None:
         self.folder = folder
         self.first_pool = next(iter(pools))
@@ -32,7 +33,7 @@ class Fpm:
         (folder / "fpm.conf").write_text(config)
         self.log.write_text("")
         self.process = subprocess.Popen(
-            [BINARY, "-F", "-R", "-n", "-c", folder / "php.ini", "-y", folder / "fpm.conf"],
+            [*under, BINARY, "-F", "-R", "-n", "-c", folder / "php.ini", "-y", folder / "fpm.conf"],
             env=env,
             stdin=subprocess.DEVNULL,
         )
