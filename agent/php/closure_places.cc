@@ -6,9 +6,25 @@
 #include "agent/php/line_sharers.h"
 
 namespace hotframe::php {
+namespace {
+
+// Opcache gives each run of a file a copy of its head, which is freed when it returns. Its opcodes
+// and its name stay.
+void placeScript(EngineMemory& memory, agent::NotedFrame& frame) {
+  const auto code = memory.read<zend_op_array>(frame.function);
+  if (code && code->type == ZEND_USER_FUNCTION && code->function_name == nullptr &&
+      code->refcount == nullptr && opcodesOf(*code).holds(frame.position)) {
+    frame = {frame.address, 0, frame.position, addressOf(code->filename), kPlacedScriptFrame};
+  }
+}
+
+}  // namespace
 
 void ClosurePlaces::place(EngineMemory& memory, std::span<agent::NotedFrame> frames) noexcept {
   for (agent::NotedFrame& frame : frames) {
+    if (frame.kind == kScriptFrame) {
+      placeScript(memory, frame);
+    }
     if (frame.kind != kClosureFrame) {
       continue;
     }

@@ -1,5 +1,5 @@
-// For a note that will not be read until its closures are long gone: copies into their frames what
-// it takes to name them.
+// For a note that will not be read until its closures and included files are long gone: copies into
+// their frames what it takes to name them.
 #pragma once
 
 #include <array>

@@ -18,6 +18,7 @@ enum FrameKind : std::uint32_t {
   kScriptFrame,   // a file or eval
   // `identity` is its file, `detail` its first line, and `function` its number on that line.
   kPlacedClosureFrame,
+  kPlacedScriptFrame,  // `identity` is its file
   // A built-in function that PHP made for one closure or call, as for md5(...) and FFI. `identity`
   // is its name and `function` its class. `detail` is 1 for a closure.
   kFleetingBuiltInFrame,

@@ -88,6 +88,9 @@ std::optional<NamedFunction> FunctionNamer::nameCode(const NotedFrame& frame) no
   if (frame.kind == kPlacedClosureFrame) {
     return namePlacedClosure(frame);
   }
+  if (frame.kind == kPlacedScriptFrame) {
+    return namePlacedScript(frame);
+  }
   if (frame.kind == kFleetingBuiltInFrame) {
     return nameFleetingBuiltIn(frame);
   }
@@ -165,6 +168,15 @@ std::optional<NamedFunction> FunctionNamer::namePlacedClosure(const NotedFrame& 
   nameClosure(frame.detail, static_cast<std::uint32_t>(frame.function));
   return NamedFunction{.text = {FunctionKind::kUser, name_.view(), {}, file_.view(), frame.detail},
                        .opcodes = {frame.position, frame.position != 0 ? 1U : 0U},
+                       .lastLine = kAnyLine};
+}
+
+std::optional<NamedFunction> FunctionNamer::namePlacedScript(const NotedFrame& frame) noexcept {
+  if (!readFile(reinterpret_cast<const zend_string*>(frame.identity))) {
+    return std::nullopt;
+  }
+  return NamedFunction{.text = {FunctionKind::kScript, file_.view(), {}, file_.view(), 1},
+                       .opcodes = {frame.position, 1},
                        .lastLine = kAnyLine};
 }
 

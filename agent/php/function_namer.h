@@ -61,6 +61,7 @@ class FunctionNamer {
   std::optional<NamedFunction> nameInternal(const agent::NotedFrame& frame,
                                             const zend_internal_function& function) noexcept;
   std::optional<NamedFunction> namePlacedClosure(const agent::NotedFrame& frame) noexcept;
+  std::optional<NamedFunction> namePlacedScript(const agent::NotedFrame& frame) noexcept;
   std::optional<NamedFunction> nameFleetingBuiltIn(const agent::NotedFrame& frame) noexcept;
   void nameClosure(std::uint32_t line, std::uint32_t number) noexcept;
   bool readFile(const zend_string* file) noexcept;

@@ -14,6 +14,7 @@ std::uintptr_t keyOf(const NotedFrame& frame) {
     case kClosureFrame:
       return frame.identity | 1;
     case kPlacedClosureFrame:
+    case kPlacedScriptFrame:
     case kFleetingBuiltInFrame:
       return 0;  // never cached
     case kScriptFrame:
