@@ -1,5 +1,6 @@
 """Compares samplers that ran in one process with the exact reference sampler."""
 
+import json
 import re
 import tempfile
 from collections import Counter
@@ -25,6 +26,18 @@ def by_line_alone(stacks: Stacks) -> Stacks:
     return merged
 
 
+def by_template(stacks: Stacks, templates: dict[str, str]) -> Stacks:
+    """The methods and closures of a compiled template get its name."""
+
+    def name_of(frame: str) -> str:
+        return next((name for compiled, name in templates.items() if compiled in frame), frame)
+
+    merged: Stacks = Counter()
+    for stack, weight in stacks.items():
+        merged[tuple(map(name_of, stack))] += weight
+    return merged
+
+
 def sample_together(
     library: str, mode: str, seconds: float, microseconds: int, excimer: str | None = None, **env: str
 ) -> dict[str, Stacks]:
@@ -38,11 +51,12 @@ def sample_together(
             *(WORKLOADS / "compare_samplers.php", library, seconds, microseconds, folder),
         )
         recording = Recording(folder, command, f"{microseconds}us", PERF_ROOT="/", **env)
+        templates = json.loads((folder / "templates").read_text())
         return {
-            "reference": read_reference(folder / "reference"),
-            "second reference": read_reference(folder / "second-reference"),
+            "reference": by_template(read_reference(folder / "reference"), templates),
+            "second reference": by_template(read_reference(folder / "second-reference"), templates),
             "hotframe": by_line_alone(recording.php_stacks("--label", "phase=measured")),
-            **({"Excimer": read_excimer(folder / "excimer")} if excimer else {}),
+            **({"Excimer": by_template(read_excimer(folder / "excimer"), templates)} if excimer else {}),
         }
 
 
