@@ -1,6 +1,7 @@
 """What a profiler adds to PHP-FPM's requests: hotframe with its daemon, and Excimer with its export.
 
-The requests are empty, then take 5 ms, and then go to MediaWiki. With --root they go to your application instead.
+The requests are empty, then take 5 ms, and then go to MediaWiki, WordPress and Laravel. With --root they go to your
+application instead.
 A worker can be lucky in its memory for life, so FPM is restarted often, and margins count only restarts as independent.
 """
 
@@ -12,8 +13,10 @@ import tempfile
 from pathlib import Path
 
 from figures import excimer_name, mean_and_margin, options, print_table, trimmed_mean
+from frameworks.sites import Site, Visit, make_laravel, make_wordpress
 from harness import PHP, Daemon, fastcgi
 from harness.application import Application, add_application_options, own_application
+from harness.databases import MariaDb
 from harness.mediawiki import make_wiki
 from harness.memory import private_kib
 from request.parts import Beside, beside_php, on_php
@@ -55,19 +58,20 @@ def print_parts(beside: dict[Profiler, Beside], php: dict[Profiler, list[float]]
 
 def compare(workload: Workload, arguments: argparse.Namespace, raced: bool = True) -> None:
     excimer, real = excimer_name(workload.excimer), not workload.tiny
+    full = not arguments.brief
     with contextlib.ExitStack() as stack:
         sampling = []
-        for milliseconds in (10, 1):
+        for milliseconds in (10, 1) if full else (10,):
             sampling.append(Profiler("hotframe", milliseconds, stack.enter_context(Daemon())))
             sampling.append(Profiler(excimer, milliseconds))
-        if real:
+        if real and full:
             sampling.append(Profiler("hotframe", 10, stack.enter_context(Daemon()), native=True))
-        profilers = [UNLOADED, AGAIN, *sampling]
+        profilers = [UNLOADED] * full + [AGAIN, *sampling]
         turns = take_turns(workload, profilers, arguments.restarts, 3 if real else 10)
         # The minute takes in one roll-up too.
-        seconds = {each: DAEMON_SECONDS if each.daemon else 5 for each in sampling} | ({sampling[0]: 60} if real else {})
+        seconds = {each: DAEMON_SECONDS if each.daemon else 5 for each in sampling} | ({sampling[0]: 60} if real and full else {})
         beside = {each: beside_php(workload, each, seconds[each]) for each in sampling}
-        php = on_php(workload, [AGAIN, *sampling[:2]], arguments.restarts, 4 if real else 15) if raced else {}
+        php = on_php(workload, [AGAIN, *sampling[:2]], arguments.restarts, 4 if real else 15) if raced and full else {}
 
     base = sum(turns[OFF].microseconds, [])
     print(f"{workload.title}: {len(base) * len(workload.turns[0])} for each pool, of {statistics.mean(base):.0f} µs\n")
@@ -92,6 +96,12 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
         turn = [fastcgi.encode(script, uri)] * together
         return Workload(title, Application(script.parent, []), [turn], arguments.excimer, folder, tiny=True)
 
+    def of_site(title: str, site: Site, uris: list[str]) -> Workload:
+        ini = [line for line in site.ini("opcache") if line != "zend_extension=opcache"]
+        env = [f"{name}={value}" for name, value in site.env.items()]
+        turns = [[site.request(Visit(uri, ""))] * 4 for uri in uris]
+        return Workload(title, Application(site.documents, uris, ini, env), turns, arguments.excimer, folder, tiny=False)
+
     if own := own_application(arguments):
         compare(Workload.of_application("Requests", own, arguments.excimer, folder), arguments)
         return
@@ -106,6 +116,14 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
     if arguments.only in (None, "mediawiki"):
         wiki = make_wiki(folder / "wiki")
         compare(Workload.of_application("Requests to MediaWiki", wiki, arguments.excimer, folder), arguments)
+    if arguments.only in (None, "wordpress"):
+        with MariaDb(database="club") as database:
+            site = make_wordpress(folder / "wordpress", database.socket)
+            uris = ["/", "/boathouse/", "/?s=regatta", "/wp-json/wp/v2/posts"]
+            compare(of_site("Requests to WordPress", site, uris), arguments)
+    if arguments.only in (None, "laravel"):
+        site = make_laravel(folder / "laravel")
+        compare(of_site("Requests to Laravel", site, ["/", "/books", "/readers/ada/poetry"]), arguments)
     if arguments.only in (None, "growth"):
         growth(empty)
 
@@ -114,7 +132,8 @@ def main() -> None:
     parser = options(__doc__)
     add_application_options(parser)
     add_restarts_option(parser, 16)
-    parser.add_argument("--only", choices=["empty", "short", "mediawiki", "growth"])
+    parser.add_argument("--only", choices=["empty", "short", "mediawiki", "wordpress", "laravel", "growth"])
+    parser.add_argument("--brief", action="store_true", help="only at 10 ms, and without the race on PHP's thread")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         run(arguments, Path(folder))
