@@ -85,11 +85,12 @@ def repeat_minutes(path: Path, minutes: int) -> None:
 
 
 def as_released(store: Path) -> None:
-    """Blocks have not changed, so without what format 3 adds an hour is of format 2."""
+    """Blocks have not changed, so without what format 3 adds an hour is of format 2, but for its kept requests."""
     for path in sorted(store.glob("hours/*.db"))[:-2]:
         path.unlink()
     for path in store.glob("hours/*.db"):
-        run_sql(path, "DROP TRIGGER digest_goes; DROP TABLE digests; ALTER TABLE blocks DROP COLUMN measure;")
+        run_sql(path, "DROP TRIGGER digest_goes; ALTER TABLE blocks DROP COLUMN measure;")
+        run_sql(path, "DROP TABLE digests; DROP TABLE route_digests; DROP TABLE request_dictionary;")
         run_sql(path, "PRAGMA user_version = 2")
 
 
@@ -180,7 +181,7 @@ def wiki(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
     route = "/index.php?action=0"
     questions = [*questions_about(HOUR), *questions_about(HOUR, route), ("top?focus=::getB", HOUR)]
     for seconds in (24 * HOUR, 14 * 24 * HOUR):
-        questions += [*questions_about(seconds), *questions_about(seconds, route)[1:3]]
+        questions += [*questions_about(seconds), *questions_about(seconds, route)[:3]]
     compare(store, start + WIKI_SECONDS, questions, options)
 
 

@@ -103,10 +103,9 @@ void BlockWriter::writeSums() {
     block.head.service = key.second;
     block.code = encodeCodeNames(names, 1, 1);
     block.contexts = encodeContexts(names, 1);
-    auto [stacks, digest] =
-        encodeWithDigest(names.stacks, records.samples, key.first, names, false);
-    block.stacks = std::move(stacks);
-    block.digest = std::move(digest).value_or(Digest{});
+    auto encoded = encodeWithDigest(names.stacks, records.samples, key.first, names, false);
+    block.stacks = std::move(encoded.content);
+    block.digest = std::move(encoded.digest).value_or(Digest{});
     insertBlock(table_, commit_, std::move(block));
   }
 }

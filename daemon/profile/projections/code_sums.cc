@@ -39,19 +39,31 @@ class RowTable {
 class SortedRows {
  public:
   void prefetch(FunctionId function) const {
-    __builtin_prefetch(rows_.data() + startOf(indexOf(function)));
+    constexpr std::uint32_t kFirstRows = 6;
+    const auto first = startOf(indexOf(function));
+    for (auto i = first; i < std::min(first + kFirstRows, startOf(indexOf(function) + 1)); ++i) {
+      __builtin_prefetch(&rows_[i]);
+    }
   }
 
   void add(const CodeRow& row) {
     constexpr std::size_t kFewestToMerge = 16'384;
-    if (next_ >= rows_.size() || packedKey(rows_[next_]) != packedKey(row)) {
-      next_ =
-          std::lower_bound(rows_.begin() + startOf(indexOf(row.function)),
-                           rows_.begin() + startOf(indexOf(row.function) + 1), row, kIsEarlier) -
-          rows_.begin();
+    constexpr std::ptrdiff_t kNear = 6;
+    const auto first = rows_.begin() + startOf(indexOf(row.function));
+    const auto end = rows_.begin() + startOf(indexOf(row.function) + 1);
+    const auto isSame = [&](auto at) { return at != end && packedKey(*at) == packedKey(row); };
+    // It mostly comes soon after the last one.
+    auto at = next_ > first - rows_.begin() && next_ < end - rows_.begin() ? rows_.begin() + next_
+                                                                           : first;
+    at = std::find_if_not(at, at + std::min(kNear, end - at),
+                          [&](const CodeRow& known) { return kIsEarlier(known, row); });
+    if (!isSame(at)) {
+      at = std::lower_bound(first, end, row, kIsEarlier);
     }
-    if (next_ < rows_.size() && packedKey(rows_[next_]) == packedKey(row)) {
-      addAmounts(rows_[next_++], row);
+    next_ = at - rows_.begin();
+    if (isSame(at)) {
+      addAmounts(*at, row);
+      ++next_;
       return;
     }
     fresh_.push_back(row);
@@ -102,7 +114,7 @@ class SortedRows {
   std::vector<CodeRow> rows_;
   std::vector<std::uint32_t> starts_{0};  // by function
   std::vector<CodeRow> fresh_;            // not among those, and perhaps repeated
-  std::size_t next_ = 0;
+  std::ptrdiff_t next_ = 0;
 };
 
 }  // namespace
@@ -344,7 +356,9 @@ Summary CodeSums::summary() const {
 void CodeSums::addRows(std::span<const CodeRow> rows) {
   constexpr std::size_t kAhead = 16;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    state_->table.prefetch(rows[std::min(i + kAhead, rows.size() - 1)].function);
+    if (i + kAhead < rows.size() && rows[i + kAhead].function != rows[i + kAhead - 1].function) {
+      state_->table.prefetch(rows[i + kAhead].function);
+    }
     if (const auto& row = rows[i];
         (by_ == By::kCall || !row.isOnlyACall()) &&
         (only_ == FunctionId{} || isOnly(row.function) || isOnly(row.callee))) {

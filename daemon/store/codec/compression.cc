@@ -1,8 +1,10 @@
 #include "daemon/store/codec/compression.h"
 
 #define ZSTD_STATIC_LINKING_ONLY  // for the name of one parameter
+#include <zdict.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 
@@ -28,14 +30,44 @@ Compressor newCompressor() {
   return compressor;
 }
 
-}  // namespace
-
-std::string compress(std::string_view bytes) {
-  thread_local const auto compressor = newCompressor();
+std::string compressWith(const Compressor& compressor, std::string_view bytes) {
   std::string frame(ZSTD_compressBound(bytes.size()), '\0');
   frame.resize(checkedSize(
       ZSTD_compress2(compressor.get(), frame.data(), frame.size(), bytes.data(), bytes.size())));
   return frame;
+}
+
+}  // namespace
+
+std::string compress(std::string_view bytes) {
+  thread_local const auto compressor = newCompressor();
+  return compressWith(compressor, bytes);
+}
+
+std::string compressAlike(std::vector<std::string>& texts) {
+  constexpr std::size_t kLearntBytes = 2'000'000;
+  std::string examples;
+  std::vector<std::size_t> sizes;
+  for (const auto& text : texts) {
+    if (examples.size() + text.size() <= kLearntBytes) {
+      examples += text;
+      sizes.push_back(text.size());
+    }
+  }
+  std::string dictionary(examples.size() / 20, '\0');
+  const auto size = ZDICT_trainFromBuffer(dictionary.data(), dictionary.size(), examples.data(),
+                                          sizes.data(), static_cast<unsigned>(sizes.size()));
+  if (ZDICT_isError(size) != 0) {
+    return {};
+  }
+  dictionary.resize(size);
+  const auto compressor = newCompressor();
+  ZSTD_CCtx_setParameter(compressor.get(), ZSTD_c_compressionLevel, 9);
+  checkedSize(ZSTD_CCtx_loadDictionary(compressor.get(), dictionary.data(), size));
+  for (auto& text : texts) {
+    text = compressWith(compressor, text);
+  }
+  return dictionary;
 }
 
 std::string compressColumns(const std::vector<std::string>& parts) {
@@ -66,7 +98,8 @@ std::string compressColumns(const std::vector<std::string>& parts) {
   return frame;
 }
 
-std::optional<std::string> decompress(std::string_view frame, std::size_t limit) {
+std::optional<std::string> decompress(std::string_view frame, std::size_t limit,
+                                      std::string_view dictionary) {
   // The codes for an error and for an unknown size exceed any limit.
   const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   // A block takes four bytes at least, so a few bytes cannot have much memory set aside.
@@ -74,7 +107,15 @@ std::optional<std::string> decompress(std::string_view frame, std::size_t limit)
     return std::nullopt;
   }
   std::string bytes(size, '\0');
-  if (ZSTD_decompress(bytes.data(), bytes.size(), frame.data(), frame.size()) != size) {
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                     &ZSTD_freeDCtx);
+  if (!context) {
+    throw std::bad_alloc();
+  }
+  const bool needsIt = ZSTD_getDictID_fromFrame(frame.data(), frame.size()) != 0;
+  if (ZSTD_decompress_usingDict(context.get(), bytes.data(), bytes.size(), frame.data(),
+                                frame.size(), needsIt ? dictionary.data() : nullptr,
+                                needsIt ? dictionary.size() : 0) != size) {
     return std::nullopt;
   }
   return bytes;

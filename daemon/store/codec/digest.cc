@@ -3,11 +3,13 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <map>
 
 #include "daemon/profile/projections/code_sums.h"
 #include "daemon/profile/projections/cut_tree.h"
 #include "daemon/store/codec/columns.h"
 #include "daemon/store/codec/stack_block.h"
+#include "daemon/store/codec/walk_record.h"
 
 namespace hotframe {
 namespace {
@@ -180,66 +182,134 @@ class HourWalk {
     return rows;
   }
 
+  void finish() {
+    walk->end();
+    std::exchange(walk, {})->merge();
+  }
+
   std::unique_ptr<Walk> walk;
 
  private:
   std::vector<FunctionId> functions_{FunctionId{}};
 };
 
-std::string encodeContextsOf(const std::vector<Sample>& samples, const Dictionary& names) {
-  std::vector<bool> isUsed(names.contexts.size());
+struct RouteShare {
+  std::uint64_t ticks = 0;
+  std::vector<ContextId> contexts;  // in order
+};
+
+// The largest first.
+std::vector<RouteShare> routesIn(const std::vector<Sample>& samples, const Dictionary& names) {
+  std::map<ContextId, std::uint64_t> ticks;
   for (const auto& sample : samples) {
-    isUsed[indexOf(sample.context)] = true;
+    addTo(ticks[sample.context], sample.ticks);
   }
+  std::map<std::string_view, RouteShare> byName;
+  for (const auto& [context, own] : ticks) {
+    auto& route = byName[names.contexts[context].route];
+    addTo(route.ticks, own);
+    route.contexts.push_back(context);
+  }
+  std::vector<RouteShare> routes;
+  routes.reserve(byName.size());
+  for (auto& [name, route] : byName) {
+    routes.push_back(std::move(route));
+  }
+  std::ranges::stable_sort(routes, std::greater(), &RouteShare::ticks);
+  return routes;
+}
+
+// A tree that keeps the calls with that share of one piece.
+TreeShape crownShape(double share) { return {.share = 20 * share, .wholeUpTo = 0}; }
+
+// All but the lines.
+Digest digestOfTree(CutTree& tree, double share, HourWalk& walk, std::vector<ContextId> contexts,
+                    std::int64_t tick) {
+  walk.finish();
+  auto crown = tree.take();
+  crown.cut = std::max(scaled(crown.tree.nodes[0].total, share), Amount(1));
+  for (auto& node : crown.tree.nodes) {
+    node.function = indexOf(walk(FunctionId{node.function}));
+  }
+  std::ranges::sort(contexts);
   ColumnWriter out(1);
-  out.put(0, std::count(isUsed.begin(), isUsed.end(), true));
-  for (std::size_t i = 0, before = 0; i < isUsed.size(); ++i) {
-    if (isUsed[i]) {
-      out.put(0, i - std::exchange(before, i));
-    }
+  out.put(0, contexts.size());
+  for (ContextId before{}; const auto context : contexts) {
+    out.put(0, indexOf(context) - indexOf(std::exchange(before, context)));
   }
-  return std::move(out).finish();
+  return {.contexts = std::move(out).finish(),
+          .crown = encodeCrown(crown, tick),
+          .functions = encodeCodeRows(walk(std::move(crown.functions)), tick)};
+}
+
+// Together they take at most that many bytes.
+std::vector<Digest> digestRoutes(const std::vector<RouteShare>& routes, const WalkRecord& record,
+                                 const std::vector<Frame>& sites, const Dictionary& names,
+                                 std::int64_t tick, std::size_t room) {
+  // A flame graph shows no smaller calls.
+  constexpr double kShare = 4 * Crown::kShare;
+  constexpr std::size_t kMostRoutes = 50;
+  std::vector<Digest> digests;
+  for (const auto& route : std::span(routes).first(std::min(routes.size(), kMostRoutes))) {
+    std::vector<bool> isOwn(names.contexts.size());
+    for (const auto context : route.contexts) {
+      isOwn[indexOf(context)] = true;
+    }
+    CutTree tree(crownShape(kShare));
+    HourWalk walk(sites, 0, names, tree);
+    record.replay(isOwn, *walk.walk);
+    auto digest = digestOfTree(tree, kShare, walk, route.contexts, tick);
+    const auto bytes = digest.contexts.size() + digest.crown.size() + digest.functions.size();
+    if (bytes > room) {
+      break;
+    }
+    room -= bytes;
+    digests.push_back(std::move(digest));
+  }
+  return digests;
 }
 
 }  // namespace
 
 DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& samples,
-                               Second start, const Dictionary& names, bool small) {
+                               Second start, const Dictionary& names, bool staysLong) {
   constexpr std::size_t kFramesForASite = 16;
   constexpr std::size_t kFewestFrames = 100'000;
   CodeSums lines(CodeSums::By::kCall);
-  CutTree tree({.wholeUpTo = 0});
+  CutTree tree(crownShape(Crown::kShare));
   std::vector<HourWalk> walks;
+  std::vector<RouteShare> routes;
+  std::vector<Frame> routeSites;
+  WalkRecord record;
   const auto walksFor = [&](const std::vector<Frame>& sites) {
-    if (stacks.size() < std::max(kFewestFrames, small ? kFramesForASite * sites.size() : 0)) {
-      return std::vector<Walk*>();
+    std::vector<Walk*> all;
+    if (stacks.size() >= std::max(kFewestFrames, staysLong ? kFramesForASite * sites.size() : 0)) {
+      all.push_back(walks.emplace_back(sites, stacks.size(), names, lines).walk.get());
+      all.push_back(walks.emplace_back(sites, stacks.size(), names, tree).walk.get());
+      routes = routesIn(samples, names);
     }
-    walks.emplace_back(sites, stacks.size(), names, lines);
-    walks.emplace_back(sites, stacks.size(), names, tree);
-    return std::vector{walks[0].walk.get(), walks[1].walk.get()};
+    if (staysLong && routes.size() > 1) {
+      all.push_back(&record);
+      routeSites = sites;
+    }
+    return all;
   };
   DigestedBlock block{encodeStackBlock(stacks, samples, start, walksFor)};
   if (walks.empty()) {
     return block;
   }
-  for (auto& each : walks) {
-    each.walk->end();
-    std::exchange(each.walk, {})->merge();
-  }
-  const auto& ofLines = walks[0];
-  const auto& ofTree = walks[1];
   const auto tick =
       static_cast<std::int64_t>(std::clamp<std::uint64_t>(usualTick(samples), 1, INT64_MAX));
-  auto crown = tree.take();
-  crown.cut = std::max(scaled(crown.tree.nodes[0].total, Crown::kShare), Amount(1));
-  for (auto& node : crown.tree.nodes) {
-    node.function = indexOf(ofTree(FunctionId{node.function}));
+  std::vector<ContextId> contexts;
+  for (const auto& route : routes) {
+    contexts.insert(contexts.end(), route.contexts.begin(), route.contexts.end());
   }
-  auto& digest = block.digest.emplace();
-  digest.contexts = encodeContextsOf(samples, names);
-  digest.lines = encodeCodeRows(ofLines(lines.rows()), tick);
-  digest.crown = encodeCrown(crown, tick);
-  digest.functions = encodeCodeRows(ofTree(std::move(crown.functions)), tick);
+  block.digest = digestOfTree(tree, Crown::kShare, walks[1], std::move(contexts), tick);
+  walks[0].finish();
+  block.digest->lines = encodeCodeRows(walks[0](lines.rows()), tick);
+  if (!routeSites.empty()) {
+    block.routes = digestRoutes(routes, record, routeSites, names, tick, block.content.size() / 6);
+  }
   return block;
 }
 

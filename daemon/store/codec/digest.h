@@ -1,6 +1,6 @@
 // What most questions need of a large stack block, in a small part of its bytes: its sums by line
-// and call, and the crown of its tree. A digest is of all of the block's contexts and states
-// together.
+// and call, and the crown of its tree. A digest is of all of the block's states together, and of
+// all its contexts or those of one route.
 #pragma once
 
 #include <optional>
@@ -21,12 +21,14 @@ struct Digest {
 struct DigestedBlock {
   std::string content;
   std::optional<Digest> digest;
+  // Of its largest routes. They have no lines, and coarser crowns.
+  std::vector<Digest> routes;
 };
 
-// As `encodeStackBlock`. It gets no digest if it is quick to read, or if that has to be `small`
-// beside it and would not be.
+// As `encodeStackBlock`. It gets no digest if it is quick to read. One that `staysLong` gets only
+// digests that are small beside it, but those of routes too.
 DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& samples,
-                               Second start, const Dictionary& names, bool small);
+                               Second start, const Dictionary& names, bool staysLong);
 
 // As a projection's Needs, in the hour's ids.
 struct RowChoice {

@@ -85,7 +85,8 @@ std::string encodeContexts(const Dictionary& names, std::uint32_t firstContext);
 void decodeNames(std::string_view blob, Dictionary& names);
 // Here a sample need not have a stack.
 std::string encodeRecords(const Dictionary& names, const Stacks& stacks, const Records& records);
-Records decodeRecords(std::string_view blob, const Dictionary& names, Stacks& stacks);
+Records decodeRecords(std::string_view blob, const Dictionary& names, Stacks& stacks,
+                      std::string_view zstdDictionary = {});
 
 // The weight of a tick in most samples, if most agree (Boyer and Moore's majority vote).
 std::uint64_t usualTick(const std::vector<Sample>& samples);

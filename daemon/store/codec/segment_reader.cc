@@ -53,8 +53,9 @@ void countFields(std::string_view bytes, bool top, Room& left) {
 }
 
 stored::Segment& parseMessage(std::string_view blob, google::protobuf::Arena& arena,
-                              std::size_t maxBytes = kMaxSegmentBytes) {
-  const auto bytes = decompress(blob, maxBytes);
+                              std::size_t maxBytes = kMaxSegmentBytes,
+                              std::string_view zstdDictionary = {}) {
+  const auto bytes = decompress(blob, maxBytes, zstdDictionary);
   if (!bytes) {
     throw DamagedError("a segment fails its checksum, or is too large or too much compressed");
   }
@@ -254,9 +255,10 @@ void decodeNames(std::string_view blob, Dictionary& names) {
   addNames(parseMessage(blob, arena), names);
 }
 
-Records decodeRecords(std::string_view blob, const Dictionary& names, Stacks& stacks) {
+Records decodeRecords(std::string_view blob, const Dictionary& names, Stacks& stacks,
+                      std::string_view zstdDictionary) {
   google::protobuf::Arena arena;
-  const auto& in = parseMessage(blob, arena);
+  const auto& in = parseMessage(blob, arena, kMaxSegmentBytes, zstdDictionary);
   decodeFrames(in.stacks(), names, stacks);
   return RecordDecoder(in, names, stacks).decode();
 }

@@ -20,7 +20,6 @@ void StackBlockReader::readSites() {
     const auto tier = in_.get(kSiteTier);
     sites_[i].tier = static_cast<JitTier>(tier <= indexOf(JitTier::kStub) ? tier : 0);
   }
-  habits_.resize(sites_.size());
   readCalls();
   frames_ = in_.getDistinctCount(kStackHead);
   rowsLeft_ = in_.getCount(kStackHead);

@@ -33,6 +33,7 @@ class StackBlockReader {
       std::uint32_t fanOut;
     };
     std::vector<Open> path;
+    std::vector<Habit> habits(sites_.size());
     std::uint32_t depth = 0;
     auto frame = root_;
     for (auto framesLeft = frames_;; --framesLeft) {
@@ -42,7 +43,7 @@ class StackBlockReader {
         requireSound(own <= rowsLeft_, "a block has more samples than it says");
         requireSound(depth > 0, "a sample has no stack");
         rowsLeft_ -= own;
-        getSamples(own, habits_[frame.site], visitor);
+        getSamples(own, habits[frame.site], visitor);
       }
       Open next{frame.firstCall, callees, depth, frame.fanOut};
       if (callees == 0) {
@@ -114,7 +115,6 @@ class StackBlockReader {
   std::uint64_t tick_;
   std::vector<ContextId> contexts_;
   std::vector<Frame> sites_;
-  std::vector<Habit> habits_;  // by site
   std::vector<Callee> calls_;
   std::vector<std::uint32_t> firstCalls_;  // by site, and then the end
   Callee root_;

@@ -99,9 +99,10 @@ UsedNames HourWriter::usedNames() {
     const auto mark = [&](const auto& record) { used.contexts[indexOf(record.context)] = true; };
     (std::for_each(lists.begin(), lists.end(), mark), ...);
   };
+  const auto dictionary = reader_.requestDictionary();
   const auto markRecords = [&](const std::string& blob) {
     Stacks stacks;
-    const auto records = decodeRecords(blob, names, stacks);
+    const auto records = decodeRecords(blob, names, stacks, dictionary);
     markContexts(records.samples, records.losses, records.requestTotals, records.requests,
                  records.speeds);
     for (std::uint32_t i = 1; i < stacks.size(); ++i) {

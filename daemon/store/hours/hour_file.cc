@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/store/codec/compression.h"
 #include "daemon/store/codec/packed_functions.h"
 #include "daemon/store/codec/segment.h"
 
@@ -44,7 +45,12 @@ constexpr const char* kMeasuresAndDigests = R"(
   CREATE TABLE digests (
     id INTEGER PRIMARY KEY, contexts BLOB NOT NULL, functions BLOB NOT NULL, crown BLOB NOT NULL,
     lines BLOB NOT NULL);
-  CREATE TRIGGER digest_goes AFTER DELETE ON blocks BEGIN DELETE FROM digests WHERE id = old.id; END;
+  CREATE TABLE route_digests (
+    id INTEGER NOT NULL, contexts BLOB NOT NULL, functions BLOB NOT NULL, crown BLOB NOT NULL);
+  CREATE INDEX route_digests_by_id ON route_digests (id, contexts);
+  CREATE TRIGGER digest_goes AFTER DELETE ON blocks BEGIN
+    DELETE FROM digests WHERE id = old.id; DELETE FROM route_digests WHERE id = old.id; END;
+  CREATE TABLE request_dictionary (dictionary BLOB NOT NULL);
 )";
 
 // A row takes about 100 bytes beside its blobs.
@@ -60,7 +66,9 @@ constexpr const char* kHoldings = R"(
 
 constexpr const char* kDigestHoldings = R"(
   UNION ALL SELECT user, length(functions) + length(crown) + length(lines), 0
-    FROM blocks JOIN digests USING (id))";
+    FROM blocks JOIN digests USING (id)
+  UNION ALL SELECT user, length(functions) + length(crown), 0
+    FROM blocks JOIN route_digests USING (id))";
 
 }  // namespace
 
@@ -190,6 +198,28 @@ std::optional<std::string> HourReader::digestOf(const Block& block, const char* 
   }
   Sql row(database_, fmt::format("SELECT {} FROM digests WHERE id = ?", column), block.id);
   return row.executeStep() ? std::optional(row.bytes(0)) : std::nullopt;
+}
+
+std::optional<Digest> HourReader::routeDigestOf(
+    const Block& block, const std::function<bool(const std::string&)>& isWanted) const {
+  for (Sql row(database_, "SELECT rowid, contexts FROM route_digests WHERE id = ?", block.id);
+       row.executeStep();) {
+    if (isWanted(row.bytes(1))) {
+      Sql rest(database_, "SELECT crown, functions FROM route_digests WHERE rowid = ?",
+               row.number(0));
+      rest.executeStep();
+      return Digest{.crown = rest.bytes(0), .functions = rest.bytes(1)};
+    }
+  }
+  return std::nullopt;
+}
+
+std::string HourReader::requestDictionary() const {
+  if (!isMigrated_) {
+    return {};
+  }
+  Sql row(database_, "SELECT dictionary FROM request_dictionary");
+  return row.executeStep() ? decompress(row.bytes(0), kMaxSegmentBytes).value_or("") : "";
 }
 
 std::string HourReader::content(const Block& block) {

@@ -6,7 +6,7 @@
 // once, and any of them can be replaced by its children.
 #pragma once
 
-#include "daemon/profile/profile.h"
+#include "daemon/store/codec/digest.h"
 #include "daemon/store/sqlite/database.h"
 
 namespace hotframe {
@@ -106,6 +106,11 @@ class HourReader {
   std::string content(const Block& block);
   // One member of a stack block's Digest, if it has one.
   std::optional<std::string> digestOf(const Block& block, const char* column) const;
+  // Of a block that has a digest: that of the route whose encoded contexts are wanted.
+  std::optional<Digest> routeDigestOf(
+      const Block& block, const std::function<bool(const std::string&)>& isWanted) const;
+  // What `decodeRecords` needs for a kept request. Empty if there is none, or it is damaged.
+  std::string requestDictionary() const;
 
  private:
   static std::vector<Block> blocksOf(Sql& row);

@@ -87,7 +87,14 @@ bool HourVisit::readDigest(const Block& block, Summary summary, ScanPart& part) 
   try {
     const auto contexts = decodeDigestContexts(*stored, names_);
     if (const auto matching = part.countMatching(contexts); matching < contexts.size()) {
-      return matching == 0;
+      if (matching == 0 || summary == Summary::kLines) {
+        return matching == 0;
+      }
+      const auto route = reader_.routeDigestOf(block, [&](const std::string& encoded) {
+        const auto own = decodeDigestContexts(encoded, names_);
+        return own.size() == matching && part.countMatching(own) == matching;
+      });
+      return route && part.addDigest(*route);
     }
   } catch (const DamagedError&) {
     return false;
@@ -109,6 +116,7 @@ void HourVisit::read(RequestScan& scan, const RequestSearch& search) {
                       search.id ? "requests_by_id WHERE id = ?1 AND" : "requests_by_wall WHERE"),
           search.id, scan.threshold(), search.selector.since, search.selector.until);
   Sql request(database_, "SELECT request FROM requests WHERE rowid = ?");
+  std::string dictionary;
   while (row.executeStep() && Duration(row.number(1)) >= scan.threshold()) {
     checkTime_();
     if (names_.contexts.size() == 1) {
@@ -119,12 +127,13 @@ void HourVisit::read(RequestScan& scan, const RequestSearch& search) {
       continue;
     }
     if (names_.functions.size() == 1) {
+      dictionary = reader_.requestDictionary();
       reader_.addCodeNames(names_);
       scan.useNames(names_);
     }
     request.with(row.number(0)).executeStep();
     skipIfDamaged(scan, [&] {
-      scan.addRequests(decodeRecords(request.bytes(0), names_, names_.stacks).requests);
+      scan.addRequests(decodeRecords(request.bytes(0), names_, names_.stacks, dictionary).requests);
     });
   }
 }

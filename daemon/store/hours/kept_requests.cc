@@ -1,5 +1,7 @@
 #include "daemon/store/hours/kept_requests.h"
 
+#include "daemon/store/codec/compression.h"
+
 namespace hotframe {
 
 KeptRequests::KeptRequests(const SQLite::Database& hour)
@@ -35,6 +37,33 @@ void KeptRequests::insert(const Request& request, ContextId rivals, const std::s
       .with(request.id, indexOf(request.context), indexOf(rivals), request.end(), request.wall,
             request.draw, blob, user)
       .exec();
+}
+
+void compressRequestsTogether(const SQLite::Database& hour) {
+  // Less would save a page or two. More would hold compaction up, in a file too large to be packed.
+  constexpr std::int64_t kLeastBytes = 50'000;
+  constexpr std::size_t kMostBytes = 32'000'000;
+  if (const auto bytes = scalar(hour, "SELECT total(length(request)) FROM requests");
+      bytes < kLeastBytes || bytes > std::int64_t{kMostBytes} ||
+      scalar(hour, "SELECT 1 FROM request_dictionary") != 0) {
+    return;
+  }
+  std::vector<std::int64_t> rows;
+  std::vector<std::string> requests;
+  std::size_t room = kMostBytes;
+  for (Sql row(hour, "SELECT rowid, request FROM requests"); row.executeStep();) {
+    if (auto request = decompress(row.bytes(1), room)) {
+      room -= request->size();
+      rows.push_back(row.number(0));
+      requests.push_back(std::move(*request));
+    }
+  }
+  const auto dictionary = compressAlike(requests);
+  Sql(hour, "INSERT INTO request_dictionary VALUES (?)", compress(dictionary)).exec();
+  Sql update(hour, "UPDATE requests SET request = ? WHERE rowid = ?");
+  for (std::size_t i = 0; !dictionary.empty() && i < rows.size(); ++i) {
+    update.with(requests[i], rows[i]).exec();
+  }
 }
 
 }  // namespace hotframe

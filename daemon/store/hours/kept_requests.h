@@ -22,4 +22,8 @@ class KeptRequests {
   Sql insert_;
 };
 
+// Once for an hour that is over. Its requests share most of their frames, so with a dictionary they
+// take less than half the room.
+void compressRequestsTogether(const SQLite::Database& hour);
+
 }  // namespace hotframe

@@ -7,6 +7,7 @@
 #include "daemon/store/codec/function_block.h"
 #include "daemon/store/codec/segment.h"
 #include "daemon/store/hours/hour_writer.h"
+#include "daemon/store/hours/kept_requests.h"
 
 namespace hotframe {
 namespace {
@@ -115,6 +116,9 @@ std::size_t HourWriter::rollUp(const Schedule& schedule) {
     if (!due.empty() && scalar(database_, "SELECT count(*) FROM names") > 2) {
       saveNames(true);
     }
+    if (!due.empty()) {
+      compressRequestsTogether(database_);
+    }
   }
 
   std::size_t made = 0;
@@ -177,11 +181,15 @@ void HourWriter::rollUp(const std::vector<Block>& children, Second now) {
     }
   }
   if (!merged.empty()) {
-    const auto [content, digest] = merger.encode();
+    const auto [content, digest, routes] = merger.encode();
     const auto id = insert(parent, content, now);
     if (digest) {
       write("INSERT INTO digests VALUES (?, ?, ?, ?, ?)", id, digest->contexts, digest->functions,
             digest->crown, digest->lines);
+    }
+    for (const auto& route : routes) {
+      write("INSERT INTO route_digests VALUES (?, ?, ?, ?)", id, route.contexts, route.functions,
+            route.crown);
     }
     Sql adopt(database_, "UPDATE blocks SET parent = ? WHERE id = ?");
     for (const auto child : merged) {
