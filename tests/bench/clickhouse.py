@@ -256,14 +256,15 @@ def fill_stacks(kept: Path) -> None:
     with ClickHouse() as server, History(server.store(), 40, FLEET * 4 // 40) as history:
         for second in range(minute + 8, minute + 68, 4):
             history.tell("send", second, 4, 1)
-        sending = history.cpu
+        sending, peak = history.cpu, peak_mib(history.pid)
         history.tell("maintain", int(time.time()) + 70)
         each = [disk(server, "^blocks", level) / 1000 for level in "01"] + [(history.cpu - sending) * 1000]
         names = ["Blocks of seconds, kB", "Blocks of minutes, kB", "The daemon's CPU for the roll-up, ms"]
         print_table(["", "A second, for each host"], [[name, f"{n / FLEET / 60:.2f}"] for name, n in zip(names, each)])
+        print_table(["Peak MiB with the generator, before the roll-up", "After"], [[round(peak), round(peak_mib(history.pid))]])
         counts = "SELECT sum(ticks), uniqExact(stack_id), count() FROM fleet_samples_rows WHERE level = 1"
         print_table(["Samples in the minute", "Stacks", "Rows"], server.sql(counts))
-        (kept / "stacks.json").write_text(json.dumps({"minute": minute, "peak_mib": peak_mib(history.pid)}))
+        (kept / "stacks.json").write_text(json.dumps({"minute": minute}))
         settle(server)
         server.kill()
         shutil.move(server.folder / "data", kept / "stacks")
@@ -303,18 +304,18 @@ def ask_stacks(kept: Path, only: str, runs: int) -> None:
     with server, holding(server, "hours"), Daemon("--listen", f"127.0.0.1:{port}", "--store", server.store()) as daemon:
         top = host_store.ask(port, "top?limit=1", since, until)[1]
         assert top["samples"] == (until - since) * FLEET * 400
-        asked = host_store.questions_about(0) + host_store.questions_about(0, "/index.php?action=0")[1:2]
+        asked = host_store.questions_about(0) + host_store.questions_about(0, "/index.php?action=0")[1:3]
         for question in [each for each, _ in asked if re.search(only, each)]:
             named = question.replace("function=", "function=" + urllib.parse.quote(top["rows"][0]["name"]))
             answers = [host_store.ask(port, named, since, until) for _ in range(1 if "route" in question else runs)]
             if "calls" in (flame := answers[0][1]):
                 assert round(sum(flame["calls"]["self"]) * flame["quantum"] * 100) == flame["samples"]
             times = [milliseconds for milliseconds, _ in answers]
-            rows.append([f"`{question}`", median_and_range(times, 0), peak_mib(daemon.process.pid)])
+            rows.append([f"`{question}`", median_and_range(times, 0), round(peak_mib(daemon.process.pid))])
         if re.search(only, "without blocks"):
             server.sql("TRUNCATE TABLE blocks")
             taken = host_store.ask(port, "flame?time=wall", minute, until)[0]
-            rows.append(["A flame graph of 52 seconds, without blocks", f"{taken:.0f}", peak_mib(daemon.process.pid)])
+            rows.append(["A flame graph of 52 seconds, without blocks", f"{taken:.0f}", round(peak_mib(daemon.process.pid))])
     print_table([f"ClickHouse, an hour of {FLEET} hosts ({top['samples']:,} samples)", "ms", "Peak MiB so far"], rows)
 
 

@@ -10,24 +10,44 @@ bool isCut(const BlockHead& head, const Reading& reading) {
   return head.period.first < reading.since || head.period.last >= reading.until;
 }
 
-std::vector<StoredBlock::Part> partsFor(Summary summary) {
+std::vector<StoredBlock::Part> partsFor(Summary summary, const Selector& selector) {
   using enum StoredBlock::Part;
-  switch (summary) {
-    case Summary::kFunctions:
-      return {kCode, kContexts, kFunctions};
-    case Summary::kLines:
-      return {kCode, kContexts, kLines};
-    case Summary::kCrown:
-      return {kCode, kContexts, kFunctions, kCrown};
-    case Summary::kNone:
-      break;
+  std::vector parts{kCode, kContexts,
+                    summary == Summary::kNone    ? kStacks
+                    : summary == Summary::kLines ? kLines
+                                                 : kFunctions};
+  if (summary == Summary::kCrown) {
+    parts.push_back(kCrown);
   }
-  return {kCode, kContexts, kStacks};
+  if (summary != Summary::kNone && summary != Summary::kLines && selector.choosesWithinServices()) {
+    parts.push_back(kRoutes);
+  }
+  return parts;
+}
+
+// False if the block's stacks have to be read.
+bool addDigestOf(StoredBlock& block, std::uint32_t contexts, ScanPart& part) {
+  std::vector<ContextId> all;
+  for (std::uint32_t i = 1; i < contexts; ++i) {
+    all.push_back(ContextId{i});
+  }
+  const auto matching = part.countMatching(all);
+  if (matching == 0 || matching == all.size()) {
+    return matching == 0 || part.addDigest(block.digest);
+  }
+  for (RowReader routes(std::move(block.routes)); routes.more();) {
+    Digest route;
+    routes.read(route.contexts, route.functions, route.crown);
+    if (part.areTheMatching(route.contexts, matching)) {
+      return part.addDigest(route);
+    }
+  }
+  return false;
 }
 
 void scanBatch(const Select& select, const Reading& reading, const std::vector<BlockHead>& heads,
                Summary summary, Scan& scan) {
-  for (auto& block : readBlocks(select, reading, heads, partsFor(summary))) {
+  for (auto& block : readBlocks(select, reading, heads, partsFor(summary, scan.selector()))) {
     try {
       PackedFunctions functions;
       auto* const packed = scan.readsFunctions() ? nullptr : &functions;
@@ -37,7 +57,7 @@ void scanBatch(const Select& select, const Reading& reading, const std::vector<B
                     cut ? reading.until : Second::max(), packed);
       if (summary == Summary::kNone) {
         part.addStackBlock(block.stacks, block.head.start());
-      } else if (!part.addDigest(block.digest)) {
+      } else if (!addDigestOf(block, names.contexts.size(), part)) {
         scanBatch(select, reading, {block.head}, Summary::kNone, scan);
       }
     } catch (const DamagedError&) {
@@ -72,7 +92,6 @@ Plan takeCommitsWith(const BlocksByCommit& blocks, Plan& plan) {
 
 void scanBlocks(const Select& select, const Plan& plan, const BlocksByCommit& blocks, Scan& scan) {
   const auto& service = scan.selector().service;
-  const bool takesDigests = scan.takesDigests() && !scan.selector().choosesWithinServices();
   std::atomic<int> spare = Jobs::threadsForAQuestion();
   Jobs jobs(spare);
   for (const auto& reading : plan) {
@@ -81,9 +100,11 @@ void scanBlocks(const Select& select, const Plan& plan, const BlocksByCommit& bl
       for (const auto& head : blocks.at(commit.id)) {
         if (head.period.last >= reading.since && head.period.first < reading.until &&
             (!service || !head.service || head.service == service)) {
-          const bool isWhole = !isCut(head, reading) && (!service || head.service);
-          wanted[takesDigests && head.hasDigest && isWhole ? scan.summary() : Summary::kNone]
-              .push_back(head);
+          // Those of seconds have no digests of routes.
+          const bool mayServe =
+              head.hasDigest && !isCut(head, reading) &&
+              (commit.level != Level::kSeconds || !scan.selector().choosesWithinServices());
+          wanted[scan.takesDigests() && mayServe ? scan.summary() : Summary::kNone].push_back(head);
         }
       }
     }

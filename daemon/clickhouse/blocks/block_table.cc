@@ -47,8 +47,8 @@ void readParts(const Select& select, const std::string& condition, const auto& t
 }  // namespace
 
 std::string& StoredBlock::operator[](Part part) {
-  const std::array parts{&code,         &contexts,    &stacks, &digest.functions,
-                         &digest.crown, &digest.lines};
+  const std::array parts{&code,         &contexts,     &stacks, &digest.functions,
+                         &digest.crown, &digest.lines, &routes};
   return *parts.at(part - kCode);
 }
 

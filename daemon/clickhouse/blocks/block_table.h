@@ -29,14 +29,16 @@ struct BlockHead {
 
 struct StoredBlock {
   // The numbers are stored.
-  enum Part : std::uint8_t { kCode = 2, kContexts, kStacks, kFunctions, kCrown, kLines };
-  static constexpr std::array kParts{kCode, kContexts, kStacks, kFunctions, kCrown, kLines};
+  enum Part : std::uint8_t { kCode = 2, kContexts, kStacks, kFunctions, kCrown, kLines, kRoutes };
+  static constexpr std::array kParts{kCode,  kContexts, kStacks, kFunctions,
+                                     kCrown, kLines,    kRoutes};
 
   BlockHead head;
   std::string code;
   std::string contexts;
   std::string stacks;
   Digest digest;
+  std::string routes;  // rows of their digests' contexts, functions and crowns
 
   std::string& operator[](Part part);
   // With `packed`, the functions go there. Throws DamagedError.

@@ -103,9 +103,15 @@ void BlockWriter::writeSums() {
     block.head.service = key.second;
     block.code = encodeCodeNames(names, 1, 1);
     block.contexts = encodeContexts(names, 1);
-    auto encoded = encodeWithDigest(names.stacks, records.samples, key.first, names, false);
+    auto encoded = encodeWithDigest(names.stacks, records.samples, key.first, names,
+                                    {.routes = commit_.level != Level::kSeconds});
     block.stacks = std::move(encoded.content);
     block.digest = std::move(encoded.digest).value_or(Digest{});
+    RowWriter routes;
+    for (const auto& route : encoded.routes) {
+      routes.put(route.contexts, route.functions, route.crown);
+    }
+    block.routes = routes.take();
     insertBlock(table_, commit_, std::move(block));
   }
 }

@@ -272,7 +272,7 @@ std::vector<Digest> digestRoutes(const std::vector<RouteShare>& routes, const Wa
 }  // namespace
 
 DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& samples,
-                               Second start, const Dictionary& names, bool staysLong) {
+                               Second start, const Dictionary& names, DigestChoice choice) {
   constexpr std::size_t kFramesForASite = 16;
   constexpr std::size_t kFewestFrames = 100'000;
   CodeSums lines(CodeSums::By::kCall);
@@ -283,12 +283,13 @@ DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& 
   WalkRecord record;
   const auto walksFor = [&](const std::vector<Frame>& sites) {
     std::vector<Walk*> all;
-    if (stacks.size() >= std::max(kFewestFrames, staysLong ? kFramesForASite * sites.size() : 0)) {
+    if (stacks.size() >=
+        std::max(kFewestFrames, choice.onlyIfSmall ? kFramesForASite * sites.size() : 0)) {
       all.push_back(walks.emplace_back(sites, stacks.size(), names, lines).walk.get());
       all.push_back(walks.emplace_back(sites, stacks.size(), names, tree).walk.get());
       routes = routesIn(samples, names);
     }
-    if (staysLong && routes.size() > 1) {
+    if (choice.routes && routes.size() > 1) {
       all.push_back(&record);
       routeSites = sites;
     }

@@ -25,10 +25,14 @@ struct DigestedBlock {
   std::vector<Digest> routes;
 };
 
-// As `encodeStackBlock`. It gets no digest if it is quick to read. One that `staysLong` gets only
-// digests that are small beside it, but those of routes too.
+struct DigestChoice {
+  bool onlyIfSmall = false;  // beside the block
+  bool routes = false;
+};
+
+// As `encodeStackBlock`. A block that is quick to read gets no digest.
 DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& samples,
-                               Second start, const Dictionary& names, bool staysLong);
+                               Second start, const Dictionary& names, DigestChoice choice);
 
 // As a projection's Needs, in the hour's ids.
 struct RowChoice {

@@ -91,8 +91,7 @@ bool HourVisit::readDigest(const Block& block, Summary summary, ScanPart& part) 
         return matching == 0;
       }
       const auto route = reader_.routeDigestOf(block, [&](const std::string& encoded) {
-        const auto own = decodeDigestContexts(encoded, names_);
-        return own.size() == matching && part.countMatching(own) == matching;
+        return part.areTheMatching(encoded, matching);
       });
       return route && part.addDigest(*route);
     }

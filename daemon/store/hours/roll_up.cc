@@ -59,8 +59,9 @@ class BlockMerger {
     }
     if (parent_.kind == BlockKind::kStacks) {
       const auto sum = stacks_.take();
+      const bool staysLong = parent_.resolution == kHour;
       return encodeWithDigest(sum.stacks, sum.samples, parent_.start, names_,
-                              parent_.resolution == kHour);
+                              {staysLong, staysLong});
     }
     return {encodeRecords(names_, {}, tally_.take())};
   }

@@ -299,6 +299,11 @@ std::size_t ScanPart::countMatching(const std::vector<ContextId>& contexts) cons
   return std::ranges::count_if(contexts, [&](ContextId id) { return matcher_.weighs(id); });
 }
 
+bool ScanPart::areTheMatching(std::string_view contexts, std::size_t matching) const {
+  const auto own = decodeDigestContexts(contexts, names_);
+  return own.size() == matching && countMatching(own) == matching;
+}
+
 FunctionId ScanPart::projected(FunctionId function) {
   auto& known = functions_[indexOf(function)];
   if (known == FunctionId{} && function != FunctionId{}) {

@@ -70,6 +70,8 @@ class ScanPart {
   bool addCrown(Crown crown);
   // How many of them the selector matches.
   std::size_t countMatching(const std::vector<ContextId>& contexts) const;
+  // Whether a digest's contexts are all of those that match, of which there are that many.
+  bool areTheMatching(std::string_view contexts, std::size_t matching) const;
 
  private:
   class Walker;

@@ -53,8 +53,13 @@ Profile deepProfile(Second time) {
       stack = names.intern(Frame{stack, functions.at(random() % 5), 1 + depth % 2});
     }
     const Context context{"deep", i % 2 == 0 ? "/cart" : "/", {{"host", "web1"}}};
-    records.samples.push_back(
-        {time + 1s * (i % 9), names.intern(context), stack, {}, ThreadState::kCpu, 10ms, 1});
+    records.samples.push_back({time + 1s * (i % 9),
+                               names.intern(context),
+                               stack,
+                               {},
+                               ThreadState::kCpu,
+                               i < 4 ? 100s : 10ms,
+                               1});
   }
   return {names.take(), std::move(records)};
 }
@@ -94,6 +99,7 @@ TEST_F(Projections, NeedOnlyBlocksAtEveryLevel) {
   execute("CREATE TABLE blocks AS whole");
   execute("INSERT INTO blocks SELECT * FROM whole WHERE part != 4");
   expectSame(*clickhouse_, {{.service = "deep"}});
+  EXPECT_GT(sameFunctions({.service = "deep", .route = "/cart"}), 0);
   EXPECT_EQ(projected(*clickhouse_, {.service = "shop"})["partial"], 1);
 }
 
@@ -118,12 +124,15 @@ TEST_F(Projections, KnowPackagesMethodsAndOwnCode) {
   Interner names;
   StackId stack{};
   Records records;
-  for (const std::string file : {"index.php", "vendor/a/b/x.php", "src/y.php", "vendor/c/d/z.php"}) {
-    stack = names.intern(Frame{stack, names.intern(Function{file.substr(file.size() - 5, 1), file}), 3});
+  for (const std::string file :
+       {"index.php", "vendor/a/b/x.php", "src/y.php", "vendor/c/d/z.php"}) {
+    stack = names.intern(
+        Frame{stack, names.intern(Function{file.substr(file.size() - 5, 1), file}), 3});
     for (const auto* method : {"GET", "POST"}) {
       records.samples.push_back(
-          {kMinute, names.intern(Context{"shop", "/cart", {{"host", "a"}, {"http.method", method}}}),
-           stack, names.intern(std::string("ADD")), ThreadState::kCpu, 10ms, 1});
+          {kMinute,
+           names.intern(Context{"shop", "/cart", {{"host", "a"}, {"http.method", method}}}), stack,
+           names.intern(std::string("ADD")), ThreadState::kCpu, 10ms, 1});
     }
   }
   receive({segmentOf("a", 1, {names.take(), std::move(records)})});
