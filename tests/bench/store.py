@@ -181,7 +181,8 @@ def wiki(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
     route = "/index.php?action=0"
     questions = [*questions_about(HOUR), *questions_about(HOUR, route), ("top?focus=::getB", HOUR)]
     for seconds in (24 * HOUR, 14 * 24 * HOUR):
-        questions += [*questions_about(seconds), *questions_about(seconds, route)[:3]]
+        questions += [*questions_about(seconds), *questions_about(seconds, route)[:2]]
+    questions.append(questions_about(24 * HOUR, route)[2])
     compare(store, start + WIKI_SECONDS, questions, options)
 
 

@@ -26,7 +26,6 @@ HourVisit::HourVisit(const SQLite::Database& database, std::function<void()> che
       checkTime_(std::move(checkTime)) {}
 
 void HourVisit::read(Scan& scan, std::atomic<int>& spareThreads) {
-  constexpr std::size_t kWorthAThread = 16'384;
   const auto& selector = scan.selector();
   since_ = state_.edgeFrom(selector.since);
   until_ = state_.edgeFrom(selector.until);
@@ -46,20 +45,41 @@ void HourVisit::read(Scan& scan, std::atomic<int>& spareThreads) {
   if (scan.summary() == Summary::kFunctions && !selector.choosesWithinServices()) {
     readFunctions(scan, part);
   } else if (scan.needsStacks()) {
-    Jobs jobs(spareThreads);
-    forEachBlock(BlockKind::kStacks, scan, [&](const Block& block) {
-      if (!isCut(block) && scan.takesDigests() && readDigest(block, scan.summary(), part)) {
-        return;
-      }
-      auto blob = reader_.content(block);
-      const bool isLarge = blob.size() >= kWorthAThread;
-      auto job = [&scan, &part, own = std::move(blob), start = block.start] {
-        skipIfDamaged(scan, [&] { part.addStackBlock(own, start); });
-      };
-      isLarge ? jobs.run(std::move(job)) : job();
-    });
-    jobs.wait();
+    readStacks(scan, part, spareThreads);
   }
+}
+
+// Only this thread reads the file, and the jobs decode.
+void HourVisit::readStacks(Scan& scan, ScanPart& part, std::atomic<int>& spareThreads) {
+  constexpr std::size_t kWorthAThread = 16'384;
+  std::mutex mutex;
+  std::vector<Block> refused;  // whose digests did not serve after all
+  Jobs jobs(spareThreads);
+  const auto readBlock = [&](const Block& block) {
+    auto blob = reader_.content(block);
+    const bool isLarge = blob.size() >= kWorthAThread;
+    auto job = [&scan, &part, own = std::move(blob), start = block.start] {
+      skipIfDamaged(scan, [&] { part.addStackBlock(own, start); });
+    };
+    isLarge ? jobs.run(std::move(job)) : job();
+  };
+  forEachBlock(BlockKind::kStacks, scan, [&](const Block& block) {
+    auto found = !isCut(block) && scan.takesDigests() ? findDigest(block, scan.summary(), part)
+                                                      : FoundDigest{};
+    if (found.digest) {
+      jobs.run([&, block, digest = std::move(*found.digest)] {
+        if (!part.addDigest(digest)) {
+          const std::lock_guard lock(mutex);
+          refused.push_back(block);
+        }
+      });
+    } else if (found.mayMatch) {
+      readBlock(block);
+    }
+  });
+  jobs.wait();
+  forEachBlock(refused, scan, readBlock);
+  jobs.wait();
 }
 
 void HourVisit::readFunctions(Scan& scan, ScanPart& part) {
@@ -78,32 +98,32 @@ void HourVisit::readFunctions(Scan& scan, ScanPart& part) {
   part.addRows(sums.take());
 }
 
-// False if the block itself has to be read. A damaged digest loses nothing.
-bool HourVisit::readDigest(const Block& block, Summary summary, ScanPart& part) {
+// A damaged digest loses nothing.
+HourVisit::FoundDigest HourVisit::findDigest(const Block& block, Summary summary,
+                                             const ScanPart& part) {
   const auto stored = reader_.digestOf(block, "contexts");
   if (!stored) {
-    return false;
+    return {};
   }
   try {
     const auto contexts = decodeDigestContexts(*stored, names_);
     if (const auto matching = part.countMatching(contexts); matching < contexts.size()) {
       if (matching == 0 || summary == Summary::kLines) {
-        return matching == 0;
+        return {.mayMatch = matching > 0};
       }
-      const auto route = reader_.routeDigestOf(block, [&](const std::string& encoded) {
+      return {reader_.routeDigestOf(block, [&](const std::string& encoded) {
         return part.areTheMatching(encoded, matching);
-      });
-      return route && part.addDigest(*route);
+      })};
     }
   } catch (const DamagedError&) {
-    return false;
+    return {};
   }
   const auto column = [&](const char* name, bool isWanted) {
     return isWanted ? reader_.digestOf(block, name).value_or("") : "";
   };
-  return part.addDigest({.lines = column("lines", summary == Summary::kLines),
-                         .crown = column("crown", summary == Summary::kCrown),
-                         .functions = column("functions", summary != Summary::kLines)});
+  return {Digest{.lines = column("lines", summary == Summary::kLines),
+                 .crown = column("crown", summary == Summary::kCrown),
+                 .functions = column("functions", summary != Summary::kLines)}};
 }
 
 // The names are read only once there is a request to use them.

@@ -24,8 +24,14 @@ class HourVisit {
  private:
   using Use = std::function<void(const Block&)>;
 
+  struct FoundDigest {
+    std::optional<Digest> digest;
+    bool mayMatch = true;  // any of the block's samples
+  };
+
   void readFunctions(Scan& scan, ScanPart& part);
-  bool readDigest(const Block& block, Summary summary, ScanPart& part);
+  void readStacks(Scan& scan, ScanPart& part, std::atomic<int>& spareThreads);
+  FoundDigest findDigest(const Block& block, Summary summary, const ScanPart& part);
   void forEachBlock(BlockKind kind, Scan& scan, const Use& use);
   void forEachBlock(const std::vector<Block>& blocks, Scan& scan, const Use& use);
   bool isCut(const Block& block) const {
