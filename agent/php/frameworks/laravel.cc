@@ -34,9 +34,6 @@ void onWebEvent(LiveFrame call) noexcept {
   }
 }
 
-// The `sync` queue raises the same events, in the middle of a command or of another job.
-LiveFrame workerThatRaised(LiveFrame call) { return call.nearest(kWorker, kDispatchDepth); }
-
 void onQueueEvent(LiveFrame call) noexcept {
   constexpr std::string_view kNamespace = R"(Illuminate\Queue\Events\)";
   Jobs& jobs = currentThread().jobs();
@@ -52,7 +49,8 @@ void onQueueEvent(LiveFrame call) noexcept {
     }
     return;
   }
-  const LiveFrame worker = workerThatRaised(call);
+  // The `sync` queue raises the same events, in the middle of a command or of another job.
+  const LiveFrame worker = call.nearest(kWorker, kDispatchDepth);
   if (!worker) {
     return;
   }
@@ -102,15 +100,22 @@ void onPayload(LiveFrame call, const zval* result) noexcept {
   }
 }
 
+// These start other processes, and sleep in between.
+bool isSupervisor(LiveFrame frame) {
+  return frame.is(R"(Laravel\Horizon\MasterSupervisor)", "monitor") ||
+         frame.is(R"(Laravel\Horizon\Supervisor)", "monitor") ||
+         frame.className() == R"(Illuminate\Console\Scheduling\ScheduleWorkCommand)";
+}
+
 // After --rest, in maintenance mode and with --once, the worker sleeps outside the events above.
 void beforeSleep(LiveFrame call) noexcept {
-  if (call.caller().is(kWorker, "sleep")) {
+  if (call.caller().is(kWorker, "sleep") || isSupervisor(call.caller())) {
     currentThread().jobs().wait(call.caller().caller());
   }
 }
 
 void afterSleep(LiveFrame call, const zval* /*result*/) noexcept {
-  if (call.caller().is(kWorker, "sleep") && call.caller().caller().method() == "runNextJob") {
+  if (isSupervisor(call.caller()) || call.caller().caller().is(kWorker, "runNextJob")) {
     currentThread().jobs().wake();
   }
 }

@@ -1,4 +1,4 @@
-"""Laravel's routes, commands and queue jobs."""
+"""Laravel's routes, templates, commands and queue jobs."""
 
 import subprocess
 from collections.abc import Iterator
@@ -116,6 +116,16 @@ def test_a_worker_that_waits_is_not_sampled(library: Site, daemon: Daemon, worke
     wait_until(lambda: "usleep" in functions(daemon))
     assert "usleep" not in functions(daemon, "--focus", "Worker::sleep")
     assert not functions(daemon, "--focus", "Worker::getNextJob")
+
+
+def test_the_scheduler_is_idle_while_it_sleeps(library: Site, daemon: Daemon) -> None:
+    command = library.php("opcache", "artisan", "schedule:work")
+    with subprocess.Popen(command, env=daemon.env(), stdout=subprocess.DEVNULL) as scheduler:
+        try:
+            wait_until(lambda: [row["state"] for row in daemon.query("ps")["rows"] if row["pid"] == scheduler.pid] == ["idle"])
+        finally:
+            scheduler.terminate()
+    assert "usleep" not in functions(daemon, "--route", "schedule:work")
 
 
 def test_a_program_that_marks_its_own_jobs_gets_those_alone(library: Site, daemon: Daemon) -> None:

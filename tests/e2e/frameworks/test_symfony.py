@@ -1,4 +1,4 @@
-"""Symfony's routes, commands and messages."""
+"""Symfony's routes, commands and messages, and Twig's templates."""
 
 import subprocess
 

@@ -1,4 +1,4 @@
-"""WordPress's routes."""
+"""WordPress's routes and hooks."""
 
 import re
 from collections.abc import Iterator
