@@ -20,25 +20,51 @@ bool isPartOfWord(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
-// In the template, leaves out comments and the names of directives, which do not stay.
+void addWord(Words& words, std::string_view word) {
+  std::uint32_t hash = 0;
+  for (const char c : word) {
+    hash = hash * 131 + static_cast<unsigned char>(c);
+  }
+  words.set(hash * 0x9e3779b1U >> 24);
+}
+
+// Of a component's tag that starts there, whose attributes may have `->`, `=>` and quoted text.
+std::size_t endOfTag(std::string_view text, std::size_t at) {
+  for (char quote = 0; ++at < text.size();) {
+    if (text[at] == '"' || text[at] == '\'') {
+      quote = quote == 0 ? text[at] : quote == text[at] ? '\0' : quote;
+    } else if (quote == 0 && text[at] == '>' && text[at - 1] != '-' && text[at - 1] != '=') {
+      break;
+    }
+  }
+  return at;
+}
+
+// In the template, leaves out comments and the names of directives, which do not stay. A
+// component's tag counts as its first line.
 std::vector<Words> wordsByLine(std::string_view text, bool isTemplate) {
   std::vector<Words> lines(1);
+  std::size_t line = 0;
+  std::size_t tagEnd = 0;
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t start = at++;
-    const std::size_t close =
-        isTemplate && text.substr(start).starts_with("{{--") ? text.find("--}}", start) : text.npos;
-    if (close != text.npos) {
-      at = close;
+    const std::string_view rest = isTemplate ? text.substr(start) : "";
+    line = start < tagEnd ? line : lines.size() - 1;
+    if (rest.starts_with("{{--")) {
+      at = std::min(text.find("--}}", start), text.size());
       lines.resize(lines.size() + std::ranges::count(text.substr(start, at - start), '\n'));
+    } else if (start >= tagEnd && (rest.starts_with("<x-") || rest.starts_with("<livewire:"))) {
+      tagEnd = endOfTag(text, start);
+    } else if (rest.starts_with("</x-") && !rest.starts_with("</x-slot") && lines[line].none()) {
+      // A component with a slot is rendered where it closes.
+      addWord(lines[line], "renderComponent");
+      at = std::min(text.find_first_of(">\n", start), text.size());
     } else if (text[start] == '\n') {
       lines.emplace_back();
     } else if (isPartOfWord(text[start])) {
-      std::uint32_t hash = static_cast<unsigned char>(text[start]);
-      for (; at < text.size() && isPartOfWord(text[at]); ++at) {
-        hash = hash * 131 + static_cast<unsigned char>(text[at]);
-      }
+      at = std::find_if_not(text.begin() + at, text.end(), isPartOfWord) - text.begin();
       if (!isTemplate || start == 0 || text[start - 1] != '@') {
-        lines.back().set(hash * 0x9e3779b1U >> 24);
+        addWord(lines[line], text.substr(start, at - start));
       }
     }
   }

@@ -47,9 +47,10 @@ def test_blade_frames_have_their_templates_names_and_lines(library: Site, daemon
     assert found["books/page.blade.php"]["file"] == "resources/views/books/page.blade.php"
     assert not [name for name, row in found.items() if "storage/framework" in name + row["file"]]
     assert library.lines_calling(daemon, "books/page.blade.php", "hash_pbkdf2") == {
-        12: ':text="$book->slug"',
+        10: "<x-badge",
         14: "{{ $book->checksum() }}",
         15: "@include('books.label')",
+        18: "</x-badge>",
     }
     assert library.lines_calling(daemon, "books/label.blade.php", "hash_pbkdf2").keys() == {2, 5}
     assert library.lines_calling(daemon, "components/badge.blade.php", "hash_pbkdf2").keys() == {3}

@@ -13,4 +13,7 @@
     />
     {{ $book->checksum() }}
     @include('books.label')
+    <x-badge text="shelf">
+        {{ $book->id }}
+    </x-badge>
 @endsection
