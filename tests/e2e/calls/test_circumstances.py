@@ -29,7 +29,7 @@ def test_a_repeated_call_has_the_line_of_its_loop(tmp_path, mode):
     rows = {row["name"].split()[-1]: row for row in called.query("calls", "--repeated", "-n", "0")["rows"]}
     marks = {name: name for name in "over_an_array over_an_iterator over_a_generator by_reference nested".split()}
     assert {rows[name]["caller"]["line"] for name in marks} == {line_of("loops.php", "caller")}
-    marks |= {name: name for name in "counting while_true mapped in_each in_map".split()}
+    marks |= {name: name for name in "counting until_empty mapped in_each in_map".split()}
     marks["beside_another"] = "over_an_array"
     found = {name: (row["calls"], row["loop"]["name"], row["loop"]["line"]) for name, row in rows.items()}
     assert found == {name: (100, "page", line_of("loops.php", mark)) for name, mark in marks.items()}

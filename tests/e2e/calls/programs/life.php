@@ -1,6 +1,7 @@
 <?php
 // Calls in unusual circumstances. Takes the name of one.
 
+error_reporting(E_ALL & ~E_DEPRECATED);
 $db = new PDO('sqlite::memory:');
 
 function many(PDO $db): void

@@ -43,9 +43,9 @@ function page(array $ids): void
     for ($i = 0; $i < 100; $i++) { // counting
         Rows::find('counting');
     }
-    $i = 0;
-    while ($i++ < 100) { // while_true
-        Rows::find('while_true');
+    $left = $ids;
+    while (array_pop($left)) { // until_empty
+        Rows::find('until_empty');
     }
     $callback = fn() => Rows::find('mapped');
     array_map($callback, $ids); // mapped
