@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "daemon/profile/calls.h"
 #include "daemon/profile/method.h"
 #include "daemon/profile/overflow.h"
+#include "daemon/query/calls/call_source.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
 #include "daemon/query/queries.h"
@@ -30,10 +30,7 @@ Route& routeOf(Routes& routes, const Profile& profile, ContextId id) {
   return routes[{context.service, context.route, std::string(context.label(kMethodLabel))}];
 }
 
-void addCallTotals(const Source& source, Selector selector, Routes& routes) {
-  selector.measure = std::nullopt;
-  const auto profile =
-      source.aggregate(selector, {.contexts = true, .hosts = false, .histograms = false}).profile;
+void addCallTotals(const Profile& profile, Routes& routes) {
   for (const auto kind : kCallKinds) {
     const auto measure = callTimeMeasure(kind);
     for (const auto& sample : profile.records.samples) {
@@ -65,7 +62,7 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   for (const auto& loss : profile.records.losses) {
     addTo(answer.lostRequests, loss.requests);
   }
-  addCallTotals(source, selector.withAllSamples(), routes);
+  addCallTotals(CallSource(source, selector).totals(), routes);
   bool anyMatches = true;
   if (selector.choosesAmongSamples()) {
     const auto matching = source.aggregate(selector, {.contexts = true, .hosts = false}).profile;

@@ -3,6 +3,7 @@
 
 #include "daemon/profile/method.h"
 #include "daemon/query/calls/call_rows.h"
+#include "daemon/query/calls/call_source.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/quantity.h"
@@ -20,47 +21,46 @@ class CallQuery {
     if (const auto kind = parameters.choice("kind", {"sql", "http", "cache"})) {
       kind_ = kCallKinds.at(*kind);
     }
+    for (const auto& total : calls_.totals().records.requestTotals) {
+      addTo(answer.requests, total.stats.count);
+    }
   }
 
-  void addTotals(CallRows* rows) {
+  void addTotals(CallRows& rows) {
     for (const auto kind : kCallKinds) {
       if (kind_.value_or(kind) != kind) {
         continue;
       }
-      const auto profile = read(callTimeMeasure(kind), {.stacks = true});
-      answer.requests = 0;
-      for (const auto& total : profile.records.requestTotals) {
-        addTo(answer.requests, total.stats.count);
-      }
+      const auto profile = read(callTimeMeasure(kind));
       addTo(answer.calls, profile.ticks());
       answer.totalSeconds += toSeconds(profile.sampled().time());
       answer.lostSeconds += toSeconds(profile.lost().time());
-      for (const auto& sample : rows != nullptr ? callsOf(profile) : std::vector<Sample>()) {
+      for (const auto& sample : profile.records.samples) {
         auto row = describeCall(profile.dictionary, sample.stack);
         row.calls = sample.ticks;
         row.totalSeconds = toSeconds(sample.weight.time());
         row.mostPerRequest = answer.requests > 0 ? 1 : 0;
-        rows->add(row);
+        rows.add(row);
       }
     }
   }
 
   void addErrorsAndRepeats(CallRows& rows) {
-    const auto failed = read(failedCallsMeasure(), {.stacks = true});
-    for (const auto& sample : callsOf(failed)) {
+    const auto failed = read(failedCallsMeasure());
+    for (const auto& sample : failed.records.samples) {
       rows.addErrors(describeCall(failed.dictionary, sample.stack), sample.ticks);
     }
-    const auto repeated = read(repeatedCallsMeasure(), {.stacks = true});
-    for (const auto& sample : callsOf(repeated)) {
+    const auto repeated = read(repeatedCallsMeasure());
+    for (const auto& sample : repeated.records.samples) {
       rows.noteRepeats(describeCall(repeated.dictionary, sample.stack),
                        callsIn(repeated.dictionary, sample.stack));
     }
   }
 
   void addRepeated(CallRows& rows) {
-    const auto profile = read(repeatedCallsMeasure(), {.stacks = true, .contexts = true});
+    const auto profile = read(repeatedCallsMeasure(), /*byContext=*/true);
     const auto& names = profile.dictionary;
-    for (const auto& sample : callsOf(profile)) {
+    for (const auto& sample : profile.records.samples) {
       const auto times = callsIn(names, sample.stack);
       if (times < kLeastRepeats) {
         continue;
@@ -91,7 +91,7 @@ class CallQuery {
                              selector_.choosesAmongSamples()
                                  ? "match: a call has only its caller and its built-in function "
                                    "as frames, and its time is blocked"
-                                 : "were made: agents of release 0.1.0 do not count them");
+                                 : "were made: release 0.1.0 and other tools do not count them");
   }
 
   std::string caveats() const { return caveatsOf(source_, selector_); }
@@ -99,26 +99,18 @@ class CallQuery {
   CallsAnswer answer;
 
  private:
-  Profile read(const Measure& measure, Grouping grouping) {
-    auto selector = selector_;
-    selector.measure = measure.name;
-    grouping.hosts = grouping.histograms = false;
-    auto found = source_.aggregate(selector, grouping);
-    answer.partial = answer.partial || found.partial;
-    return std::move(found.profile);
-  }
-
-  std::vector<Sample> callsOf(const Profile& profile) const {
-    auto samples = profile.records.samples;
-    std::erase_if(samples, [&](const Sample& sample) {
-      const auto kind = callKindOf(profile.dictionary.leaf(sample.stack));
-      return !kind || (kind_ && kind != kind_);
+  Profile read(const Measure& measure, bool byContext = false) {
+    auto profile = calls_.stacksOf(measure, byContext);
+    answer.partial = calls_.partial();
+    std::erase_if(profile.records.samples, [&](const Sample& sample) {
+      return kind_ && callKindOf(profile.dictionary.leaf(sample.stack)) != kind_;
     });
-    return samples;
+    return profile;
   }
 
   const Source& source_;
   const Selector selector_;
+  CallSource calls_{source_, selector_};
   std::optional<CallKind> kind_;
 };
 
@@ -128,11 +120,11 @@ CallsAnswer calls(const Source& source, const Parameters& parameters) {
   const auto limit = parseLimit(parameters);
   CallQuery query(source, parameters);
   CallRows rows;
+  query.addTotals(rows);
   if (isSwitchedOn(parameters, "repeated")) {
-    query.addTotals(nullptr);
+    rows = {};
     query.addRepeated(rows);
   } else {
-    query.addTotals(&rows);
     query.addErrorsAndRepeats(rows);
   }
   auto& answer = query.answer;

@@ -23,8 +23,8 @@ constexpr off_t kLargestSource = 16 << 20;
 
 // Nobody named the place, so a sample must not get a key or a password shown.
 bool looksLikeSource(const fs::path& path, std::string_view text) {
-  const std::array kEndings{".php", ".phtml", ".js", ".mjs", ".cjs", ".ts", ".java",
-                            ".go",  ".py",    ".c",  ".cc",  ".cpp", ".h",  ".rs"};
+  const std::array kEndings{".php", ".twig", ".phtml", ".js", ".mjs", ".cjs", ".ts", ".java",
+                            ".go",  ".py",   ".c",     ".cc", ".cpp", ".h",   ".rs"};
   return std::count(kEndings.begin(), kEndings.end(), path.extension()) > 0 ||
          text.substr(0, 200).find("<?php") != std::string_view::npos;
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/profile/calls.h"
 #include "daemon/profile/method.h"
+#include "daemon/query/calls/call_source.h"
 #include "daemon/query/diff/parts.h"
 #include "daemon/text/quantity.h"
 
@@ -83,26 +83,24 @@ void countCalls(const Source& source, const Selector& selector, SideAnswer& side
   // By service, route and method. Without requests, all is one run.
   std::map<std::array<std::string, 3>, Counts> routes;
   const bool isOneRun = side.totals.requests == 0;
+  const auto countsOf = [&](const Profile& profile, ContextId id) -> Counts& {
+    const auto& context = profile.dictionary.contexts[id];
+    return isOneRun ? routes[{}]
+                    : routes[{context.service, routeWithMethod(context),
+                              std::string(context.label(kMethodLabel))}];
+  };
+  CallSource calls(source, selector.withAllSamples());
+  for (const auto& total : calls.totals().records.requestTotals) {
+    addTo(countsOf(calls.totals(), total.context).requests, total.stats.count);
+  }
   for (const auto kind : kCallKinds) {
-    auto ofKind = selector.withAllSamples();
-    ofKind.measure = callTimeMeasure(kind).name;
-    const auto [profile, partial] = source.aggregate(
-        ofKind, {.stacks = true, .contexts = true, .hosts = false, .histograms = false});
-    side.partial = side.partial || partial;
-    const auto countsOf = [&, &names = profile.dictionary](ContextId id) -> Counts& {
-      const auto& context = names.contexts[id];
-      return isOneRun ? routes[{}]
-                      : routes[{context.service, routeWithMethod(context),
-                                std::string(context.label(kMethodLabel))}];
-    };
+    const auto profile = calls.stacksOf(callTimeMeasure(kind), /*byContext=*/true);
     for (const auto& sample : profile.records.samples) {
       const std::string name(callNameOf(profile.dictionary.leaf(sample.stack)));
-      addTo(countsOf(sample.context).calls[{kind, name}], sample.ticks);
-    }
-    for (const auto& total : profile.records.requestTotals) {
-      addTo(countsOf(total.context).requests, kind == kCallKinds.front() ? total.stats.count : 0);
+      addTo(countsOf(profile, sample.context).calls[{kind, name}], sample.ticks);
     }
   }
+  side.partial = side.partial || calls.partial();
 
   if (isOneRun) {
     routes.try_emplace({});

@@ -1,6 +1,7 @@
 """What the daemon makes of calls and of whose code a frame is, with amounts that are known exactly."""
 
 import pytest
+from harness import hotframe_json
 from harness.fake_agent import MS, FakeAgent, batch
 
 INTERNAL, MARKER, PROGRAM = 1, 3, 3
@@ -186,3 +187,9 @@ def test_a_package_has_its_own_time_and_what_it_causes(daemon):
     assert sorted(line.split()[0] for line in folded.splitlines()) == ["index.php", "index.php;sidebar", "index.php;sidebar;score"]
     [line] = [row for row in daemon.query("top", "--by", "line")["rows"] if row["name"] == "Client::send"]
     assert line["inside"] == [{"name": "[http] GET /rates", "self_seconds": 0.032}]
+
+
+def test_another_tools_file_has_no_calls(tmp_path):
+    (tmp_path / "stacks").write_text("main;work 5\n")
+    answer = hotframe_json("calls", "-i", tmp_path / "stacks")
+    assert answer["rows"] == [] and "other tools do not count them" in answer["note"]

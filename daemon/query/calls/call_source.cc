@@ -1,0 +1,29 @@
+#include "daemon/query/calls/call_source.h"
+
+#include <algorithm>
+
+namespace hotframe {
+
+CallSource::CallSource(const Source& source, Selector selector)
+    : source_(source), selector_(std::move(selector)) {
+  selector_.measure = std::nullopt;
+  selector_.own = false;
+  totals_ = source.aggregate(selector_.withAllSamples(),
+                             {.contexts = true, .hosts = false, .histograms = false});
+}
+
+Profile CallSource::stacksOf(const Measure& measure, bool byContext) {
+  if (std::ranges::count(totals().dictionary.contexts.all(), measure, &Context::measure) == 0) {
+    return {};
+  }
+  selector_.measure = measure.name;
+  auto found = source_.aggregate(
+      selector_, {.stacks = true, .contexts = byContext, .hosts = false, .histograms = false});
+  totals_.partial = totals_.partial || found.partial;
+  std::erase_if(found.profile.records.samples, [&](const Sample& sample) {
+    return !callKindOf(found.profile.dictionary.leaf(sample.stack));
+  });
+  return std::move(found.profile);
+}
+
+}  // namespace hotframe
