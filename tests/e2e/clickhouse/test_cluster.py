@@ -6,6 +6,7 @@ import itertools
 import random
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -66,6 +67,7 @@ class Load(threading.Thread):
 
     def run(self):
         draw = random.Random(1)
+        reloads = {}  # for each host that fails: when it last got one, and how long the next has to wait
         for turn, host in enumerate(itertools.cycle(self.hosts)):
             if self.done.wait(0.05):
                 break
@@ -74,8 +76,13 @@ class Load(threading.Thread):
             stack = [b"main", b"f%d" % draw.randrange(9), b"new%d" % turn]
             FakeAgent(host).send(batch=batch(stack, ms)).finish()
             host.query("status")
-            # A reload also gives up the batch that is under way, which then comes again.
-            if forwarding(host)["error"] and turn % 3 == 0:
+            # A reload also gives up the batch that is under way, which then comes again. So they get
+            # rarer, until there is time for an answer between two of them.
+            last, pause = reloads.get(host, (0, 0.1))
+            if not forwarding(host)["error"]:
+                reloads.pop(host, None)
+            elif time.monotonic() > last + pause:
+                reloads[host] = time.monotonic(), 1.5 * pause
                 host.process.send_signal(signal.SIGHUP)
 
 
