@@ -1,6 +1,7 @@
 // The messages that Symfony Messenger's worker handles. One starts when the bus rewinds its
 // middleware, and has ended when the worker's loop next asks for the time.
 
+#include <algorithm>
 #include <span>
 
 #include "agent/php/frameworks/frameworks.h"
@@ -14,11 +15,11 @@ namespace hotframe::php::symfony {
 namespace {
 
 constexpr std::string_view kMessageWorker = R"(Symfony\Component\Messenger\Worker)";
+constexpr std::string_view kBus = R"(Symfony\Component\Messenger\MessageBus)";
 // Room for the buses and clocks that wrap others.
 constexpr int kWrapperDepth = 6;
 
 void onDispatch(LiveFrame call) noexcept {
-  constexpr std::string_view kBus = R"(Symfony\Component\Messenger\MessageBus)";
   if (!call.caller().is(kBus, "dispatch")) {
     return;
   }
@@ -86,19 +87,27 @@ bool catches(const zend_execute_data& frame, const zend_object& exception) {
                              });
 }
 
+// Whether nothing catches it inside the bus that the worker has called.
+bool leavesTheBus(const zend_object& exception) {
+  bool caught = false;
+  bool leftABus = false;
+  for (LiveFrame frame = LiveFrame::top(); frame && frame.className() != kMessageWorker;
+       frame = frame.caller()) {
+    caught = caught || catches(*frame.get(), exception);
+    if (frame.is(kBus, "dispatch")) {
+      leftABus = !caught;
+    }
+  }
+  return leftABus;
+}
+
 decltype(zend_throw_exception_hook) earlierThrowHook;
 
-// A message has failed if an exception gets as far as the worker. A rethrow comes here again.
+// A rethrow comes here again.
 void onThrow(zend_object* exception) {
   Jobs& jobs = currentThread().jobs();
-  if (exception != nullptr && jobs.isRunning(&kMessageWorker)) {
-    LiveFrame frame = LiveFrame::top();
-    while (frame && frame.className() != kMessageWorker && !catches(*frame.get(), *exception)) {
-      frame = frame.caller();
-    }
-    if (frame.className() == kMessageWorker) {
-      jobs.fail();
-    }
+  if (exception != nullptr && jobs.isRunning(&kMessageWorker) && leavesTheBus(*exception)) {
+    jobs.fail();
   }
   if (earlierThrowHook != nullptr) {
     earlierThrowHook(exception);
