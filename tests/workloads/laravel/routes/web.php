@@ -26,6 +26,6 @@ Route::get('/named/{id}', function (): string {
     function_exists('hotframe_route') && hotframe_route('my own name');
     return 'Named';
 });
-Route::get('/broken/{id}', fn (): never => throw new RuntimeException('torn page'));
+Route::get('/broken/{id}', fn (): string => throw new RuntimeException('torn page'));
 Route::get('/stuck/{id}', fn (): int => sleep(60));
-Route::prefix('old')->group(fn () => Route::fallback(fn (): never => abort(404)));
+Route::prefix('old')->group(fn () => Route::fallback(fn (): string => abort(404)));
