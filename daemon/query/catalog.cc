@@ -36,7 +36,7 @@ const std::vector<StoredQuery>& storedQueries() {
       {"export", exportParameters(), asJson<exportProfile>},
       {"flame", selectorAnd({"measure", "own", "under", "limit"}), asJson<flame>},
       {"flame-diff", selectorAnd({"measure", "own", "base", "new", "per"}), asJson<flameDiff>},
-      {"activity", selectorAnd({"measure"}), asJson<activity>},
+      {"activity", selectorAnd({"measure", "own"}), asJson<activity>},
       {"choices", {"since", "until", "service", "route", "label"}, asJson<choices>},
   };
   return kQueries;

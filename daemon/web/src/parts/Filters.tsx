@@ -76,8 +76,14 @@ export function Filters(): JSX.Element | null {
         offered={(choices) => labelChoices(choices).filter(({ value }) => keyOf(value) !== "host")}
         onPick={(label) => setLabel(keyOf(label), label.slice(keyOf(label).length + 1))}
       />
-      <TextPicker name="Focus" meaning="Keep only the stacks with a matching function, file or package" />
-      <TextPicker name="Ignore" meaning="Drop the stacks with a matching function, file or package" />
+      <TextPicker
+        name="Focus"
+        meaning="Keep only the stacks with a matching function, file or package"
+      />
+      <TextPicker
+        name="Ignore"
+        meaning="Drop the stacks with a matching function, file or package"
+      />
       {param("measure") && <TextPicker name="Measure" meaning="What to weigh by" example="time" />}
       <span class="spacer" />
       <Switch name="own" title="Frames" options={FRAMES} />
