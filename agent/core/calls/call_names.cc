@@ -34,6 +34,12 @@ void CallNames::startGeneration() noexcept {
   catalog_.moveTo(FunctionList(memory_.names[next % 2]));
   addOthers(catalog_);
   known_.fill({});
+  crowded_ = false;
+}
+
+FunctionId CallNames::idOf(const FunctionText& function) noexcept {
+  crowded_ = catalog_.isFullerThan(3, 4);
+  return catalog_.idOf(function);
 }
 
 CallNames::Marker CallNames::markerOf(const CallSubject& subject) {
@@ -86,8 +92,7 @@ FunctionId CallNames::markerId(std::string_view prefix, std::string_view name,
   std::size_t size = prefix.copy(whole.data(), whole.size());
   size += name.copy(whole.data() + size, whole.size() - size);
   const FunctionText marker{.name = {whole.data(), size}, .file = target};
-  return catalog_.isFullerThan(name.empty() ? 15 : 14, 16) ? catalog_.find(marker)
-                                                           : catalog_.idOf(marker);
+  return catalog_.isFullerThan(name.empty() ? 15 : 14, 16) ? catalog_.find(marker) : idOf(marker);
 }
 
 }  // namespace hotframe::agent

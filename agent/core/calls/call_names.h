@@ -36,9 +36,7 @@ class CallNames final : public FunctionSink {
   Marker markerOf(const CallSubject& subject);
   // For samples of a wait that is no call. kNone if there is no room.
   FunctionId socketMarker(std::string_view address);
-  FunctionId idOf(const FunctionText& function) noexcept override {
-    return catalog_.idOf(function);
-  }
+  FunctionId idOf(const FunctionText& function) noexcept override;
   // Asks `name` only for a key that it does not remember.
   template <typename Name>
   Frame frameOf(std::uint64_t key, const Name& name) {
@@ -55,7 +53,7 @@ class CallNames final : public FunctionSink {
     return generation() << 16 | static_cast<std::uint16_t>(marker);
   }
   std::uint32_t generation() const noexcept { return memory_.open.generation; }
-  bool crowded() const noexcept { return catalog_.isFullerThan(3, 4); }
+  bool crowded() const noexcept { return crowded_; }
   // Voids all ids, and overwrites the generation before this one.
   void startGeneration() noexcept;
 
@@ -78,6 +76,7 @@ class CallNames final : public FunctionSink {
   FunctionId markerId(std::string_view prefix, std::string_view name, std::string_view target);
 
   ring::Calls& memory_;
+  bool crowded_ = false;  // here, since the catalog is cold by the time of the next call
   FunctionCatalog catalog_;
   std::array<Known, 1024> known_{};
 };

@@ -39,6 +39,7 @@ bool SqlToken::looksLikeName() const noexcept {
 
 SqlToken SqlLexer::next() noexcept {
   const std::size_t previousEnd = position_;
+  position_ += at(position_) == ' ' ? 1 : 0;
   for (std::size_t start = position_;; start = position_) {
     const char c = at(position_);
     if (isSqlSpace(c)) {

@@ -1,6 +1,7 @@
 #include "agent/core/calls/sql_shape.h"
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "agent/core/calls/sql_quoted_names.h"
@@ -10,9 +11,17 @@ namespace {
 
 constexpr std::string_view kEllipsis = "…";
 
+bool isConstant(const SqlToken& word) {
+  const std::size_t size = word.text.size();
+  const char first = static_cast<char>(word.text[0] | ' ');
+  return ((size == 4 && (first == 'n' || first == 't')) || (size == 5 && first == 'f')) &&
+         word.isAnyOf("null true false");
+}
+
 }  // namespace
 
-SqlShape::SqlShape(SqlDialect dialect, std::string_view statement) noexcept {
+// With the lexer inlined, and only copies handed on, its state stays in registers.
+[[gnu::flatten]] SqlShape::SqlShape(SqlDialect dialect, std::string_view statement) noexcept {
   using Type = SqlToken::Type;
   const bool isCut = statement.size() > kMaxStatementBytes;
   statement = statement.substr(0, kMaxStatementBytes);
@@ -30,12 +39,10 @@ SqlShape::SqlShape(SqlDialect dialect, std::string_view statement) noexcept {
       }
       return;
     }
-    const bool isName = names ? names->follow(token, lexer)
+    const bool isName = names ? names->follow(SqlToken(token), SqlLexer(lexer))
                               : token.type == Type::kDoubleQuoted && token.looksLikeName();
     const std::size_t size = token.text.size();
-    const bool isWord =
-        token.type == Type::kWord &&
-        !((size == 4 || size == 5) && expectsOperand(size_) && token.isAnyOf("null true false"));
+    const bool isWord = token.type == Type::kWord && !(isConstant(token) && expectsOperand(size_));
     if (size_ + (isWord || isName ? size : 1) + 2 + kEllipsis.size() > kMaxBytes) {
       dropRest();
       return;
@@ -43,7 +50,7 @@ SqlShape::SqlShape(SqlDialect dialect, std::string_view statement) noexcept {
     if (token.type == Type::kSymbol) {
       addSymbol(token);
     } else if (isWord || isName) {
-      append(token.text, token.followsSpace);
+      addWord(token, statement);
     } else {
       addValue(token.followsSpace);
       if (token.text.back() == '\'' || token.text.back() == '"') {
@@ -57,6 +64,18 @@ inline void SqlShape::append(std::string_view more, bool space) noexcept {
   bytes_[size_] = ' ';
   size_ += space && size_ > 0 ? 1 : 0;
   size_ += more.copy(&bytes_[size_], more.size());
+}
+
+// A copy of a fixed size needs no call, and most words are short.
+void SqlShape::addWord(const SqlToken& word, std::string_view statement) noexcept {
+  const std::size_t following = statement.data() + statement.size() - word.text.data();
+  if (word.text.size() > kShortWord || following < kShortWord) {
+    append(word.text, word.followsSpace);
+    return;
+  }
+  append("", word.followsSpace);
+  std::memcpy(&bytes_[size_], word.text.data(), kShortWord);
+  size_ += word.text.size();
 }
 
 void SqlShape::addValue(bool space) noexcept {
@@ -73,7 +92,7 @@ void SqlShape::addValue(bool space) noexcept {
 
 // Equal rows in a list become one.
 void SqlShape::addSymbol(const SqlToken& symbol) noexcept {
-  append(symbol.text, symbol.followsSpace);
+  append({symbol.text.data(), 1}, symbol.followsSpace);
   if (symbol.is('(') && depth_++ < opened_.size()) {
     opened_[depth_ - 1] = static_cast<std::uint16_t>(size_ - 1);
   } else if (symbol.is(')') && depth_ > 0 && --depth_ < opened_.size()) {

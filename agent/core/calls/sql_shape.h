@@ -19,7 +19,10 @@ class SqlShape {
   std::string_view text() const noexcept { return {bytes_.data(), size_}; }
 
  private:
+  static constexpr std::size_t kShortWord = 16;
+
   void append(std::string_view more, bool space) noexcept;
+  void addWord(const SqlToken& word, std::string_view statement) noexcept;
   void addValue(bool space) noexcept;
   void addSymbol(const SqlToken& symbol) noexcept;
   // Where the text before `end` ends without a last space.
@@ -29,7 +32,7 @@ class SqlShape {
   bool expectsOperand(std::size_t end) const noexcept;
   void dropRest() noexcept;
 
-  std::array<char, kMaxBytes> bytes_;
+  std::array<char, kMaxBytes + kShortWord> bytes_;
   std::size_t size_ = 0;
   std::array<std::uint16_t, 32> opened_;  // where the open parentheses are
   std::size_t depth_ = 0;

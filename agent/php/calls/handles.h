@@ -3,6 +3,7 @@
 // of its predecessor, and entries that are not used are dropped in the end.
 #pragma once
 
+#include <array>
 #include <string>
 #include <unordered_map>
 
@@ -25,8 +26,13 @@ class Handles {
  public:
   // Null if there is none.
   Entry* find(std::uint64_t key) {
+    auto& [latestKey, latest] = latest_[key % latest_.size()];
+    if (latest != nullptr && latestKey == key) {
+      return latest;
+    }
     if (const auto entry = recent_.find(key); entry != recent_.end()) {
-      return &entry->second;
+      latestKey = key;
+      return latest = &entry->second;
     }
     auto older = older_.extract(key);
     return older ? &(add(key) = std::move(older.mapped())) : nullptr;
@@ -42,10 +48,12 @@ class Handles {
   Entry& add(std::uint64_t key) {
     if (recent_.size() == kMostRecent) {
       older_ = std::exchange(recent_, {});
+      latest_ = {};
     }
     return recent_[key];
   }
 
+  std::array<std::pair<std::uint64_t, Entry*>, 16> latest_{};  // spares the map's division
   std::unordered_map<std::uint64_t, Entry> recent_;
   std::unordered_map<std::uint64_t, Entry> older_;
 };

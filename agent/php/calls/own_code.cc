@@ -1,5 +1,7 @@
 #include "agent/php/calls/own_code.h"
 
+#include <span>
+
 #include "proto/package.h"
 
 namespace hotframe::php {
@@ -18,10 +20,27 @@ bool OwnCode::has(const zend_execute_data& frame) noexcept {
   return (known & 1) != 0;
 }
 
+// Running a function does not touch its file's name, so each of these reads misses the caches. They
+// are asked for together, for several frames at a time.
 const zend_execute_data* OwnCode::from(const zend_execute_data* frame, int mostFrames) noexcept {
-  for (; frame != nullptr && mostFrames > 0; frame = frame->prev_execute_data, --mostFrames) {
-    if (has(*frame)) {
-      return frame;
+  std::array<const zend_execute_data*, 12> frames;
+  while (frame != nullptr && mostFrames > 0) {
+    std::size_t count = 0;
+    for (; frame != nullptr && mostFrames > 0 && count < frames.size();
+         frame = frame->prev_execute_data, --mostFrames) {
+      if (runsUserCode(*frame)) {
+        __builtin_prefetch(&frame->func->op_array.filename);
+        frames[count++] = frame;
+      }
+    }
+    const auto some = std::span(frames).first(count);
+    for (const zend_execute_data* each : some) {
+      __builtin_prefetch(each->func->op_array.filename);
+    }
+    for (const zend_execute_data* each : some) {
+      if (has(*each)) {
+        return each;
+      }
     }
   }
   return nullptr;
