@@ -20,7 +20,7 @@ namespace hotframe::agent {
 namespace {
 
 // The most that an agent takes.
-constexpr std::uint64_t kAgentBytes = std::uint64_t{8} << 20;
+constexpr std::uint64_t kAgentBytes = std::uint64_t{12} << 20;
 constexpr std::uint64_t kAgentThreads = 2;
 constexpr std::uint64_t kAgentDescriptors = 6;
 

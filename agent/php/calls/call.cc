@@ -101,6 +101,8 @@ Handle& Call::newHandle(const zend_object* object) const {
   Handle& handle = handleOf(object);
   handle.target.clear();
   handle.text.clear();
+  handle.url.clear();
+  handle.method.clear();
   handle.last = {};
   handle.prepared = {};
   handle.detail = 0;

@@ -46,12 +46,12 @@ bool hasErrorStatus(zend_object* handle) {
 
 CallSubject subjectOf(const Handle& handle) {
   constexpr std::array<std::string_view, 4> kMethods{"GET", "POST", "PUT", "HEAD"};
-  return {CallKind::kHttp, handle.text,
-          handle.target.empty() ? kMethods[handle.detail % kMethods.size()] : handle.target};
+  return {CallKind::kHttp, handle.url,
+          handle.method.empty() ? kMethods[handle.detail % kMethods.size()] : handle.method};
 }
 
 bool isLocalFile(const Handle& handle) {
-  return route::isListed(std::string_view(handle.text).substr(0, 5), "file:");
+  return route::isListed(std::string_view(handle.url).substr(0, 5), "file:");
 }
 
 void noteOption(const Call& call, zend_long option, const zval& value) {
@@ -59,13 +59,13 @@ void noteOption(const Call& call, zend_long option, const zval& value) {
   const bool isOn = Z_TYPE(value) == IS_TRUE || Call::numberOf(value) != 0;
   switch (option) {
     case kUrl:
-      call.handle().text = Z_TYPE(value) == IS_STRING
-                               ? std::string(agent::withoutQuery(Call::textOf(value)))
-                               : std::string(agent::withoutQuery(Call::textOf(
-                                     infoOf(call.receiver(), kEffectiveUrl).answer())));
+      call.handle().url = Z_TYPE(value) == IS_STRING
+                              ? std::string(agent::withoutQuery(Call::textOf(value)))
+                              : std::string(agent::withoutQuery(
+                                    Call::textOf(infoOf(call.receiver(), kEffectiveUrl).answer())));
       break;
     case kCustomRequest:
-      call.handle().target = Call::textOf(value).substr(0, kLongestMethod);
+      call.handle().method = Call::textOf(value).substr(0, kLongestMethod);
       break;
     case kPostFields:
       call.handle().detail = call.handle().detail == kByHead ? kByHead : kByPost;
@@ -110,7 +110,7 @@ zend_object* cloneCurlHandle(zend_object* original) {
 void onCurlInit(Call& call) {
   call.pass();
   if (const zend_object* made = call.resultObject()) {
-    call.newHandle(made).text = agent::withoutQuery(call.text(0));
+    call.newHandle(made).url = agent::withoutQuery(call.text(0));
     // The handlers of its class can be reached only through an object.
     auto& clone = const_cast<zend_object_handlers*>(made->handlers)->clone_obj;
     if (zend_object_clone_obj_t none = nullptr;

@@ -13,10 +13,13 @@
 namespace hotframe::php {
 
 struct Handle {
-  std::string target{};     // its server or database; for curl, a method that the program spelt out
-  std::string text{};       // a statement's shape, or a URL without its query
-  agent::CallSite last{};   // the call that further waits belong to
-  agent::Nanos prepared{};  // what preparing took, which counts with the first execution
+  std::string target{};  // its server or database
+  std::string text{};    // a statement's shape
+  // As curl was given them, so they must never be taken for one of the two above.
+  std::string url{};
+  std::string method{};
+  agent::CallSite last{};    // the call that further waits belong to
+  agent::Nanos prepared{};   // what preparing took, which counts with the first execution
   std::uint64_t detail = 0;  // the driver's own
 };
 
