@@ -82,7 +82,10 @@ std::vector<Field> columnsOf(const std::string& blob) {
 Seeds blockSeeds() {
   const auto [names, records] = seedProfile(1);
   const FunctionBlock times{
-      10, {{kMadeUpTime, ThreadState::kCpu, {{FunctionId{1}, Duration(10), Duration(25)}}}}};
+      10,
+      {{kMadeUpTime,
+        ThreadState::kCpu,
+        {{.function = FunctionId{1}, .self = Duration(10), .total = Duration(25)}}}}};
   auto functions = columnsOf(encodeFunctionBlock(times, kMadeUpTime));
   functions.push_back({.number = 1});
   return {joinFields(columnsOf(encodeStackBlock(names.stacks, records.samples, kMadeUpTime))),

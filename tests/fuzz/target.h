@@ -25,6 +25,7 @@ std::span<const Target> targets();
 Target agentTarget();
 Target batchTarget();
 Target blocksTarget();
+Target callTarget();
 Target foldedTarget();
 Target jitdumpTarget();
 Target perfEventTarget();

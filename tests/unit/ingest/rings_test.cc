@@ -8,6 +8,7 @@
 
 #include "daemon/ingest/session/session.h"
 #include "daemon/ingest/session/wire_checks.h"
+#include "daemon/profile/calls.h"
 #include "tests/unit/made_up_profile.h"
 
 namespace hotframe {
@@ -74,6 +75,23 @@ class DeadAgent final : Sink, Session::Listener {
     }
   }
 
+  // Three are in an event and two in the table. One is running, and seven have no name.
+  void makeCalls() const {
+    const std::string texts = "[sql] SELECT ?" + std::string(bytesOf(ring::HomeSizes{0, 2})) + "db";
+    ring::CallFunctions& names = memory->calls.names[1];
+    names.used = {1, static_cast<std::uint32_t>(texts.copy(names.texts.data(), texts.size()))};
+    names.entries[0] = {.home = 1, .ownSize = 14, .kind = wire::FUNCTION_KIND_MARKER};
+    const auto entry = [](std::uint32_t calls) {
+      return ring::CallEntry{{.marker = 1}, ring::CallRole::kRun, kLastTick - 20ms, 1ms, calls, 0};
+    };
+    ring::OpenCalls& open = memory->calls.open;
+    open.generation = 1;
+    put(EventType::kCalls, {bytesOf(entry(3)), bytesOf(open.generation)});
+    open.entries[open.count++] = entry(2);
+    open.running = entry(1);
+    open.unnamed[0] = {7, 0, Duration(4ms).count()};
+  }
+
   // Only the parts that the tests use are written.
   FileDescriptor file(int seals = F_SEAL_GROW | F_SEAL_SHRINK) const {
     FileDescriptor file(memfd_create("ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
@@ -84,6 +102,9 @@ class DeadAgent final : Sink, Session::Listener {
     EXPECT_EQ(ftruncate(file.get(), sizeof(ring::Memory)), 0);
     write(memory.get(), offsetof(ring::Memory, functions) + 100);
     write(&memory->functions.texts, 100);
+    write(&memory->calls.open, sizeof memory->calls.open);
+    write(&memory->calls.names[1], 100);
+    write(&memory->calls.names[1].texts, 100);
     EXPECT_EQ(fcntl(file.get(), F_ADD_SEALS, seals), 0);
     return file;
   }
@@ -166,6 +187,25 @@ TEST(Rings, ARequestWhoseEndIsInTheRingWasNotKilled) {
   EXPECT_EQ(profile.records.requests[0].status, 200U);
 }
 
+TEST(Rings, GiveEachCallOnceThoughTheProcessDiedWhileItMovedThem) {
+  for (const bool tableIsInAnEvent : {false, true}) {
+    DeadAgent agent;
+    agent.serve(1, "/killed", false);
+    const std::uint64_t endBeforeTheEvent = agent.memory->head.end;
+    agent.makeCalls();
+    agent.memory->calls.open.voidAfter = tableIsInAnEvent ? endBeforeTheEvent : 0;
+    const Profile profile = agent.die();
+    std::map<std::string, std::uint64_t> calls;
+    for (const Sample& sample : profile.records.samples) {
+      if (profile.dictionary.contexts[sample.context].measure == callTimeMeasure(CallKind::kSql)) {
+        calls[profile.dictionary.leaf(sample.stack).name] += sample.ticks;
+      }
+    }
+    EXPECT_EQ(calls, (decltype(calls){{"[sql] SELECT ?", tableIsInAnEvent ? 4 : 6},
+                                      {"[sql] [other]", 7}}));
+  }
+}
+
 TEST(Rings, CountWhatCannotBeHadAsLost) {
   DeadAgent agent;
   agent.checkpoint().sent = {Duration(3ms).count(), 4};
@@ -231,9 +271,12 @@ TEST(Rings, AnyDamageIsRefusedOrHarmless) {
     DeadAgent agent;
     agent.serve(1, "/done", true);
     agent.serve(2, "/killed", false);
+    agent.makeCalls();
     ring::Memory& memory = *agent.memory;
-    const std::array<std::pair<void*, std::size_t>, 6> used{
+    const std::array<std::pair<void*, std::size_t>, 8> used{
         {{&memory.head, sizeof memory.head},
+         {&memory.calls.open, offsetof(ring::OpenCalls, entries) + sizeof(ring::CallEntry)},
+         {&memory.calls.names[1], 24},
          {&memory.checkpoints, 200},
          {&memory.events, 300},
          {&memory.events[ring::kRingBytes - 20], 50},
