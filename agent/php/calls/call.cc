@@ -241,7 +241,7 @@ void Call::resume(CallSite site) {
   add(site, amount);
 }
 
-bool Call::finish() noexcept {
+bool Call::finish() const noexcept {
   errno = errno_;
   return bailedOut_;
 }

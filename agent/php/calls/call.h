@@ -76,7 +76,7 @@ class Call {
   bool failed() const noexcept { return threw() || Z_TYPE(result_) == IS_FALSE; }
 
   // When the driver is done. True if PHP's bailout has to go on.
-  bool finish() noexcept;
+  bool finish() const noexcept;
   bool hasRun() const noexcept { return hasRun_; }
 
  private:

@@ -15,7 +15,7 @@ zend_internal_function* mysqliEscape;
 
 SqlDialect dialectOfLink(zend_object* link, std::string_view statement) {
   return hasBackslash(statement) &&
-                 Call::textOf(Question(mysqliEscape, link, {zvalOf(ZSTR_CHAR('\''))}).answer()) ==
+                 Call::textOf(Question(mysqliEscape, link, {zvalOf(singleQuote())}).answer()) ==
                      "\\'"
              ? SqlDialect::kEscapingMysql
              : SqlDialect::kMysql;

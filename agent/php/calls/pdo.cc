@@ -59,7 +59,7 @@ SqlDialect dialectOf(pdo_dbh_t& database, std::string_view statement) {
                                : SqlDialect::kUnknown;
   }
   zend_string* quoted = hasBackslash(statement)
-                            ? database.methods->quoter(&database, ZSTR_CHAR('\''), PDO_PARAM_STR)
+                            ? database.methods->quoter(&database, singleQuote(), PDO_PARAM_STR)
                             : nullptr;
   if (quoted == nullptr) {
     return SqlDialect::kMysql;

@@ -11,6 +11,9 @@ inline bool hasBackslash(std::string_view statement) noexcept {
   return statement.substr(0, agent::SqlShape::kMaxStatementBytes).find('\\') != statement.npos;
 }
 
+// How a driver escapes it tells which.
+inline zend_string* singleQuote() noexcept { return ZSTR_CHAR(std::size_t{'\''}); }
+
 // Runs a function that prepares the statement in that argument, for an extension that forgets the
 // text. Returns what its handle is to be.
 Handle prepareStatement(Call& call, agent::SqlDialect dialect, std::string target,
