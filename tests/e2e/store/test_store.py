@@ -148,3 +148,29 @@ def test_an_hour_of_version_2_opens(daemon):
     for query in (["top"], ["top", "--by", "line"], ["routes"], ["requests"]):
         rows = daemon.query(*query, "--since", "0")["rows"]
         assert rows and rows == hotframe_json(*query, *recording)["rows"]
+
+
+def test_a_released_hour_and_journal_count_once_wherever_their_migration_is_killed(daemon):
+    """The journal has the same four runs as the hour, and compacting it writes to that hour."""
+    daemon.stop()
+    daemon.command += ["--retention", "36500d"]
+    expected = 2 * hotframe_json("top", "-i", FORMATS / "recording-1.hotframe")["samples"]
+    moments = random.Random(1)
+    for _ in range(8):
+        shutil.rmtree(daemon.store)
+        shutil.copytree(FORMATS / "hours-2", daemon.store / "hours")
+        shutil.copy(FORMATS / "store-1.db", daemon.store / "hotframe.db")
+        # The hour has taken in position 1 already.
+        with closing(sqlite3.connect(daemon.store / "hotframe.db")) as journal:
+            journal.executescript("UPDATE segments SET position = 2; UPDATE state SET last = 2, compacted = 1, forwarded = 2")
+        with subprocess.Popen(daemon.command, stderr=subprocess.DEVNULL) as doomed:
+            with suppress(subprocess.TimeoutExpired):
+                doomed.wait(moments.random() * 0.06)
+            doomed.kill()
+        daemon.start()
+        wait_for_compaction(daemon)
+        assert samples(daemon) == expected
+        daemon.stop()
+        [hour] = (daemon.store / "hours").glob("*.db")
+        with closing(sqlite3.connect(hour)) as migrated:
+            assert migrated.execute("PRAGMA user_version").fetchone() == (3,)
