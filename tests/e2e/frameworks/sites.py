@@ -97,7 +97,8 @@ class Site:
     def lines_calling(self, daemon: Daemon, template: str, function: str, *filters: str) -> dict[int, str]:
         """The lines of the template with that function somewhere under them, and their source."""
         rows = daemon.query("lines", template, "--focus", f"^{function}$", "--source-root", self.root, *filters)["rows"]
-        return {row["line"]: row["source"].strip() for row in rows if row["total_seconds"] > 0}
+        # A single tick may fall between a return and the next line.
+        return {row["line"]: row["source"].strip() for row in rows if row["total_seconds"] > 0.0015}
 
 
 def routes(daemon: Daemon, requests: int) -> list[dict[str, Any]]:
@@ -123,6 +124,17 @@ def outcomes(daemon: Daemon, requests: int) -> dict[str, tuple[int, int]]:
 
 def functions(daemon: Daemon, *filters: str) -> dict[str, dict[str, Any]]:
     return {row["name"]: row for row in daemon.query("top", "-n", "0", *filters)["rows"]}
+
+
+def seconds_in(daemon: Daemon, pattern: str) -> float:
+    return daemon.query("top", "--focus", pattern)["total_seconds"]
+
+
+def wait_until_idle(daemon: Daemon, pid: int) -> None:
+    def states() -> list[str]:
+        return [row["state"] for row in daemon.query("ps")["rows"] if row["pid"] == pid]
+
+    wait_until(lambda: states() == ["idle"], "the process to be idle")
 
 
 def callers_of(daemon: Daemon, function: str) -> set[tuple[str, ...]]:

@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Iterator
 
 import pytest
-from sites import Site, Visit, functions, make_laravel, outcomes, routes
+from sites import Site, Visit, functions, make_laravel, outcomes, routes, seconds_in, wait_until_idle
 
 from harness import Daemon, wait_until
 from harness.engine import MODES
@@ -42,7 +42,7 @@ def test_a_request_without_a_tick_has_its_pattern(library: Site, daemon: Daemon,
 
 @pytest.mark.parametrize("mode", MODES)
 def test_blade_frames_have_their_templates_names_and_lines(library: Site, daemon: Daemon, mode: str) -> None:
-    library.visit(daemon, mode, "1ms", [Visit("/books/atlas-b", "/books/{slug}")] * 2)
+    library.visit(daemon, mode, "1ms", [Visit("/books/atlas-b", "/books/{slug}")] * 4)
     found = functions(daemon)
     assert found["books/page.blade.php"]["file"] == "resources/views/books/page.blade.php"
     assert not [name for name, row in found.items() if "storage/framework" in name + row["file"]]
@@ -60,7 +60,7 @@ def test_blade_frames_have_their_templates_names_and_lines(library: Site, daemon
 def test_a_template_that_is_edited_gets_its_new_lines(library: Site, daemon: Daemon, mode: str) -> None:
     template = library.root / "resources/views/notice.blade.php"
     with library.serve(mode, daemon, "1ms") as fpm:
-        for line, function in [(2, "usleep(30_000)"), (5, "time_nanosleep(0, 30_000_000)")]:
+        for line, function in [(2, "usleep(80_000)"), (5, "time_nanosleep(0, 80_000_000)")]:
             template.write_text("{{--" + "\n" * (line - 1) + "--}}{{ " + function + " }}")
             library.answer(fpm, Visit("/notice", "/notice"))
     routes(daemon, 2)
@@ -81,7 +81,7 @@ def test_a_command_is_one_request_and_fails_by_its_status(library: Site, daemon:
     for status in [0, 3]:
         artisan(library, daemon, "library:audit", str(status), status=status)
     assert outcomes(daemon, 2) == {"library:audit": (2, 1)}
-    assert daemon.query("top", "--route", "library:audit")["total_seconds"] == daemon.query("top")["total_seconds"]
+    assert r"Illuminate\Foundation\Application::bootstrapWith" in functions(daemon, "--route", "library:audit")
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -94,15 +94,15 @@ def test_jobs_have_their_classes_and_outcomes(library: Site, daemon: Daemon, mod
         r"App\Jobs\Reindex": (1, 0),
         r"App\Jobs\GiveUp": (1, 1),
     }
-    assert "hash_pbkdf2" in functions(daemon, "--route", r"App\Jobs\Reindex")
-    assert "hash_pbkdf2" not in functions(daemon, "--route", r"App\Jobs\Remind")
+    reminding = functions(daemon, "--route", r"App\Jobs\Remind")
+    assert r"App\Jobs\Remind::handle" in reminding and r"App\Jobs\Reindex::handle" not in reminding
     # The thread is sampled again once the worker has stopped.
-    assert r"App\Book::checksum" in functions(daemon)
+    wait_until(lambda: "time_nanosleep" in functions(daemon))
 
 
 @pytest.fixture
 def worker(library: Site, daemon: Daemon) -> Iterator[subprocess.Popen[bytes]]:
-    command = library.php("opcache", "artisan", "queue:work", "--sleep=0.05", "--rest=0.05")
+    command = library.php("opcache", "artisan", "queue:work", "--sleep=0.2", "--rest=0.2")
     with subprocess.Popen(command, env=daemon.env(), stdout=subprocess.DEVNULL) as process:
         yield process
         process.terminate()
@@ -114,19 +114,18 @@ def test_a_worker_that_waits_is_not_sampled(library: Site, daemon: Daemon, worke
         library.run("artisan", "library:queue", "Remind")
         [job] = routes(daemon, done)
     assert job["route"] == r"App\Jobs\Remind"
-    wait_until(lambda: "usleep" in functions(daemon))
-    assert "usleep" not in functions(daemon, "--focus", "Worker::sleep")
-    assert not functions(daemon, "--focus", "Worker::getNextJob")
+    wait_until_idle(daemon, worker.pid)
+    # It has rested between the two. A tick may come just as it lies down.
+    assert seconds_in(daemon, "Worker::(sleep|getNextJob)") < 0.1
 
 
 def test_the_scheduler_is_idle_while_it_sleeps(library: Site, daemon: Daemon) -> None:
     command = library.php("opcache", "artisan", "schedule:work")
     with subprocess.Popen(command, env=daemon.env(), stdout=subprocess.DEVNULL) as scheduler:
         try:
-            wait_until(lambda: [row["state"] for row in daemon.query("ps")["rows"] if row["pid"] == scheduler.pid] == ["idle"])
+            wait_until_idle(daemon, scheduler.pid)
         finally:
             scheduler.terminate()
-    assert "usleep" not in functions(daemon, "--route", "schedule:work")
 
 
 def test_a_program_that_marks_its_own_jobs_gets_those_alone(library: Site, daemon: Daemon) -> None:

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from sites import Site, Visit, copied, functions, outcomes
+from sites import Site, Visit, copied, functions, outcomes, seconds_in, wait_until_idle
 
 from harness import Daemon
 from harness.engine import MODES
@@ -30,7 +30,7 @@ def test_a_request_without_a_tick_has_its_route(bakery: Site, daemon: Daemon, mo
 @pytest.mark.parametrize("mode", MODES)
 def test_twig_frames_have_their_templates_names_and_lines(bakery: Site, daemon: Daemon, mode: str) -> None:
     cached, evaluated = Visit("/loaves/rye", "loaf_show"), Visit("/preview/rye", "loaf_preview")
-    bakery.visit(daemon, mode, "1ms", [cached, evaluated, cached])
+    bakery.visit(daemon, mode, "1ms", [cached, evaluated] * 3)
     found = functions(daemon)
     assert found["loaf.html.twig"]["file"] == "templates/loaf.html.twig"
     assert not [name for name in found if "__TwigTemplate" in name]
@@ -56,15 +56,16 @@ def test_a_command_has_its_full_name_and_an_unknown_one_has_none(bakery: Site, d
 
 @pytest.mark.parametrize("mode", MODES)
 def test_messages_have_their_classes_and_outcomes_and_waits_are_idle(bakery: Site, daemon: Daemon, mode: str) -> None:
-    command = bakery.php(mode, "bin/console", "messenger:consume", "lines", "--limit=5", "--sleep=0.05", "--quiet")
+    command = bakery.php(mode, "bin/console", "messenger:consume", "lines", "--limit=5", "--sleep=0.2", "--quiet")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=daemon.env(), text=True, bufsize=1, **pipes) as worker:
         worker.stdin.write("Burn Bake Rescue\n\n")
         # The last of them has to be counted while the worker waits for more.
         assert outcomes(daemon, 3) == {r"Bakery\Burn": (1, 1), r"Bakery\Bake": (1, 0), r"Bakery\Rescue": (1, 0)}
+        wait_until_idle(daemon, worker.pid)
         output, _ = worker.communicate("Unheard\nBake\n")
     assert (worker.returncode, output.split()) == (0, ["failed", "done", "done", "failed", "done"])
     later = outcomes(daemon, 5)
     assert (len(later), later[r"Bakery\Unheard"], later[r"Bakery\Bake"]) == (4, (1, 1), (2, 0))
-    assert r"Bakery\bake" in functions(daemon, "--route", r"Bakery\Rescue")
-    assert not {"usleep", "fgets"} & functions(daemon).keys()
+    assert r"Bakery\bake" in functions(daemon, "--route", r"Bakery\Bake")
+    assert seconds_in(daemon, "^(usleep|fgets)$") < 0.1

@@ -62,7 +62,7 @@ def test_a_request_without_a_tick_has_its_kind(club: Site, daemon: Daemon, mode:
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_hook_has_a_frame_with_its_name(club: Site, daemon: Daemon, mode: str) -> None:
-    club.visit(daemon, mode, "1ms", [Visit("/2020/spring-regatta/", "single")])
+    club.visit(daemon, mode, "1ms", [Visit("/2020/spring-regatta/", "single")] * 3)
     hooks = {tuple(name for name in stack if name.startswith("[hook]")) for stack in callers_of(daemon, "hash_pbkdf2")}
     assert hooks == {("[hook] the_content",), ("[hook] club_footer", "[hook] regattas_crew_{number}")}
 

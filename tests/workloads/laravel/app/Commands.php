@@ -36,7 +36,7 @@ class Commands extends \Illuminate\Foundation\Console\Kernel
         });
         $this->command('library:drain', function (): void {
             $this->call('queue:work', ['--stop-when-empty' => true, '--sleep' => 0]);
-            (new Book())->forceFill(['slug' => 'afterwards'])->checksum();
+            time_nanosleep(0, 80_000_000);
         });
         if (getenv('OWN_JOBS')) {
             Queue::before(fn (JobProcessing $event) => hotframe_begin('own ' . $event->job->resolveName()));
