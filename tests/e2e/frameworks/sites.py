@@ -16,7 +16,9 @@ from harness.engine import WORKLOADS, ini_for, is_built_in, parse_folded
 from harness.fpm import Fpm
 
 WORDPRESS = BUILD / "tools/usr/share/wordpress"
-# So that a few requests are enough for the tracing JIT to compile the frameworks.
+NO_TICKS = "1m"
+# So that a few requests are enough for the tracing JIT to compile the frameworks. Only without ticks, which
+# change the traces by chance: at some low thresholds PHP 8.2 crashes on evaluated Twig, even without the agent.
 EAGER_JIT = ["opcache.jit_hot_func=2", "opcache.jit_hot_loop=2", "opcache.jit_hot_return=2"]
 
 
@@ -39,7 +41,7 @@ class Site:
 
     def ini(self, mode: str) -> list[str]:
         lines = [*ini_for(mode), *(f"extension={name}" for name in self.extensions if not is_built_in(name)), "memory_limit=256M", "include_path=/usr/share/php"]
-        return [*dict.fromkeys(lines), *(EAGER_JIT if mode == "tracing" else [])]
+        return list(dict.fromkeys(lines))
 
     def php(self, mode: str, script: str, *words: str, agent: bool = True) -> list[str]:
         ini = [*self.ini(mode), *([f"extension={EXTENSION}"] if agent else [])]
@@ -54,6 +56,7 @@ class Site:
     @contextmanager
     def serve(self, mode: str, daemon: Daemon, interval: str, agent: bool = True, **variables: str) -> Iterator[Fpm]:
         ini = [*self.ini(mode), *([f"extension={EXTENSION}"] if agent else [])]
+        ini += EAGER_JIT if (mode, interval) == ("tracing", NO_TICKS) else []
         env = daemon.env(interval, PERF_BUDGET="off", **self.env, **variables)
         with Fpm(daemon.folder / "fpm", ini, env, {"www": "clear_env = no"}) as fpm:
             yield fpm

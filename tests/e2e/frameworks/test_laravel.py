@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Iterator
 
 import pytest
-from sites import Site, Visit, functions, make_laravel, outcomes, routes, seconds_in, wait_until_idle
+from sites import NO_TICKS, Site, Visit, functions, make_laravel, outcomes, routes, seconds_in, wait_until_idle
 
 from harness import Daemon, wait_until
 from harness.engine import MODES
@@ -37,7 +37,7 @@ def artisan(site: Site, daemon: Daemon, *words: str, mode: str = "opcache", stat
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_request_without_a_tick_has_its_pattern(library: Site, daemon: Daemon, mode: str) -> None:
-    library.visit(daemon, mode, "1m", VISITS)
+    library.visit(daemon, mode, NO_TICKS, VISITS)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -70,7 +70,7 @@ def test_a_template_that_is_edited_gets_its_new_lines(library: Site, daemon: Dae
 
 def test_the_users_patterns_and_keys_win(library: Site, daemon: Daemon) -> None:
     visits = [Visit("/readers/ada/poetry", "/readers/*"), Visit("/?tab=new", "/?tab=new")]
-    library.visit(daemon, "opcache", "1m", visits, PERF_ROUTES="/readers/*", PERF_ROUTE_KEYS="tab")
+    library.visit(daemon, "opcache", NO_TICKS, visits, PERF_ROUTES="/readers/*", PERF_ROUTE_KEYS="tab")
 
 
 def test_a_request_that_is_stuck_and_killed_has_its_pattern(library: Site, daemon: Daemon) -> None:

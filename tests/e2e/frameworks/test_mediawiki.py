@@ -1,7 +1,7 @@
 """MediaWiki's routes."""
 
 import pytest
-from sites import Site, Visit
+from sites import NO_TICKS, Site, Visit
 
 from harness import Daemon
 from harness.engine import MODES
@@ -29,4 +29,4 @@ def wiki(tmp_path_factory: pytest.TempPathFactory) -> Site:
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_request_without_a_tick_has_its_route(wiki: Site, daemon: Daemon, mode: str) -> None:
-    wiki.visit(daemon, mode, "1m", MAIN_KINDS + (OTHER_KINDS if mode == "opcache" else []))
+    wiki.visit(daemon, mode, NO_TICKS, MAIN_KINDS + (OTHER_KINDS if mode == "opcache" else []))

@@ -1,7 +1,7 @@
 """Slim's routes."""
 
 import pytest
-from sites import Site, Visit
+from sites import NO_TICKS, Site, Visit
 
 from harness import Daemon
 from harness.engine import MODES, WORKLOADS
@@ -18,4 +18,4 @@ VISITS = [
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_request_without_a_tick_has_its_pattern(daemon: Daemon, mode: str) -> None:
-    GARDEN.visit(daemon, mode, "1m", VISITS)
+    GARDEN.visit(daemon, mode, NO_TICKS, VISITS)

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from sites import Site, Visit, copied, functions, outcomes, seconds_in, wait_until_idle
+from sites import NO_TICKS, Site, Visit, copied, functions, outcomes, seconds_in, wait_until_idle
 
 from harness import Daemon
 from harness.engine import MODES
@@ -24,7 +24,7 @@ def bakery(tmp_path_factory: pytest.TempPathFactory) -> Site:
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_request_without_a_tick_has_its_route(bakery: Site, daemon: Daemon, mode: str) -> None:
-    bakery.visit(daemon, mode, "1m", VISITS)
+    bakery.visit(daemon, mode, NO_TICKS, VISITS)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -50,7 +50,7 @@ def test_a_request_that_is_stuck_and_killed_has_its_route(bakery: Site, daemon: 
 def test_a_command_has_its_full_name_and_an_unknown_one_has_none(bakery: Site, daemon: Daemon) -> None:
     for words, status in [("secret", 1), ("o:h", 0), ("oven:burn", 1)]:
         command = bakery.php("plain", "bin/console", words)
-        assert subprocess.run(command, env=daemon.env("1m"), capture_output=True).returncode == status
+        assert subprocess.run(command, env=daemon.env(NO_TICKS), capture_output=True).returncode == status
     assert outcomes(daemon, 2) == {"oven:heat": (1, 0), "oven:burn": (1, 1)}
 
 

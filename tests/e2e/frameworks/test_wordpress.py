@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 import pytest
-from sites import Site, Visit, callers_of, make_wordpress
+from sites import NO_TICKS, Site, Visit, callers_of, make_wordpress
 
 from harness import Daemon
 from harness.databases import MariaDb
@@ -57,7 +57,7 @@ def club(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Site]:
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_request_without_a_tick_has_its_kind(club: Site, daemon: Daemon, mode: str) -> None:
-    club.visit(daemon, mode, "1m", MAIN_KINDS + (OTHER_KINDS if mode == "opcache" else []))
+    club.visit(daemon, mode, NO_TICKS, MAIN_KINDS + (OTHER_KINDS if mode == "opcache" else []))
 
 
 @pytest.mark.parametrize("mode", MODES)
