@@ -94,7 +94,11 @@ std::vector<Loss> allLosses(const Host& host, const StoreSummary& store) {
   };
   add(store.losses);
   if (const auto unstored = host.ingest.unstored()) {
-    add(unstored->records.losses);
+    auto losses = unstored->records.losses;
+    std::erase_if(losses, [&](const Loss& loss) {
+      return !unstored->dictionary.contexts[loss.context].measure.isTime();
+    });
+    add(losses);
   }
   return tally.take().losses;
 }

@@ -23,6 +23,13 @@ def top(*arguments):
     return hotframe_json("top", "-i", "profile.hotframe", *arguments)
 
 
+def test_calls_are_not_among_the_samples_that_it_reports():
+    script = "$db = new SQLite3(':memory:'); for ($i = 0; $i < 50; $i++) $db->exec('SELECT 1'); usleep(20000);"
+    result = hotframe("record", "--", PHP, "-r", script)
+    assert hotframe_json("calls", "-i", "profile.hotframe")["calls"] >= 50
+    assert f" in {top()['samples']} samples" in result.stderr
+
+
 def test_input_output_and_status_pass_through():
     result = hotframe("record", "--", PHP, HASHING, 7, input="hello", status=7)
     assert result.stdout == "hello" and "hotframe top -i profile.hotframe" in result.stderr

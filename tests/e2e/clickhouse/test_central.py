@@ -11,6 +11,7 @@ from formats.consumers import READERS
 from harness import Daemon, free_port, measures, php_command, wait_until
 from harness.clickhouse import PASSWORD, ClickHouse, CurrentClickHouse
 from harness.fake_agent import FakeAgent, batch
+from harness.fake_calls import RATES, SELECT, Sent
 from harness.programs import HOTFRAMED, ROOT
 
 SHOP = ROOT / "tests/e2e/fleet/programs/shop.php"
@@ -43,6 +44,8 @@ def shop(clickhouse):
             run_shop(host, 2, "slow")
             loss = {"cause": 1, "weight_ns": 5_000_000, "context": 1}
             FakeAgent(host).send(batch=batch([ODD], 9, ODD, ODD, {ODD: ODD}, losses=[loss])).finish()
+            blog = Sent(b"/comments", b"POST").sample(f"index.php;do_action;{SELECT}", 7, request=1)
+            blog.call(1, [(SELECT, 60, 2, 9), (RATES, 1, 0, 5)], loops=["sidebar:11;[sql] SELECT ?"]).end(1).to(host)
             host.query("status")
             wait_for_delivery(host)
             # Only a roll-up displaces kept requests.
@@ -71,6 +74,11 @@ QUESTIONS = [
     "lines?function=price",
     "callers?function=usleep",
     "tree?min=0",
+    "calls",
+    "calls?repeated=1",
+    "top?by=package",
+    "top?own=1&route=POST%20/comments",
+    "tree?own=1&focus=^wordpress$",
     "routes",
     "routes?ignore=usleep",
     "requests?limit=5",
@@ -89,6 +97,7 @@ def test_a_query_or_view_is_the_same_as_on_sqlite(shop, question):
     expected, answer = (daemon.fetch(f"/api/v1/{question}{until}") for daemon in shop)
     assert answer.status == expected.status == 200, answer.body
     assert unordered(json.loads(answer.body)) == unordered(json.loads(expected.body))
+    assert json.loads(answer.body).get("rows") != [] or "nothing" in question or "diff" in question
 
 
 @pytest.mark.needs("go", "callgrind_annotate")

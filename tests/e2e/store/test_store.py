@@ -70,7 +70,7 @@ def test_a_full_disk_is_reported_and_survived():
             # Compaction may free a page or two, so this goes on until nothing is left.
             with suppress(OSError), open(filler, "ab") as file:
                 file.write(bytes(4 << 20))
-            send(daemon, service=b"more")
+            send(daemon, service=b"more", measured=[{"name": b"queued", "samples": [{"weight_ns": 10**9, "stack": 1, "context": 1}]}])
             sent.append(10)
             return "full" in (daemon.query("status")["store"]["error"] or "")
 
@@ -82,6 +82,7 @@ def test_a_full_disk_is_reported_and_survived():
             assert top["partial"] and top["samples"] + round(top["lost_seconds"] * 1000) == sum(sent)
         assert daemon.query("top", "--service", "shop")["lost_seconds"] == 0
         assert [loss["cause"] for loss in daemon.query("status")["losses"]] == ["store_failed"]
+        assert daemon.query("status")["lost_seconds"] == pytest.approx(top["lost_seconds"])
 
         filler.unlink()
         wait_until(lambda: not daemon.query("status")["store"]["error"], "the store to recover")
