@@ -199,7 +199,9 @@ TEST_F(Forwarding, NoBatchCountsBothAsSamplesAndAsLost) {
 
 TEST_F(Forwarding, TheUserWhoFillsTheQueueMakesTheRoom) {
   const Second then(1'000'000'000s);
-  const auto host = open({.bytes = 1'000'000});
+  // The queue pays only while it is larger than the hours. Those take 0.6 MB, and it would take 2.
+  constexpr std::uint64_t kRoom = 1'500'000;
+  const auto host = open({.bytes = kRoom});
   host->outbox(kForwardCursor).setQueueing(true);
   Duration all{};
   Duration modest{};
@@ -223,7 +225,7 @@ TEST_F(Forwarding, TheUserWhoFillsTheQueueMakesTheRoom) {
     host->append(profile, {});
     host->maintain(time);
   }
-  EXPECT_LE(host->summary().bytes, 1'000'000U);
+  EXPECT_LE(host->summary().bytes, kRoom);
   drain(*host);
   const Selector ofModest{.labels = {{"uid", "33"}}};
   EXPECT_EQ(central_->aggregate(ofModest, {}).profile.sampledTime(), modest);
