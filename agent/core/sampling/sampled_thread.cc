@@ -42,6 +42,7 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
     if (carriedWeight_ != 0ns) {
       lose(LossCause::kLateTick, std::exchange(carriedWeight_, 0ns));
       carriedTicks_ = 0;
+      carriedRunnable_ = carriedBlocked_ = 0ns;
     }
     return false;
   }
@@ -58,7 +59,7 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
 
   // The state comes first: the sooner the flag follows the note, the fewer frames have returned.
   StateProbe::Reading reading = probe_.measure(busyTimeAtTick_, interval, count);
-  noteEndedWait(now, interval, reading);
+  const std::uint32_t inLastWait = noteEndedWait(now, interval, reading);
   const bool interruptible = interpreter_->mayBeInterrupted();
   likelyRunning_ = interruptible && reading.runsOnAnotherCore;
   if (reading.ranSinceLastTick) {
@@ -66,9 +67,15 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
   }
   std::unique_lock lock(notes_, std::try_to_lock);
   if (!lock) {
+    // That is likeliest when a CPU quota lets all threads go at once, and so after a long hold-up.
+    const Nanos own = (count - inLastWait) * interval;
+    carriedRunnable_ += reading.state == ThreadState::kRunnable ? own : reading.runnable;
+    carriedBlocked_ += reading.state == ThreadState::kBlocked ? own - reading.runnable : 0ns;
     return false;
   }
-  const bool crowded = addNote(takeCarried(now, interval, reading.state), reading.runnable);
+  Ticks ticks = takeCarried(now, interval, reading.state);
+  addPart(ticks, ThreadState::kBlocked, std::exchange(carriedBlocked_, 0ns));
+  const bool crowded = addNote(ticks, reading.runnable + std::exchange(carriedRunnable_, 0ns));
   lock.unlock();
   if (interruptible) {
     interpreter_->interrupt();
@@ -185,24 +192,29 @@ std::uint32_t SampledThread::dropTicksOfEarlierRequests(Instant now, Instant bus
   return busy ? static_cast<std::uint32_t>(own + 1) : 0;
 }
 
-bool SampledThread::addNote(Ticks ticks, Nanos runnable) noexcept {
-  const auto add = [this](const Ticks& part) {
-    if (part.weight > 0ns && !notes_.add(part, noted_)) {
-      lose(LossCause::kNotesFull, part.weight);
-    }
-  };
-  if (runnable > 0ns) {
-    Ticks queued = ticks;
-    queued.state = ThreadState::kRunnable;
-    queued.weight = runnable;
-    queued.count =
-        std::min(static_cast<std::uint32_t>(runnable / (ticks.weight / ticks.count)), ticks.count);
-    add(queued);
-    ticks.first += runnable;
-    ticks.weight -= runnable;
-    ticks.count -= queued.count;
+// Takes that much off the start of `ticks`, as a note in that state.
+void SampledThread::addPart(Ticks& ticks, ThreadState state, Nanos weight) noexcept {
+  Ticks part = ticks;
+  part.state = state;
+  part.weight = std::min(weight, ticks.weight);
+  if (part.weight <= 0ns) {
+    return;
   }
-  add(ticks);
+  if (part.weight < ticks.weight && ticks.count > 0) {
+    part.count = std::min(static_cast<std::uint32_t>(part.weight / (ticks.weight / ticks.count)),
+                          ticks.count);
+  }
+  if (!notes_.add(part, noted_)) {
+    lose(LossCause::kNotesFull, part.weight);
+  }
+  ticks.first += part.weight;
+  ticks.weight -= part.weight;
+  ticks.count -= part.count;
+}
+
+bool SampledThread::addNote(Ticks ticks, Nanos runnable) noexcept {
+  addPart(ticks, ThreadState::kRunnable, runnable);
+  addPart(ticks, ticks.state, ticks.weight);
   return notes_.crowded();
 }
 

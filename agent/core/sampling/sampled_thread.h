@@ -86,6 +86,7 @@ class SampledThread final : private CpuTimer::Listener {
   std::uint32_t noteEndedWait(Instant now, Nanos interval, StateProbe::Reading& reading) noexcept;
   void takeNote() noexcept;
   Ticks takeCarried(Instant now, Nanos interval, ThreadState state) noexcept;
+  void addPart(Ticks& ticks, ThreadState state, Nanos weight) noexcept;
   bool addNote(Ticks ticks, Nanos runnable) noexcept;
 
   const std::unique_ptr<Interpreter> interpreter_;
@@ -108,6 +109,9 @@ class SampledThread final : private CpuTimer::Listener {
   Nanos busyTimeAtTick_{};
   Nanos carriedWeight_{};
   std::uint32_t carriedTicks_ = 0;
+  // The parts of that weight whose state is known already.
+  Nanos carriedRunnable_{};
+  Nanos carriedBlocked_{};
   bool likelyRunning_ = false;
   NotedStack noted_;
   std::uint64_t notedSpan_ = 0;

@@ -202,6 +202,31 @@ TEST_F(ThreadsTest, AThreadThatNeverAnswersIsSampledAllTheSame) {
   EXPECT_EQ(daemon.heard.samples[0].context.route(), "/orders/{number}");
 }
 
+TEST(SampledThread, AHoldUpKeepsItsStateThoughItsTickFindsTheNotesLocked) {
+  for (const auto& [ticks, expected] :
+       {std::pair(70U, ThreadState::kRunnable), std::pair(900U, ThreadState::kBlocked)}) {
+    ToyInterpreter::State state;
+    SampledThread thread(std::make_unique<ToyInterpreter>(state), 1);
+    constexpr Nanos kInterval = 1ms;
+    const Instant now = Clock::now();
+    thread.becomeBusy(now - ticks * kInterval);
+    {
+      const std::unique_lock lock(thread.notes(), std::try_to_lock);
+      thread.tick(now, kInterval, ticks);
+    }
+    thread.tick(now + kInterval, kInterval, 1);
+
+    Nanos all{};
+    Nanos heldUp{};
+    for (const NoteBook::Note& note : thread.notes().notes()) {
+      all += note.ticks.weight;
+      heldUp += note.ticks.state == expected ? note.ticks.weight : 0ns;
+    }
+    EXPECT_EQ(all, (ticks + 1) * kInterval);
+    EXPECT_GT(heldUp, all / 2);
+  }
+}
+
 TEST_F(ThreadsTest, ANoteKeepsItsRouteAndLabelsHoweverLateItIsRead) {
   Listener daemon(settings.socket);
   const std::shared_ptr<Agent> agent = Agent::start(settings, {});
