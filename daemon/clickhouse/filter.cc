@@ -23,12 +23,13 @@ std::string isOnRoute(const std::string& route) {
 
 // As Pattern::matches. Only the daemon can tell a file's package.
 std::string isMatchedBy(const Pattern& pattern, const std::string& days, const Select& select) {
-  const auto ofProgram = fmt::format("kind IN ({}, {})", indexOf(FunctionKind::kUser),
-                                     indexOf(FunctionKind::kScript));
+  const auto ofProgram =
+      fmt::format("kind IN ({}, {})", indexOf(FunctionKind::kUser), indexOf(FunctionKind::kScript));
   const auto byFile = fmt::format("file != '' AND {}", matches("file", pattern.text()));
   std::vector<std::string> files;
-  for (auto rows = select(fmt::format("SELECT DISTINCT file FROM functions WHERE {} AND {} AND NOT ({})",
-                                      days, ofProgram, byFile));
+  for (auto rows =
+           select(fmt::format("SELECT DISTINCT file FROM functions WHERE {} AND {} AND NOT ({})",
+                              days, ofProgram, byFile));
        rows.more();) {
     const Function function{.file = rows.get<std::string>()};
     if (pattern.matches(packageOf(function))) {
@@ -37,7 +38,8 @@ std::string isMatchedBy(const Pattern& pattern, const std::string& days, const S
   }
   return fmt::format(
       "({} OR {}{})", matches("name", pattern.text()), byFile,
-      files.empty() ? "" : fmt::format(" OR {} AND file IN ({})", ofProgram, fmt::join(files, ",")));
+      files.empty() ? ""
+                    : fmt::format(" OR {} AND file IN ({})", ofProgram, fmt::join(files, ",")));
 }
 
 }  // namespace

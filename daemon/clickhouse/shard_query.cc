@@ -289,8 +289,8 @@ void ShardQuery::scanFunctions(const Plan& plan, const Selector& selector, Scan&
                 "USING id) ARRAY JOIN function_ids AS f, outermost AS counts, "
                 "arrayEnumerate(outermost) AS place GROUP BY f",
                 sumOf("summed * (place = depth)"), sumOf("summed * counts"),
-                filter.fromStacks("SELECT stack_id " + samples, select_), sumOfWeights(filter.choosesTime()),
-                samples)
+                filter.fromStacks("SELECT stack_id " + samples, select_),
+                sumOfWeights(filter.choosesTime()), samples)
           : fmt::format("SELECT function_id, {}, {} FROM {} WHERE {}{} GROUP BY function_id",
                         sumOf("self_ns"), sumOf("total_ns"), dataTables()[kFunctionTimes].name(),
                         filter.rows(), filter.andState("state"));

@@ -1,5 +1,6 @@
 // What a sample's weight is of. The daemon knows time and those in calls.h. An agent declares any
-// other measure that it has, and that row then travels with the samples, as a part of their context.
+// other measure that it has, and that row then travels with the samples, as a part of their
+// context.
 #pragma once
 
 #include <string>
