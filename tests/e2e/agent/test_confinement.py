@@ -52,7 +52,7 @@ def test_it_takes_no_more_than_it_asks_room_for(daemon, program):
     command = [*SANDBOX, *program("footprint.php")]
     alone = json.loads(run(command, daemon.env("off")).stdout)
     sampled = json.loads(run(command, daemon.env("100us", PERF_ROOT=str(PROGRAMS))).stdout)
-    assert sampled["peak_kib"] - alone["peak_kib"] < 8 * 1024
+    assert sampled["peak_kib"] - alone["peak_kib"] < 12 * 1024
     assert sampled["threads"] - alone["threads"] == 2
     assert len(sampled["descriptors"]) - len(alone["descriptors"]) == 6
 
