@@ -45,7 +45,8 @@ void ClosurePlaces::place(EngineMemory& memory, std::span<agent::NotedFrame> fra
 std::optional<ClosurePlaces::Place> ClosurePlaces::read(EngineMemory& memory,
                                                         const agent::NotedFrame& frame) noexcept {
   const auto code = memory.read<zend_op_array>(frame.function);
-  if (!code || code->type != ZEND_USER_FUNCTION || !isNotedClosure(memory, frame, *code)) {
+  if (!code || code->type != ZEND_USER_FUNCTION ||
+      !(threadStandsStill_ || isNotedClosure(memory, frame, *code))) {
     return std::nullopt;
   }
   const Place place{opcodesOf(*code), runTimeCacheOf(memory, *code), addressOf(code->filename),

@@ -10,6 +10,9 @@ namespace hotframe::php {
 
 class ClosurePlaces {
  public:
+  // In a signal handler on the thread, no other closure can have taken a frame's closure's memory.
+  explicit ClosurePlaces(bool threadStandsStill) : threadStandsStill_(threadStandsStill) {}
+
   // Leaves a frame as it is if its closure is already gone and was never seen before.
   void place(EngineMemory& memory, std::span<agent::NotedFrame> frames) noexcept;
 
@@ -27,6 +30,7 @@ class ClosurePlaces {
   std::optional<Place> read(EngineMemory& memory, const agent::NotedFrame& frame) noexcept;
   std::optional<Place> recall(const agent::NotedFrame& frame, bool leaf) const noexcept;
 
+  const bool threadStandsStill_;
   // Many closures are freed within a microsecond of being called. These are in opcache, so their
   // opcodes and their file's name stay where they are.
   std::array<Place, 64> seen_{};

@@ -9,8 +9,8 @@ namespace hotframe::php {
 class NoteTaker {
  public:
   // On the PHP thread.
-  NoteTaker(const StackLocation& stack, const EngineMemory& memory)
-      : stack_(stack), memory_(memory) {}
+  NoteTaker(const StackLocation& stack, const EngineMemory& memory, bool inSignalHandler = false)
+      : stack_(stack), memory_(memory), closures_(inSignalHandler) {}
 
   agent::NotedStack noteTop(std::span<agent::NotedFrame> storage) noexcept;
   // For a note that is read so late that the live stack says nothing about it.

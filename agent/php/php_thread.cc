@@ -15,7 +15,8 @@ PhpThread::PhpThread(const EngineWork& work, const SourceNames& sources, bool na
       foreignReader_(stack_, {Reader::kCollector, opcache_, guarded_.second()}, sources),
       liveReader_(stack_, {Reader::kCollector, kAllMemory, guarded_.second()}, sources) {
   if (native) {
-    ownNotes_.emplace(stack_, EngineMemory(Reader::kTicker, opcache_, guarded_.second()));
+    ownNotes_.emplace(stack_, EngineMemory(Reader::kTicker, opcache_, guarded_.second()),
+                      /*inSignalHandler=*/true);
   }
 }
 
