@@ -7,6 +7,7 @@
 #include <array>
 #include <protozero/pbf_builder.hpp>
 
+#include "agent/core/delivery/submessage.h"
 #include "agent/core/delivery/wire_fields.h"
 #include "agent/jit/platform.h"
 #include "proto/framing.h"
@@ -30,7 +31,7 @@ void DaemonOutput::add(const Record& record) {
   {
     using field::JitEvent;
     pbf_builder<field::JitCode> code(batch_);
-    pbf_builder<JitEvent> event(code, field::JitCode::kEvents);
+    auto event = agent::submessage<JitEvent>(code, field::JitCode::kEvents);
     event.add_uint32(JitEvent::kKind, record.kind);
     event.add_uint64(JitEvent::kTime, record.time);
     event.add_uint64(JitEvent::kAddress, record.address);
@@ -40,7 +41,7 @@ void DaemonOutput::add(const Record& record) {
       event.add_uint64(JitEvent::kSize, record.size);
       event.add_bytes(JitEvent::kName, record.name().data(), record.nameBytes);
       record.forEachLine([&](const Event::Line& line, std::string_view file) {
-        pbf_builder<field::JitLine> entry(event, JitEvent::kLines);
+        auto entry = agent::submessage<field::JitLine>(event, JitEvent::kLines);
         entry.add_uint32(field::JitLine::kOffset, line.offset);
         entry.add_uint32(field::JitLine::kLine, line.line);
         if (!file.empty()) {
@@ -109,7 +110,7 @@ void DaemonOutput::connect() {
   std::string message;
   {
     pbf_builder<field::AgentMessage> outer(message);
-    pbf_builder<field::Hello> hello(outer, field::AgentMessage::kHello);
+    auto hello = agent::submessage<field::Hello>(outer, field::AgentMessage::kHello);
     hello.add_uint32(field::Hello::kProtocolVersion, wire::kProtocolVersion);
     hello.add_bytes(field::Hello::kAgentVersion, HOTFRAME_VERSION);
     hello.add_uint32(field::Hello::kPid, getpid());

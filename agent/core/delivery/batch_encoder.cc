@@ -3,6 +3,7 @@
 #include <protozero/pbf_builder.hpp>
 
 #include "agent/core/delivery/messages.h"
+#include "agent/core/delivery/submessage.h"
 #include "agent/core/delivery/wire_fields.h"
 
 namespace hotframe::agent {
@@ -49,7 +50,7 @@ void BatchEncoder::addSample(const Source& source, const Ticks& ticks,
 
   using enum field::Sample;
   BatchBuilder batch(batch_);
-  pbf_builder<field::Sample> sample(batch, field::Batch::kSamples);
+  auto sample = submessage<field::Sample>(batch, field::Batch::kSamples);
   sample.add_sint64(kOffset, offsetOf(ticks.first));
   sample.add_uint64(kWeight, ticks.weight.count());
   sample.add_uint32(kTicks, ticks.count);
@@ -76,7 +77,7 @@ void BatchEncoder::addRequest(const std::string& context, const ring::RequestOut
 
   using enum field::Request;
   BatchBuilder batch(batch_);
-  pbf_builder<field::Request> message(batch, field::Batch::kRequests);
+  auto message = submessage<field::Request>(batch, field::Batch::kRequests);
   message.add_uint64(kNumber, request.number);
   message.add_uint32(kContext, contextEntry);
   message.add_sint64(kStartOffset, offsetOf(request.start));
@@ -121,7 +122,7 @@ void BatchEncoder::addCalls(const Source& source, std::uint64_t request,
 
     using enum field::Calls;
     BatchBuilder batch(batch_);
-    pbf_builder<field::Calls> calls(batch, field::Batch::kCalls);
+    auto calls = submessage<field::Calls>(batch, field::Batch::kCalls);
     calls.add_uint64(kRequest, request);
     calls.add_uint32(kContext, context);
     calls.add_bool(kMayBeRenamed, source.mayBeRenamed);
@@ -142,7 +143,7 @@ void BatchEncoder::addLoss(const std::string& context, LossCause cause, Nanos we
 
   using enum field::Loss;
   BatchBuilder batch(batch_);
-  pbf_builder<field::Loss> loss(batch, field::Batch::kLosses);
+  auto loss = submessage<field::Loss>(batch, field::Batch::kLosses);
   loss.add_enum(kCause, static_cast<int>(cause));
   loss.add_uint64(kWeight, weight.count());
   loss.add_uint64(kRequests, requests);

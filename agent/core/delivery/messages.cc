@@ -6,6 +6,7 @@
 #include <protozero/pbf_builder.hpp>
 #include <protozero/pbf_message.hpp>
 
+#include "agent/core/delivery/submessage.h"
 #include "agent/core/delivery/wire_fields.h"
 
 namespace hotframe::agent {
@@ -42,7 +43,7 @@ std::string encodeReport(const ThreadReport& thread, std::size_t room) {
     if (bytes.size() + frame.function.size() > room) {
       break;
     }
-    pbf_builder<field::ReportedFrame> reported(report, kFrames);
+    auto reported = submessage<field::ReportedFrame>(report, kFrames);
     reported.add_message(field::ReportedFrame::kFunction, frame.function);
     reported.add_uint32(field::ReportedFrame::kLine, frame.line);
   }
@@ -125,7 +126,7 @@ std::string encodeGroup(std::string_view service, const Labels& labels) {
   pbf_builder<field::Context> context(bytes);
   context.add_bytes(field::Context::kService, service.data(), service.size());
   for (const auto& [key, value] : labels) {
-    pbf_builder<field::Label> label(context, field::Context::kLabels);
+    auto label = submessage<field::Label>(context, field::Context::kLabels);
     label.add_bytes(field::Label::kKey, key);
     label.add_bytes(field::Label::kValue, value);
   }
