@@ -9,5 +9,8 @@ for ($chain = 0; $chain < 60; $chain++) {
     }
     eval($code);
     "f{$chain}_0_$padding"();
+    // The ticker often wakes together with the wait. A call now would overwrite a frame that it is reading.
+    for ($i = 0; $i < 500_000; $i++) {
+    }
     usleep(5000);
 }
