@@ -55,9 +55,9 @@ test_packages=(
 extra_test_packages=(
   "${packaging_packages[@]}" lintian man-db python3-yaml openjdk-17-jdk-headless golang-1.19-go
   libjavascriptcoregtk-4.0-bin valgrind chromium clickhouse-common
-  php8.2-mysql php8.2-pgsql php8.2-curl php8.2-redis php8.2-memcached mariadb-server-core
-  redis-tools libevent-2.1-7 libsasl2-2 php-doctrine-dbal php-guzzlehttp-guzzle php-predis
-  php-laravel-framework php-slim php-symfony-messenger
+  php8.2-mysql php8.2-pgsql php8.2-curl php8.2-redis php8.2-memcached php8.2-soap
+  mariadb-server-core redis-tools libevent-2.1-7 libsasl2-2 php-doctrine-dbal php-predis
+  php-guzzlehttp-guzzle php-laravel-framework php-slim php-symfony-messenger
 )
 
 install() {

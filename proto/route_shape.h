@@ -61,6 +61,37 @@ constexpr bool isPlaceholder(std::string_view segment) {
   return !segment.empty() && placeholderAt(segment) == segment;
 }
 
+inline constexpr std::size_t kUuidBytes = 36;
+
+constexpr bool startsWithUuid(std::string_view text, char dash = '-') {
+  constexpr std::string_view kShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+  return text.size() >= kUuidBytes &&
+         (text.size() == kUuidBytes || !isAlphanumeric(text[kUuidBytes])) &&
+         std::equal(kShape.begin(), kShape.end(), text.begin(),
+                    [dash](char shape, char c) { return shape == '-' ? c == dash : isHex(c); });
+}
+
+// For a run of letters and digits. Empty if it is no id.
+constexpr std::string_view placeholderFor(std::string_view run) {
+  const auto digits = static_cast<std::size_t>(std::ranges::count_if(run, isDigit));
+  if (digits == run.size()) {
+    return kNumber;
+  }
+  return std::ranges::all_of(run, isHex) && run.size() >= (digits > 0 ? 7U : 16U) ? kHash : "";
+}
+
+// Calls `take` with the place and size of each stretch of letters or digits, and whether it is a
+// number. The digits of sha256 belong to the word, and those of order1234 do not.
+constexpr void forEachPartOfRun(std::string_view run, const auto& take) {
+  constexpr std::size_t kMostDigitsInAWord = 3;
+  for (std::size_t at = 0, end = 0; at < run.size(); at = end) {
+    while (end < run.size() && isDigit(run[end]) == isDigit(run[at])) {
+      ++end;
+    }
+    take(at, end - at, isDigit(run[at]) && end - at > kMostDigitsInAWord);
+  }
+}
+
 // One segment of a path, or one value of a query. It is judged with its percent signs decoded, and
 // what stays of it is spelt as it came.
 class Segment {
@@ -82,7 +113,6 @@ class Segment {
 
  private:
   static constexpr std::size_t kMaxBytes = 256;
-  static constexpr std::size_t kUuidBytes = 36;
 
   std::string_view text() const { return {text_.data(), size_}; }
   std::string_view raw(std::size_t from, std::size_t length) const {
@@ -126,36 +156,6 @@ class Segment {
     return owed > 0;
   }
 
-  static bool startsWithUuid(std::string_view text) {
-    constexpr std::string_view kShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-    return text.size() >= kUuidBytes &&
-           (text.size() == kUuidBytes || !isAlphanumeric(text[kUuidBytes])) &&
-           std::equal(kShape.begin(), kShape.end(), text.begin(),
-                      [](char shape, char c) { return shape == '-' ? c == '-' : isHex(c); });
-  }
-
-  // Empty if the run is no id.
-  static std::string_view placeholderFor(std::string_view run) {
-    const auto digits = static_cast<std::size_t>(std::ranges::count_if(run, isDigit));
-    if (digits == run.size()) {
-      return kNumber;
-    }
-    return std::ranges::all_of(run, isHex) && run.size() >= (digits > 0 ? 7U : 16U) ? kHash : "";
-  }
-
-  // The digits of sha256 belong to the word, and those of order1234 do not.
-  void appendRun(std::size_t at, std::size_t length, std::string& route) const {
-    constexpr std::size_t kMostDigitsInAWord = 3;
-    for (std::string_view run = text().substr(at, length); !run.empty();) {
-      const bool digits = isDigit(run.front());
-      const std::size_t part =
-          std::ranges::find_if(run, [&](char c) { return isDigit(c) != digits; }) - run.begin();
-      route += digits && part > kMostDigitsInAWord ? kNumber : raw(at, part);
-      at += part;
-      run.remove_prefix(part);
-    }
-  }
-
   // False if some of it is random. A token may have any separator in it, so then none of it stays.
   bool appendWords(std::string& route) const {
     RandomnessTest randomness;
@@ -182,7 +182,9 @@ class Segment {
       } else {
         randomness.add(run);
         onlyPlainWords = onlyPlainWords && std::ranges::all_of(run, isLower);
-        appendRun(at, length, route);
+        forEachPartOfRun(run, [&](std::size_t from, std::size_t size, bool isNumber) {
+          route += isNumber ? kNumber : raw(at + from, size);
+        });
       }
     }
     // What stands beside a hash is a name, as in app.3f2a9c1b.js, or else more of the same token.

@@ -61,20 +61,43 @@ inline std::uintptr_t addressOf(const void* pointer) noexcept {
   return reinterpret_cast<std::uintptr_t>(pointer);
 }
 
-// These three are null if there is none of that name.
+// These are null if there is none of that name.
 inline zend_module_entry* loadedModule(std::string_view name) noexcept {
   return static_cast<zend_module_entry*>(
       zend_hash_str_find_ptr(&module_registry, name.data(), name.size()));
 }
 
+inline zend_class_entry* builtInClass(std::string_view name) noexcept {
+  return static_cast<zend_class_entry*>(
+      zend_hash_str_find_ptr(CG(class_table), name.data(), name.size()));
+}
+
+// "function" or "class::method", in lower case.
 inline zend_internal_function* builtInFunction(std::string_view name) noexcept {
+  const HashTable* functions = CG(function_table);
+  if (const std::size_t colons = name.find("::"); colons != name.npos) {
+    const zend_class_entry* type = builtInClass(name.substr(0, colons));
+    if (type == nullptr) {
+      return nullptr;
+    }
+    functions = &type->function_table;
+    name.remove_prefix(colons + 2);
+  }
   return static_cast<zend_internal_function*>(
-      zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
+      zend_hash_str_find_ptr(functions, name.data(), name.size()));
 }
 
 inline zend_ini_entry* iniEntry(std::string_view name) noexcept {
   return static_cast<zend_ini_entry*>(
       zend_hash_str_find_ptr(EG(ini_directives), name.data(), name.size()));
+}
+
+// For a table of classes, functions or constants.
+template <typename Entry, typename Take>
+void forEachPointer(HashTable& table, const Take& take) {
+  void* entry = nullptr;
+  ZEND_HASH_FOREACH_PTR(&table, entry) { take(*static_cast<Entry*>(entry)); }
+  ZEND_HASH_FOREACH_END();
 }
 
 template <typename Hook>

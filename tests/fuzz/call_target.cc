@@ -17,8 +17,10 @@ bool runCall(std::string_view input) {
   for (const agent::SqlDialect dialect : agent::kSqlDialects) {
     insist(!hasAnyOf(agent::SqlShape(dialect, input).text(), "'"), "a shape has no string");
   }
-  const agent::UrlShape url("GET", input);
-  insist(!hasAnyOf(url.server, "@?#") && !hasAnyOf(url.request.substr(1), "?#"),
+  agent::PathWords words([](agent::PathWords::Literals& literals) { literals = {"/a/b", "c"}; });
+  const agent::UrlShape url(input, &words);
+  insist(!hasAnyOf(agent::sessionServerName(input), "@=?& "), "a session's server has no options");
+  insist(!hasAnyOf(url.server, "@?#") && !hasAnyOf(url.request("GET").substr(1), "?#"),
          "a URL's shape has no user and no query");
   for (const std::string_view driver : {"mysql", "pgsql", "odbc"}) {
     insist(!hasAnyOf(agent::serverNameOfDataSource(driver, input), "@=; "),

@@ -7,7 +7,6 @@
 
 #include "agent/core/calls/server_name.h"
 #include "agent/core/calls/sql_shape.h"
-#include "agent/core/calls/url_shape.h"
 
 namespace hotframe::agent {
 
@@ -43,9 +42,7 @@ FunctionId CallNames::idOf(const FunctionText& function) noexcept {
 }
 
 CallNames::Marker CallNames::markerOf(const CallSubject& subject) {
-  const std::string_view text = subject.kind == CallKind::kHttp
-                                    ? withoutQuery(subject.text)
-                                    : subject.text.substr(0, SqlShape::kMaxStatementBytes + 1);
+  const std::string_view text = subject.text.substr(0, SqlShape::kMaxStatementBytes + 1);
   const std::uint64_t form =
       static_cast<std::uint64_t>(subject.kind) << 8 |
       (subject.dialect ? static_cast<std::uint64_t>(*subject.dialect) + 1 : 0);
@@ -67,8 +64,7 @@ CallNames::Marker CallNames::newMarker(const CallSubject& subject) {
     return id != FunctionId::kNone ? id : otherOf(subject.kind);
   };
   if (subject.kind == CallKind::kHttp) {
-    const UrlShape url(subject.target, subject.text);
-    return {idFor(url.request, url.server), idFor(url.server, url.server)};
+    return {idFor(subject.text, subject.target), idFor(subject.target, subject.target)};
   }
   const FunctionId id = subject.dialect
                             ? idFor(SqlShape(*subject.dialect, subject.text).text(), subject.target)

@@ -15,11 +15,11 @@ using ring::CallKind;
 
 std::uint64_t digestOfText(std::string_view text, std::uint64_t seed = 0) noexcept;
 
-// What a call is about. A statement or URL is given as the program has it, with its values.
+// What a call is about. A statement may be given as the program has it, with its values.
 struct CallSubject {
   CallKind kind = CallKind::kSql;
   std::string_view text{};              // empty if it is not known
-  std::string_view target{};            // for HTTP, the method
+  std::string_view target{};            // its server or database
   std::optional<SqlDialect> dialect{};  // none for a text that has no values
 };
 

@@ -148,6 +148,20 @@ std::string postgresServerName(std::string_view connection) {
   return serverName(host, port);
 }
 
+std::string sessionServerName(std::string_view path) {
+  // That of a Redis cluster is all parameters.
+  constexpr std::string_view kSeed = "seed[]=";
+  if (const std::size_t seed = path.find(kSeed); seed != path.npos) {
+    path.remove_prefix(seed + kSeed.size());
+  }
+  path = withoutBlanks(path);
+  path = path.substr(0, path.find_first_of("?&, "));
+  // Memcached's may end in a weight.
+  const bool hasWeight =
+      std::ranges::count(path, ':') == 2 && path.find_first_of("/[@") == path.npos;
+  return serverName(hasWeight ? path.substr(0, path.rfind(':')) : path);
+}
+
 // A URI's parameters can hold the key of an encrypted database.
 std::string sqliteDatabaseName(std::string_view file) {
   if (file.starts_with("file:")) {

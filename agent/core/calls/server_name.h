@@ -18,5 +18,7 @@ std::string serverNameOfDataSource(std::string_view driver, std::string_view sou
 // From libpq's connection string or URI.
 std::string postgresServerName(std::string_view connection);
 std::string sqliteDatabaseName(std::string_view file);
+// The first in a session.save_path of Redis or Memcached.
+std::string sessionServerName(std::string_view path);
 
 }  // namespace hotframe::agent

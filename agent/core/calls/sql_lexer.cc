@@ -13,18 +13,21 @@ using route::isDigit;
 constexpr bool isHighByte(char c) { return static_cast<unsigned char>(c) >= 0x80; }
 constexpr bool isSqlSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
+enum SqlCharacter : std::uint8_t { kNotInWords, kWordLetter, kWordDigit };
+
 constexpr auto kInSqlWords = [] {
-  std::array<bool, 256> table{};
+  std::array<SqlCharacter, 256> table{};
   for (std::size_t byte = 0; byte < table.size(); ++byte) {
     const auto c = static_cast<char>(byte);
-    table[byte] =
-        isHighByte(c) || isDigit(c) || route::isLower(route::toLower(c)) || c == '_' || c == '$';
+    const bool isLetter = isHighByte(c) || route::isLetter(c) || c == '_' || c == '$';
+    table[byte] = isLetter ? kWordLetter : isDigit(c) ? kWordDigit : kNotInWords;
   }
   return table;
 }();
 
-constexpr bool isInSqlWord(char c) { return kInSqlWords[static_cast<unsigned char>(c)]; }
-constexpr bool startsSqlWord(char c) { return isInSqlWord(c) && !isDigit(c) && c != '$'; }
+constexpr SqlCharacter kindInSql(char c) { return kInSqlWords[static_cast<unsigned char>(c)]; }
+constexpr bool isInSqlWord(char c) { return kindInSql(c) != kNotInWords; }
+constexpr bool startsSqlWord(char c) { return kindInSql(c) == kWordLetter && c != '$'; }
 
 }  // namespace
 
@@ -45,19 +48,23 @@ SqlToken SqlLexer::next() noexcept {
     if (isSqlSpace(c)) {
       ++position_;
     } else if ((c == '-' || c == '/' || c == '#') && !skipComment()) {
-      return {Type::kDoubt, true, {}};
+      return {Type::kDoubt, true, false, {}};
     } else if (position_ == start) {
+      tookPlainWord_ = false;
       const Type type = takeToken();
-      return {type, start != previousEnd, {text_.data() + start, position_ - start}};
+      return {
+          type, start != previousEnd, tookPlainWord_, {text_.data() + start, position_ - start}};
     }
   }
 }
 
 inline void SqlLexer::skipWord() noexcept {
   std::size_t end = position_;
+  unsigned kinds = 0;
   while (end < text_.size() && isInSqlWord(text_[end])) {
-    ++end;
+    kinds |= kindInSql(text_[end++]);
   }
+  tookPlainWord_ = kinds == kWordLetter;
   position_ = end;
 }
 

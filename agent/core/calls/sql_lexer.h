@@ -27,6 +27,7 @@ struct SqlToken {
   };
   Type type = Type::kEnd;
   bool followsSpace = false;  // or a comment
+  bool isPlainWord = false;   // without digits and quotes
   std::string_view text;
 
   bool is(char symbol) const noexcept { return type == Type::kSymbol && text[0] == symbol; }
@@ -63,6 +64,7 @@ class SqlLexer {
   SqlDialect dialect_;
   std::string_view text_;
   std::size_t position_ = 0;
+  bool tookPlainWord_ = false;
 };
 
 }  // namespace hotframe::agent

@@ -4,7 +4,9 @@
 #include <cstring>
 #include <optional>
 
+#include "agent/core/calls/sql_name.h"
 #include "agent/core/calls/sql_quoted_names.h"
+#include "proto/route_shape.h"
 
 namespace hotframe::agent {
 namespace {
@@ -41,15 +43,21 @@ bool isConstant(const SqlToken& word) {
     }
     const bool isName = names ? names->follow(SqlToken(token), SqlLexer(lexer))
                               : token.type == Type::kDoubleQuoted && token.looksLikeName();
-    const std::size_t size = token.text.size();
-    const bool isWord = token.type == Type::kWord && !(isConstant(token) && expectsOperand(size_));
-    if (size_ + (isWord || isName ? size : 1) + 2 + kEllipsis.size() > kMaxBytes) {
+    const bool isWord =
+        isName || (token.type == Type::kWord && !(isConstant(token) && expectsOperand(size_)));
+    const bool mayHaveId =
+        isWord && !token.isPlainWord && std::ranges::any_of(token.text, route::isDigit);
+    if (mayHaveId ? !addName(SqlToken(token), statement)
+                  : !hasRoomFor(isWord ? token.text.size() : 1)) {
       dropRest();
       return;
     }
+    if (mayHaveId) {
+      continue;
+    }
     if (token.type == Type::kSymbol) {
       addSymbol(token);
-    } else if (isWord || isName) {
+    } else if (isWord) {
       addWord(token, statement);
     } else {
       addValue(token.followsSpace);
@@ -58,6 +66,10 @@ bool isConstant(const SqlToken& word) {
       }
     }
   }
+}
+
+inline bool SqlShape::hasRoomFor(std::size_t bytes) const noexcept {
+  return size_ + bytes + 2 + kEllipsis.size() <= kMaxBytes;
 }
 
 inline void SqlShape::append(std::string_view more, bool space) noexcept {
@@ -76,6 +88,23 @@ void SqlShape::addWord(const SqlToken& word, std::string_view statement) noexcep
   append("", word.followsSpace);
   std::memcpy(&bytes_[size_], word.text.data(), kShortWord);
   size_ += word.text.size();
+}
+
+[[gnu::noinline]] bool SqlShape::addName(const SqlToken& word,
+                                         std::string_view statement) noexcept {
+  // Without the name of its database.
+  const std::string_view before =
+      text().substr(0, text().ends_with('.') ? text().rfind(' ') : size_);
+  const bool isTable =
+      statement.substr(word.text.end() - statement.begin()).starts_with('.') ||
+      route::isListed(before.substr(before.rfind(' ') + 1),
+                      "database exists from into join schema table truncate update use");
+  const SqlName name(word.text, isTable);
+  const bool fits = hasRoomFor(name.text().size());
+  if (fits) {
+    append(name.text(), word.followsSpace);
+  }
+  return fits;
 }
 
 void SqlShape::addValue(bool space) noexcept {

@@ -21,8 +21,11 @@ class SqlShape {
  private:
   static constexpr std::size_t kShortWord = 16;
 
+  bool hasRoomFor(std::size_t bytes) const noexcept;
   void append(std::string_view more, bool space) noexcept;
   void addWord(const SqlToken& word, std::string_view statement) noexcept;
+  // With placeholders for its ids. False if there is no room.
+  bool addName(const SqlToken& word, std::string_view statement) noexcept;
   void addValue(bool space) noexcept;
   void addSymbol(const SqlToken& symbol) noexcept;
   // Where the text before `end` ends without a last space.

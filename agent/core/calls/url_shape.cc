@@ -10,21 +10,6 @@
 namespace hotframe::agent {
 namespace {
 
-// A custom method can be a whole command of another protocol, with its arguments.
-std::string verbOf(std::string_view word) {
-  constexpr std::size_t kLongest = 16;
-  std::string verb;
-  for (const char c : word.substr(0, kLongest + 1)) {
-    if (!route::isLower(route::toLower(c)) || verb.size() == kLongest) {
-      return "?";
-    }
-    verb += static_cast<char>(route::toLower(c) - 'a' + 'A');
-  }
-  return verb.empty() ? "?" : verb;
-}
-
-}  // namespace
-
 std::string_view withoutQuery(std::string_view url) noexcept {
   constexpr std::size_t kMaxUrlBytes = 2048;
   const std::string_view start = url.substr(0, kMaxUrlBytes);
@@ -38,26 +23,46 @@ std::string_view withoutQuery(std::string_view url) noexcept {
   return start.substr(0, path).find('@', end) == start.npos ? start.substr(0, end) : "";
 }
 
-UrlShape::UrlShape(std::string_view method, std::string_view url) {
+// A custom method can be a whole command of another protocol, with its arguments.
+std::string verbOf(std::string_view word) {
+  std::string verb = inCapitals(word);
+  return verb.empty() ? "?" : verb;
+}
+
+}  // namespace
+
+std::string inCapitals(std::string_view word, std::string_view symbols) {
+  constexpr std::size_t kLongest = 24;
+  const auto fits = [&](char c) { return route::isLetter(c) || symbols.find(c) != symbols.npos; };
+  std::string capitals;
+  if (word.size() <= kLongest && std::ranges::all_of(word, fits)) {
+    std::ranges::transform(word, std::back_inserter(capitals), route::toUpper);
+  }
+  return capitals;
+}
+
+UrlShape::UrlShape(std::string_view url, PathWords* words) {
   url = withoutQuery(url);
-  std::string_view scheme = "http";
+  std::string_view scheme = route::isListed(url.substr(0, 5), "file:") ? "file" : "http";
   if (const std::size_t end = url.find("://"); end != url.npos && end < url.find('/')) {
     scheme = url.substr(0, end);
     url.remove_prefix(end + 3);
   }
-  const std::string_view authority = route::takeUntil(url, '/');
-  server = serverName(authority);
+  server = serverName(route::takeUntil(url, '/'));
   if (!route::isListed(scheme, "http https")) {
-    request = verbOf(scheme);
-    return;
+    otherScheme = verbOf(scheme);
+  } else if (!server.empty()) {  // otherwise the path may be the end of a password
+    path = "/";
+    route::appendPath(url, wire::kMaxValueBytes, path);
+    path = words != nullptr ? words->withoutValues(path) : path;
   }
-  request = verbOf(method);
-  // Otherwise the path may be the end of a password.
-  if (!server.empty()) {
-    request += " /";
-    route::appendPath(url, wire::kMaxValueBytes, request);
-    request.resize(cutText(request, wire::kMaxValueBytes).size());
-  }
+}
+
+std::string UrlShape::request(std::string_view method) const {
+  const std::string whole = otherScheme.empty()
+                                ? verbOf(method).append(path.empty() ? "" : " ").append(path)
+                                : otherScheme;
+  return std::string(cutText(whole, wire::kMaxValueBytes));
 }
 
 }  // namespace hotframe::agent

@@ -1,73 +1,15 @@
 #include "agent/php/calls/call.h"
 
-#include "agent/php/request_life.h"
-
 namespace hotframe::php {
 namespace {
 
-using agent::CallRecorder;
-
-// The loop is found between this call of a span and the next.
-constexpr unsigned kFewCalls = 3;
-
 const zval kUndefined{};
-
-std::uint64_t mixed(std::initializer_list<std::uint64_t> words) {
-  std::uint64_t digest = 0;
-  for (const std::uint64_t word : words) {
-    digest = (digest ^ word) * std::uint64_t{0x9e3779b97f4a7c15};
-    digest ^= digest >> 29;
-  }
-  return digest;
-}
-
-std::uint64_t digestOfName(const zend_function& function) {
-  const auto hashOf = [](zend_string* name) {
-    return name != nullptr ? zend_string_hash_val(name) : 0;
-  };
-  const zend_class_entry* scope = function.common.scope;
-  return mixed({hashOf(function.common.function_name), scope != nullptr ? hashOf(scope->name) : 0});
-}
-
-agent::FunctionId nameOfBuiltIn(agent::CallNames& names, const zend_function& function) {
-  const auto name = [&] {
-    const std::string_view type =
-        function.common.scope != nullptr ? view(function.common.scope->name) : "";
-    const std::string whole = std::string(type)
-                                  .append(type.empty() ? "" : "::")
-                                  .append(view(function.common.function_name));
-    return agent::Frame{names.idOf({agent::FunctionKind::kInternal, whole, type}), 0};
-  };
-  return names.frameOf(digestOfName(function), name).function;
-}
-
-// Another file's code may come to lie at the same address, so the key has its names too.
-agent::Frame nameOfPlace(agent::CallNames& names, CodePlace place) {
-  const zend_op_array& code = place.frame->func->op_array;
-  const std::uintptr_t position = addressOf(place.position);
-  const std::uint64_t key =
-      mixed({position, opcodesOf(code).holds(position) ? place.position->lineno : 0,
-             zend_string_hash_val(code.filename), digestOfName(*place.frame->func)});
-  return names.frameOf(key, [&] {
-    agent::NotedFrame noted = noteFrame(addressOf(place.frame), *place.frame);
-    noted.position = position;
-    auto& thread = static_cast<PhpThread&>(currentThread().sampler()->interpreter());
-    return thread.nameLiveFrame(noted, names);
-  });
-}
-
-bool isCalledUnder(const zend_execute_data* frame, std::uintptr_t outer) {
-  while (frame != nullptr && addressOf(frame) != outer) {
-    frame = frame->prev_execute_data;
-  }
-  return frame != nullptr;
-}
 
 }  // namespace
 
 Call::Call(CallState& state, zif_handler plain, std::string_view label, zend_execute_data& frame,
            zval& result) noexcept
-    : state_(state), plain_(plain), label_(label), frame_(frame), result_(result) {
+    : Operation(state, &frame), plain_(plain), label_(label), result_(result) {
   if (Z_TYPE(frame.This) == IS_OBJECT) {
     receiver_ = Z_OBJ(frame.This);
   } else if (const zval& first = argument(0);
@@ -81,7 +23,7 @@ const zval& Call::argument(std::uint32_t index) const noexcept {
   if (index >= argumentCount()) {
     return kUndefined;
   }
-  const zval* value = ZEND_CALL_ARG(&frame_, first_ + index + 1);
+  const zval* value = ZEND_CALL_ARG(frame(), first_ + index + 1);
   return Z_ISREF_P(value) ? *Z_REFVAL_P(value) : *value;
 }
 
@@ -97,122 +39,6 @@ zend_long Call::numberOf(const zval& value) noexcept {
 
 const zval& Call::result() const noexcept { return threw() ? kUndefined : result_; }
 
-Handle& Call::newHandle(const zend_object* object) const {
-  Handle& handle = handleOf(object);
-  handle.target.clear();
-  handle.text.clear();
-  handle.url.clear();
-  handle.method.clear();
-  handle.last = {};
-  handle.prepared = {};
-  handle.detail = 0;
-  return handle;
-}
-
-CallRecorder* Call::recorder() {
-  agent::Sampler* sampler = currentThread().sampler();
-  return sampler != nullptr ? &sampler->calls() : nullptr;
-}
-
-CallSite Call::siteOf(const CallSubject& subject) {
-  CallRecorder* calls = recorder();
-  return calls != nullptr ? calls->siteOf(subject) : CallSite{};
-}
-
-CallSite Call::locate(const CallSubject& subject, bool toBeCounted) {
-  CallRecorder* calls = recorder();
-  if (calls == nullptr) {
-    return {};
-  }
-  CallSite site = calls->siteOf(subject);
-  site.stack.builtIn = static_cast<std::uint16_t>(nameOfBuiltIn(calls->names(), *frame_.func));
-  if (const zend_execute_data* caller = state_.ownCode.from(frame_.prev_execute_data)) {
-    const agent::Frame named = nameOfPlace(calls->names(), {caller, caller->opline});
-    site.stack.caller = static_cast<std::uint16_t>(named.function);
-    site.stack.line = named.line;
-    if (toBeCounted) {
-      findLoop(*calls, site, *caller);
-    }
-  }
-  return site;
-}
-
-void Call::findLoop(CallRecorder& calls, const CallSite& site, const zend_execute_data& caller) {
-  const unsigned ordinal = calls.ordinalAt(site);
-  if (ordinal != kFewCalls && ordinal != kFewCalls + 1) {
-    return;
-  }
-  const ring::CallStack& stack = site.stack;
-  const std::uint64_t key = mixed({stack.marker, stack.builtIn, stack.caller, stack.line});
-  if (ordinal == kFewCalls) {
-    state_.loops.remember(key, caller);
-  } else if (const auto loop = state_.loops.find(key, caller, state_.ownCode)) {
-    const agent::Frame named = nameOfPlace(calls.names(), *loop);
-    if (named.function != agent::FunctionId::kNone) {
-      calls.addLoop(site, named);
-    }
-  }
-}
-
-// A bailout must not jump over the driver's frames, which have destructors and a call to count.
-void Call::pass() noexcept {
-  hasRun_ = true;
-  errno = errno_;
-  zend_try { plain_(&frame_, &result_); }
-  zend_catch { bailedOut_ = true; }
-  zend_end_try();
-  errno_ = errno;
-}
-
-void Call::passAs(agent::FunctionId marker) {
-  CallRecorder* calls = recorder();
-  if (calls == nullptr || marker == agent::FunctionId::kNone) {
-    pass();
-    return;
-  }
-  EngineWork& work = currentThread().engineWork();
-  const std::uintptr_t outer = work.call.load(std::memory_order_relaxed);
-  const std::uint32_t outerTicket = work.callTicket.load(std::memory_order_relaxed);
-  work.callTicket.store(calls->names().ticketOf(marker), std::memory_order_relaxed);
-  work.call.store(addressOf(&frame_), std::memory_order_release);
-  pass();
-  work.call.store(EngineWork::kNone, std::memory_order_relaxed);
-  // It may also be that of another fiber, and have ended since.
-  if (outer != EngineWork::kNone && !bailedOut_ && isCalledUnder(&frame_, outer)) {
-    work.callTicket.store(outerTicket, std::memory_order_relaxed);
-    work.call.store(outer, std::memory_order_release);
-  }
-}
-
-agent::CallAmount Call::run(const CallSite& site, std::uint32_t calls) {
-  CallRecorder* before = recorder();
-  if (before == nullptr || site.stack.marker == 0) {
-    pass();
-    return {};
-  }
-  const CallRecorder::Timing timing = before->start(site, calls);
-  passAs(before->isValid(site) ? site.sampled : agent::FunctionId::kNone);
-  // A callback may have forked, and then the call is the parent's.
-  return recorder() == before
-             ? agent::CallAmount{timing.start, before->stop(timing), calls, failed()}
-             : agent::CallAmount{};
-}
-
-void Call::add(const CallSite& site, const agent::CallAmount& amount) {
-  if (CallRecorder* calls = recorder();
-      calls != nullptr && site.stack.marker != 0 && amount.first != agent::Instant{}) {
-    calls->add(site, amount);
-  }
-}
-
-CallSite Call::count(const CallSubject& subject, agent::Nanos prepared) {
-  const CallSite site = locate(subject);
-  agent::CallAmount amount = run(site);
-  amount.time += prepared;
-  add(site, amount);
-  return site;
-}
-
 CallSite Call::countStatement(agent::SqlDialect dialect, std::string_view target) {
   if (Z_TYPE(argument(0)) != IS_OBJECT) {
     return count({CallKind::kSql, text(0), target, dialect});
@@ -221,29 +47,9 @@ CallSite Call::countStatement(agent::SqlDialect dialect, std::string_view target
   const std::string server(target);
   CallSite site = siteOf({.target = server});
   const agent::CallAmount amount = run(site);
-  site = bailedOut_ ? site : locate({CallKind::kSql, text(0), server, dialect});
+  site = bailedOut() ? site : locate({CallKind::kSql, text(0), server, dialect});
   add(site, amount);
   return site;
-}
-
-agent::Nanos Call::prepare(const CallSubject& subject) {
-  const CallSite site = locate(subject, false);
-  const agent::CallAmount amount = run(site);
-  if (amount.failed) {
-    add(site, amount);
-  }
-  return amount.time;
-}
-
-void Call::resume(CallSite site) {
-  agent::CallAmount amount = run(site, 0);
-  amount.failed = threw();
-  add(site, amount);
-}
-
-bool Call::finish() const noexcept {
-  errno = errno_;
-  return bailedOut_;
 }
 
 }  // namespace hotframe::php

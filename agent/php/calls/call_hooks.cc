@@ -1,6 +1,5 @@
 #include "agent/php/calls/call_hooks.h"
 
-#include "agent/php/error_log.h"
 #include "proto/route_shape.h"
 
 namespace hotframe::php {
@@ -21,17 +20,7 @@ std::array<Hook, kMostHooks> callHooks;
 [[gnu::noinline]] void watchCall(zend_execute_data* frame, zval* result, const Hook& hook,
                                  CallState& state) {
   Call call(state, hook.plain, {hook.label.data(), hook.labelSize}, *frame, *result);
-  try {
-    hook.watcher(call);
-  } catch (const std::exception& error) {
-    logOnce(error.what());
-  }
-  if (call.finish()) {
-    zend_bailout();
-  }
-  if (!call.hasRun()) {
-    hook.plain(frame, result);
-  }
+  Operation::watch(call, hook.watcher);
 }
 
 [[gnu::noinline]] void dispatch(zend_execute_data* frame, zval* result, const Hook& hook) {
@@ -56,27 +45,10 @@ constexpr auto kHookHandlers = []<std::size_t... kIndex>(std::index_sequence<kIn
 
 }  // namespace
 
-zend_class_entry* CallHooks::findClass(std::string_view name) noexcept {
-  return static_cast<zend_class_entry*>(
-      zend_hash_str_find_ptr(CG(class_table), name.data(), name.size()));
-}
-
-zend_internal_function* CallHooks::find(std::string_view name) noexcept {
-  const std::size_t colons = name.find("::");
-  if (colons == name.npos) {
-    return builtInFunction(name);
-  }
-  const zend_class_entry* type = findClass(name.substr(0, colons));
-  name.remove_prefix(colons + 2);
-  return type == nullptr ? nullptr
-                         : static_cast<zend_internal_function*>(zend_hash_str_find_ptr(
-                               &type->function_table, name.data(), name.size()));
-}
-
 void CallHooks::add(std::string_view names, Watcher watcher, std::string_view label,
                     Filter filter) {
   while (!names.empty()) {
-    if (const zend_internal_function* function = find(route::takeUntil(names, ' '))) {
+    if (const zend_internal_function* function = builtInFunction(route::takeUntil(names, ' '))) {
       add(*function, watcher, label, filter);
     }
   }
@@ -93,24 +65,18 @@ void CallHooks::add(const zend_internal_function& function, Watcher watcher, std
 }
 
 void CallHooks::install() const noexcept {
-  const auto replaceIn = [this](HashTable* functions) {
-    void* entry = nullptr;
-    ZEND_HASH_FOREACH_PTR(functions, entry) {
-      auto* function = static_cast<zend_internal_function*>(entry);
-      if (function->type == ZEND_INTERNAL_FUNCTION) {
-        if (const auto hook = replacements_.find(function->handler); hook != replacements_.end()) {
-          function->handler = hook->second;
+  const auto replaceIn = [this](HashTable& functions) {
+    forEachPointer<zend_internal_function>(functions, [&](zend_internal_function& function) {
+      if (function.type == ZEND_INTERNAL_FUNCTION) {
+        if (const auto hook = replacements_.find(function.handler); hook != replacements_.end()) {
+          function.handler = hook->second;
         }
       }
-    }
-    ZEND_HASH_FOREACH_END();
+    });
   };
-  replaceIn(CG(function_table));
-  void* type = nullptr;
-  ZEND_HASH_FOREACH_PTR(CG(class_table), type) {
-    replaceIn(&static_cast<zend_class_entry*>(type)->function_table);
-  }
-  ZEND_HASH_FOREACH_END();
+  replaceIn(*CG(function_table));
+  forEachPointer<zend_class_entry>(*CG(class_table),
+                                   [&](zend_class_entry& type) { replaceIn(type.function_table); });
 }
 
 }  // namespace hotframe::php

@@ -2,6 +2,7 @@
 // to its function.
 #pragma once
 
+#include <atomic>
 #include <unordered_map>
 
 #include "agent/php/calls/call.h"
@@ -14,10 +15,6 @@ class CallHooks {
   // For functions that mostly have nothing to do with a server: whether this call may.
   using Filter = bool (*)(const zend_execute_data&) noexcept;
 
-  // "function" or "class::method", in lower case. Null if this PHP has none.
-  static zend_internal_function* find(std::string_view name) noexcept;
-  static zend_class_entry* findClass(std::string_view name) noexcept;
-
   // Those that this PHP has of some names, with spaces between them. A hook also serves the
   // function's aliases and inherited copies, and the first hook for it counts.
   void add(std::string_view names, Watcher watcher, std::string_view label = {},
@@ -29,5 +26,17 @@ class CallHooks {
  private:
   std::unordered_map<zif_handler, zif_handler> replacements_;
 };
+
+// The handlers of a class can be reached only through an object. This does nothing unless `plain`
+// is still null.
+template <typename Handler>
+void wrapObjectHandler(const zend_object& object, Handler zend_object_handlers::*member,
+                       std::type_identity_t<Handler> ours, std::atomic<Handler>& plain) noexcept {
+  Handler& slot = const_cast<zend_object_handlers*>(object.handlers)->*member;
+  if (Handler none = nullptr; plain.load(std::memory_order_relaxed) == nullptr &&
+                              plain.compare_exchange_strong(none, loadRacy(slot))) {
+    __atomic_store_n(&slot, ours, __ATOMIC_RELEASE);
+  }
+}
 
 }  // namespace hotframe::php

@@ -8,7 +8,6 @@
 #include "agent/php/calls/drivers.h"
 #include "agent/php/calls/question.h"
 #include "agent/php/error_log.h"
-#include "proto/route_shape.h"
 
 namespace hotframe::php {
 namespace {
@@ -44,14 +43,21 @@ bool hasErrorStatus(zend_object* handle) {
   return Call::numberOf(infoOf(handle, kResponseCode).answer()) >= kFirstError;
 }
 
-CallSubject subjectOf(const Handle& handle) {
+std::string requestOf(const Handle& handle) {
   constexpr std::array<std::string_view, 4> kMethods{"GET", "POST", "PUT", "HEAD"};
-  return {CallKind::kHttp, handle.url,
-          handle.method.empty() ? kMethods[handle.detail % kMethods.size()] : handle.method};
+  return handle.url.request(handle.method.empty() ? kMethods[handle.detail % kMethods.size()]
+                                                  : handle.method);
 }
 
-bool isLocalFile(const Handle& handle) {
-  return route::isListed(std::string_view(handle.url).substr(0, 5), "file:");
+CallSite locateRequest(Call& call, const Handle& handle) {
+  return call.locate({CallKind::kHttp, requestOf(handle), handle.url.server});
+}
+
+bool isLocalFile(const Handle& handle) { return handle.url.otherScheme == "FILE"; }
+
+// At once, while the code that spells out its path is still running.
+agent::UrlShape shapeOfUrl(const Call& call, std::string_view url) {
+  return {url, &call.state().pathWords};
 }
 
 void noteOption(const Call& call, zend_long option, const zval& value) {
@@ -59,10 +65,10 @@ void noteOption(const Call& call, zend_long option, const zval& value) {
   const bool isOn = Z_TYPE(value) == IS_TRUE || Call::numberOf(value) != 0;
   switch (option) {
     case kUrl:
-      call.handle().url = Z_TYPE(value) == IS_STRING
-                              ? std::string(agent::withoutQuery(Call::textOf(value)))
-                              : std::string(agent::withoutQuery(
-                                    Call::textOf(infoOf(call.receiver(), kEffectiveUrl).answer())));
+      call.handle().url =
+          shapeOfUrl(call, Call::textOf(Z_TYPE(value) == IS_STRING
+                                            ? value
+                                            : infoOf(call.receiver(), kEffectiveUrl).answer()));
       break;
     case kCustomRequest:
       call.handle().method = Call::textOf(value).substr(0, kLongestMethod);
@@ -110,13 +116,8 @@ zend_object* cloneCurlHandle(zend_object* original) {
 void onCurlInit(Call& call) {
   call.pass();
   if (const zend_object* made = call.resultObject()) {
-    call.newHandle(made).url = agent::withoutQuery(call.text(0));
-    // The handlers of its class can be reached only through an object.
-    auto& clone = const_cast<zend_object_handlers*>(made->handlers)->clone_obj;
-    if (zend_object_clone_obj_t none = nullptr;
-        plainCurlClone.compare_exchange_strong(none, loadRacy(clone))) {
-      __atomic_store_n(&clone, &cloneCurlHandle, __ATOMIC_RELEASE);
-    }
+    call.newHandle(made).url = shapeOfUrl(call, call.text(0));
+    wrapObjectHandler(*made, &zend_object_handlers::clone_obj, cloneCurlHandle, plainCurlClone);
   }
 }
 
@@ -149,7 +150,7 @@ void onCurlOptions(Call& call) {
 
 void onCurlExec(Call& call) {
   if (const Handle& handle = call.handle(); !isLocalFile(handle)) {
-    const CallSite site = call.locate(subjectOf(handle));
+    const CallSite site = locateRequest(call, handle);
     agent::CallAmount amount = call.run(site);
     amount.failed = amount.failed || hasErrorStatus(call.receiver());
     Call::add(site, amount);
@@ -240,17 +241,19 @@ void onMultiAdd(Call& call) {
   if (Z_TYPE(call.result()) == IS_LONG && Z_LVAL(call.result()) == 0) {
     const zend_object* added = Z_OBJ(call.argument(0));
     if (const Handle& handle = call.handleOf(added); !isLocalFile(handle)) {
-      transfersOf(call).open.push_back({added->handle, call.locate(subjectOf(handle))});
+      transfersOf(call).open.push_back(
+          {added->handle, locateRequest(call, handle), handle.url.server + requestOf(handle)});
     }
   }
 }
 
 void startTransfer(Call& call, Transfer& transfer) {
   // Its URL may have been set since it was added.
-  const CallSubject subject = subjectOf(call.state().handles[transfer.handle]);
-  const CallSite present = call.siteOf(subject);
-  if (present.names != transfer.site.names || present.stack.marker != transfer.site.stack.marker) {
-    transfer.site = call.locate(subject);
+  const Handle& handle = call.state().handles[transfer.handle];
+  const agent::CallRecorder* calls = Call::recorder();
+  if (calls == nullptr || !calls->isValid(transfer.site) ||
+      handle.url.server + requestOf(handle) != transfer.request) {
+    transfer.site = locateRequest(call, handle);
   }
   transfer.isCounted = true;
   Call::add(transfer.site, {agent::Clock::now(), {}, 1, false});
@@ -294,8 +297,8 @@ void onMultiClose(Call& call) {
 }  // namespace
 
 void watchCurl(CallHooks& hooks) {
-  curlGetInfo = CallHooks::find("curl_getinfo");
-  curlHandleClass = CallHooks::findClass("curlhandle");
+  curlGetInfo = builtInFunction("curl_getinfo");
+  curlHandleClass = builtInClass("curlhandle");
   plainCurlClone = nullptr;
   hooks.add("curl_init", onCurlInit);
   hooks.add("curl_copy_handle", onCurlCopy);

@@ -9,7 +9,7 @@ void watchCalls() noexcept {
   try {
     CallHooks hooks;
     for (const auto watch : {watchPdo, watchMysqli, watchPgsql, watchSqlite3, watchCurl,
-                             watchStreams, watchMemcached, watchRedis}) {
+                             watchStreams, watchSoap, watchSessions, watchMemcached, watchRedis}) {
       watch(hooks);
     }
     hooks.install();

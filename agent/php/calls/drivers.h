@@ -14,6 +14,8 @@ void watchPgsql(CallHooks& hooks);
 void watchSqlite3(CallHooks& hooks);
 void watchCurl(CallHooks& hooks);
 void watchStreams(CallHooks& hooks);
+void watchSoap(CallHooks& hooks);
+void watchSessions(CallHooks& hooks);
 void watchRedis(CallHooks& hooks);
 void watchMemcached(CallHooks& hooks);
 

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "agent/core/calls/call_recorder.h"
+#include "agent/core/calls/url_shape.h"
 #include "agent/php/engine.h"
 
 namespace hotframe::php {
@@ -15,9 +16,8 @@ namespace hotframe::php {
 struct Handle {
   std::string target{};  // its server or database
   std::string text{};    // a statement's shape
-  // As curl was given them, so they must never be taken for one of the two above.
-  std::string url{};
-  std::string method{};
+  agent::UrlShape url{};
+  std::string method{};      // as curl was given it
   agent::CallSite last{};    // the call that further waits belong to
   agent::Nanos prepared{};   // what preparing took, which counts with the first execution
   std::uint64_t detail = 0;  // the driver's own

@@ -1,6 +1,6 @@
-// Finds the application's frame whose loop repeats a call. A foreach shows itself by moving on
-// between two calls. Other loops have no state that could be read, so the innermost of them is
-// taken.
+// Finds the application's frame whose loop repeats a call. A loop shows itself by moving on between
+// two calls: a foreach by its position, and any other by the variables in its head. If none does,
+// the innermost that may have is taken.
 #pragma once
 
 #include <optional>
@@ -17,7 +17,7 @@ struct CodePlace {
 class LoopFinder {
  public:
   // Both take the call's innermost own frame, and the same key for the same call.
-  void remember(std::uint64_t call, const zend_execute_data& caller) noexcept;
+  void remember(std::uint64_t call, const zend_execute_data& caller, OwnCode& own) noexcept;
   std::optional<CodePlace> find(std::uint64_t call, const zend_execute_data& caller,
                                 OwnCode& own) noexcept;
 

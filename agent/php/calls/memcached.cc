@@ -85,9 +85,9 @@ void onMemcachedServers(Call& call) { call.newHandle(call.receiver()); }
 }  // namespace
 
 void watchMemcached(CallHooks& hooks) {
-  memcachedServers = CallHooks::find("memcached::getserverlist");
-  memcachedServerOfKey = CallHooks::find("memcached::getserverbykey");
-  memcachedResultCode = CallHooks::find("memcached::getresultcode");
+  memcachedServers = builtInFunction("memcached::getserverlist");
+  memcachedServerOfKey = builtInFunction("memcached::getserverbykey");
+  memcachedResultCode = builtInFunction("memcached::getresultcode");
   hooks.add(
       "memcached::__construct memcached::addserver memcached::addservers "
       "memcached::resetserverlist",

@@ -4,6 +4,7 @@
 #include "agent/php/calls/call_hooks.h"
 #include "agent/php/calls/drivers.h"
 #include "agent/php/calls/question.h"
+#include "agent/php/calls/row_iterators.h"
 #include "agent/php/calls/statements.h"
 
 namespace hotframe::php {
@@ -42,18 +43,91 @@ void onMysqliConstruct(Call& call) {
   }
 }
 
+// Most programs have no unbuffered results, and fetch many rows.
+bool hasUnbufferedRows(const zend_execute_data& /*frame*/) noexcept {
+  const CallState* state = callState();
+  return state != nullptr && !state->unbuffered.empty();
+}
+
+const CallSite* siteOfMysqliRows(CallState& state, const zend_object& result) {
+  const auto rows = std::ranges::find(state.unbuffered, result.handle, &Unbuffered::handle);
+  return rows != state.unbuffered.end() && rows->request == state.request ? &rows->site : nullptr;
+}
+
+// A connection has one unbuffered result at a time, so few are needed.
+void noteResult(const Call& call, const zend_object* result, const CallSite& site,
+                bool isUnbuffered) {
+  constexpr std::size_t kMostUnbuffered = 16;
+  CallState& state = call.state();
+  if (result == nullptr) {
+    return;
+  }
+  std::erase_if(state.unbuffered, [&](const Unbuffered& rows) {
+    return rows.handle == result->handle || rows.request != state.request;
+  });
+  if (isUnbuffered) {
+    if (state.unbuffered.size() == kMostUnbuffered) {
+      state.unbuffered.erase(state.unbuffered.begin());
+    }
+    state.unbuffered.push_back({result->handle, state.request, site});
+  }
+}
+
+// A connection's `detail` is this if its last query is to be unbuffered.
+constexpr zend_long kUseResult = 1;
+
 void onMysqliQuery(Call& call) {
   const SqlDialect dialect = dialectOfLink(call.receiver(), call.text(0));
   const CallSite site = call.countStatement(dialect, call.handle().target);
-  call.handle().last = site;
+  Handle& link = call.handle();
+  link.last = site;
+  link.detail = call.number(1) & kUseResult;
+  noteResult(call, call.resultObject(), site, link.detail != 0);
+}
+
+// A statement's `detail` is this until its rows have been stored.
+constexpr std::uint64_t kRowsAreWithServer = 1;
+
+void onMysqliStore(Call& call) {
+  resumeLastCall(call);
+  call.handle().detail = 0;
+  noteResult(call, call.resultObject(), {}, false);
+}
+
+void onMysqliUse(Call& call) {
+  resumeLastCall(call);
+  noteResult(call, call.resultObject(), call.handle().last, true);
+}
+
+void onMysqliReap(Call& call) {
+  resumeLastCall(call);
+  const Handle& link = call.handle();
+  noteResult(call, call.resultObject(), link.last, link.detail != 0);
+}
+
+void onMysqliResultConstruct(Call& call) {
+  if (Z_TYPE(call.argument(0)) == IS_OBJECT) {
+    const CallSite site = call.handleOf(Z_OBJ(call.argument(0))).last;
+    call.resume(site);
+    noteResult(call, call.receiver(), site, call.number(1) == kUseResult);
+  }
+}
+
+void onMysqliFetch(Call& call) {
+  if (const CallSite* site =
+          call.receiver() != nullptr ? siteOfMysqliRows(call.state(), *call.receiver()) : nullptr) {
+    call.resume(*site);
+  }
+}
+
+void onMysqliStatementFetch(Call& call) {
+  if (call.handle().detail == kRowsAreWithServer) {
+    resumeLastCall(call);
+  }
 }
 
 void onMysqliPrepare(Call& call) {
-  const SqlDialect dialect = dialectOfLink(call.receiver(), call.text(0));
-  Handle statement = prepareStatement(call, dialect, call.handle().target);
-  if (const zend_object* made = call.resultObject()) {
-    call.handleOf(made) = std::move(statement);
-  }
+  prepareNewStatement(call, dialectOfLink(call.receiver(), call.text(0)));
 }
 
 void onMysqliStatementInit(Call& call) {
@@ -87,13 +161,14 @@ void onMysqliStatementPrepare(Call& call) {
 void onMysqliExecute(Call& call) {
   if (const zend_object* statement = call.receiver()) {
     executeStatement(call, statement->handle);
+    call.handle().detail = kRowsAreWithServer;
   }
 }
 
 }  // namespace
 
 void watchMysqli(CallHooks& hooks) {
-  mysqliEscape = CallHooks::find("mysqli_real_escape_string");
+  mysqliEscape = builtInFunction("mysqli_real_escape_string");
   hooks.add("mysqli_connect mysqli_real_connect", onMysqliConnect);
   hooks.add("mysqli::__construct", onMysqliConstruct);
   hooks.add("mysqli_query mysqli_real_query mysqli_multi_query mysqli_execute_query",
@@ -103,10 +178,17 @@ void watchMysqli(CallHooks& hooks) {
   hooks.add("mysqli_stmt::__construct", onMysqliStatementConstruct);
   hooks.add("mysqli_stmt_prepare", onMysqliStatementPrepare);
   hooks.add("mysqli_stmt_execute", onMysqliExecute);
+  hooks.add("mysqli_store_result mysqli_stmt_get_result mysqli_stmt_store_result", onMysqliStore);
+  hooks.add("mysqli_use_result", onMysqliUse);
+  hooks.add("mysqli_reap_async_query", onMysqliReap);
+  hooks.add("mysqli_result::__construct", onMysqliResultConstruct);
+  hooks.add("mysqli_next_result mysqli_stmt_next_result", resumeLastCall);
   hooks.add(
-      "mysqli_store_result mysqli_next_result mysqli_reap_async_query mysqli_stmt_get_result "
-      "mysqli_stmt_store_result mysqli_stmt_next_result",
-      resumeLastCall);
+      "mysqli_fetch_all mysqli_fetch_array mysqli_fetch_assoc mysqli_fetch_column "
+      "mysqli_fetch_object mysqli_fetch_row mysqli_free_result",
+      onMysqliFetch, "", hasUnbufferedRows);
+  hooks.add("mysqli_stmt_fetch mysqli_stmt_free_result", onMysqliStatementFetch);
+  RowIterators<siteOfMysqliRows>::watch(builtInClass("mysqli_result"));
   hooks.add("mysqli_autocommit", countLabel, "SET AUTOCOMMIT=?");
   hooks.add("mysqli_begin_transaction", countLabel, "BEGIN");
   hooks.add("mysqli_commit", countLabel, "COMMIT");

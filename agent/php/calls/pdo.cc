@@ -3,6 +3,7 @@
 #include "agent/core/calls/server_name.h"
 #include "agent/php/calls/call_hooks.h"
 #include "agent/php/calls/drivers.h"
+#include "agent/php/calls/row_iterators.h"
 #include "agent/php/calls/statements.h"
 
 // A PHP that was built without PDO does not have it.
@@ -16,6 +17,7 @@ using agent::SqlDialect;
 
 zend_class_entry* pdoClass;
 zend_class_entry* pdoStatementClass;
+std::atomic<zend_object_free_obj_t> plainFreeStatement;
 
 bool isConnected(const pdo_dbh_t* database) {
   return database != nullptr && database->driver != nullptr && database->methods != nullptr;
@@ -69,15 +71,48 @@ SqlDialect dialectOf(pdo_dbh_t& database, std::string_view statement) {
   return escapes ? SqlDialect::kEscapingMysql : SqlDialect::kMysql;
 }
 
-// Otherwise fetching only copies what the driver has read already.
-bool worksWhileFetching(pdo_dbh_t& database) {
+// A statement's `detail`: when its driver works for it, after it has been executed.
+enum LaterWork : std::uint64_t { kNoLaterWork, kWorksWhileFetching, kWorksWhenFreed };
+
+LaterWork laterWorkOf(pdo_dbh_t& database) {
   constexpr zend_long kUseBufferedQuery = PDO_ATTR_DRIVER_SPECIFIC;
   if (driverOf(database) != "mysql") {
-    return driverOf(database) != "pgsql";
+    return driverOf(database) == "pgsql" ? kWorksWhenFreed : kWorksWhileFetching;
   }
   zval buffered{};
   database.methods->get_attribute(&database, kUseBufferedQuery, &buffered);
-  return Z_TYPE(buffered) == IS_FALSE || (Z_TYPE(buffered) == IS_LONG && Z_LVAL(buffered) == 0);
+  const bool isUnbuffered =
+      Z_TYPE(buffered) == IS_FALSE || (Z_TYPE(buffered) == IS_LONG && Z_LVAL(buffered) == 0);
+  return isUnbuffered ? kWorksWhileFetching : kNoLaterWork;
+}
+
+const CallSite* siteOfPdoRows(CallState& state, const zend_object& statement) {
+  const Handle& handle = state.handles[statement.handle];
+  return handle.detail == kWorksWhileFetching ? &handle.last : nullptr;
+}
+
+// PostgreSQL's driver waits for a DEALLOCATE, which is the other end of preparing.
+void freeStatement(zend_object* object) {
+  watchWork([&] { plainFreeStatement.load()(object); },
+            [&](Operation& freeing) {
+              if (const Handle& handle = freeing.handleOf(object);
+                  handle.detail == kWorksWhenFreed) {
+                const CallSite site = handle.last;
+                agent::CallAmount amount = freeing.run(site, 0);
+                amount.failed = false;  // an exception may be on its way
+                Operation::add(site, amount);
+              }
+            });
+}
+
+void noteExecution(Handle& handle, const zend_object& statement, const CallSite& site,
+                   LaterWork work) {
+  handle.last = site;
+  handle.detail = work;
+  if (work == kWorksWhenFreed) {
+    wrapObjectHandler(statement, &zend_object_handlers::free_obj, freeStatement,
+                      plainFreeStatement);
+  }
 }
 
 void onPdoConnect(Call& call) {
@@ -93,13 +128,11 @@ void onPdoConnect(Call& call) {
 
 void onPdoQuery(Call& call) {
   if (pdo_dbh_t* database = databaseOf(call)) {
-    const bool fetches = worksWhileFetching(*database);
+    const LaterWork work = laterWorkOf(*database);
     const CallSite site =
         call.countStatement(dialectOf(*database, call.text(0)), targetOf(call, *database));
     if (const zend_object* statement = call.resultObject()) {
-      Handle& handle = call.newHandle(statement);
-      handle.last = site;
-      handle.detail = fetches ? 1 : 0;
+      noteExecution(call.newHandle(statement), *statement, site, work);
     }
   }
 }
@@ -132,28 +165,28 @@ void onPdoLastInsertId(Call& call) {
 void onPdoExecute(Call& call) {
   if (const pdo_stmt_t* statement = statementOf(call)) {
     pdo_dbh_t& database = *statement->dbh;
-    const bool fetches = worksWhileFetching(database);
+    const LaterWork work = laterWorkOf(database);
     const agent::Nanos prepared = std::exchange(call.handle().prepared, {});
     const std::string_view text = view(statement->query_string);
     const CallSite site = call.count(
         {CallKind::kSql, text, targetOf(call, database), dialectOf(database, text)}, prepared);
-    Handle& handle = call.handle();
-    handle.last = site;
-    handle.detail = fetches ? 1 : 0;
+    noteExecution(call.handle(), *call.receiver(), site, work);
   }
 }
 
 void onPdoFetch(Call& call) {
-  if (const Handle& handle = call.handle(); handle.detail != 0) {
-    call.resume(handle.last);
+  if (const CallSite* site = siteOfPdoRows(call.state(), *call.receiver())) {
+    call.resume(*site);
   }
 }
 
 }  // namespace
 
 void watchPdo(CallHooks& hooks) {
-  pdoClass = CallHooks::findClass("pdo");
-  pdoStatementClass = CallHooks::findClass("pdostatement");
+  pdoClass = builtInClass("pdo");
+  pdoStatementClass = builtInClass("pdostatement");
+  plainFreeStatement = nullptr;
+  RowIterators<siteOfPdoRows>::watch(pdoStatementClass);
   hooks.add("pdo::__construct pdo::connect", onPdoConnect);
   hooks.add("pdo::query pdo::exec", onPdoQuery);
   hooks.add("pdo::prepare", onPdoPrepare);
@@ -165,7 +198,7 @@ void watchPdo(CallHooks& hooks) {
   hooks.add("pdostatement::nextrowset", resumeLastCall);
   hooks.add(
       "pdostatement::fetch pdostatement::fetchall pdostatement::fetchcolumn "
-      "pdostatement::fetchobject",
+      "pdostatement::fetchobject pdostatement::closecursor",
       onPdoFetch);
 }
 

@@ -90,7 +90,7 @@ void onPgCommand(Call& call) {
 }  // namespace
 
 void watchPgsql(CallHooks& hooks) {
-  pgResultStatus = CallHooks::find("pg_result_status");
+  pgResultStatus = builtInFunction("pg_result_status");
   hooks.add("pg_connect", onPgConnect);
   hooks.add("pg_pconnect", onPgConnect, "persistent");
   hooks.add("pg_query pg_query_params pg_send_query pg_send_query_params", onPgQuery);

@@ -5,6 +5,7 @@
 #include "agent/core/calls/server_name.h"
 #include "agent/php/calls/call_hooks.h"
 #include "agent/php/calls/drivers.h"
+#include "agent/php/calls/question.h"
 #include "proto/route_shape.h"
 
 namespace hotframe::php {
@@ -12,12 +13,36 @@ namespace {
 
 constexpr zend_long kUsualRedisPort = 6379;
 
-std::string inCapitals(std::string_view word) {
-  std::string capitals(word);
-  for (char& c : capitals) {
-    c = route::isLower(c) ? static_cast<char>(c - 'a' + 'A') : c;
+constexpr zend_long kPipelineMode = 2;
+
+zend_internal_function* redisMode;
+
+zend_long modeOf(const Call& call) {
+  return redisMode != nullptr && instanceof_function(call.receiver()->ce, redisMode->scope)
+             ? Call::numberOf(Question(redisMode, call.receiver()).answer())
+             : -1;
+}
+
+std::vector<Queued>& pipelineOf(const Call& call) {
+  return call.state().pipelines[call.receiver()->handle];
+}
+
+// A command in a pipeline counts when it is sent. False if there is no room to remember it.
+bool enqueue(const Call& call, const CallSite& site, const agent::CallAmount& amount) {
+  constexpr std::size_t kMostSites = 256;
+  std::vector<Queued>& pipeline = pipelineOf(call);
+  const auto equal = std::ranges::find_if(pipeline, [&](const Queued& queued) {
+    return queued.site.stack == site.stack && queued.site.names == site.names;
+  });
+  if (equal != pipeline.end()) {
+    equal->amount.time += amount.time;
+    equal->amount.calls += amount.calls;
+  } else if (pipeline.size() < kMostSites) {
+    pipeline.push_back({site, amount});
+  } else {
+    return false;
   }
-  return capitals;
+  return true;
 }
 
 // False is also the answer for a missing key.
@@ -25,17 +50,70 @@ void countRedisCommand(Call& call, std::string_view command) {
   const CallSite site = call.locate({CallKind::kCache, command, call.handle().target});
   agent::CallAmount amount = call.run(site);
   amount.failed = call.threw();
-  Call::add(site, amount);
+  const bool isQueued = call.resultObject() == call.receiver() && modeOf(call) == kPipelineMode;
+  if (!isQueued || !enqueue(call, site, amount)) {
+    Call::add(site, amount);
+  }
 }
 
 void onRedisCommand(Call& call) { countRedisCommand(call, call.label()); }
 
 void onRawRedisCommand(Call& call) {
-  constexpr std::size_t kLongestCommand = 24;
-  const std::string_view word = call.text(0);
-  const auto fits = [](char c) { return route::isLetter(c) || c == '.' || c == '_'; };
-  const bool isCommand = word.size() <= kLongestCommand && std::ranges::all_of(word, fits);
-  countRedisCommand(call, isCommand ? inCapitals(word) : "");
+  countRedisCommand(call, agent::inCapitals(call.text(0), "._"));
+}
+
+// A client's `detail` is this between the MULTI and the EXEC of a transaction in a pipeline.
+constexpr std::uint64_t kInQueuedTransaction = 1;
+
+void onRedisPipeline(Call& call) {
+  if (modeOf(call) != kPipelineMode) {
+    pipelineOf(call).clear();
+    call.handle().detail = 0;
+  }
+}
+
+void onRedisMulti(Call& call) {
+  if (call.number(0) == kPipelineMode) {
+    onRedisPipeline(call);
+  } else {
+    countRedisCommand(call, "MULTI");
+    call.handle().detail = kInQueuedTransaction;
+  }
+}
+
+// The commands share the wait, and samples show the first.
+void sendPipeline(Call& call) {
+  const std::vector<Queued> pipeline = std::exchange(pipelineOf(call), {});
+  if (pipeline.empty()) {
+    return;
+  }
+  const agent::CallAmount wait = call.run(pipeline.front().site);
+  double commands = 0;
+  for (const Queued& queued : pipeline) {
+    commands += queued.amount.calls;
+  }
+  for (bool isFirst = true; const auto& [site, amount] : pipeline) {
+    const auto share = std::chrono::floor<agent::Nanos>(wait.time * (amount.calls / commands));
+    Call::add(site, {wait.first, amount.time + share, amount.calls,
+                     std::exchange(isFirst, false) && wait.failed});
+  }
+}
+
+// Outside a transaction or a pipeline, these two send nothing.
+void onRedisExec(Call& call) {
+  const zend_long mode = modeOf(call);
+  const bool endsTransaction = std::exchange(call.handle().detail, 0) == kInQueuedTransaction;
+  if (mode == kPipelineMode && !endsTransaction) {
+    sendPipeline(call);
+  } else if (mode != 0) {
+    countRedisCommand(call, "EXEC");
+  }
+}
+
+void onRedisDiscard(Call& call) {
+  if (const zend_long mode = modeOf(call); mode != 0 && mode != kPipelineMode) {
+    countRedisCommand(call, "DISCARD");
+  }
 }
 
 void onRedisConnect(Call& call) {
@@ -71,29 +149,31 @@ bool isLocalToRedis(std::string_view method) {
          route::isListed(method,
                          "clearlasterror cleartransferredbytes close getauth getdbnum gethost "
                          "getlasterror getmode getoption getpersistentid getport getreadtimeout "
-                         "gettimeout gettransferredbytes isconnected pipeline servername "
+                         "gettimeout gettransferredbytes isconnected servername "
                          "serverversion setoption");
 }
 
 // A command comes before its aliases, and gives them its name.
 void addCommands(CallHooks& hooks, std::string_view className) {
-  zend_class_entry* type = CallHooks::findClass(className);
+  zend_class_entry* type = builtInClass(className);
   if (type == nullptr) {
     return;
   }
-  void* entry = nullptr;
-  ZEND_HASH_FOREACH_PTR(&type->function_table, entry) {
-    const auto* method = static_cast<const zend_internal_function*>(entry);
-    if (const std::string_view name = view(method->function_name); !isLocalToRedis(name)) {
-      hooks.add(*method, onRedisCommand, inCapitals(name));
+  forEachPointer<zend_internal_function>(type->function_table, [&](const auto& method) {
+    if (const std::string_view name = view(method.function_name); !isLocalToRedis(name)) {
+      hooks.add(method, onRedisCommand, agent::inCapitals(name, "_"));
     }
-  }
-  ZEND_HASH_FOREACH_END();
+  });
 }
 
 }  // namespace
 
 void watchRedis(CallHooks& hooks) {
+  redisMode = builtInFunction("redis::getmode");
+  hooks.add("redis::pipeline", onRedisPipeline);
+  hooks.add("redis::multi", onRedisMulti);
+  hooks.add("redis::exec", onRedisExec);
+  hooks.add("redis::discard", onRedisDiscard);
   hooks.add("redis::__construct", onRedisConstruct);
   hooks.add("redis::connect redis::pconnect", onRedisConnect);
   hooks.add("redis::rawcommand", onRawRedisCommand);

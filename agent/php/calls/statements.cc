@@ -14,6 +14,13 @@ Handle prepareStatement(Call& call, agent::SqlDialect dialect, std::string targe
   return statement;
 }
 
+void prepareNewStatement(Call& call, agent::SqlDialect dialect) {
+  Handle statement = prepareStatement(call, dialect, call.handle().target);
+  if (const zend_object* made = call.resultObject()) {
+    call.handleOf(made) = std::move(statement);
+  }
+}
+
 CallSite executeStatement(Call& call, std::uint64_t key) {
   Handle& statement = call.state().handles[key];
   const CallSite site = call.count({CallKind::kSql, statement.text, statement.target},

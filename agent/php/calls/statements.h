@@ -18,6 +18,8 @@ inline zend_string* singleQuote() noexcept { return ZSTR_CHAR(std::size_t{'\''})
 // text. Returns what its handle is to be.
 Handle prepareStatement(Call& call, agent::SqlDialect dialect, std::string target,
                         std::uint32_t argument = 0);
+// The same for a connection's method that returns the statement.
+void prepareNewStatement(Call& call, agent::SqlDialect dialect);
 // Counts a call of a statement that was prepared so, whose handle has that key.
 CallSite executeStatement(Call& call, std::uint64_t key);
 

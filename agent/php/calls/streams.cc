@@ -42,7 +42,7 @@ std::uint64_t keyOfStream(const Call& call, const zval& stream) {
          static_cast<std::uint32_t>(Z_RES_HANDLE(stream));
 }
 
-std::string_view methodOf(const Call& call) {
+php_stream_context* contextOf(const Call& call) {
   php_stream_context* context = FG(default_context);
   for (std::uint32_t index = 1; index < call.argumentCount(); ++index) {
     const zval& value = call.argument(index);
@@ -50,12 +50,20 @@ std::string_view methodOf(const Call& call) {
       context = static_cast<php_stream_context*>(Z_RES_VAL(value));
     }
   }
-  const zval* method =
-      context != nullptr ? php_stream_context_get_option(context, "http", "method") : nullptr;
-  return method != nullptr && !Call::textOf(*method).empty() ? Call::textOf(*method) : "GET";
+  return context;
 }
 
-// Such a stream opens only with the option ignore_errors. The last status line counts.
+CallSite locateUrl(Operation& opening, std::string_view url, php_stream_context* context) {
+  const zval* option =
+      context != nullptr ? php_stream_context_get_option(context, "http", "method") : nullptr;
+  const std::string_view method = option != nullptr ? Call::textOf(*option) : "";
+  const agent::UrlShape shape(url, &opening.state().pathWords);
+  return opening.locate(
+      {CallKind::kHttp, shape.request(method.empty() ? "GET" : method), shape.server});
+}
+
+// Such a stream opens only for its headers, or with the option ignore_errors. The last status line
+// counts.
 bool hasErrorStatus(const php_stream& stream) {
   bool isError = false;
   if (Z_TYPE(stream.wrapperdata) == IS_ARRAY) {
@@ -71,14 +79,68 @@ bool hasErrorStatus(const php_stream& stream) {
   return isError;
 }
 
+// The function's time has that of reading the body, and the wrapper sees the status.
 void onUrl(Call& call) {
-  const CallSite site = call.locate({CallKind::kHttp, call.text(0), methodOf(call)});
+  const CallSite site = locateUrl(call, call.text(0), contextOf(call));
+  UrlOpening& opening = call.state().opening;
+  opening = {EG(current_execute_data)};
+  const void* const frame = opening.frame;
   agent::CallAmount amount = call.run(site);
-  const php_stream* opened = streamOf(call.result());
-  amount.failed = amount.failed || (opened != nullptr && hasErrorStatus(*opened));
+  // The program may have a wrapper of its own, or PHP may allow no URLs.
+  if (std::exchange(opening.frame, nullptr) == frame) {
+    return;
+  }
+  amount.failed = amount.failed || opening.hadErrorStatus;
   Call::add(site, amount);
-  if (opened != nullptr) {
+  if (streamOf(call.result()) != nullptr) {
     call.state().handles[keyOfStream(call, call.result())] = {.last = site};
+  }
+}
+
+decltype(php_stream_wrapper_ops::stream_opener) plainUrlOpener;
+
+// It counts the requests that no hook expects, such as for a WSDL or an XML entity.
+template <typename... Rest>
+php_stream* openUrl(php_stream_wrapper* wrapper, const char* url, const char* mode, int options,
+                    zend_string** path, php_stream_context* context, Rest... rest) {
+  php_stream* stream = nullptr;
+  watchWork([&] { stream = plainUrlOpener(wrapper, url, mode, options, path, context, rest...); },
+            [&](Operation& open) {
+              UrlOpening& opening = open.state().opening;
+              if (opening.frame != nullptr && opening.frame == EG(current_execute_data)) {
+                opening.frame = nullptr;
+                open.pass();
+                opening.hadErrorStatus = stream != nullptr && hasErrorStatus(*stream);
+                return;
+              }
+              const CallSite site = locateUrl(open, url, context);
+              agent::CallAmount amount = open.run(site);
+              amount.failed = stream == nullptr || hasErrorStatus(*stream);
+              Operation::add(site, amount);
+            });
+  return stream;
+}
+
+// PHP's own is read-only, so a copy takes its place.
+void watchUrlWrappers() {
+  static php_stream_wrapper_ops operations;
+  static php_stream_wrapper copy;
+  HashTable* wrappers = php_stream_get_url_stream_wrappers_hash_global();
+  const auto* plain =
+      static_cast<php_stream_wrapper*>(zend_hash_str_find_ptr(wrappers, ZEND_STRL("http")));
+  if (plain == nullptr || plain == &copy) {
+    return;
+  }
+  operations = *plain->wops;
+  plainUrlOpener = operations.stream_opener;
+  operations.stream_opener = openUrl;
+  copy = *plain;
+  copy.wops = &operations;
+  for (const std::string_view scheme : {"http", "https"}) {
+    zval* entry = zend_hash_str_find(wrappers, scheme.data(), scheme.size());
+    if (entry != nullptr && Z_PTR_P(entry) == plain) {
+      Z_PTR_P(entry) = &copy;
+    }
   }
 }
 
@@ -108,6 +170,7 @@ void onSocketUse(Call& call) {
 }  // namespace
 
 void watchStreams(CallHooks& hooks) {
+  watchUrlWrappers();
   hooks.add(
       "copy file file_get_contents fopen get_headers get_meta_tags getimagesize md5_file readfile "
       "sha1_file simplexml_load_file domdocument::load domdocument::loadhtmlfile xmlreader::open "

@@ -29,7 +29,7 @@ def test_a_repeated_call_has_the_line_of_its_loop(tmp_path, mode):
     rows = {row["name"].split()[-1]: row for row in called.query("calls", "--repeated", "-n", "0")["rows"]}
     marks = {name: name for name in "over_an_array over_an_iterator over_a_generator by_reference nested".split()}
     assert {rows[name]["caller"]["line"] for name in marks} == {line_of("loops.php", "caller")}
-    marks |= {name: name for name in "counting until_empty mapped in_each in_map".split()}
+    marks |= {name: name for name in "counting until_empty in_an_object over_rows mapped in_each in_map".split()}
     marks["beside_another"] = "over_an_array"
     found = {name: (row["calls"], row["loop"]["name"], row["loop"]["line"]) for name, row in rows.items()}
     assert found == {name: (100, "page", line_of("loops.php", mark)) for name, mark in marks.items()}
@@ -46,7 +46,7 @@ def test_too_many_different_statements_are_counted_as_other(tmp_path):
     sums = called.sums()
     assert called.output == "done\n"
     assert sum(sums.values()) == 1 + 100_000 + 1
-    assert sums["[other]"] > 50_000 and sums["SELECT ? AS column_0"] == 1
+    assert sums["[other]"] > 50_000 and sums["SELECT ? AS column_a"] == 1
     called.check_that_nothing_has_leaked()
 
 

@@ -10,7 +10,7 @@ import threading
 import time
 
 import pytest
-from called import Called, line_of
+from called import PROGRAMS, Called, line_of
 
 SLEEP = "GET /sleep/{number}"
 
@@ -29,6 +29,23 @@ class Answers(http.server.BaseHTTPRequestHandler):
         self.wfile.write(b"" if self.command == "HEAD" else b"body")
 
     do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = answer
+
+
+class Tides(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.answer(200, (PROGRAMS / "tides.wsdl").read_text())
+
+    def do_POST(self):
+        fails = b"nowhere" in self.rfile.read(int(self.headers["Content-Length"]))
+        body = "<s:Fault><faultcode>s:Client</faultcode><faultstring>no port</faultstring></s:Fault>" if fails else "<r><text>Fault</text></r>"
+        envelope = f'<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>\n{body}</s:Body></s:Envelope>'
+        self.answer(500 if fails else 200, envelope)
+
+    def answer(self, status, text):
+        self.server.methods.append(self.command)
+        self.send_response_only(status)
+        self.end_headers()
+        self.wfile.write(text.encode())
 
 
 class Server(http.server.ThreadingHTTPServer):
@@ -92,6 +109,29 @@ def test_curl_counts_what_the_server_sees(tmp_path, api, refusing):
     called.check_that_the_output_is_as_without_the_agent()
 
 
+@pytest.mark.parametrize("mode", ["plain", "tracing"])
+def test_a_path_keeps_only_the_words_of_the_code(tmp_path, api, mode):
+    called = Called(tmp_path, "paths.php", "curl", api.address, "lovelace", mode=mode)
+    assert called.sums() == {
+        "GET /v1/disputes": 1,
+        "GET /v1/mandates": 1,
+        "GET /customers/{name}": 3,
+        "GET /wiki/{name}/revisions": 3,
+        "GET /ledger/entries/{name}": 1,
+        "GET /avatars/{name}.png": 1,
+    }
+
+
+def test_soap_counts_what_the_server_sees(tmp_path, api):
+    api.RequestHandlerClass = Tides
+    called = Called(tmp_path, "soap.php", "soap", api.address)
+    assert methods_sent_to(api, called) == sorted(api.methods)
+    assert called.sums() == {"GET /tides.wsdl": 1, "POST /Harbour/Tides": 2}
+    assert called.sums("errors") == {"POST /Harbour/Tides": 1}
+    called.check_that_nothing_has_leaked()
+    called.check_that_the_output_is_as_without_the_agent()
+
+
 def test_requests_that_overlap_share_their_time(tmp_path, api):
     with serving() as quick:
         called = Called(tmp_path, "curl_multi.php", "curl", api.address, quick.address)
@@ -124,9 +164,9 @@ def test_streams_count_what_the_servers_see(tmp_path, api):
     with serving(context) as secure:
         called = Called(tmp_path, "streams.php", "", api.address, secure.address)
         assert methods_sent_to(api, called) == sorted(api.methods)
-        assert called.sums(target=api.address) == {"GET /orders/{number}": 1, "POST /orders": 1, "GET /status/{number}": 1}
+        assert called.sums(target=api.address) == {"GET /orders/{number}": 1, "POST /orders": 1, "GET /status/{number}": 2}
         assert called.sums(target=secure.address) == {"GET /late/{number}": 1}
-        assert called.sums("errors") == {"GET /status/{number}": 1}
+        assert called.sums("errors") == {"GET /status/{number}": 2}
         assert called.sums("total_seconds")["GET /late/{number}"] > 0.05
         called.check_that_nothing_has_leaked()
         called.check_that_the_output_is_as_without_the_agent()

@@ -106,6 +106,15 @@ def test_mysqli_counts_what_mariadb_logs(tmp_path, mariadb):
     called.check_that_the_output_is_as_without_the_agent()
 
 
+def test_the_time_of_an_unbuffered_query_includes_fetching_its_rows(tmp_path, mariadb):
+    called = Called(tmp_path, "unbuffered.php", MYSQL, mariadb.port)
+    seconds = {name.split()[4]: time for name, time in called.sums("total_seconds").items() if "SLEEP" in name}
+    assert seconds.keys() == {"fetched", "iterated", "bound", "freed", "in_pdo"}
+    # The query alone waits for one row of four, and the server goes on while PHP is held up.
+    assert min(seconds.values()) > 0.1, seconds
+    called.check_that_the_output_is_as_without_the_agent()
+
+
 def test_pgsql_counts_what_postgres_logs(tmp_path, postgres):
     before = logged_by_postgres(postgres)
     called = Called(tmp_path, "pgsql.php", POSTGRES, postgres.port)
@@ -128,7 +137,7 @@ def test_pgsql_counts_what_postgres_logs(tmp_path, postgres):
 
 def test_the_time_of_sqlite_includes_fetching_its_rows(tmp_path):
     called = Called(tmp_path, "sqlite3.php", SQLITE, tmp_path / "shop.sqlite")
-    naps = ["SELECT nap() FROM t", "SELECT nap() FROM json_each(?)"]
+    naps = ["SELECT nap() FROM t", "SELECT nap() FROM json_each(?)", "SELECT nap() AS in_foreach FROM json_each(?)"]
     assert called.sums(target=str(tmp_path / "shop.sqlite")) == {
         "[connect]": 2,
         CREATE: 1,

@@ -35,7 +35,7 @@ TEST(SqlShape, KeepsWordsAndHasOneMarkForAListOfValues) {
   for (const SqlDialect dialect : kSqlDialects) {
     expectShapes(
         dialect,
-        {{" select  *\n FROM wp_2_posts WHERE id=7 ", "select * FROM wp_2_posts WHERE id=?"},
+        {{" select  *\n FROM wp_posts WHERE id=7 ", "select * FROM wp_posts WHERE id=?"},
          {"a IN (1, -2.5e-3,0xFF , 'it''s', x'00', .5, NULL, ?, :name)", "a IN (?)"},
          {"VALUES (1, 'a', NOW()), (2, 'b', NOW()),(3, 'c', NOW())", "VALUES (?, NOW())"},
          {"a = -1 AND b - 1 > TRUE AND c IS NOT NULL", "a = ? AND b - ? > ? AND c IS NOT NULL"},
@@ -43,6 +43,24 @@ TEST(SqlShape, KeepsWordsAndHasOneMarkForAListOfValues) {
          {"SELECT 'a\\\\', b", "SELECT ?, b"},
          {"", ""}});
   }
+}
+
+TEST(SqlShape, HasPlaceholdersForTheIdsInNames) {
+  expectShapes(SqlDialect::kMysql,
+               {{"SELECT wp_2_posts.a FROM wp_123_posts",
+                 "SELECT wp_{number}_posts.a FROM wp_{number}_posts"},
+                {"DROP TABLE tmp_8f3a9c1b, `log20240131`", "DROP TABLE tmp_{hash}, `log{number}`"},
+                {"SELECT a FROM shop_7.orders_12 JOIN b_3",
+                 "SELECT a FROM shop_{number}.orders_{number} JOIN b_{number}"},
+                {"USE `tenant3f2504e0-4f89-11d3-9a0c-0305e82c3301`", "USE `tenant{uuid}`"},
+                {"USE t_3f2504e0_4f89_11d3_9a0c_0305e82c3301", "USE t_{uuid}"},
+                {"SAVEPOINT s_Xk3vQ9aLm2Pz7RtY4w", "SAVEPOINT s_{hash}"},
+                {R"(SELECT a FROM "t_44_b")", R"(SELECT a FROM "t_{number}_b")"},
+                {"SELECT " + repeated("a_1_", 40), "SELECT {name}"}});
+  const std::string kept =
+      "SELECT u0_.id AS id_0, t12.`line_2`, SHA2(a), MD5(b), FROM_BASE64(c), INET6_ATON(ipv4) FROM "
+      "oauth2_tokens t1 JOIN i18n_strings JOIN auth2factorcodes COLLATE utf8mb4_bin";
+  EXPECT_EQ(shapeOf(SqlDialect::kMysql, kept), kept);
 }
 
 TEST(SqlShape, FollowsEachDialect) {
@@ -128,10 +146,60 @@ TEST(UrlShape, HasTheServerAndTheShapeOfThePath) {
       {"ftp://ann:pass@a.test/salaries", "a.test FTP"},
   };
   for (const auto& [url, shape] : cases) {
-    const UrlShape found("get", url);
-    EXPECT_EQ(found.server + " " + found.request, shape) << url;
+    const UrlShape found(url, nullptr);
+    EXPECT_EQ(found.server + " " + found.request("get"), shape) << url;
   }
-  EXPECT_EQ(UrlShape("LOGIN ann pass", "a.test").request, "? /");
+  EXPECT_EQ(UrlShape("a.test", nullptr).request("LOGIN ann pass"), "? /");
+}
+
+void gatherFromAClient(PathWords::Literals& literals) {
+  literals = {"https://a.test/wiki/", "/payment_intents/%s/revisions", "/customers/bob",
+              "disputes"};
+}
+
+TEST(UrlShape, KeepsOnlyWordsThatTheProgramSpellsOrManyApisUse) {
+  PathWords words(gatherFromAClient);
+  const Cases cases{
+      {"/v1/charges", "/v1/charges"},
+      {"/v1/refunds/", "/v1/refunds/"},
+      {"/customers/ada/orders/7", "/customers/{name}/orders/{number}"},
+      {"/customers/bob", "/customers/{name}"},
+      {"/customers/search", "/customers/search"},
+      {"/wiki/Ada_Lovelace/revisions", "/wiki/{name}/revisions"},
+      {"/v2/payment_intents/pi-12.json", "/v2/payment_intents/{name}.json"},
+      {"/api/disputes", "/api/disputes"},
+      {"/files/disputes", "/files/{name}"},
+      {"/files/invoice-12.pdf", "/files/invoice-{number}.pdf"},
+      {"/ada.king/9f86d08.king/%C3%A5sa/wik", "/{name}/{name}/{name}/{name}"},
+      {"/.well-known/jwks.json", "/.well-known/jwks.json"},
+  };
+  for (const auto& [path, shape] : cases) {
+    EXPECT_EQ(UrlShape("a.test" + path, &words).path, shape);
+  }
+}
+
+RC_GTEST_PROP(UrlShape, HasNoWordThatCameAtRunTime, ()) {
+  const auto pieces = *rc::gen::container<std::vector<std::string>>(rc::gen::element<std::string>(
+      "/", "/", "-", ".", "_", "%20", "@", "{", "}", "7", "v1", "api", "wiki", ".json", "zed"));
+  std::string url = "a.test/";
+  for (const std::string& piece : pieces) {
+    url += piece;
+  }
+  PathWords words(gatherFromAClient);
+  RC_ASSERT(UrlShape(url, &words).path.find("zed") == std::string::npos);
+}
+
+TEST(ServerName, IsTheFirstInASessionsPath) {
+  const Cases cases{
+      {"tcp://cache:6379?auth=a@b&prefix=c, tcp://other:6379", "cache:6379"},
+      {"unix:///run/redis.sock?auth=a", "/run/redis.sock"},
+      {"auth=a&seed[]=one:7000&seed[]=two:7000", "one:7000"},
+      {"cache:11211:2,other:11211:1", "cache:11211"},
+      {"auth=a", ""},
+  };
+  for (const auto& [path, name] : cases) {
+    EXPECT_EQ(sessionServerName(path), name) << path;
+  }
 }
 
 TEST(ServerName, LeavesOutTheCredentialsOfADataSource) {

@@ -41,13 +41,21 @@ function page(array $ids): void
         }
     }
     for ($i = 0; $i < 100; $i++) { // counting
-        Rows::find('counting');
+        find('counting');
     }
     $left = $ids;
     while (array_pop($left)) { // until_empty
-        Rows::find('until_empty');
+        find('until_empty');
     }
-    $callback = fn() => Rows::find('mapped');
+    for ($rows = new SplQueue; $rows->count() < 100;) { // in_an_object
+        Rows::find('in_an_object');
+        $rows[] = 1;
+    }
+    $pages = array_chunk($ids, 1);
+    while ($row = array_pop($pages)) { // over_rows
+        find('over_rows');
+    }
+    $callback = fn() => find('mapped');
     array_map($callback, $ids); // mapped
     $callback = fn() => Rows::find('in_each');
     (new Rows($ids))->each($callback); // in_each

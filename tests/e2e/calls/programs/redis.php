@@ -9,6 +9,10 @@ for ($i = 0; $i < 5; $i++) {
     var_dump($redis->get("s3cret$i"));
 }
 var_dump($redis->pipeline()->hSet('s3cret-h', 's3cret', 1)->del('s3cret-h')->exec());
+var_dump($redis->multi()->incr('s3cret')->exec());
+var_dump($redis->multi(Redis::PIPELINE)->ttl('s3cret')->multi()->decr('s3cret')->exec()->ttl('s3cret')->exec());
+var_dump($redis->pipeline()->ping()->discard(), $redis->pipeline()->exec(), $redis->exec(), $redis->discard());
+var_dump($redis->pipeline()->rawCommand('brpop', 's3cret-l', '0.1')->exec());
 var_dump($redis->rawCommand('strlen', 's3cret'), @$redis->delete('s3cret'));
 var_dump($redis->rawCommand('blpop', 's3cret-l', '0.1'), $redis->getLastError());
 try {

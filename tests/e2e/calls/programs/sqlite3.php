@@ -16,4 +16,7 @@ var_dump($db->prepare('SELECT 31337 FROM missing'), $db->lastErrorMsg());
 $pdo = new PDO("sqlite:$argv[1]");
 $pdo->sqliteCreateFunction('nap', fn() => usleep(10_000));
 $pdo->query('SELECT nap() FROM json_each("[1, 2, 3, 4, 5, 6, 7, 8, 9, 10]")')->fetchAll();
+foreach ($pdo->query('SELECT nap() AS in_foreach FROM json_each("[1, 2, 3, 4, 5, 6, 7, 8, 9, 10]")') as $key => $row) {
+    echo $key;
+}
 echo "done\n";
