@@ -189,20 +189,26 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
     timer_.async_wait([self = shared_from_this()](ErrorCode) { self->handle(); });
   }
 
-  // The worker hands its reference back, so that only the network's thread ever destroys this.
+  // Only the network's thread may destroy this, so it waits until the worker has let go.
   void handle() {
     asio::post(workers_->pool, [self = shared_from_this()]() mutable {
-      auto response = self->callHandler();
-      const auto executor = self->stream_.get_executor();
-      asio::post(executor, [self = std::move(self), response = std::move(response)]() mutable {
-        if (std::exchange(self->isChunked_, false)) {
-          --self->state_.chunkedResponses;
-          self->onResponded({});
-        } else {
-          self->respond(std::move(response));
-        }
-      });
+      const std::lock_guard lock(self->working_);
+      self->handled_ = self->callHandler();
+      retryWhileOutOfMemory(
+          [&] { asio::post(self->stream_.get_executor(), [self] { self->onHandled(); }); });
+      self.reset();
     });
+  }
+
+  void onHandled() {
+    const std::lock_guard lock(working_);
+    auto response = std::move(handled_);
+    if (std::exchange(isChunked_, false)) {
+      --state_.chunkedResponses;
+      onResponded({});
+    } else {
+      respond(std::move(response));
+    }
   }
 
   HttpResponse callHandler() {
@@ -216,7 +222,7 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
       }
       return response;
     } catch (const std::exception& error) {
-      HttpResponse failure;
+      std::optional<HttpResponse> failure;
       retryWhileOutOfMemory([&] {
         failure = responseToException();
         // The client learns of it by the lack of a last chunk.
@@ -224,7 +230,7 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
           logWarning(std::string("a download broke off: ") + error.what());
         }
       });
-      return failure;
+      return std::move(*failure);
     }
   }
 
@@ -385,6 +391,8 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
   std::optional<http::request_parser<http::string_body>> parser_;
   HttpRequest request_;
   Route route_;
+  std::mutex working_;
+  HttpResponse handled_;
   http::response<http::string_body> response_;
   bool isChunked_ = false;
 };

@@ -55,6 +55,25 @@ def test_any_allocation_of_ingest_may_fail(tmp_path):
         assert counter(daemon, "memory_shortages") > needed / 2
 
 
+def test_a_query_may_be_left_without_any_memory(tmp_path):
+    allocations = Preload(tmp_path, "failing_query")
+
+    def ask(failing_from):
+        allocations.value = failing_from
+        return subprocess.run([HOTFRAME, "tree", "--server", daemon.query_socket], capture_output=True, text=True)
+
+    with allocations.under(Daemon()) as daemon:
+        FakeAgent(daemon).send(batch=batch([b"main", b"work"])).finish()
+        # Until each of the threads that take turns has answered once.
+        answer = [ask(10**6) for _ in range(12)][-1].stdout
+        needed = 10**6 - allocations.value
+        # The last ones hand the answer over.
+        results = [ask(turn) for turn in [*range(1, needed, needed // 12), *range(needed - 4, needed + 1)]]
+        assert all(each.stdout == answer or "out of memory" in each.stderr for each in results)
+        assert any(each.returncode for each in results)
+        assert ask(0).stdout == answer
+
+
 def test_a_flood_of_names_beyond_its_memory_costs_only_the_last_seconds():
     daemon = Daemon()
     daemon.command[:0] = ["prlimit", f"--data={4096 * MIB}"]
