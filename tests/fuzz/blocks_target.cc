@@ -1,5 +1,5 @@
-// The blocks of an hour's file. Each field is a column, and a number says that it is a block of
-// functions or a digest, and not of stacks.
+// The blocks and the names of an hour's file. Of a block, each field is a column, and a number says
+// that it is a block of functions or a digest, and not of stacks.
 #include <protozero/varint.hpp>
 
 #include "daemon/profile/projections/code_sums.h"
@@ -92,8 +92,34 @@ Seeds blockSeeds() {
           joinFields(functions)};
 }
 
+// The input is an hour's names before compression. Both of their readers must find the same.
+bool runNames(std::string_view input) {
+  const std::string blob = compress(input);
+  PackedFunctions packed;
+  Dictionary beside;
+  Dictionary whole;
+  try {
+    packed.add(blob, beside);
+    decodeNames(blob, whole);
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+  insist(packed.size() == whole.functions.size(), "packed functions are all there");
+  Function function;
+  for (std::uint32_t i = 1; i < packed.size(); ++i) {
+    packed.read(FunctionId{i}, function);
+    insist(function == whole.functions[FunctionId{i}], "a packed function is the same");
+  }
+  insist(beside.opcodes == whole.opcodes, "packed names have the same opcodes");
+  return true;
+}
+
+Seeds nameSeeds() { return {plainBytes(encodeCodeNames(seedProfile(1).dictionary, 1, 1))}; }
+
 }  // namespace
 
 Target blocksTarget() { return {"blocks", runBlocks, blockSeeds, true}; }
+
+Target namesTarget() { return {"names", runNames, nameSeeds, true}; }
 
 }  // namespace hotframe::fuzz

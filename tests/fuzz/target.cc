@@ -6,10 +6,10 @@
 namespace hotframe::fuzz {
 
 std::span<const Target> targets() {
-  static const std::array kTargets{agentTarget(),     batchTarget(),   blocksTarget(),
-                                   callTarget(),      foldedTarget(),  jitdumpTarget(),
-                                   perfEventTarget(), perfMapTarget(), pprofTarget(),
-                                   recordingTarget(), storeTarget(),   timeTarget()};
+  static const std::array kTargets{
+      agentTarget(),     batchTarget(), blocksTarget(),    callTarget(),    foldedTarget(),
+      jitdumpTarget(),   namesTarget(), perfEventTarget(), perfMapTarget(), pprofTarget(),
+      recordingTarget(), storeTarget(), timeTarget()};
   return kTargets;
 }
 

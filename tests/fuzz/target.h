@@ -25,6 +25,7 @@ std::span<const Target> targets();
 Target agentTarget();
 Target batchTarget();
 Target blocksTarget();
+Target namesTarget();
 Target callTarget();
 Target foldedTarget();
 Target jitdumpTarget();
