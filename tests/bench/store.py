@@ -26,6 +26,8 @@ HOUR = 3600
 RATE = 6400
 # So that a range of whole hours cuts through two files.
 WIKI_SECONDS = HOUR + 1948
+RANGES = (HOUR, 24 * HOUR, 14 * 24 * HOUR)
+ROUTE = "&route=" + urllib.parse.quote("/index.php?action=0")
 # Tomorrow's, so that a daemon leaves the store as it is: as a live one would be.
 START = (int(time.time()) // HOUR + 20) * HOUR
 
@@ -142,9 +144,9 @@ def compare(store: Path, end: int, questions: list[tuple[str, int]], options: ar
     print_table(["Question", "Range", "Milliseconds", "Released"][: 2 + len(columns)], rows)
 
 
-def questions_about(seconds: int, route: str = "") -> list[tuple[str, int]]:
+def questions_about(seconds: int, filters: str = "") -> list[tuple[str, int]]:
     asked = ["top?by=function", "flame?time=wall", "top?by=line", "lines?function=", "callers?function=", "tree?min=1%25"]
-    return [(question + (f"&route={urllib.parse.quote(route)}" if route else ""), seconds) for question in asked]
+    return [(question + filters, seconds) for question in asked]
 
 
 def shape() -> None:
@@ -161,29 +163,38 @@ def print_work(found: dict) -> None:
     print_table(["Share of a core for appending", "For compaction"], [work])
 
 
+def two_weeks(filled_store: Path, start: int, scratch: Path) -> tuple[Path, Path, Path]:
+    """A store whose earlier days are copies of the first hour, and that hour with its minutes and without."""
+    minutes = aged(filled_store, start, 3 * HOUR, scratch / "minutes")
+    hours = aged(filled_store, start, 50 * HOUR, scratch / "hours")
+    store = scratch / "store"
+    shutil.copytree(filled_store / "hours", store / "hours")
+    for back in range(1, 14 * 24):
+        # A range of 24 hours begins among the minutes of this one.
+        repeat_hour(minutes if back == 23 else hours, start, store, start - back * HOUR)
+    return store, minutes, hours
+
+
 def wiki(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
-    """An hour and a half are made sample by sample, and the days before are copies of the first hour."""
+    """An hour and a half are made sample by sample."""
     found = filled(folder / "wiki", "host", WIKI_SECONDS)
-    start = found["start"]
-    minutes = aged(folder / "wiki", start, 3 * HOUR, scratch / "minutes")
-    hours = aged(folder / "wiki", start, 50 * HOUR, scratch / "hours")
+    store, minutes, hours = two_weeks(folder / "wiki", found["start"], scratch / "wiki")
     sizes = [["Sealed segments", f"{found['segment_bytes'] / (4 * RATE):.2f}"]]
     for name, path in (("Minutes, with their hour", minutes), ("Hours", hours)):
         sizes.append([name, f"{path.stat().st_size / (HOUR * RATE):.3f}"])
     print_table(["Kept as", "Bytes a sample"], sizes)
     print_work(found)
+    questions = [each for filters in ("", ROUTE) for seconds in RANGES for each in questions_about(seconds, filters)]
+    compare(store, found["start"] + WIKI_SECONDS, [*questions, ("top?focus=::getB", HOUR)], options)
 
-    store = scratch / "wiki"
-    shutil.copytree(folder / "wiki/hours", store / "hours")
-    for back in range(1, 14 * 24):
-        # A range of 24 hours begins among the minutes of this one.
-        repeat_hour(minutes if back == 23 else hours, start, store, start - back * HOUR)
-    route = "/index.php?action=0"
-    questions = [*questions_about(HOUR), *questions_about(HOUR, route), ("top?focus=::getB", HOUR)]
-    for seconds in (24 * HOUR, 14 * 24 * HOUR):
-        questions += [*questions_about(seconds), *questions_about(seconds, route)[:2]]
-    questions.append(questions_about(24 * HOUR, route)[2])
-    compare(store, start + WIKI_SECONDS, questions, options)
+
+def measures(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
+    """The same with allocations, retained memory, errors and statements beside the time."""
+    found = filled(folder / "measures", "measures", WIKI_SECONDS)
+    store = two_weeks(folder / "measures", found["start"], scratch / "measures")[0]
+    asked = [each for name in ("time", "allocated", "retained", "errors") for each, _ in questions_about(0, "&measure=" + name)[:3]]
+    questions = [(each, seconds) for seconds in RANGES for each in [*asked, "calls", "calls?repeated=1"]]
+    compare(store, found["start"] + WIKI_SECONDS, questions, argparse.Namespace(**vars(options) | {"released": None}))
 
 
 def large(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
@@ -201,13 +212,14 @@ def main() -> None:
     parser.add_argument("--folder", type=Path)
     parser.add_argument("--released", type=Path)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--shapes", nargs="+", choices=["wiki", "large"], default=["wiki", "large"])
+    shapes = {"wiki": wiki, "measures": measures, "large": large}
+    parser.add_argument("--shapes", nargs="+", choices=shapes, default=shapes)
     parser.add_argument("--only", default="", help="only the questions that match this pattern, such as '24 h'")
     options = parser.parse_args()
     shape()
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.shapes:
-            {"wiki": wiki, "large": large}[name](options.folder or Path(scratch), Path(scratch), options)
+            shapes[name](options.folder or Path(scratch), Path(scratch), options)
 
 
 if __name__ == "__main__":

@@ -49,12 +49,12 @@ void printShape(std::size_t samples) {
 
 // One host of 64 workers. First come whole minutes, which are rolled up to the same blocks as short
 // segments would be. The last two minutes are as in life.
-void fillHost(const std::string& folder, Second start, Second end) {
+void fillHost(const std::string& folder, Second start, Second end, bool measures) {
   const auto store = openSqliteStore(folder, kRoomy);
   WikiLoad load;
   auto time = start;
   for (; time + 3min <= end; time += 1min) {
-    store->append(load.segment({.start = time, .seconds = 60}), {});
+    store->append(load.segment({.start = time, .seconds = 60, .measures = measures}), {});
     store->maintain(time + 1min);
   }
   const auto live = static_cast<double>((end - time).count());
@@ -62,7 +62,7 @@ void fillHost(const std::string& folder, Second start, Second end) {
   double maintaining = 0;
   std::uint64_t segmentBytes = 0;
   for (; time < end; time += 4s) {
-    const auto profile = load.segment({.start = time});
+    const auto profile = load.segment({.start = time, .measures = measures});
     segmentBytes += time + 4s < end ? 0 : encodeSegment("", 0, profile).size();
     {
       const Charge charge(appending);
@@ -141,8 +141,10 @@ int main(int argc, char** argv) {
       fmt::print(R"({{"bytes": {}}})", store->summary().bytes);
     } else if (words.at(0) == "fleet") {
       fillFleet(words.at(1), time(2), time(3), time(4));
+    } else if (words.at(0) == "large") {
+      fillLarge(words.at(1), time(2), time(3));
     } else {
-      (words.at(0) == "host" ? fillHost : fillLarge)(words.at(1), time(2), time(3));
+      fillHost(words.at(1), time(2), time(3), words.at(0) == "measures");
     }
   } catch (const std::exception& error) {
     fmt::print(stderr, "store_costs: {}\nRun it through tests/bench/store.py.\n", error.what());

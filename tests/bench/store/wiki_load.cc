@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/profile/tally.h"
+#include "daemon/profile/calls.h"
 
 namespace hotframe {
 namespace {
@@ -169,10 +169,61 @@ Profile WikiLoad::segment(const Span& span) {
       addRequest(time, contexts, span, kept, total);
       tally.add(total);
     }
+    if (span.measures) {
+      addMeasures(time, span, contexts, tally);
+    }
   }
   auto records = tally.take();
   records.requests = std::move(kept.requests);
   return extract(dictionary(), std::move(records));
+}
+
+StackId WikiLoad::callOf(std::size_t number, std::uint32_t repeats) {
+  auto& stack = calls_[{number, repeats}];
+  if (stack == StackId{}) {
+    const auto marker = names_.intern(
+        Function{"[sql] SELECT * FROM table" + std::to_string(number / 3) + " WHERE id = ?",
+                 "db:3306", "", 0, FunctionKind::kMarker});
+    lines_.resize(dictionary().functions.size());
+    const auto caller = dictionary().stacks[stacks_[number % stacks_.size()]].function;
+    stack = names_.intern(Frame{{}, caller, 1});
+    stack = repeats > 0 ? stack : names_.intern(Frame{stack, internals_[0]});
+    stack = names_.intern(Frame{stack, marker, repeats});
+  }
+  return stack;
+}
+
+// For every 100 ticks: 25 samples of allocations, 5 of retained memory, an error, 40 runs of five
+// statements and 4 repeats. Each route has 30 statements of its own.
+void WikiLoad::addMeasures(Second time, const Span& span, const std::vector<ContextId>& contexts,
+                           Tally& tally) {
+  const auto add = [&](const Measure& measure, int count, std::int64_t weight, auto stackOf) {
+    std::vector<ContextId> own;
+    for (const auto id : contexts) {
+      auto context = dictionary().contexts[id];
+      context.measure = measure;
+      own.push_back(names_.intern(context));
+    }
+    for (int i = 0; i < count * span.workers; ++i) {
+      const auto route = skewed(kRoutes);
+      tally.add(Sample{time,
+                       own[route],
+                       stackOf(route),
+                       {},
+                       ThreadState::kCpu,
+                       Amount(weight),
+                       measure == callTimeMeasure(CallKind::kSql) ? 5U : 1U});
+    }
+  };
+  const auto anywhere = [&](std::size_t /*route*/) { return draw().stack; };
+  add({"allocated", Measure::Of::kBytes}, 25, 512 << 10, anywhere);
+  add({"retained", Measure::Of::kBytes, true}, 5, 512 << 10, anywhere);
+  add({"errors", Measure::Of::kCount}, 1, 1, anywhere);
+  add(callTimeMeasure(CallKind::kSql), 40, 1'000'000,
+      [&](std::size_t route) { return callOf(30 * route + skewed(30), 0); });
+  add(repeatedCallsMeasure(), 4, 2'000'000, [&](std::size_t route) {
+    return callOf(30 * route + skewed(5), 2 + static_cast<std::uint32_t>(skewed(20)));
+  });
 }
 
 // It takes 25 to 400 ms. The nth of its window is among the best eight so far 8 times in n.

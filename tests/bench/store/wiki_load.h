@@ -7,6 +7,7 @@
 #include <random>
 
 #include "daemon/profile/interner.h"
+#include "daemon/profile/tally.h"
 
 namespace hotframe {
 
@@ -21,6 +22,8 @@ class WikiLoad {
     int workers = 64;
     // Draws only one sample in so many, and gives it as many ticks.
     int thinning = 1;
+    // Whether it has allocations, retained memory, errors and statements beside the time.
+    bool measures = false;
   };
 
   explicit WikiLoad(std::uint64_t seed = 1);
@@ -50,6 +53,9 @@ class WikiLoad {
   Line& lineOf(const Frame& frame);
   StackId enter(StackId caller, FunctionId function);
   StackId newStack();
+  StackId callOf(std::size_t number, std::uint32_t repeats);
+  void addMeasures(Second time, const Span& span, const std::vector<ContextId>& contexts,
+                   Tally& tally);
   void addRequest(Second end, const std::vector<ContextId>& contexts, const Span& span,
                   Records& records, RequestTotal& total);
 
@@ -62,6 +68,7 @@ class WikiLoad {
   std::vector<StackId> stacks_;
   std::vector<bool> sampled_;  // by stack
   std::vector<StackId> repeats_;
+  std::map<std::pair<std::size_t, std::uint32_t>, StackId> calls_;
   double samples_ = 0;
   // The window that each context was last in, and its requests there.
   std::map<ContextId, std::pair<Second, int>> requests_;
