@@ -12,18 +12,23 @@ CallSource::CallSource(const Source& source, Selector selector)
                              {.contexts = true, .hosts = false, .histograms = false});
 }
 
-Profile CallSource::stacksOf(const Measure& measure, bool byContext) {
+Profile CallSource::read(const Measure& measure, Grouping grouping) {
   if (std::ranges::count(totals().dictionary.contexts.all(), measure, &Context::measure) == 0) {
     return {};
   }
   selector_.measure = measure.name;
-  auto found = source_.aggregate(
-      selector_, {.stacks = true, .contexts = byContext, .hosts = false, .histograms = false});
+  auto found = source_.aggregate(selector_, grouping);
   totals_.partial = totals_.partial || found.partial;
-  std::erase_if(found.profile.records.samples, [&](const Sample& sample) {
-    return !callKindOf(found.profile.dictionary.leaf(sample.stack));
-  });
   return std::move(found.profile);
+}
+
+Profile CallSource::stacksOf(const Measure& measure, bool byContext) {
+  auto profile =
+      read(measure, {.stacks = true, .contexts = byContext, .hosts = false, .histograms = false});
+  std::erase_if(profile.records.samples, [&](const Sample& sample) {
+    return !callKindOf(profile.dictionary.leaf(sample.stack));
+  });
+  return profile;
 }
 
 }  // namespace hotframe

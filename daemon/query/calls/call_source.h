@@ -13,11 +13,15 @@ class CallSource {
 
   // Of all measures, by context and without stacks.
   const Profile& totals() const { return totals_.profile; }
+  // Of one measure, with nothing kept apart.
+  Profile sumsOf(const Measure& measure) { return read(measure, {.histograms = false}); }
   // With only the samples whose stacks end in a call.
   Profile stacksOf(const Measure& measure, bool byContext);
   bool partial() const { return totals_.partial; }
 
  private:
+  Profile read(const Measure& measure, Grouping grouping);
+
   const Source& source_;
   Selector selector_;
   Selection totals_;

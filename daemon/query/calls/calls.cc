@@ -24,6 +24,7 @@ class CallQuery {
     for (const auto& total : calls_.totals().records.requestTotals) {
       addTo(answer.requests, total.stats.count);
     }
+    addHeadline();
   }
 
   void addTotals(CallRows& rows) {
@@ -32,9 +33,6 @@ class CallQuery {
         continue;
       }
       const auto profile = read(callTimeMeasure(kind));
-      addTo(answer.calls, profile.ticks());
-      answer.totalSeconds += toSeconds(profile.sampled().time());
-      answer.lostSeconds += toSeconds(profile.lost().time());
       for (const auto& sample : profile.records.samples) {
         auto row = describeCall(profile.dictionary, sample.stack);
         row.calls = sample.ticks;
@@ -99,6 +97,17 @@ class CallQuery {
   CallsAnswer answer;
 
  private:
+  void addHeadline() {
+    for (const auto kind : kCallKinds) {
+      if (kind_.value_or(kind) == kind) {
+        const auto sums = calls_.sumsOf(callTimeMeasure(kind));
+        addTo(answer.calls, sums.ticks());
+        answer.totalSeconds += toSeconds(sums.sampled().time());
+        answer.lostSeconds += toSeconds(sums.lost().time());
+      }
+    }
+  }
+
   Profile read(const Measure& measure, bool byContext = false) {
     auto profile = calls_.stacksOf(measure, byContext);
     answer.partial = calls_.partial();
@@ -120,11 +129,10 @@ CallsAnswer calls(const Source& source, const Parameters& parameters) {
   const auto limit = parseLimit(parameters);
   CallQuery query(source, parameters);
   CallRows rows;
-  query.addTotals(rows);
   if (isSwitchedOn(parameters, "repeated")) {
-    rows = {};
     query.addRepeated(rows);
   } else {
+    query.addTotals(rows);
     query.addErrorsAndRepeats(rows);
   }
   auto& answer = query.answer;
