@@ -131,10 +131,23 @@ class CodeSums::CodeWalk final : public Walk {
   CodeWalk(CodeSums& sums, const std::vector<Site>& sites)
       : sums_(sums), by_(sums.by_), only_(sums.only_), sites_(sites.begin(), sites.end()) {
     table_.find({});
+    for (const auto& site : only_ != FunctionId{} ? sites : std::span<const Site>()) {
+      isOnly_.push_back(site.identity == only_);
+    }
   }
 
   void add(Path path, std::size_t kept, const Sample& sample) override {
     leaveTo(kept);
+    // Most stacks lack the one function, and then need not be entered at all.
+    if (!isOnly_.empty() && onlyAt_ >= kept) {
+      const auto rest = path.subspan(kept);
+      const auto found = std::ranges::find_if(rest, [&](auto site) { return isOnly_[site]; });
+      onlyAt_ = found == rest.end() ? SIZE_MAX : kept + (found - rest.begin());
+      if (found == rest.end()) {
+        return;
+      }
+    }
+    kept = depth_;
     open_.resize(std::max(open_.size(), path.size() + 1));
     for (const auto site : path.subspan(kept)) {
       __builtin_prefetch(&sites_[site]);
@@ -164,6 +177,13 @@ class CodeSums::CodeWalk final : public Walk {
     Sum direct;
   };
 
+  // A row of a place's opcode, or of a built-in function that it calls.
+  struct Part {
+    FunctionId callee{};
+    OpcodeId opcode{};
+    std::uint32_t row = 0;
+  };
+
   // Most lines call one function, so the last call spares nearly all look-ups.
   struct KnownSite : Site {
     explicit KnownSite(const Site& site) : Site(site) {}
@@ -171,6 +191,8 @@ class CodeSums::CodeWalk final : public Walk {
     Sum place;
     FunctionId lastCallee{};
     Call lastCall;
+    // The rows of its last self weights, the latest first. A line has few opcodes.
+    std::array<Part, 2> lastParts{};
   };
 
   struct Open {
@@ -289,11 +311,15 @@ class CodeSums::CodeWalk final : public Walk {
     } else {
       row.opcode = opcode;
     }
-    // Samples that differ only in their contexts come one after another.
-    if (table_.rows[lastSelf_].key() != row.key()) {
-      lastSelf_ = table_.find(row);
+    const auto isIt = [&](const Part& part) {
+      return part.callee == row.callee && part.opcode == row.opcode;
+    };
+    auto& [latest, earlier] = sites_[leaf.owner].lastParts;
+    if (!isIt(latest)) {
+      earlier = std::exchange(
+          latest, isIt(earlier) ? earlier : Part{row.callee, row.opcode, table_.find(row)});
     }
-    return lastSelf_;
+    return latest.row;
   }
 
   CodeSums& sums_;
@@ -306,7 +332,8 @@ class CodeSums::CodeWalk final : public Walk {
   OpenRows openRows_;
   std::vector<Open> open_{1};  // the first is above the root
   std::size_t depth_ = 0;
-  std::uint32_t lastSelf_ = 0;
+  std::vector<bool> isOnly_;       // by site, if there is such a function
+  std::size_t onlyAt_ = SIZE_MAX;  // where the last path first had it
 };
 
 CodeSums::CodeSums(By by, const Function* only) : by_(by), state_(std::make_unique<State>()) {
