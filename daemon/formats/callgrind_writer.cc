@@ -21,21 +21,21 @@ struct Cost {
 };
 
 // A function, a line of it, and the function that it called there.
-using Site = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>;
+using CallSite = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>;
 constexpr std::uint32_t kOwnCost = ~0U;
 
 // Readers take the sum of the calls to a function as its inclusive cost. So the function numbered
 // `root` calls each stack's first frame, and a call to a function that is already on the stack
 // costs nothing, which counts recursion once.
-std::vector<std::pair<Site, Cost>> costsOf(const Profile& profile, const FunctionList& functions,
-                                           std::uint32_t root) {
+std::vector<std::pair<CallSite, Cost>> costsOf(const Profile& profile,
+                                               const FunctionList& functions, std::uint32_t root) {
   const auto& stacks = profile.dictionary.stacks;
   const auto functionOf = [&](std::uint32_t i) {
     return i == 0 ? root : functions.numberOf(stacks[StackId{i}].function);
   };
   const auto callerOf = [&](std::uint32_t i) { return indexOf(stacks[StackId{i}].caller); };
 
-  absl::flat_hash_map<Site, Cost> costs;
+  absl::flat_hash_map<CallSite, Cost> costs;
   std::vector<Cost> totals(stacks.size());
   for (const auto& sample : profile.records.samples) {
     const auto i = indexOf(sample.stack);
@@ -52,7 +52,7 @@ std::vector<std::pair<Site, Cost>> costsOf(const Profile& profile, const Functio
     }
   }
 
-  std::vector<std::pair<Site, Cost>> sorted(costs.begin(), costs.end());
+  std::vector<std::pair<CallSite, Cost>> sorted(costs.begin(), costs.end());
   std::sort(sorted.begin(), sorted.end(),
             [](const auto& a, const auto& b) { return a.first < b.first; });
   return sorted;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/formats/writers.h"
-#include "daemon/profile/projections/call_tree.h"
+#include "daemon/profile/projections/cut_tree.h"
 #include "daemon/text/escape.h"
 
 namespace hotframe {
@@ -57,7 +57,7 @@ void FoldedWriter::add(const Profile& piece) {
   }
 
   std::string stack;  // with a ";" before each name
-  CallTree(piece, rankOf)
+  wholeTreeOf(piece, rankOf)
       .walk(
           [&](const CallTree::Node& node) {
             stack.append(";").append(names[node.function]);

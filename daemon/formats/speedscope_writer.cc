@@ -5,7 +5,7 @@
 
 #include "daemon/formats/tracks.h"
 #include "daemon/formats/writers.h"
-#include "daemon/profile/projections/call_tree.h"
+#include "daemon/profile/projections/cut_tree.h"
 
 namespace hotframe {
 namespace {
@@ -47,7 +47,7 @@ std::string toSpeedscope(const Excerpt& excerpt) {
   };
   if (excerpt.step.count() == 0 && excerpt.profile.records.requests.empty()) {
     // There is no order to keep, so stacks that differ only in their lines merge.
-    CallTree(excerpt.profile, functions.numbers())
+    wholeTreeOf(excerpt.profile, functions.numbers())
         .walk(
             [&](const CallTree::Node& node) {
               path.push_back(node.function);

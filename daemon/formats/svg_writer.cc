@@ -9,7 +9,7 @@
 #include "daemon/formats/svg_page.h"
 #include "daemon/formats/writers.h"
 #include "daemon/profile/category.h"
-#include "daemon/profile/projections/call_tree.h"
+#include "daemon/profile/projections/cut_tree.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 
@@ -40,7 +40,7 @@ class FlameGraph {
   explicit FlameGraph(const Excerpt& excerpt)
       : excerpt_(excerpt), whole_(excerpt.profile.sampled()) {
     const FunctionList functions(excerpt.profile.dictionary);
-    const CallTree tree(excerpt.profile, functions.numbers());
+    const auto tree = wholeTreeOf(excerpt.profile, functions.numbers());
     // The time of the frames that are not drawn stays in their callers' width.
     const auto narrow = tree.heaviestOver(kMaxSvgFrames);
     const Function all{.name = "[all]", .kind = FunctionKind::kMarker};

@@ -65,6 +65,8 @@ struct Tally::State {
   Positions<Loss> losses{records.losses};
   Positions<RequestTotal> requestTotals{records.requestTotals};
   Positions<Speed> speeds{records.speeds};
+  // By state. Neighbours often add up, which then takes no look-up.
+  std::array<std::size_t, kStateNames.size()> lastSample{};
   std::size_t buckets = 0;
   // A tally that is used again is likely to grow as large, and growing is slow.
   std::size_t samplesBefore = 0;
@@ -77,7 +79,13 @@ void Tally::add(const Sample& sample) {
   if (state_->samplesBefore > 0) {
     state_->samples.reserve(std::exchange(state_->samplesBefore, 0));
   }
-  if (auto* sum = state_->samples.findOrAppend(sample)) {
+  auto& all = state_->records.samples;
+  auto& last = state_->lastSample[indexOf(sample.state) % kStateNames.size()];
+  auto* const sum = last < all.size() && all[last].key() == sample.key()
+                        ? &all[last]
+                        : state_->samples.findOrAppend(sample);
+  last = sum != nullptr ? sum - all.data() : all.size() - 1;
+  if (sum != nullptr) {
     sum->add(sample);
   }
 }

@@ -1,4 +1,5 @@
-// Stacks merged by function, without their lines. Stacks without weight are left out.
+// Stacks merged by function, without their lines, as a CutTree gives them. Stacks without weight
+// are left out.
 #pragma once
 
 #include "daemon/profile/projections/totals.h"
@@ -22,10 +23,6 @@ struct CallTree {
       return self > Amount{} ? generatedSelf > self / 2 : generated > total / 2;
     }
   };
-
-  CallTree() = default;
-  // `functionOf` gives a number for each FunctionId, and frames with the same number merge.
-  CallTree(const Profile& profile, const std::vector<std::uint32_t>& functionOf);
 
   // As walkTree does, with siblings in the order of their numbers.
   void walk(auto enter, auto leave) const {

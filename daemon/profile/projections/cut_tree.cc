@@ -77,6 +77,9 @@ class CutTree::State {
       isCut_ = true;
       prune();
     }
+    if (!isCut_ && nodes_.size() == 1) {
+      nodes_.reserve(piece.calls.size());
+    }
     addTo(nodes_[0].total, piece.calls[0].total);
     addTo(nodes_[0].self, piece.calls[0].total - weight);
     // The second pass has made sure that a crown has all that the tree wants.
@@ -114,7 +117,9 @@ class CutTree::State {
   }
 
   Crown take() {
-    keep([&](const Node& node) { return doubtOf(node) == Amount{}; });
+    if (isCut_) {
+      keep([&](const Node& node) { return doubtOf(node) == Amount{}; });
+    }
     const bool lacksCalls =
         crownCuts_ > Amount{} || isSecondPass_ || std::ranges::any_of(nodes_, [](const Node& node) {
           return node.missedByCallee > Amount{};
@@ -492,6 +497,38 @@ Summary CutTree::summary() const {
 
 bool CutTree::addCrown(const Crown& crown) {
   return state_->merge(pieceOf(crown, *this), crown.functions);
+}
+
+CallTree wholeTreeOf(const Profile& profile, const std::vector<std::uint32_t>& numbers) {
+  struct Visitor : PathTracker {
+    void add(const Sample& sample) { walk->add(path(), takeKept(), sample); }
+
+    std::unique_ptr<Walk> walk;
+  };
+  const auto& [functions, stacks, opcodes, contexts] = profile.dictionary;
+  CutTree tree({.wholeUpTo = SIZE_MAX});
+  std::vector<Site> byNumber(functions.size());
+  std::vector<std::uint32_t> numberOf(functions.size());  // by the tree's ids
+  std::vector<Site> sites(stacks.size());
+  for (std::uint32_t i = 1; i < sites.size(); ++i) {
+    const auto& frame = stacks[StackId{i}];
+    const auto number = numbers[indexOf(frame.function)];
+    if (auto& first = byNumber[number]; first.function == FunctionId{}) {
+      first = tree.siteOf(functions[frame.function]);
+      numberOf[indexOf(first.function)] = number;
+    }
+    sites[i] = byNumber[number];
+    sites[i].tier = frame.tier;
+  }
+  Visitor visitor{{}, tree.begin(std::move(sites), stacks.size())};
+  walkSamples(stacks, profile.records.samples, visitor);
+  visitor.walk->end();
+  std::exchange(visitor.walk, {})->merge();
+  auto whole = tree.take().tree;
+  for (auto& node : whole.nodes) {
+    node.function = numberOf[node.function];
+  }
+  return whole;
 }
 
 }  // namespace hotframe

@@ -54,4 +54,8 @@ class CutTree final : public Projection {
   std::unique_ptr<State> state_;
 };
 
+// Every call of a profile. `numbers` has one for each FunctionId, which the nodes have in its
+// place. Functions with one number merge, and so must those with one identity.
+CallTree wholeTreeOf(const Profile& profile, const std::vector<std::uint32_t>& numbers);
+
 }  // namespace hotframe

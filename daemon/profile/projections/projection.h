@@ -13,6 +13,11 @@
 
 namespace hotframe {
 
+// To a multiple of the step. A step of zero keeps no times apart.
+inline Second roundedDown(Second time, std::chrono::seconds step) {
+  return step.count() > 0 ? time - time.time_since_epoch() % step : Second{};
+}
+
 // A frame without its caller, and what a walk has to know of its function.
 struct Site {
   FunctionId function{};
@@ -54,10 +59,32 @@ class PathTracker {
   std::uint32_t kept_ = 0;
 };
 
+// Goes through the stacks depth first. It calls `visitor.enter(depth, stack)` for each, and then
+// `visitor.add(sample)` for each of its samples.
+void walkSamples(const Stacks& stacks, const std::vector<Sample>& samples, auto& visitor) {
+  // Lists of each stack's samples, in their order.
+  std::vector<std::uint32_t> first(stacks.size());
+  std::vector<std::uint32_t> next(samples.size());
+  for (auto i = static_cast<std::uint32_t>(samples.size()); i > 0; --i) {
+    next[i - 1] = std::exchange(first[indexOf(samples[i - 1].stack)], i);
+  }
+  std::uint32_t depth = 0;
+  walkTree(
+      stacks.size(), [&](std::uint32_t i) { return indexOf(stacks[StackId{i}].caller); },
+      [&](std::uint32_t i) {
+        visitor.enter(depth++, i);
+        for (auto at = first[i]; at != 0; at = next[at - 1]) {
+          visitor.add(samples[at - 1]);
+        }
+        return true;
+      },
+      [&](std::uint32_t /*stack*/) { --depth; });
+}
+
 // Sums that a source may have ready, in place of the stacks.
 enum class Summary : std::uint8_t { kNone, kFunctions, kLines, kCrown };
 
-// What a source may leave out, to save work.
+// What a source has to know of a projection, mostly to save work.
 struct Needs {
   // Sites that occur only deeper than this may have no function.
   std::size_t depth = SIZE_MAX;
@@ -66,6 +93,11 @@ struct Needs {
   // If there is one, it takes only the rows in which a function of that identity calls or is
   // called.
   FunctionId only{};
+  // Whether the frames that InnermostStacks keeps will do, without opcodes and tiers.
+  bool onlyInnermost = false;
+  // It waits for a reader as it goes. A query's time limit does not apply then, so it has to end
+  // the walk itself, by throwing, if its reader stalls.
+  bool isPaced = false;
 };
 
 // The top of a tree of calls. Each node comes straight before those inside it.

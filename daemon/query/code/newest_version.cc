@@ -56,7 +56,8 @@ class Appearances final : public Projection {
 std::optional<FunctionVersion> newestIn(const Source& source, const Selector& selector,
                                         const Function& function, std::chrono::seconds step) {
   Appearances found(function);
-  source.aggregate(selector, {.step = step, .histograms = false, .projection = &found});
+  source.aggregate(selector,
+                   {.step = step, .hosts = false, .histograms = false, .projection = &found});
   // A higher number is a later release, which decides between two that ran at the same time.
   std::map<std::tuple<std::size_t, std::string_view, std::uint32_t>, Period> versions;
   for (const auto& [key, period] : found.periods) {

@@ -2,16 +2,16 @@
 
 namespace hotframe {
 
-std::vector<bool> builtInLeaves(const Dictionary& dictionary) {
-  std::vector<bool> inProgram(dictionary.stacks.size());
-  std::vector<bool> builtIn(dictionary.stacks.size());
-  for (std::uint32_t i = 1; i < builtIn.size(); ++i) {
-    const auto& frame = dictionary.stacks[StackId{i}];
-    const auto kind = dictionary.functions[frame.function].kind;
-    inProgram[i] = isProgram(kind) || inProgram[indexOf(frame.caller)];
-    builtIn[i] = inProgram[i] && !isProgram(kind) && kind != FunctionKind::kMarker;
+StackId blamedFrame(const Dictionary& dictionary, StackId stack) {
+  StackId marker{};
+  for (auto at = stack; at != StackId{}; at = dictionary.stacks[at].caller) {
+    const auto kind = dictionary.leaf(at).kind;
+    if (isProgram(kind)) {
+      return marker != StackId{} ? marker : at;
+    }
+    marker = marker == StackId{} && kind == FunctionKind::kMarker ? at : marker;
   }
-  return builtIn;
+  return stack;
 }
 
 const Function& insideOf(const Dictionary& dictionary, StackId stack) {

@@ -5,9 +5,9 @@
 
 namespace hotframe {
 
-// By stack id: whether the leaf is an internal function or machine code that the program called.
-// Its time is then that of the calling line. Not so in a stack that is native from its root.
-std::vector<bool> builtInLeaves(const Dictionary& dictionary);
+// The frame that a stack's time counts for. That is its leaf, unless that is an internal function
+// or machine code that the program called. Not so in a stack that is native from its root.
+StackId blamedFrame(const Dictionary& dictionary, StackId stack);
 
 // What a line was inside of. For machine code that is the internal function or marker that ran it,
 // if there is one: md5 says more than PHP_MD5Update.

@@ -4,6 +4,7 @@
 
 #include "daemon/profile/engine_part.h"
 #include "daemon/profile/projections/code_sums.h"
+#include "daemon/profile/projections/innermost_stacks.h"
 #include "daemon/query/code/package_sums.h"
 #include "daemon/query/code/stack_tree.h"
 #include "daemon/query/code/weights.h"
@@ -154,7 +155,6 @@ Row& addSample(Row& row, const Sample& sample) {
 
 std::vector<Row> rowsOfOpcodes(const Profile& profile) {
   const auto& dictionary = profile.dictionary;
-  const auto builtIn = builtInLeaves(dictionary);
   Rows rows;
   for (const auto& sample : profile.records.samples) {
     const std::string_view opcode = dictionary.opcodes[sample.opcode];
@@ -163,7 +163,8 @@ std::vector<Row> rowsOfOpcodes(const Profile& profile) {
       addSample(rows.named(opcode), sample).opcodes.try_emplace(opcode);
     } else if (leaf.kind == FunctionKind::kMarker) {
       addSample(rows.named(leaf.name), sample);
-    } else if (leaf.kind == FunctionKind::kInternal || builtIn[indexOf(sample.stack)]) {
+    } else if (leaf.kind == FunctionKind::kInternal ||
+               blamedFrame(dictionary, sample.stack) != sample.stack) {
       addTo(addSample(rows.named("[internal]"), sample).inside[leaf.name], sample.weight);
     } else {
       addSample(rows.named("[no opcode]"), sample);
@@ -262,15 +263,14 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   Projection* projection = sums ? &*sums : nullptr;
   projection = by == By::kPackage ? &packages : projection;
   // An opcode or a part of the engine shows in the innermost frames.
-  const bool needsLeaves = projection == nullptr && !byAttribute;
-  const auto found = source.aggregate(selector, {.stacks = needsLeaves,
-                                                 .contexts = byAttribute,
-                                                 .innermost = 2,
-                                                 .opcodes = needsLeaves,
+  InnermostStacks innermost({.opcodes = true});
+  projection = by == By::kOpcode || by == By::kEngine ? &innermost : projection;
+  const auto found = source.aggregate(selector, {.contexts = byAttribute,
                                                  .hosts = kind.attribute.isHost(),
                                                  .histograms = false,
                                                  .projection = projection});
   const auto& profile = found.profile;
+  const auto leaves = innermost.take();
   const auto unit = source.unit(selector);
 
   TopAnswer answer{{found.partial},
@@ -294,8 +294,8 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
   } else {
     others = byAttribute          ? rowsOfValues(profile, kind.attribute, unset)
              : by == By::kPackage ? rowsOfPackages(packages)
-             : by == By::kOpcode  ? rowsOfOpcodes(profile)
-                                  : rowsOfEngineParts(profile);
+             : by == By::kOpcode  ? rowsOfOpcodes(leaves)
+                                  : rowsOfEngineParts(leaves);
   }
   std::vector<Row*> sorted;
   for (auto& row : places ? places->all() : others) {

@@ -3,8 +3,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
-#include "daemon/profile/interner.h"
+#include "daemon/profile/projections/innermost_stacks.h"
 #include "daemon/query/code/stack_tree.h"
 #include "daemon/query/code/weights.h"
 #include "daemon/query/diff/batches.h"
@@ -21,19 +22,50 @@ using PositionsByName =
 
 struct MeasuredFunctions {
   const Profile& profile;
+  const Records& overTime;
   std::vector<RowSums> measures;
   std::vector<std::uint32_t> measureOf;  // by function id
 };
 
-// By stack id, the frame that its time counts for.
-std::vector<StackId> blamedFrames(const Dictionary& dictionary) {
-  const auto builtIn = builtInLeaves(dictionary);
-  std::vector<StackId> blamed(builtIn.size());
-  for (std::uint32_t i = 1; i < blamed.size(); ++i) {
-    blamed[i] = builtIn[i] ? blamed[indexOf(dictionary.stacks[StackId{i}].caller)] : StackId{i};
-  }
-  return blamed;
+// All that a comparison needs of a context: its service, and whether it may be outside requests.
+Context coarseContext(const Context& context) {
+  Context coarse{context.service, context.route.empty() ? "" : "/", {}, context.measure};
+  std::ranges::copy_if(context.labels, std::back_inserter(coarse.labels), [&](const Label& label) {
+    return context.route.empty() && label.first != kHostLabel;
+  });
+  return coarse;
 }
+
+// A closure is known by its caller too, so it takes the innermost frames. Those are too many to
+// keep for each stretch of time, which only the functions are.
+class SideSums final : public InnermostStacks {
+ public:
+  SideSums(InnermostDetail detail, bool withRunnable)
+      : InnermostStacks(std::move(detail)), withRunnable_(withRunnable) {}
+
+  std::size_t bytes() const override { return InnermostStacks::bytes() + overTime.bytes(); }
+
+  // Its stacks are the blamed functions alone, and it has only the weight that is compared.
+  Tally overTime;
+
+ private:
+  void add(const Sample& sample) override {
+    blamed_.resize(dictionary().stacks.size());
+    auto& blamed = blamed_[indexOf(sample.stack)];
+    if (blamed == StackId{}) {
+      const auto frame = blamedFrame(dictionary(), sample.stack);
+      blamed = names().intern(Frame{{}, dictionary().stacks[frame].function});
+    }
+    const bool counts = withRunnable_ || sample.state != ThreadState::kRunnable;
+    overTime.add(
+        Sample{sample.time, sample.context, blamed, {}, {}, counts ? sample.weight : Amount{}});
+    InnermostStacks::add(
+        {{}, sample.context, sample.stack, {}, sample.state, sample.weight, sample.ticks});
+  }
+
+  const bool withRunnable_;
+  std::vector<StackId> blamed_;  // by stack
+};
 
 // A function's time varies from request to request at least as much as it follows their wall
 // times. The timelines of the slowest requests show how closely it does.
@@ -42,7 +74,7 @@ void addClusterVariances(const Source& source, const Selector& selector,
                          MeasuredFunctions& side) {
   constexpr std::size_t kTimelines = 200;
   RequestStats all;
-  for (const auto& total : side.profile.records.requestTotals) {
+  for (const auto& total : side.overTime.requestTotals) {
     all.merge(total.stats);
   }
   if (all.count < 2) {
@@ -54,7 +86,6 @@ void addClusterVariances(const Source& source, const Selector& selector,
           .profile;
   keepSampledSteps(kept, selector.own);
   const Matcher matcher(selector, kept.dictionary);
-  const auto blamed = blamedFrames(kept.dictionary);
   const auto count = static_cast<double>(all.count);
   auto& measures = side.measures;
   std::vector<double> products(measures.size());
@@ -65,7 +96,7 @@ void addClusterVariances(const Source& source, const Selector& selector,
     excesses += excess;
     squares += excess * excess;
     for (const auto& step : request.steps) {
-      const auto& function = kept.dictionary.leaf(blamed[indexOf(step.stack)]);
+      const auto& function = kept.dictionary.leaf(blamedFrame(kept.dictionary, step.stack));
       const auto found = positions.find({function.name, function.file});
       if (found != positions.end() && matcher.matches(step.stack, step.state) &&
           isCompared(step.state, parameters)) {
@@ -116,6 +147,9 @@ void addPairingMarks(MeasuredFunctions& side) {
   }
   const auto weights = inclusiveWeights(side.profile);
   for (std::uint32_t i = 1; i < weights.size(); ++i) {
+    if (weights[i] == Amount{}) {
+      continue;
+    }
     const auto& frame = dictionary.stacks[StackId{i}];
     const auto& above = dictionary.stacks[frame.caller];
     if (const auto& own = marks[side.measureOf[indexOf(frame.function)]]) {
@@ -137,15 +171,36 @@ void addPairingMarks(MeasuredFunctions& side) {
   }
 }
 
+void addVariances(const Batches& batches, const Unit& unit, MeasuredFunctions& side) {
+  auto& measures = side.measures;
+  std::vector<std::vector<double>> amounts(measures.size());
+  std::vector<double> totals(batches.size());
+  for (const auto& sample : side.overTime.samples) {
+    if (sample.weight > Amount{}) {
+      auto& own =
+          amounts[side.measureOf[indexOf(side.profile.dictionary.stacks[sample.stack].function)]];
+      const auto batch = batches.of(sample.time);
+      own.resize(batches.size());
+      own[batch] += unit.amount(sample.weight);
+      totals[batch] += unit.amount(sample.weight);
+    }
+  }
+  for (std::size_t i = 0; i < measures.size(); ++i) {
+    measures[i].varianceByRequests = varianceOfSum(amounts[i], batches.requests());
+    measures[i].varianceByTotal = varianceOfSum(amounts[i], totals);
+    measures[i].batches = static_cast<std::uint32_t>(batches.size());
+  }
+}
+
 // Only if it is `thorough` does it ask the source for timelines.
-std::vector<RowSums> functionsIn(const Profile& profile, const Source& source,
-                                 const Selector& selector, const Parameters& parameters,
-                                 bool thorough) {
+std::vector<RowSums> functionsIn(const Profile& profile, const Records& overTime, const Unit& unit,
+                                 const Source& source, const Selector& selector,
+                                 const Parameters& parameters, bool thorough) {
   const auto& [dictionary, records] = profile;
-  if (records.samples.empty()) {
+  if (profile.sampled() == Amount{}) {
     return {};
   }
-  MeasuredFunctions side{profile};
+  MeasuredFunctions side{profile, overTime};
   side.measureOf.resize(dictionary.functions.size());
 
   // A side that spans a deploy knows a function at two lines. The one with more time stands.
@@ -158,6 +213,7 @@ std::vector<RowSums> functionsIn(const Profile& profile, const Source& source,
   }
   std::vector<std::uint32_t> ids(weightOf.size() - 1);
   std::iota(ids.begin(), ids.end(), 1);
+  std::erase_if(ids, [&](auto id) { return weightOf[id] == Amount{}; });
   std::stable_sort(ids.begin(), ids.end(),
                    [&](auto a, auto b) { return weightOf[a] > weightOf[b]; });
   for (const auto id : ids) {
@@ -169,41 +225,30 @@ std::vector<RowSums> functionsIn(const Profile& profile, const Source& source,
     side.measureOf[id] = at->second;
   }
 
-  const auto unit = source.unit(selector);
-  const Batches batches(records);
-  const auto blamed = blamedFrames(dictionary);
   const bool withRunnable = isCompared(ThreadState::kRunnable, parameters);
-  std::vector<std::vector<double>> amounts(measures.size());
   std::vector<WeightsByName> inside(measures.size());
-  std::vector<double> totals(batches.size());
   for (const auto& sample : records.samples) {
-    if (sample.state == ThreadState::kRunnable && !withRunnable) {
+    if (sample.weight == Amount{} || (sample.state == ThreadState::kRunnable && !withRunnable)) {
       continue;
     }
-    const auto frame = blamed[indexOf(sample.stack)];
+    const auto frame = blamedFrame(dictionary, sample.stack);
     const auto i = side.measureOf[indexOf(dictionary.stacks[frame].function)];
-    const auto batch = batches.of(sample.time);
-    const double amount = unit.amount(sample.weight);
     (sample.state == ThreadState::kCpu ? measures[i].cpuSeconds : measures[i].otherSeconds) +=
-        amount;
+        unit.amount(sample.weight);
     addTo(measures[i].ticks, sample.ticks);
-    amounts[i].resize(batches.size());
-    amounts[i][batch] += amount;
-    totals[batch] += amount;
     if (frame != sample.stack) {
       addTo(inside[i][insideOf(dictionary, sample.stack).name], sample.weight);
     }
   }
   for (std::size_t i = 0; i < measures.size(); ++i) {
-    measures[i].varianceByRequests = varianceOfSum(amounts[i], batches.requests());
-    measures[i].varianceByTotal = varianceOfSum(amounts[i], totals);
-    measures[i].batches = static_cast<std::uint32_t>(batches.size());
     measures[i].inside = largestFirst(inside[i], unit);
   }
+  const Batches batches(overTime);
+  addVariances(batches, unit, side);
   if (thorough && unit.isSampledTime() && batches.size() < kBatchesWanted / 2) {
     addClusterVariances(source, selector, parameters, positions, side);
   }
-  if (profile.ticks() == 0 || (unit.isTime() ? profile.period().last == Second{}
+  if (profile.ticks() == 0 || (unit.isTime() ? periodOf(overTime).last == Second{}
                                              : unit.measure.empty() && unit.name != "samples")) {
     guessTicks(side.profile, unit, measures);
   }
@@ -211,49 +256,76 @@ std::vector<RowSums> functionsIn(const Profile& profile, const Source& source,
   return std::move(side.measures);
 }
 
-// The samples in each service's requests, and their totals.
-std::map<std::string_view, Records> recordsByService(const Profile& profile) {
-  const auto& contexts = profile.dictionary.contexts;
-  const auto inRequests = contextsInRequests(profile);
-  std::map<std::string_view, Records> services;
-  for (const auto& sample : profile.records.samples) {
-    if (inRequests[indexOf(sample.context)]) {
-      services[contexts[sample.context].service].samples.push_back(sample);
+struct ServiceRecords {
+  std::vector<Sample> innermost;
+  Records overTime;
+};
+
+// What is in each service's requests. `totals` tells which contexts without a route have any.
+std::map<std::string, ServiceRecords> recordsByService(const Profile& innermost,
+                                                       const Records& overTime,
+                                                       const Profile& totals) {
+  std::map<std::string, ServiceRecords> services;
+  std::set<std::pair<std::string, std::vector<Label>>> withJobs;
+  for (const auto& total : totals.records.requestTotals) {
+    const auto& context = totals.dictionary.contexts[total.context];
+    services[context.service].overTime.requestTotals.push_back(total);
+    if (context.route.empty()) {
+      withJobs.emplace(context.service, coarseContext(context).labels);
     }
   }
-  for (const auto& total : profile.records.requestTotals) {
-    services[contexts[total.context].service].requestTotals.push_back(total);
+  std::vector<ServiceRecords*> owners;  // by context
+  for (const auto& [service, route, labels, measure] : innermost.dictionary.contexts.all()) {
+    const bool hasJobs = measure.isTime() && withJobs.contains({service, labels});
+    owners.push_back(!route.empty() || hasJobs ? &services[service] : nullptr);
+  }
+  for (const auto& sample : innermost.records.samples) {
+    if (auto* const owner = owners[indexOf(sample.context)]) {
+      owner->innermost.push_back(sample);
+    }
+  }
+  for (const auto& sample : overTime.samples) {
+    if (auto* const owner = owners[indexOf(sample.context)]) {
+      owner->overTime.samples.push_back(sample);
+    }
   }
   return services;
 }
 
 }  // namespace
 
-void measureFunctions(const Source& source, const Parameters& parameters, SideAnswer& side) {
-  auto selector = parseSelector(parameters);
-  // Keeping contexts apart costs memory, so it is done only if they have to be told apart.
+void measureFunctions(const Source& source, const Parameters& parameters, const Unit& unit,
+                      const Stretches& stretches, SideAnswer& side) {
+  // Contexts are kept apart only if they have to be told apart.
   const bool mixed =
       side.services.size() > 1 ||
       (side.services.size() == 1 && side.services[0].totals.samples != side.totals.samples);
-  // A closure is known by its caller too.
-  const auto [profile, partial] = aggregateOverTime(
-      source, selector, {.stacks = true, .contexts = mixed, .innermost = 2, .hosts = false},
-      kBatchesWanted);
+  SideSums sums({.step = stretches.step, .contextOf = mixed ? coarseContext : nullptr},
+                isCompared(ThreadState::kRunnable, parameters));
+  const auto [totals, partial] = source.aggregate(
+      stretches.selector,
+      {.contexts = mixed, .step = stretches.step, .hosts = false, .projection = &sums});
+  auto innermost = sums.take();
+  auto overTime = sums.overTime.take();
+  overTime.requestTotals = totals.records.requestTotals;
+  auto selector = parseSelector(parameters);
   side.partial = side.partial || partial;
-  side.measures = functionsIn(profile, source, selector, parameters, true);
+  side.measures = functionsIn(innermost, overTime, unit, source, selector, parameters, true);
 
-  auto byService = mixed ? recordsByService(profile) : std::map<std::string_view, Records>();
+  auto byService = mixed ? recordsByService(innermost, overTime, totals)
+                         : std::map<std::string, ServiceRecords>();
   for (auto& service : side.services) {
-    const auto& records = mixed ? byService[service.service] : profile.records;
+    auto& own = byService[service.service];
     // More may have arrived since the routes were measured.
     service.totals.requests = 0;
-    for (const auto& total : records.requestTotals) {
+    for (const auto& total : (mixed ? own.overTime : overTime).requestTotals) {
       addTo(service.totals.requests, total.stats.count);
     }
     constexpr double kWorthAQuery = 0.01;
     selector.service = service.service;
+    innermost.records.samples = std::move(own.innermost);
     service.measures =
-        mixed ? functionsIn(extract(profile.dictionary, records), source, selector, parameters,
+        mixed ? functionsIn(innermost, own.overTime, unit, source, selector, parameters,
                             service.totals.totalSeconds >= kWorthAQuery * side.totals.totalSeconds)
               : side.measures;
   }

@@ -84,6 +84,38 @@ void addTotalsAndServices(const Profile& profile, const Unit& unit, SideAnswer& 
   }
 }
 
+// Narrows the stretches until the batches are spread over the time that has matching data.
+Selection totalsOverTime(const Source& source, bool speeds, Stretches& stretches) {
+  using std::chrono::seconds;
+  auto& selector = stretches.selector;
+  const auto stepFor = [&](const Period& period) {
+    const auto first = std::max(period.first, selector.since);
+    const auto last = std::min(period.last, selector.until);
+    const auto step = first < last ? (last - first) / kBatchesWanted + seconds(1) : seconds(1);
+    // Stores keep whole minutes and hours.
+    return step > std::chrono::minutes(40) ? seconds(std::chrono::ceil<std::chrono::hours>(step))
+           : step > seconds(40)            ? seconds(std::chrono::ceil<std::chrono::minutes>(step))
+                                           : step;
+  };
+  for (auto& step = stretches.step = stepFor(source.period());;) {
+    auto totals = source.aggregate(
+        selector, {.contexts = true, .step = step, .hosts = false, .speeds = speeds});
+    // A label such as a version may hold for a small part of the range. Then look closer.
+    auto period = totals.profile.period();
+    if (period.empty()) {
+      return totals;
+    }
+    period.last += step - seconds(1);
+    const auto finer = stepFor(period);
+    if (finer * 2 > step) {
+      return totals;
+    }
+    step = finer;
+    selector.since = std::max(selector.since, period.first);
+    selector.until = std::min(selector.until, period.last + seconds(1));
+  }
+}
+
 }  // namespace
 
 SideAnswer measureSide(const Source& source, const Parameters& parameters, bool byRoute) {
@@ -92,9 +124,8 @@ SideAnswer measureSide(const Source& source, const Parameters& parameters, bool 
   if (byRoute && !unit.measure.empty()) {
     throw UsageError("--by route compares time: for another measure, choose a route with --route");
   }
-  const auto [profile, partial] = aggregateOverTime(
-      source, selector, {.contexts = true, .hosts = false, .speeds = unit.isSampledTime()},
-      kBatchesWanted);
+  Stretches stretches{selector};
+  const auto [profile, partial] = totalsOverTime(source, unit.isSampledTime(), stretches);
   SideAnswer side{
       {partial, joinNotes(explainCoarseEdges(source, selector), explainGaps(source, selector))},
       {},
@@ -119,7 +150,7 @@ SideAnswer measureSide(const Source& source, const Parameters& parameters, bool 
   if (byRoute) {
     side.measures = std::move(routes);
   } else {
-    measureFunctions(source, parameters, side);
+    measureFunctions(source, parameters, unit, stretches, side);
   }
   if (side.measures.empty()) {
     side.note = byRoute && !profile.records.samples.empty() ? kNoRequestEnded

@@ -15,10 +15,17 @@ SideAnswer measureSide(const Source& source, const Parameters& parameters, bool 
 TreeShape::Factor comparedFactors(const Source& source, const Parameters& parameters,
                                   const SideTotals& side);
 
+// The time that has a side's data, and the step that divides it into batches.
+struct Stretches {
+  Selector selector;
+  std::chrono::seconds step{};
+};
+
 // The steps of measureSide. The first takes a profile with contexts and batches of time, and the
 // second a side that has its totals and services.
 std::vector<RowSums> measureRoutes(const Profile& profile, const Parameters& parameters);
-void measureFunctions(const Source& source, const Parameters& parameters, SideAnswer& side);
+void measureFunctions(const Source& source, const Parameters& parameters, const Unit& unit,
+                      const Stretches& stretches, SideAnswer& side);
 
 // Waiting for a core is the machine's doing and not the code's, so it counts only on request.
 bool isCompared(ThreadState state, const Parameters& parameters);

@@ -1,17 +1,18 @@
 #include "daemon/query/exports/pieces.h"
 
+#include "daemon/profile/projections/projection.h"
 #include "daemon/profile/tally.h"
-#include "daemon/store/scan/paced_projection.h"
 
 namespace hotframe {
 namespace {
 
-class Pieces final : public PacedProjection {
+class Pieces final : public Projection {
  public:
   Pieces(bool contexts, const std::function<void(const Profile&)>& take, std::size_t size)
       : contexts_(contexts), take_(take), size_(size) {}
 
   bool wantsContexts() const override { return contexts_; }
+  Needs needs() const override { return {.isPaced = true}; }
   std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t /*frames*/) override {
     return std::make_unique<Gathering>(*this, std::move(sites));
   }

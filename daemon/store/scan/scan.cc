@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "daemon/store/codec/stack_block_reader.h"
-#include "daemon/store/scan/sample_copy.h"
 
 namespace hotframe {
 
@@ -14,6 +13,10 @@ Summary Scan::summary() const {
   // Only the functions are kept by state.
   const auto wanted = grouping_.projection->summary();
   return selector_.state && wanted != Summary::kFunctions ? Summary::kNone : wanted;
+}
+
+Needs Scan::needs() const {
+  return grouping_.projection != nullptr ? grouping_.projection->needs() : Needs{};
 }
 
 void Scan::add(const Profile& profile) {
@@ -28,10 +31,7 @@ class ScanPart::Walker {
   // The projection needs only the `reached` sites, if there are any.
   Walker(ScanPart& part, std::span<const Frame> sites, std::size_t frames,
          const std::vector<bool>& reached = {})
-      : part_(part) {
-    if (part.scan_.copiesStacks()) {
-      copy_.emplace(part.scan_.grouping_, part.names_, sites);
-    }
+      : part_(part), sites_(sites), copies_(part.scan_.copiesStacks()) {
     if (part.selector_.focus || part.selector_.ignore) {
       for (const auto& site : sites) {
         siteMarks_.push_back(part.matcher_.marksOf(site.function));
@@ -77,8 +77,8 @@ class ScanPart::Walker {
     sample.opcode = isFolded_ ? OpcodeId{} : sample.opcode;
     const auto path = tracker_.path();
     const auto kept = tracker_.takeKept();
-    if (copy_) {
-      copy_->add(path, kept, sample);
+    if (copies_) {
+      copy(path, kept, sample);
     }
     if (walk_) {
       sample.context = part_.contexts_[indexOf(sample.context)];
@@ -93,23 +93,39 @@ class ScanPart::Walker {
       const std::lock_guard lock(part_.projection_->mutex());
       walk_->merge();
     }
-    auto samples = copy_ ? copy_->takeSamples() : std::vector<Sample>();
+    auto samples = samples_.take().samples;
     const std::lock_guard lock(part_.scan_.mutex_);
-    if (copy_) {
-      StackCopies stacks(copy_->stacks());
-      for (auto& sample : samples) {
-        sample.stack = stacks.copy(sample.stack, [&](Frame frame) {
-          frame.function = part_.imported_(frame.function);
-          return part_.scan_.names_.intern(frame);
-        });
-        sample.opcode = part_.imported_(sample.opcode);
-        part_.addGrouped(sample);
-      }
+    StackCopies stacks(frames_);
+    for (auto& sample : samples) {
+      sample.stack = stacks.copy(sample.stack, [&](Frame frame) {
+        frame.function = part_.imported_(frame.function);
+        return part_.scan_.names_.intern(frame);
+      });
+      sample.opcode = part_.imported_(sample.opcode);
+      part_.addGrouped(sample);
     }
     part_.limitMemory();
   }
 
  private:
+  // Keeps of the sample what the grouping keeps apart, by the piece's own ids.
+  void copy(Path path, std::size_t kept, Sample sample) {
+    const auto& grouping = part_.scan_.grouping_;
+    if (grouping.stacks) {
+      open_.resize(kept + 1);
+      for (const auto site : path.subspan(kept)) {
+        auto frame = sites_[site];
+        frame.caller = open_.back();
+        open_.push_back(frames_.add(frame));
+      }
+    }
+    sample.time = roundedDown(sample.time, grouping.step);
+    sample.context = grouping.contexts ? sample.context : ContextId{};
+    sample.stack = open_.back();
+    sample.opcode = grouping.stacks ? sample.opcode : OpcodeId{};
+    samples_.add(sample);
+  }
+
   void enterIfOwn(std::uint32_t depth, std::uint32_t site) {
     ownAbove_.resize(std::max<std::size_t>(ownAbove_.size(), depth + 2));
     const auto above = ownAbove_[depth];
@@ -119,7 +135,11 @@ class ScanPart::Walker {
   }
 
   ScanPart& part_;
-  std::optional<SampleCopy> copy_;
+  const std::span<const Frame> sites_;  // Their callers mean nothing.
+  const bool copies_;
+  Stacks frames_;
+  std::vector<StackId> open_{StackId{}};  // by depth
+  Tally samples_;
   std::unique_ptr<Walk> walk_;
   PathTracker tracker_;
   std::vector<Matcher::Marks> siteMarks_;
@@ -175,7 +195,7 @@ NameCounts ScanPart::counts() const {
 
 template <typename Record>
 void ScanPart::addGrouped(Record record) {
-  record.time = scan_.grouping_.stepOf(record.time);
+  record.time = roundedDown(record.time, scan_.grouping_.step);
   record.context = scan_.grouping_.contexts ? imported_(record.context) : ContextId{};
   scan_.tally_.add(record);
 }
@@ -215,26 +235,8 @@ void ScanPart::addRecords(const Records& records) {
   if (!scan_.needsStacks() || records.samples.empty()) {
     return;
   }
-  const auto& stacks = names_.stacks;
-  const auto& samples = records.samples;
-  // Lists of each stack's samples, in their order.
-  std::vector<std::uint32_t> first(stacks.size());
-  std::vector<std::uint32_t> next(samples.size());
-  for (auto i = static_cast<std::uint32_t>(samples.size()); i > 0; --i) {
-    next[i - 1] = std::exchange(first[indexOf(samples[i - 1].stack)], i);
-  }
-  Walker walker(*this, stacks.all(), stacks.size());
-  std::uint32_t depth = 0;
-  walkTree(
-      stacks.size(), [&](std::uint32_t i) { return indexOf(stacks[StackId{i}].caller); },
-      [&](std::uint32_t i) {
-        walker.enter(depth++, i);
-        for (auto at = first[i]; at != 0; at = next[at - 1]) {
-          walker.add(samples[at - 1]);
-        }
-        return true;
-      },
-      [&](std::uint32_t /*stack*/) { --depth; });
+  Walker walker(*this, names_.stacks.all(), names_.stacks.size());
+  walkSamples(names_.stacks, records.samples, walker);
   walker.finish();
 }
 

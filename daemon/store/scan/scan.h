@@ -26,6 +26,9 @@ class Scan {
   bool readsFunctions() const { return copiesStacks() || selector_.own; }
   // What can stand in for the stacks of data whose contexts all match.
   Summary summary() const;
+  // Its projection's, if it has one.
+  Needs needs() const;
+  bool takesInnermost() const { return needs().onlyInnermost && !readsFunctions(); }
   bool takesDigests() const { return summary() != Summary::kNone && !selector_.state; }
 
   // This and a part's functions throw QueryLimitError if the answer grows too large.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "daemon/store/codec/segment.h"
-#include "daemon/store/scan/paced_projection.h"
 #include "daemon/text/quantity.h"
 
 namespace hotframe {
@@ -110,10 +109,10 @@ void StoreQuery::readTail(const Selector& selector, auto& scan, const HourStates
 }
 
 Selection StoreQuery::aggregate(const Selector& selector, Grouping grouping) {
-  if (dynamic_cast<const PacedProjection*>(grouping.projection) != nullptr) {
+  Scan scan(selector, grouping, limits_.bytes);
+  if (scan.needs().isPaced) {
     deadline_ = std::chrono::steady_clock::time_point::max();
   }
-  Scan scan(selector, grouping, limits_.bytes);
   std::atomic<int> spare = scan.needsStacks() ? Jobs::threadsForAQuestion() : 0;
   const auto states =
       visitHours(selector, scan, spare, [&](HourVisit& hour) { hour.read(scan, spare); });

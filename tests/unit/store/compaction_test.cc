@@ -81,7 +81,6 @@ TEST_F(SqliteStore, AnswersAsIfNothingHadBeenCompacted) {
       const Grouping grouping{.stacks = random() % 2 == 0,
                               .contexts = random() % 2 == 0,
                               .step = resolution * (random() % 3),
-                              .innermost = random() % 4 == 0 ? 2U : 0U,
                               .speeds = true};
       const auto answer = store->aggregate(selector, grouping);
       ASSERT_FALSE(answer.partial);

@@ -38,8 +38,8 @@ TEST_F(BothStores, ChooseAndGroupAlike) {
       {.stacks = true, .step = 1min, .histograms = false},
       {.stacks = true, .contexts = true, .step = 1s},
       {.contexts = true, .hosts = false, .speeds = true},
-      {.stacks = true, .innermost = 1},
-      {.stacks = true, .contexts = true, .step = 1h, .innermost = 2}};
+      {.stacks = true},
+      {.stacks = true, .contexts = true, .step = 1h, .hosts = false}};
   for (std::size_t i = 0; i < selectors.size(); ++i) {
     SCOPED_TRACE(i);
     EXPECT_GT(sameFunctions(selectors[i]), 0);
