@@ -13,12 +13,14 @@
 #include <string>
 #include <string_view>
 
+#include "proto/call_kind.h"
 #include "proto/framing.h"
+#include "proto/outcome.h"
 
 namespace hotframe::ring {
 
 // Changes with anything in this file. A daemon leaves a ring of another layout alone.
-inline constexpr std::uint32_t kLayout = 2;
+inline constexpr std::uint32_t kLayout = 3;
 
 // Points in time are those of the process's CLOCK_MONOTONIC.
 using Nanos = std::chrono::nanoseconds;
@@ -51,6 +53,7 @@ enum class EventType : std::uint16_t {
   kSample,      // SampleHead, opcode, frames from the leaf as for takeFrame
   kRoot,        // in a checkpoint: its path and a slash, release, whose script it is, service
   kCalls,       // CallEntries of the present span and labels; the generation of their names
+  kReading,     // ReadingHead, frames as in a kSample; of the present span and labels
 };
 
 // A thread's busy time is a series of spans: web requests, jobs, and the stretches of a script
@@ -69,7 +72,8 @@ struct RequestOutcome {
   Nanos cpu;
   std::uint64_t peakMemory;
   std::uint32_t status;
-  std::uint32_t failed;
+  Outcome outcome;
+  std::int64_t memoryGrowth;
 };
 
 struct SampleHead {
@@ -80,6 +84,44 @@ struct SampleHead {
   std::uint32_t ticks;
   std::uint32_t epoch;
   std::uint64_t state;
+};
+
+// What the thread finds out by itself, beside ticks and calls: a sample of a measure, or a fact
+// about its request. agent.proto says what the facts are.
+enum class Reading : std::uint32_t {
+  kAllocated,
+  kRetained,
+  kErrors,
+  kFailure,
+  kHeapSize,
+  kHeapGrowth,
+  kDenied,
+  kObjects
+};
+
+// As a wire::Measured has it.
+struct ReadingRow {
+  std::string_view measure;  // empty for a fact
+  std::uint32_t unit;
+  std::uint32_t fact = 0;
+};
+inline constexpr std::uint32_t kBytes = 1;
+inline constexpr std::uint32_t kCount = 2;
+inline constexpr std::array<ReadingRow, 8> kReadings{{{"allocated", kBytes},
+                                                      {"retained", kBytes},
+                                                      {"errors", kCount},
+                                                      {"", kCount, 1},
+                                                      {"", kBytes, 2},
+                                                      {"", kBytes, 3},
+                                                      {"", kBytes, 4},
+                                                      {"", kBytes, 5}}};
+
+struct ReadingHead {
+  Reading what;
+  std::uint32_t count = 1;
+  std::uint64_t amount = 0;
+  std::uint64_t levelSeconds = 0;  // for how long a level held
+  Instant time{};
 };
 
 inline constexpr std::size_t kMaxParts = 4;
@@ -260,12 +302,6 @@ inline std::optional<Function> readFunction(std::span<const FunctionEntry> entri
                   entry.firstLine, entry.kind};
 }
 
-enum class CallKind : std::uint16_t { kSql, kHttp, kCache };
-inline constexpr std::array kCallKinds{CallKind::kSql, CallKind::kHttp, CallKind::kCache};
-// The markers of calls that have no name, by kind.
-inline constexpr std::array<std::string_view, 3> kOtherCalls{"[sql] [other]", "[http] [other]",
-                                                             "[cache] [other]"};
-
 // Functions in Calls::names, or 0 for a frame that is left out.
 struct CallStack {
   std::uint16_t marker = 0;
@@ -316,8 +352,9 @@ struct OpenCalls {
   std::uint64_t voidAfter;
   std::uint32_t count;
   std::uint32_t generation;
-  CallEntry running;                  // the call that the thread is in, unless its `first` is 0
-  std::array<CallTotals, 3> unnamed;  // of any span, by kind: what was dropped on its way
+  CallEntry running;  // the call that the thread is in, unless its `first` is 0
+  // Of any span, by kind: what was dropped on its way.
+  std::array<CallTotals, kCountedKinds.size()> unnamed;
   std::array<CallEntry, 384> entries;
 };
 
@@ -377,9 +414,9 @@ struct Memory {
 };
 
 // Both sides must agree on these, also if one is a 32-bit process.
-static_assert(sizeof(SpanStart) == 24 && sizeof(RequestOutcome) == 48 && sizeof(SampleHead) == 48);
+static_assert(sizeof(SpanStart) == 24 && sizeof(RequestOutcome) == 56 && sizeof(SampleHead) == 48);
 static_assert(sizeof(EventHead) == 10 && sizeof(FunctionEntry) == 16 && sizeof(Head) == 320);
 static_assert(sizeof(Checkpoint) == 28'736 && sizeof(Memory) == 4'588'672);
-static_assert(sizeof(CallEntry) == 40 && sizeof(OpenCalls) == 15'496);
+static_assert(sizeof(CallEntry) == 40 && sizeof(OpenCalls) == 15'520 && sizeof(ReadingHead) == 32);
 
 }  // namespace hotframe::ring

@@ -158,7 +158,8 @@ void Sampler::closeSpan(Instant now, Result result) noexcept {
   // A job has no HTTP status.
   const std::uint32_t status = work_.method.empty() ? 0 : result.status;
   const ring::RequestOutcome outcome{
-      span_.number, span_.time, wall, cpu, result.peakMemory, status, result.failed ? 1U : 0U};
+      span_.number,      span_.time, wall,           cpu,
+      result.peakMemory, status,     result.outcome, result.memoryGrowth};
   if (!putPending() || !put(EventType::kRequestEnd, {bytesOf(outcome)})) {
     thread_->lose(LossCause::kBufferFull, Nanos{}, 1);
   }
@@ -291,11 +292,37 @@ void Sampler::readNotes() noexcept {
   thread_->addOwnCost(Clock::now() - start);
 }
 
-bool Sampler::putSample(const Ticks& ticks) noexcept {
+std::string_view Sampler::pack(std::span<const Frame> frames) noexcept {
   char* end = packedFrames_.data();
-  for (const Frame& frame : stack_.frames()) {
+  for (const Frame& frame : frames.first(std::min(frames.size(), stack_.storage.size()))) {
     end = ring::writeFrame(static_cast<std::uint16_t>(frame.function), frame.line, end);
   }
+  return {packedFrames_.data(), end};
+}
+
+std::span<const Frame> Sampler::liveFrames(const FunctionText* marker) noexcept {
+  FunctionSink& functions = functionSink();
+  reader_.refresh();
+  reader_.read({}, functions, stack_);
+  if (marker != nullptr) {
+    // A full stack gives up its leaf.
+    if (stack_.depth < stack_.storage.size()) {
+      std::shift_right(stack_.storage.begin(), stack_.storage.begin() + ++stack_.depth, 1);
+    }
+    stack_.storage.front() = {functions.idOf(*marker), 0};
+  }
+  return stack_.frames();
+}
+
+void Sampler::putReading(ring::ReadingHead reading, std::span<const Frame> frames) noexcept {
+  reading.time = reading.time != Instant{} ? reading.time : Clock::now();
+  if (std::ranges::count(frames, FunctionId::kNone, &Frame::function) > 0 || !putPending() ||
+      !put(EventType::kReading, {bytesOf(reading), pack(frames)})) {
+    loseReading(reading);
+  }
+}
+
+bool Sampler::putSample(const Ticks& ticks) noexcept {
   const ring::SampleHead head{ticks.first,
                               ticks.weight,
                               ticks.request,
@@ -304,7 +331,7 @@ bool Sampler::putSample(const Ticks& ticks) noexcept {
                               ticks.epoch,
                               static_cast<std::uint64_t>(ticks.state)};
   return stack_.complete() &&
-         put(EventType::kSample, {bytesOf(head), stack_.opcode, {packedFrames_.data(), end}});
+         put(EventType::kSample, {bytesOf(head), stack_.opcode, pack(stack_.frames())});
 }
 
 FunctionSink& Sampler::functionSink() noexcept {

@@ -27,7 +27,8 @@ class Sampler final : private CallRecorder::Outlet {
   struct Result {
     std::uint64_t peakMemory = 0;
     std::uint32_t status = 0;
-    bool failed = false;  // of a job
+    Outcome outcome = Outcome::kOk;  // unless its status says otherwise
+    std::int64_t memoryGrowth = 0;
   };
 
   // What the thread is working on. It outlives a sampler that a fork or a failed exec has ended.
@@ -94,8 +95,19 @@ class Sampler final : private CallRecorder::Outlet {
   std::unique_lock<NoteBook> tryToExcludeReaders() noexcept {
     return {thread_->notes(), std::try_to_lock};
   }
-  // For naming a function ahead of its first sample, while the other readers are kept out.
+  // For what happens once, such as a failure. It gives up after some hundred microseconds.
+  std::unique_lock<NoteBook> excludeReaders() noexcept { return thread_->notes().lockPatiently(); }
+
+  // These need the other readers to be kept out. A function's id lasts at least that long.
   FunctionSink& functionSink() noexcept;
+  // The stack as it is now, on top of which the caller may put a marker. It lasts until the next.
+  std::span<const Frame> liveFrames(const FunctionText* marker = nullptr) noexcept;
+
+  // For the present span and labels, and at the present time unless it has one. With frames, the
+  // other readers must have been kept out since those were named. What does not fit counts as lost.
+  void putReading(ring::ReadingHead reading, std::span<const Frame> frames) noexcept;
+  // For one that cannot be taken.
+  void loseReading(const ring::ReadingHead& reading) noexcept { thread_->lose(reading); }
 
  private:
   void setGrouping(const Grouping& grouping);
@@ -104,6 +116,7 @@ class Sampler final : private CallRecorder::Outlet {
   void becomeBusy(bool isRequest);
   void readNotes() noexcept;
   bool putSample(const Ticks& ticks) noexcept;
+  std::string_view pack(std::span<const Frame> frames) noexcept;
   void openSpan(Instant now, bool isRequest) noexcept;
   void openOwnSpan(Instant now, std::string_view route, bool isRequest);
   void closeSpan(Instant now, Result result) noexcept;

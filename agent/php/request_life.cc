@@ -184,7 +184,7 @@ void RequestLife::endRequest() noexcept {
     // Before, because the code has been freed, and after, because a last note may have named some.
     reader().forgetRequest();
     agent::Sampler::Result last = result();
-    last.failed = jobs_.endedBadly();
+    last.outcome = jobs_.endedBadly() ? Outcome::kError : Outcome::kOk;
     active->end(last);
     reader().forgetRequest();
   }

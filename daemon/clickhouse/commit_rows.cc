@@ -198,10 +198,12 @@ void CommitRows::addRequest(const Request& request, const Context& context) {
     states.push_back(step.state);
   }
   const auto& place = places_[indexOf(request.context)];
+  const std::uint32_t status =
+      std::min(request.status, Request::kHighestStatus) + kOutcomeFactor * indexOf(request.ending);
   write(kRequests, request.end(), place.host, context.service, contextIds_[indexOf(place.context)],
-        request.id, request.method, request.status, request.pid, request.start, request.wall,
-        request.cpu, request.peakMemoryBytes, request.draw, request.omitted, context.route,
-        context.uid(), offsets, weights, stacks, states);
+        request.id, request.method, status, request.pid, request.start, request.wall, request.cpu,
+        request.peakMemoryBytes, request.draw, request.omitted, context.route, context.uid(),
+        offsets, weights, stacks, states);
 }
 
 // A key may have several rows in a commit, since every reader adds them up.

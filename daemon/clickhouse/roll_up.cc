@@ -30,17 +30,17 @@ std::string selectSums(const DataTable& table, Level level, const std::string& r
                      fmt::join(keys, ", "));
 }
 
-// As in a host's store, a request is displaced only by those of the same host, user and route, and
-// a failed one only by failed ones.
+// As in a host's store, a request is displaced only by those of the same host, user, route and
+// outcome.
 std::string selectKeptRequests(const DataTable& table, const std::string& rows) {
   constexpr const char* kKey = "sipHash128(concat(host, '/', id, '/', toString(start_ns)))";
   const auto best = [&](const char* order, std::size_t count) {
     return fmt::format(
         "{0} IN (SELECT request FROM (SELECT {0} AS request, host, uid, service, route, "
-        "status >= 500 AS failed, {1} AS "
-        "span FROM {2} WHERE {3} ORDER BY {4} LIMIT {5} BY host, uid, service, route, failed, "
+        "{6} AS ending, {1} AS "
+        "span FROM {2} WHERE {3} ORDER BY {4} LIMIT {5} BY host, uid, service, route, ending, "
         "span))",
-        kKey, timeInSteps(kRequestWindow), table.name(), rows, order, count);
+        kKey, timeInSteps(kRequestWindow), table.name(), rows, order, count, kOutcomeNumber);
   };
   return fmt::format("{} FROM {} WHERE {} AND ({} OR {})", table.columnNames(), table.name(), rows,
                      best("wall_ns DESC", kSlowestRequests), best("draw", kRandomRequests));

@@ -1,6 +1,9 @@
 #include "daemon/clickhouse/schema.h"
 
-#include <fmt/core.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include "proto/outcome.h"
 
 namespace hotframe::clickhouse {
 namespace {
@@ -48,6 +51,26 @@ std::string createTable(std::string_view name, std::string_view columns, std::st
 std::string createNames(std::string_view name, std::string_view columns) {
   return createTable(name, fmt::format("day UInt32, id {}, {}", kId, columns), "ReplacingMergeTree",
                      "day", "id", 128);
+}
+
+std::string selectForView(const DataTable& table, const std::string& database) {
+  const auto counted = [&](std::string_view columns) {
+    return fmt::format(
+        "SELECT level, {0} FROM `{1}`.{2} "
+        "WHERE commit_id IN (SELECT commit_id FROM `{1}`.counted_commits)",
+        columns, database, table.name());
+  };
+  if (&table != &dataTables()[kRequests]) {
+    return counted(table.columnNames());
+  }
+  const auto withStatus = [&](const std::string& status) {
+    return absl::StrReplaceAll(table.columnNames(), {{"status", status}});
+  };
+  return fmt::format(
+      "SELECT level, {}, ['{}'][ending + 1] AS outcome FROM ({})",
+      withStatus(fmt::format("toUInt32(stored % {}) AS status", kOutcomeFactor)),
+      fmt::join(kOutcomeNames, "', '"),
+      counted(withStatus(fmt::format("status AS stored, {} AS ending", kOutcomeNumber))));
 }
 
 }  // namespace
@@ -168,10 +191,8 @@ std::vector<std::string> schemaStatements(const std::string& database) {
     }
     statements.push_back(createTable(table.name(), columns, "MergeTree", kByLevelAndEpoch,
                                      "commit_id, " + table.order, table.granularity));
-    statements.push_back(
-        fmt::format("CREATE VIEW IF NOT EXISTS {0} AS SELECT level, {1} FROM `{2}`.{3} "
-                    "WHERE commit_id IN (SELECT commit_id FROM `{2}`.counted_commits)",
-                    table.view, table.columnNames(), database, table.name()));
+    statements.push_back(fmt::format("CREATE VIEW IF NOT EXISTS {} AS {}", table.view,
+                                     selectForView(table, database)));
   }
   return statements;
 }

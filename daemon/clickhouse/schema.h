@@ -12,6 +12,13 @@ inline constexpr std::uint32_t kSchemaVersion = 1;
 // What a row of the totals is about. The first three are the thread states. The numbers are stored.
 enum class TotalKind : std::uint8_t { kLost = 3, kRequests = 4, kLatency = 5 };
 
+// Release 0.1.0 inserts rows without naming their columns, so its tables cannot get more. A
+// request's stored status therefore has its outcome in the thousands, and the view takes them
+// apart.
+inline constexpr std::uint32_t kOutcomeFactor = 1000;
+inline constexpr const char* kOutcomeNumber =
+    "if(status < 1000, status >= 500, intDiv(status, 1000))";
+
 struct Column {
   // What a roll-up does with it.
   enum class Role : std::uint8_t { kKey, kTime, kSum, kMax };

@@ -107,11 +107,11 @@ void Shard::verify() {
     for (const auto& table : dataTables()) {
       views.push_back(literal(table.view));
     }
-    if (server_
-            .select(fmt::format(
-                "SELECT count() FROM system.tables WHERE database = {} AND name IN ({})",
-                literal(server_.database()), fmt::join(views, ", ")))
-            .get<std::uint64_t>() < views.size()) {
+    if (server_.select(fmt::format(
+                           "SELECT count() FROM system.tables WHERE database = {} AND name IN ({})",
+                           literal(server_.database()), fmt::join(views, ", ")))
+                .get<std::uint64_t>() < views.size() ||
+        !showsOutcomes()) {
       createSchema();
     }
     std::unique_lock lock(mutex_);
@@ -224,6 +224,14 @@ std::uint32_t Shard::recordedCount() {
   return count;
 }
 
+bool Shard::showsOutcomes() {
+  return server_
+      .select(fmt::format(
+          "SELECT 1 FROM system.columns WHERE database = {} AND table = {} AND name = 'outcome'",
+          literal(server_.database()), literal(dataTables()[kRequests].view)))
+      .more();
+}
+
 void Shard::createSchema() {
   // The user may have rights to this database alone, and none to create one.
   if (!server_
@@ -231,6 +239,9 @@ void Shard::createSchema() {
                           literal(server_.database()))
            .more()) {
     server_.createDatabase();
+  }
+  if (!showsOutcomes()) {
+    changeSchema("DROP TABLE IF EXISTS " + dataTables()[kRequests].view);
   }
   for (const auto& statement : schemaStatements(server_.database())) {
     changeSchema(statement);

@@ -31,6 +31,7 @@ class Shard {
 
  private:
   void syncInserts();
+  bool showsOutcomes();
   void changeSchema(const std::string& statement);
 
   Server server_;

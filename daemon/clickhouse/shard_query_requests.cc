@@ -17,18 +17,30 @@ Selection ShardQuery::findRequests(const RequestSearch& search) {
   auto from = fmt::format("FROM {} WHERE {} AND wall_ns >= {}{}", dataTables()[kRequests].name(),
                           filter.rows(), search.slowerThan.count(),
                           search.id ? " AND id = " + literal(*search.id) : "");
+  from += fmt::format(" AND status % {} BETWEEN {} AND {}", kOutcomeFactor, search.statuses.first,
+                      search.statuses.second);
+  if (search.outcome) {
+    from += fmt::format(" AND {} = {}", kOutcomeNumber, indexOf(*search.outcome));
+  }
   if (search.selector.choosesAmongSamples()) {
     const auto stacks = filter.fromStacks("SELECT arrayJoin(step_stack_ids) " + from, select_);
-    from += fmt::format(" AND arrayExists((stack, state) -> {}{}, step_stack_ids, step_states)",
-                        filter.choosesStacks() ? "stack IN (SELECT id " + stacks + ")" : "1",
-                        filter.andState("state"));
+    from += fmt::format(
+        " AND arrayExists((stack, state, weight) -> weight > 0 AND {}{}, step_stack_ids, "
+        "step_states, step_weights_ns)",
+        filter.choosesStacks() ? "stack IN (SELECT id " + stacks + ")" : "1",
+        filter.andState("state"));
+  }
+  std::string steps;
+  for (const char* column :
+       {"step_offsets_ns", "step_weights_ns", "step_stack_ids", "step_states"}) {
+    steps += search.timelines
+                 ? fmt::format(", {}", column)
+                 : fmt::format(", arraySlice({}, 1, {})", column, Request::kLeadingFacts);
   }
   for (auto rows = select(fmt::format(
            "SELECT context_id, host, id, method, status, pid, start_ns, wall_ns, cpu_ns, "
            "peak_memory_bytes, draw, omitted_ns{} {} ORDER BY wall_ns DESC, start_ns, id LIMIT {}",
-           search.timelines ? ", step_offsets_ns, step_weights_ns, step_stack_ids, step_states"
-                            : "",
-           from, std::min(search.limit, limits_.bytes / kRecordBytes + 1)));
+           steps, from, std::min(search.limit, limits_.bytes / kRecordBytes + 1)));
        rows.more(); countRecord()) {
     answer.profile.records.requests.push_back(readRequest(rows, search.timelines));
   }
@@ -41,17 +53,17 @@ Request ShardQuery::readRequest(RowReader& rows, bool timeline) {
   Request request{.context = names_.context(context, rows.get<std::string>())};
   rows.read(request.id, request.method, request.status, request.pid, request.start, request.wall,
             request.cpu, request.peakMemoryBytes, request.draw, request.omitted);
-  if (timeline) {
-    std::vector<Duration> offsets;
-    std::vector<Duration> weights;
-    std::vector<ContentId> stacks;
-    std::vector<ThreadState> states;
-    rows.read(offsets, weights, stacks, states);
-    for (std::size_t i = 0; i < offsets.size(); ++i) {
-      countRecord();
-      request.steps.push_back({request.start + offsets[i], weights.at(i),
-                               names_.laterStack(stacks.at(i)), states.at(i)});
-    }
+  request.ending = outcomeNumbered(request.status / kOutcomeFactor);
+  request.status %= kOutcomeFactor;
+  std::vector<Duration> offsets;
+  std::vector<Duration> weights;
+  std::vector<ContentId> stacks;
+  std::vector<ThreadState> states;
+  rows.read(offsets, weights, stacks, states);
+  for (std::size_t i = 0; i < offsets.size() && (timeline || weights.at(i) == Duration{}); ++i) {
+    countRecord();
+    request.steps.push_back(
+        {request.start + offsets[i], weights.at(i), names_.laterStack(stacks.at(i)), states.at(i)});
   }
   return request;
 }

@@ -3,25 +3,27 @@
 namespace hotframe {
 namespace {
 
-constexpr std::array<std::string_view, kCallKinds.size()> kCallPrefixes{"[sql] ", "[http] ",
-                                                                        "[cache] "};
+bool isMarkerOf(CallKind kind, const Function& function) {
+  return function.kind == FunctionKind::kMarker && function.name.starts_with(prefixOf(kind));
+}
 
 }  // namespace
 
 std::string_view nameOf(CallKind kind) {
-  const auto prefix = kCallPrefixes.at(indexOf(kind));
+  const auto prefix = prefixOf(kind);
   return prefix.substr(1, prefix.find(']') - 1);
 }
 
 std::optional<CallKind> callKindOf(const Function& function) {
   for (const auto kind : kCallKinds) {
-    if (function.kind == FunctionKind::kMarker &&
-        function.name.starts_with(kCallPrefixes.at(indexOf(kind)))) {
+    if (isMarkerOf(kind, function)) {
       return kind;
     }
   }
   return std::nullopt;
 }
+
+bool isError(const Function& function) { return isMarkerOf(CallKind::kError, function); }
 
 std::string_view callNameOf(const Function& marker) {
   return std::string_view(marker.name).substr(marker.name.find(' ') + 1);
@@ -33,8 +35,13 @@ Measure failedCallsMeasure() { return {"failed_calls", Measure::Of::kCount}; }
 
 Measure repeatedCallsMeasure() { return {"repeated_call_time"}; }
 
+Measure countedErrorsMeasure() { return {"counted_errors", Measure::Of::kCount}; }
+
+Measure uncaughtErrorsMeasure() { return {"uncaught_errors", Measure::Of::kCount}; }
+
 std::uint32_t callsIn(const Dictionary& dictionary, StackId stack) {
-  return callKindOf(dictionary.leaf(stack)) ? dictionary.stacks[stack].line : 0;
+  const Function& leaf = dictionary.leaf(stack);
+  return callKindOf(leaf) || isError(leaf) ? dictionary.stacks[stack].line : 0;
 }
 
 }  // namespace hotframe

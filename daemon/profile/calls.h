@@ -4,17 +4,16 @@
 #pragma once
 
 #include "daemon/profile/profile.h"
+#include "proto/call_kind.h"
 
 namespace hotframe {
-
-enum class CallKind : std::uint8_t { kSql, kHttp, kCache };
-
-inline constexpr std::array kCallKinds{CallKind::kSql, CallKind::kHttp, CallKind::kCache};
 
 std::string_view nameOf(CallKind kind);
 // None unless it is a call's marker.
 std::optional<CallKind> callKindOf(const Function& function);
-// Without its kind.
+// An error's marker stands on the frame where it arose, and its file is its kind.
+bool isError(const Function& function);
+// Of a call or an error, without its prefix.
 std::string_view callNameOf(const Function& marker);
 
 // The exact time in calls of that kind. Its samples' ticks are the number of calls.
@@ -24,9 +23,12 @@ Measure failedCallsMeasure();
 // ticks are requests. Its frames are the one with the loop, the caller and the marker, of which the
 // first or the first two may be missing.
 Measure repeatedCallsMeasure();
+// Exact, where the measure "errors" has whole stacks and is an estimate.
+Measure countedErrorsMeasure();
+Measure uncaughtErrorsMeasure();
 
-// Beside its samples, a request's steps have its runs of equal calls. Their marker's line says how
-// many calls they were. 0 for any other stack.
+// Beside its samples, a request's steps have its runs of equal calls, and its sums of equal errors.
+// Their marker's line says how many they were. 0 for any other stack.
 std::uint32_t callsIn(const Dictionary& dictionary, StackId stack);
 
 }  // namespace hotframe

@@ -50,6 +50,12 @@ const LossCauseInfo& describe(LossCause cause) {
   return kLossCauses.front();
 }
 
+void Request::dropTimeline() {
+  const auto last = steps.begin() + std::min(std::ssize(steps), std::ptrdiff_t{kLeadingFacts});
+  const auto takesTime = [](const Step& step) { return step.weight > Duration{}; };
+  steps = std::vector(steps.begin(), std::find_if(steps.begin(), last, takesTime));
+}
+
 Period periodOf(const Records& records) {
   Period period;
   const auto include = [&](const auto& list) {

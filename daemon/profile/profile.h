@@ -6,6 +6,7 @@
 #include "daemon/profile/dictionary.h"
 #include "daemon/profile/request_stats.h"
 #include "daemon/profile/units.h"
+#include "proto/outcome.h"
 
 namespace hotframe {
 
@@ -107,11 +108,13 @@ struct Step {
   bool operator==(const Step&) const = default;
 };
 
+inline std::string_view nameOf(Outcome outcome) { return kOutcomeNames.at(indexOf(outcome)); }
+
 // A request that was kept whole. Its time is in the samples and totals as well.
 struct Request {
-  // In place of a status. They are stored, and no HTTP status is this high.
-  static constexpr std::uint32_t kKilled = 1000;  // its process died
-  static constexpr std::uint32_t kFailedJob = 1001;
+  static constexpr std::uint32_t kHighestStatus = 999;
+  // Its failure and its growth come first among its steps, if it has them. See facts.h.
+  static constexpr std::size_t kLeadingFacts = 2;
 
   std::string id;
   ContextId context{};
@@ -127,9 +130,16 @@ struct Request {
   std::vector<Step> steps;
   // Sampled time for which the timeline had no room.
   Duration omitted{};
+  // What its status does not tell.
+  Outcome ending = Outcome::kOk;
 
   Second end() const { return secondOf(start + wall); }
-  bool failed() const { return status >= 500; }
+  Outcome outcome() const {
+    return ending == Outcome::kOk && status >= 500 ? Outcome::kError : ending;
+  }
+  bool failed() const { return outcome() != Outcome::kOk; }
+  // Leaves only the leading steps that may be facts.
+  void dropTimeline();
 
   bool operator==(const Request&) const = default;
 };
@@ -138,8 +148,7 @@ inline bool isSlower(const Request& a, const Request& b) {
   return std::tie(b.wall, a.start, a.id) < std::tie(a.wall, b.start, b.id);
 }
 
-// For each service, route and window, these many requests are kept, and as many again of those that
-// failed.
+// For each service, route and window, these many requests of each outcome are kept.
 inline constexpr std::chrono::seconds kRequestWindow = std::chrono::minutes(10);
 inline constexpr std::size_t kSlowestRequests = 5;
 inline constexpr std::size_t kRandomRequests = 3;

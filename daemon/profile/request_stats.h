@@ -9,7 +9,7 @@ namespace hotframe {
 
 struct RequestStats {
   std::uint64_t count = 0;
-  std::uint64_t errors = 0;  // with a status of 500 or more
+  std::uint64_t errors = 0;  // those that failed
   Duration wall{};
   Duration cpu{};
   Duration longest{};

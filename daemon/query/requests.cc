@@ -21,23 +21,20 @@ constexpr std::size_t kMaxSpans = 200'000;
 
 RequestRow present(const Request& request, const Dictionary& dictionary) {
   const auto& context = dictionary.contexts[request.context];
-  const bool killed = request.status == Request::kKilled;
   std::map<std::string, std::string> labels(context.labels.begin(), context.labels.end());
   labels.erase(kMethodLabel);
   return {request.id,
           context.service,
           context.route,
           request.method,
-          request.status >= Request::kKilled ? 0 : request.status,
+          request.status,
           request.pid,
           toUnixTime(request.start),
           toSeconds(request.wall),
           toSeconds(request.cpu),
           request.peakMemoryBytes,
           std::move(labels),
-          killed             ? "killed"
-          : request.failed() ? "error"
-                             : "ok"};
+          std::string(nameOf(request.outcome()))};
 }
 
 // Two steps are in the same call if the same stack, lines included, called the same function.
@@ -75,7 +72,8 @@ void addSpans(const Request& request, const Dictionary& dictionary, TimelineAnsw
 void addCalls(const Request& request, const Dictionary& dictionary, TimelineAnswer& answer) {
   CallRows rows;
   for (const auto& step : request.steps) {
-    if (const auto count = callsIn(dictionary, step.stack); count > 0) {
+    if (const auto count = callsIn(dictionary, step.stack);
+        count > 0 && !isError(dictionary.leaf(step.stack))) {
       auto call = describeCall(dictionary, step.stack);
       call.calls = count;
       call.totalSeconds = toSeconds(step.weight);

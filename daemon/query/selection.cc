@@ -6,6 +6,7 @@
 
 #include "daemon/profile/absence.h"
 #include "daemon/profile/calls.h"
+#include "daemon/profile/facts.h"
 #include "daemon/profile/interner.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
@@ -224,8 +225,9 @@ Selection findRealRequests(const Source& source, RequestSearch search) {
 void keepSampledSteps(Profile& profile, bool own) {
   auto& dictionary = profile.dictionary;
   for (auto& request : profile.records.requests) {
-    std::erase_if(request.steps,
-                  [&](const Step& step) { return callsIn(dictionary, step.stack) > 0; });
+    std::erase_if(request.steps, [&](const Step& step) {
+      return callsIn(dictionary, step.stack) > 0 || factOf(step, dictionary);
+    });
   }
   if (!own) {
     return;

@@ -80,8 +80,9 @@ void Matcher::useStacks(const Stacks& stacks) {
 bool Matcher::matches(const Request& request) const {
   return matches(request.end(), request.context) &&
          (!selector_.choosesAmongSamples() ||
-          std::any_of(request.steps.begin(), request.steps.end(),
-                      [&](const Step& step) { return matches(step.stack, step.state); }));
+          std::any_of(request.steps.begin(), request.steps.end(), [&](const Step& step) {
+            return step.weight > Duration{} && matches(step.stack, step.state);
+          }));
 }
 
 }  // namespace hotframe

@@ -41,7 +41,11 @@ struct RequestSearch {
   std::optional<std::string> id;
   Duration slowerThan{};
   std::size_t limit = 0;
+  // Without them, a request has only its leading facts for steps.
   bool timelines = false;
+  std::optional<Outcome> outcome;
+  // Both ends are included.
+  std::pair<std::uint32_t, std::uint32_t> statuses{0, UINT32_MAX};
 };
 
 struct Selection {

@@ -21,7 +21,7 @@ CallNames::CallNames(ring::Calls& memory) : memory_(memory), catalog_(memory.nam
 }
 
 void CallNames::addOthers(FunctionCatalog& catalog) noexcept {
-  for (const std::string_view name : ring::kOtherCalls) {
+  for (const std::string_view name : kOtherCalls) {
     catalog.idOf({.name = name});
   }
 }
@@ -56,7 +56,7 @@ CallNames::Marker CallNames::markerOf(const CallSubject& subject) {
 }
 
 CallNames::Marker CallNames::newMarker(const CallSubject& subject) {
-  const std::string_view other = ring::kOtherCalls[static_cast<std::size_t>(subject.kind)];
+  const std::string_view other = kOtherCalls[static_cast<std::size_t>(subject.kind)];
   const std::string_view prefix = other.substr(0, other.find(' ') + 1);
   const auto idFor = [&](std::string_view name, std::string_view target) {
     FunctionId id = name.empty() ? FunctionId::kNone : markerId(prefix, name, target);

@@ -11,8 +11,6 @@
 
 namespace hotframe::agent {
 
-using ring::CallKind;
-
 std::uint64_t digestOfText(std::string_view text, std::uint64_t seed = 0) noexcept;
 
 // What a call is about. A statement may be given as the program has it, with its values.

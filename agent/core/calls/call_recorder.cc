@@ -112,10 +112,12 @@ Nanos CallRecorder::stop(const Timing& timing) noexcept {
 
 void CallRecorder::add(const CallSite& site, const CallAmount& amount) noexcept {
   const ring::CallStack stack = stackOf(site);
-  const CallRole role = amount.calls > 0 && runsLeft_ > 0 ? CallRole::kRun : CallRole::kSum;
+  // An error in a loop must not cut the run of that loop's calls.
+  const bool isCall = amount.calls > 0 && stack.kind != CallKind::kError;
+  const CallRole role = isCall && runsLeft_ > 0 ? CallRole::kRun : CallRole::kSum;
   std::uint16_t& slot = tallyOf(stack).slot;
   store({stack, role, amount.first, amount.time, amount.calls, amount.failed ? 1U : 0U}, slot);
-  latest_ = amount.calls > 0 ? slot : latest_;
+  latest_ = isCall ? slot : latest_;
 }
 
 void CallRecorder::store(const CallEntry& entry, std::uint16_t& slot) noexcept {

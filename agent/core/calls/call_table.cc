@@ -4,14 +4,14 @@
 
 namespace hotframe::agent {
 
-void CallTable::addUnnamed(ring::CallKind kind, const ring::CallTotals& more) noexcept {
+void CallTable::addUnnamed(CallKind kind, const ring::CallTotals& more) noexcept {
   ring::CallTotals& totals = memory_.unnamed[static_cast<std::size_t>(kind)];
   std::atomic_ref(totals.calls).fetch_add(more.calls);
   std::atomic_ref(totals.failed).fetch_add(more.failed);
   std::atomic_ref(totals.time).fetch_add(more.time);
 }
 
-ring::CallTotals CallTable::takeUnnamed(ring::CallKind kind) noexcept {
+ring::CallTotals CallTable::takeUnnamed(CallKind kind) noexcept {
   ring::CallTotals& totals = memory_.unnamed[static_cast<std::size_t>(kind)];
   return {std::atomic_ref(totals.calls).exchange(0), std::atomic_ref(totals.failed).exchange(0),
           std::atomic_ref(totals.time).exchange(0)};

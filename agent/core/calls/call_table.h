@@ -50,8 +50,8 @@ class CallTable {
   void addUnnamed(const ring::CallEntry& entry) noexcept {
     addUnnamed(entry.stack.kind, {entry.calls, entry.failed, entry.time.count()});
   }
-  void addUnnamed(ring::CallKind kind, const ring::CallTotals& more) noexcept;
-  ring::CallTotals takeUnnamed(ring::CallKind kind) noexcept;
+  void addUnnamed(CallKind kind, const ring::CallTotals& more) noexcept;
+  ring::CallTotals takeUnnamed(CallKind kind) noexcept;
   bool hasUnnamed() const noexcept;
 
  private:

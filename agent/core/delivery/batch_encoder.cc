@@ -20,6 +20,16 @@ constexpr std::size_t kMaxContextBytes = std::size_t{256} * 1024;
 constexpr std::size_t kBytesBesideTexts = 32;
 constexpr std::size_t kLongestFunction = 3 * wire::kMaxNameBytes + kBytesBesideTexts;
 
+void describe(ring::Reading what, std::uint64_t levelSeconds,
+              pbf_builder<field::Measured>& measured) {
+  using enum field::Measured;
+  const ring::ReadingRow& row = ring::kReadings[static_cast<std::size_t>(what)];
+  measured.add_bytes(kName, row.measure.data(), row.measure.size());
+  measured.add_uint32(kUnit, row.unit);
+  measured.add_uint64(kLevelSeconds, levelSeconds);
+  measured.add_uint32(kFact, row.fact);
+}
+
 }  // namespace
 
 void BatchEncoder::startConnection() {
@@ -87,9 +97,36 @@ void BatchEncoder::addRequest(const std::string& context, const ring::RequestOut
   message.add_bytes(kMethod, method.data(), method.size());
   message.add_uint64(kStatus, request.status);
   message.add_bytes(kId, id.data(), id.size());
-  if (request.failed != 0) {
-    message.add_bool(kFailed, true);
-  }
+  message.add_uint32(kOutcome, static_cast<std::uint32_t>(request.outcome));
+  message.add_sint64(kMemoryGrowth, request.memoryGrowth);
+}
+
+void BatchEncoder::addReading(const Source& source, std::uint64_t request,
+                              const ring::ReadingHead& reading, std::span<const Frame> frames) {
+  makeRoom(frames.size());
+  const std::uint32_t stack = stackNumber(source, frames);
+  const std::uint32_t context = contextNumber(source.context);
+
+  using enum field::Sample;
+  BatchBuilder batch(batch_);
+  auto measured = submessage<field::Measured>(batch, field::Batch::kMeasured);
+  describe(reading.what, reading.levelSeconds, measured);
+  auto sample = submessage<field::Sample>(measured, field::Measured::kSamples);
+  sample.add_sint64(kOffset, offsetOf(reading.time));
+  sample.add_uint64(kWeight, reading.amount);
+  sample.add_uint32(kTicks, reading.count);
+  sample.add_uint32(kStack, stack);
+  sample.add_uint32(kContext, context);
+  sample.add_uint64(kRequest, request);
+  sample.add_bool(kMayBeRenamed, source.mayBeRenamed);
+}
+
+void BatchEncoder::addLoss(ring::Reading what, std::uint64_t amount) {
+  makeRoom(0);
+  BatchBuilder batch(batch_);
+  auto measured = submessage<field::Measured>(batch, field::Batch::kMeasured);
+  describe(what, what == ring::Reading::kRetained ? 1 : 0, measured);
+  measured.add_uint64(field::Measured::kLost, amount);
 }
 
 void BatchEncoder::addCalls(const Source& source, std::uint64_t request,

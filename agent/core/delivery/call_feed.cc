@@ -30,11 +30,11 @@ void CallFeed::deliver(BatchEncoder* encoder, const Owner& owner, CallTable::Ent
 }
 
 void CallFeed::deliverUnnamed(BatchEncoder& encoder, const std::string& context) {
-  ring::FunctionsOf<ring::kCallKinds.size(), 128> storage{};
+  ring::FunctionsOf<kCountedKinds.size(), 128> storage{};
   FunctionCatalog names(storage);
   CallNames::addOthers(names);
   std::vector<ring::CallEntry> entries;
-  for (const CallKind kind : ring::kCallKinds) {
+  for (const CallKind kind : kCountedKinds) {
     ring::CallTotals left = table_.takeUnnamed(kind);
     const auto take = [](std::uint64_t& from) {
       const std::uint64_t part =
@@ -56,7 +56,7 @@ void CallFeed::deliverUnnamed(BatchEncoder& encoder, const std::string& context)
 }
 
 void CallFeed::bequeathUnnamed(CallFeed& heir) {
-  for (const CallKind kind : ring::kCallKinds) {
+  for (const CallKind kind : kCountedKinds) {
     heir.table_.addUnnamed(kind, table_.takeUnnamed(kind));
   }
 }

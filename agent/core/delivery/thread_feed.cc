@@ -13,6 +13,14 @@ constexpr std::size_t kBacklogBytes = ring::kRingBytes * 13 / 16;
 // A thread that has not answered for this long is in a call, or in code without interrupt checks.
 constexpr Nanos kOverdue = 200ms;
 
+void takeLostReadings(const SampledThread& thread, const auto& take) {
+  for (std::uint32_t what = 0; what < ring::kReadings.size(); ++what) {
+    if (const std::uint64_t amount = thread.takeLoss(ring::Reading{what}); amount > 0) {
+      take(ring::Reading{what}, amount);
+    }
+  }
+}
+
 }  // namespace
 
 bool ThreadFeed::hasBacklog() const {
@@ -45,6 +53,7 @@ void ThreadFeed::deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBa
       encoder.addLoss(context_.encodedOutsideSpan(), cause, weight, requests);
     }
   }
+  takeLostReadings(*thread_, [&](auto what, auto amount) { encoder.addLoss(what, amount); });
   commit(encoder, pause);
 }
 
@@ -66,6 +75,9 @@ void ThreadFeed::bequeathLosses(ThreadFeed& heir, const Pause& pause) {
     const auto [weight, requests] = thread_->takeLoss(cause);
     heir.thread().lose(cause, weight, requests);
   }
+  takeLostReadings(*thread_, [&](auto what, auto amount) {
+    heir.thread().lose({what, 1, amount});
+  });
 }
 
 void ThreadFeed::commit(const BatchEncoder& encoder, const Pause& pause) {
@@ -179,6 +191,11 @@ void ThreadFeed::apply(const ring::Event& event, BatchEncoder* encoder, const Pa
         applySample(event, encoder);
       }
       break;
+    case EventType::kReading:
+      if (!pause.covers(service())) {
+        applyReading(event, encoder);
+      }
+      break;
     case EventType::kCalls:
       applyCalls(calls_.entriesOf(event), fromBytes<std::uint32_t>(part[1]), encoder, pause);
       break;
@@ -203,23 +220,39 @@ void ThreadFeed::applySample(const ring::Event& event, BatchEncoder* encoder) {
     return;
   }
   stack_.opcode = event.parts[1];
-  stack_.depth = 0;
-  for (std::string_view frames = event.parts[2]; !frames.empty();) {
-    const auto [function, line] = ring::takeFrame(frames);
-    stack_.storage[stack_.depth++] = {FunctionId{function}, line};
-  }
+  unpack(event.parts[2]);
   putSample(*encoder,
             {head.first, head.weight, head.span, head.ticks, static_cast<ThreadState>(head.state),
              head.epoch, static_cast<std::uintptr_t>(head.address)});
 }
 
+void ThreadFeed::applyReading(const ring::Event& event, BatchEncoder* encoder) {
+  const auto reading = fromBytes<ring::ReadingHead>(event.parts[0]);
+  if (encoder == nullptr) {
+    thread_->lose(reading);
+  } else if (ring::kReadings[static_cast<std::size_t>(reading.what)].fact == 0 ||
+             requestNumber() != 0) {
+    unpack(event.parts[1]);
+    encoder->addReading({thread_->number(), context_.encoded(), context_.root().prefix(),
+                         thread_->functions(), functionNumbers_, spanMayBeRenamed()},
+                        requestNumber(), reading, stack_.frames());
+  }
+}
+
+void ThreadFeed::unpack(std::string_view frames) {
+  for (stack_.depth = 0; !frames.empty();) {
+    const auto [function, line] = ring::takeFrame(frames);
+    stack_.storage[stack_.depth++] = {FunctionId{function}, line};
+  }
+}
+
 void ThreadFeed::applyCalls(CallTable::Entries entries, std::uint32_t generation,
                             BatchEncoder* encoder, const Pause& pause) {
   if (!pause.covers(service())) {
-    const bool mayBeRenamed = spanMayBeRenamed();
-    const std::uint64_t request = context_.hasRoute() || mayBeRenamed ? span_.number : 0;
-    calls_.deliver(encoder, {context_.encoded(), context_.root().prefix(), request, mayBeRenamed},
-                   entries, generation);
+    calls_.deliver(
+        encoder,
+        {context_.encoded(), context_.root().prefix(), requestNumber(), spanMayBeRenamed()},
+        entries, generation);
   }
 }
 
@@ -270,6 +303,10 @@ const std::string& ThreadFeed::contextOfEpoch(std::uint32_t epoch) {
 bool ThreadFeed::spanMayBeRenamed() const {
   return !context_.method().empty() ||
          (thread_->expectsRoutes() && !spanIsNamed_ && (context_.hasRoute() || span_.epoch == 1));
+}
+
+std::uint64_t ThreadFeed::requestNumber() const {
+  return context_.hasRoute() || spanMayBeRenamed() ? span_.number : 0;
 }
 
 void ThreadFeed::putSample(BatchEncoder& encoder, Ticks ticks) {

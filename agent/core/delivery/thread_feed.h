@@ -38,6 +38,8 @@ class ThreadFeed {
   void follow(EventRing::Position end, BatchEncoder* encoder, const Pause& pause, Nanos holdBack);
   void apply(const ring::Event& event, BatchEncoder* encoder, const Pause& pause);
   void applySample(const ring::Event& event, BatchEncoder* encoder);
+  void applyReading(const ring::Event& event, BatchEncoder* encoder);
+  void unpack(std::string_view frames);
   void applyCalls(CallTable::Entries entries, std::uint32_t generation, BatchEncoder* encoder,
                   const Pause& pause);
   void takeOpenCalls(BatchEncoder* encoder, const Pause& pause);
@@ -52,6 +54,8 @@ class ThreadFeed {
   void setScript(std::string_view path);
   const std::string& contextOfEpoch(std::uint32_t epoch);
   bool spanMayBeRenamed() const;
+  // 0 for a span that is no request, and will not become one.
+  std::uint64_t requestNumber() const;
   void putSample(BatchEncoder& encoder, Ticks ticks);
   bool notesAreOverdue();
   void readOverdueNotes(BatchEncoder& encoder, const Pause& pause);

@@ -29,12 +29,13 @@ enum class Sample : std::uint32_t {
   kOffset = 1, kWeight, kTicks, kState, kStack, kOpcode, kContext, kRequest, kThread, kAddress,
   kMayBeRenamed
 };
+enum class Measured : std::uint32_t { kName = 1, kUnit, kLevelSeconds, kSamples, kLost, kFact };
 enum class Calls : std::uint32_t {
   kRequest = 1, kContext, kMayBeRenamed, kOffset, kRuns, kSums, kLoops
 };
 enum class Request : std::uint32_t {
-  kNumber = 1, kContext, kStartOffset, kWall, kCpu, kPeakMemory, kMethod, kStatus, kId, kKilled,
-  kFailed
+  kNumber = 1, kContext, kStartOffset, kWall, kCpu, kPeakMemory, kMethod, kStatus, kId, kOutcome,
+  kMemoryGrowth
 };
 enum class Loss : std::uint32_t { kCause = 1, kWeight, kRequests, kContext };
 enum class Pause : std::uint32_t { kAll = 1, kServices };

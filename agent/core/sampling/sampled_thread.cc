@@ -27,7 +27,18 @@ SampledThread::Loss SampledThread::takeLoss(LossCause cause) const noexcept {
           std::atomic_ref(lost.requests).exchange(0, kRelaxed)};
 }
 
+void SampledThread::lose(const ring::ReadingHead& reading) const noexcept {
+  const auto index = static_cast<std::size_t>(reading.what);
+  if (ring::kReadings[index].fact == 0) {
+    lostReadings_[index].fetch_add(
+        reading.amount * std::max<std::uint64_t>(reading.levelSeconds, 1), kRelaxed);
+  }
+}
+
 bool SampledThread::hasLosses() const noexcept {
+  if (std::ranges::any_of(lostReadings_, [](auto& lost) { return lost.load(kRelaxed) != 0; })) {
+    return true;
+  }
   return std::ranges::any_of(memory().head.losses, [](ring::Amount& lost) {
     return std::atomic_ref(lost.weight).load(kRelaxed) != 0 ||
            std::atomic_ref(lost.requests).load(kRelaxed) != 0;

@@ -9,7 +9,6 @@
 
 namespace hotframe::php {
 
-using agent::CallKind;
 using agent::CallSite;
 using agent::CallSubject;
 

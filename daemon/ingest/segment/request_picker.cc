@@ -22,7 +22,7 @@ void RequestPicker::offer(const Context& context, Request request) {
     return;
   }
   auto& picks = picks_[{windowOf(request.end()), std::string(context.uid()), context.service,
-                        context.route, request.failed()}];
+                        context.route, request.outcome()}];
   picks.push_back({request.wall, request.draw, std::move(request)});
 
   for (auto pick = picks.begin(); pick != picks.end();) {

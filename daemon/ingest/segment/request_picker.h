@@ -36,9 +36,9 @@ class RequestPicker {
     std::optional<Request> request;  // until it is taken
   };
 
-  // By window, uid, service, route and failure.
-  std::map<std::tuple<std::int64_t, std::string, std::string, std::string, bool>, std::vector<Pick>,
-           std::less<>>
+  // By window, uid, service, route and outcome.
+  std::map<std::tuple<std::int64_t, std::string, std::string, std::string, Outcome>,
+           std::vector<Pick>, std::less<>>
       picks_;
   std::vector<Request> all_;
   std::size_t roomForAll_ = 0;

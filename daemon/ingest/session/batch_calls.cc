@@ -27,12 +27,23 @@ void forEachRun(const wire::Calls& calls, const auto& take) {
   }
 }
 
+Measure measureOf(CallKind kind, bool ofFailures) {
+  if (kind == CallKind::kError) {
+    return ofFailures ? uncaughtErrorsMeasure() : countedErrorsMeasure();
+  }
+  return ofFailures ? failedCallsMeasure() : callTimeMeasure(kind);
+}
+
+Amount weightOf(CallKind kind, const SentRun& run) {
+  return Amount(static_cast<std::int64_t>(kind == CallKind::kError ? run.calls : run.ns));
+}
+
 }  // namespace
 
 CallKind BatchReader::kindOfCall(std::uint64_t node) const {
   require(node > 0 && node < stacks_.stacks().size(), "a call has no stack");
-  const auto kind =
-      callKindOf(intake_.segment.interner().dictionary().leaf(stacks_.stacks()[node]));
+  const Function& leaf = intake_.segment.interner().dictionary().leaf(stacks_.stacks()[node]);
+  const auto kind = isError(leaf) ? CallKind::kError : callKindOf(leaf);
   if (!kind) {
     throw ProtocolError("a call's stack does not end in a call");
   }
@@ -57,24 +68,26 @@ void BatchReader::checkCalls(const wire::Calls& calls) const {
 void BatchReader::loseCalls(const wire::Batch& batch, const Loss& whole) {
   std::map<CallKind, Amount> lost;
   for (const auto& calls : batch.calls()) {
-    forEachRun(calls,
-               [&](const SentRun& run) { addTo(lost[kindOfCall(run.stack)], Duration(run.ns)); });
+    forEachRun(calls, [&](const SentRun& run) {
+      const CallKind kind = kindOfCall(run.stack);
+      addTo(lost[kind], weightOf(kind, run));
+    });
   }
   for (const auto& [kind, weight] : lost) {
     intake_.segment.add(
-        Loss{whole.time, contextOf(0, callTimeMeasure(kind)).id, whole.cause, weight});
+        Loss{whole.time, contextOf(0, measureOf(kind, false)).id, whole.cause, weight});
   }
 }
 
 void BatchReader::addCalls(const wire::Batch& batch, const Ended& ended, Time base, Time now) {
-  // By the connection's context, and the kind or none for failures.
-  std::map<std::pair<std::uint32_t, std::optional<CallKind>>, SentContext> contexts;
+  // By the connection's context, the kind, and whether it is for failures.
+  std::map<std::tuple<std::uint32_t, CallKind, bool>, SentContext> contexts;
   for (const auto& in : batch.calls()) {
-    const auto add = [&](const CallRun& run, std::optional<CallKind> kind, Amount weight,
+    const auto add = [&](const CallRun& run, CallKind kind, bool ofFailures, Amount weight,
                          std::uint64_t calls) {
-      const auto [at, isNew] = contexts.try_emplace({in.context(), kind});
+      const auto [at, isNew] = contexts.try_emplace({in.context(), kind, ofFailures});
       if (isNew) {
-        at->second = contextOf(in.context(), kind ? callTimeMeasure(*kind) : failedCallsMeasure());
+        at->second = contextOf(in.context(), measureOf(kind, ofFailures));
       }
       const Sample sample{secondOf(run.start),   at->second.id, run.stack, {},
                           ThreadState::kBlocked, weight,        calls};
@@ -84,9 +97,10 @@ void BatchReader::addCalls(const wire::Batch& batch, const Ended& ended, Time ba
       const CallRun run{stacks_.stacks()[sent.stack], sent.calls, sent.errors,
                         timeAt(base, in.offset_us() + static_cast<std::int64_t>(sent.startUs), now),
                         Duration(sent.ns)};
-      add(run, kindOfCall(sent.stack), run.took, run.calls);
+      const CallKind kind = kindOfCall(sent.stack);
+      add(run, kind, false, weightOf(kind, sent), run.calls);
       if (run.errors > 0) {
-        add(run, std::nullopt, Amount(static_cast<std::int64_t>(run.errors)), run.errors);
+        add(run, kind, true, Amount(static_cast<std::int64_t>(run.errors)), run.errors);
       }
       calls_.add(in.request(), run, sent.isInOrder);
     });
@@ -97,11 +111,8 @@ void BatchReader::addCalls(const wire::Batch& batch, const Ended& ended, Time ba
 }
 
 void BatchReader::finishCalls(const wire::Request& in, SentContext last, Request& request) {
-  Interner& interner = intake_.segment.interner();
-  const std::size_t before = interner.stackBytes();
-  auto repeats = calls_.finish(in.number(), request, interner);
-  user_.dictionaryBytes += interner.stackBytes() - before;
-  user_.stackBytes += interner.stackBytes() - before;
+  std::vector<Sample> repeats;
+  chargeStacks([&] { repeats = calls_.finish(in.number(), request, intake_.segment.interner()); });
   if (!repeats.empty()) {
     const SentContext sent = contextOf(in.context(), repeatedCallsMeasure());
     for (Sample& sample : repeats) {

@@ -23,9 +23,7 @@ std::optional<Time> plausibleTime(std::uint64_t ns, Time now) {
 }
 
 std::uint32_t statusOf(const wire::Request& request) {
-  return request.killed()   ? Request::kKilled
-         : request.failed() ? Request::kFailedJob
-                            : std::min(request.status(), Request::kKilled - 1);
+  return std::min(request.status(), Request::kHighestStatus);
 }
 
 Loss wholeOf(const wire::Batch& batch) {
@@ -82,13 +80,7 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
     // Its other labels could make losses as various as the samples that they stand for.
     whole.context = contextOf(0);
     intake_.segment.add(whole);
-    for (const auto& measured : batch.measured()) {
-      Loss loss{whole.time, contextOf(0, toMeasure(measured)).id, whole.cause};
-      for (const auto& sample : measured.samples()) {
-        addTo(loss.weight, weightOf(measured, sample));
-      }
-      intake_.segment.add(loss);
-    }
+    loseMeasured(batch, whole);
     loseCalls(batch, whole);
     return whole.weight.time();
   }
@@ -98,9 +90,7 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
   const Duration freed = charged([&] {
     const Ended ended = countRequests(batch);
     addSamples(batch, ended, base.value_or(now), now);
-    for (const auto& measured : batch.measured()) {
-      addMeasured(measured, ended, base.value_or(now), now);
-    }
+    addMeasured(batch, ended, base.value_or(now), now);
     addCalls(batch, ended, base.value_or(now), now);
     addRequestsAndLosses(batch, ended, base.value_or(now), now);
   });
@@ -197,24 +187,21 @@ void BatchReader::addNames(const wire::Batch& batch) {
   }
 }
 
+void BatchReader::checkSample(const wire::Sample& sample, bool needsStack) const {
+  checkOffset(sample.offset_us());
+  checkedState(sample.state());
+  checkEntry(sample.stack(), stacks_.stacks(), "stack node", needsStack ? 1 : 0);
+  checkEntry(sample.opcode(), opcodes_, "opcode", 0);
+  checkEntry(sample.context(), contexts_, "context", 0);
+}
+
 void BatchReader::checkRecords(const wire::Batch& batch) {
-  const auto check = [&](const wire::Sample& sample) {
-    checkOffset(sample.offset_us());
-    checkedState(sample.state());
-    checkEntry(sample.stack(), stacks_.stacks(), "stack node");
-    checkEntry(sample.opcode(), opcodes_, "opcode", 0);
-    checkEntry(sample.context(), contexts_, "context", 0);
-  };
   for (const auto& sample : batch.samples()) {
     checkedDuration(sample.weight_ns());
-    check(sample);
+    checkSample(sample);
   }
   for (const auto& measured : batch.measured()) {
-    std::ranges::for_each(measured.samples(), check);
-    if (const auto measure = toMeasure(measured); !user_.measures.contains(measure)) {
-      requireAtMost(user_.measures.size() + 1, wire::kMaxMeasures, "measures");
-      user_.measures.insert(measure);
-    }
+    checkMeasured(measured);
   }
   for (const auto& calls : batch.calls()) {
     checkCalls(calls);
@@ -284,21 +271,6 @@ SentContext BatchReader::contextOf(std::uint32_t number, const Measure& measure)
   return sent;
 }
 
-void BatchReader::addMeasured(const wire::Measured& measured, const Ended& ended, Time base,
-                              Time now) {
-  const Measure measure = toMeasure(measured);
-  std::map<std::uint32_t, SentContext> contexts;
-  for (const auto& in : measured.samples()) {
-    const auto [at, isNew] = contexts.try_emplace(in.context());
-    const SentContext sent = at->second = isNew ? contextOf(in.context(), measure) : at->second;
-    OpenSpans::Taken taken{
-        {secondOf(timeAt(base, in.offset_us(), now)), sent.id, stacks_.stacks()[in.stack()],
-         opcodes_[in.opcode()], ThreadState::kCpu, weightOf(measured, in), in.ticks()},
-        sent.source};
-    addToSpan(std::move(taken), in.request(), in.may_be_renamed(), ended, now);
-  }
-}
-
 Request BatchReader::toRequest(const wire::Request& in, ContextId context, Time base,
                                Time now) const {
   const Duration wall(in.wall_ns());
@@ -311,7 +283,8 @@ Request BatchReader::toRequest(const wire::Request& in, ContextId context, Time 
           .wall = wall,
           .cpu = Duration(in.cpu_ns()),
           .peakMemoryBytes = in.peak_memory_bytes(),
-          .draw = static_cast<std::uint32_t>(fingerprint(sender_.key, in.number()))};
+          .draw = static_cast<std::uint32_t>(fingerprint(sender_.key, in.number())),
+          .ending = outcomeNumbered(in.outcome())};
 }
 
 void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& ended, Time base,
@@ -322,7 +295,7 @@ void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& en
     Request request = toRequest(in, context, base, now);
     timelines_.finish(in.number(), request);
     scripts_.forget(in.number());
-    if (in.killed()) {
+    if (request.ending == Outcome::kKilled) {
       // Its clock died with it.
       for (const Step& step : request.steps) {
         addTo(request.cpu, step.state == ThreadState::kCpu ? step.weight : Duration{});
@@ -330,6 +303,7 @@ void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& en
       request.cpu = std::min(request.cpu, request.wall);
     }
     finishCalls(in, ended.at(in.number()), request);
+    finishFacts(in, request);
     intake_.segment.add(std::move(request));
     ++intake_.counters.requests;
   }
@@ -353,6 +327,7 @@ void BatchReader::rewrite(Importer& importer) {
   rewriteAll(contexts_);
   timelines_.rewrite(importer);
   calls_.rewrite(importer);
+  facts_.rewrite(importer);
   spans_.rewrite(importer);
   scripts_.rewrite(importer);
 }

@@ -9,6 +9,7 @@
 #include "daemon/ingest/spans/open_spans.h"
 #include "daemon/ingest/spans/script_timelines.h"
 #include "daemon/ingest/spans/span_calls.h"
+#include "daemon/ingest/spans/span_facts.h"
 #include "daemon/ingest/spans/timelines.h"
 #include "daemon/profile/calls.h"
 
@@ -20,6 +21,7 @@ class Calls;
 class Context;
 class Measured;
 class Request;
+class Sample;
 }  // namespace wire
 
 class BatchReader {
@@ -59,6 +61,7 @@ class BatchReader {
 
  private:
   void addNames(const wire::Batch& batch);
+  void checkSample(const wire::Sample& sample, bool needsStack = true) const;
   void checkRecords(const wire::Batch& batch);
   // By request number: the contexts of the requests that end in the batch.
   using Ended = std::unordered_map<std::uint64_t, SentContext>;
@@ -66,7 +69,11 @@ class BatchReader {
   void addToSpan(OpenSpans::Taken taken, std::uint64_t request, bool mayBeRenamed,
                  const Ended& ended, Time now);
   void addSamples(const wire::Batch& batch, const Ended& ended, Time base, Time now);
-  void addMeasured(const wire::Measured& measured, const Ended& ended, Time base, Time now);
+  void checkMeasured(const wire::Measured& measured);
+  void loseMeasured(const wire::Batch& batch, const Loss& whole);
+  void addMeasured(const wire::Batch& batch, const Ended& ended, Time base, Time now);
+  void addFacts(const wire::Measured& facts, Time base, Time now);
+  void finishFacts(const wire::Request& in, Request& request);
   // The connection's context of that number, with the measure.
   SentContext contextOf(std::uint32_t number, const Measure& measure);
   void addRequestsAndLosses(const wire::Batch& batch, const Ended& ended, Time base, Time now);
@@ -79,6 +86,15 @@ class BatchReader {
   // Charges the user for the records that `add` makes, and returns the weight that it set free.
   template <typename Add>
   Duration charged(const Add& add);
+  // Charges the user for the stacks that `add` makes.
+  template <typename Add>
+  void chargeStacks(const Add& add) {
+    const std::size_t before = intake_.segment.interner().stackBytes();
+    add();
+    const std::size_t bytes = intake_.segment.interner().stackBytes() - before;
+    user_.dictionaryBytes += bytes;
+    user_.stackBytes += bytes;
+  }
   ContextId contextOf(std::uint32_t number);
   ContextId stamp(Context context);
 
@@ -93,6 +109,7 @@ class BatchReader {
   std::vector<route::Source> routeSources_{route::Source::kProgram};  // by context
   Timelines timelines_;
   SpanCalls calls_{user_.timelineSteps};
+  SpanFacts facts_{user_.timelineSteps};
   OpenSpans spans_{intake_.segment, user_};
   ScriptTimelines scripts_{intake_.segment};
 };

@@ -41,6 +41,8 @@ class RingReplay::Thread {
       follow(*event);
       if (event->type == EventType::kSample) {
         addSample(*event);
+      } else if (event->type == EventType::kReading) {
+        addReading(*event);
       } else if (event->type == EventType::kCalls) {
         addCalls(event->parts[0], fromBytes<std::uint32_t>(event->parts[1]));
       } else if (event->type == EventType::kRequestEnd) {
@@ -213,6 +215,26 @@ class RingReplay::Thread {
     sample.set_native_address(head.address);
   }
 
+  void addReading(const ring::Event& event) {
+    makeRoom();
+    const auto head = fromBytes<ring::ReadingHead>(event.parts[0]);
+    require(indexOf(head.what) < ring::kReadings.size(), "a reading in a ring is of nothing");
+    const ring::ReadingRow& row = ring::kReadings[indexOf(head.what)];
+    wire::Measured& measured = *batch_.add_measured();
+    measured.set_name(std::string(row.measure));
+    measured.set_unit(static_cast<wire::Unit>(row.unit));
+    measured.set_fact(static_cast<wire::Fact>(row.fact));
+    measured.set_level_seconds(static_cast<std::uint32_t>(head.levelSeconds));
+    wire::Sample& sample = *measured.add_samples();
+    sample.set_offset_us(nanosBetween(base_, head.time) / 1000);
+    sample.set_weight_ns(head.amount);
+    sample.set_ticks(head.count);
+    sample.set_stack(event.parts[1].empty() ? 0 : stackNumber(event.parts[1], hasRoot(place_)));
+    sample.set_context(contextNumber(place_));
+    sample.set_request(span_.number);
+    sample.set_may_be_renamed(true);
+  }
+
   wire::Calls& startCalls(const Place& place, ring::Instant first) {
     wire::Calls& calls = *batch_.add_calls();
     calls.set_context(contextNumber(place));
@@ -271,7 +293,7 @@ class RingReplay::Thread {
     }
     makeRoom();
     wire::Function& marker = *batch_.add_functions();
-    marker.set_name(std::string(ring::kOtherCalls[kind]));
+    marker.set_name(std::string(kOtherCalls[kind]));
     marker.set_kind(wire::FUNCTION_KIND_MARKER);
     // Under a key that no function of the ring has.
     const auto [function, isNew] = functions_.try_emplace(~kind, functions_.size() + 1);
@@ -285,7 +307,7 @@ class RingReplay::Thread {
 
   Place outsideSpans() const { return {.script = place_.script, .grouping = place_.grouping}; }
 
-  wire::Request& addRequest(const ring::RequestOutcome& outcome) {
+  void addRequest(const ring::RequestOutcome& outcome) {
     makeRoom();
     wire::Request& request = *batch_.add_requests();
     request.set_number(outcome.number);
@@ -296,9 +318,9 @@ class RingReplay::Thread {
     request.set_peak_memory_bytes(outcome.peakMemory);
     request.set_method(std::string(place_.method));
     request.set_status(outcome.status);
-    request.set_failed(outcome.failed != 0);
+    request.set_outcome(static_cast<wire::Outcome>(outcomeNumbered(indexOf(outcome.outcome))));
+    request.set_memory_growth_bytes(outcome.memoryGrowth);
     request.set_id(std::string(requestId_));
-    return request;
   }
 
   void addLoss(const Place& place, wire::LossCause cause, ring::Amount amount) {
@@ -326,8 +348,8 @@ class RingReplay::Thread {
       addRequest(
           {.number = span_.number,
            .start = span_.time,
-           .wall = std::clamp(replay_.now_ - start, untilBase, untilBase + replay_.interval_)})
-          .set_killed(true);
+           .wall = std::clamp(replay_.now_ - start, untilBase, untilBase + replay_.interval_),
+           .outcome = Outcome::kKilled});
     }
     addLoss(place_, wire::LOSS_CAUSE_PROCESS_DIED, {head.unreadWeight, 0});
     addLoss(outside, wire::LOSS_CAUSE_NO_DAEMON, copy_.checkpoint.dropped);

@@ -46,7 +46,7 @@ std::vector<Sample> repeatsAmong(std::vector<CallRun> runs, std::span<const Stac
     for (; next != runs.end() && markerOf(next->stack) == marker; ++next) {
       addRun(all, *next);
     }
-    if (all.calls > 1) {
+    if (all.calls > 1 && !isError(names.dictionary().functions[marker])) {
       StackId stack = loopOf[marker];
       const auto builtIn = stacks[busiestStack({first, next})].caller;
       if (const Frame caller = stacks[stacks[builtIn].caller]; caller.function != FunctionId{}) {

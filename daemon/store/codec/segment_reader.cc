@@ -217,7 +217,8 @@ class RecordDecoder {
                     .cpu = decodeDuration(row.cpu_ns(), kMaxNs),
                     .peakMemoryBytes = row.peak_memory_bytes(),
                     .draw = row.draw(),
-                    .omitted = decodeDuration(row.omitted_ns())};
+                    .omitted = decodeDuration(row.omitted_ns()),
+                    .ending = outcomeNumbered(row.outcome())};
     const int steps =
         rowCount(row.step_offset_ns(), row.step_weight_ns(), row.step_stack(), row.step_state());
     for (int i = 0; i < steps; ++i) {

@@ -112,6 +112,7 @@ void encodeRequest(const Request& request, stored::Request& out) {
   out.set_cpu_ns(request.cpu.count());
   out.set_peak_memory_bytes(request.peakMemoryBytes);
   out.set_draw(request.draw);
+  out.set_outcome(indexOf(request.ending));
   out.set_omitted_ns(request.omitted.count());
   for (const auto& step : request.steps) {
     out.add_step_offset_ns((step.start - request.start).count());

@@ -203,7 +203,7 @@ class HourFold {
     const Charge charge(hour_.names_, account(user));
     auto route = context.brief({kHostLabel, kUidLabel}).withRoute(context.route);
     if (request.failed()) {
-      route.setLabel("failed", "1");
+      route.setLabel("failed", std::string(nameOf(request.outcome())));
     }
     const auto rivals = hour_.names_.intern(route);
     if (requests_.makeRoomFor(request, rivals)) {

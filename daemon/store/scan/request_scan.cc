@@ -26,12 +26,14 @@ void RequestScan::addRequests(const std::vector<Request>& requests) {
   importer_->forgetStacks();
   for (const auto& found : requests) {
     if (found.wall < threshold() || (search_.id && found.id != *search_.id) ||
+        found.outcome() != search_.outcome.value_or(found.outcome()) ||
+        found.status < search_.statuses.first || found.status > search_.statuses.second ||
         !matcher_->matches(found)) {
       continue;
     }
     auto& request = requests_.emplace_back(found);
     if (!search_.timelines) {
-      request.steps = std::vector<Step>();
+      request.dropTimeline();
     }
     request.context = (*importer_)(request.context);
     importer_->rewrite(request.steps);

@@ -61,7 +61,7 @@ def test_methods_are_kept_apart_and_a_failed_job_says_so(daemon):
     for number, method in enumerate([b"GET", b"POST", b"POST", b"BREW"], 1):
         Sent(b"/orders", method).sample("index.php", 10, number).end(number).to(daemon)
     Sent(b"POST /named", b"POST").sample("index.php", 7, 5).end(5).to(daemon)
-    Sent(b"Job", b"").end(6, status=0, failed=True).to(daemon)
+    Sent(b"Job", b"").end(6, status=0, outcome=1).to(daemon)
     rows = {(row["method"], row["route"]): (row["requests"], row["errors"]) for row in daemon.query("routes")["rows"]}
     assert rows == {
         ("GET", "/orders"): (1, 0),

@@ -47,7 +47,8 @@ TEST_P(EncodingTest, EveryFieldOfABatchArrives) {
   const FunctionId id = functions.idOf({FunctionKind::kScript, "A::\xff", "A", "/a.php", 4});
   encoder.setAgentFacts(20ms, 5us);
   addSample(std::array{Frame{id, 12}}, contextWith("/cart"));
-  encoder.addRequest(contextWith("/cart"), {9, Clock::now() - 2s, 8ms, 6ms, 4096, 404, 0}, "PUT",
+  encoder.addRequest(contextWith("/cart"),
+                     {9, Clock::now() - 2s, 8ms, 6ms, 4096, 404, Outcome::kTimeout, -7}, "PUT",
                      "r1");
   encoder.addLoss(contextWith(""), LossCause::kLateTick, 2ms, 11);
 

@@ -71,7 +71,7 @@ class DeadAgent final : Sink, Session::Listener {
     memory->head.request = number;
     if (ends) {
       put(EventType::kRequestEnd,
-          {bytesOf(ring::RequestOutcome{number, span.time, 30ms, 5ms, 0, 200, 0})});
+          {bytesOf(ring::RequestOutcome{number, span.time, 30ms, 5ms, 0, 200, Outcome::kOk, 0})});
     }
   }
 
@@ -168,8 +168,8 @@ TEST(Rings, GiveTheFinishedRequestsAndTheKilledOne) {
   ASSERT_EQ(profile.records.requests.size(), 2U);
   const Request& killed = profile.records.requests[1];
   // However late the daemon looks, it died within an interval of its last tick.
-  EXPECT_EQ(std::tuple(killed.status, killed.start, killed.wall, killed.cpu),
-            std::tuple(Request::kKilled, kMadeUpTime - 30ms, 40ms, 10ms));
+  EXPECT_EQ(std::tuple(killed.outcome(), killed.start, killed.wall, killed.cpu),
+            std::tuple(Outcome::kKilled, kMadeUpTime - 30ms, 40ms, 10ms));
   EXPECT_EQ(profile.dictionary.contexts[killed.context],
             (Context{"shop",
                      "/named",

@@ -1,0 +1,99 @@
+// The part of BatchReader that reads other measures than time, and the facts of requests.
+#include "daemon/ingest/session/batch_reader.h"
+#include "daemon/ingest/session/wire_checks.h"
+#include "proto/framing.h"
+
+namespace hotframe {
+namespace {
+
+bool areFacts(const wire::Measured& measured) { return measured.fact() != wire::FACT_NONE; }
+
+Amount amountOf(std::uint64_t sent) { return saturated(sent); }
+
+}  // namespace
+
+void BatchReader::checkMeasured(const wire::Measured& measured) {
+  for (const auto& sample : measured.samples()) {
+    checkSample(sample, !areFacts(measured));
+  }
+  if (areFacts(measured)) {
+    return;
+  }
+  if (const auto measure = toMeasure(measured); !user_.measures.contains(measure)) {
+    requireAtMost(user_.measures.size() + 1, wire::kMaxMeasures, "measures");
+    user_.measures.insert(measure);
+  }
+}
+
+void BatchReader::loseMeasured(const wire::Batch& batch, const Loss& whole) {
+  std::map<Measure, Amount> lost;
+  for (const auto& measured : batch.measured()) {
+    if (!areFacts(measured)) {
+      Amount& sum = lost[toMeasure(measured)];
+      addTo(sum, amountOf(measured.lost()));
+      for (const auto& sample : measured.samples()) {
+        addTo(sum, weightOf(measured, sample));
+      }
+    }
+  }
+  for (const auto& [measure, weight] : lost) {
+    intake_.segment.add(Loss{whole.time, contextOf(0, measure).id, whole.cause, weight});
+  }
+}
+
+void BatchReader::addMeasured(const wire::Batch& batch, const Ended& ended, Time base, Time now) {
+  std::map<Measure, std::map<std::uint32_t, SentContext>> known;
+  for (const auto& measured : batch.measured()) {
+    if (areFacts(measured)) {
+      addFacts(measured, base, now);
+      continue;
+    }
+    const Measure measure = toMeasure(measured);
+    auto& contexts = known[measure];
+    for (const auto& in : measured.samples()) {
+      const auto [at, isNew] = contexts.try_emplace(in.context());
+      const SentContext sent = at->second = isNew ? contextOf(in.context(), measure) : at->second;
+      OpenSpans::Taken taken{
+          {secondOf(timeAt(base, in.offset_us(), now)), sent.id, stacks_.stacks()[in.stack()],
+           opcodes_[in.opcode()], ThreadState::kCpu, weightOf(measured, in), in.ticks()},
+          sent.source};
+      addToSpan(std::move(taken), in.request(), in.may_be_renamed(), ended, now);
+    }
+    if (measured.lost() > 0) {
+      intake_.segment.add(Loss{secondOf(timeAt(base, 0, now)), contextOf(0, measure).id,
+                               LossCause::kBufferFull, amountOf(measured.lost())});
+    }
+  }
+}
+
+void BatchReader::addFacts(const wire::Measured& facts, Time base, Time now) {
+  Interner& names = intake_.segment.interner();
+  for (const auto& in : facts.samples()) {
+    if (!wire::Fact_IsValid(facts.fact()) || in.request() == 0) {
+      continue;
+    }
+    Fact fact{static_cast<Fact::Kind>(facts.fact()), timeAt(base, in.offset_us(), now),
+              stacks_.stacks()[in.stack()], in.weight_ns()};
+    if (fact.kind == Fact::Kind::kObjects && fact.stack != StackId{}) {
+      const auto type = names.dictionary().stacks[fact.stack].function;
+      chargeStacks([&] { fact.stack = names.intern(Frame{{}, type, in.ticks()}); });
+    }
+    facts_.add(in.request(), fact);
+  }
+}
+
+void BatchReader::finishFacts(const wire::Request& in, Request& request) {
+  Interner& names = intake_.segment.interner();
+  const std::int64_t growth = in.memory_growth_bytes();
+  chargeStacks([&] { facts_.finish(in.number(), growth, request, names); });
+  if (request.method.empty() && growth != 0) {
+    const Fact fact = growthAt(request.start, growth);
+    const SentContext sent = contextOf(in.context(), growth > 0 ? grownMeasure() : shrunkMeasure());
+    const Sample sample{
+        request.end(),        sent.id, stepOf({fact.kind}, names).stack, {}, ThreadState::kCpu,
+        amountOf(fact.bytes), 1};
+    spans_.store({sample, sent.source}, sent);
+  }
+}
+
+}  // namespace hotframe

@@ -1,0 +1,91 @@
+#include "daemon/ingest/spans/span_facts.h"
+
+#include <algorithm>
+
+#include "daemon/ingest/spans/timelines.h"
+
+namespace hotframe {
+namespace {
+
+// Of the neighbours that are closest in time the larger stays, so that no peak is lost.
+void thinOut(std::vector<Fact>& sizes) {
+  const Duration gap = (sizes.back().time - sizes.front().time) / (std::ssize(sizes) / 2);
+  std::vector<Fact> kept;
+  Time from;
+  for (const Fact& size : sizes) {
+    if (kept.empty() || size.time - from > gap) {
+      kept.push_back(size);
+      from = size.time;
+    } else if (size.bytes > kept.back().bytes) {
+      kept.back() = size;
+    }
+  }
+  kept.resize(std::min(kept.size(), sizes.size() / 2 + 1));
+  sizes = std::move(kept);
+}
+
+}  // namespace
+
+SpanFacts::~SpanFacts() {
+  for (const auto& [request, span] : spans_) {
+    sharedSteps_ -= span.size();
+  }
+}
+
+void SpanFacts::add(std::uint64_t request, const Fact& fact) {
+  // A request whose report was lost never finishes. Numbers rise, so the oldest goes.
+  if (spans_.size() == Timelines::kMaxRequests && !spans_.contains(request)) {
+    sharedSteps_ -= spans_.extract(spans_.begin()).mapped().size();
+  }
+  Span& span = spans_[request];
+  if (fact.kind == Fact::Kind::kFailure) {
+    span.failure = fact;
+  } else if (sharedSteps_ < Timelines::kMaxSharedSteps) {
+    sharedSteps_ -= span.size();
+    if (fact.kind == Fact::Kind::kHeapSize) {
+      if (span.sizes.size() == kMaxHeapSizes) {
+        thinOut(span.sizes);
+      }
+      span.sizes.push_back(fact);
+    } else if (span.others.size() < kMaxOthers) {
+      span.others.push_back(fact);
+    }
+    sharedSteps_ += span.size();
+  }
+}
+
+void SpanFacts::finish(std::uint64_t request, std::int64_t memoryGrowth, Request& ended,
+                       Interner& names) {
+  auto node = spans_.extract(request);
+  const Span span = node ? std::move(node.mapped()) : Span{};
+  sharedSteps_ -= span.size();
+  std::vector<Step> steps;
+  // What a killed request has thrown before is not why it died.
+  if (span.failure && ended.failed() && ended.ending != Outcome::kKilled) {
+    steps.push_back(stepOf(*span.failure, names));
+  }
+  if (memoryGrowth != 0) {
+    steps.push_back(stepOf(growthAt(ended.start + ended.wall, memoryGrowth), names));
+  }
+  ended.steps.insert(ended.steps.begin(), steps.begin(), steps.end());
+  for (const auto* facts : {&span.sizes, &span.others}) {
+    for (const Fact& fact : *facts) {
+      ended.steps.push_back(stepOf(fact, names));
+    }
+  }
+}
+
+void SpanFacts::rewrite(Importer& importer) {
+  for (auto& [request, span] : spans_) {
+    if (span.failure) {
+      span.failure->stack = importer(span.failure->stack);
+    }
+    for (auto* facts : {&span.sizes, &span.others}) {
+      for (Fact& fact : *facts) {
+        fact.stack = importer(fact.stack);
+      }
+    }
+  }
+}
+
+}  // namespace hotframe
