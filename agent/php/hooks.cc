@@ -13,6 +13,7 @@ decltype(zend_compile_file) previousCompileFile;
 decltype(zend_compile_string) previousCompileString;
 decltype(gc_collect_cycles) previousCollectCycles;
 std::atomic<bool> engineWorkHooked;
+std::atomic<bool> mayHaveFileCache = true;
 
 // Shows the work as a frame on top of the present one for as long as it runs.
 template <typename Result, typename... Arguments>
@@ -31,8 +32,14 @@ Result runMarked(std::atomic<std::uintptr_t>& mark, Result (*work)(Arguments...)
   return result;
 }
 
+// Reading the name of a script from opcache would miss the caches, for each of hundreds of files.
+bool isFromSharedMemory(const zend_op_array& script) {
+  return script.refcount == nullptr && !mayHaveFileCache.load(std::memory_order_relaxed);
+}
+
 zend_op_array* remembered(zend_op_array* script) {
-  if (script != nullptr && (GC_FLAGS(script->filename) & IS_STR_PERMANENT) == 0) {
+  if (script != nullptr && !isFromSharedMemory(*script) &&
+      (GC_FLAGS(script->filename) & IS_STR_PERMANENT) == 0) {
     currentThread().sourceNames().remember(view(script->filename));
   }
   return script;
@@ -81,7 +88,7 @@ zend_op_array* onCompileFile(zend_file_handle* file, int type) {
         [&](agent::Sampler& sampler) { sampler.setScript(view(script->filename)); });
   }
   if (script != nullptr) {
-    frameworkFileLoaded(*script);
+    frameworkFileLoaded(*script, view(file->filename));
   }
   return script;
 }
@@ -111,6 +118,8 @@ int onCollectCycles() {
 
 void installEngineWorkHooks() noexcept {
   if (!engineWorkHooked.load(std::memory_order_relaxed) && !engineWorkHooked.exchange(true)) {
+    const zend_ini_entry* fileCache = iniEntry("opcache.file_cache");
+    mayHaveFileCache = fileCache == nullptr || !view(fileCache->value).empty();
     installHook(zend_compile_file, onCompileFile, previousCompileFile);
     installHook(zend_compile_string, onCompileString, previousCompileString);
     installHook(gc_collect_cycles, onCollectCycles, previousCollectCycles);

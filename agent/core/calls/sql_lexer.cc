@@ -31,10 +31,6 @@ constexpr bool startsSqlWord(char c) { return kindInSql(c) == kWordLetter && c !
 
 }  // namespace
 
-bool SqlToken::isAnyOf(std::string_view keywords) const noexcept {
-  return type == Type::kWord && route::isListed(text, keywords);
-}
-
 bool SqlToken::looksLikeName() const noexcept {
   const std::string_view name = text.substr(1, text.size() - 2);
   return !name.empty() && startsSqlWord(name[0]) && std::ranges::all_of(name, isInSqlWord);

@@ -1,7 +1,10 @@
 // Divides a statement into tokens as its server would, and says so where it cannot be sure.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <string_view>
 
 namespace hotframe::agent {
@@ -12,6 +15,38 @@ enum class SqlDialect : std::uint8_t {
   kPostgres,
   kSqlite,
   kUnknown,
+};
+
+// Words of up to eight small letters, with spaces between them. Each is kept as one number.
+class SqlKeywords {
+ public:
+  consteval SqlKeywords(const char* list) {
+    for (; *list != '\0'; ++list) {
+      if (*list == ' ') {
+        ++count_;
+      } else if (keys_.at(count_ - 1) >> 56 != 0) {
+        std::abort();  // which does not compile
+      } else {
+        keys_.at(count_ - 1) = keys_.at(count_ - 1) << 8 | static_cast<unsigned char>(*list);
+      }
+    }
+  }
+
+  // In any case.
+  constexpr bool has(std::string_view word) const noexcept {
+    if (word.size() > sizeof(std::uint64_t)) {
+      return false;
+    }
+    std::uint64_t key = 0;
+    for (const char c : word) {
+      key = key << 8 | static_cast<unsigned char>(c | ' ');
+    }
+    return std::find(keys_.begin(), keys_.begin() + count_, key) != keys_.begin() + count_;
+  }
+
+ private:
+  std::array<std::uint64_t, 10> keys_{};
+  std::size_t count_ = 1;
 };
 
 struct SqlToken {
@@ -31,8 +66,9 @@ struct SqlToken {
   std::string_view text;
 
   bool is(char symbol) const noexcept { return type == Type::kSymbol && text[0] == symbol; }
-  // `keywords` are in lower case, with spaces between them.
-  bool isAnyOf(std::string_view keywords) const noexcept;
+  bool isAnyOf(const SqlKeywords& keywords) const noexcept {
+    return type == Type::kWord && keywords.has(text);
+  }
   bool isLast() const noexcept { return type >= Type::kEnd; }
   // For kDoubleQuoted: whether it would be a word without its quotes.
   bool looksLikeName() const noexcept;

@@ -18,8 +18,8 @@ bool isComparedWithValue(SqlToken token, SqlLexer ahead) {
 
 }  // namespace
 
-[[gnu::noinline]] bool SqlQuotedNames::follow(const SqlToken& token,
-                                              const SqlLexer& lexer) noexcept {
+[[gnu::noinline, gnu::flatten]] bool SqlQuotedNames::follow(const SqlToken& token,
+                                                            const SqlLexer& lexer) noexcept {
   const bool mayBeName = token.type == SqlToken::Type::kDoubleQuoted && token.looksLikeName();
   const bool table = mayBeName && expectsTable();
   const bool name = table || (mayBeName && isName(lexer));

@@ -9,7 +9,7 @@ const zval kUndefined{};
 
 Call::Call(CallState& state, zif_handler plain, std::string_view label, zend_execute_data& frame,
            zval& result) noexcept
-    : Operation(state, &frame), plain_(plain), label_(label), result_(result) {
+    : Operation(state, &frame, &result), plain_(plain), label_(label) {
   if (Z_TYPE(frame.This) == IS_OBJECT) {
     receiver_ = Z_OBJ(frame.This);
   } else if (const zval& first = argument(0);
@@ -37,7 +37,7 @@ zend_long Call::numberOf(const zval& value) noexcept {
                                       : 0;
 }
 
-const zval& Call::result() const noexcept { return threw() ? kUndefined : result_; }
+const zval& Call::result() const noexcept { return threw() ? kUndefined : *returned(); }
 
 CallSite Call::countStatement(agent::SqlDialect dialect, std::string_view target) {
   if (Z_TYPE(argument(0)) != IS_OBJECT) {

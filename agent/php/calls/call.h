@@ -39,12 +39,10 @@ class Call final : public Operation {
   }
 
  private:
-  void perform() override { plain_(frame(), &result_); }
-  bool answeredNo() const noexcept override { return Z_TYPE(result_) == IS_FALSE; }
+  void perform() override { plain_(frame(), returned()); }
 
   const zif_handler plain_;
   const std::string_view label_;
-  zval& result_;
   zend_object* receiver_ = nullptr;
   std::uint32_t first_ = 0;
 };

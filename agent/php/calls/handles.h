@@ -14,13 +14,13 @@
 namespace hotframe::php {
 
 struct Handle {
-  std::string target{};  // its server or database
-  std::string text{};    // a statement's shape
-  agent::UrlShape url{};
-  std::string method{};      // as curl was given it
   agent::CallSite last{};    // the call that further waits belong to
   agent::Nanos prepared{};   // what preparing took, which counts with the first execution
   std::uint64_t detail = 0;  // the driver's own
+  std::string target{};      // its server or database
+  std::string text{};        // a statement's shape
+  agent::UrlShape url{};
+  std::string method{};  // as curl was given it
 };
 
 // A reference lasts until the next entry is asked for.
@@ -56,7 +56,7 @@ class Handles {
     return recent_[key];
   }
 
-  std::array<std::pair<std::uint64_t, Entry*>, 16> latest_{};  // spares the map's division
+  std::array<std::pair<std::uint64_t, Entry*>, 256> latest_{};  // spares the map's pointers
   std::unordered_map<std::uint64_t, Entry> recent_;
   std::unordered_map<std::uint64_t, Entry> older_;
 };

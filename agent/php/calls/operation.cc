@@ -36,7 +36,10 @@ agent::FunctionId nameOfBuiltIn(agent::CallNames& names, const zend_function& fu
                                   .append(view(function.common.function_name));
     return agent::Frame{names.idOf({agent::FunctionKind::kInternal, whole, type}), 0};
   };
-  return names.frameOf(digestOfName(function), name).function;
+  // An extension's names stay where they are, so they need not be read.
+  const std::uint64_t key =
+      mixed({addressOf(function.common.function_name), addressOf(function.common.scope)});
+  return names.frameOf(key, name).function;
 }
 
 // Another file's code may come to lie at the same address, so the key has its names too.
@@ -99,22 +102,19 @@ CallSite Operation::locate(const CallSubject& subject, bool toBeCounted) {
     const agent::Frame named = nameOfPlace(calls->names(), {caller, caller->opline});
     site.stack.caller = static_cast<std::uint16_t>(named.function);
     site.stack.line = named.line;
-    if (toBeCounted) {
-      findLoop(*calls, site, *caller);
+    if (const unsigned ordinal = toBeCounted ? calls->ordinalAt(site) : 0;
+        ordinal == kFewCalls || ordinal == kFewCalls + 1) {
+      findLoop(*calls, site, *caller, ordinal == kFewCalls);
     }
   }
   return site;
 }
 
-void Operation::findLoop(CallRecorder& calls, const CallSite& site,
-                         const zend_execute_data& caller) {
-  const unsigned ordinal = calls.ordinalAt(site);
-  if (ordinal != kFewCalls && ordinal != kFewCalls + 1) {
-    return;
-  }
+void Operation::findLoop(CallRecorder& calls, const CallSite& site, const zend_execute_data& caller,
+                         bool isFirstLook) {
   const ring::CallStack& stack = site.stack;
   const std::uint64_t key = mixed({stack.marker, stack.builtIn, stack.caller, stack.line});
-  if (ordinal == kFewCalls) {
+  if (isFirstLook) {
     state_.loops.remember(key, caller, state_.ownCode);
   } else if (const auto loop = state_.loops.find(key, caller, state_.ownCode)) {
     const agent::Frame named = nameOfPlace(calls.names(), *loop);

@@ -56,27 +56,32 @@ class Operation {
 
   // Afterwards.
   bool threw() const noexcept { return bailedOut_ || EG(exception) != nullptr; }
-  bool failed() const noexcept { return threw() || answeredNo(); }
+  bool failed() const noexcept {
+    return threw() || (result_ != nullptr && Z_TYPE_P(result_) == IS_FALSE);
+  }
 
  protected:
   // `frame` is the innermost, or null while PHP runs no code.
-  Operation(CallState& state, zend_execute_data* frame) noexcept : state_(state), frame_(frame) {}
+  Operation(CallState& state, zend_execute_data* frame, zval* result = nullptr) noexcept
+      : state_(state), frame_(frame), result_(result) {}
   ~Operation() = default;
 
   zend_execute_data* frame() const noexcept { return frame_; }
+  zval* returned() const noexcept { return result_; }
   bool bailedOut() const noexcept { return bailedOut_; }
 
  private:
   virtual void perform() = 0;
-  virtual bool answeredNo() const noexcept { return false; }
 
-  void findLoop(agent::CallRecorder& calls, const CallSite& site, const zend_execute_data& caller);
+  void findLoop(agent::CallRecorder& calls, const CallSite& site, const zend_execute_data& caller,
+                bool isFirstLook);
   // It may leave by PHP's bailout.
   void finish();
 
   CallState& state_;
   zend_execute_data* const frame_;
-  int errno_ = errno;  // the program's
+  zval* const result_;  // a built-in function's
+  int errno_ = errno;   // the program's
   bool hasRun_ = false;
   bool bailedOut_ = false;
 };

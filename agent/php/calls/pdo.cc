@@ -108,6 +108,7 @@ void freeStatement(zend_object* object) {
 void noteExecution(Handle& handle, const zend_object& statement, const CallSite& site,
                    LaterWork work) {
   handle.last = site;
+  handle.prepared = {};
   handle.detail = work;
   if (work == kWorksWhenFreed) {
     wrapObjectHandler(statement, &zend_object_handlers::free_obj, freeStatement,
@@ -132,7 +133,7 @@ void onPdoQuery(Call& call) {
     const CallSite site =
         call.countStatement(dialectOf(*database, call.text(0)), targetOf(call, *database));
     if (const zend_object* statement = call.resultObject()) {
-      noteExecution(call.newHandle(statement), *statement, site, work);
+      noteExecution(call.handleOf(statement), *statement, site, work);
     }
   }
 }
@@ -142,7 +143,9 @@ void onPdoPrepare(Call& call) {
     const agent::Nanos time = call.prepare({CallKind::kSql, call.text(0), targetOf(call, *database),
                                             dialectOf(*database, call.text(0))});
     if (const zend_object* statement = call.resultObject()) {
-      call.newHandle(statement).prepared = time;
+      Handle& handle = call.handleOf(statement);
+      noteExecution(handle, *statement, {}, kNoLaterWork);
+      handle.prepared = time;
     }
   }
 }

@@ -34,8 +34,8 @@ void onPgConnect(Call& call) {
     // The statements of a persistent connection outlive its object.
     const bool persistent = !call.label().empty();
     call.handleOf(made) = {
-        .target = std::move(target),
-        .detail = agent::digestOfText(call.text(0), persistent ? 0 : made->handle)};
+        .detail = agent::digestOfText(call.text(0), persistent ? 0 : made->handle),
+        .target = std::move(target)};
     call.state().handles[kLastConnection].detail = made->handle;
   }
 }

@@ -27,6 +27,9 @@ constexpr std::array kLandmarks{
     Landmark{"/wp-admin/admin-header.php", wordpress::reachedAdmin},
     Landmark{"/wp-includes/template-loader.php", wordpress::reachedTemplate},
     Landmark{"/includes/WebStart.php", mediawiki::started},
+    Landmark{"/includes/MediaWiki.php", mediawiki::reachedEntryPoint},
+    Landmark{"/MediaWikiEntryPoint.php", mediawiki::reachedEntryPoint},
+    Landmark{"/ApiMain.php", mediawiki::reachedEntryPoint},
     Landmark{"/Input/ArgvInput.php", expectCommand},
     Landmark{"/WP_CLI/Runner.php", expectCommand},
 };
@@ -78,13 +81,12 @@ void watchFrameworks() noexcept {
 
 void stopWatchingFrameworks() noexcept { symfony::stopWatchingMessenger(); }
 
-void frameworkFileLoaded(const zend_op_array& script) noexcept {
-  const std::string_view path = view(script.filename);
-  if (Templates::mayBeCompiled(path)) {
+void frameworkFileLoaded(const zend_op_array& script, std::string_view asked) noexcept {
+  if (Templates::mayBeCompiled(asked)) {
     currentThread().sourceNames().templates().fileLoaded(script);
   }
-  if (mayBeLandmark(path)) {
-    lookForLandmark(path);
+  if (mayBeLandmark(asked)) {
+    lookForLandmark(view(script.filename));
   }
   currentThread().routeWatch().lookIfDue(RouteWatch::When::kAtFiles);
 }

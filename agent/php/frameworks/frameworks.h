@@ -2,6 +2,8 @@
 // here, which only reads, and gives up quietly on what it does not understand.
 #pragma once
 
+#include <string_view>
+
 struct _zend_op_array;
 
 namespace hotframe::php {
@@ -10,8 +12,9 @@ namespace hotframe::php {
 void watchFrameworks() noexcept;
 void stopWatchingFrameworks() noexcept;
 
-// The request has loaded this file, and is about to run it.
-void frameworkFileLoaded(const _zend_op_array& script) noexcept;
+// The request has loaded this file, and is about to run it. The path that it asked for has just
+// been read, unlike the script's own, and is enough to rule out nearly all files.
+void frameworkFileLoaded(const _zend_op_array& script, std::string_view asked) noexcept;
 
 namespace laravel {
 void watchRoutes() noexcept;
@@ -40,6 +43,7 @@ void reachedTemplate() noexcept;
 
 namespace mediawiki {
 void started() noexcept;
+void reachedEntryPoint() noexcept;
 }  // namespace mediawiki
 
 }  // namespace hotframe::php

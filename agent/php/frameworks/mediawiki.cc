@@ -56,8 +56,11 @@ void started() noexcept {
   const agent::Sampler* sampler = currentThread().sampler();
   if (awaitsRoute() && (sampler->work().script.ends_with("/index.php") ||
                         sampler->work().script.ends_with("/api.php"))) {
-    currentThread().routeWatch().lookAgain(When::kAtFiles, look);
+    currentThread().routeWatch().lookAgain(When::kAtTicks, look);
   }
 }
+
+// Most files are loaded before this, while it sets itself up.
+void reachedEntryPoint() noexcept { currentThread().routeWatch().lookAlsoAtFiles(look); }
 
 }  // namespace hotframe::php::mediawiki

@@ -18,6 +18,10 @@ class RouteWatch {
     when_ = when;
     look_ = look;
   }
+  // If that is what it looks for at ticks.
+  void lookAlsoAtFiles(Look look) noexcept {
+    when_ = when_ == When::kAtTicks && look_ == look ? When::kAtFiles : when_;
+  }
   void lookOnlyAtTheEnd() noexcept { when_ = std::min(when_, When::kAtTheEnd); }
   void lookIfDue(When now) const noexcept {
     if (when_ >= now) {
