@@ -83,15 +83,19 @@ inline std::optional<Package> extensionOf(std::string_view path) {
 }
 
 inline std::optional<Package> coreOf(std::string_view path) {
-  constexpr std::array<std::string_view, 8> kWordPressFiles{
-      "wp-blog-header.php", "wp-comments-post.php", "wp-config.php",   "wp-cron.php",
-      "wp-load.php",        "wp-login.php",         "wp-settings.php", "xmlrpc.php"};
+  constexpr std::array<std::string_view, 13> kWordPressFiles{
+      "wp-activate.php", "wp-blog-header.php", "wp-comments-post.php", "wp-config.php",
+      "wp-cron.php",     "wp-links-opml.php",  "wp-load.php",          "wp-login.php",
+      "wp-mail.php",     "wp-settings.php",    "wp-signup.php",        "wp-trackback.php",
+      "xmlrpc.php"};
   if (after(path, {"wp-includes/", "wp-admin/"}) ||
       std::ranges::count(kWordPressFiles, path.substr(path.rfind('/') + 1)) > 0) {
     return Package{Kind::kCore, "wordpress", false};
   }
+  constexpr std::array<std::string_view, 5> kInDrupal{
+      "core/includes/", "core/lib/Drupal", "core/modules/", "core/profiles/", "core/themes/"};
   if (after(path, {"core/lib/Drupal/", "web/core/", "docroot/core/"}) ||
-      path.starts_with("core/modules/") || path.starts_with("core/includes/")) {
+      std::ranges::any_of(kInDrupal, [&](auto start) { return path.starts_with(start); })) {
     return Package{Kind::kCore, "drupal", false};
   }
   // Symfony's container and Magento's interceptors.
@@ -114,6 +118,23 @@ inline Package of(std::string_view path) {
     return *extension;
   }
   return library ? *library : detail::coreOf(path).value_or(Package{});
+}
+
+// Where a first script such as index.php hands the request to its framework. The script is then
+// only the framework's door, whoever wrote it, and is not to blame for what happens beneath.
+inline bool isKernel(std::string_view path) {
+  constexpr std::array<std::string_view, 11> kEnds{"wp-blog-header.php",
+                                                   "Drupal/Core/DrupalKernel.php",
+                                                   "Illuminate/Foundation/Application.php",
+                                                   "Illuminate/Foundation/Console/Kernel.php",
+                                                   "Illuminate/Foundation/Http/Kernel.php",
+                                                   "vendor/autoload_runtime.php",
+                                                   "HttpKernel/Kernel.php",
+                                                   "HttpKernel/HttpKernel.php",
+                                                   "http-kernel/Kernel.php",
+                                                   "http-kernel/HttpKernel.php",
+                                                   "Slim/App.php"};
+  return std::ranges::any_of(kEnds, [&](std::string_view end) { return path.ends_with(end); });
 }
 
 }  // namespace hotframe::package

@@ -21,4 +21,17 @@ bool isOwnCode(const Function& function) {
   return isProgram(function.kind) && package::of(function.file).isOwn;
 }
 
+bool isKernel(const Function& function) {
+  return isProgram(function.kind) && package::isKernel(function.file);
+}
+
+OwnRole ownRoleOf(const Function& function) {
+  if (function.kind == FunctionKind::kMarker && function.name.starts_with("[hook] ")) {
+    return OwnRole::kHook;
+  }
+  return isOwnCode(function)  ? OwnRole::kOwn
+         : isKernel(function) ? OwnRole::kKernel
+                              : OwnRole::kFolded;
+}
+
 }  // namespace hotframe

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "daemon/profile/method.h"
-#include "daemon/profile/packages.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 
@@ -63,7 +62,7 @@ Matcher::Matcher(const Selector& selector, const Dictionary& dictionary)
   }
   if (selector.own) {
     for (const auto& function : dictionary.functions.all()) {
-      isOwn_.push_back(isOwnCode(function));
+      ownRoles_.push_back(ownRoleOf(function));
     }
   }
   useStacks(dictionary.stacks);

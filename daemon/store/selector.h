@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "daemon/profile/packages.h"
 #include "daemon/profile/profile.h"
 
 namespace re2 {
@@ -82,8 +83,9 @@ class Matcher {
     return matches(stacks_.empty() ? Marks{} : stacks_[indexOf(stack)], state);
   }
   bool matches(const Request& request) const;
-  // Whether its frames stay in a stack. The root always does.
-  bool keeps(FunctionId function) const { return isOwn_.empty() || isOwn_[indexOf(function)]; }
+  bool keeps(FunctionId function) const { return roleOf(function) == OwnRole::kOwn; }
+  // Only if the selector asks for own code.
+  OwnRole roleOf(FunctionId function) const { return ownRoles_[indexOf(function)]; }
 
   // For when the dictionary has been given other stacks over the same functions.
   void useStacks(const Stacks& stacks);
@@ -98,7 +100,7 @@ class Matcher {
   // Both are empty without patterns.
   std::vector<std::uint8_t> functions_;
   std::vector<std::uint8_t> stacks_;
-  std::vector<bool> isOwn_;  // by function, if the selector asks
+  std::vector<OwnRole> ownRoles_;  // by function, if the selector asks
 };
 
 }  // namespace hotframe

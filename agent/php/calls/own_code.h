@@ -10,11 +10,18 @@ namespace hotframe::php {
 class OwnCode {
  public:
   bool has(const zend_execute_data& frame) noexcept;
-  // That frame or the nearest own one beneath it, among so many. Null if there is none.
+  // That frame or the nearest own one beneath it, among so many. Null if there is none, or only a
+  // first script that has handed the request to a framework.
   const zend_execute_data* from(const zend_execute_data* frame, int mostFrames = 500) noexcept;
 
  private:
-  // A digest of each file's name, whose lowest bit is the answer.
+  static constexpr std::uint64_t kOwn = 1;
+  static constexpr std::uint64_t kKernel = 2;
+
+  static std::uint64_t marksOfPath(std::string_view path) noexcept;
+  std::uint64_t marksOf(const zend_execute_data& frame) noexcept;
+
+  // A digest of each file's name, whose lowest bits are its marks.
   std::array<std::uint64_t, 1024> files_{};
 };
 

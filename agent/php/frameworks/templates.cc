@@ -30,6 +30,15 @@ std::uint64_t stampOf(const char* path) {
                                          static_cast<std::uint64_t>(file.st_mtim.tv_nsec)});
 }
 
+// Drupal gives Twig some paths from the working folder.
+void makeAbsolute(std::string& path) {
+  std::array<char, MAXPATHLEN> whole;
+  if (!path.starts_with('/') && expand_filepath(path.c_str(), whole.data()) != nullptr &&
+      stampOf(whole.data()) != 0) {
+    path = whole.data();
+  }
+}
+
 }  // namespace
 
 std::string readSmallFile(const std::string& path) {
@@ -114,7 +123,11 @@ void Templates::fileLoaded(const zend_op_array& script) noexcept {
     if (entry == nullptr || entry->file != file) {
       const std::string compiled = readSmallFile(std::string(path));
       std::optional<Template> found = readBlade(compiled);
-      entry = keep(path, found ? std::move(found) : readTwig(compiled));
+      found = found ? std::move(found) : readTwig(compiled);
+      if (found) {
+        makeAbsolute(found->path);
+      }
+      entry = keep(path, std::move(found));
     }
     if (entry != nullptr) {
       entry->load = load;

@@ -22,9 +22,14 @@ class PackageSums::PackageWalk final : public Walk {
   }
 
   void add(Path path, std::size_t kept, const Sample& sample) override {
+    // A first script that hands the request to a framework is a part of that.
+    const auto root = path.size() > 1 && sites_[path[1]].isKernel
+                          ? std::optional(sites_[path[1]].row)
+                          : std::nullopt;
+    kept = std::exchange(kernelRow_, root) == root ? kept : 0;
     leaveTo(kept);
-    for (const auto site : path.subspan(kept)) {
-      enter(sites_[site]);
+    for (std::size_t depth = kept; depth < path.size(); ++depth) {
+      enter(sites_[path[depth == 0 && root ? 1 : depth]]);
     }
     auto& leaf = open_.back();
     addTo(leaf.total, sample.weight);
@@ -87,7 +92,8 @@ class PackageSums::PackageWalk final : public Walk {
   const std::vector<Owner> sites_;
   std::vector<PackageRow> rows_;
   OpenRows openRows_;
-  std::vector<Open> open_{1};  // the first is above the root
+  std::optional<std::uint32_t> kernelRow_;  // of the last sample
+  std::vector<Open> open_{1};               // the first is above the root
 };
 
 PackageSums::Owner PackageSums::ownerOf(const Function& function) {
@@ -100,7 +106,7 @@ PackageSums::Owner PackageSums::ownerOf(const Function& function) {
   if (isNew) {
     rows_.push_back({std::string(name), kind});
   }
-  return {at->second, isOwnCode(function)};
+  return {at->second, isOwnCode(function), isKernel(function)};
 }
 
 std::unique_ptr<Walk> PackageSums::begin(std::vector<Site> sites, std::size_t /*frames*/) {

@@ -33,6 +33,7 @@ class PackageSums final : public Projection {
   struct Owner {
     std::uint32_t row = 0;  // 0 for what is not the program's code
     bool isOwn = false;
+    bool isKernel = false;
     std::optional<CallKind> call;
   };
 

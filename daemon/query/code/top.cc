@@ -1,6 +1,7 @@
 // Self and total time by function, line, opcode, file, class, package or part of the engine, and
 // time by host, route, service or label.
 #include <absl/container/flat_hash_map.h>
+#include <fmt/core.h>
 
 #include "daemon/profile/engine_part.h"
 #include "daemon/profile/projections/code_sums.h"
@@ -10,6 +11,8 @@
 #include "daemon/query/code/weights.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
+#include "daemon/text/quantity.h"
+#include "proto/package.h"
 
 namespace hotframe {
 namespace {
@@ -144,6 +147,12 @@ std::optional<CodeSums::By> projectionFor(By by) {
     default:
       return std::nullopt;
   }
+}
+
+// Under --own, that is the kernel or a first script such as wp-cron.php.
+bool isOfFramework(const Row& row) {
+  const std::string_view file = std::get<1>(row.key);
+  return !file.empty() && !package::of(file).isOwn;
 }
 
 // From here on a sample is in one row, so total time is self time.
@@ -298,8 +307,11 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
                                   : rowsOfEngineParts(leaves);
   }
   std::vector<Row*> sorted;
+  Amount inFramework;
   for (auto& row : places ? places->all() : others) {
-    if (row.total > Amount{} || row.self > Amount{}) {
+    if (places && selector.own && isOfFramework(row)) {
+      addTo(inFramework, row.self);
+    } else if (row.total > Amount{} || row.self > Amount{}) {
       sorted.push_back(&row);
     }
   }
@@ -320,7 +332,12 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
     answer.rows.push_back(presentRow(*row, requests, unit));
   }
 
-  if (sorted.empty()) {
+  if (inFramework > Amount{}) {
+    answer.note = joinNotes(
+        fmt::format("{} more is the framework's own work, which none of your functions asked for",
+                    formatAmount(unit.amount(inFramework), unit.name)),
+        caveatsOf(source, selector));
+  } else if (sorted.empty()) {
     answer.note = explainNoSamples(source, selector);
   } else {
     const bool isUnsure = by == By::kEngine && answer.rows.front().name == kEngineOrJit;

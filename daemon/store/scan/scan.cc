@@ -38,7 +38,7 @@ class ScanPart::Walker {
       }
     }
     for (const auto& site : part.selector_.own ? sites : std::span<const Frame>()) {
-      isOwn_.push_back(part.matcher_.keeps(site.function));
+      ownRoles_.push_back(part.matcher_.roleOf(site.function));
     }
     if (auto* const projection = part.projection_) {
       std::vector<Site> own(sites.size());
@@ -57,7 +57,7 @@ class ScanPart::Walker {
 
   // The roots have depth 0.
   void enter(std::uint32_t depth, std::uint32_t site) {
-    if (isOwn_.empty()) {
+    if (ownRoles_.empty()) {
       tracker_.enter(depth, site);
     } else {
       enterIfOwn(depth, site);
@@ -129,9 +129,12 @@ class ScanPart::Walker {
   void enterIfOwn(std::uint32_t depth, std::uint32_t site) {
     ownAbove_.resize(std::max<std::size_t>(ownAbove_.size(), depth + 2));
     const auto above = ownAbove_[depth];
-    isFolded_ = depth > 0 && !isOwn_[site];
-    isFolded_ ? tracker_.leaveTo(above) : tracker_.enter(above, site);
-    ownAbove_[depth + 1] = above + (isFolded_ ? 0 : 1);
+    const auto here = ownAbove_[depth + 1] = above.beneath(depth, ownRoles_[site]);
+    if (here.frames > above.frames) {
+      tracker_.enter(above.frames, site);
+    }
+    tracker_.leaveTo(here.shown);
+    isFolded_ = here.shown <= above.frames;
   }
 
   ScanPart& part_;
@@ -145,8 +148,8 @@ class ScanPart::Walker {
   std::vector<Matcher::Marks> siteMarks_;
   std::vector<Matcher::Marks> marks_;  // by depth, of the frames down to there
   Matcher::Marks mark_ = 0;
-  std::vector<bool> isOwn_;              // by site, if the selector asks
-  std::vector<std::uint32_t> ownAbove_;  // by depth: how many frames above it stay
+  std::vector<OwnRole> ownRoles_;   // by site, if the selector asks
+  std::vector<OwnDepth> ownAbove_;  // by depth: how many frames above it stay
   bool isFolded_ = false;
 };
 

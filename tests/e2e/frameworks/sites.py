@@ -18,7 +18,7 @@ from harness.fpm import Fpm
 WORDPRESS = BUILD / "tools/usr/share/wordpress"
 NO_TICKS = "1m"
 # So that a few requests are enough for the tracing JIT to compile the frameworks. Only without ticks, which
-# change the traces by chance: at some low thresholds PHP 8.2 crashes on evaluated Twig, even without the agent.
+# change the traces by chance: at some low thresholds PHP 8.2 crashes on evaluated Twig, as docs/agent.md explains.
 EAGER_JIT = ["opcache.jit_hot_func=2", "opcache.jit_hot_loop=2", "opcache.jit_hot_return=2"]
 
 

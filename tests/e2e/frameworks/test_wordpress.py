@@ -67,6 +67,14 @@ def test_a_hook_has_a_frame_with_its_name(club: Site, daemon: Daemon, mode: str)
     assert hooks == {("[hook] the_content",), ("[hook] club_footer", "[hook] regattas_crew_{number}")}
 
 
+def test_only_plugins_and_themes_are_the_callers_of_queries(club: Site, daemon: Daemon) -> None:
+    club.visit(daemon, "opcache", NO_TICKS, [Visit("/", "front-page"), Visit(f"{AJAX}?action=next_race", f"{AJAX}?action=next_race")])
+    callers = {row["name"]: (row.get("caller") or {}).get("file") for row in daemon.query("calls", "-n", "0")["rows"]}
+    assert callers["[connect]"] is None
+    assert callers["SELECT COUNT(*) FROM wp_postmeta WHERE post_id = ?"] == "wp-content/plugins/regattas/regattas.php"
+    assert all(file is None or file.startswith("wp-content/") for file in callers.values()), callers
+
+
 @pytest.mark.parametrize(
     ("uri", "route"), [("/?s=oar&stuck", "search"), (f"{AJAX}?action=wait_for_tide", f"{AJAX}?action=wait_for_tide")]
 )

@@ -17,6 +17,9 @@ FUNCTIONS = {
     "[sql] SELECT ?": {"file": b"db:3306", "kind": MARKER},
     "[sql] COMMIT": {"file": b"db:3306", "kind": MARKER},
     "[http] GET /rates": {"file": b"api:443", "kind": MARKER},
+    "wp-blog-header.php": {"file": b"wp-blog-header.php", "kind": 2},
+    "[hook] init": {"kind": MARKER},
+    "[hook] footer": {"kind": MARKER},
 }
 SELECT = "score:5;mysqli_query;[sql] SELECT ?"
 COMMIT = "sidebar:12;mysqli_query;[sql] COMMIT"

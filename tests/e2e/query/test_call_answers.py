@@ -2,6 +2,7 @@
 
 import pytest
 from harness import hotframe_json
+from harness.engine import parse_folded
 from harness.fake_agent import FakeAgent
 from harness.fake_calls import COMMIT, RATES, SCORES, SELECT, Sent
 
@@ -124,6 +125,24 @@ def test_a_package_has_its_own_time_and_what_it_causes(daemon):
     assert sorted(line.split()[0] for line in folded.splitlines()) == ["index.php", "index.php;sidebar", "index.php;sidebar;score"]
     [line] = [row for row in daemon.query("top", "--by", "line")["rows"] if row["name"] == "Client::send"]
     assert line["inside"] == [{"name": "[http] GET /rates", "self_seconds": 0.032}]
+
+
+def test_own_code_keeps_the_hooks_that_lead_to_it_and_not_the_script_that_starts_the_framework(daemon):
+    core = "index.php;wp-blog-header.php"
+    plugin = f"{core};do_action;[hook] footer;do_action;[hook] init;sidebar:3"
+    sent = Sent().sample(f"{core};wpdb::query", 50, 1).sample(f"{core};do_action;[hook] init;wpdb::query", 4, 1)
+    sent.sample(f"{plugin};do_action;[hook] init;wpdb::query", 2, 1).sample(f"{plugin};do_action;[hook] footer;score:5", 8, 1)
+    sent.end(1).to(daemon)
+
+    kept = f"{core};[hook] footer;[hook] init;sidebar"
+    for options in [[]]:
+        stacks = parse_folded(daemon.run("export", "--format", "folded", "--own", *options).stdout)
+        shares = {";".join(stack): round(64 * weight / sum(stacks.values())) for stack, weight in stacks.items()}
+        assert shares == {core: 54, kept: 2, f"{kept};[hook] footer;score": 8}
+    top = daemon.query("top", "--own")
+    assert [(row["name"], round(1000 * row["self_seconds"])) for row in top["rows"]][:3] == [("score", 8), ("sidebar", 2), ("index.php", 0)]
+    assert top["note"].startswith("54.0ms more is the framework's own work")
+    assert [row["name"] for row in daemon.query("top", "--by", "package")["rows"]] == ["wordpress", "scores"]
 
 
 def test_another_tools_file_has_no_calls(tmp_path):

@@ -30,6 +30,7 @@ TEST(Packages, APathGivesTheSameAnswerUnderAnyRoot) {
       {"vendor/acme/theme/wp-content/themes/a/b.php", "library acme/theme"},
       {"var/cache/prod/ContainerAb12/getA.php", "core generated"},
       {"wp-includes/class-wpdb.php", "core wordpress"},
+      {"wp-signup.php", "core wordpress"},
       {"wp-settings.php", "core wordpress"},
       {"wp-content/plugins/seo/includes/a.php", "plugin seo, own"},
       {"wp-content/plugins/hello.php", "plugin hello.php, own"},
