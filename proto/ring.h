@@ -53,7 +53,9 @@ enum class EventType : std::uint16_t {
   kSample,      // SampleHead, opcode, frames from the leaf as for takeFrame
   kRoot,        // in a checkpoint: its path and a slash, release, whose script it is, service
   kCalls,       // CallEntries of the present span and labels; the generation of their names
-  kReading,     // ReadingHead, frames as in a kSample; of the present span and labels
+  // ReadingHead, frames as in a kSample. It is of the present span and labels, unless a route and a
+  // word follow: then it is of that route, and of no span.
+  kReading,
 };
 
 // A thread's busy time is a series of spans: web requests, jobs, and the stretches of a script
@@ -90,7 +92,9 @@ struct SampleHead {
 // about its request. agent.proto says what the facts are.
 enum class Reading : std::uint32_t {
   kAllocated,
+  kAllocations,
   kRetained,
+  kRetainedBlocks,
   kErrors,
   kFailure,
   kHeapSize,
@@ -107,14 +111,16 @@ struct ReadingRow {
 };
 inline constexpr std::uint32_t kBytes = 1;
 inline constexpr std::uint32_t kCount = 2;
-inline constexpr std::array<ReadingRow, 8> kReadings{{{"allocated", kBytes},
-                                                      {"retained", kBytes},
-                                                      {"errors", kCount},
-                                                      {"", kCount, 1},
-                                                      {"", kBytes, 2},
-                                                      {"", kBytes, 3},
-                                                      {"", kBytes, 4},
-                                                      {"", kBytes, 5}}};
+inline constexpr std::array<ReadingRow, 10> kReadings{{{"allocated", kBytes},
+                                                       {"allocations", kCount},
+                                                       {"retained", kBytes},
+                                                       {"retained_blocks", kCount},
+                                                       {"errors", kCount},
+                                                       {"", kCount, 1},
+                                                       {"", kBytes, 2},
+                                                       {"", kBytes, 3},
+                                                       {"", kBytes, 4},
+                                                       {"", kBytes, 5}}};
 
 struct ReadingHead {
   Reading what;

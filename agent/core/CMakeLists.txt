@@ -3,6 +3,7 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # Each sub-folder uses only those before it: os, context, sampling, calls, delivery.
+# `memory` stands on all of them and on the sampler.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
 add_library(hotframe_agent_core STATIC ${sources})
 target_include_directories(hotframe_agent_core SYSTEM PRIVATE

@@ -38,6 +38,8 @@ void Sampler::startNativeSamples() {
   agent_->monitor().withoutTicker([this] { thread_->startCpuTimer(agent_->ticker().interval()); });
 }
 
+bool Sampler::isPaused() const noexcept { return agent_->ticker().interval() == Nanos{}; }
+
 void Sampler::begin(const Grouping& grouping, const WebRequest& request) {
   setGrouping(grouping);
   work_.method = cutText(request.method, kMaxMethodBytes);
@@ -144,6 +146,7 @@ void Sampler::openSpan(Instant now, bool isRequest) noexcept {
       bit(EventType::kBegin) | (work_.labels.packed().empty() ? 0 : bit(EventType::kLabels));
   putPending();
   thread_->enter(span_.number, epoch_);
+  thread_->interpreter().onSpan();
 }
 
 void Sampler::closeSpan(Instant now, Result result) noexcept {
@@ -314,11 +317,16 @@ std::span<const Frame> Sampler::liveFrames(const FunctionText* marker) noexcept 
   return stack_.frames();
 }
 
-void Sampler::putReading(ring::ReadingHead reading, std::span<const Frame> frames) noexcept {
+void Sampler::putReading(ring::ReadingHead reading, std::span<const Frame> frames,
+                         std::optional<std::string_view> route) noexcept {
   reading.time = reading.time != Instant{} ? reading.time : Clock::now();
   if (std::ranges::count(frames, FunctionId::kNone, &Frame::function) > 0 || !putPending() ||
-      !put(EventType::kReading, {bytesOf(reading), pack(frames)})) {
+      !put(EventType::kReading,
+           {bytesOf(reading), pack(frames), route.value_or(""), route ? "own" : ""})) {
     loseReading(reading);
+  }
+  if (!busy_ && agent_->monitor().claimSleepingCollector()) {
+    agent_->ticker().wakeCollector();
   }
 }
 

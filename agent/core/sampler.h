@@ -54,6 +54,8 @@ class Sampler final : private CallRecorder::Outlet {
   void begin(const Grouping& grouping, const WebRequest& request);
   void end(Result result) noexcept;
   bool busy() const noexcept { return busy_; }
+  // By the daemon.
+  bool isPaused() const noexcept;
 
   // Divide the time between begin and end into jobs, each counted as a request.
   void beginJob(std::string_view route, Result previous);
@@ -100,12 +102,16 @@ class Sampler final : private CallRecorder::Outlet {
 
   // These need the other readers to be kept out. A function's id lasts at least that long.
   FunctionSink& functionSink() noexcept;
+  // The ids of functions last for as long as this stays the same.
+  std::uint32_t namesVersion() const noexcept { return thread_->functions().timesCleared(); }
   // The stack as it is now, on top of which the caller may put a marker. It lasts until the next.
   std::span<const Frame> liveFrames(const FunctionText* marker = nullptr) noexcept;
 
   // For the present span and labels, and at the present time unless it has one. With frames, the
   // other readers must have been kept out since those were named. What does not fit counts as lost.
-  void putReading(ring::ReadingHead reading, std::span<const Frame> frames) noexcept;
+  // With a route it is of that route and of no span, and the thread may be idle.
+  void putReading(ring::ReadingHead reading, std::span<const Frame> frames,
+                  std::optional<std::string_view> route = std::nullopt) noexcept;
   // For one that cannot be taken.
   void loseReading(const ring::ReadingHead& reading) noexcept { thread_->lose(reading); }
 

@@ -13,7 +13,7 @@ target_compile_definitions(php_headers INTERFACE ZEND_ENABLE_STATIC_TSRMLS_CACHE
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
 add_library(hotframe_php MODULE ${sources})
-target_link_libraries(hotframe_php PRIVATE hotframe_agent_core php_headers)
+target_link_libraries(hotframe_php PRIVATE hotframe_agent_core php_headers ${CMAKE_DL_LIBS})
 set_target_properties(hotframe_php PROPERTIES PREFIX "" OUTPUT_NAME hotframe
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 

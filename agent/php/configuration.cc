@@ -17,6 +17,7 @@ using Values = std::array<std::string, Configuration::kSettingCount>;
 struct SettingName {
   const char* variable;
   std::string_view ini;
+  const char* unset = "";
 };
 // In the order that textsOf expects.
 constexpr std::array<SettingName, Configuration::kSettingCount> kNames{{
@@ -29,11 +30,12 @@ constexpr std::array<SettingName, Configuration::kSettingCount> kNames{{
     {"PERF_ROOT", "hotframe.root"},
     {"PERF_ROUTES", "hotframe.routes"},
     {"PERF_ROUTE_KEYS", "hotframe.route_keys"},
+    {"PERF_MEMORY", "hotframe.memory", agent::kDefaultMemoryShare},
     {"PERF_NATIVE", "hotframe.native"},
 }};
 
 agent::SettingTexts textsOf(const Values& v) {
-  return {v[0], v[1], v[2], v[3], {v[4], v[5], v[6], v[7], v[8]}, v[9]};
+  return {v[0], v[1], v[2], v[3], {v[4], v[5], v[6], v[7], v[8]}, v[10], v[9]};
 }
 
 // An empty variable counts as unset.
@@ -105,7 +107,8 @@ void Configuration::registerIniEntries(int moduleNumber) {
     entries[i].name_length = static_cast<std::uint16_t>(kNames[i].ini.size());
     entries[i].on_modify = onIniChange;
     entries[i].mh_arg1 = reinterpret_cast<void*>(i);
-    entries[i].value = "";
+    entries[i].value = kNames[i].unset;
+    entries[i].value_length = static_cast<std::uint32_t>(view(kNames[i].unset).size());
     entries[i].modifiable = ZEND_INI_SYSTEM;
   }
   zend_register_ini_entries(entries.data(), moduleNumber);

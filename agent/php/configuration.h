@@ -14,7 +14,7 @@ namespace hotframe::php {
 // One per PHP thread, as ini values are.
 class Configuration {
  public:
-  static constexpr std::size_t kSettingCount = 10;
+  static constexpr std::size_t kSettingCount = 11;
 
   // Both in MINIT. FPM clears the environment before a worker's first request.
   static void captureEnvironment();

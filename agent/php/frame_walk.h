@@ -43,6 +43,8 @@ struct EngineWork {
   // In WordPress: the method that runs a hook's callbacks, and the reference in `$wp_filter`.
   std::atomic<std::uintptr_t> hookRunner = 0;
   std::atomic<std::uintptr_t> hookTable = 0;
+  // Counts each start and end of a request, so it is odd while there are objects and classes.
+  std::atomic<std::uint32_t> startsAndEnds = 0;
 };
 
 // Where one PHP thread keeps its stack.

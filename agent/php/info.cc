@@ -41,6 +41,7 @@ Rows describe(RequestLife& life) {
   if (settings.native) {
     rows.emplace_back("Native samples", life.failure().empty() ? "on" : "off: " + life.failure());
   }
+  rows.emplace_back("Memory sampling", life.memory().describe());
   if (const std::string_view reason = reasonNotToInterrupt(); !reason.empty()) {
     rows.emplace_back("Engine fault", reason);
   }

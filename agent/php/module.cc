@@ -64,6 +64,7 @@ decltype(zend_post_startup_cb) previousPostStartup;
 zend_result afterStartup() {
   watchEngine();
   watchCalls();
+  MemoryWatch::prepare();
   watchJitFiles(currentThread().configuration().nativeFromStart());
   return previousPostStartup != nullptr ? std::exchange(previousPostStartup, nullptr)() : SUCCESS;
 }

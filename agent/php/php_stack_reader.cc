@@ -161,8 +161,9 @@ void PhpStackReader::appendFunction(const NotedFrame& frame) noexcept {
   // on entry, so the opline may belong to whatever used this frame's memory before.
   std::uint32_t line = 0;
   zend_op copy;
-  const zend_op* op =
-      function->holds(frame.position) ? memory_.peek(frame.position, copy) : nullptr;
+  const std::uintptr_t position =
+      stack_->depth == 0 && function->holds(preferred_) ? preferred_ : frame.position;
+  const zend_op* op = function->holds(position) ? memory_.peek(position, copy) : nullptr;
   if (op != nullptr && (function->isTemplate || op->lineno <= function->lastLine)) {
     line = function->isTemplate
                ? templates_[static_cast<Templates::Number>(function->lastLine)].lineOf(op->lineno)

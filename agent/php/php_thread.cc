@@ -1,5 +1,8 @@
 #include "agent/php/php_thread.h"
 
+#include "agent/php/memory/live_objects.h"
+#include "agent/php/request_life.h"
+
 namespace hotframe::php {
 
 using Reader = EngineMemory::Reader;
@@ -33,6 +36,27 @@ agent::NotedStack PhpThread::note(std::span<agent::NotedFrame> storage) noexcept
 
 agent::NotedStack PhpThread::noteInSignal(std::span<agent::NotedFrame> storage) noexcept {
   return mayBeInterrupted() ? ownNotes_->noteTop(storage) : ownNotes_->noteWholeStack();
+}
+
+void PhpThread::onSpan() noexcept { currentThread().memory().onSpan(); }
+
+std::uint64_t PhpThread::heapBytes() noexcept {
+  std::size_t size = 0;
+  const bool isRead = heap_ != nullptr && stack_.work.startsAndEnds % 2 == 1 &&
+                      guarded_.second().read(&size, addressOf(&heap_->size), sizeof size);
+  return isRead ? size : 0;
+}
+
+std::optional<agent::ObjectCensus> PhpThread::countObjects(agent::NoteBook& notes) {
+  constexpr std::size_t kMostClasses = 500;
+  const std::uint32_t before = stack_.work.startsAndEnds;
+  if (before % 2 == 0) {
+    return std::nullopt;
+  }
+  agent::ObjectCensus census =
+      countObjectsOf(stack_.globals.objects_store, guarded_.second(), notes, kMostClasses);
+  // Where a class was, the next request may have its data.
+  return stack_.work.startsAndEnds == before ? std::optional(std::move(census)) : std::nullopt;
 }
 
 // Like the collector's, this reader is not told when code is freed.

@@ -3,6 +3,7 @@
 
 #include "agent/core/sampling/interpreter.h"
 #include "agent/php/engine_faults.h"
+#include "agent/php/memory/php_heap.h"
 #include "agent/php/note_taker.h"
 #include "agent/php/php_stack_reader.h"
 
@@ -20,6 +21,9 @@ class PhpThread final : public agent::Interpreter {
   bool interruptPending() const noexcept override { return isRaised(interruptFlag_); }
   PhpStackReader& ownReader() noexcept override { return ownReader_; }
   PhpStackReader& foreignReader() noexcept override { return foreignReader_; }
+  void onSpan() noexcept override;
+  std::uint64_t heapBytes() noexcept override;
+  std::optional<agent::ObjectCensus> countObjects(agent::NoteBook& notes) override;
 
   // On the thread, for a frame that is on its stack.
   agent::Frame nameLiveFrame(const agent::NotedFrame& frame, agent::FunctionSink& sink) noexcept;
@@ -27,6 +31,7 @@ class PhpThread final : public agent::Interpreter {
  private:
   const StackLocation stack_;
   InterruptFlag& interruptFlag_;
+  const HeapHead* const heap_ = findHeap().head;
   const EngineMemory::Range opcache_ = EngineMemory::findOpcacheMemory();
   // The first is the ticker's, and the second belongs to whoever holds the thread's notes.
   const agent::GuardedReaders guarded_;

@@ -70,6 +70,7 @@ void RequestLife::watchForks() noexcept {
 
 // Most forks are followed by an exec, so nothing starts until the child runs PHP code again.
 void RequestLife::abandonAfterFork() noexcept {
+  memory_.abandon();
   const agent::Sampler* parents = sampler_.release();
   if (parents != nullptr && parents->busy()) {
     guarded([&] { interrupted_ = parents->work(); });
@@ -96,6 +97,7 @@ void RequestLife::suspend() noexcept {
   jobs_.wake();
   withSampler([this](agent::Sampler& active) {
     interrupted_ = active.work();
+    memory_.suspend();
     active.end(result());
     sampler_.reset();
   });
@@ -106,6 +108,7 @@ void RequestLife::restart() noexcept {
   guarded([&] {
     if (ensureSampler()) {
       sampler_->resume(work);
+      memory_.resume(*sampler_);
     }
   });
 }
@@ -167,6 +170,8 @@ bool RequestLife::startRequest() noexcept {
     engineWork_.gc.store(EngineWork::kNone, std::memory_order_relaxed);
     engineWork_.compile.store(EngineWork::kNone, std::memory_order_relaxed);
     sampler_->begin(settings.grouping, currentWebRequest(settings.requestIdHeader));
+    memory_.startRequest(*sampler_, settings.memoryShare);
+    engineWork_.startsAndEnds |= 1;
   });
   return sampler() != nullptr;
 }
@@ -176,6 +181,8 @@ void RequestLife::stopRequest() noexcept {
   routeWatch_.lookIfDue(RouteWatch::When::kAtTheEnd);
   routeWatch_.lookAgain(RouteWatch::When::kNever);
   takeSamples();
+  memory_.stopRequest();
+  engineWork_.startsAndEnds += engineWork_.startsAndEnds % 2;
 }
 
 void RequestLife::endRequest() noexcept {
@@ -188,6 +195,7 @@ void RequestLife::endRequest() noexcept {
     active->end(last);
     reader().forgetRequest();
   }
+  memory_.endRequest();
   routeWatch_ = {};
   jobs_ = {};
   engineWork_.hookRunner.store(0, std::memory_order_relaxed);
@@ -203,7 +211,9 @@ void RequestLife::endRequest() noexcept {
 }
 
 agent::Sampler::Result RequestLife::result() const noexcept {
-  return {zend_memory_peak_usage(false), sentStatus_ != 0 ? sentStatus_ : statusToBeSent()};
+  return {.peakMemory = zend_memory_peak_usage(false),
+          .status = sentStatus_ != 0 ? sentStatus_ : statusToBeSent(),
+          .memoryGrowth = memory_.growth()};
 }
 
 }  // namespace hotframe::php

@@ -10,6 +10,7 @@
 #include "agent/php/error_log.h"
 #include "agent/php/frameworks/jobs.h"
 #include "agent/php/frameworks/route_watch.h"
+#include "agent/php/memory/memory_watch.h"
 #include "agent/php/php_thread.h"
 
 namespace hotframe::php {
@@ -26,6 +27,7 @@ class RequestLife {
   SourceNames& sourceNames() noexcept { return sourceNames_; }
   RouteWatch& routeWatch() noexcept { return routeWatch_; }
   Jobs& jobs() noexcept { return jobs_; }
+  MemoryWatch& memory() noexcept { return memory_; }
   // Why a thread that should be sampled, or sampled natively, is not.
   const std::string& failure() const noexcept { return failure_; }
 
@@ -50,6 +52,7 @@ class RequestLife {
   void onInterrupt() noexcept {
     if (agent::Sampler* active = sampler()) {
       active->onInterrupt();
+      memory_.onTick();
       routeWatch_.lookIfDue(RouteWatch::When::kAtTicks);
     }
   }
@@ -103,6 +106,7 @@ class RequestLife {
   std::optional<agent::Sampler::Work> paused_;
   RouteWatch routeWatch_;
   Jobs jobs_;
+  MemoryWatch memory_;
   EngineWork engineWork_;
   Configuration configuration_;
   std::string failure_;

@@ -27,8 +27,10 @@ Options queryOptions() {
 }
 
 Options measuredOptions() {
-  return Options{{"--measure", "NAME", "What to weigh by (time, or a file's default sample type)"},
-                 ownOption()} +
+  return Options{
+             {"--measure", "NAME",
+              "time, allocated, retained, or a file's sample type (time, or the file's default)"},
+             ownOption()} +
          queryOptions();
 }
 

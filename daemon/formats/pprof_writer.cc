@@ -66,6 +66,7 @@ class Writer final : public PieceWriter {
   Writer(const Excerpt& whole, ByteSink sink)
       : isTime_(whole.unit.isSampledTime()),
         isWall_(isTime_ && !whole.state),
+        memory_(memoryMeasure(whole.unit.measure)),
         whole_(wholeUnitOf(whole)),
         zipped_(std::move(sink)) {
     labelNames_.addKeysOf(whole.profile.dictionary);
@@ -114,9 +115,9 @@ class Writer final : public PieceWriter {
     out.add_int64(ValueTypeField::kUnit, unitAt);
   }
 
-  // The CPU time alone has the types of a Go CPU profile, which is what scrapers file it under.
+  // CPU time alone and memory have the types of Go's profiles, which scrapers file them under.
   void addTypes(const Excerpt& excerpt) {
-    const auto type = isTime_ || !excerpt.unit.measure.empty() ? excerpt.measure() : whole_.unit;
+    auto type = isTime_ || !excerpt.unit.measure.empty() ? excerpt.measure() : whole_.unit;
     const auto unit = excerpt.unit.isTime() || whole_.unit == "bytes" ? whole_.unit : "count";
     if (isTime_) {
       addType(ProfileField::kSampleType, "samples", "count");
@@ -124,8 +125,12 @@ class Writer final : public PieceWriter {
     if (isWall_) {
       addType(ProfileField::kSampleType, "cpu", unit);
     }
+    if (memory_ != nullptr) {
+      addType(ProfileField::kSampleType, fmt::format("{}_objects", memory_->pprofStem), "count");
+      type = fmt::format("{}_space", memory_->pprofStem);
+    }
     addType(ProfileField::kSampleType, type, unit);
-    addType(ProfileField::kPeriodType, type, unit);
+    addType(ProfileField::kPeriodType, memory_ != nullptr ? "space" : type, unit);
     out_.add_int64(ProfileField::kPeriod, isTime_ ? excerpt.interval().count() : 1);
     out_.add_int64(ProfileField::kDefaultSampleType, intern(type));
     out_.add_int64(ProfileField::kTimeNanos, excerpt.start.time_since_epoch().count());
@@ -223,7 +228,16 @@ class Writer final : public PieceWriter {
       }
     }
     {
-      const auto value = sample.weight.count() / whole_.divisor;
+      const bool isBlocks =
+          memory_ != nullptr && dictionary.contexts[sample.context].measure.name == memory_->blocks;
+      auto value = sample.weight.count() / whole_.divisor;
+      // A level is a mean, so many stacks have less than one block.
+      if (memory_ != nullptr) {
+        auto& rest = rests_[isBlocks ? 1 : 0];
+        rest += sample.weight.count() % whole_.divisor;
+        value += rest / whole_.divisor;
+        rest %= whole_.divisor;
+      }
       protozero::packed_field_int64 values(out, indexOf(SampleField::kValues));
       if (isTime_) {
         values.add_element(static_cast<std::int64_t>(sample.ticks));
@@ -231,7 +245,10 @@ class Writer final : public PieceWriter {
       if (isWall_) {
         values.add_element(sample.state == ThreadState::kCpu ? value : 0);
       }
-      values.add_element(value);
+      if (memory_ != nullptr) {
+        values.add_element(isBlocks ? value : 0);
+      }
+      values.add_element(isBlocks ? 0 : value);
     }
     for (const auto& [key, text] : labels) {
       pbf_builder<LabelField> label(out, SampleField::kLabel);
@@ -242,7 +259,9 @@ class Writer final : public PieceWriter {
 
   const bool isTime_;
   const bool isWall_;
+  const MemoryMeasure* const memory_;
   const WholeUnit whole_;
+  std::array<std::int64_t, 2> rests_{};  // of the divisions of bytes and of blocks
   GzipWriter zipped_;
   LabelNames labelNames_;
   bool hasMapping_ = false;

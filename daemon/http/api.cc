@@ -36,7 +36,7 @@ const std::vector<Endpoint> kEndpoints{
     {"GET", "status", Lane::kBrief, {}, fromHost<hostStatus>},
     {"GET", "hosts", Lane::kBrief, {}, fromHost<listHosts>},
     {"GET", "ps", Lane::kQuery, {"service"}, fromHost<listProcesses>},
-    {"GET", "dump", Lane::kQuery, {"pid"}, fromHost<dumpProcess>},
+    {"GET", "dump", Lane::kQuery, {"pid", "memory"}, fromHost<dumpProcess>},
     {"GET", "jit", Lane::kQuery, {"pid", "address", "from"}, fromSymbols},
     {"POST", "pause", Lane::kBrief, {"service", "for"}, fromHost<pauseSampling>},
     {"POST", "resume", Lane::kBrief, {"service"}, fromHost<resumeSampling>},

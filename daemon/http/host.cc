@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"
@@ -21,15 +22,25 @@ ProcessRow threadRow(ProcessRow row, const ThreadReport& thread) {
   for (const auto& [function, line] : thread.frames) {
     row.frames.push_back({function.name, function.file, line});
   }
+  if (thread.memoryBytes > 0) {
+    row.memoryBytes = thread.memoryBytes;
+  }
+  if (thread.objects) {
+    auto& objects = row.objects.emplace();
+    for (const auto& [name, count, bytes] : thread.objects->classes) {
+      objects.push_back({name, count, bytes});
+    }
+    row.objectsEstimated = thread.objects->isEstimate;
+  }
   row.function = row.frames.empty() ? "" : row.frames.front().name;
   row.service = thread.service.empty() ? row.service : thread.service;
   return row;
 }
 
 // The oldest request first, since that is the one that somebody is looking for.
-ProcessesAnswer inspect(const Host& host, std::optional<std::uint32_t> pid) {
+ProcessesAnswer inspect(const Host& host, std::optional<std::uint32_t> pid, bool objects = false) {
   ProcessesAnswer answer;
-  for (const auto& [agent, threads] : host.ingest.inspect(pid)) {
+  for (const auto& [agent, threads] : host.ingest.inspect(pid, objects)) {
     const ProcessRow process{agent.pid,
                              agent.uid,
                              0,
@@ -81,7 +92,7 @@ ProcessesAnswer dumpProcess(const Host& host, const Parameters& parameters) {
   if (pid == 0 || pid > std::numeric_limits<std::uint32_t>::max()) {
     throw UsageError("name a process by its PID, as \"hotframe ps\" lists it");
   }
-  auto answer = inspect(host, static_cast<std::uint32_t>(pid));
+  auto answer = inspect(host, static_cast<std::uint32_t>(pid), isSwitchedOn(parameters, "memory"));
   if (answer.rows.empty()) {
     throw NotFoundError(
         fmt::format("process {} is not connected: \"hotframe ps\" lists those that are", pid));

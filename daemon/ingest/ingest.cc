@@ -126,14 +126,16 @@ class Ingest::Loop final : private Connection::Owner {
     return status;
   }
 
-  auto beginInspection(std::optional<std::uint32_t> pid) {
+  auto beginInspection(std::optional<std::uint32_t> pid, bool objects) {
     std::vector<Connection*> asked;
     forEachAgent([&](Connection& agent) {
       if (!pid || agent.session().agent().pid == *pid) {
         asked.push_back(&agent);
       }
     });
-    return inspections_.begin(asked, /*leavesOnly=*/!pid);
+    return inspections_.begin(asked, !pid      ? Inspected::kLeaves
+                                     : objects ? Inspected::kStacksAndObjects
+                                               : Inspected::kStacks);
   }
 
   auto endInspection(std::uint64_t token) { return inspections_.end(token); }
@@ -430,8 +432,8 @@ IngestStatus Ingest::status() {
   return loop_->call([this] { return loop_->status(); });
 }
 
-std::vector<ProcessReport> Ingest::inspect(std::optional<std::uint32_t> pid) {
-  const auto inspection = loop_->call([&] { return loop_->beginInspection(pid); });
+std::vector<ProcessReport> Ingest::inspect(std::optional<std::uint32_t> pid, bool objects) {
+  const auto inspection = loop_->call([&] { return loop_->beginInspection(pid, objects); });
   inspection.second.wait_for(kInspectWait);
   return loop_->call([&] { return loop_->endInspection(inspection.first); });
 }

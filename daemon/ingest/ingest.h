@@ -55,8 +55,9 @@ class Ingest {
   std::shared_ptr<const Profile> unstored() const;
   // Those that ended in the last ten seconds are included.
   std::vector<SampledProcess> sampledProcesses();
-  // Asks one process for its stacks, or all of them for their leaves, and waits briefly.
-  std::vector<ProcessReport> inspect(std::optional<std::uint32_t> pid);
+  // Asks one process for its stacks and perhaps its objects, or all of them for their leaves, and
+  // waits briefly.
+  std::vector<ProcessReport> inspect(std::optional<std::uint32_t> pid, bool objects = false);
   // Tells the agents which services are paused now.
   void announce(std::vector<Pause> pauses);
   JitSymbols& symbols();

@@ -27,6 +27,19 @@ struct SampledProcess {
   std::chrono::steady_clock::time_point until = std::chrono::steady_clock::time_point::max();
 };
 
+struct ObjectCensus {
+  struct Class {
+    std::string name;
+    std::uint64_t count = 0;
+    std::uint64_t bytes = 0;
+  };
+  std::vector<Class> classes;
+  bool isEstimate = false;
+};
+
+// What an agent is asked for.
+enum class Inspected { kLeaves, kStacks, kStacksAndObjects };
+
 struct ThreadReport {
   std::uint32_t thread = 0;
   bool idle = false;
@@ -37,6 +50,8 @@ struct ThreadReport {
   std::string method;
   Duration age{};
   std::vector<std::pair<Function, std::uint32_t>> frames;  // with lines, leaf first
+  std::uint64_t memoryBytes = 0;
+  std::optional<ObjectCensus> objects;
 };
 
 struct ProcessReport {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <tuple>
 
 #include "daemon/profile/units.h"
@@ -30,6 +31,16 @@ struct Measure {
   }
 };
 
+// Agents send memory as two measures: its bytes, and the number of blocks that those are in.
+struct MemoryMeasure {
+  std::string_view bytes;
+  std::string_view blocks;
+  std::string_view pprofStem;  // before "_space" and "_objects"
+};
+
+// By the name of its bytes. Null for any other.
+const MemoryMeasure* memoryMeasure(std::string_view name);
+
 // How an answer shows weights.
 struct Unit {
   // "seconds", "bytes", or what is counted.
@@ -38,6 +49,7 @@ struct Unit {
   std::int64_t perOne = 1'000'000'000;
   // Empty for sampled time, and for another tool's file.
   std::string measure;
+  bool isLevel = false;
 
   // Over that many seconds, which matter only to a level.
   static Unit of(const Measure& measure, std::chrono::seconds range);

@@ -14,6 +14,7 @@ void members(TopRow& a, auto& f) {
   f("self_seconds", a.selfSeconds)("total_seconds", a.totalSeconds);
   f("self_ms_per_request", a.selfMsPerRequest)("total_ms_per_request", a.totalMsPerRequest);
   f("inside", a.inside)("kind", a.kind)("caused", a.caused);
+  f("self_blocks", a.selfBlocks)("total_blocks", a.totalBlocks);
 }
 
 void members(TopAnswer& a, auto& f) {

@@ -48,6 +48,9 @@ struct TopRow {
   // Only of a package.
   std::optional<std::string> kind;
   std::optional<CausedSeconds> caused;
+  // Only of memory: the number of blocks that the bytes are in.
+  std::optional<double> selfBlocks;
+  std::optional<double> totalBlocks;
 };
 
 struct TopAnswer : Answer {

@@ -51,9 +51,23 @@ Unit Source::unit(const Selector& selector) const {
   if (declared.empty()) {
     return Unit::of({name, Measure::Of::kCount}, {});
   }
-  const auto all = period();
-  return Unit::of(*declared.begin(), std::min(selector.until, all.last + std::chrono::seconds(1)) -
-                                         std::max(selector.since, all.first));
+  const Measure& measure = *declared.begin();
+  if (!measure.isLevel) {
+    return Unit::of(measure, {});
+  }
+  // A level is a mean over the time in which it was read, and routes share that of their service.
+  Selector ofService = selector.withAllSamples();
+  ofService.route.reset();
+  Period read;
+  for (const auto& sample :
+       aggregate(ofService, {.step = std::chrono::seconds(1), .histograms = false})
+           .profile.records.samples) {
+    read.include(sample.time);
+  }
+  return Unit::of(measure, read.empty()
+                               ? std::chrono::seconds(1)
+                               : read.last - read.first +
+                                     resolution(read.last, read.last + std::chrono::seconds(1)));
 }
 
 }  // namespace hotframe

@@ -1,4 +1,4 @@
-foreach(extension reference neighbour)
+foreach(extension reference neighbour every_allocation)
   add_library(${extension}_extension MODULE ${extension}.cc)
   target_link_libraries(${extension}_extension PRIVATE php_headers rt)
   set_target_properties(${extension}_extension PROPERTIES PREFIX "" OUTPUT_NAME ${extension})

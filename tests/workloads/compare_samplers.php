@@ -27,10 +27,4 @@ if (isset($excimer)) {
     file_put_contents("$folder/excimer", $excimer->getLog()->formatCollapsed());
 }
 
-// The other samplers know a template only by its class and its compiled file.
-$templates = [];
-foreach (preg_grep('/^__TwigTemplate_/', get_declared_classes()) as $name) {
-    $class = new ReflectionClass($name);
-    $templates[$name] = $templates[$class->getFileName()] = $class->newInstanceWithoutConstructor()->getTemplateName();
-}
-file_put_contents("$folder/templates", json_encode((object) $templates));
+file_put_contents("$folder/templates", json_encode((object) template_names()));

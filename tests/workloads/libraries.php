@@ -33,6 +33,17 @@ function repeat(Closure $round, float $seconds): string
     return md5($output);
 }
 
+/** Other samplers know a template only by its class and its compiled file. */
+function template_names(): array
+{
+    $names = [];
+    foreach (preg_grep('/^__TwigTemplate_/', get_declared_classes()) as $name) {
+        $class = new ReflectionClass($name);
+        $names[$name] = $names[$class->getFileName()] = $class->newInstanceWithoutConstructor()->getTemplateName();
+    }
+    return $names;
+}
+
 function php_parser_workload(): Closure
 {
     require_once 'PhpParser/autoload.php';

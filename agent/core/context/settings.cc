@@ -45,6 +45,10 @@ bool meansOff(std::string_view lower) {
   return lower == "off" || lower == "false" || lower == "no";
 }
 
+bool meansOn(std::string_view lower) {
+  return lower == "1" || lower == "on" || lower == "true" || lower == "yes";
+}
+
 struct Quantity {
   double number;
   std::string_view unit;
@@ -108,6 +112,18 @@ std::optional<double> parseBudget(std::string_view text) {
   return quantity->number / 100;
 }
 
+double parseMemoryShare(std::string_view text) {
+  const std::string lower = lowerCase(text);
+  if (lower.empty() || lower == "0" || meansOff(lower) || meansOn(lower)) {
+    return meansOn(lower) ? 1 : 0;
+  }
+  const std::optional<Quantity> quantity = parseQuantity(lower);
+  if (!quantity || quantity->unit != "%" || quantity->number > 100) {
+    refuse("PERF_MEMORY", text, "on, off, or a share of the time such as 10%");
+  }
+  return quantity->number / 100;
+}
+
 std::string limited(const char* variable, std::string_view text, std::size_t limit) {
   if (text.size() > limit) {
     refuse(variable, text, "at most " + std::to_string(limit) + " bytes");
@@ -152,7 +168,7 @@ std::vector<std::string_view> splitList(std::string_view text) {
 
 bool parseNative(std::string_view text) {
   const std::string lower = lowerCase(trim(text));
-  if (lower == "1" || lower == "on" || lower == "true" || lower == "yes") {
+  if (meansOn(lower)) {
     return true;
   }
   if (!lower.empty() && lower != "0" && !meansOff(lower)) {
@@ -190,6 +206,7 @@ Settings parseSettings(const SettingTexts& texts) {
     refuse("PERF_REQUEST_ID", texts.requestId, "the name of a header, such as X-Request-Id");
   }
   settings.native = parseNative(texts.native);
+  settings.memoryShare = parseMemoryShare(trim(texts.memory));
   settings.grouping = checkedGrouping(texts.grouping);
   return settings;
 }

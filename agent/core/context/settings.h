@@ -15,6 +15,9 @@ namespace hotframe::agent {
 inline constexpr Nanos kShortestInterval = std::chrono::microseconds(100);
 inline constexpr Nanos kLongestInterval = std::chrono::minutes(1);
 
+// PHP reads `off` in an ini file as an empty value, so that cannot stand for this.
+inline constexpr const char* kDefaultMemoryShare = "4%";
+
 // How samples are named and grouped. It may differ from one request to the next.
 struct Grouping {
   std::string service;  // empty: the script's name
@@ -33,6 +36,7 @@ struct SettingTexts {
   std::string requestId;
   Grouping grouping;
   std::string native;
+  std::string memory;
 
   bool operator==(const SettingTexts&) const = default;
 };
@@ -44,7 +48,8 @@ struct Settings {
   std::string requestIdHeader;
   Grouping grouping;
   bool native = false;
-  std::string warning;  // about a value that was adjusted
+  double memoryShare = 0;  // of the time in which allocations are sampled
+  std::string warning;     // about a value that was adjusted
 };
 
 // Its message names the variable and the forms that it accepts.

@@ -125,7 +125,8 @@ void BatchEncoder::addLoss(ring::Reading what, std::uint64_t amount) {
   makeRoom(0);
   BatchBuilder batch(batch_);
   auto measured = submessage<field::Measured>(batch, field::Batch::kMeasured);
-  describe(what, what == ring::Reading::kRetained ? 1 : 0, measured);
+  describe(what, what == ring::Reading::kRetained || what == ring::Reading::kRetainedBlocks ? 1 : 0,
+           measured);
   measured.add_uint64(field::Measured::kLost, amount);
 }
 

@@ -240,6 +240,9 @@ void Collector::answer(const Inspect& inspect) {
   std::vector<ThreadReport> threads;
   for (ThreadFeed& feed : feeds_) {
     threads.push_back(feed.report());
+    if (inspect.objects) {
+      threads.back().objects = feed.thread().interpreter().countObjects(feed.thread().notes());
+    }
   }
   appendInspection(inspect.token, threads, link_.unsent());
 }

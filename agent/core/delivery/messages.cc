@@ -27,6 +27,22 @@ void appendFrame(field::AgentMessage kind, std::string_view body, std::string& o
 }
 
 // Frames nearest the root are left out of a report that would exceed `room`.
+std::string encodeCensus(const ObjectCensus& objects, std::size_t room) {
+  std::string bytes;
+  pbf_builder<field::ObjectCensus> census(bytes);
+  census.add_bool(field::ObjectCensus::kIsEstimate, objects.isEstimate);
+  for (const ClassCount& type : objects.classes) {
+    if (bytes.size() + type.name.size() > room) {
+      break;
+    }
+    auto counted = submessage<field::ClassCount>(census, field::ObjectCensus::kClasses);
+    counted.add_bytes(field::ClassCount::kName, type.name);
+    counted.add_uint64(field::ClassCount::kCount, type.count);
+    counted.add_uint64(field::ClassCount::kBytes, type.bytes);
+  }
+  return bytes;
+}
+
 std::string encodeReport(const ThreadReport& thread, std::size_t room) {
   using enum field::ThreadReport;
   std::string bytes;
@@ -39,6 +55,10 @@ std::string encodeReport(const ThreadReport& thread, std::size_t room) {
   report.add_bytes(kRequestId, thread.requestId);
   report.add_bytes(kMethod, thread.method);
   report.add_uint64(kAge, thread.age.count());
+  report.add_uint64(kMemory, thread.memoryBytes);
+  if (thread.objects) {
+    report.add_message(kObjects, encodeCensus(*thread.objects, room / 2));
+  }
   for (const ThreadReport::Frame& frame : thread.frames) {
     if (bytes.size() + frame.function.size() > room) {
       break;
@@ -86,8 +106,17 @@ Pause decodePause(pbf_message<field::Pause> message) {
 
 Inspect decodeInspect(pbf_message<field::Inspect> message) {
   Inspect inspect;
-  while (message.next(field::Inspect::kToken, kVarint)) {
-    inspect.token = message.get_uint64();
+  while (message.next()) {
+    switch (message.tag_and_type()) {
+      case tag_and_type(field::Inspect::kToken, kVarint):
+        inspect.token = message.get_uint64();
+        break;
+      case tag_and_type(field::Inspect::kObjects, kVarint):
+        inspect.objects = message.get_uint64() != 0;
+        break;
+      default:
+        message.skip();
+    }
   }
   return inspect;
 }

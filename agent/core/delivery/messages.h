@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "agent/core/sampling/sample.h"
+#include "agent/core/sampling/interpreter.h"
 #include "proto/ring.h"
 #include "proto/route_source.h"
 
@@ -51,6 +51,8 @@ struct ThreadReport {
   std::string method;
   Nanos age{};
   std::vector<Frame> frames;
+  std::uint64_t memoryBytes = 0;
+  std::optional<ObjectCensus> objects{};
 };
 
 using Labels = std::map<std::string, std::string, std::less<>>;
@@ -97,6 +99,7 @@ struct Pause {
 };
 struct Inspect {
   std::uint64_t token = 0;
+  bool objects = false;
 };
 // std::monostate is a message of a later release.
 using DaemonMessage = std::variant<std::monostate, Welcome, Pause, Inspect>;

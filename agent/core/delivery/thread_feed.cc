@@ -230,6 +230,13 @@ void ThreadFeed::applyReading(const ring::Event& event, BatchEncoder* encoder) {
   const auto reading = fromBytes<ring::ReadingHead>(event.parts[0]);
   if (encoder == nullptr) {
     thread_->lose(reading);
+  } else if (!event.parts[3].empty()) {
+    std::string context = context_.encodedOutsideSpan();
+    appendRoute(event.parts[2], context);
+    unpack(event.parts[1]);
+    encoder->addReading({thread_->number(), context, context_.root().prefix(), thread_->functions(),
+                         functionNumbers_},
+                        0, reading, stack_.frames());
   } else if (ring::kReadings[static_cast<std::size_t>(reading.what)].fact == 0 ||
              requestNumber() != 0) {
     unpack(event.parts[1]);
@@ -366,6 +373,9 @@ ThreadReport ThreadFeed::report() {
   ThreadReport report;
   report.thread = thread_->number();
   report.idle = !thread_->busy();
+  if (const std::unique_lock lock = thread_->notes().lockPatiently()) {
+    report.memoryBytes = thread_->interpreter().heapBytes();
+  }
   if (report.idle) {
     report.context = context_.encodedOutsideSpan();
     return report;

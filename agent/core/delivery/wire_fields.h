@@ -39,11 +39,14 @@ enum class Request : std::uint32_t {
 };
 enum class Loss : std::uint32_t { kCause = 1, kWeight, kRequests, kContext };
 enum class Pause : std::uint32_t { kAll = 1, kServices };
-enum class Inspect : std::uint32_t { kToken = 1 };
+enum class Inspect : std::uint32_t { kToken = 1, kObjects };
 enum class Inspection : std::uint32_t { kToken = 1, kThreads };
 enum class ThreadReport : std::uint32_t {
-  kThread = 1, kIdle, kState, kContext, kRequest, kRequestId, kMethod, kAge, kFrames
+  kThread = 1, kIdle, kState, kContext, kRequest, kRequestId, kMethod, kAge, kFrames, kMemory,
+  kObjects
 };
+enum class ObjectCensus : std::uint32_t { kClasses = 1, kIsEstimate };
+enum class ClassCount : std::uint32_t { kName = 1, kCount, kBytes };
 enum class ReportedFrame : std::uint32_t { kFunction = 1, kLine };
 enum class Mapping : std::uint32_t { kStart = 1, kEnd, kFileOffset, kPath, kHasFile };
 enum class Ring : std::uint32_t { kThread = 1, kLayout, kConnection };

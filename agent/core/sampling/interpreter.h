@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "agent/core/sampling/sample.h"
 
@@ -52,6 +55,19 @@ class StackReader {
   ~StackReader() = default;
 };
 
+struct ClassCount {
+  std::string name;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;  // without what their properties point to
+};
+
+struct ObjectCensus {
+  std::vector<ClassCount> classes{};  // the most numerous first
+  bool isEstimate = false;            // there were too many to count them all
+};
+
+class NoteBook;
+
 class Interpreter {
  public:
   virtual ~Interpreter() = default;
@@ -71,6 +87,13 @@ class Interpreter {
   virtual StackReader& ownReader() noexcept = 0;
   // For the collector, when the thread does not answer.
   virtual StackReader& foreignReader() noexcept = 0;
+
+  // On the thread: a request, a job or the time between jobs has begun.
+  virtual void onSpan() noexcept {}
+  // For the collector, with the notes locked. The bytes in use, or 0 if it has no heap just now.
+  virtual std::uint64_t heapBytes() noexcept { return 0; }
+  // For the collector. It locks the notes itself, a moment at a time. None without a program.
+  virtual std::optional<ObjectCensus> countObjects(NoteBook& /*notes*/) { return std::nullopt; }
 };
 
 }  // namespace hotframe::agent

@@ -64,6 +64,7 @@ void Jobs::wait(LiveFrame loop) noexcept {
       loopFunction_ = loop_->func;
     }
   });
+  currentThread().memory().onWait();
 }
 
 void Jobs::wake() noexcept {

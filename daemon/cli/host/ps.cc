@@ -17,10 +17,12 @@ std::string firstLocation(const ProcessRow& row) {
 }
 
 void renderPs(const ProcessesAnswer& answer) {
-  TextTable table({">PID", "SERVICE", "STATE", ">AGE", "REQUEST", "FUNCTION", "LOCATION"});
+  TextTable table(
+      {">PID", "SERVICE", "STATE", ">AGE", ">MEMORY", "REQUEST", "FUNCTION", "LOCATION"});
   for (const auto& row : answer.rows) {
     table.add({std::to_string(row.pid), row.service, row.state,
                row.ageSeconds > 0 ? formatSeconds(row.ageSeconds) : "",
+               row.memoryBytes ? formatSize(*row.memoryBytes) : "",
                requestLine(row.method, row.route), row.function, firstLocation(row)});
   }
   table.print();

@@ -75,17 +75,18 @@ void printSides(const DiffAnswer& answer, const std::array<std::string, 2>& name
     const auto number = [](std::uint64_t count) {
       return count > 0 ? formatAmount(static_cast<double>(count), "") : "";
     };
-    table.add({i == 0 ? "base" : "new",
-               names[i].empty() ? formatUnixTime(side.since.value_or(0)) + " to " +
-                                      formatUnixTime(side.until.value_or(0))
-                                : names[i],
-               formatAmount(side.totalSeconds, answer.unit) +
-                   (isTime || answer.unit == "bytes" ? "" : " " + answer.unit),
-               isTime ? number(side.samples) : "", number(side.requests), number(side.errors),
-               side.serviceRequests.size() == 1 ? formatSeconds(side.comparedSeconds) : "",
-               side.lostSeconds > 0 ? formatSeconds(side.lostSeconds) : "",
-               side.speed ? fmt::format("{:.2f}", *side.speed) : "",
-               isTime ? stateShares(side.states) : ""});
+    table.add(
+        {i == 0 ? "base" : "new",
+         names[i].empty() ? formatUnixTime(side.since.value_or(0)) + " to " +
+                                formatUnixTime(side.until.value_or(0))
+                          : names[i],
+         formatAmount(side.totalSeconds, answer.unit) +
+             (isTime || answer.unit == "bytes" ? "" : " " + answer.unit),
+         isTime ? number(side.samples) : "", number(side.requests), number(side.errors),
+         side.serviceRequests.size() == 1 ? formatAmount(side.comparedSeconds, answer.unit) : "",
+         side.lostSeconds > 0 ? formatAmount(side.lostSeconds, answer.unit) : "",
+         side.speed ? fmt::format("{:.2f}", *side.speed) : "",
+         isTime ? stateShares(side.states) : ""});
   }
   table.print();
 }
@@ -102,6 +103,13 @@ std::string remarkOn(const DiffRow& row) {
   return text;
 }
 
+std::string verdictInWords(const DiffRow& row, const std::string& unit) {
+  if (unit == "bytes" && (row.verdict == "slower" || row.verdict == "faster")) {
+    return row.verdict == "slower" ? "more" : "less";
+  }
+  return row.verdict;
+}
+
 void printChanges(const DiffAnswer& answer) {
   const std::string each = answer.per == "request" ? "/REQ" : "";
   TextTable table({"", ">CHANGE" + each, "95% INTERVAL", ">OF BASE", ">BASE" + each, ">NEW" + each,
@@ -115,7 +123,8 @@ void printChanges(const DiffAnswer& answer) {
       };
       return answer.by == "route" ? of(row.baseLatency) + " > " + of(row.newLatency) : "";
     };
-    table.add({row.verdict, onBoth ? signedAmount(row.changeSeconds, answer.unit) : "",
+    table.add({verdictInWords(row, answer.unit),
+               onBoth ? signedAmount(row.changeSeconds, answer.unit) : "",
                onBoth ? signedAmount(row.lowSeconds, answer.unit) + " to " +
                             signedAmount(row.highSeconds, answer.unit)
                       : "",

@@ -87,7 +87,7 @@ TextTable topTable(const TopAnswer& answer) {
       !byAttribute && !answer.rows.empty() && answer.rows.front().selfMsPerRequest;
   std::string name = answer.by == "line" ? "function" : byLabel ? "label" : answer.by;
   std::transform(name.begin(), name.end(), name.begin(), ::toupper);
-  TextTable table({">SELF%", perRequest ? ">SELF/REQ" : ">SELF", "", ">TOTAL%",
+  TextTable table({">SELF%", perRequest ? ">SELF/REQ" : ">SELF", ">BLOCKS", "", ">TOTAL%",
                    perRequest ? ">TOTAL/REQ" : ">TOTAL", ">PER REQUEST", name, "LOCATION",
                    "MOSTLY"});
   const auto inMs = [&](std::optional<double> ms) {
@@ -101,6 +101,7 @@ TextTable topTable(const TopAnswer& answer) {
   for (const auto& row : answer.rows) {
     const auto inside = mostlyIn(row.inside, row.selfSeconds);
     table.add({percent(row.selfSeconds, whole), amount(row.selfSeconds, row.selfMsPerRequest),
+               row.selfBlocks && !perRequest ? formatAmount(*row.selfBlocks, "") : "",
                bar(row.selfSeconds, whole), hasTotals ? percent(row.totalSeconds, whole) : "",
                hasTotals ? amount(row.totalSeconds, row.totalMsPerRequest) : "",
                byAttribute ? inMs(row.selfMsPerRequest) : "", row.name,

@@ -75,6 +75,9 @@ void prepareEnvironment(const RecordPlan& plan, const Parameters& parameters,
     ::setenv("PERF_NATIVE", "1", 1);
     switchSymbolsOn();
   }
+  if (parameters.has("memory")) {
+    ::setenv("PERF_MEMORY", "on", 1);
+  }
   try {
     setup.loadExtension(findExtension(parameters.get("extension")), plan.interval);
   } catch (const std::runtime_error& error) {
@@ -202,6 +205,8 @@ Command recordCommand() {
       {{"command", "COMMAND...", "What to run, after --"},
        {"-o,--output", "FILE", fmt::format("The recording to write ({})", kDefaultRecording)},
        {"--interval", "DURATION", "The time between samples, from 100us to 1m (1ms)"},
+       {"--memory", "",
+        "Sample PHP's allocations all the time, for --measure allocated and retained"},
        {"--native", "", "Sample machine code too: under PHP's frames, and in any other program"},
        {"--pid", "PID", "With --native: sample this process in place of a command"},
        {"--duration", "DURATION", "With --pid: stop after this long (at its end, or Ctrl-C)"},

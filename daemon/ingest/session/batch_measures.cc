@@ -43,6 +43,9 @@ void BatchReader::loseMeasured(const wire::Batch& batch, const Loss& whole) {
 
 void BatchReader::addMeasured(const wire::Batch& batch, const Ended& ended, Time base, Time now) {
   std::map<Measure, std::map<std::uint32_t, SentContext>> known;
+  // A level is spread over the seconds for which it held, so that any range has its part.
+  constexpr std::int64_t kMostPieces = 60;
+  std::int64_t piecesLeft = 1 << 16;
   for (const auto& measured : batch.measured()) {
     if (areFacts(measured)) {
       addFacts(measured, base, now);
@@ -53,11 +56,21 @@ void BatchReader::addMeasured(const wire::Batch& batch, const Ended& ended, Time
     for (const auto& in : measured.samples()) {
       const auto [at, isNew] = contexts.try_emplace(in.context());
       const SentContext sent = at->second = isNew ? contextOf(in.context(), measure) : at->second;
-      OpenSpans::Taken taken{
-          {secondOf(timeAt(base, in.offset_us(), now)), sent.id, stacks_.stacks()[in.stack()],
-           opcodes_[in.opcode()], ThreadState::kCpu, weightOf(measured, in), in.ticks()},
-          sent.source};
-      addToSpan(std::move(taken), in.request(), in.may_be_renamed(), ended, now);
+      const Second start = secondOf(timeAt(base, in.offset_us(), now));
+      const std::int64_t seconds = std::max(measured.level_seconds(), 1U);
+      const std::int64_t pieces =
+          std::max<std::int64_t>(std::min({seconds, kMostPieces, piecesLeft}), 1);
+      const std::int64_t level = weightOf(measured, in).count() / seconds;
+      piecesLeft -= pieces - 1;
+      for (std::int64_t piece = 0; piece < pieces; ++piece) {
+        const std::int64_t from = seconds * piece / pieces;
+        const std::int64_t until = seconds * (piece + 1) / pieces;
+        OpenSpans::Taken taken{{std::min(start + std::chrono::seconds(from), secondOf(now)),
+                                sent.id, stacks_.stacks()[in.stack()], opcodes_[in.opcode()],
+                                ThreadState::kCpu, Amount(level * (until - from)), in.ticks()},
+                               sent.source};
+        addToSpan(std::move(taken), in.request(), in.may_be_renamed(), ended, now);
+      }
     }
     if (measured.lost() > 0) {
       intake_.segment.add(Loss{secondOf(timeAt(base, 0, now)), contextOf(0, measure).id,

@@ -230,6 +230,12 @@ class RingReplay::Thread {
     sample.set_weight_ns(head.amount);
     sample.set_ticks(head.count);
     sample.set_stack(event.parts[1].empty() ? 0 : stackNumber(event.parts[1], hasRoot(place_)));
+    if (!event.parts[3].empty()) {
+      Place own = outsideSpans();
+      own.route = event.parts[2];
+      sample.set_context(contextNumber(own));
+      return;
+    }
     sample.set_context(contextNumber(place_));
     sample.set_request(span_.number);
     sample.set_may_be_renamed(true);

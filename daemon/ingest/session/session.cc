@@ -192,6 +192,7 @@ void Session::onBatch(const wire::Batch& batch, Time now) {
 
 void Session::onInspection(const wire::Inspection& inspection) {
   constexpr std::size_t kMaxThreads = 4096;
+  constexpr std::size_t kMaxClasses = 1024;
   requireAtMost(inspection.threads_size(), kMaxThreads, "threads");
   std::vector<ThreadReport> threads;
   for (const auto& in : inspection.threads()) {
@@ -205,7 +206,15 @@ void Session::onInspection(const wire::Inspection& inspection) {
         .requestId =
             in.request() == 0 ? "" : requestId(key_, in.request(), checkedValue(in.request_id())),
         .method = checkedValue(in.method()),
-        .age = saturated(in.age_ns())});
+        .age = saturated(in.age_ns()),
+        .memoryBytes = in.memory_bytes()});
+    if (in.has_objects()) {
+      auto& census = thread.objects.emplace(ObjectCensus{.isEstimate = in.objects().is_estimate()});
+      requireAtMost(in.objects().classes_size(), kMaxClasses, "classes");
+      for (const auto& type : in.objects().classes()) {
+        census.classes.push_back({checkedValue(type.name()), type.count(), type.bytes()});
+      }
+    }
     for (const auto& reported : in.frames()) {
       readFunction(reported.function(), {},
                    thread.frames.emplace_back(Function{}, reported.line()).first);

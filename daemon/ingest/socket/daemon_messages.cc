@@ -34,9 +34,10 @@ std::string pauseMessage(const std::vector<Pause>& pauses) {
   return framed(message);
 }
 
-std::string inspectMessage(std::uint64_t token) {
+std::string inspectMessage(std::uint64_t token, bool objects) {
   wire::DaemonMessage message;
   message.mutable_inspect()->set_token(token);
+  message.mutable_inspect()->set_objects(objects);
   return framed(message);
 }
 

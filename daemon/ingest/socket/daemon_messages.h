@@ -7,7 +7,7 @@ namespace hotframe {
 
 std::string welcomeMessage(std::uint32_t version, const std::string& storeId);
 std::string pauseMessage(const std::vector<Pause>& pauses);
-std::string inspectMessage(std::uint64_t token);
+std::string inspectMessage(std::uint64_t token, bool objects);
 std::string jitReceiptMessage(const std::string& refusal, std::uint64_t dropped);
 
 }  // namespace hotframe

@@ -13,10 +13,10 @@ bool Inspections::Inspection::stopAwaiting(const Connection& agent) {
 }
 
 std::pair<std::uint64_t, std::future<void>> Inspections::begin(
-    const std::vector<Connection*>& agents, bool leavesOnly) {
+    const std::vector<Connection*>& agents, Inspected what) {
   Inspection& inspection = open_[++lastToken_];
-  inspection.leavesOnly = leavesOnly;
-  const std::string message = inspectMessage(lastToken_);
+  inspection.leavesOnly = what == Inspected::kLeaves;
+  const std::string message = inspectMessage(lastToken_, what == Inspected::kStacksAndObjects);
   for (Connection* agent : agents) {
     inspection.awaited[agent] = agent->session().agent();
     agent->send(message);
@@ -42,8 +42,10 @@ void Inspections::onAnswer(Connection& agent, std::uint64_t token,
     return;
   }
   for (ThreadReport& thread : threads) {
-    if (found->second.leavesOnly && thread.frames.size() > 2) {
-      thread.frames = {thread.frames[0], thread.frames[1]};
+    if (found->second.leavesOnly) {
+      thread.frames.resize(std::min<std::size_t>(thread.frames.size(), 2));
+      thread.frames.shrink_to_fit();
+      thread.objects.reset();
     }
   }
   found->second.reports.push_back({agent.session().agent(), std::move(threads)});

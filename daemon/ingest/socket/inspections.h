@@ -12,7 +12,7 @@ class Inspections {
  public:
   // Returns a token for `end`, and a future that is ready when all have answered.
   std::pair<std::uint64_t, std::future<void>> begin(const std::vector<Connection*>& agents,
-                                                    bool leavesOnly);
+                                                    Inspected what);
   std::vector<ProcessReport> end(std::uint64_t token);
 
   void onAnswer(Connection& agent, std::uint64_t token, std::vector<ThreadReport> threads);

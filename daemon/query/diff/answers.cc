@@ -42,7 +42,7 @@ void members(MeasuredTime& a, auto& f) {
 }
 
 void members(SideAnswer& a, auto& f) {
-  f("unit", a.unit);
+  f("unit", a.unit)("is_level", a.isLevel);
   members(a.totals, f);
   f("measures", a.measures)("services", a.services)("calls", a.calls);
 }

@@ -91,6 +91,7 @@ struct MeasuredTime {
 struct SideAnswer : Answer, MeasuredTime {
   std::string unit = "seconds";
   std::vector<MeasuredTime> services;  // those that have requests
+  bool isLevel = false;
 };
 
 struct DiffRow {

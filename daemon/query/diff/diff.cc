@@ -33,7 +33,9 @@ bool areRuns(const SideTotals& base, const SideTotals& next) {
   return base.selector.empty() && next.selector.empty();
 }
 
-Per choosePer(const SideTotals& base, const SideTotals& next, const Parameters& parameters) {
+Per choosePer(const SideAnswer& before, const SideAnswer& after, const Parameters& parameters) {
+  const auto& base = before.totals;
+  const auto& next = after.totals;
   const auto chosen = parameters.choice("per", kPerNames);
   if (comparesRoutes(parameters)) {
     if (chosen.value_or(0) != indexOf(Per::kRequest)) {
@@ -43,6 +45,10 @@ Per choosePer(const SideTotals& base, const SideTotals& next, const Parameters& 
   }
   if (chosen) {
     return static_cast<Per>(*chosen);
+  }
+  // A level does not add up with the work that is done.
+  if (before.isLevel || after.isLevel) {
+    return Per::kTotal;
   }
   if (base.requests > 0 && next.requests > 0) {
     return Per::kRequest;
@@ -107,7 +113,7 @@ DiffAnswer compareAll(const SideAnswer& base, const SideAnswer& next,
         fmt::format("the base is in {} and the new side in {}: they cannot be compared",
                     quote(base.unit), quote(next.unit)));
   }
-  const auto per = choosePer(base.totals, next.totals, parameters);
+  const auto per = choosePer(base, next, parameters);
   const bool byRoute = comparesRoutes(parameters);
   parameters.parse("max-drift", parseShare);  // a wrong one is refused even where it is not needed
   DiffAnswer answer{{base.partial || next.partial, whyNotComparable(base, next, per)},

@@ -63,7 +63,9 @@ void describeTotal(const DiffRow& total, DiffAnswer& answer) {
   const auto change = fmt::format("{:+.1f}% (95% interval: {:+.1f}% to {:+.1f}%)",
                                   100 * total.share, 100 * total.lowSeconds / total.baseSeconds,
                                   100 * total.highSeconds / total.baseSeconds);
-  const auto* subject = answer.per == "request" ? "The time per request" : "The total";
+  const auto* subject = answer.per != "request"    ? "The total"
+                        : answer.unit == "seconds" ? "The time per request"
+                                                   : "The amount per request";
   if (total.verdict == "noise") {
     answer.remarks.push_back(fmt::format("{} is within noise: {}.", subject, change));
   } else if (total.verdict != "failing") {
@@ -134,9 +136,11 @@ void describeLeftOut(DiffAnswer& answer) {
   };
   if (matters(answer.base) || matters(answer.next)) {
     answer.remarks.push_back(fmt::format(
-        "Time outside the compared requests, such as a worker's, is left out: {} of the base and "
+        "{} outside the compared requests, such as a worker's, is left out: {} of the base and "
         "{} of the new side.",
-        formatSeconds(answer.base.leftOutSeconds), formatSeconds(answer.next.leftOutSeconds)));
+        answer.unit == "seconds" ? "Time" : "What is",
+        formatAmount(answer.base.leftOutSeconds, answer.unit),
+        formatAmount(answer.next.leftOutSeconds, answer.unit)));
   }
 }
 

@@ -130,6 +130,7 @@ SideAnswer measureSide(const Source& source, const Parameters& parameters, bool 
       {partial, joinNotes(explainCoarseEdges(source, selector), explainGaps(source, selector))},
       {},
       unit.name};
+  side.isLevel = unit.isLevel;
   addTotalsAndServices(profile, unit, side);
   if (selector.since != Second::min()) {
     side.totals.since = toUnixTime(selector.since);

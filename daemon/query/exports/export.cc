@@ -8,6 +8,7 @@
 #include "daemon/query/catalog.h"
 #include "daemon/query/exports/excerpts.h"
 #include "daemon/query/exports/merge_size.h"
+#include "daemon/query/exports/pieces.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
@@ -84,7 +85,19 @@ Download emptyDownload(const ExportFormat& format, const GatheredExcerpt& found)
   return {{found.partial, found.note}, "", std::string(format.contentType), format.fileName};
 }
 
-Download wholeDownload(const ExportFormat& format, const GatheredExcerpt& found) {
+// A pprof file of memory has the blocks beside the bytes. Returns whether some could not be read.
+bool addBlocks(const Source& source, Selector selector, const ExportFormat& format,
+               PieceWriter& writer) {
+  const auto* memory = memoryMeasure(source.unit(selector).measure);
+  if (memory == nullptr || format.inPieces != pprofWriter) {
+    return false;
+  }
+  selector.measure = memory->blocks;
+  return forEachPiece(source, selector, true, [&](const Profile& piece) { writer.add(piece); });
+}
+
+Download wholeDownload(const Source& source, const Selector& selector, const ExportFormat& format,
+                       const GatheredExcerpt& found) {
   auto file = emptyDownload(format, found);
   if (format.whole != nullptr) {
     file.bytes = format.whole(found.excerpt);
@@ -95,6 +108,7 @@ Download wholeDownload(const ExportFormat& format, const GatheredExcerpt& found)
     file.bytes += more;
   });
   writer->add(found.excerpt.profile);
+  file.partial |= addBlocks(source, selector, format, *writer);
   writer->finish();
   return file;
 }
@@ -114,14 +128,15 @@ Download download(const Source& source, const Parameters& parameters) {
   const auto& format = exportFormatOf(parameters);
   if (const auto merged = mergedExcerpt(source, parameters, selector, format)) {
     try {
-      return wholeDownload(format, *merged);
+      return wholeDownload(source, selector, format, *merged);
     } catch (const QueryLimitError&) {
       if (parameters.has("request")) {
         throw;
       }
     }
   }
-  return wholeDownload(format, excerptOfCutTree(source, selector, {.wholeUpTo = 50'000}));
+  return wholeDownload(source, selector, format,
+                       excerptOfCutTree(source, selector, {.wholeUpTo = 50'000}));
 }
 
 Download streamedDownload(const Source& source, const Parameters& parameters) {
@@ -143,6 +158,7 @@ Download streamedDownload(const Source& source, const Parameters& parameters) {
     } else {
       partial |= writePieces(source, selector, format.detail.contexts, found->excerpt, *writer);
     }
+    partial |= addBlocks(source, selector, format, *writer);
     writer->finish();
     return partial;
   };

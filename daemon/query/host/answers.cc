@@ -6,11 +6,14 @@ namespace hotframe {
 
 void members(FrameRow& a, auto& f) { f("name", a.name)("file", a.file)("line", a.line); }
 
+void members(ObjectRow& a, auto& f) { f("name", a.name)("count", a.count)("bytes", a.bytes); }
+
 void members(ProcessRow& a, auto& f) {
   f("pid", a.pid)("uid", a.uid)("thread", a.thread)("service", a.service)("runtime", a.runtime);
   f("server_api", a.serverApi)("state", a.state)("route", a.route)("method", a.method);
   f("request_id", a.requestId)("age_seconds", a.ageSeconds)("function", a.function);
-  f("frames", a.frames);
+  f("frames", a.frames)("memory_bytes", a.memoryBytes)("objects", a.objects);
+  f("objects_estimated", a.objectsEstimated);
 }
 
 void members(ProcessesAnswer& a, auto& f) { f("rows", a.rows); }

@@ -11,6 +11,12 @@ struct FrameRow {
   std::uint32_t line = 0;
 };
 
+struct ObjectRow {
+  std::string name;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;  // without what their properties point to
+};
+
 struct ProcessRow {
   std::uint32_t pid = 0;
   std::uint32_t uid = 0;
@@ -25,6 +31,10 @@ struct ProcessRow {
   double ageSeconds = 0;
   std::string function;
   std::vector<FrameRow> frames;  // leaf first
+  // Neither is there between web requests, and the objects only if they were asked for.
+  std::optional<std::uint64_t> memoryBytes;
+  std::optional<std::vector<ObjectRow>> objects;  // by class, the most numerous first
+  bool objectsEstimated = false;
 };
 
 struct ProcessesAnswer : Answer {

@@ -65,6 +65,16 @@ def test_native_samples_have_no_impossible_stack(generated):
     assert not impossible(stacks, program)
 
 
+@pytest.mark.parametrize("mode", ["plain", "tracing"])
+def test_allocations_are_sampled_with_no_change_and_no_impossible_stack(generated, mode):
+    program, script = generated
+    recording = record(script, mode, PERF_MEMORY="on" if mode == "plain" else "60%")
+    assert recording.output == subprocess.check_output([PHP, "-n", script, str(ROUNDS)], text=True)
+    stacks = recording.stacks("--measure", "allocated")
+    assert len(stacks) > 3
+    assert not impossible(stacks, program)
+
+
 def test_stacks_with_one_frame_wrong_missing_or_out_of_order_are_refused():
     leaf, other = Call("leaf"), Call("other")
     roots = [Call("main", [Call("a", [Call("array_map", [leaf])]), Call("b", [Call("array_map", [other])])])]

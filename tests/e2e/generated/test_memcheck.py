@@ -54,6 +54,17 @@ def test_a_generated_program(generated, tmp_path, mode, native):
     assert sum(is_possible(stack, program.roots) for stack in recording.php_stacks()) > 20
 
 
+@pytest.mark.parametrize("share", ["50%", *(["on"] if EVERYTHING else [])])
+def test_the_hooks_on_phps_own_allocator(generated, tmp_path, share):
+    """Memcheck then sees no single block, but it does see each chunk that is unmapped."""
+    settings = {"USE_ZEND_ALLOC": "1", "PERF_MEMORY": share, "PERF_NATIVE": "0"}
+    memory = HERE.parent / "memory/programs"
+    programs = [([generated[1], 2], 0), (["-dmemory_limit=16M", memory / "fits.php"], 255)]
+    for arguments, status in [*programs, *([([memory / "gauges.php"], 0)] if EVERYTHING else [])]:
+        recording = memcheck(tmp_path, php_in("plain", *arguments), False, status, **settings)
+        assert recording.query("top", "--measure", "allocated")["total_bytes"] > 0
+
+
 @pytest.mark.parametrize(("mode", "native"), VARIANTS)
 @pytest.mark.parametrize("program", QUICK + (SLOW if EVERYTHING else []))
 def test_a_program_of_the_agents_tests(tmp_path, program, mode, native):

@@ -1,5 +1,5 @@
 add_executable(agent_tests
-  buffers_test.cc call_shapes_test.cc encoding_test.cc engine_faults_test.cc naming_test.cc
+  buffers_test.cc call_shapes_test.cc encoding_test.cc engine_faults_test.cc heap_test.cc naming_test.cc
   settings_test.cc state_probe_test.cc)
 target_link_libraries(agent_tests PRIVATE
   hotframe_agent_core hotframe_wire rapidcheck GTest::gtest_main)

@@ -128,6 +128,8 @@ export interface TopRow {
   inside: Callee[];
   kind: string | null;
   caused: CausedSeconds | null;
+  self_blocks: number | null;
+  total_blocks: number | null;
 }
 
 export interface Top extends Answer {
@@ -399,6 +401,12 @@ export interface FrameRow {
   line: number;
 }
 
+export interface ObjectRow {
+  name: string;
+  count: number;
+  bytes: number;
+}
+
 export interface ProcessRow {
   pid: number;
   uid: number;
@@ -413,6 +421,9 @@ export interface ProcessRow {
   age_seconds: number;
   function: string;
   frames: FrameRow[];
+  memory_bytes: number | null;
+  objects: ObjectRow[] | null;
+  objects_estimated: boolean;
 }
 
 export interface Processes extends Answer {

@@ -1,0 +1,233 @@
+#include "agent/php/memory/heap_hooks.h"
+
+#include <array>
+#include <utility>
+
+#include "agent/php/frameworks/signs.h"
+#include "agent/php/memory/heap_mappings.h"
+#include "agent/php/memory/heap_users.h"
+#include "agent/php/memory/heap_watch.h"
+
+#if !ZEND_DEBUG
+// The handlers run millions of times a second, so they call these without the jump through the PLT.
+#ifndef __clang__
+extern "C" {
+[[gnu::noplt]] decltype(_zend_mm_alloc) _zend_mm_alloc;
+[[gnu::noplt]] decltype(_zend_mm_free) _zend_mm_free;
+}
+#endif
+#endif
+
+namespace hotframe::php {
+namespace {
+
+using Blocks = agent::HeapProfile::Blocks;
+
+struct Hooked {
+  HeapHead* head;
+  const std::uint16_t* slots;
+  std::int64_t bytesLeft;
+  HeapWatch* watch;  // null once unhooked
+};
+#ifdef ZTS
+thread_local Hooked hooked;
+#else
+Hooked hooked;
+#endif
+
+// The interpreter saves its position only before what may fail, which an allocation does not count
+// as. It has it in a register that the allocator leaves alone. Any other value is ignored later.
+[[gnu::always_inline]] inline std::uintptr_t positionOfInterpreter() {
+  std::uintptr_t position = 0;
+#if defined(__x86_64__)
+  asm volatile("mov %%r15, %0" : "=r"(position));
+#elif defined(__aarch64__)
+  asm volatile("mov %0, x28" : "=r"(position));
+#endif
+  return position;
+}
+
+[[gnu::always_inline]] inline bool mayBeKept(const void* block) {
+  return hooked.slots[Blocks::slotOf(addressOf(block))] != 0;
+}
+
+[[gnu::always_inline]] inline bool isDrawn(std::size_t bytes) {
+  std::uint64_t left = 0;
+  const bool drawn =
+      __builtin_sub_overflow(static_cast<std::uint64_t>(hooked.bytesLeft), bytes, &left);
+  hooked.bytesLeft = static_cast<std::int64_t>(left);
+  return drawn;
+}
+
+[[gnu::noinline]] void* allocateDrawn(std::size_t size, std::uintptr_t position) {
+  hooked.bytesLeft = static_cast<std::int64_t>(hooked.bytesLeft + size);
+  hooked.head->usesHandlers = 0;
+  void* block = zend_mm_alloc(hooked.head->heap(), size);
+  hooked.head->usesHandlers = 1;
+  if (block != nullptr && hooked.watch != nullptr) {
+    hooked.bytesLeft -= static_cast<std::int64_t>(size);
+    hooked.watch->onDrawn(addressOf(block), size, position);
+  }
+  return block;
+}
+
+// At the limit PHP first gathers its free pages, but not while it has handlers. So they are off
+// inside it.
+void* allocate(std::size_t size) {
+  if (isDrawn(size)) [[unlikely]] {
+    return allocateDrawn(size, positionOfInterpreter());
+  }
+  HeapHead* const head = hooked.head;
+  head->usesHandlers = 0;
+  void* block = zend_mm_alloc(head->heap(), size);
+  head->usesHandlers = 1;
+  return block;
+}
+
+[[gnu::noinline]] void releaseKept(void* block) {
+  hooked.watch->onFreed(addressOf(block));
+  zend_mm_free(hooked.head->heap(), block);
+}
+
+void release(void* block) {
+  if (mayBeKept(block)) [[unlikely]] {
+    releaseKept(block);
+  } else {
+    zend_mm_free(hooked.head->heap(), block);
+  }
+}
+
+void* resize(void* old, std::size_t size) {
+  const std::uintptr_t position = positionOfInterpreter();
+  HeapHead* const head = hooked.head;
+  const bool isKept = mayBeKept(old) && hooked.watch->beforeResize(addressOf(old), size);
+  head->usesHandlers = 0;
+  const std::size_t before = old != nullptr ? zend_mm_block_size(head->heap(), old) : 0;
+  void* block = zend_mm_realloc(head->heap(), old, size);
+  if (block == nullptr || (block == old && size <= before && !isKept)) {
+    head->usesHandlers = 1;
+    return block;
+  }
+  const std::size_t after = zend_mm_block_size(head->heap(), block);
+  head->usesHandlers = 1;
+  // The storage has seen to huge blocks, and to all that they hold.
+  const std::size_t added = after > kChunkSize    ? 0
+                            : before > kChunkSize ? after
+                                                  : after - std::min(before, after);
+  if (hooked.watch != nullptr && (isDrawn(added) || isKept)) {
+    hooked.watch->onResized({addressOf(block), after, added}, position);
+  }
+  return block;
+}
+
+bool handlersAreOurs() {
+#if ZEND_DEBUG
+  return false;
+#else
+  void* (*theirAllocate)(std::size_t) = nullptr;
+  void (*theirRelease)(void*) = nullptr;
+  void* (*theirResize)(void*, std::size_t) = nullptr;
+  zend_mm_get_custom_handlers(hooked.head->heap(), &theirAllocate, &theirRelease, &theirResize);
+  return theirAllocate == allocate;
+#endif
+}
+
+void* mapForHeap(zend_mm_storage* /*storage*/, std::size_t size, std::size_t alignment) {
+  void* memory = mapAsPhpDoes(size, alignment);
+  if (memory != nullptr && hooked.watch != nullptr) {
+    hooked.watch->onMapped(addressOf(memory), size);
+  }
+  return memory;
+}
+
+void unmapForHeap(zend_mm_storage* /*storage*/, void* memory, std::size_t size) {
+  if (hooked.watch != nullptr) {
+    hooked.watch->beforeUnmap(addressOf(memory));
+  }
+  unmapAsPhpDoes(memory, size);
+}
+
+bool resizeForHeap(zend_mm_storage* /*storage*/, void* memory, std::size_t before,
+                   std::size_t after) {
+  const bool resized = resizeAsPhpDoes(memory, before, after);
+  if (resized && hooked.watch != nullptr) {
+    hooked.watch->onRemapped(addressOf(memory), before, after);
+  }
+  return resized;
+}
+
+constexpr zend_mm_storage kStorage{{mapForHeap, unmapForHeap, resizeForHeap, resizeForHeap},
+                                   nullptr};
+
+// It may leave by longjmp, and may run PHP code that removes the handlers.
+template <int Use>
+void hideHandlersFrom(std::string_view builtIn) {
+  static zif_handler plain;
+  wrapBuiltIn(
+      builtIn,
+      [](INTERNAL_FUNCTION_PARAMETERS) {
+        const bool wereOn = handlersAreOn();
+        removeHandlers();
+        plain(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+        if (wereOn && hooked.watch != nullptr) {
+          hooked.watch->restoreHandlers();
+        }
+      },
+      plain);
+}
+
+}  // namespace
+
+std::int64_t& bytesBeforeSample() noexcept { return hooked.bytesLeft; }
+
+void hookHeap(HeapHead& head, HeapWatch& watch, const std::uint16_t* slots) noexcept {
+  hooked.head = &head;
+  hooked.slots = slots;
+  hooked.watch = &watch;
+  head.storage = &kStorage;
+}
+
+// An extension that has put its hooks on top of ours goes on calling them.
+void unhookHeap() noexcept {
+  static std::array<std::uint16_t, Blocks::kSlots> noSlots;
+  if (hooked.head != nullptr) {
+    removeHandlers();
+    hooked.head->storage = hooked.head->storage == &kStorage ? nullptr : hooked.head->storage;
+    hooked.slots = noSlots.data();
+    hooked.watch = nullptr;
+  }
+}
+
+bool storageIsOurs() noexcept { return hooked.head->storage == &kStorage; }
+
+bool addHandlers() noexcept {
+  if (!hooked.head->isInUse() || hooked.head->usesHandlers != 0) {
+    return false;
+  }
+#if !ZEND_DEBUG
+  zend_mm_set_custom_handlers(hooked.head->heap(), allocate, release, resize);
+#endif
+  return true;
+}
+
+void removeHandlers() noexcept {
+  if (handlersAreOn()) {
+    hooked.head->usesHandlers = 0;
+  }
+}
+
+bool handlersAreOn() noexcept {
+  return hooked.head != nullptr && hooked.head->usesHandlers != 0 && handlersAreOurs();
+}
+
+void hideHandlers() noexcept {
+  hooked.head = nullptr;  // an Apache reload has made another
+  hideHandlersFrom<0>("gc_mem_caches");
+  hideHandlersFrom<1>("phpinfo");
+  // It would take a block of PHP's for one of malloc's.
+  hideHandlersFrom<2>("ffi::free");
+  hideHandlersFrom<3>("dl");
+  trustFfi(loadedModule("ffi") != nullptr);
+}
+
+}  // namespace hotframe::php

@@ -1,0 +1,360 @@
+#include "agent/php/memory/heap_watch.h"
+
+#include <cerrno>
+#include <limits>
+
+#include "agent/core/agent.h"
+#include "agent/php/request_life.h"
+
+namespace hotframe::php {
+namespace {
+
+using namespace std::chrono_literals;
+using agent::Clock;
+using agent::Site;
+
+// The least watched time between two samples. They cost room in the store, so with a small share
+// there are fewer. But a leak is a tiny part of what a worker allocates, so a script then takes
+// many more than it sends. One that is watched whole is sampled as finely at first.
+constexpr agent::Nanos kPaceOfAll = 1ms;
+constexpr agent::Nanos kPaceOfShare = 4ms;
+constexpr agent::Nanos kFinePace = 125us;
+constexpr agent::Nanos kPaceOfHugeBlocks = 50ms;
+constexpr std::uint64_t kFirstSamples = 512;
+// At most one stretch in so many is watched only because a level is due.
+constexpr std::uint32_t kTurnsPerProbe = 100;
+
+constexpr std::uintptr_t kFirstBlock = ZEND_MM_FIRST_PAGE * ZEND_MM_PAGE_SIZE;
+
+// The code that asked for memory may be about to report a system call's error.
+class KeptErrno {
+ public:
+  KeptErrno() = default;
+  KeptErrno(const KeptErrno&) = delete;
+  ~KeptErrno() { errno = number_; }
+
+ private:
+  const int number_ = errno;
+};
+
+}  // namespace
+
+HeapWatch::HeapWatch(agent::Sampler& sampler, HeapHead& head, HeapUsers& users)
+    : sampler_(sampler),
+      head_(head),
+      users_(users),
+      chance_(Clock::now().time_since_epoch().count() ^ addressOf(this) << 20) {}
+
+void HeapWatch::begin(double share, bool explainsGrowth) noexcept {
+  share_ = share;
+  explainsGrowth_ = explainsGrowth;
+  samplesFinely_ = share < 1 && sampler_.work().method.empty();
+  turns_ = turnOfProbe_ = 0;
+  readings_.begin();
+  hookHeap(head_, *this, profile_.blocks().slots());
+}
+
+void HeapWatch::end() noexcept {
+  keepPace(Clock::now());
+  unhookHeap();
+  profile_.clear();
+  chanceOfStretch_ = 0;
+  isProbing_ = hasUnprinted_ = false;
+  newChunk_ = resizing_ = 0;
+}
+
+void HeapWatch::turn() noexcept {
+  const agent::Instant now = Clock::now();
+  if (!storageIsOurs()) {
+    end();
+    return;
+  }
+  ++turns_;
+  keepPace(now);
+  settleNewChunk();
+  dropUnfinishedResize();
+  if (wantsHandlers() && !handlersAreOn()) {
+    endStretch();
+  }
+
+  // A block that is made and freed all the time, with the same content, looks alive until the
+  // handlers see its address again. So where it costs little, they do just before a level is read.
+  const bool levelIsDue = readings_.levelIsDue(now);
+  isProbing_ = levelIsDue && share_ < 1 && turns_ - turnOfProbe_ > kTurnsPerProbe;
+  if (isProbing_) {
+    turnOfProbe_ = turns_;
+  } else if (levelIsDue) {
+    readLevel(now, false);
+  }
+
+  const double chance = isProbing_ ? 1 : share_;
+  if (chance_.fraction() < chance && !sampler_.isPaused() && users_.ofAllocator().empty() &&
+      (wantsHandlers() || addHandlers())) {
+    chanceOfStretch_ = chance;
+  } else {
+    endStretch();
+  }
+}
+
+void HeapWatch::restoreHandlers() noexcept {
+  if (wantsHandlers() && users_.ofAllocator().empty()) {
+    addHandlers();
+  }
+}
+
+void HeapWatch::endStretch() noexcept {
+  if (std::exchange(chanceOfStretch_, 0) > 0) {
+    removeHandlers();
+  }
+  if (std::exchange(hasUnprinted_, false)) {
+    for (Block& block : profile_.blocks().all()) {
+      block.print = block.print != 0 ? block.print : printOf(block.address, block.size);
+    }
+  }
+}
+
+void HeapWatch::keepPace(agent::Instant now) noexcept {
+  const agent::Nanos time = now - std::exchange(paced_, now);
+  if (wantsHandlers()) {
+    const bool finely = samplesFinely_ || (share_ == 1 && bytes_.samples() < kFirstSamples);
+    bytes_.pass(time, finely ? kFinePace : share_ == 1 ? kPaceOfAll : kPaceOfShare);
+  }
+}
+
+Site HeapWatch::name(std::uintptr_t position, double bytes, double count) noexcept {
+  const auto alone = sampler_.tryToExcludeReaders();
+  if (!alone) {
+    readings_.loseAllocated(bytes);
+    return Site::kUnknown;
+  }
+  PhpStackReader& reader = currentThread().reader();
+  // A worker that waits for a job does not tell it of the scripts that it loads.
+  if (!sampler_.busy()) {
+    reader.forgetRequest();
+  }
+  reader.preferPosition(position);
+  const std::span<const agent::Frame> frames = sampler_.liveFrames();
+  reader.preferPosition(0);
+  readings_.putAllocated(bytes, count, frames);
+  return readings_.siteOf(frames);
+}
+
+Site HeapWatch::nameSample(std::uintptr_t block, std::uintptr_t position, double bytes,
+                           double count) noexcept {
+  constexpr std::uint64_t kFiner = kPaceOfShare / kFinePace;
+  const double sent = !samplesFinely_ ? 1 : chance_.bits() % kFiner == 0 ? kFiner : 0;
+  const Site site = name(position, sent * bytes, sent * count);
+  // The chunks that PHP has kept from earlier requests fill up without a word to the storage.
+  if (explainsGrowth_) {
+    profile_.blameGrowth(block & ~(kChunkSize - 1), head_.size - std::min(head_.size, kChunkSize),
+                         site);
+  }
+  return site;
+}
+
+void HeapWatch::afterSample() noexcept {
+  const agent::Instant now = Clock::now();
+  keepPace(now);
+  // Neither a paused process nor one that is not interrupted has turns.
+  if (sampler_.isPaused()) {
+    endStretch();
+  } else if (!isProbing_ && resizing_ == 0 && readings_.levelIsDue(now)) {
+    readLevel(now, false);
+  }
+}
+
+void HeapWatch::onDrawn(std::uintptr_t block, std::size_t asked, std::uintptr_t position) noexcept {
+  const KeptErrno kept;
+  const auto drawn = static_cast<double>(bytes_.take());
+  if (asked > kChunkSize || !wantsHandlers() || !storageIsOurs()) {
+    return;
+  }
+  const bool isKnown = settleNewChunk(block) || block % kChunkSize == 0;
+  const std::size_t size = head_.sizeAt(block);
+  const double count = drawn / static_cast<double>(asked) / chanceOfStretch_;
+  const double bytes = count * static_cast<double>(size);
+  const Site site = nameSample(block, position, bytes, count);
+  if (!isKnown) {
+    profile_.keep(
+        {block, bytes, static_cast<float>(count), static_cast<std::uint32_t>(size), 0, site});
+    hasUnprinted_ = true;
+  }
+  afterSample();
+}
+
+// An error has cut it short.
+void HeapWatch::dropUnfinishedResize() noexcept {
+  if (resizing_ != 0) {
+    onFreed(std::exchange(resizing_, 0));
+  }
+}
+
+bool HeapWatch::beforeResize(std::uintptr_t block, std::size_t size) noexcept {
+  dropUnfinishedResize();
+  if (!storageIsOurs()) {
+    return false;
+  }
+  settleNewChunk();
+  Block* kept = profile_.blocks().find(block);
+  if (kept != nullptr && kept->print != 0 && !isAlive(*kept)) {
+    profile_.blocks().erase(*std::exchange(kept, nullptr));
+  }
+  // Appending to a string asks for a few more bytes each time, which its block mostly has.
+  if (kept == nullptr ||
+      (kept->print == 0 && size <= kept->size &&
+       size > kept->size - std::min<std::size_t>(kept->size / 8, ZEND_MM_PAGE_SIZE))) {
+    return false;
+  }
+  resizing_ = block;
+  return true;
+}
+
+// Only the bytes that are added count as allocated. The block keeps what it stood for before.
+void HeapWatch::onResized(const Resized& block, std::uintptr_t position) noexcept {
+  const KeptErrno kept;
+  const std::uintptr_t old = std::exchange(resizing_, 0);
+  const double drawn = bytesBeforeSample() < 0 ? static_cast<double>(bytes_.take()) : 0;
+  const double added = wantsHandlers() ? drawn / chanceOfStretch_ : 0;
+  if (!storageIsOurs()) {
+    return;
+  }
+  const bool isKnown = settleNewChunk(block.address) || block.address % kChunkSize == 0;
+  Block now{block.address, added, 0, static_cast<std::uint32_t>(block.size), 0, Site::kUnknown};
+  if (added > 0) {
+    now.site = nameSample(block.address, position, added, added / static_cast<double>(block.added));
+  }
+  if (Block* before = profile_.blocks().find(old); before != nullptr) {
+    const double left = before->bytes * std::min(1.0, 1.0 * now.size / before->size);
+    now.bytes += left;
+    now.count = before->count;
+    now.site = chance_.fraction() * now.bytes < left ? before->site : now.site;
+    profile_.blocks().erase(*before);
+  }
+  if (!isKnown && now.bytes > 0) {
+    profile_.keep(now);
+    hasUnprinted_ = true;
+  }
+  if (drawn > 0) {
+    afterSample();
+  }
+}
+
+void HeapWatch::onFreed(std::uintptr_t block) noexcept {
+  if (Block* kept = profile_.blocks().find(block)) {
+    profile_.blocks().erase(*kept);
+  }
+}
+
+double HeapWatch::drawHuge(std::size_t size) noexcept {
+  hugeBytesLeft_ -= static_cast<std::int64_t>(size);
+  const double drawn = hugeBytesLeft_ < 0 ? static_cast<double>(hugeBytes_.take()) : 0;
+  const agent::Instant now = Clock::now();
+  hugeBytes_.pass(now - std::exchange(hugePaced_, now), kPaceOfHugeBlocks);
+  return drawn;
+}
+
+void HeapWatch::onMapped(std::uintptr_t address, std::size_t size) noexcept {
+  const KeptErrno kept;
+  settleNewChunk();
+  currentThread().memory().onGrowth(size);
+  if (const agent::Instant now = Clock::now();
+      !isProbing_ && resizing_ == 0 && readings_.levelIsDue(now)) {
+    readLevel(now, false);
+  }
+  // The handlers count a block of just a chunk's size.
+  const bool isHuge = size != kChunkSize;
+  const double bytes = isHuge ? drawHuge(size) : 0;
+  const Site site = name(0, bytes, bytes / static_cast<double>(size));
+  if (!profile_.mappings().full()) {
+    profile_.mappings().add({address, size, site, isHuge});
+  }
+  if (!isHuge) {
+    newChunk_ = address;
+    // A place for its first block, so that the handlers notice if that is freed.
+    onFreed(address + kFirstBlock);
+    if (!profile_.blocks().full()) {
+      profile_.blocks().add({address + kFirstBlock, 0, 1, 0, 0, site});
+    }
+  }
+}
+
+// The allocation that opened the chunk has returned. Tells if that is the latest block and is kept.
+bool HeapWatch::settleNewChunk(std::uintptr_t latestBlock) noexcept {
+  if (newChunk_ == 0) {
+    return false;
+  }
+  const std::uintptr_t chunk = std::exchange(newChunk_, 0);
+  const bool isChunk = head_.hasChunkAt(chunk);
+  if (auto* mapping = profile_.mappings().find(chunk)) {
+    mapping->isBlock = !isChunk;
+  }
+  Block* first = profile_.blocks().find(chunk + kFirstBlock);
+  if (first == nullptr) {
+    return false;
+  }
+  const std::size_t size = isChunk ? head_.sizeAt(first->address) : 0;
+  if (size <= ZEND_MM_MAX_SMALL_SIZE) {
+    profile_.blocks().erase(*first);
+    return false;
+  }
+  first->size = static_cast<std::uint32_t>(size);
+  first->bytes = first->size;
+  hasUnprinted_ = true;
+  return first->address == latestBlock;
+}
+
+void HeapWatch::onRemapped(std::uintptr_t address, std::size_t before, std::size_t after) noexcept {
+  const KeptErrno kept;
+  settleNewChunk();
+  if (after > before) {
+    currentThread().memory().onGrowth(after - before);
+    if (const double bytes = drawHuge(after - before); bytes > 0) {
+      name(0, bytes, bytes / static_cast<double>(after - before));
+    }
+  }
+  if (auto* mapping = profile_.mappings().find(address)) {
+    mapping->bytes = after;
+  }
+}
+
+void HeapWatch::beforeUnmap(std::uintptr_t address) noexcept {
+  settleNewChunk();
+  auto* mapping = profile_.mappings().find(address);
+  if (mapping == nullptr || !mapping->isBlock) {
+    profile_.blocks().eraseIf([&](const Block& block) {
+      return block.address - address < kChunkSize && block.address != resizing_;
+    });
+  }
+  if (mapping != nullptr) {
+    profile_.mappings().erase(*mapping);
+  }
+}
+
+bool HeapWatch::isAlive(const Block& block) noexcept {
+  const std::size_t size = head_.sizeAt(block.address);
+  const bool mayHaveGrown = block.size > ZEND_MM_MAX_SMALL_SIZE && size > block.size;
+  return (size == block.size || mayHaveGrown) &&
+         (block.print == 0 || block.print == printOf(block.address, block.size));
+}
+
+void HeapWatch::readLevel(agent::Instant now, bool isLast) noexcept {
+  profile_.blocks().eraseIf([this](const Block& block) { return !isAlive(block); });
+  // A short run that happens to be watched stands for many others, and so for more than its heap.
+  const bool isLong = share_ < 1 && turns_ > kTurnsPerProbe;
+  readings_.putLevel(now, {.isLast = isLast,
+                           .isDetailed = share_ == 1,
+                           .ceiling = isLong ? static_cast<double>(head_.size)
+                                             : std::numeric_limits<double>::max()});
+}
+
+void HeapWatch::readLastLevel() noexcept {
+  if (storageIsOurs()) {
+    settleNewChunk();
+    dropUnfinishedResize();
+    readLevel(Clock::now(), true);
+  }
+}
+
+void HeapWatch::putGrowth() noexcept { readings_.putGrowth(zend_memory_usage(true)); }
+
+}  // namespace hotframe::php
