@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "agent/core/context/settings.h"
 #include "proto/cut_text.h"

@@ -142,7 +142,10 @@ Site HeapWatch::name(std::uintptr_t position, double bytes, double count) noexce
 Site HeapWatch::nameSample(std::uintptr_t block, std::uintptr_t position, double bytes,
                            double count) noexcept {
   constexpr std::uint64_t kFiner = kPaceOfShare / kFinePace;
-  const double sent = !samplesFinely_ ? 1 : chance_.bits() % kFiner == 0 ? kFiner : 0;
+  // One of each so many, like the bytes of a step.
+  const std::uint64_t place = namedSamples_++ % kFiner;
+  placeToSend_ = place == 0 ? chance_.bits() % kFiner : placeToSend_;
+  const double sent = !samplesFinely_ ? 1 : place == placeToSend_ ? kFiner : 0;
   const Site site = name(position, sent * bytes, sent * count);
   // The chunks that PHP has kept from earlier requests fill up without a word to the storage.
   if (explainsGrowth_) {

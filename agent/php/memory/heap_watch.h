@@ -75,6 +75,8 @@ class HeapWatch {
   agent::ByteSampler bytes_{bytesBeforeSample(), chance_.bits()};
   std::int64_t hugeBytesLeft_ = 0;
   agent::ByteSampler hugeBytes_{hugeBytesLeft_, chance_.bits()};
+  std::uint64_t namedSamples_ = 0;
+  std::uint64_t placeToSend_ = 0;
   agent::Instant paced_{};
   agent::Instant hugePaced_{};
 

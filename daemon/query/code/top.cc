@@ -241,7 +241,7 @@ TopRow presentRow(const Row& row, std::uint64_t requests, const Unit& unit) {
     out.caused = {unit.amount(row.package->inLibraries), unit.amount(sql), unit.amount(http),
                   unit.amount(cache)};
   }
-  if (requests > 0) {
+  if (requests > 0 && !unit.isLevel) {
     const auto msPerRequest = [&](Amount time) {
       return unit.amount(row.inRequests.value_or(time)) * (unit.isTime() ? 1e3 : 1) /
              static_cast<double>(requests);
@@ -252,9 +252,7 @@ TopRow presentRow(const Row& row, std::uint64_t requests, const Unit& unit) {
   return out;
 }
 
-}  // namespace
-
-TopAnswer top(const Source& source, const Parameters& parameters) {
+TopAnswer topOfOneMeasure(const Source& source, const Parameters& parameters) {
   auto selector = parseSelector(parameters);
   const auto kind = parseRowKind(parameters);
   const auto by = kind.by;
@@ -345,6 +343,43 @@ TopAnswer top(const Source& source, const Parameters& parameters) {
                                        "with PERF_NATIVE=1 or \"hotframe record --native\""
                                      : "",
                             caveatsOf(source, selector));
+  }
+  return answer;
+}
+
+void addBlocks(const Source& source, Parameters parameters, std::string_view measure,
+               TopAnswer& answer) {
+  parameters.add("measure", std::string(measure));
+  parameters.add("limit", "0");
+  const TopAnswer blocks = topOfOneMeasure(source, parameters);
+  // A function's line is that of its heaviest version, which may be another for its blocks.
+  const auto keyOfRow = [&](const TopRow& row) {
+    return RowKey{row.name, row.file, answer.by == "line" ? row.line : 0};
+  };
+  absl::flat_hash_map<RowKey, const TopRow*> byKey;
+  for (const auto& row : blocks.rows) {
+    byKey.try_emplace(keyOfRow(row), &row);
+  }
+  for (auto& row : answer.rows) {
+    const auto found = byKey.find(keyOfRow(row));
+    row.selfBlocks = found != byKey.end() ? found->second->selfSeconds : 0;
+    row.totalBlocks = found != byKey.end() ? found->second->totalSeconds : 0;
+  }
+  answer.partial = answer.partial || blocks.partial;
+}
+
+}  // namespace
+
+TopAnswer top(const Source& source, const Parameters& asked) {
+  Parameters parameters = asked;
+  // A leak is a line's doing, and not that of the built-in function that made the value.
+  if (parameters.get("measure") == "retained" && !parameters.has("by")) {
+    parameters.add("by", "line");
+  }
+  auto answer = topOfOneMeasure(source, parameters);
+  if (const auto* memory = memoryMeasure(parameters.get("measure").value_or(""));
+      memory != nullptr && !answer.rows.empty()) {
+    addBlocks(source, parameters, memory->blocks, answer);
   }
   return answer;
 }

@@ -1,5 +1,5 @@
 <?php
-// A worker whose jobs take turns: one leaks a little, one makes much garbage, and one renews a cache
+// A worker whose jobs take turns: one leaks a little, one makes garbage, and one renews a cache
 // of a fixed size. It ends when it has leaked the given megabytes.
 
 function leak(int $job): void
@@ -11,7 +11,7 @@ function leak(int $job): void
 
 function garbage(): void
 {
-    for ($rows = [], $i = 0; $i < 200; $i++) {
+    for ($rows = [], $i = 0; $i < 40; $i++) {
         $rows[] = str_repeat('g', 990);
     }
 }

@@ -1,0 +1,86 @@
+"""What was allocated, in bytes and in blocks."""
+
+import gzip
+import json
+import subprocess
+
+import pytest
+
+from harness import hotframe, hotframe_json
+from harness.allocations import compare_allocations
+from harness.engine import LIBRARIES, php_in
+from harness.overlap import overlap
+
+
+def rows_of(recording, *options):
+    return {row["name"]: row for row in recording.query("top", "--measure", "allocated", *options)["rows"]}
+
+
+def test_known_allocations_get_their_bytes_blocks_and_lines(record, line_of):
+    recording = record("known.php", 6000)
+    rows, known = rows_of(recording), json.loads(recording.output)
+    # Each has at least 60 samples, and the error of those is smaller than that of random ones.
+    for name, (size, blocks) in known.items():
+        assert rows[name]["total_bytes"] == pytest.approx(size, rel=0.45), name
+        assert blocks is None or rows[name]["total_bytes"] / rows[name]["total_blocks"] == pytest.approx(size / blocks, rel=0.01)
+    assert sum(rows[name]["total_bytes"] for name in known) == pytest.approx(sum(size for size, _ in known.values()), rel=0.05)
+    # The interpreter does not save its position before this allocation.
+    lines = recording.query("lines", "small", "--measure", "allocated")["rows"]
+    assert [row["line"] for row in lines if row["self_bytes"] > 0] == [line_of("known.php", "small")]
+    assert "BLOCKS" in hotframe("top", "--measure", "allocated", "-i", recording.path).stdout
+
+
+def test_a_share_of_the_time_is_scaled_back(record):
+    """Each of the 100,000 jobs is watched or not by itself."""
+    whole, part = (
+        record("worker.php", 300, ini=["memory_limit=1G"], PERF_MEMORY=share).query("top", "--measure", "allocated")
+        for share in ["on", "25%"]
+    )
+    assert part["total_bytes"] == pytest.approx(whole["total_bytes"], rel=0.3)
+
+
+def test_record_has_a_switch_for_all_of_it_and_pprof_has_the_usual_types(tmp_path, programs):
+    path, exported = tmp_path / "all.hotframe", tmp_path / "heap.pb.gz"
+    hotframe("record", "--memory", "-o", path, "--", *php_in("plain", programs / "keeps.php", 0))
+    for measure, stem in [("allocated", "alloc"), ("retained", "inuse")]:
+        top = hotframe_json("top", "-i", path, "--measure", measure, "-n", "0")
+        hotframe("export", "--format", "pprof", "--measure", measure, "-i", path, "-o", exported)
+        assert gzip.decompress(exported.read_bytes()).count(f"{stem}_".encode()) == 2
+        assert hotframe_json("top", "-i", exported)["total_bytes"] == top["total_bytes"] > 20e6
+        assert hotframe_json("top", "-i", exported, "--measure", f"{stem}_space")["total_bytes"] == top["total_bytes"]
+        blocks = hotframe_json("top", "-i", exported, "--measure", f"{stem}_objects")["total_count"]
+        assert blocks == sum(row["self_blocks"] for row in top["rows"]) > 1000
+
+
+def test_huge_blocks_are_seen_whatever_the_share(record):
+    rows = rows_of(record("keeps.php", 0, PERF_MEMORY="0.0001%"))
+    assert rows["inStatic"]["total_bytes"] == pytest.approx(16 << 20, abs=16384)
+
+
+def test_memory_does_not_count_as_time_or_towards_the_machines_speed(record):
+    recording = record("known.php", 2000)
+    side = recording.query("diff", "service=known.php", "service=known.php")["base"]
+    assert side["total_seconds"] < 60 and side["speed"] > 0
+
+
+def test_off_is_off(record):
+    assert rows_of(record("keeps.php", 0, PERF_MEMORY="off")) == {}
+
+
+def test_a_forked_child_samples_its_own(daemon, programs):
+    code = f"if (!function_exists('pcntl_fork')) exit(3); pcntl_fork() ? pcntl_wait($status) : require '{programs}/keeps.php';"
+    result = subprocess.run(php_in("plain", "-r", code, 0), env=daemon.env(PERF_MEMORY="on"))
+    if result.returncode == 3:
+        pytest.skip("this PHP has no pcntl")
+    rows = {row["name"]: row for row in daemon.query("top", "--measure", "allocated")["rows"]}
+    assert rows["inObject"]["total_bytes"] == pytest.approx(8 << 20, rel=0.3)
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_real_library_is_as_near_to_a_count_of_every_allocation_as_samples_can_be(library):
+    rounds = {"php-parser": 30, "commonmark": 120, "twig": 1000}[library]
+    exact, sampled, ideal, samples = compare_allocations(library, "opcache", rounds, counted_rounds=1)
+    assert samples > 300
+    assert sampled.total() == pytest.approx(exact.total(), rel=0.05)
+    # tests/bench/memory_cost.py takes enough samples for a tighter bound.
+    assert overlap(exact, sampled, 1) > overlap(exact, ideal, 1) - 0.12
