@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "agent/core/calls/server_name.h"
+#include "agent/core/calls/sql_outline.h"
 #include "agent/core/calls/sql_shape.h"
 
 namespace hotframe::agent {
@@ -46,7 +47,11 @@ CallNames::Marker CallNames::markerOf(const CallSubject& subject) {
   const std::uint64_t form =
       static_cast<std::uint64_t>(subject.kind) << 8 |
       (subject.dialect ? static_cast<std::uint64_t>(*subject.dialect) + 1 : 0);
-  const std::uint64_t key = digestOfText(text, digestOfText(subject.target, form));
+  const std::uint64_t place = digestOfText(subject.target, form);
+  std::uint64_t key = digestOfText(text, place);
+  if (knownAt(key).key != key && subject.dialect && text.size() <= SqlOutline::kMaxBytes) {
+    key = digestOfText(SqlOutline(text).text(), place);
+  }
   Known& known = knownAt(key);
   if (known.key != key) {
     const Marker marker = newMarker(subject);

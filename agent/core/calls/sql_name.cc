@@ -40,7 +40,7 @@ SqlName::SqlName(std::string_view name, bool isTable) noexcept {
       part = name.substr(0, isUuid ? route::kUuidBytes : 1);
       append(isUuid ? route::kUuid : part);
     } else if (!isTable && part.size() <= kSmallNumber &&
-               std::ranges::none_of(name.substr(part.size()), route::isAlphanumeric)) {
+               name.substr(part.size()).find_first_not_of("_`\"]") == name.npos) {
       append(part);
     } else {
       appendRun(part);

@@ -23,7 +23,8 @@ $kinds = [
     'Prepared, two in turn' => fn(int $i) => $i % 2 ? $prepared->execute([1, 'c']) : $other->execute(),
     'Prepared, under 20 frames of a library' => fn() => Layers::execute($other, 20),
     'Direct, 100 bytes, the same values' => fn() => $pdo->exec(sprintf(POSTS, 1, "'publish'")),
-    'Direct, 100 bytes, new values' => fn(int $i) => $pdo->exec(sprintf(POSTS, $i, "'publish'")),
+    'Direct, 100 bytes, new numbers' => fn(int $i) => $pdo->exec(sprintf(POSTS, $i, "'publish'")),
+    'Direct, 100 bytes, new strings' => fn(int $i) => $pdo->exec(sprintf(POSTS, 1, "'p$i'")),
     'Fetching a row from SQLite' => fn() => $rows->fetchColumn(),
     'fread of a file' => fn() => fread($file, 1),
 ];

@@ -4,6 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "agent/core/calls/server_name.h"
+#include "agent/core/calls/sql_outline.h"
 #include "agent/core/calls/sql_shape.h"
 #include "agent/core/calls/url_shape.h"
 #include "tests/unit/agent/made_up_sql.h"
@@ -129,6 +130,28 @@ RC_GTEST_PROP(SqlShape, HasNoLiteralAndNoComment, ()) {
     RC_LOG() << sql.statement << " became " << shape << "\n";
     RC_ASSERT(!MadeUpSql::hasValue(shape));
     RC_ASSERT(shape.ends_with("last") || (sql.mayBeInDoubt && shape.ends_with("…")));
+  }
+}
+
+TEST(SqlOutline, HasZeroForPlainNumbersAndKeepsOtherDigits) {
+  EXPECT_EQ(
+      SqlOutline("SELECT SHA2(a_1), 1.5, 2e3 FROM t WHERE b=12 AND c IN (3,'45') LIMIT 6").text(),
+      "SELECT SHA2(a_1), 1.5, 2e3 FROM t WHERE b=0 AND c IN (0,'0') LIMIT 0");
+}
+
+RC_GTEST_PROP(SqlOutline, HasTheShapeOfItsStatement, ()) {
+  const auto pieces = *rc::gen::container<std::vector<std::string>>(
+      200, rc::gen::element<std::string>(" ", " ", "=", ",", "(", ")", "'", "\n", "7", "12", "345",
+                                         "a", "e", "x", "_", ".", "-", "`", "\"", "[", "]", "$",
+                                         ":", "?", "/*", "*/", " FROM "));
+  for (std::size_t first = 0; first < pieces.size(); ++first) {
+    std::string statement;
+    for (std::size_t at = first; at < std::min(first + 12, pieces.size()); ++at) {
+      statement += pieces[at];
+    }
+    for (const SqlDialect dialect : kSqlDialects) {
+      RC_ASSERT(shapeOf(dialect, SqlOutline(statement).text()) == shapeOf(dialect, statement));
+    }
   }
 }
 
