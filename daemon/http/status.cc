@@ -94,11 +94,7 @@ std::vector<Loss> allLosses(const Host& host, const StoreSummary& store) {
   };
   add(store.losses);
   if (const auto unstored = host.ingest.unstored()) {
-    auto losses = unstored->records.losses;
-    std::erase_if(losses, [&](const Loss& loss) {
-      return !unstored->dictionary.contexts[loss.context].measure.isTime();
-    });
-    add(losses);
+    add(unstored->lossesOfTime());
   }
   return tally.take().losses;
 }

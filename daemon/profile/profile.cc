@@ -31,12 +31,17 @@ Value sum(const std::vector<Record>& records, Value Record::*field) {
   return total;
 }
 
-Duration timeIn(const auto& records, const Dictionary& names) {
-  Amount total;
+bool isOfTime(const auto& record, const Dictionary& names) {
+  return names.contexts[record.context].measure.isTime();
+}
+
+template <typename Record, typename Value>
+Value sumOfTime(const std::vector<Record>& records, Value Record::*field, const Dictionary& names) {
+  Value total{};
   for (const auto& record : records) {
-    addTo(total, names.contexts[record.context].measure.isTime() ? record.weight : Amount{});
+    addTo(total, isOfTime(record, names) ? record.*field : Value{});
   }
-  return total.time();
+  return total;
 }
 
 }  // namespace
@@ -77,9 +82,23 @@ Amount Profile::sampled() const { return sum(records.samples, &Sample::weight); 
 
 Amount Profile::lost() const { return sum(records.losses, &Loss::weight); }
 
-Duration Profile::sampledTime() const { return timeIn(records.samples, dictionary); }
+Duration Profile::sampledTime() const {
+  return sumOfTime(records.samples, &Sample::weight, dictionary).time();
+}
 
-Duration Profile::lostTime() const { return timeIn(records.losses, dictionary); }
+Duration Profile::lostTime() const {
+  return sumOfTime(records.losses, &Loss::weight, dictionary).time();
+}
+
+std::uint64_t Profile::ticksOfTime() const {
+  return sumOfTime(records.samples, &Sample::ticks, dictionary);
+}
+
+std::vector<Loss> Profile::lossesOfTime() const {
+  auto losses = records.losses;
+  std::erase_if(losses, [&](const Loss& loss) { return !isOfTime(loss, dictionary); });
+  return losses;
+}
 
 std::uint64_t Profile::ticks() const { return sum(records.samples, &Sample::ticks); }
 

@@ -221,7 +221,9 @@ struct Profile {
   Amount sampled() const;
   Amount lost() const;
   std::uint64_t ticks() const;
-  // These two leave out the other measures.
+  // These leave out the other measures.
+  std::vector<Loss> lossesOfTime() const;
+  std::uint64_t ticksOfTime() const;
   Duration sampledTime() const;
   Duration lostTime() const;
 

@@ -114,9 +114,7 @@ void RecordingWriter::append(const Profile& profile, const AccountChanges& /*cha
   ++sequence_;
   addTo(sampled_, profile.sampledTime());
   addTo(lost_, profile.lostTime());
-  for (const auto& sample : profile.records.samples) {
-    addTo(ticks_, profile.dictionary.contexts[sample.context].measure.isTime() ? sample.ticks : 0);
-  }
+  addTo(ticks_, profile.ticksOfTime());
 }
 
 void RecordingWriter::finish() { file_.write(encodeNumber(0)); }

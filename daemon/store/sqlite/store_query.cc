@@ -149,10 +149,7 @@ void StoreQuery::describe(StoreSummary& summary) {
     summary.period.include(entry.period);
     try {
       const auto profile = entry.hasLosses ? entry.profile() : std::make_shared<const Profile>();
-      Records records{.losses = profile->records.losses};
-      std::erase_if(records.losses, [&](const Loss& loss) {
-        return !profile->dictionary.contexts[loss.context].measure.isTime();
-      });
+      Records records{.losses = profile->lossesOfTime()};
       keepUnread(records, entry.position, {}, states);
       for (const auto& loss : records.losses) {
         losses.add(Loss{.cause = loss.cause, .weight = loss.weight, .requests = loss.requests});
