@@ -7,9 +7,9 @@
 #include "daemon/profile/absence.h"
 #include "daemon/profile/calls.h"
 #include "daemon/profile/facts.h"
-#include "daemon/profile/interner.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
+#include "daemon/store/profile_source.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"
@@ -232,61 +232,32 @@ void keepSampledSteps(Profile& profile, bool own) {
   if (!own) {
     return;
   }
-  Interner folded;
-  Importer imported(dictionary, folded);
-  const Selector selector{.own = true};
-  const Matcher matcher(selector, dictionary);
-  std::vector<StackId> stacks(dictionary.stacks.size());
-  for (std::uint32_t i = 1; i < stacks.size(); ++i) {
-    const auto& [caller, function, line, tier] = dictionary.stacks[StackId{i}];
-    stacks[i] = caller == StackId{} || matcher.keeps(function)
-                    ? folded.intern(Frame{stacks[indexOf(caller)], imported(function), line, tier})
-                    : stacks[indexOf(caller)];
+  // Each stack is a sample of a second of its own, which tells what has become of it.
+  Profile stacks{dictionary};
+  for (std::uint32_t i = 1; i < dictionary.stacks.size(); ++i) {
+    stacks.records.samples.push_back({Second(std::chrono::seconds(i)), ContextId{1}, StackId{i}});
+  }
+  auto folded = ProfileSource(std::move(stacks))
+                    .aggregate({.measure = std::nullopt, .own = true},
+                               {.stacks = true, .step = std::chrono::seconds(1)})
+                    .profile;
+  std::vector<StackId> foldedOf(dictionary.stacks.size());
+  for (const auto& sample : folded.records.samples) {
+    foldedOf[sample.time.time_since_epoch().count()] = sample.stack;
   }
   for (auto& request : profile.records.requests) {
-    request.context = imported(request.context);
     for (auto& step : request.steps) {
-      step.stack = stacks[indexOf(step.stack)];
+      step.stack = foldedOf[indexOf(step.stack)];
     }
   }
-  dictionary = folded.take();
+  folded.dictionary.contexts = std::move(dictionary.contexts);
+  dictionary = std::move(folded.dictionary);
 }
 
 Selection findTimelines(const Source& source, const RequestSearch& search, bool own) {
   auto found = source.findRequests(search);
   keepSampledSteps(found.profile, own);
   return found;
-}
-
-Selection aggregateOverTime(const Source& source, Selector selector, Grouping grouping,
-                            int stretches) {
-  using std::chrono::seconds;
-  const auto stepFor = [&](const Period& period) {
-    const auto first = std::max(period.first, selector.since);
-    const auto last = std::min(period.last, selector.until);
-    const auto step = first < last ? (last - first) / stretches + seconds(1) : seconds(1);
-    // Stores keep whole minutes and hours.
-    return step > std::chrono::minutes(40) ? seconds(std::chrono::ceil<std::chrono::hours>(step))
-           : step > seconds(40)            ? seconds(std::chrono::ceil<std::chrono::minutes>(step))
-                                           : step;
-  };
-  grouping.step = stepFor(source.period());
-  for (;;) {
-    auto selection = source.aggregate(selector, grouping);
-    // A label such as a version may hold for a small part of the range. Then look closer.
-    auto period = selection.profile.period();
-    if (period.empty()) {
-      return selection;
-    }
-    period.last += grouping.step - seconds(1);
-    const auto finer = stepFor(period);
-    if (finer * 2 > grouping.step) {
-      return selection;
-    }
-    grouping.step = finer;
-    selector.since = std::max(selector.since, period.first);
-    selector.until = std::min(selector.until, period.last + seconds(1));
-  }
 }
 
 }  // namespace hotframe

@@ -44,8 +44,4 @@ Selection findRealRequests(const Source& source, RequestSearch search);
 void keepSampledSteps(Profile& profile, bool own);
 Selection findTimelines(const Source& source, const RequestSearch& search, bool own);
 
-// Keeps about that many stretches of time apart, spread over the time that has matching data.
-Selection aggregateOverTime(const Source& source, Selector selector, Grouping grouping,
-                            int stretches);
-
 }  // namespace hotframe
