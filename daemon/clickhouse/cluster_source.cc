@@ -90,16 +90,20 @@ Selection ClusterSource::ask(const auto& question, std::string& outage) const {
 Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) const {
   const auto kept = withinRetention(selector);
   std::string outage;
-  if (grouping.projection == nullptr && !grouping.opcodes && !(selector.own && grouping.stacks)) {
-    return ask([&](ShardQuery& query) { return query.aggregate(kept, grouping); }, outage);
+  Scan scan(kept, grouping, limits_.bytes);
+  if (!scan.needsStacks()) {
+    return ask([&](ShardQuery& query) { return query.totals(kept, grouping); }, outage);
   }
-  Scan chosen({.measure = std::nullopt, .own = selector.own}, grouping, limits_.bytes);
-  Scan blocks(kept, grouping, limits_.bytes);
-  std::vector<Selection> parts;
-  parts.push_back(ask([&](ShardQuery& query) { return query.scan(chosen, blocks); }, outage));
-  parts.push_back(chosen.finish());
-  parts.push_back(blocks.finish());
-  return merge(std::move(parts));
+  if (ask(
+          [&](ShardQuery& query) {
+            query.read(scan);
+            return Selection();
+          },
+          outage)
+          .partial) {
+    scan.markPartial();
+  }
+  return scan.finish();
 }
 
 Selection ClusterSource::findRequests(const RequestSearch& search) const {

@@ -26,18 +26,26 @@ const std::string& CommitRows::serviceOf(ContextId context) const {
   return shared_.dictionary().contexts[context].service;
 }
 
-// Calls `writeRow` with the time, the context, and the columns from `kind` on.
-void CommitRows::writeTotals(const Records& records, auto writeRow) {
+// Calls `writeRow` with whether the row is of time, its time, its context, and the other columns.
+void CommitRows::writeTotals(const Records& records, const Dictionary& names, auto writeRow) {
   const auto row = [&](const auto& record, auto kind, std::uint32_t code, Amount weight,
                        std::uint64_t quantity, const RequestStats& more = {}) {
-    writeRow(record.time, record.context, kind, code, weight, quantity, more.errors, more.cpu,
+    writeRow(true, record.time, record.context, kind, code, weight, quantity, more.errors, more.cpu,
              more.longest, more.peakMemoryBytes);
   };
+  const auto weighed = [&](const auto& record, auto kind, std::uint32_t code,
+                           std::uint64_t quantity) {
+    const auto& measure = names.contexts[record.context].measure;
+    measure.isTime()
+        ? row(record, kind, code, record.weight, quantity)
+        : writeRow(false, record.time, record.context, measure.name, measure.unit,
+                   static_cast<std::uint8_t>(measure.isLevel), kind, code, record.weight, quantity);
+  };
   for (const auto& sample : records.samples) {
-    row(sample, sample.state, 0, sample.weight, sample.ticks);
+    weighed(sample, sample.state, 0, sample.ticks);
   }
   for (const auto& loss : records.losses) {
-    row(loss, TotalKind::kLost, indexOf(loss.cause), loss.weight, loss.requests);
+    weighed(loss, TotalKind::kLost, indexOf(loss.cause), loss.requests);
   }
   for (const auto& total : records.requestTotals) {
     row(total, TotalKind::kRequests, 0, total.stats.wall, total.stats.count, total.stats);
@@ -58,11 +66,11 @@ void CommitRows::add(Profile profile) {
   for (std::uint32_t i = 0; i < dictionary.contexts.size(); ++i) {
     places_.push_back(i == 0 ? Place{} : placeOf(dictionary.contexts[ContextId{i}]));
   }
-  addOtherMeasures(dictionary, records);
+  blocks_.add(dictionary, records.samples);
+  addTotals(dictionary, records);
+  addOtherMeasures(dictionary, records.samples);
   addSamples(dictionary, records.samples);
   addFunctionTimes(dictionary, records.samples);
-  blocks_.add(dictionary, records.samples);
-  addTotals(records);
   for (const auto& [time, context, cpu, work, error] : records.speeds) {
     const auto& place = places_[indexOf(context)];
     write(kSpeeds, time, place.host, serviceOf(place.context), contextIds_[indexOf(place.context)],
@@ -87,22 +95,19 @@ CommitRows::Place CommitRows::placeOf(const Context& context) {
   return place;
 }
 
-void CommitRows::addOtherMeasures(const Dictionary& dictionary, Records& records) {
-  const auto take = [&](const auto& record, bool isLost, LossCause cause, const Sample& code) {
-    const auto& measure = dictionary.contexts[record.context].measure;
+void CommitRows::addOtherMeasures(const Dictionary& dictionary, std::vector<Sample>& samples) {
+  std::erase_if(samples, [&](const Sample& sample) {
+    const auto& measure = dictionary.contexts[sample.context].measure;
     if (measure.isTime()) {
       return false;
     }
-    const auto& place = places_[indexOf(record.context)];
-    write(kMeasured, record.time, place.host, serviceOf(place.context),
+    const auto& place = places_[indexOf(sample.context)];
+    write(kMeasured, sample.time, place.host, serviceOf(place.context),
           contextIds_[indexOf(place.context)], measure.name, measure.unit,
-          static_cast<std::uint8_t>(measure.isLevel), static_cast<std::uint8_t>(isLost), cause,
-          names_(code.stack), dictionary.opcodes[code.opcode], code.state, record.weight,
-          code.ticks);
+          static_cast<std::uint8_t>(measure.isLevel), names_(sample.stack),
+          dictionary.opcodes[sample.opcode], sample.state, sample.weight, sample.ticks);
     return true;
-  };
-  std::erase_if(records.samples, [&](const Sample& each) { return take(each, false, {}, each); });
-  std::erase_if(records.losses, [&](const Loss& each) { return take(each, true, each.cause, {}); });
+  });
 }
 
 void CommitRows::addSamples(const Dictionary& dictionary, const std::vector<Sample>& samples) {
@@ -162,7 +167,7 @@ void CommitRows::addFunctionTimes(const Dictionary& dictionary, const std::vecto
   }
 }
 
-void CommitRows::addTotals(const Records& records) {
+void CommitRows::addTotals(const Dictionary& dictionary, const Records& records) {
   Tally byState;
   for (auto sample : records.samples) {
     sample.stack = {};
@@ -170,11 +175,12 @@ void CommitRows::addTotals(const Records& records) {
     byState.add(sample);
   }
   const Records own{byState.take().samples, records.losses, records.requestTotals};
-  writeTotals(own, [&](Second time, ContextId context, const auto&... rest) {
-    const auto& place = places_[indexOf(context)];
-    write(kHostTotals, time, place.host, serviceOf(place.context),
-          contextIds_[indexOf(place.context)], rest...);
-  });
+  writeTotals(own, dictionary,
+              [&](bool ofTime, Second time, ContextId context, const auto&... rest) {
+                const auto& place = places_[indexOf(context)];
+                write(ofTime ? kHostTotals : kHostMeasuredTotals, time, place.host,
+                      serviceOf(place.context), contextIds_[indexOf(place.context)], rest...);
+              });
   const auto share = [&](const auto& list) {
     for (auto record : list) {
       record.context = places_[indexOf(record.context)].context;
@@ -224,9 +230,11 @@ void CommitRows::writeSums() {
     write(kFunctionTimes, secondAt(time), serviceOf(service), function, state, sums.first,
           sums.second);
   }
-  writeTotals(totals_.take(), [&](Second time, ContextId context, const auto&... rest) {
-    write(kFleetTotals, time, serviceOf(context), contextIds_[indexOf(context)], rest...);
-  });
+  writeTotals(totals_.take(), shared_.dictionary(),
+              [&](bool ofTime, Second time, ContextId context, const auto&... rest) {
+                write(ofTime ? kFleetTotals : kFleetMeasuredTotals, time, serviceOf(context),
+                      contextIds_[indexOf(context)], rest...);
+              });
 }
 
 const Commit& CommitRows::finish() {

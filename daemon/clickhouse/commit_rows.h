@@ -31,13 +31,13 @@ class CommitRows {
   };
 
   Place placeOf(const Context& context);
-  // Takes them out of the records, which then have only time.
-  void addOtherMeasures(const Dictionary& dictionary, Records& records);
+  // Takes them out of the samples, which then have only time.
+  void addOtherMeasures(const Dictionary& dictionary, std::vector<Sample>& samples);
   void addSamples(const Dictionary& dictionary, const std::vector<Sample>& samples);
   void addFunctionTimes(const Dictionary& dictionary, const std::vector<Sample>& ofTime);
-  void addTotals(const Records& records);
+  void addTotals(const Dictionary& dictionary, const Records& records);
   void addRequest(const Request& request, const Context& context);
-  void writeTotals(const Records& records, auto writeRow);
+  void writeTotals(const Records& records, const Dictionary& names, auto writeRow);
   void writeSums();
   void writeSumsIfMany();
   void write(TableIndex table, const auto&... values);

@@ -32,7 +32,6 @@ ContentId idOf(const Frame& frame, const ContentId& caller, const ContentId& fun
 }
 
 Context withoutHost(Context context) {
-  context.measure = {};
   std::erase_if(context.labels, [](const Label& label) {
     return label.first == kHostLabel && !label.second.empty();
   });

@@ -19,7 +19,7 @@ ContentId idOf(const Frame& frame, const ContentId& caller, const ContentId& fun
 // The shard for a key. With one more shard, a key stays where it is or moves to the new one.
 std::size_t shardOf(std::string_view key, std::size_t shards);
 
-// The context as the tables have it, with no measure either.
+// The context as the tables have it. Its id leaves out the measure too.
 Context withoutHost(Context context);
 
 }  // namespace hotframe::clickhouse

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/clickhouse/plan.h"
+#include "daemon/profile/absence.h"
 #include "daemon/store/selector.h"
 
 namespace hotframe::clickhouse {
@@ -13,12 +14,12 @@ class Filter {
 
   // Only the tables with a host can answer then.
   bool choosesHost() const { return choosesHost_; }
-  bool choosesWithinServices() const { return selector_.route || !selector_.labels.empty(); }
   bool choosesStacks() const { return selector_.focus || selector_.ignore; }
 
   bool choosesTime() const { return selector_.matches(Measure{}); }
   bool choosesOtherMeasures() const { return !selector_.measure || !choosesTime(); }
-  // " AND" and a condition on the table of other measures, or nothing.
+  bool choosesAbsences() const { return selector_.measure == absenceMeasure().name; }
+  // " AND" and a condition on a table of other measures, or nothing.
   std::string andMeasure() const;
 
   // On a data table: the time, service, route and labels.

@@ -38,7 +38,7 @@ bool Maintainer::step(Task task, std::optional<Second> now) {
   } else if (!now) {
     endEpochThatIsAhead(time);
   }
-  return rollUp(task, time);
+  return rollUp(task, time) || (task == kHours && makeMissingBlocks(server));
 }
 
 // A roll-up that is merely large must not fail for ever, so each has twice as long as the last

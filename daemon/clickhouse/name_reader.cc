@@ -52,7 +52,7 @@ std::vector<StackId> NameReader::readStacks(const Select& select, const std::str
                 row.read(functions, lines, tiers);
                 real.at(indexOf(laterStacks_(id))) = stack(functions, lines, tiers);
               })) {
-    std::replace(real.begin() + 1, real.end(), StackId{}, stack({}));
+    std::replace(real.begin() + 1, real.end(), StackId{}, stack({}, {}, {}));
   }
   return real;
 }

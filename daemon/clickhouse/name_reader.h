@@ -34,11 +34,7 @@ class NameReader {
     return contexts_({id, host, measure.name, measure.unit, measure.isLevel});
   }
   OpcodeId opcode(const std::string& name) { return name.empty() ? OpcodeId{} : opcodes_(name); }
-  // Root first. Lines and tiers may be left out.
-  StackId stack(const std::vector<ContentId>& functions,
-                const std::vector<std::uint32_t>& lines = {},
-                const std::vector<JitTier>& tiers = {});
-  // A stand-in, which `finish` replaces. An answer has either these or the stacks above.
+  // A stand-in, which `finish` replaces.
   StackId laterStack(const ContentId& id) {
     return id == ContentId{} ? StackId{} : laterStacks_(id);
   }
@@ -50,6 +46,9 @@ class NameReader {
   void finish(const Select& select, const std::string& days, Selection& answer);
 
  private:
+  // Root first.
+  StackId stack(const std::vector<ContentId>& functions, const std::vector<std::uint32_t>& lines,
+                const std::vector<JitTier>& tiers);
   std::vector<StackId> readStacks(const Select& select, const std::string& days);
   void readFunctions(const Select& select, const std::string& days, Dictionary& dictionary);
   void readContexts(const Select& select, const std::string& days, Dictionary& dictionary);

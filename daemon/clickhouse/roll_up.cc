@@ -3,7 +3,7 @@
 
 #include <future>
 
-#include "daemon/clickhouse/blocks/block_writer.h"
+#include "daemon/clickhouse/blocks/block_roll_up.h"
 #include "daemon/clickhouse/plan.h"
 #include "daemon/clickhouse/schema.h"
 #include "daemon/clickhouse/sql.h"
@@ -80,11 +80,7 @@ bool rollUp(Server& server, const std::vector<Commit>& sources, Deadline deadlin
       return false;
     }
     if (!blocks.valid() && !commit.period.empty()) {
-      blocks = std::async(std::launch::async, [&] {
-        if (BlockWriter writer(server, commit); writer.rollUp(sources)) {
-          writer.finish();
-        }
-      });
+      blocks = std::async(std::launch::async, [&] { rollUpBlocks(server, commit, sources); });
     }
   }
   if (blocks.valid()) {

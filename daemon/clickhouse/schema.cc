@@ -37,6 +37,15 @@ std::vector<Column> placed(bool host, const std::vector<Column>& rest) {
   return columns;
 }
 
+std::vector<Column> measured(const std::vector<Column>& keys) {
+  std::vector<Column> columns{{"measure", "String"},
+                              {"unit", "Enum8('nanoseconds' = 0, 'bytes' = 1, 'count' = 2)"},
+                              {"is_level", "UInt8"}};
+  columns.insert(columns.end(), keys.begin(), keys.end());
+  columns.insert(columns.end(), {{"weight", "UInt64", kSum}, {"ticks", "UInt64", kSum}});
+  return columns;
+}
+
 std::string createTable(std::string_view name, std::string_view columns, std::string_view engine,
                         std::string_view partition, std::string_view order,
                         int granularity = 8192) {
@@ -94,6 +103,7 @@ const std::vector<DataTable>& dataTables() {
       {"weight_ns", "UInt64", kSum},  {"quantity", "UInt64", kSum},
       {"errors", "UInt64", kSum},     {"cpu_ns", "UInt64", kSum},
       {"longest_ns", "UInt64", kMax}, {"peak_memory_bytes", "UInt64", kMax}};
+  static const auto kMeasuredTotals = measured({{"kind", kTotalKind}, {"code", "UInt32"}});
   static const std::vector<DataTable> kTables{
       {"host_samples", placed(true, kSamples), "host, service, stack_id"},
       {"fleet_samples", placed(false, kSamples), "service, stack_id"},
@@ -131,17 +141,10 @@ const std::vector<DataTable>& dataTables() {
            {{"cpu_ns", "UInt64", kSum}, {"work_ns", "UInt64", kSum}, {"error_ns", "UInt64", kSum}}),
        "host, service, context_id"},
       {"measured",
-       placed(true, {{"measure", "String"},
-                     {"unit", "Enum8('nanoseconds' = 0, 'bytes' = 1, 'count' = 2)"},
-                     {"is_level", "UInt8"},
-                     {"is_lost", "UInt8"},
-                     {"cause", "UInt8"},
-                     {"stack_id", kId},
-                     {"opcode", "String"},
-                     {"state", kState},
-                     {"weight", "UInt64", kSum},
-                     {"ticks", "UInt64", kSum}}),
-       "measure, service, stack_id"}};
+       placed(true, measured({{"stack_id", kId}, {"opcode", "String"}, {"state", kState}})),
+       "measure, service, stack_id"},
+      {"host_measured_totals", placed(true, kMeasuredTotals), "measure, host, context_id"},
+      {"fleet_measured_totals", placed(false, kMeasuredTotals), "measure, service, context_id"}};
   return kTables;
 }
 

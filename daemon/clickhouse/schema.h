@@ -49,6 +49,8 @@ enum TableIndex : std::uint8_t {
   kRequests,
   kSpeeds,
   kMeasured,
+  kHostMeasuredTotals,
+  kFleetMeasuredTotals,
   kDataTables
 };
 

@@ -33,13 +33,19 @@ std::string placeColumns(Grouping grouping, bool ofTime = true) {
 std::string fromSamples(const Filter& filter, Grouping grouping, bool ofTime) {
   const auto ofHosts = filter.choosesHost() || keepsHosts(grouping) ? kHostSamples : kFleetSamples;
   return fmt::format("FROM {} WHERE {}{}{}", dataTables()[ofTime ? ofHosts : kMeasured].name(),
-                     filter.rows(), filter.andState("state"),
-                     ofTime ? "" : " AND is_lost = 0" + filter.andMeasure());
+                     filter.rows(), filter.andState("state"), ofTime ? "" : filter.andMeasure());
 }
 
 // The id that is that far through all ids.
 std::string idAt(std::uint64_t part, std::uint64_t parts) {
   return fmt::format("toFixedString(unhex('{:08x}'), 16)", (part << 32) / parts);
+}
+
+// The values of `ofTime` for the tables that have what is chosen.
+std::vector<bool> tablesFor(const Filter& filter) {
+  std::vector<bool> ofTime(filter.choosesTime() ? 1 : 0, true);
+  ofTime.insert(ofTime.end(), filter.choosesOtherMeasures() ? 1 : 0, false);
+  return ofTime;
 }
 
 std::string sumOfWeights(bool ofTime) { return sumOf(ofTime ? "weight_ns" : "weight"); }
@@ -52,69 +58,85 @@ ShardQuery::ShardQuery(Server& server, QueryLimits limits)
       deadline_(std::chrono::steady_clock::now() + limits.time),
       commits_(readCommits(server)) {}
 
-Selection ShardQuery::aggregate(const Selector& selector, Grouping grouping) {
+Selection ShardQuery::totals(const Selector& selector, Grouping grouping) {
   Selection answer;
   if (const auto plan = planSums(commits_, selector.since, selector.until, grouping.step);
       !plan.empty()) {
     const Filter filter(selector, plan);
-    readSums(filter, grouping, answer.profile.records);
+    answer.profile.records = readTotals(filter, grouping, true);
     finish(plan, filter, answer);
   }
   return answer;
 }
 
-Selection ShardQuery::scan(Scan& chosen, Scan& blocks) {
-  const auto& selector = blocks.selector();
-  const auto grouping = blocks.grouping();
-  const bool byFunction = chosen.summary() == Summary::kFunctions;
-  const bool hasOwnTable =
-      blocks.summary() == Summary::kFunctions && !selector.choosesWithinServices();
+void ShardQuery::read(Scan& scan) {
+  const auto& selector = scan.selector();
+  auto grouping = scan.grouping();
   auto plan = planSums(commits_, selector.since, selector.until, grouping.step);
-  const auto heads = !plan.empty() && !hasOwnTable && blocksCanAnswer(selector, grouping)
-                         ? readHeads(select_, plan)
-                         : BlocksByCommit();
-  const auto withBlocks = takeCommitsWith(heads, plan);
-  if (!plan.empty()) {
-    byFunction ? scanFunctions(plan, selector, chosen) : scanSlices(plan, selector, chosen);
+  if (plan.empty()) {
+    return;
   }
-  if (!withBlocks.empty()) {
-    const Filter filter(selector, withBlocks);
-    Records totals;
-    readTotals(filter, grouping, !blocks.copiesStacks(), totals);
-    if (grouping.speeds) {
-      readSpeeds(filter, grouping, totals);
+  if (scan.needs().isPaced) {
+    deadline_ += std::chrono::days(1);
+  }
+  const auto partFor = [&](const Selection& chosen) {
+    if (chosen.partial) {
+      scan.markPartial();
     }
-    give(withBlocks, filter, std::move(totals), chosen);
-    scanBlocks(select_, withBlocks, heads, blocks);
+    return ScanPart(scan, chosen.profile.dictionary);
+  };
+  // A host's blocks name it, so its totals have to as well.
+  const auto hosts = hostsFor(scan);
+  grouping.hosts |= hosts.first != kWholeFleet;
+  const Filter filter(selector, plan);
+  const auto totals = named(plan, filter, readTotals(filter, grouping, !scan.copiesStacks()));
+  partFor(totals).addTotals(totals.profile.records);
+  if (scan.summary() == Summary::kFunctions && !selector.choosesWithinServices() &&
+      !filter.choosesOtherMeasures()) {
+    return readFunctionTimes(plan, scan);
+  }
+
+  const auto lists = readLists(select_, plan, hosts);
+  if (const auto withBlocks = takeCommitsWith(lists, plan); !withBlocks.empty()) {
+    scanBlocks(select_, withBlocks, lists, scan);
     requireKept(withBlocks);
   }
-  return {};
+  if (!plan.empty()) {
+    grouping.contexts = scan.keepsContextsOfStacks();
+    readSlices(plan, selector, grouping, [&](const Selection& slice) {
+      partFor(slice).addStacks(slice.profile.records.samples);
+    });
+  }
 }
 
 // Ids are hashes, so a range of them is a fair share of the stacks, and the tables are in their
 // order.
-void ShardQuery::scanSlices(const Plan& plan, const Selector& selector, Scan& scan) {
+void ShardQuery::readSlices(const Plan& plan, const Selector& selector, Grouping grouping,
+                            const std::function<void(const Selection&)>& take) {
   constexpr std::size_t kStackBytes = 16'384;
-  auto grouping = scan.grouping();
-  grouping.stacks = true;
-  grouping.innermost = 0;
-  grouping.contexts |= grouping.projection != nullptr && grouping.projection->wantsContexts();
   const Filter filter(selector, plan);
-  const auto stacks = select("SELECT toUInt64(uniq(stack_id)) " +
-                             fromSamples(filter, grouping, filter.choosesTime()))
-                          .get<std::uint64_t>();
-  const auto slices = std::min<std::uint64_t>(1 + stacks * kStackBytes / limits_.bytes, 1 << 16);
-  for (std::uint64_t i = 0; i < slices; ++i) {
-    slice_ = (i > 0 ? " AND stack_id >= " + idAt(i, slices) : "") +
-             (i + 1 < slices ? " AND stack_id < " + idAt(i + 1, slices) : "");
-    Records records;
-    readSums(filter, grouping, records, i == 0);
-    give(plan, filter, std::move(records), scan);
+  const bool keepsRows = grouping.contexts || grouping.step.count() > 0;
+  for (const bool ofTime : tablesFor(filter)) {
+    const auto from = fromSamples(filter, grouping, ofTime);
+    std::uint64_t stacks = 0;
+    std::uint64_t rows = 0;
+    if (auto counts = select("SELECT toUInt64(uniq(stack_id)), count() " + from); counts.more()) {
+      counts.read(stacks, rows);
+    }
+    const auto bytes = stacks * kStackBytes + (keepsRows ? 2 * rows * kRecordBytes : 0);
+    const auto slices = rows == 0 ? 0 : std::min<std::uint64_t>(1 + bytes / limits_.bytes, 1 << 16);
+    for (std::uint64_t i = 0; i < slices; ++i) {
+      Records records;
+      readSamples(from + (i > 0 ? " AND stack_id >= " + idAt(i, slices) : "") +
+                      (i + 1 < slices ? " AND stack_id < " + idAt(i + 1, slices) : ""),
+                  filter, grouping, ofTime, records);
+      take(named(plan, filter, std::move(records)));
+    }
   }
+  requireKept(plan);
 }
 
-void ShardQuery::give(const Plan& plan, const Filter& filter, Records records, Scan& scan,
-                      std::vector<CodeRow> rows) {
+Selection ShardQuery::named(const Plan& plan, const Filter& filter, Records records) {
   Selection part{{{}, std::move(records)}};
   finish(plan, filter, part);
   names_ = {};
@@ -129,32 +151,22 @@ void ShardQuery::give(const Plan& plan, const Filter& filter, Records records, S
     };
     place(own.samples, own.losses, own.requestTotals, own.speeds);
   }
-  scan.add(part.profile);
-  if (!rows.empty()) {
-    ScanPart(scan, dictionary, {}, {}).addRows(std::move(rows));
-  }
-  if (part.partial) {
-    scan.markPartial();
-  }
+  return part;
 }
 
-void ShardQuery::readSums(const Filter& filter, Grouping grouping, Records& records, bool isFirst) {
-  const bool stacks = grouping.stacks || filter.choosesStacks();
-  if (isFirst) {
-    readTotals(filter, grouping, !stacks, records);
-  }
-  if (stacks && filter.choosesTime()) {
-    readSamples(filter, grouping, true, records);
+Records ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool samples) {
+  Records records;
+  // Every question asks for absences, by host and second, and needs no requests with those.
+  if (!filter.choosesAbsences()) {
+    readTotals(filter, grouping, samples, true, records);
   }
   if (filter.choosesOtherMeasures()) {
-    readSamples(filter, grouping, false, records);
+    readTotals(filter, grouping, samples, false, records);
   }
-  if (isFirst && filter.choosesOtherMeasures()) {
-    readOtherLosses(filter, grouping, records);
-  }
-  if (isFirst && grouping.speeds) {
+  if (grouping.speeds) {
     readSpeeds(filter, grouping, records);
   }
+  return records;
 }
 
 void ShardQuery::readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context,
@@ -175,28 +187,38 @@ void ShardQuery::readPlace(RowReader& rows, Grouping grouping, Second& time, Con
   }
 }
 
-void ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool samples,
+// Those of requests are with the time's, and are wanted beside any measure.
+void ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool samples, bool ofTime,
                             Records& records) {
-  const auto table = filter.choosesHost() || keepsHosts(grouping) ? kHostTotals : kFleetTotals;
-  auto kinds = fmt::format("kind IN ('requests'{}{})", filter.choosesTime() ? ", 'lost'" : "",
+  const bool ofHosts = filter.choosesHost() || keepsHosts(grouping);
+  const auto table = ofTime ? (ofHosts ? kHostTotals : kFleetTotals)
+                            : (ofHosts ? kHostMeasuredTotals : kFleetMeasuredTotals);
+  const bool weighs = !ofTime || filter.choosesTime();
+  auto kinds = fmt::format("kind IN ('requests'{}{})", weighs ? ", 'lost'" : "",
                            grouping.histograms ? ", 'latency'" : "");
-  if (samples && filter.choosesTime()) {
+  if (samples && weighs) {
     kinds += " OR kind IN ('cpu', 'blocked', 'runnable')" + filter.andState("kind");
   }
+  const auto amounts = ofTime ? fmt::format("{}, {}, {}, max(longest_ns), max(peak_memory_bytes)",
+                                            sumOf("quantity"), sumOf("errors"), sumOf("cpu_ns"))
+                              : sumOf("ticks");
   absl::flat_hash_map<std::pair<Second::rep, ContextId>, RequestStats> requests;
   for (auto rows = selectRecords(fmt::format(
-           "SELECT {}kind, code, {}, {}, {}, {}, max(longest_ns), max(peak_memory_bytes) FROM {} "
-           "WHERE {} AND ({}) GROUP BY {}kind, code",
-           placeColumns(grouping), sumOf("weight_ns"), sumOf("quantity"), sumOf("errors"),
-           sumOf("cpu_ns"), dataTables()[table].name(), filter.rows(), kinds, placeKeys(grouping)));
+           "SELECT {}kind, code, {}, {} FROM {} WHERE {}{} AND ({}) GROUP BY {}kind, code",
+           placeColumns(grouping, ofTime), sumOfWeights(ofTime), amounts,
+           dataTables()[table].name(), filter.rows(), ofTime ? "" : filter.andMeasure(), kinds,
+           placeKeys(grouping, ofTime)));
        rows.more();) {
     Second time;
     ContextId context{};
-    readPlace(rows, grouping, time, context);
+    readPlace(rows, grouping, time, context, ofTime);
     const auto kind = rows.get<TotalKind>();
     const auto code = rows.get<std::uint32_t>();
     RequestStats sums;
-    rows.read(sums.wall, sums.count, sums.errors, sums.cpu, sums.longest, sums.peakMemoryBytes);
+    rows.read(sums.wall, sums.count);
+    if (ofTime) {
+      rows.read(sums.errors, sums.cpu, sums.longest, sums.peakMemoryBytes);
+    }
     if (kind == TotalKind::kLatency) {
       requests[{time.time_since_epoch().count(), context}].histogram[code] = sums.count;
     } else if (kind == TotalKind::kRequests) {
@@ -215,48 +237,21 @@ void ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool sample
   }
 }
 
-void ShardQuery::readOtherLosses(const Filter& filter, Grouping grouping, Records& records) {
+void ShardQuery::readSamples(const std::string& from, const Filter& filter, Grouping grouping,
+                             bool ofTime, Records& records) {
+  const auto chosen = filter.choosesStacks()
+                          ? fmt::format(" AND stack_id IN (SELECT id {})",
+                                        filter.fromStacks("SELECT stack_id " + from, select_))
+                          : "";
   for (auto rows = selectRecords(fmt::format(
-           "SELECT {}cause, {} FROM {} WHERE {} AND is_lost = 1{} GROUP BY {}cause",
-           placeColumns(grouping, false), sumOfWeights(false), dataTables()[kMeasured].name(),
-           filter.rows(), filter.andMeasure(), placeKeys(grouping, false)));
+           "SELECT {}stack_id, opcode, state, {}, {} {}{} GROUP BY {}stack_id, opcode, state",
+           placeColumns(grouping, ofTime), sumOfWeights(ofTime), sumOf("ticks"), from, chosen,
+           placeKeys(grouping, ofTime)));
        rows.more();) {
-    auto& loss = records.losses.emplace_back();
-    readPlace(rows, grouping, loss.time, loss.context, false);
-    rows.read(loss.cause, loss.weight);
-  }
-}
-
-void ShardQuery::readSamples(const Filter& filter, Grouping grouping, bool ofTime,
-                             Records& records) {
-  auto from = fromSamples(filter, grouping, ofTime) + slice_;
-  const auto stacks = filter.fromStacks("SELECT stack_id " + from, select_);
-  if (filter.choosesStacks()) {
-    from += " AND stack_id IN (SELECT id " + stacks + ")";
-  }
-  const bool cut = grouping.stacks && grouping.innermost > 0;
-  const auto* own = cut ? "stack_id, state" : grouping.stacks ? "stack_id, opcode, state" : "state";
-  auto sql = fmt::format("SELECT {}{}, {} AS summed, {} AS amount {} GROUP BY {}{}",
-                         placeColumns(grouping, ofTime), own, sumOfWeights(ofTime), sumOf("ticks"),
-                         from, placeKeys(grouping, ofTime), own);
-  if (cut) {
-    sql = fmt::format(
-        "SELECT {0}inner_ids, state, {1}, {2} FROM ({3}) AS sums ANY LEFT JOIN (SELECT id AS "
-        "stack_id, arraySlice(function_ids, greatest(1, arrayFilter((i, k) -> k IN ({4}, {5}), "
-        "arrayEnumerate(kinds), kinds)[-{6}])) AS inner_ids {7}) AS cuts USING stack_id "
-        "GROUP BY {0}inner_ids, state",
-        placeKeys(grouping, ofTime), sumOf("summed"), sumOf("amount"), sql,
-        indexOf(FunctionKind::kUser), indexOf(FunctionKind::kScript), grouping.innermost, stacks);
-  }
-  for (auto rows = selectRecords(sql); rows.more();) {
     auto& sample = records.samples.emplace_back();
     readPlace(rows, grouping, sample.time, sample.context, ofTime);
-    if (cut) {
-      sample.stack = names_.stack(rows.get<std::vector<ContentId>>());
-    } else if (grouping.stacks) {
-      sample.stack = names_.laterStack(rows.get<ContentId>());
-      sample.opcode = names_.opcode(rows.get<std::string>());
-    }
+    sample.stack = names_.laterStack(rows.get<ContentId>());
+    sample.opcode = names_.opcode(rows.get<std::string>());
     rows.read(sample.state, sample.weight, sample.ticks);
   }
 }
@@ -273,27 +268,13 @@ void ShardQuery::readSpeeds(const Filter& filter, Grouping grouping, Records& re
   }
 }
 
-void ShardQuery::scanFunctions(const Plan& plan, const Selector& selector, Scan& scan) {
-  const Filter filter(selector, plan);
-  Records records;
-  readSums(filter, scan.grouping(), records);
-  std::vector<CodeRow> times;
-  const auto samples = fromSamples(filter, {}, filter.choosesTime());
+void ShardQuery::readFunctionTimes(const Plan& plan, Scan& scan) {
+  const Filter filter(scan.selector(), plan);
   const auto sql =
-      filter.choosesWithinServices() || filter.choosesStacks() || !filter.choosesTime()
-          ? fmt::format(
-                "SELECT f, {}, {} FROM (SELECT function_ids, outermost, length(function_ids) AS "
-                "depth, summed FROM (SELECT id, function_ids, outermost {} LIMIT 1 BY id) AS "
-                "chosen "
-                "ALL INNER JOIN (SELECT stack_id AS id, {} AS summed {} GROUP BY stack_id) AS sums "
-                "USING id) ARRAY JOIN function_ids AS f, outermost AS counts, "
-                "arrayEnumerate(outermost) AS place GROUP BY f",
-                sumOf("summed * (place = depth)"), sumOf("summed * counts"),
-                filter.fromStacks("SELECT stack_id " + samples, select_),
-                sumOfWeights(filter.choosesTime()), samples)
-          : fmt::format("SELECT function_id, {}, {} FROM {} WHERE {}{} GROUP BY function_id",
-                        sumOf("self_ns"), sumOf("total_ns"), dataTables()[kFunctionTimes].name(),
-                        filter.rows(), filter.andState("state"));
+      fmt::format("SELECT function_id, {}, {} FROM {} WHERE {}{} GROUP BY function_id",
+                  sumOf("self_ns"), sumOf("total_ns"), dataTables()[kFunctionTimes].name(),
+                  filter.rows(), filter.andState("state"));
+  std::vector<CodeRow> times;
   for (auto rows = selectRecords(sql); rows.more(); countRecord()) {
     const auto id = rows.get<ContentId>();
     CodeRow time;
@@ -303,7 +284,11 @@ void ShardQuery::scanFunctions(const Plan& plan, const Selector& selector, Scan&
       times.push_back(time);
     }
   }
-  give(plan, filter, std::move(records), scan, std::move(times));
+  const auto [profile, partial] = named(plan, filter, {});
+  ScanPart(scan, profile.dictionary).addRows(std::move(times));
+  if (partial) {
+    scan.markPartial();
+  }
 }
 
 void ShardQuery::finish(const Plan& plan, const Filter& filter, Selection& answer) {

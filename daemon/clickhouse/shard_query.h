@@ -18,26 +18,26 @@ class ShardQuery {
   ShardQuery(Server& server, QueryLimits limits);
 
   // Call one of them, once. They throw QueryLimitError too.
-  Selection aggregate(const Selector& selector, Grouping grouping);
-  // Gives the answer of `aggregate` to two scans, and returns none of it. `chosen` gets what the
-  // server has chosen from its rows, and `blocks` has the selector.
-  Selection scan(Scan& chosen, Scan& blocks);
+  Selection totals(const Selector& selector, Grouping grouping);
+  void read(Scan& scan);
+  // The samples of the plan's rows with their stacks, in parts that each fit the memory.
+  void readSlices(const Plan& plan, const Selector& selector, Grouping grouping,
+                  const std::function<void(const Selection&)>& take);
   Selection findRequests(const RequestSearch& search);
 
  private:
   // As a row of the answer, as a record, and in the tables that number its ids.
   static constexpr std::size_t kRecordBytes = 200;
 
-  void scanFunctions(const Plan& plan, const Selector& selector, Scan& scan);
-  // In parts that each fit the memory.
-  void scanSlices(const Plan& plan, const Selector& selector, Scan& scan);
-  void give(const Plan& plan, const Filter& filter, Records records, Scan& scan,
-            std::vector<CodeRow> rows = {});
-  // What has no stack comes only with the first slice.
-  void readSums(const Filter& filter, Grouping grouping, Records& records, bool isFirst = true);
-  void readTotals(const Filter& filter, Grouping grouping, bool samples, Records& records);
-  void readSamples(const Filter& filter, Grouping grouping, bool ofTime, Records& records);
-  void readOtherLosses(const Filter& filter, Grouping grouping, Records& records);
+  void readFunctionTimes(const Plan& plan, Scan& scan);
+  // With its names. It is a part of the answer, which will have been given away.
+  Selection named(const Plan& plan, const Filter& filter, Records records);
+  Records readTotals(const Filter& filter, Grouping grouping, bool samples);
+  void readTotals(const Filter& filter, Grouping grouping, bool samples, bool ofTime,
+                  Records& records);
+  // `from` is a table of samples with its conditions.
+  void readSamples(const std::string& from, const Filter& filter, Grouping grouping, bool ofTime,
+                   Records& records);
   void readSpeeds(const Filter& filter, Grouping grouping, Records& records);
   void readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context,
                  bool ofTime = true);
@@ -57,8 +57,6 @@ class ShardQuery {
   std::vector<Commit> commits_;
   NameReader names_;
   std::size_t records_ = 0;
-  // " AND" and a condition on the samples' stacks, or nothing.
-  std::string slice_;
   // It cannot begin again once a scan has a part of the answer.
   bool hasGiven_ = false;
 };

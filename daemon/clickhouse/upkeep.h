@@ -12,6 +12,8 @@ using Deadline = std::chrono::steady_clock::time_point;
 // Each makes one roll-up if one is due and no other daemon is at it, and says whether it did.
 bool rollUpMinutes(Server& server, Second now, Deadline deadline);
 bool rollUpHour(Server& server, Deadline deadline);
+// The same for the blocks of one roll-up that has none, as those of 0.1.0 and of its commits do.
+bool makeMissingBlocks(Server& server);
 
 // An epoch ends with the first commit of a later one, which in an idle store is an empty one.
 void beginEpoch(Server& server, Epoch epoch);

@@ -17,11 +17,6 @@ struct Grouping {
   // If not zero, times are kept apart, rounded down to a multiple of this. Compacted data stays
   // as coarse as it is.
   std::chrono::seconds step{};
-  // If not zero, a source may cut each stack down to its innermost frames, so that this many of
-  // them are of the kinds kUser or kScript. It may then also leave out their lines, and
-  // unless `opcodes` is set their tiers and opcodes.
-  std::uint32_t innermost = 0;
-  bool opcodes = false;
   // If false, a source may leave the host label out of contexts, and the histograms out of request
   // totals.
   bool hosts = true;
@@ -30,10 +25,6 @@ struct Grouping {
   bool speeds = false;
   // This gets the stacks, whatever the answer keeps of them.
   Projection* projection = nullptr;
-
-  Second stepOf(Second time) const {
-    return step.count() > 0 ? time - time.time_since_epoch() % step : Second{};
-  }
 };
 
 struct RequestSearch {
@@ -85,7 +76,7 @@ class Source {
   virtual Selection aggregate(const Selector& selector, Grouping grouping) const = 0;
   // The same with nothing kept apart, while the projection adds up their stacks.
   Selection project(const Selector& selector, Projection& projection) const {
-    return aggregate(selector, {.histograms = false, .projection = &projection});
+    return aggregate(selector, {.hosts = false, .histograms = false, .projection = &projection});
   }
   FunctionTimes functionTimes(const Selector& selector) const;
   // Kept requests, slowest first.

@@ -68,8 +68,9 @@ class Meter(socketserver.ThreadingTCPServer):
 
 
 class History(subprocess.Popen):
-    def __init__(self, store: object, hosts: int, workers: int = 4) -> None:
-        command = [BUILD / "bin/fleet_history", store, str(hosts), str(workers)]
+    def __init__(self, store: object, workers: list[int]) -> None:
+        """It takes the number of each host's workers."""
+        command = [BUILD / "bin/fleet_history", store, *map(str, workers)]
         super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.samples, self.cpu = 0, 0.0
 
@@ -77,6 +78,9 @@ class History(subprocess.Popen):
         print(*words, file=self.stdin, flush=True)
         samples, cpu = self.stdout.readline().split()
         self.samples, self.cpu = int(samples), float(cpu)
+
+    def send(self, start: int, seconds: int, thinning: int = 1, measures: bool = False) -> None:
+        self.tell("send", start, seconds, thinning, int(measures))
 
 
 def number(server: ClickHouse, statement: str) -> int:
@@ -134,9 +138,9 @@ def one_hour(folder: Path) -> None:
     start = now // 3600 * 3600 - 3600
     with ClickHouse() as server:
         for store in [folder / "one", server.store()]:
-            with History(store, 1) as history:
+            with History(store, [4]) as history:
                 for minute in range(start, start + 3600, 60):
-                    history.tell("send", minute, 60, 1)
+                    history.send(minute, 60)
                 history.tell("maintain", now + 3 * 3600)
         sizes = [folder_bytes(folder / "one"), *(disk(server, "^host_|^requests", level) for level in "12")]
     names = ["SQLite, with its minutes", "ClickHouse's minutes", "ClickHouse's hour"]
@@ -147,7 +151,7 @@ def send_thinned(history: History) -> int:
     """The hour up to the last whole minute, which it returns."""
     end = int(time.time()) // 60 * 60
     for start in range(end - 3600, end, 600):
-        history.tell("send", start, 600, THINNING)
+        history.send(start, 600, THINNING)
     history.tell("maintain", int(time.time()) + 70)
     return end
 
@@ -155,20 +159,20 @@ def send_thinned(history: History) -> int:
 def send_full(history: History, start: int, seconds: int, facts: Path) -> list[str]:
     before = history.cpu
     for second in range(start, start + seconds, 4):
-        history.tell("send", second, 4, 1)
+        history.send(second, 4)
     facts.write_text(json.dumps({"since": start - 3600, "samples": history.samples}))
     return ["The daemon's CPU, ms", f"{(history.cpu - before) * 1000 / FLEET / seconds:.2f}"]
 
 
 def fill_sqlite(kept: Path, seconds: int) -> None:
-    with History(kept / "sqlite", FLEET) as history:
+    with History(kept / "sqlite", [4] * FLEET) as history:
         row = send_full(history, send_thinned(history), seconds, kept / "sqlite.json")
     print_table([f"SQLite, {FLEET} hosts at full density", "A second, for each host"], [row])
 
 
 def fill_clickhouse(kept: Path, seconds: int) -> None:
     unrolled = ClickHouse()
-    with ClickHouse() as server, Meter(server) as meter, History(meter.store, FLEET) as history:
+    with ClickHouse() as server, Meter(server) as meter, History(meter.store, [4] * FLEET) as history:
 
         def used() -> list[float]:
             settle(server)
@@ -250,17 +254,14 @@ def ask_clickhouse(kept: Path) -> None:
 
 
 def fill_stacks(kept: Path) -> None:
-    """One minute of the fleet's 4,000 workers, sample by sample. Like a roll-up in life, it begins 8 seconds
-    after a minute. The questions read nothing by host, so the workers are on 40 hosts, which is quicker."""
+    """One minute of the fleet's 4,000 workers, sample by sample and with other measures. Like a roll-up in life, it
+    begins 8 seconds after a minute. The host that is asked about has 4 workers, and 36 have the rest, which is quicker."""
     minute = int(time.time()) // 3600 * 3600 - 1800
-    with ClickHouse() as server, History(server.store(), 40, FLEET * 4 // 40) as history:
+    with ClickHouse() as server, History(server.store(), [4] + [111] * 36) as history:
         for second in range(minute + 8, minute + 68, 4):
-            history.tell("send", second, 4, 1)
-        sending, peak = history.cpu, peak_mib(history.pid)
+            history.send(second, 4, measures=True)
+        peak = peak_mib(history.pid)
         history.tell("maintain", int(time.time()) + 70)
-        each = [disk(server, "^blocks", level) / 1000 for level in "01"] + [(history.cpu - sending) * 1000]
-        names = ["Blocks of seconds, kB", "Blocks of minutes, kB", "The daemon's CPU for the roll-up, ms"]
-        print_table(["", "A second, for each host"], [[name, f"{n / FLEET / 60:.2f}"] for name, n in zip(names, each)])
         print_table(["Peak MiB with the generator, before the roll-up", "After"], [[round(peak), round(peak_mib(history.pid))]])
         counts = "SELECT sum(ticks), uniqExact(stack_id), count() FROM fleet_samples_rows WHERE level = 1"
         print_table(["Samples in the minute", "Stacks", "Rows"], server.sql(counts))
@@ -270,18 +271,40 @@ def fill_stacks(kept: Path) -> None:
         shutil.move(server.folder / "data", kept / "stacks")
 
 
+def block_costs(hosts: int) -> None:
+    """A minute of hosts of 4 workers."""
+    minute = int(time.time()) // 3600 * 3600 - 1800
+    with ClickHouse() as server, History(server.store(), [4] * hosts) as history:
+        for second in range(minute, minute + 60, 4):
+            history.send(second, 4)
+        spent = [history.cpu]
+        history.tell("maintain", int(time.time()) + 70)
+        spent.append(history.cpu - spent[0])
+        blocks = "SELECT sum(length(bytes)) / 1000 FROM blocks WHERE level = {} AND (block_id > 0xffffffff) = {}"
+        sizes = [float(server.sql(blocks.format(level, of_hosts))[0][0]) for of_hosts in (0, 1) for level in (0, 1)]
+    names = ["The daemon's CPU for commits, ms", "For the minute's roll-up, ms"]
+    names += [f"{whose} blocks of {level}, kB" for whose in ("The fleet's", "Its own") for level in ("seconds", "minutes")]
+    amounts = [1000 * each for each in spent] + sizes
+    print_table([f"{hosts} hosts", "A second, for each host"], [[name, f"{n / hosts / 60:.2f}"] for name, n in zip(names, amounts)])
+
+
 def repeat_minute(server: ClickHouse) -> None:
     """Copies the roll-up to each of the 60 minutes before it, and its seconds to the first of those. The rows
-    with stacks are not copied, since only commits without blocks need them."""
+    with stacks are not copied, since only commits without blocks need them, and neither are the large hosts."""
     earlier = lambda column: f"toDateTime(toUInt32({column}) - 60 * copy)"
-    time_at = lambda byte: f"toFixedString(reinterpretAsString(toUInt32(reinterpretAsUInt32(substring(bytes, {byte}, 4)) - 60 * copy)), 4)"
-    changes = {name: earlier(name) for name in ("time", "first_time", "last_time")}
-    changes |= {"commit_id": "commit_id + copy", "block_id": "if(block_id = 0, block_id, block_id + copy)"}
-    changes["bytes"] = f"if(part = 1, concat({time_at(1)}, {time_at(5)}, substring(bytes, 9)), bytes)"
-    for table in ("blocks", "fleet_totals_rows", "function_times_rows", "commits"):
+    changes = {name: earlier(name) for name in ("time", "first_time", "last_time")} | {"commit_id": "commit_id + copy"}
+    # A list of blocks begins with the time from which theirs count.
+    base = "toFixedString(reinterpretAsString(toUInt32(reinterpretAsUInt32(substring(bytes, 1, 4)) - 60 * copy)), 4)"
+    changes["bytes"] = f"if(part <= 1 AND piece = 0, concat({base}, substring(bytes, 5)), bytes)"
+    key = "intDiv(block_id, 0x100000000)"
+    small = number(server, f"SELECT {key} AS host FROM blocks WHERE part = 4 GROUP BY host ORDER BY count() LIMIT 1")
+    chosen = {"blocks": f"part <= 1 OR {key} IN (0, {small})", "function_times_rows": "1", "commits": "1"}
+    for totals in ("totals_rows", "measured_totals_rows"):
+        chosen |= {f"fleet_{totals}": "1", f"host_{totals}": "host = 'web0'"}
+    for table, rows in chosen.items():
         columns = ", ".join(changes.get(name, name) for name, *_ in server.sql(f"DESCRIBE {table}"))
         for level, copies in [(1, "arrayMap(i -> i + 1, range(60))"), (0, "[60]")]:
-            copied = f"SELECT {columns} FROM {table} ARRAY JOIN {copies} AS copy WHERE level = {level}"
+            copied = f"SELECT {columns} FROM {table} ARRAY JOIN {copies} AS copy WHERE level = {level} AND ({rows})"
             server.sql(f"INSERT INTO {table} {copied}", max_block_size=256, min_insert_block_size_bytes=100_000_000)
     settle(server)
 
@@ -304,24 +327,49 @@ def ask_stacks(kept: Path, only: str, runs: int) -> None:
     with server, holding(server, "hours"), Daemon("--listen", f"127.0.0.1:{port}", "--store", server.store()) as daemon:
         top = host_store.ask(port, "top?limit=1", since, until)[1]
         assert top["samples"] == (until - since) * FLEET * 400
-        asked = host_store.questions_about(0) + host_store.questions_about(0, "/index.php?action=0")[1:3]
-        for question in [each for each, _ in asked if re.search(only, each)]:
+        filters = ["", host_store.ROUTE, "&label=host%3Dweb0", "&measure=allocated"]
+        asked = [question for each in filters for question, _ in host_store.questions_about(0, each)]
+        asked += ["calls", "calls?repeated=1", "top?measure=retained", "top?measure=errors", f"diff?at={minute - 1800}"]
+        asked += [f"diff?at={minute - 1800}{filters[2]}", "top?by=package", "flame?time=cpu"]
+        for question in [each for each in asked if re.search(only, each)]:
             named = question.replace("function=", "function=" + urllib.parse.quote(top["rows"][0]["name"]))
-            answers = [host_store.ask(port, named, since, until) for _ in range(1 if "route" in question else runs)]
-            if "calls" in (flame := answers[0][1]):
-                assert round(sum(flame["calls"]["self"]) * flame["quantum"] * 100) == flame["samples"]
-            times = [milliseconds for milliseconds, _ in answers]
+            times = []
+            while len(times) < runs and sum(times) < 2500:
+                taken, answer = host_store.ask(port, named, since, until)
+                assert taken and not answer["partial"], question
+                if question.startswith("flame?time=wall") and "measure" not in question:
+                    assert round(sum(answer["calls"]["self"]) * answer["quantum"] * 100) == answer["samples"]
+                times.append(taken)
             rows.append([f"`{question}`", median_and_range(times, 0), round(peak_mib(daemon.process.pid))])
-        if re.search(only, "without blocks"):
-            server.sql("TRUNCATE TABLE blocks")
-            taken = host_store.ask(port, "flame?time=wall", minute, until)[0]
-            rows.append(["A flame graph of 52 seconds, without blocks", f"{taken:.0f}", round(peak_mib(daemon.process.pid))])
     print_table([f"ClickHouse, an hour of {FLEET} hosts ({top['samples']:,} samples)", "ms", "Peak MiB so far"], rows)
+
+
+def ask_rows(kept: Path) -> None:
+    """The minute without its blocks, as 0.1.0 leaves it, and then the time until the daemon has made those."""
+    minute = json.loads((kept / "stacks.json").read_text())["minute"]
+    server = ClickHouse()
+    copy_data(kept / "stacks", server)
+    port = free_port()
+    with server, holding(server, "hours"):
+        for table in ("blocks", "measured_rows"):
+            server.sql(f"TRUNCATE TABLE {table}")
+        with History(server.store(), []) as history, holding(server, "blocks"):
+            with Daemon("--listen", f"127.0.0.1:{port}", "--store", server.store()) as daemon:
+                flame = lambda filters: host_store.ask(port, "flame?time=wall" + filters, minute, minute + 120)[0]
+                rows = [["A flame graph", flame("")], ["The same for one host", flame("&label=host%3Dweb0")]]
+                peak = peak_mib(daemon.process.pid)
+            server.sql("KILL QUERY WHERE query_id = 'hotframe-hotframe-blocks' SYNC")
+            began = time.monotonic()
+            history.tell("maintain", minute)
+            rows.append(["Making the fleet's blocks", 1000 * (time.monotonic() - began)])
+            peaks = [peak, peak, peak_mib(history.pid)]
+        assert number(server, "SELECT count() FROM blocks WHERE part = 0") == 1
+    print_table([f"A minute of {FLEET} hosts from rows", "ms", "Peak MiB"], [[name, round(ms), round(mib)] for (name, ms), mib in zip(rows, peaks)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--part", action="append", help="live, hour, or fill- or ask- and sqlite, clickhouse or stacks")
+    parser.add_argument("--part", action="append", help="live, hour, blocks, ask-rows, or fill- or ask- and sqlite, clickhouse or stacks")
     parser.add_argument("--only", default="", help="the questions of ask-stacks that match this pattern")
     parser.add_argument("--runs", type=int, default=3, help="how often it asks each")
     parser.add_argument("--hosts", type=int, default=200, help="how many send in real time")
@@ -342,6 +390,8 @@ def main() -> None:
             "ask-clickhouse": lambda: ask_clickhouse(kept),
             "fill-stacks": lambda: fill_stacks(kept),
             "ask-stacks": lambda: ask_stacks(kept, options.only, options.runs),
+            "ask-rows": lambda: ask_rows(kept),
+            "blocks": lambda: block_costs(options.hosts),
         }
         for part in options.part or parts:
             parts[part]()

@@ -132,6 +132,7 @@ def time_questions(store: Path, program: Path, end: int, questions: list[tuple[s
 
 def compare(store: Path, end: int, questions: list[tuple[str, int]], options: argparse.Namespace) -> None:
     questions = [each for each in questions if re.search(options.only, f"{each[0]} {each[1] // HOUR} h")]
+    questions.sort(key=lambda each: each[1])
     columns = [time_questions(store, BUILD / "bin/hotframed", end, questions, options.runs)]
     if options.released:
         as_released(store)

@@ -10,10 +10,34 @@ bool isCut(const BlockHead& head, const Reading& reading) {
   return head.period.first < reading.since || head.period.last >= reading.until;
 }
 
-std::vector<StoredBlock::Part> partsFor(Summary summary, const Selector& selector) {
+// What is read of a block: a summary, or else one of its two stack blocks.
+using Way = std::pair<Summary, StoredBlock::Part>;
+constexpr Way kWholeStacks{Summary::kNone, StoredBlock::kStacks};
+
+bool mayMatch(const BlockHead& head, const Reading& reading, const Selector& selector) {
+  return head.period.last >= reading.since && head.period.first < reading.until &&
+         (!selector.service || !head.service || head.service == selector.service) &&
+         (!head.measure || selector.matches(Measure{*head.measure}));
+}
+
+Way wayFor(const BlockHead& head, const Reading& reading, const Scan& scan) {
+  // Digests of routes have no lines, and blocks of seconds have no such digests.
+  const bool needsRoutes = scan.selector().route.has_value();
+  const bool hasRoutes =
+      reading.commits.front().level != Level::kSeconds && scan.summary() != Summary::kLines;
+  if (scan.takesDigests() && head.hasDigest && !isCut(head, reading) &&
+      (!needsRoutes || hasRoutes)) {
+    return {scan.summary(), {}};
+  }
+  return scan.takesInnermost() && head.hasInnermost ? Way{Summary::kNone, StoredBlock::kInnermost}
+                                                    : kWholeStacks;
+}
+
+std::vector<StoredBlock::Part> partsFor(Way way, const Selector& selector) {
   using enum StoredBlock::Part;
+  const auto [summary, stacks] = way;
   std::vector parts{kCode, kContexts,
-                    summary == Summary::kNone    ? kStacks
+                    summary == Summary::kNone    ? stacks
                     : summary == Summary::kLines ? kLines
                                                  : kFunctions};
   if (summary == Summary::kCrown) {
@@ -45,9 +69,9 @@ bool addDigestOf(StoredBlock& block, std::uint32_t contexts, ScanPart& part) {
   return false;
 }
 
-void scanBatch(const Select& select, const Reading& reading, const std::vector<BlockHead>& heads,
-               Summary summary, Scan& scan) {
-  for (auto& block : readBlocks(select, reading, heads, partsFor(summary, scan.selector()))) {
+void scanBatch(const Select& select, const Reading& reading, std::span<const BlockHead> heads,
+               Way way, Scan& scan) {
+  for (auto& block : readBlocks(select, reading, heads, partsFor(way, scan.selector()))) {
     try {
       PackedFunctions functions;
       auto* const packed = scan.readsFunctions() ? nullptr : &functions;
@@ -55,10 +79,10 @@ void scanBatch(const Select& select, const Reading& reading, const std::vector<B
       const bool cut = isCut(block.head, reading);
       ScanPart part(scan, names, cut ? reading.since : Second::min(),
                     cut ? reading.until : Second::max(), packed);
-      if (summary == Summary::kNone) {
-        part.addStackBlock(block.stacks, block.head.start());
+      if (way.first == Summary::kNone) {
+        part.addStackBlock(block[way.second], block.head.start);
       } else if (!addDigestOf(block, names.contexts.size(), part)) {
-        scanBatch(select, reading, {block.head}, Summary::kNone, scan);
+        scanBatch(select, reading, {&block.head, 1}, kWholeStacks, scan);
       }
     } catch (const DamagedError&) {
       scan.markPartial();
@@ -68,12 +92,13 @@ void scanBatch(const Select& select, const Reading& reading, const std::vector<B
 
 }  // namespace
 
-bool blocksCanAnswer(const Selector& selector, Grouping grouping) {
-  const bool keepsContexts =
-      grouping.contexts || (grouping.projection != nullptr && grouping.projection->wantsContexts());
-  return selector.measure && selector.matches(Measure{}) && grouping.step.count() == 0 &&
-         !(keepsContexts && grouping.hosts) &&
-         std::ranges::find(selector.labels, kHostLabel, &Label::first) == selector.labels.end();
+HostKeys hostsFor(const Scan& scan) {
+  const auto& labels = scan.selector().labels;
+  if (const auto host = std::ranges::find(labels, kHostLabel, &Label::first);
+      host != labels.end()) {
+    return {keyOfHost(host->second)};
+  }
+  return scan.keepsContextsOfStacks() && scan.grouping().hosts ? kEachHost : HostKeys{kWholeFleet};
 }
 
 Plan takeCommitsWith(const BlocksByCommit& blocks, Plan& plan) {
@@ -91,27 +116,26 @@ Plan takeCommitsWith(const BlocksByCommit& blocks, Plan& plan) {
 }
 
 void scanBlocks(const Select& select, const Plan& plan, const BlocksByCommit& blocks, Scan& scan) {
-  const auto& service = scan.selector().service;
+  constexpr std::uint64_t kBatchBytes = 2'000'000;
   std::atomic<int> spare = Jobs::threadsForAQuestion();
   Jobs jobs(spare);
   for (const auto& reading : plan) {
-    std::map<Summary, std::vector<BlockHead>> wanted;
+    std::map<Way, std::vector<BlockHead>> wanted;
     for (const auto& commit : reading.commits) {
-      for (const auto& head : blocks.at(commit.id)) {
-        if (head.period.last >= reading.since && head.period.first < reading.until &&
-            (!service || !head.service || head.service == service)) {
-          // Those of seconds have no digests of routes.
-          const bool mayServe =
-              head.hasDigest && !isCut(head, reading) &&
-              (commit.level != Level::kSeconds || !scan.selector().choosesWithinServices());
-          wanted[scan.takesDigests() && mayServe ? scan.summary() : Summary::kNone].push_back(head);
+      const auto& [coverage, heads] = blocks.at(commit.id);
+      if (coverage.isPartial) {
+        scan.markPartial();
+      }
+      for (const auto& head : heads) {
+        if (mayMatch(head, reading, scan.selector())) {
+          wanted[wayFor(head, reading, scan)].push_back(head);
         }
       }
     }
-    for (const auto& [summary, heads] : wanted) {
-      for (auto& batch : inBatches(heads)) {
-        jobs.run([&, part = summary, own = std::move(batch)] {
-          scanBatch(select, reading, own, part, scan);
+    for (const auto& [way, heads] : wanted) {
+      for (const auto batch : inBatches(heads, kBatchBytes)) {
+        jobs.run([&, chosen = way, own = std::vector(batch.begin(), batch.end())] {
+          scanBatch(select, reading, own, chosen, scan);
         });
       }
     }

@@ -6,8 +6,8 @@
 
 namespace hotframe::clickhouse {
 
-// Whether blocks have all that the question keeps apart or chooses by.
-bool blocksCanAnswer(const Selector& selector, Grouping grouping);
+// Whose blocks have all that the question keeps apart or chooses by.
+HostKeys hostsFor(const Scan& scan);
 
 // Moves the commits that have blocks into the plan that it returns.
 Plan takeCommitsWith(const BlocksByCommit& blocks, Plan& plan);

@@ -1,5 +1,5 @@
-// Adds samples up into the blocks of one commit: one for each service and hour, and further ones
-// where that would take too much memory.
+// Adds samples up into the blocks of one commit: one for each hour, service and measure, and
+// further ones where that would take too much memory.
 #pragma once
 
 #include "daemon/clickhouse/blocks/block_table.h"
@@ -12,28 +12,44 @@ class BlockWriter {
  public:
   BlockWriter(Server& server, const Commit& commit);
 
-  // They are all of sampled time.
+  // A segment's samples, to the fleet's blocks and as blocks of their host.
   void add(const Dictionary& dictionary, const std::vector<Sample>& samples);
-  // Adds the blocks of the commits that this one rolls up. False if any of them lacks its own.
-  bool rollUp(const std::vector<Commit>& sources);
+  void addToFleet(const Dictionary& dictionary, const std::vector<Sample>& samples) {
+    addUp(dictionary, samples, kWholeFleet);
+  }
+  // Of a finer commit. Each host's blocks have to come together. Throws DamagedError.
+  void add(StoredBlock block);
+
+  // Stores all that it has of hosts. Another writer may have other hosts of the commit.
+  void finishHosts();
   // Without this the commit has no blocks.
-  void finish();
+  void finish(Coverage coverage = {});
 
  private:
-  using Key = std::pair<Second, std::optional<std::string>>;
+  // An hour, a service and a measure.
+  using Key = std::tuple<Second, std::optional<std::string>, std::string>;
 
   struct Sum {
     Interner names;
     Tally samples;
   };
 
-  void add(StoredBlock block);
+  Second roundedTime(const Sample& sample) const {
+    return roundedDown(storable(sample.time), commit_.level);
+  }
+  void addUp(const Dictionary& dictionary, const std::vector<Sample>& samples, HostKey host);
   void writeSums();
+  void write(const Profile& profile, HostKey host, BlockHead head = {});
+  void insert(StoredBlock block, HostKey host);
+  void listHosts();
 
-  Server& server_;
   const Commit commit_;
   TableWriter table_;
+  std::uint32_t nextId_;
+  HostKey summed_ = kWholeFleet;  // whose the sums are
   std::map<Key, Sum> sums_;
+  std::set<std::string> services_;  // that have sums of their own
+  std::map<HostKey, BlockList> lists_;
 };
 
 }  // namespace hotframe::clickhouse

@@ -7,6 +7,7 @@
 
 #include "daemon/profile/projections/code_sums.h"
 #include "daemon/profile/projections/cut_tree.h"
+#include "daemon/profile/projections/innermost_stacks.h"
 #include "daemon/store/codec/columns.h"
 #include "daemon/store/codec/stack_block.h"
 #include "daemon/store/codec/walk_record.h"
@@ -269,6 +270,17 @@ std::vector<Digest> digestRoutes(const std::vector<RouteShare>& routes, const Wa
   return digests;
 }
 
+std::string encodeInnermost(InnermostStacks& innermost, HourWalk& walk, Second start) {
+  walk.finish();
+  const auto [names, records] = innermost.take();
+  Stacks stacks;
+  for (auto frame : std::span(names.stacks.all()).subspan(1)) {
+    frame.function = walk(frame.function);
+    stacks.add(frame);
+  }
+  return encodeStackBlock(stacks, records.samples, start);
+}
+
 }  // namespace
 
 DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& samples,
@@ -277,6 +289,7 @@ DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& 
   constexpr std::size_t kFewestFrames = 100'000;
   CodeSums lines(CodeSums::By::kCall);
   CutTree tree(crownShape(Crown::kShare));
+  InnermostStacks innermost({.step = std::chrono::seconds(1)});
   std::vector<HourWalk> walks;
   std::vector<RouteShare> routes;
   std::vector<Frame> routeSites;
@@ -287,6 +300,9 @@ DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& 
         std::max(kFewestFrames, choice.onlyIfSmall ? kFramesForASite * sites.size() : 0)) {
       all.push_back(walks.emplace_back(sites, stacks.size(), names, lines).walk.get());
       all.push_back(walks.emplace_back(sites, stacks.size(), names, tree).walk.get());
+      if (choice.innermost) {
+        all.push_back(walks.emplace_back(sites, stacks.size(), names, innermost).walk.get());
+      }
       routes = routesIn(samples, names);
     }
     if (choice.routes && routes.size() > 1) {
@@ -308,6 +324,9 @@ DigestedBlock encodeWithDigest(const Stacks& stacks, const std::vector<Sample>& 
   block.digest = digestOfTree(tree, Crown::kShare, walks[1], std::move(contexts), tick);
   walks[0].finish();
   block.digest->lines = encodeCodeRows(walks[0](lines.rows()), tick);
+  if (choice.innermost) {
+    block.innermost = encodeInnermost(innermost, walks[2], start);
+  }
   if (!routeSites.empty()) {
     block.routes = digestRoutes(routes, record, routeSites, names, tick, block.content.size() / 6);
   }

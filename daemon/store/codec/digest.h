@@ -23,11 +23,14 @@ struct DigestedBlock {
   std::optional<Digest> digest;
   // Of its largest routes. They have no lines, and coarser crowns.
   std::vector<Digest> routes;
+  // A stack block of the same samples, with only the frames that InnermostStacks keeps.
+  std::string innermost;
 };
 
 struct DigestChoice {
   bool onlyIfSmall = false;  // beside the block
   bool routes = false;
+  bool innermost = false;
 };
 
 // As `encodeStackBlock`. A block that is quick to read gets no digest.

@@ -182,7 +182,7 @@ void HourWriter::rollUp(const std::vector<Block>& children, Second now) {
     }
   }
   if (!merged.empty()) {
-    const auto [content, digest, routes] = merger.encode();
+    const auto [content, digest, routes, innermost] = merger.encode();
     const auto id = insert(parent, content, now);
     if (digest) {
       write("INSERT INTO digests VALUES (?, ?, ?, ?, ?)", id, digest->contexts, digest->functions,

@@ -98,7 +98,7 @@ class ScanPart::Walker {
     StackCopies stacks(frames_);
     for (auto& sample : samples) {
       sample.stack = stacks.copy(sample.stack, [&](Frame frame) {
-        frame.function = part_.imported_(frame.function);
+        frame.function = part_.imported(frame.function);
         return part_.scan_.names_.intern(frame);
       });
       sample.opcode = part_.imported_(sample.opcode);
@@ -155,15 +155,20 @@ class ScanPart::Walker {
 
 ScanPart::ScanPart(Scan& scan, const Dictionary& names, Second since, Second until,
                    const PackedFunctions* packed)
+    : ScanPart(scan, names, scan.selector_, packed) {
+  selector_.since = since;
+  selector_.until = until;
+}
+
+ScanPart::ScanPart(Scan& scan, const Dictionary& names, Selector selector,
+                   const PackedFunctions* packed)
     : scan_(scan),
       projection_(scan.grouping_.projection),
       names_(names),
       packed_(packed),
-      selector_(scan.selector_),
+      selector_(std::move(selector)),
       matcher_(selector_, names),
       imported_(names, scan.names_) {
-  selector_.since = since;
-  selector_.until = until;
   if (projection_ == nullptr) {
     return;
   }
@@ -233,13 +238,12 @@ void ScanPart::addTotals(const Records& records) {
 }
 
 // Each frame is a site of its own.
-void ScanPart::addRecords(const Records& records) {
-  addTotals(records);
-  if (!scan_.needsStacks() || records.samples.empty()) {
+void ScanPart::addStacks(const std::vector<Sample>& samples) {
+  if (!scan_.needsStacks() || samples.empty()) {
     return;
   }
   Walker walker(*this, names_.stacks.all(), names_.stacks.size());
-  walkSamples(names_.stacks, records.samples, walker);
+  walkSamples(names_.stacks, samples, walker);
   walker.finish();
 }
 
@@ -307,6 +311,20 @@ std::size_t ScanPart::countMatching(const std::vector<ContextId>& contexts) cons
 bool ScanPart::areTheMatching(std::string_view contexts, std::size_t matching) const {
   const auto own = decodeDigestContexts(contexts, names_);
   return own.size() == matching && countMatching(own) == matching;
+}
+
+FunctionId ScanPart::imported(FunctionId function) {
+  if (packed_ == nullptr) {
+    return imported_(function);
+  }
+  importedPacked_.resize(packed_->size());
+  auto& known = importedPacked_[indexOf(function)];
+  if (known == FunctionId{}) {
+    Function unpacked;
+    packed_->read(function, unpacked);
+    known = scan_.names_.intern(unpacked);
+  }
+  return known;
 }
 
 FunctionId ScanPart::projected(FunctionId function) {

@@ -22,13 +22,17 @@ class Scan {
   // Whether the answer's own samples come from the stacks, and not from totals.
   bool copiesStacks() const { return grouping_.stacks || selector_.focus || selector_.ignore; }
   bool needsStacks() const { return copiesStacks() || grouping_.projection != nullptr; }
+  bool keepsContextsOfStacks() const {
+    return (copiesStacks() && grouping_.contexts) ||
+           (grouping_.projection != nullptr && grouping_.projection->wantsContexts());
+  }
   // Unless it does, a part's functions can stay packed.
-  bool readsFunctions() const { return copiesStacks() || selector_.own; }
+  bool readsFunctions() const { return selector_.focus || selector_.ignore || selector_.own; }
   // What can stand in for the stacks of data whose contexts all match.
   Summary summary() const;
   // Its projection's, if it has one.
   Needs needs() const;
-  bool takesInnermost() const { return needs().onlyInnermost && !readsFunctions(); }
+  bool takesInnermost() const { return needs().onlyInnermost && !copiesStacks() && !selector_.own; }
   bool takesDigests() const { return summary() != Summary::kNone && !selector_.state; }
 
   // This and a part's functions throw QueryLimitError if the answer grows too large.
@@ -55,11 +59,19 @@ class ScanPart {
   // The range takes the place of the selector's, and packed functions that of the dictionary's.
   ScanPart(Scan& scan, const Dictionary& names, Second since, Second until,
            const PackedFunctions* packed = nullptr);
+  // For data that a database has chosen already.
+  ScanPart(Scan& scan, const Dictionary& names)
+      : ScanPart(scan, names, {.measure = std::nullopt, .own = scan.selector().own}, nullptr) {}
 
   NameCounts counts() const;
 
+  // Both of the next two.
+  void addRecords(const Records& records) {
+    addTotals(records);
+    addStacks(records.samples);
+  }
   // With the names' own stacks.
-  void addRecords(const Records& records);
+  void addStacks(const std::vector<Sample>& samples);
   // Their samples need no stacks. Those count only if the scan copies none.
   void addTotals(const Records& records);
   // Throws DamagedError, and has then added nothing.
@@ -79,6 +91,9 @@ class ScanPart {
  private:
   class Walker;
 
+  ScanPart(Scan& scan, const Dictionary& names, Selector selector, const PackedFunctions* packed);
+
+  FunctionId imported(FunctionId function);
   FunctionId projected(FunctionId function);
   void project(std::span<CodeRow> rows);
   void addToProjection(std::span<CodeRow> rows);
@@ -94,6 +109,7 @@ class ScanPart {
   const Matcher matcher_;
   // Under the scan's mutex.
   Importer imported_;
+  std::vector<FunctionId> importedPacked_;
   // The projection's ids. The functions are under its mutex.
   std::vector<FunctionId> functions_;
   std::vector<OpcodeId> opcodes_;

@@ -19,7 +19,7 @@ using std::chrono::seconds;
 
 class History {
  public:
-  History(const std::string& store, int hosts) : hosts_(hosts) {
+  History(const std::string& store, std::vector<int> workers) : workers_(std::move(workers)) {
     const Retention roomy{.bytes = std::uint64_t{1} << 40};
     if (isUrl(store)) {
       auto opened = clickhouse::openStore({store}, "bench", roomy, {},
@@ -36,7 +36,8 @@ class History {
     ++sequence_;
     for (int group = 0; group < 4; ++group) {
       std::vector<std::string> blobs;
-      for (int host = group; host < hosts_; host += 4) {
+      for (int host = group; host < std::ssize(workers_); host += 4) {
+        span.workers = workers_[host];
         span.host = fmt::format("web{}", host);
         auto profile = load_.segment(span);
         // At its start a host keeps nearly every request. In the long run it keeps 1.3 a second.
@@ -45,7 +46,7 @@ class History {
           requests.resize(span.seconds * 4 / 3);
           profile = extract(profile.dictionary, std::move(profile.records));
         }
-        samples += profile.ticks();
+        samples += profile.ticksOfTime();
         blobs.push_back(encodeSegment(span.host, sequence_, profile));
       }
       cpu -= std::clock();
@@ -80,20 +81,19 @@ class History {
                            : void(clickhouse_->deliver(std::move(delivery)));
   }
 
-  int hosts_;
+  std::vector<int> workers_;  // by host
   std::unique_ptr<Store> store_;
   clickhouse::ClickHouseStore* clickhouse_ = nullptr;
   WikiLoad load_;
   std::uint64_t sequence_ = 0;
 };
 
-// "send START SECONDS THINNING" or "maintain NOW".
-void obey(History& history, int workers) {
+// "send START SECONDS THINNING MEASURES" or "maintain NOW".
+void obey(History& history) {
   std::int64_t time = 0;
   for (std::string command; std::cin >> command >> time;) {
-    if (WikiLoad::Span span{.start = Second(seconds(time)), .workers = workers};
-        command == "send") {
-      std::cin >> span.seconds >> span.thinning;
+    if (WikiLoad::Span span{.start = Second(seconds(time))}; command == "send") {
+      std::cin >> span.seconds >> span.thinning >> span.measures;
       history.send(span);
     } else {
       history.maintain(span.start);
@@ -109,8 +109,12 @@ void obey(History& history, int workers) {
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   try {
-    hotframe::History history(words.at(0), std::stoi(words.at(1)));
-    hotframe::obey(history, std::stoi(words.at(2)));
+    std::vector<int> workers;
+    for (std::size_t i = 1; i < words.size(); ++i) {
+      workers.push_back(std::stoi(words[i]));
+    }
+    hotframe::History history(words.at(0), workers);
+    hotframe::obey(history);
   } catch (const std::exception& error) {
     fmt::print(stderr, "fleet_history: {}\nRun it through tests/bench/clickhouse.py.\n",
                error.what());

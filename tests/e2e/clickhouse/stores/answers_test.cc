@@ -31,6 +31,8 @@ TEST_F(BothStores, ChooseAndGroupAlike) {
       {.labels = {{"host", "web1"}, {"version", "0"}}},
       {.focus = Pattern("^f[12]$")},
       {.labels = {{"version", "1"}}, .state = ThreadState::kBlocked, .ignore = Pattern("md5")},
+      {.measure = "allocated"},
+      {.labels = {{"host", "web3"}}, .measure = "allocated"},
       {.labels = {{"host", "web2"}}, .focus = Pattern("f"), .ignore = Pattern("(?i)F3")}};
   const std::vector<Grouping> groupings{
       {.speeds = true},

@@ -47,8 +47,8 @@ inline Facts factsOf(const Selection& answer, Grouping grouping = {}) {
   Facts facts{{"partial", {answer.partial}}};
   const auto add = [&](Second time, ContextId id, const std::string& what, auto... amounts) {
     const auto& context = names.contexts[id];
-    auto key =
-        fmt::format("{} {} {}", time.time_since_epoch().count(), context.service, context.route);
+    auto key = fmt::format("{} {} {} {}", time.time_since_epoch().count(), context.service,
+                           context.route, context.measure.name);
     for (const auto& [label, value] : context.labels) {
       key += label == "host" && !grouping.hosts ? "" : fmt::format(" {}={}", label, value);
     }
@@ -105,7 +105,8 @@ inline Facts factsOf(const FunctionTimes& answer) {
   return facts;
 }
 
-// Over 100 seconds, with several services, routes and labels, and two functions of one name.
+// Over 100 seconds, with several services, routes and labels, two measures, and two functions of
+// one name.
 inline Profile hostProfile(unsigned seed, Second time, const std::string& host) {
   auto profile = madeUpProfile(seed, time, 30);
   auto& [names, records] = profile;
@@ -132,6 +133,19 @@ inline Profile hostProfile(unsigned seed, Second time, const std::string& host) 
   vary(records.losses);
   vary(records.requestTotals);
   vary(records.speeds);
+  // A third of the samples and all losses come once more, as bytes.
+  const auto addBytes = [&](auto& list, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      auto record = list[i];
+      auto context = profile.dictionary.contexts[record.context];
+      context.measure = {"allocated", Measure::Of::kBytes};
+      record.context = profile.dictionary.contexts.add(context);
+      record.weight = Amount(1 + random() % 1000);
+      list.push_back(record);
+    }
+  };
+  addBytes(records.samples, records.samples.size() / 3);
+  addBytes(records.losses, records.losses.size());
   records.requestTotals[0].stats.errors = seed % 2;
   auto& request = records.requests[0];
   request.context = static_cast<ContextId>(first + seed % 2);

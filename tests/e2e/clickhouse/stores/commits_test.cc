@@ -173,13 +173,16 @@ TEST_F(BothStores, SayThatAnAnswerLacksNames) {
   receiveRound(kMadeUpTime);
   for (auto& shard : shards_) {
     shard.server().execute("TRUNCATE TABLE stacks");
+    shard.server().execute("TRUNCATE TABLE blocks");
   }
-  for (const auto innermost : {0U, 2U}) {
-    const auto answer = clickhouse_->aggregate({}, {.stacks = true, .innermost = innermost});
+  // From rows, and from the blocks that are made of those.
+  for (int turn = 0; turn < 2; ++turn) {
+    const auto answer = clickhouse_->aggregate({}, {.stacks = true});
     EXPECT_TRUE(answer.partial);
     EXPECT_EQ(answer.profile.sampledTime(), sqlite_->aggregate({}, {}).profile.sampledTime());
     EXPECT_EQ(answer.profile.dictionary.leaf(answer.profile.records.samples[0].stack).name,
               "[unresolved]");
+    clickhouse_->maintain(later_);
   }
 }
 

@@ -1,6 +1,7 @@
 // Lines, calls and trees are the same from blocks, from their digests and from rows.
 #include "daemon/profile/interner.h"
 #include "daemon/profile/projections/code_sums.h"
+#include "daemon/profile/projections/innermost_stacks.h"
 #include "daemon/query/code/found_tree.h"
 #include "tests/e2e/clickhouse/stores/both_stores.h"
 
@@ -38,6 +39,14 @@ Sums projected(const Source& store, const Selector& selector) {
   return facts;
 }
 
+Facts innermostFrames(const Source& store, const Selector& selector) {
+  InnermostStacks stacks({.step = 1h, .contextOf = [](const Context& context) {
+                            return context.brief().withRoute(context.route);
+                          }});
+  const auto found = store.aggregate(selector, {.step = 1h, .hosts = false, .projection = &stacks});
+  return factsOf(Selection{stacks.take(), found.partial});
+}
+
 // Enough frames for a digest.
 Profile deepProfile(Second time) {
   std::mt19937 random(1);
@@ -71,6 +80,7 @@ class Projections : public BothStores {
       const auto expected = projected(*sqlite_, selector);
       EXPECT_GT(expected.size(), 20);
       EXPECT_EQ(projected(store, selector), expected) << &selector - selectors.data();
+      EXPECT_EQ(innermostFrames(store, selector), innermostFrames(*sqlite_, selector));
     }
   }
 
@@ -88,22 +98,25 @@ TEST_F(Projections, NeedOnlyBlocksAtEveryLevel) {
   receiveRound(kMinute + 30s);
   execute("TRUNCATE TABLE stacks");
   const Selector chosen{.route = "/cart", .state = ThreadState::kCpu, .focus = Pattern("f[12]")};
-  expectSame(*clickhouse_, {{kMinute + 7s, kMinute + 95s}, {.service = "shop"}, chosen});
+  const Selector host{.labels = {{"host", "web1"}}};
+  const Selector bytes{.labels = {{"host", "web2"}}, .measure = "allocated"};
+  expectSame(*clickhouse_, {{kMinute + 7s, kMinute + 95s}, {.service = "shop"}, chosen, bytes});
   clickhouse_->maintain(later_ + 2min);
-  expectSame(*clickhouse_, {{kMinute + 7s, kMinute + 125s}});
+  expectSame(*clickhouse_, {{kMinute + 7s, kMinute + 125s}, host, {.measure = "allocated"}});
   clickhouse_->maintain(later_ + 72h);
   EXPECT_EQ(number("SELECT count() FROM blocks WHERE level < 2"), 0);
-  expectSame(*clickhouse_, {chosen, {.since = kMinute + 1min}});
-  // The digest alone answers.
+  expectSame(*clickhouse_, {chosen, {.since = kMinute + 1min}, bytes});
+  EXPECT_GT(sameSums({.service = "shop", .measure = {}}, {.stacks = true, .contexts = true}), 0);
+  // The digest and the innermost frames alone answer.
   execute("RENAME TABLE blocks TO whole");
   execute("CREATE TABLE blocks AS whole");
   execute("INSERT INTO blocks SELECT * FROM whole WHERE part != 4");
-  expectSame(*clickhouse_, {{.service = "deep"}});
+  expectSame(*clickhouse_, {{.service = "deep"}, {.service = "deep", .labels = host.labels}});
   EXPECT_GT(sameFunctions({.service = "deep", .route = "/cart"}), 0);
   EXPECT_EQ(projected(*clickhouse_, {.service = "shop"})["partial"], 1);
 }
 
-TEST_F(Projections, ReadRowsInSlicesWhereAnEarlierReleaseWrote) {
+TEST_F(Projections, ReadRowsInSlicesUntilThoseHaveBecomeBlocks) {
   skipToLater();
   for (int i = 0; i < 3; ++i) {
     receiveRound(kMinute);
@@ -117,6 +130,15 @@ TEST_F(Projections, ReadRowsInSlicesWhereAnEarlierReleaseWrote) {
   expectSame(*clickhouse_, {chosen, {.labels = {{"host", "web1"}}}});
   EXPECT_GT(sameFunctions(chosen), 0);
   clickhouse_->maintain(later_ + 2min);
+  expectSame(*clickhouse_, {{.labels = {{"host", "web1"}}}});
+  // Two daemons have both made them.
+  execute("RENAME TABLE blocks TO first");
+  execute("CREATE TABLE blocks AS first");
+  clickhouse_->maintain(later_ + 2min);
+  execute("INSERT INTO blocks SELECT * FROM first");
+  execute("TRUNCATE TABLE stacks");
+  expectSame(*clickhouse_, {{}, chosen, {.since = kMinute + 1min, .measure = "allocated"}});
+  clickhouse_->maintain(later_ + 72h);
   expectSame(*clickhouse_, {{}});
 }
 
@@ -157,7 +179,7 @@ TEST_F(Projections, TellManyServicesApart) {
     sample.context = profile.dictionary.contexts.add({fmt::format("s{}", i++ % 80)});
   }
   receive({segmentOf("a", 1, profile)});
-  EXPECT_EQ(number("SELECT count() FROM blocks WHERE part = 1"), 65);
+  EXPECT_EQ(number("SELECT count() FROM blocks WHERE part = 3 AND block_id < 0x100000000"), 65);
   expectSame(*clickhouse_, {{}, {.service = "s1"}, {.service = "s79"}});
 }
 
