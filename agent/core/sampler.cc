@@ -139,6 +139,9 @@ void Sampler::openSpan(Instant now, bool isRequest) noexcept {
   if (calls_) {
     calls_->beginSpan();
   }
+  if (errors_) {
+    errors_->beginSpan();
+  }
   thread_->memory().head.request = isRequest ? span_.number : 0;
 
   pending_ &= ~bit(EventType::kRoute);
@@ -203,6 +206,13 @@ void Sampler::offerRoute(std::string_view route) {
   }
 }
 
+void Sampler::countAsRequest() {
+  if (work_.route.name.empty()) {
+    const std::string_view script = work_.script;
+    offerRoute(script.empty() ? "php" : script.substr(script.rfind('/') + 1));
+  }
+}
+
 bool Sampler::setLabel(std::string_view key, std::optional<std::string_view> value) {
   takeSamples();
   flushCalls();
@@ -222,7 +232,23 @@ CallRecorder& Sampler::startCalls() {
   return *calls_;
 }
 
+void Sampler::putFailure(const CallSite& site) {
+  const auto alone = excludeReaders();
+  if (!alone || !calls().isValid(site)) {
+    return;
+  }
+  std::array<Frame, 3> frames;
+  const std::size_t depth = ring::forEachFrame(site.stack, [&](auto index, auto id, auto line) {
+    const ring::Function function = calls().names().read(FunctionId{id});
+    frames[index] = {functionSink().idOf({static_cast<FunctionKind>(function.kind), function.name,
+                                          function.className, function.file, function.firstLine}),
+                     line};
+  });
+  putReading({ring::Reading::kFailure}, std::span(frames).first(depth));
+}
+
 void Sampler::flushCalls() noexcept {
+  flushErrors();
   if (calls_) {
     calls_->flush();
   }

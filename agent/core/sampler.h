@@ -10,6 +10,7 @@
 #include "agent/core/context/label_set.h"
 #include "agent/core/context/route_namer.h"
 #include "agent/core/context/settings.h"
+#include "agent/core/errors/error_tally.h"
 #include "agent/core/sampling/sampled_thread.h"
 
 namespace hotframe::agent {
@@ -29,6 +30,8 @@ class Sampler final : private CallRecorder::Outlet {
     std::uint32_t status = 0;
     Outcome outcome = Outcome::kOk;  // unless its status says otherwise
     std::int64_t memoryGrowth = 0;
+
+    void failIf(bool failed) { outcome = failed && outcome == Outcome::kOk ? Outcome::kError : outcome; }
   };
 
   // What the thread is working on. It outlives a sampler that a fork or a failed exec has ended.
@@ -68,12 +71,20 @@ class Sampler final : private CallRecorder::Outlet {
   Interpreter& interpreter() const noexcept { return thread_->interpreter(); }
   // A thread that makes no calls has none. Throws std::bad_alloc.
   CallRecorder& calls() { return calls_ ? *calls_ : startCalls(); }
+  // The same for errors.
+  ErrorTally& errors() { return errors_ ? *errors_ : *(errors_ = std::make_unique<ErrorTally>(calls())); }
+  ErrorTally* errorsIfAny() const noexcept { return errors_.get(); }
+  // Should the span fail, then of the error that has these names. Throws std::bad_alloc.
+  void putFailure(const CallSite& site);
+  std::uint64_t spanNumber() const noexcept { return span_.number; }
 
   void setScript(std::string_view path);
   // Also makes a plain script count as a request.
   void setRoute(std::string_view route);
   // A framework's name for a web request or a script. It gives way to all that the user has set.
   void offerRoute(std::string_view route);
+  // A script that is no request becomes one under its file's name, so that its failure is kept.
+  void countAsRequest();
   // The span turns out to be only what comes before a job, and no request of its own.
   void leaveUncounted() noexcept { thread_->memory().head.request = 0; }
   // The program has been seen to have code that may call setRoute.
@@ -84,6 +95,7 @@ class Sampler final : private CallRecorder::Outlet {
   void onInterrupt() noexcept {
     thread_->notes().prefetch();
     takeSamples();
+    flushErrors();
   }
   // Turns any waiting notes into samples. Call it before the interpreter reuses memory that they
   // may point to.
@@ -127,6 +139,11 @@ class Sampler final : private CallRecorder::Outlet {
   void openOwnSpan(Instant now, std::string_view route, bool isRequest);
   void closeSpan(Instant now, Result result) noexcept;
   CallRecorder& startCalls();
+  void flushErrors() noexcept {
+    if (errors_) {
+      errors_->flush();
+    }
+  }
   void flushCalls() noexcept;
   std::optional<std::uint32_t> announcedEpoch() noexcept override;
   bool putCalls(std::string_view entries, std::uint32_t generation) noexcept override;
@@ -154,6 +171,7 @@ class Sampler final : private CallRecorder::Outlet {
   std::uint32_t epoch_ = 0;
   Nanos cpuAtStart_{};
   std::unique_ptr<CallRecorder> calls_;
+  std::unique_ptr<ErrorTally> errors_;
 
   Stack stack_;
   std::array<char, wire::kMaxStackDepth * ring::kMaxFrameBytes> packedFrames_;

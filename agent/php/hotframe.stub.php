@@ -21,5 +21,9 @@ function hotframe_route(string $route): void {}
 /** Starts a job that counts as a request of its own. It ends the job before it. */
 function hotframe_begin(string $route): void {}
 
-/** Ends the current job, and with it the labels that were set inside it. */
-function hotframe_end(): void {}
+/**
+ * Ends the current job, and with it the labels that were set inside it.
+ *
+ * @param Throwable|null $failure what the job has failed of, if it has
+ */
+function hotframe_end(?Throwable $failure = null): void {}

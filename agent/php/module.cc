@@ -81,6 +81,7 @@ zend_result startModule(int /*type*/, int moduleNumber) {
   installInterruptHandler([] { currentThread().onInterrupt(); });
   wrapProcessCalls();
   watchFrameworks();
+  watchErrors();
   startNumberingLineSharers();
   watchSentStatus([](std::uint32_t status) { currentThread().statusSent(status); });
   previousPostStartup = std::exchange(zend_post_startup_cb, afterStartup);
@@ -91,7 +92,7 @@ zend_result startModule(int /*type*/, int moduleNumber) {
 zend_result stopModule(int /*type*/, int moduleNumber) {
   keepJitFiles();  // which removes a perf map that only the agent asked for
   removeEngineWorkHooks();
-  stopWatchingFrameworks();
+  stopWatchingErrors();
   stopNumberingLineSharers();
   removeInterruptHandler();
   zend_unregister_ini_entries(moduleNumber);

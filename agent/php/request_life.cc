@@ -176,8 +176,14 @@ bool RequestLife::startRequest() noexcept {
   return sampler() != nullptr;
 }
 
+void RequestLife::statusSent(std::uint32_t status) noexcept {
+  sentStatus_ = status;
+  withSampler([&](agent::Sampler& active) { errors_.onStatusSent(active, status); });
+}
+
 void RequestLife::stopRequest() noexcept {
   jobs_.wake();
+  withSampler([this](agent::Sampler& active) { errors_.stopRequest(active); });
   routeWatch_.lookIfDue(RouteWatch::When::kAtTheEnd);
   routeWatch_.lookAgain(RouteWatch::When::kNever);
   takeSamples();
@@ -191,13 +197,14 @@ void RequestLife::endRequest() noexcept {
     // Before, because the code has been freed, and after, because a last note may have named some.
     reader().forgetRequest();
     agent::Sampler::Result last = result();
-    last.outcome = jobs_.endedBadly() ? Outcome::kError : Outcome::kOk;
+    last.failIf(jobs_.endedBadly());
     active->end(last);
     reader().forgetRequest();
   }
   memory_.endRequest();
   routeWatch_ = {};
   jobs_ = {};
+  errors_ = {};
   engineWork_.hookRunner.store(0, std::memory_order_relaxed);
   engineWork_.hookTable.store(0, std::memory_order_relaxed);
   sourceNames_.templates().requestEnded();
@@ -213,6 +220,7 @@ void RequestLife::endRequest() noexcept {
 agent::Sampler::Result RequestLife::result() const noexcept {
   return {.peakMemory = zend_memory_peak_usage(false),
           .status = sentStatus_ != 0 ? sentStatus_ : statusToBeSent(),
+.outcome = errors_.ending(),
           .memoryGrowth = memory_.growth()};
 }
 

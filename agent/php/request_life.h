@@ -8,6 +8,7 @@
 #include "agent/core/sampler.h"
 #include "agent/php/configuration.h"
 #include "agent/php/error_log.h"
+#include "agent/php/errors/error_watch.h"
 #include "agent/php/frameworks/jobs.h"
 #include "agent/php/frameworks/route_watch.h"
 #include "agent/php/memory/memory_watch.h"
@@ -26,6 +27,7 @@ class RequestLife {
   EngineWork& engineWork() noexcept { return engineWork_; }
   SourceNames& sourceNames() noexcept { return sourceNames_; }
   RouteWatch& routeWatch() noexcept { return routeWatch_; }
+  ErrorWatch& errors() noexcept { return errors_; }
   Jobs& jobs() noexcept { return jobs_; }
   MemoryWatch& memory() noexcept { return memory_; }
   // Why a thread that should be sampled, or sampled natively, is not.
@@ -37,7 +39,7 @@ class RequestLife {
   void stopRequest() noexcept;
   // The engine has shut the request's code down.
   void endRequest() noexcept;
-  void statusSent(std::uint32_t status) noexcept { sentStatus_ = status; }
+  void statusSent(std::uint32_t status) noexcept;
   // Of the request or job, were it to end now.
   agent::Sampler::Result result() const noexcept;
 
@@ -106,6 +108,7 @@ class RequestLife {
   std::optional<agent::Sampler::Work> paused_;
   RouteWatch routeWatch_;
   Jobs jobs_;
+  ErrorWatch errors_;
   MemoryWatch memory_;
   EngineWork engineWork_;
   Configuration configuration_;

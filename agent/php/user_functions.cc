@@ -2,6 +2,9 @@
 
 #include "agent/php/request_life.h"
 
+// After PHP's own headers.
+#include <zend_exceptions.h>
+
 namespace hotframe::php {
 namespace {
 
@@ -17,7 +20,8 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(kRoute, 0, 1, IS_VOID, 0)
   ZEND_ARG_TYPE_INFO(0, route, IS_STRING, 0)
 ZEND_END_ARG_INFO()
 
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(kNoArguments, 0, 0, IS_VOID, 0)
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(kFailure, 0, 0, IS_VOID, 0)
+  ZEND_ARG_OBJ_INFO_WITH_DEFAULT_VALUE(0, failure, Throwable, 1, "null")
 ZEND_END_ARG_INFO()
 // clang-format on
 
@@ -56,8 +60,18 @@ void ZEND_FASTCALL zif_hotframe_begin(zend_execute_data* execute_data, zval* /*r
 }
 
 void ZEND_FASTCALL zif_hotframe_end(zend_execute_data* execute_data, zval* /*result*/) {
-  if (zend_parse_parameters_none() == SUCCESS && currentThread().jobs().isLeftToProgram()) {
-    currentThread().withSampler([](Sampler& sampler) { sampler.endJob(currentThread().result()); });
+  zval* failure = nullptr;
+  RequestLife& life = currentThread();
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "|O!", &failure, zend_ce_throwable) == SUCCESS &&
+      life.jobs().isLeftToProgram()) {
+    life.withSampler([&](Sampler& sampler) {
+      Sampler::Result result = life.result();
+      if (failure != nullptr && result.outcome == Outcome::kOk) {
+        life.errors().blame(sampler, *Z_OBJ_P(failure));
+        result.outcome = Outcome::kError;
+      }
+      sampler.endJob(result);
+    });
   }
 }
 
@@ -66,7 +80,7 @@ const zend_function_entry kFunctions[] = {
   ZEND_FE(hotframe_label, kKeyAndValue)
   ZEND_FE(hotframe_route, kRoute)
   ZEND_FE(hotframe_begin, kRoute)
-  ZEND_FE(hotframe_end, kNoArguments)
+  ZEND_FE(hotframe_end, kFailure)
   ZEND_FE_END
 };
 // clang-format on

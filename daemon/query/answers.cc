@@ -37,6 +37,11 @@ void members(CallsAnswer& a, auto& f) {
   f("lost_seconds", a.lostSeconds)("row_count", a.rowCount)("rows", a.rows);
 }
 
+void members(ErrorsAnswer& a, auto& f) {
+  f("requests", a.requests)("failed_requests", a.failedRequests)("count", a.count);
+  f("lost_count", a.lostCount)("row_count", a.rowCount)("rows", a.rows);
+}
+
 void members(RouteRow& a, auto& f) {
   f("service", a.service)("route", a.route)("requests", a.requests)("errors", a.errors);
   f("wall_seconds", a.wallSeconds);
@@ -48,6 +53,7 @@ void members(RouteRow& a, auto& f) {
   f("sql_count", sql.count)("sql_seconds", sql.seconds);
   f("http_count", http.count)("http_seconds", http.seconds);
   f("cache_count", cache.count)("cache_seconds", cache.seconds);
+  f("memory_growth_bytes", a.memoryGrowthBytes);
 }
 
 void members(RoutesAnswer& a, auto& f) {
@@ -59,6 +65,7 @@ void members(RequestRow& a, auto& f) {
   f("id", a.id)("service", a.service)("route", a.route)("method", a.method)("status", a.status);
   f("pid", a.pid)("start", a.start)("wall_seconds", a.wallSeconds)("cpu_seconds", a.cpuSeconds);
   f("peak_memory_bytes", a.peakMemoryBytes)("labels", a.labels)("outcome", a.outcome);
+  f("memory_growth_bytes", a.memoryGrowthBytes)("error", a.error)("error_caller", a.errorCaller);
 }
 
 void members(RequestsAnswer& a, auto& f) { f("rows", a.rows); }
@@ -79,16 +86,31 @@ void members(FunctionTotal& a, auto& f) {
   f("self_seconds", a.selfSeconds)("total_seconds", a.totalSeconds);
 }
 
+void members(ErrorStep& a, auto& f) {
+  members(a.error, f);
+  f("start_seconds", a.startSeconds)("count", a.count);
+}
+
+void members(HeapPoint& a, auto& f) { f("at_seconds", a.seconds)("bytes", a.bytes); }
+
+void members(StackBytes& a, auto& f) { f("bytes", a.bytes)("frames", a.frames)("caller", a.caller); }
+
+void members(ClassCount& a, auto& f) { f("name", a.name)("count", a.count)("bytes", a.bytes); }
+
 void members(TimelineAnswer& a, auto& f) {
   members(a.request, f);
   f("sampled_seconds", a.sampledSeconds)("omitted_seconds", a.omittedSeconds)("spans", a.spans);
   f("call_steps", a.callSteps)("functions", a.functions)("calls", a.calls);
+  f("errors", a.errors)("error_stack", a.errorStack)("heap", a.heap)("denied", a.denied);
+  f("heap_growth", a.heapGrowth)("objects", a.objects);
 }
 
 template std::string toJson(TopAnswer);
 template TopAnswer fromJson(const std::string&);
 template std::string toJson(CallsAnswer);
 template CallsAnswer fromJson(const std::string&);
+template std::string toJson(ErrorsAnswer);
+template ErrorsAnswer fromJson(const std::string&);
 template std::string toJson(RoutesAnswer);
 template RoutesAnswer fromJson(const std::string&);
 template std::string toJson(RequestsAnswer);

@@ -102,6 +102,43 @@ struct CallsAnswer : Answer {
   std::vector<CallRow> rows;
 };
 
+struct ErrorPlace {
+  std::string kind;
+  std::string name;   // its class or level
+  std::string cause;  // "out_of_memory" or "timeout", for such a fatal error
+  std::string function;
+  std::string file;
+  std::uint32_t line = 0;
+
+  bool operator<(const ErrorPlace& other) const {
+    return std::tie(kind, name, cause, function, file, line) <
+           std::tie(other.kind, other.name, other.cause, other.function, other.file, other.line);
+  }
+};
+
+struct RouteCount {
+  std::string service;
+  std::string route;
+  std::string method;
+  std::uint64_t count = 0;
+};
+
+struct ErrorRow {
+  ErrorPlace error;
+  std::uint64_t count = 0;
+  std::uint64_t uncaught = 0;
+  std::vector<RouteCount> routes;
+};
+
+struct ErrorsAnswer : Answer {
+  std::uint64_t requests = 0;
+  std::uint64_t failedRequests = 0;
+  std::uint64_t count = 0;
+  std::uint64_t lostCount = 0;
+  std::uint64_t rowCount = 0;  // before the limit
+  std::vector<ErrorRow> rows;
+};
+
 struct CallTotal {
   std::uint64_t count = 0;
   double seconds = 0;
@@ -122,6 +159,7 @@ struct RouteRow {
   std::optional<double> matchingSeconds;
   std::string method;
   std::array<CallTotal, 3> calls;  // sql, http, cache
+  double memoryGrowthBytes = 0;  // of all its jobs
 };
 
 struct RoutesAnswer : Answer {
@@ -144,7 +182,11 @@ struct RequestRow {
   double cpuSeconds = 0;
   std::uint64_t peakMemoryBytes = 0;
   std::map<std::string, std::string> labels;
-  std::string outcome;  // "ok", "error" or "killed"
+  std::string outcome;
+  std::int64_t memoryGrowthBytes = 0;
+  // What it has failed of, and the innermost own frame there.
+  std::optional<ErrorPlace> error;
+  std::optional<CodePlace> errorCaller;
 };
 
 struct RequestsAnswer : Answer {
@@ -174,6 +216,29 @@ struct FunctionTotal {
   double totalSeconds = 0;
 };
 
+struct ErrorStep {
+  double startSeconds = 0;  // of the first
+  ErrorPlace error;
+  std::uint64_t count = 0;
+};
+
+struct HeapPoint {
+  double seconds = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct StackBytes {
+  std::uint64_t bytes = 0;
+  std::vector<CodePlace> frames;  // from the leaf
+  std::optional<CodePlace> caller;  // the innermost own one
+};
+
+struct ClassCount {
+  std::string name;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct TimelineAnswer : Answer {
   RequestRow request;
   double sampledSeconds = 0;
@@ -182,6 +247,13 @@ struct TimelineAnswer : Answer {
   std::vector<CallStep> callSteps;
   std::vector<FunctionTotal> functions;  // by self time
   std::vector<CallRow> calls;
+  std::vector<ErrorStep> errors;
+  std::vector<CodePlace> errorStack;  // from the leaf
+  std::vector<HeapPoint> heap;
+  // Only at the memory limit.
+  std::optional<StackBytes> denied;
+  std::vector<StackBytes> heapGrowth;
+  std::vector<ClassCount> objects;
 };
 
 }  // namespace hotframe

@@ -16,4 +16,18 @@ void members(LossRow& a, auto& f) {
   f("cause", a.cause)("meaning", a.meaning)("seconds", a.seconds)("requests", a.requests);
 }
 
+void members(ErrorPlace& a, auto& f) {
+  f("kind", a.kind)("name", a.name)("cause", a.cause)("function", a.function)("file", a.file);
+  f("line", a.line);
+}
+
+void members(RouteCount& a, auto& f) {
+  f("service", a.service)("route", a.route)("method", a.method)("count", a.count);
+}
+
+void members(ErrorRow& a, auto& f) {
+  members(a.error, f);
+  f("count", a.count)("uncaught", a.uncaught)("routes", a.routes);
+}
+
 }  // namespace hotframe

@@ -14,6 +14,7 @@ LinesAnswer lines(const Source& source, const Parameters& parameters);
 CallersAnswer callers(const Source& source, const Parameters& parameters);
 TreeAnswer tree(const Source& source, const Parameters& parameters);
 CallsAnswer calls(const Source& source, const Parameters& parameters);
+ErrorsAnswer errors(const Source& source, const Parameters& parameters);
 RoutesAnswer routes(const Source& source, const Parameters& parameters);
 RequestsAnswer requests(const Source& source, const Parameters& parameters);
 TimelineAnswer timeline(const Source& source, const Parameters& parameters);

@@ -1,10 +1,13 @@
 // The requests that were kept whole: the list of them, and one's timeline.
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "daemon/profile/method.h"
 #include "daemon/query/calls/call_rows.h"
+#include "daemon/query/errors/request_facts.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/overflow.h"
 #include "daemon/query/queries.h"
@@ -23,7 +26,7 @@ RequestRow present(const Request& request, const Dictionary& dictionary) {
   const auto& context = dictionary.contexts[request.context];
   std::map<std::string, std::string> labels(context.labels.begin(), context.labels.end());
   labels.erase(kMethodLabel);
-  return {request.id,
+  RequestRow row{request.id,
           context.service,
           context.route,
           request.method,
@@ -35,6 +38,36 @@ RequestRow present(const Request& request, const Dictionary& dictionary) {
           request.peakMemoryBytes,
           std::move(labels),
           std::string(nameOf(request.outcome()))};
+  addLeadingFacts(request, dictionary, row);
+  return row;
+}
+
+// "503" or "5xx".
+std::pair<std::uint32_t, std::uint32_t> parseStatuses(std::string_view text) {
+  const auto withDigit = [&](const char* digit) {
+    std::uint32_t status = 0;
+    const auto digits = absl::StrReplaceAll(std::string(text), {{"x", digit}, {"X", digit}});
+    return absl::SimpleAtoi(digits, &status) ? status : 0;
+  };
+  const std::pair range(withDigit("0"), withDigit("9"));
+  const auto width = range.second - range.first;
+  if (range.first < 100 || range.second > Request::kHighestStatus ||
+      (width != 0 && width != 9 && width != 99)) {
+    throw UsageError(quote(text) + " is no HTTP status: give one such as 503, or a class such as 5xx");
+  }
+  return range;
+}
+
+RequestSearch parseSearch(const Parameters& parameters) {
+  RequestSearch search{
+      .selector = parseSelector(parameters),
+      .slowerThan = parameters.parse("slower-than", parseDuration).value_or(Duration{}),
+      .limit = parseLimit(parameters)};
+  if (const auto outcome = parameters.choice("outcome", {kOutcomeNames.begin(), kOutcomeNames.end()})) {
+    search.outcome = static_cast<Outcome>(*outcome);
+  }
+  search.statuses = parameters.parse("status", parseStatuses).value_or(search.statuses);
+  return search;
 }
 
 // Two steps are in the same call if the same stack, lines included, called the same function.
@@ -108,18 +141,17 @@ std::vector<FunctionTotal> functionTotals(Profile profile) {
 }  // namespace
 
 RequestsAnswer requests(const Source& source, const Parameters& parameters) {
-  const RequestSearch search{
-      .selector = parseSelector(parameters),
-      .slowerThan = parameters.parse("slower-than", parseDuration).value_or(Duration{}),
-      .limit = parseLimit(parameters)};
+  const auto search = parseSearch(parameters);
   const auto [profile, partial] = findRealRequests(source, search);
   RequestsAnswer answer{{partial}};
   for (const auto& request : profile.records.requests) {
     answer.rows.push_back(present(request, profile.dictionary));
   }
   if (answer.rows.empty()) {
-    const auto any =
-        findRealRequests(source, {.selector = search.selector, .limit = 1}).profile.records;
+    auto slowest = search;
+    slowest.slowerThan = {};
+    slowest.limit = 1;
+    const auto any = findRealRequests(source, slowest).profile.records;
     if (!any.requests.empty()) {
       answer.note = "no request was that slow: the slowest took " +
                     formatSeconds(toSeconds(any.requests.front().wall));
@@ -144,7 +176,7 @@ TimelineAnswer timeline(const Source& source, const Parameters& parameters) {
   auto [profile, partial] = source.findRequests({.id = id, .limit = 1, .timelines = true});
   if (profile.records.requests.empty()) {
     throw NotFoundError(fmt::format(
-        "the request {} was not kept: only the slowest and a few random ones are, once they have "
+        "the request {} was not kept: only the slowest and a few random ones of each outcome are, once they have "
         "ended; see \"hotframe requests\"",
         quote(*id)));
   }
@@ -152,6 +184,7 @@ TimelineAnswer timeline(const Source& source, const Parameters& parameters) {
   TimelineAnswer answer{
       {partial}, present(request, profile.dictionary), 0, toSeconds(request.omitted)};
   addCalls(request, profile.dictionary, answer);
+  addFacts(request, profile.dictionary, answer);
   keepSampledSteps(profile, isSwitchedOn(parameters, "own"));
   addSpans(request, profile.dictionary, answer);
   answer.functions = functionTotals(std::move(profile));

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "daemon/profile/facts.h"
 #include "daemon/profile/method.h"
 #include "daemon/profile/overflow.h"
 #include "daemon/query/calls/call_source.h"
@@ -19,6 +20,7 @@ struct Route {
   RequestStats stats;
   StateSeconds sampled;
   Duration matching{};
+  double memoryGrowth = 0;
   std::array<CallTotal, kCallKinds.size()> calls;
 };
 
@@ -43,6 +45,16 @@ void addCallTotals(const Profile& profile, Routes& routes) {
   }
 }
 
+void addGrowth(const Profile& profile, Routes& routes) {
+  for (const auto& [measure, sign] : {std::pair(grownMeasure(), 1), {shrunkMeasure(), -1}}) {
+    for (const auto& sample : profile.records.samples) {
+      if (profile.dictionary.contexts[sample.context].measure == measure) {
+        routeOf(routes, profile, sample.context).memoryGrowth += sign * static_cast<double>(sample.weight.count());
+      }
+    }
+  }
+}
+
 }  // namespace
 
 RoutesAnswer routes(const Source& source, const Parameters& parameters) {
@@ -62,7 +74,9 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   for (const auto& loss : profile.records.losses) {
     addTo(answer.lostRequests, loss.requests);
   }
-  addCallTotals(CallSource(source, selector).totals(), routes);
+  const CallSource calls(source, selector);
+  addCallTotals(calls.totals(), routes);
+  addGrowth(calls.totals(), routes);
   bool anyMatches = true;
   if (selector.choosesAmongSamples()) {
     const auto matching = source.aggregate(selector, {.contexts = true, .hosts = false}).profile;
@@ -84,7 +98,7 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
            toSeconds(stats.percentile(0.95)), toSeconds(stats.percentile(0.99)),
            toSeconds(stats.longest), stats.peakMemoryBytes,
            selector.choosesAmongSamples() ? std::optional(toSeconds(route.matching)) : std::nullopt,
-           key[2], route.calls});
+           key[2], route.calls, route.memoryGrowth});
     }
   }
   std::stable_sort(answer.rows.begin(), answer.rows.end(), [](const auto& a, const auto& b) {

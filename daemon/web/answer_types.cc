@@ -87,6 +87,7 @@ void printTypes() {
       {"lines", script.typeOf<LinesAnswer>()},
       {"callers", script.typeOf<CallersAnswer>()},
       {"calls", script.typeOf<CallsAnswer>()},
+      {"errors", script.typeOf<ErrorsAnswer>()},
       {"routes", script.typeOf<RoutesAnswer>()},
       {"requests", script.typeOf<RequestsAnswer>()},
       {"request", script.typeOf<TimelineAnswer>()},

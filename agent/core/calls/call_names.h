@@ -46,6 +46,8 @@ class CallNames final : public FunctionSink {
     return {known.id, known.line};
   }
 
+  ring::Function read(FunctionId id) const { return catalog_.read(id, {}); }
+
   // What FunctionSink::idOfCall takes.
   std::uint32_t ticketOf(FunctionId marker) const noexcept {
     return generation() << 16 | static_cast<std::uint16_t>(marker);

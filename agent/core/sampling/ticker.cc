@@ -16,9 +16,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A fixed phase could fall in step with a periodic program and see only one part of its cycle.
-constexpr std::uint32_t kTicksPerPhase = 16;
-
 // With the default time slice, a ticker that shares a core with PHP often runs only once PHP
 // sleeps, and then blames the sleep. Kernels before 6.12 accept the request and ignore it.
 void askForShortTimeSlices() {
@@ -65,7 +62,7 @@ Ticker::Ticker(Monitor& monitor, Nanos interval, std::uint64_t seed)
 Ticker::~Ticker() {
   stopping_ = true;
   // The timer's signal is reserved, while the doorbell fails once the user's queue is full.
-  armAt(1ns, 0ns);
+  armAt(1ns);
   thread_.reset();
   timer_delete(timer_);
 }
@@ -154,14 +151,18 @@ void Ticker::run() noexcept {
 void Ticker::onTimer() noexcept {
   const Nanos interval = interval_.load();
   if (interval == 0ns) {
-    armAt(0ns, 0ns);
+    armAt(0ns);
     return;
   }
   // Ticks are counted by the clock. The signal's own count of overruns ends when it is dequeued,
   // which is just before a stop or a CPU quota holds the thread up.
   const Instant now = Clock::now();
   const Nanos due = nextTick_.load();
-  if (due == 0ns || now.time_since_epoch() < due) {
+  if (due == 0ns) {
+    return;
+  }
+  if (now.time_since_epoch() < due) {
+    armAt(due);  // two threads have armed the timer at once, and it has the other's time
     return;
   }
   const auto count = static_cast<std::uint32_t>(
@@ -182,11 +183,11 @@ void Ticker::onTimer() noexcept {
   if (!traffic) {
     shiftPhase();
     park();
-  } else if (++ticksInPhase_ == kTicksPerPhase) {
+  } else {
     // Each period still gets exactly one tick, so weights keep adding up to the elapsed time.
     const Nanos period = next - phase_.load();
-    shiftPhase();
-    armAt(period + phase_.load(), interval);
+    driftPhase();
+    armAt(period + phase_.load());
   }
 }
 
@@ -205,29 +206,38 @@ void Ticker::answerDoorbell() noexcept {
 }
 
 void Ticker::shiftPhase() noexcept {
-  ticksInPhase_ = 0;
   phase_ = Nanos(std::uniform_int_distribution<Nanos::rep>(0, interval_.load().count())(random_));
+}
+
+// Ticks at equal distances fall in step with a periodic program, and see one part of its cycle many
+// times in a row. The phase is mirrored at the ends of the period, so that all stay equally likely.
+void Ticker::driftPhase() noexcept {
+  const Nanos interval = interval_;
+  const Nanos::rep most = interval.count() / 4;
+  const Nanos moved = std::chrono::abs(
+      phase_.load() + Nanos(std::uniform_int_distribution<Nanos::rep>(-most, most)(random_)));
+  phase_ = interval - std::chrono::abs(interval - moved);
 }
 
 void Ticker::armAfter(Instant now) noexcept {
   const Nanos interval = interval_;
   if (interval == 0ns) {
-    armAt(0ns, 0ns);
+    armAt(0ns);
     return;
   }
   const Nanos phase = phase_;
-  armAt((now.time_since_epoch() + interval - phase) / interval * interval + phase, interval);
+  armAt((now.time_since_epoch() + interval - phase) / interval * interval + phase);
 }
 
-void Ticker::armAt(Nanos first, Nanos interval) noexcept {
-  const itimerspec schedule{.it_interval = toTimespec(interval), .it_value = toTimespec(first)};
-  nextTick_ = first;
+void Ticker::armAt(Nanos time) noexcept {
+  const itimerspec schedule{.it_interval = {}, .it_value = toTimespec(time)};
+  nextTick_ = time;
   timer_settime(timer_, TIMER_ABSTIME, &schedule, nullptr);
 }
 
 void Ticker::park() noexcept {
   // Disarmed before it is announced, or this could undo a thread's resume().
-  armAt(0ns, 0ns);
+  armAt(0ns);
   parked_.store(true);
   if (busyThreads_ > 0) {
     resume();

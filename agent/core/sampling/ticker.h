@@ -50,8 +50,10 @@ class Ticker {
   void answerDoorbell() noexcept;
   void ring() const noexcept;
   void shiftPhase() noexcept;
+  void driftPhase() noexcept;
   void armAfter(Instant now) noexcept;
-  void armAt(Nanos first, Nanos interval) noexcept;
+  // For one tick. Zero disarms it.
+  void armAt(Nanos time) noexcept;
   void park() noexcept;
   void resume() noexcept {
     if (parked_.load() && parked_.exchange(false)) {
@@ -75,7 +77,6 @@ class Ticker {
   std::atomic<Nanos> phase_{};
   std::atomic<Nanos> nextTick_{};  // zero while disarmed
   std::minstd_rand random_;
-  std::uint32_t ticksInPhase_ = 0;
 
   alignas(64) std::atomic<bool> parked_ = true;
   std::atomic<std::uint32_t> busyThreads_ = 0;

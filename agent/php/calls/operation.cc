@@ -1,5 +1,6 @@
 #include "agent/php/calls/operation.h"
 
+#include "agent/php/calls/place_names.h"
 #include "agent/php/request_life.h"
 
 namespace hotframe::php {
@@ -9,53 +10,6 @@ using agent::CallRecorder;
 
 // The loop is found between this call of a span and the next.
 constexpr unsigned kFewCalls = 3;
-
-std::uint64_t mixed(std::initializer_list<std::uint64_t> words) {
-  std::uint64_t digest = 0;
-  for (const std::uint64_t word : words) {
-    digest = (digest ^ word) * std::uint64_t{0x9e3779b97f4a7c15};
-    digest ^= digest >> 29;
-  }
-  return digest;
-}
-
-std::uint64_t digestOfName(const zend_function& function) {
-  const auto hashOf = [](zend_string* name) {
-    return name != nullptr ? zend_string_hash_val(name) : 0;
-  };
-  const zend_class_entry* scope = function.common.scope;
-  return mixed({hashOf(function.common.function_name), scope != nullptr ? hashOf(scope->name) : 0});
-}
-
-agent::FunctionId nameOfBuiltIn(agent::CallNames& names, const zend_function& function) {
-  const auto name = [&] {
-    const std::string_view type =
-        function.common.scope != nullptr ? view(function.common.scope->name) : "";
-    const std::string whole = std::string(type)
-                                  .append(type.empty() ? "" : "::")
-                                  .append(view(function.common.function_name));
-    return agent::Frame{names.idOf({agent::FunctionKind::kInternal, whole, type}), 0};
-  };
-  // An extension's names stay where they are, so they need not be read.
-  const std::uint64_t key =
-      mixed({addressOf(function.common.function_name), addressOf(function.common.scope)});
-  return names.frameOf(key, name).function;
-}
-
-// Another file's code may come to lie at the same address, so the key has its names too.
-agent::Frame nameOfPlace(agent::CallNames& names, CodePlace place) {
-  const zend_op_array& code = place.frame->func->op_array;
-  const std::uintptr_t position = addressOf(place.position);
-  const std::uint64_t key =
-      mixed({position, opcodesOf(code).holds(position) ? place.position->lineno : 0,
-             zend_string_hash_val(code.filename), digestOfName(*place.frame->func)});
-  return names.frameOf(key, [&] {
-    agent::NotedFrame noted = noteFrame(addressOf(place.frame), *place.frame);
-    noted.position = position;
-    auto& thread = static_cast<PhpThread&>(currentThread().sampler()->interpreter());
-    return thread.nameLiveFrame(noted, names);
-  });
-}
 
 bool isCalledUnder(const zend_execute_data* frame, std::uintptr_t outer) {
   while (frame != nullptr && addressOf(frame) != outer) {

@@ -79,8 +79,6 @@ void watchFrameworks() noexcept {
   }
 }
 
-void stopWatchingFrameworks() noexcept { symfony::stopWatchingMessenger(); }
-
 void frameworkFileLoaded(const zend_op_array& script, std::string_view asked) noexcept {
   if (Templates::mayBeCompiled(asked)) {
     currentThread().sourceNames().templates().fileLoaded(script);

@@ -4,13 +4,13 @@
 
 #include <string_view>
 
+struct _zend_object;
 struct _zend_op_array;
 
 namespace hotframe::php {
 
-// In MINIT and MSHUTDOWN.
+// In MINIT.
 void watchFrameworks() noexcept;
-void stopWatchingFrameworks() noexcept;
 
 // The request has loaded this file, and is about to run it. The path that it asked for has just
 // been read, unlike the script's own, and is enough to rule out nearly all files.
@@ -25,7 +25,7 @@ namespace symfony {
 void watchRoutes() noexcept;
 void watchConsole() noexcept;
 void watchMessenger() noexcept;
-void stopWatchingMessenger() noexcept;
+void exceptionThrown(const _zend_object& exception) noexcept;
 }  // namespace symfony
 
 namespace slim {

@@ -33,7 +33,7 @@ void Jobs::begin(std::string_view name, const void* kind) noexcept {
   currentThread().withSampler([&](agent::Sampler& sampler) {
     leaveCommandUncounted(sampler);
     agent::Sampler::Result previous = currentThread().result();
-    previous.outcome = running_ != nullptr && failed_ ? Outcome::kError : Outcome::kOk;
+    previous.failIf(running_ != nullptr && failed_);
     sampler.beginJob(name, previous);
     running_ = kind;
     failed_ = false;
@@ -44,7 +44,7 @@ void Jobs::end() noexcept {
   if (std::exchange(running_, nullptr) != nullptr) {
     currentThread().withSampler([&](agent::Sampler& sampler) {
       agent::Sampler::Result result = currentThread().result();
-      result.outcome = failed_ ? Outcome::kError : Outcome::kOk;
+      result.failIf(failed_);
       sampler.endJob(result);
     });
   }

@@ -16,6 +16,7 @@ class Jobs {
   // `kind` stands for the framework, since a job of one may run another's worker.
   void begin(std::string_view name, const void* kind) noexcept;
   bool isRunning(const void* kind) const noexcept { return running_ == kind; }
+  bool isRunningAny() const noexcept { return running_ != nullptr; }
   void fail() noexcept { failed_ = true; }
   void end() noexcept;
   // The script is over. Whether that was a failure of a command or a job.

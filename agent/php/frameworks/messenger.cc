@@ -1,15 +1,10 @@
 // The messages that Symfony Messenger's worker handles. One starts when the bus rewinds its
 // middleware, and has ended when the worker's loop next asks for the time.
 
-#include <algorithm>
-#include <span>
-
+#include "agent/php/errors/catcher.h"
 #include "agent/php/frameworks/frameworks.h"
 #include "agent/php/frameworks/signs.h"
 #include "agent/php/request_life.h"
-
-// After PHP's own headers.
-#include <zend_exceptions.h>
 
 namespace hotframe::php::symfony {
 namespace {
@@ -59,34 +54,6 @@ void onFlush(LiveFrame call) noexcept {
   }
 }
 
-bool clauseCatches(const zend_op* clause, const zend_object& exception) {
-  for (; clause->opcode == ZEND_CATCH; clause = OP_JMP_ADDR(clause, clause->op2)) {
-    zend_string* lowerCase = Z_STR_P(RT_CONSTANT(clause, clause->op1) + 1);
-    const auto* type =
-        static_cast<zend_class_entry*>(zend_hash_find_ptr(EG(class_table), lowerCase));
-    if (type != nullptr && instanceof_function(exception.ce, type)) {
-      return true;
-    }
-    if ((clause->extended_value & ZEND_LAST_CATCH) != 0) {
-      break;
-    }
-  }
-  return false;
-}
-
-bool catches(const zend_execute_data& frame, const zend_object& exception) {
-  if (frame.func == nullptr || !ZEND_USER_CODE(frame.func->type)) {
-    return false;
-  }
-  const zend_op_array& code = frame.func->op_array;
-  const std::uintptr_t at = (addressOf(frame.opline) - addressOf(code.opcodes)) / sizeof(zend_op);
-  return std::ranges::any_of(std::span(code.try_catch_array, code.last_try_catch),
-                             [&](const zend_try_catch_element& block) {
-                               return block.try_op <= at && at < block.catch_op &&
-                                      clauseCatches(code.opcodes + block.catch_op, exception);
-                             });
-}
-
 // Whether nothing catches it inside the bus that the worker has called.
 bool leavesTheBus(const zend_object& exception) {
   bool caught = false;
@@ -101,19 +68,6 @@ bool leavesTheBus(const zend_object& exception) {
   return leftABus;
 }
 
-decltype(zend_throw_exception_hook) earlierThrowHook;
-
-// A rethrow comes here again.
-void onThrow(zend_object* exception) {
-  Jobs& jobs = currentThread().jobs();
-  if (exception != nullptr && jobs.isRunning(&kMessageWorker) && leavesTheBus(*exception)) {
-    jobs.fail();
-  }
-  if (earlierThrowHook != nullptr) {
-    earlierThrowHook(exception);
-  }
-}
-
 }  // namespace
 
 void watchMessenger() noexcept {
@@ -121,11 +75,14 @@ void watchMessenger() noexcept {
   lookBefore<onClock, 1>("microtime");
   lookBefore<onClock, 2>("datetimeimmutable::__construct");
   lookBefore<onFlush>("splobjectstorage::count");
-  installHook(zend_throw_exception_hook, onThrow, earlierThrowHook);
 }
 
-void stopWatchingMessenger() noexcept {
-  removeHook(zend_throw_exception_hook, onThrow, earlierThrowHook);
+// A rethrow comes here again.
+void exceptionThrown(const zend_object& exception) noexcept {
+  Jobs& jobs = currentThread().jobs();
+  if (jobs.isRunning(&kMessageWorker) && leavesTheBus(exception)) {
+    jobs.fail();
+  }
 }
 
 }  // namespace hotframe::php::symfony

@@ -218,11 +218,7 @@ void MemoryWatch::onLimit(std::size_t askedBytes) noexcept {
   }
   limitIsReported_ = hasHitLimit_ = true;
   try {
-    // Only a request is kept with its facts, so a plain script becomes one.
-    if (const agent::Sampler::Work& work = sampler_->work(); work.route.name.empty()) {
-      const std::string name = work.script.substr(work.script.rfind('/') + 1);
-      sampler_->offerRoute(name.empty() ? "php" : name);
-    }
+    sampler_->countAsRequest();
     putSize(zend_memory_usage(false));
     sampler_->putReading({ring::Reading::kDenied, 1, askedBytes}, sampler_->liveFrames());
     if (head_ != nullptr) {

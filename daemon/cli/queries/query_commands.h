@@ -13,6 +13,7 @@ Command callersCommand();
 Command treeCommand();
 Command diffCommand();
 Command callsCommand();
+Command errorsCommand();
 Command routesCommand();
 Command requestsCommand();
 Command requestCommand();
@@ -20,7 +21,7 @@ Command exportCommand();
 
 inline std::vector<Command> queryCommands() {
   return {topCommand(),   linesCommand(),  callersCommand(),  treeCommand(),    diffCommand(),
-          callsCommand(), routesCommand(), requestsCommand(), requestCommand(), exportCommand()};
+          callsCommand(), errorsCommand(), routesCommand(), requestsCommand(), requestCommand(), exportCommand()};
 }
 
 // Empty for a job that ended well.

@@ -3,6 +3,7 @@
 
 #include "daemon/cli/queries/answer_tables.h"
 #include "daemon/cli/queries/query_commands.h"
+#include "daemon/cli/queries/request_facts.h"
 #include "daemon/text/quantity.h"
 #include "daemon/text/timestamp.h"
 
@@ -68,8 +69,10 @@ void renderTimeline(const TimelineAnswer& answer, bool all) {
   const auto memory = request.peakMemoryBytes > 0
                           ? ", " + formatSize(request.peakMemoryBytes) + " of memory at most"
                           : "";
-  printLine(fmt::format("{} wall, {} cpu{}", formatSeconds(request.wallSeconds),
-                        formatSeconds(request.cpuSeconds), memory));
+  const auto growth = formatGrowth(static_cast<double>(request.memoryGrowthBytes));
+  printLine(fmt::format("{} wall, {} cpu{}{}", formatSeconds(request.wallSeconds),
+                        formatSeconds(request.cpuSeconds), memory, growth.empty() ? "" : ", " + growth + " at its end"));
+  printFailure(answer, all);
   printLine("");
 
   TextTable table({">AT", ">TOOK", "", "STATE", "CALL", "CALLED FROM"});
@@ -88,6 +91,7 @@ void renderTimeline(const TimelineAnswer& answer, bool all) {
     printLine(fmt::format("and {} under 2% each (--all shows them)", counted(hidden, "call")));
   }
   printCallSteps(answer, all);
+  printErrorsAndHeap(answer, all);
   printTotals(answer, all);
   if (answer.omittedSeconds > 0) {
     warn(formatSeconds(answer.omittedSeconds) + " of samples did not fit in the timeline");

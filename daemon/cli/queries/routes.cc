@@ -3,6 +3,7 @@
 
 #include "daemon/cli/ask.h"
 #include "daemon/cli/queries/query_commands.h"
+#include "daemon/cli/queries/request_facts.h"
 #include "daemon/text/quantity.h"
 
 namespace hotframe {
@@ -10,7 +11,7 @@ namespace {
 
 void renderRoutes(const RoutesAnswer& answer) {
   TextTable table({">REQUESTS", ">FAILED", ">P50", ">P95", ">P99", ">WALL/REQ", ">CPU", ">BLOCKED",
-                   ">RUNNABLE", ">MATCHING", ">SQL/REQ", ">HTTP/REQ", ">CACHE/REQ", "SERVICE",
+                   ">RUNNABLE", ">MATCHING", ">SQL/REQ", ">HTTP/REQ", ">CACHE/REQ", ">MEMORY", ">GROWTH/JOB", "SERVICE",
                    "ROUTE"});
   for (const auto& row : answer.rows) {
     const auto each = [&](double seconds) {
@@ -23,12 +24,12 @@ void renderRoutes(const RoutesAnswer& answer) {
                                             count < 9.5 && total.count % row.requests != 0 ? 1 : 0,
                                             each(total.seconds));
     };
-    table.add({std::to_string(row.requests), row.errors > 0 ? std::to_string(row.errors) : "",
+    table.add({std::to_string(row.requests), row.errors > 0 ? fmt::format("{} ({})", row.errors, percent(static_cast<double>(row.errors), static_cast<double>(row.requests))) : "",
                formatSeconds(row.p50Seconds), formatSeconds(row.p95Seconds),
                formatSeconds(row.p99Seconds), each(row.wallSeconds), each(row.states.cpu),
                each(row.states.blocked), each(row.states.runnable),
                row.matchingSeconds ? each(*row.matchingSeconds) : "", callsOf(row.calls[0]),
-               callsOf(row.calls[1]), callsOf(row.calls[2]), row.service,
+               callsOf(row.calls[1]), callsOf(row.calls[2]), row.peakMemoryBytes > 0 ? formatSize(row.peakMemoryBytes) : "", formatGrowth(row.memoryGrowthBytes / static_cast<double>(row.requests)), row.service,
                requestLine(row.method, row.route)});
   }
   table.print();
@@ -43,7 +44,7 @@ void renderRoutes(const RoutesAnswer& answer) {
 
 Command routesCommand() {
   return {"routes",
-          "Show each route's requests, latency, time by state and calls",
+          "Show each route's requests, failures, latency, time by state, calls and memory",
           Options{limitOption()} + queryOptions(),
           {"hotframe routes --since 15m", "hotframe routes --focus PDO"},
           [](const Parameters& parameters) {

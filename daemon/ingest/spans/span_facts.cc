@@ -60,8 +60,13 @@ void SpanFacts::finish(std::uint64_t request, std::int64_t memoryGrowth, Request
   const Span span = node ? std::move(node.mapped()) : Span{};
   sharedSteps_ -= span.size();
   std::vector<Step> steps;
-  // What a killed request has thrown before is not why it died.
-  if (span.failure && ended.failed() && ended.ending != Outcome::kKilled) {
+  // What a killed request has thrown before is not why it died. But PHP ends a process at once if
+  // it is far past its memory limit.
+  if (ended.ending == Outcome::kKilled) {
+    if (std::ranges::count(span.others, Fact::Kind::kDenied, &Fact::kind) > 0) {
+      ended.ending = Outcome::kOutOfMemory;
+    }
+  } else if (span.failure && ended.failed()) {
     steps.push_back(stepOf(*span.failure, names));
   }
   if (memoryGrowth != 0) {

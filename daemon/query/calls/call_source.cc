@@ -26,7 +26,8 @@ Profile CallSource::stacksOf(const Measure& measure, bool byContext) {
   auto profile =
       read(measure, {.stacks = true, .contexts = byContext, .hosts = false, .histograms = false});
   std::erase_if(profile.records.samples, [&](const Sample& sample) {
-    return !callKindOf(profile.dictionary.leaf(sample.stack));
+    const auto& leaf = profile.dictionary.leaf(sample.stack);
+    return !callKindOf(leaf) && !isError(leaf);
   });
   return profile;
 }

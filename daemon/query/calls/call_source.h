@@ -15,7 +15,7 @@ class CallSource {
   const Profile& totals() const { return totals_.profile; }
   // Of one measure, with nothing kept apart.
   Profile sumsOf(const Measure& measure) { return read(measure, {.histograms = false}); }
-  // With only the samples whose stacks end in a call.
+  // With only the samples whose stacks end in a call or an error.
   Profile stacksOf(const Measure& measure, bool byContext);
   bool partial() const { return totals_.partial; }
 

@@ -44,7 +44,7 @@ void members(MeasuredTime& a, auto& f) {
 void members(SideAnswer& a, auto& f) {
   f("unit", a.unit)("is_level", a.isLevel);
   members(a.totals, f);
-  f("measures", a.measures)("services", a.services)("calls", a.calls);
+  f("measures", a.measures)("services", a.services)("calls", a.calls)("error_counts", a.errors);
 }
 
 void members(DiffRow& a, auto& f) {
@@ -62,6 +62,12 @@ void members(FailureRise& a, auto& f) {
   f("new_requests", a.newRequests)("new_errors", a.newErrors);
 }
 
+void members(ErrorRise& a, auto& f) {
+  members(a.error, f);
+  f("base_count", a.baseCount)("new_count", a.newCount)("expected_count", a.expectedCount);
+  f("uncaught", a.uncaught)("route", a.route);
+}
+
 void members(CallChange& a, auto& f) {
   f("service", a.service)("route", a.route)("kind", a.kind)("name", a.name);
   f("base_calls", a.basePerRequest)("new_calls", a.newPerRequest)("per_request", a.perRequest);
@@ -72,6 +78,7 @@ void members(Headline& a, auto& f) { f("kind", a.kind)("text", a.text); }
 void members(DiffAnswer& a, auto& f) {
   f("unit", a.unit)("by", a.by)("per", a.per)("base", a.base)("new", a.next)("speed", a.speed);
   f("failures", a.failures)("total", a.total)("headlines", a.headlines)("remarks", a.remarks);
+  f("error_rises", a.errorRises);
   f("call_changes", a.callChanges)("gate", a.gate)("gate_reason", a.gateReason);
   f("failed", a.failed)("change_count", a.changeCount)("noise_count", a.noiseCount);
   f("rows", a.rows);

@@ -91,6 +91,7 @@ struct MeasuredTime {
 struct SideAnswer : Answer, MeasuredTime {
   std::string unit = "seconds";
   std::vector<MeasuredTime> services;  // those that have requests
+  std::vector<ErrorRow> errors;
   bool isLevel = false;
 };
 
@@ -125,6 +126,15 @@ struct FailureRise {
 };
 
 // A route makes more or fewer calls of one kind than it did.
+struct ErrorRise {
+  ErrorPlace error;
+  std::uint64_t baseCount = 0;
+  std::uint64_t newCount = 0;
+  double expectedCount = 0;  // on the new side, at the base's rate
+  std::uint64_t uncaught = 0;
+  RouteCount route;  // that has most of them
+};
+
 struct CallChange {
   std::string service;
   std::string route;
@@ -149,6 +159,7 @@ struct DiffAnswer : Answer {
   double speed = 1;  // the factor in the new side's CPU time that is put down to the machine
   std::vector<FailureRise> failures;
   std::vector<CallChange> callChanges;  // the largest rise first
+  std::vector<ErrorRise> errorRises;
   std::optional<DiffRow> total;         // none if shares are compared
   std::vector<Headline> headlines;
   std::vector<std::string> remarks;

@@ -8,6 +8,7 @@
 #include "daemon/profile/method.h"
 #include "daemon/query/calls/call_source.h"
 #include "daemon/query/diff/parts.h"
+#include "daemon/query/errors/error_rows.h"
 #include "daemon/text/quantity.h"
 
 namespace hotframe {
@@ -100,6 +101,7 @@ void countCalls(const Source& source, const Selector& selector, SideAnswer& side
       addTo(countsOf(profile, sample.context).calls[{kind, name}], sample.ticks);
     }
   }
+  side.errors = countErrors(calls);
   side.partial = side.partial || calls.partial();
 
   if (isOneRun) {

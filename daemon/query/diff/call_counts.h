@@ -8,7 +8,7 @@
 
 namespace hotframe {
 
-// The side has its totals and services.
+// Also its errors. The side has its totals and services.
 void countCalls(const Source& source, const Selector& selector, SideAnswer& side);
 
 // Sets the answer's changes of calls, and judges them if there is a limit. Two runs without

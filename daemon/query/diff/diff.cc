@@ -8,6 +8,7 @@
 
 #include "daemon/query/catalog.h"
 #include "daemon/query/diff/call_counts.h"
+#include "daemon/query/diff/error_rises.h"
 #include "daemon/query/diff/failures.h"
 #include "daemon/query/diff/gate.h"
 #include "daemon/query/diff/headlines.h"
@@ -150,6 +151,7 @@ DiffAnswer compareAll(const SideAnswer& base, const SideAnswer& next,
   const std::array cpuLeftOut{leftOut(base, 0, parts, &StateSeconds::cpu),
                               leftOut(next, 1, parts, &StateSeconds::cpu)};
   applyGate({parts, changes, per, cpuLeftOut}, parameters, answer);
+  answer.errorRises = errorRises(base, next, areRuns(base.totals, next.totals));
   compareCalls(base, next, areRuns(base.totals, next.totals), parameters, answer);
   markFailing(answer);
   describeDiff(machines, parameters, answer);

@@ -7,6 +7,7 @@
 
 #include "daemon/query/diff/call_counts.h"
 #include "daemon/query/diff/parts.h"
+#include "daemon/query/errors/error_rows.h"
 #include "daemon/text/quantity.h"
 
 namespace hotframe {
@@ -38,6 +39,25 @@ void describeFailures(DiffAnswer& answer) {
   if (!failures.empty()) {
     answer.remarks.emplace_back(
         "A request that fails may end early, which makes its code look faster.");
+  }
+}
+
+void describeErrors(DiffAnswer& answer) {
+  constexpr std::size_t kNamed = 5;
+  const auto& rises = answer.errorRises;
+  for (const auto& rise : std::span(rises).first(std::min(rises.size(), kNamed))) {
+    const auto& route = rise.route.route;
+    answer.headlines.push_back(
+        {"errors",
+         fmt::format("{} {}: {}, {}{}{}.", rise.baseCount == 0 ? "New" : "More frequent",
+                     rise.error.kind == "fatal" ? "fatal error" : rise.error.kind,
+                     errorAndPlace(rise.error), counted(rise.newCount, "time"),
+                     rise.baseCount == 0 ? "" : fmt::format(" against {:.0f} at the base's rate", rise.expectedCount),
+                     route.empty() ? "" : (rise.route.count == rise.newCount ? ", on " : ", most often on ") + route)});
+  }
+  if (rises.size() > kNamed) {
+    answer.headlines.push_back(
+        {"errors", fmt::format("The same goes for {} (see --json).", counted(rises.size() - kNamed, "more error"))});
   }
 }
 
@@ -149,6 +169,7 @@ void describeLeftOut(DiffAnswer& answer) {
 void describeDiff(const std::array<const SideTotals*, 2>& machines, const Parameters& parameters,
                   DiffAnswer& answer) {
   describeFailures(answer);
+  describeErrors(answer);
   describeCalls(answer);
   if (answer.base.comparedSeconds <= 0) {
     return;

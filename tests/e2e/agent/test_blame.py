@@ -56,6 +56,15 @@ def test_weights_add_up_to_the_elapsed_time(record, program, interval):
         assert top["total_seconds"] + lost == pytest.approx(float(recording.output), rel=margin)
 
 
+def test_ticks_do_not_fall_in_step_with_a_periodic_program(record, program):
+    recording = record(program("in_step.php", 1000, 1), "3ms")
+    [request] = recording.query("requests")["rows"]
+    spans = recording.query("request", request["id"])["spans"]
+    turns = sum(span["name"] in ("first", "second") for span in spans)
+    # Independent ticks change sides every second time. Those that keep a phase for long hardly ever do.
+    assert turns > recording.query("top")["samples"] / 6
+
+
 def test_the_leaf_has_its_opcode(record, program):
     rows = record(program("opcode.php")).query("top", "--by", "opcode")["rows"]
     assert rows[0]["name"] == "ZEND_IS_EQUAL"

@@ -38,6 +38,8 @@ def artisan(site: Site, daemon: Daemon, *words: str, mode: str = "opcache", stat
 @pytest.mark.parametrize("mode", MODES)
 def test_a_request_without_a_tick_has_its_pattern(library: Site, daemon: Daemon, mode: str) -> None:
     library.visit(daemon, mode, NO_TICKS, VISITS)
+    [failed] = daemon.query("requests", "--outcome", "error")["rows"]
+    assert [failed["error"][member] for member in ["name", "file", "line"]] == ["RuntimeException", "routes/web.php", 29]
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -94,6 +96,8 @@ def test_jobs_have_their_classes_and_outcomes(library: Site, daemon: Daemon, mod
         r"App\Jobs\Reindex": (1, 0),
         r"App\Jobs\GiveUp": (1, 1),
     }
+    [crash] = daemon.query("requests", "--route", r"App\Jobs\Crash")["rows"]
+    assert (crash["outcome"], crash["error"]["function"], crash["error"]["line"]) == ("error", r"App\Jobs\Crash::handle", 12)
     reminding = functions(daemon, "--route", r"App\Jobs\Remind")
     assert r"App\Jobs\Remind::handle" in reminding and r"App\Jobs\Reindex::handle" not in reminding
     # The thread is sampled again once the worker has stopped.

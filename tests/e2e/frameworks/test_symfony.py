@@ -27,6 +27,13 @@ def test_a_request_without_a_tick_has_its_route(bakery: Site, daemon: Daemon, mo
     bakery.visit(daemon, mode, NO_TICKS, VISITS)
 
 
+def test_a_500_shows_the_exception_that_the_kernel_caught(bakery: Site, daemon: Daemon) -> None:
+    bakery.visit(daemon, "opcache", NO_TICKS, [Visit("/fire", "oven_fire", 500)])
+    [request] = daemon.query("requests", "--status", "5xx")["rows"]
+    assert request["error"]["name"] == "DomainException"
+    assert "'smoke'" in (bakery.documents / "index.php").read_text().splitlines()[request["error"]["line"] - 1]
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_twig_frames_have_their_templates_names_and_lines(bakery: Site, daemon: Daemon, mode: str) -> None:
     cached, evaluated = Visit("/loaves/rye", "loaf_show"), Visit("/preview/rye", "loaf_preview")

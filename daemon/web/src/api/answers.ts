@@ -74,6 +74,27 @@ export interface Headline {
   text: string;
 }
 
+export interface RouteCount {
+  service: string;
+  route: string;
+  method: string;
+  count: number;
+}
+
+export interface ErrorRise {
+  kind: string;
+  name: string;
+  cause: string;
+  function: string;
+  file: string;
+  line: number;
+  base_count: number;
+  new_count: number;
+  expected_count: number;
+  uncaught: number;
+  route: RouteCount;
+}
+
 export interface CallChange {
   service: string;
   route: string;
@@ -95,6 +116,7 @@ export interface Diff extends Answer {
   total: DiffRow | null;
   headlines: Headline[];
   remarks: string[];
+  error_rises: ErrorRise[];
   call_changes: CallChange[];
   gate: string;
   gate_reason: string;
@@ -294,6 +316,27 @@ export interface Calls extends Answer {
   rows: CallRow[];
 }
 
+export interface ErrorRow {
+  kind: string;
+  name: string;
+  cause: string;
+  function: string;
+  file: string;
+  line: number;
+  count: number;
+  uncaught: number;
+  routes: RouteCount[];
+}
+
+export interface Errors extends Answer {
+  requests: number;
+  failed_requests: number;
+  count: number;
+  lost_count: number;
+  row_count: number;
+  rows: ErrorRow[];
+}
+
 export interface RouteRow {
   service: string;
   route: string;
@@ -316,6 +359,7 @@ export interface RouteRow {
   http_seconds: number;
   cache_count: number;
   cache_seconds: number;
+  memory_growth_bytes: number;
 }
 
 export interface Routes extends Answer {
@@ -323,6 +367,15 @@ export interface Routes extends Answer {
   overflow_requests: number;
   row_count: number;
   rows: RouteRow[];
+}
+
+export interface ErrorPlace {
+  kind: string;
+  name: string;
+  cause: string;
+  function: string;
+  file: string;
+  line: number;
 }
 
 export interface RequestRow {
@@ -338,6 +391,9 @@ export interface RequestRow {
   peak_memory_bytes: number;
   labels: Record<string, string>;
   outcome: string;
+  memory_growth_bytes: number;
+  error: ErrorPlace | null;
+  error_caller: CodePlace | null;
 }
 
 export interface Requests extends Answer {
@@ -374,6 +430,34 @@ export interface FunctionTotal {
   total_seconds: number;
 }
 
+export interface ErrorStep {
+  kind: string;
+  name: string;
+  cause: string;
+  function: string;
+  file: string;
+  line: number;
+  start_seconds: number;
+  count: number;
+}
+
+export interface HeapPoint {
+  at_seconds: number;
+  bytes: number;
+}
+
+export interface StackBytes {
+  bytes: number;
+  frames: CodePlace[];
+  caller: CodePlace | null;
+}
+
+export interface ClassCount {
+  name: string;
+  count: number;
+  bytes: number;
+}
+
 export interface Timeline extends Answer {
   id: string;
   service: string;
@@ -387,12 +471,21 @@ export interface Timeline extends Answer {
   peak_memory_bytes: number;
   labels: Record<string, string>;
   outcome: string;
+  memory_growth_bytes: number;
+  error: ErrorPlace | null;
+  error_caller: CodePlace | null;
   sampled_seconds: number;
   omitted_seconds: number;
   spans: Span[];
   call_steps: CallStep[];
   functions: FunctionTotal[];
   calls: CallRow[];
+  errors: ErrorStep[];
+  error_stack: CodePlace[];
+  heap: HeapPoint[];
+  denied: StackBytes | null;
+  heap_growth: StackBytes[];
+  objects: ClassCount[];
 }
 
 export interface FrameRow {
@@ -440,6 +533,7 @@ export interface Answers {
   lines: Lines;
   callers: Callers;
   calls: Calls;
+  errors: Errors;
   routes: Routes;
   requests: Requests;
   request: Timeline;

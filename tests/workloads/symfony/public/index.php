@@ -33,6 +33,7 @@ $add('loaf_preview', '/preview/{loaf}', fn (string $loaf): Response => render('l
 $add('staff_rota', '/staff/{day}', fn (): Response => new Response('Rota'));
 $add('error_page', '/error', fn (): Response => new Response('Sold out', 404));
 $add('oven_wait', '/stuck/{id}', fn (): int => sleep(60));
+$add('oven_fire', '/fire', fn (): Response => throw new DomainException('smoke'));
 // Drupal's router hands over the route itself.
 $add('entity.node.canonical', '/node/{node}', fn (): Response => new Response('A node'));
 $routes->get('entity.node.canonical')->setDefault('_route_object', new Route('/node/{node}'));
@@ -48,6 +49,7 @@ $events->addListener(KernelEvents::REQUEST, function (RequestEvent $event): void
     }
 });
 $events->addListener(KernelEvents::EXCEPTION, function (ExceptionEvent $event) use ($kernel): void {
-    $event->setResponse($kernel->handle(Request::create('/error'), HttpKernel::SUB_REQUEST));
+    $page = $kernel->handle(Request::create('/error'), HttpKernel::SUB_REQUEST);
+    $event->setResponse($event->getThrowable() instanceof DomainException ? $page->setStatusCode(500) : $page);
 });
 $kernel->handle(Request::createFromGlobals())->send();

@@ -1,0 +1,61 @@
+#include "agent/core/errors/error_tally.h"
+
+#include <utility>
+
+namespace hotframe::agent {
+
+ErrorTally::Site& ErrorTally::add(const Key& key, const CallSite& names) noexcept {
+  constexpr std::uint32_t kRounds = (1U << 24) / kSites - 1;
+  const std::size_t slot = slotOf(key);
+  const ring::CallStack& stack = names.stack;
+  const std::uint64_t bits =
+      std::uint64_t{stack.line} << 32 | std::uint64_t{stack.caller} << 16 | stack.marker;
+  Site& site = sites_[slot];
+  if (site.pending > 0) {
+    flush(site, Clock::now());
+  }
+  hasSites_ = true;
+  return site = {.key = key,
+                 .serial = static_cast<std::uint32_t>((sitesAdded_++ % kRounds + 1) * kSites + slot),
+                 .stride = &strides_[bits * std::uint64_t{0x9e3779b97f4a7c15} >> 56],
+                 .names = names};
+}
+
+std::uint32_t ErrorTally::count(Site& site) noexcept {
+  ++site.pending;
+  flush(site, Clock::now());
+  return site.stride->next(random_);
+}
+
+void ErrorTally::countUncaught(const CallSite& names) noexcept {
+  recorder_.add(names, {Clock::now(), {}, 0, true});
+}
+
+void ErrorTally::flush(Site& site, Instant now) noexcept {
+  recorder_.add(site.names, {now, {}, std::exchange(site.pending, 0), false});
+  site.stride->age(now, random_);
+  if (!recorder_.isValid(site.names)) {
+    site.key = {};  // so that it gets new names
+  }
+}
+
+void ErrorTally::flushSites() noexcept {
+  hasPending_ = false;
+  const Instant now = Clock::now();
+  for (Site& site : sites_) {
+    if (site.pending > 0) {
+      flush(site, now);
+    }
+  }
+}
+
+// An exception may still be thrown again, so the sites keep their serial numbers.
+void ErrorTally::beginSpan() noexcept {
+  if (std::exchange(hasSites_, false)) {
+    for (Site& site : sites_) {
+      site.key = {};
+    }
+  }
+}
+
+}  // namespace hotframe::agent

@@ -1,0 +1,83 @@
+// The places at which the present span has raised errors. The first of each go straight to the
+// recorder of calls. Later ones cost an addition here, and follow at the next tick.
+#pragma once
+
+#include <array>
+
+#include "agent/core/calls/call_recorder.h"
+#include "agent/core/errors/stack_stride.h"
+
+namespace hotframe::agent {
+
+class ErrorTally {
+ public:
+  // Only the interpreter knows what these mean.
+  struct Key {
+    std::uintptr_t place;
+    std::uintptr_t type;
+    std::uint64_t digest;
+
+    bool operator==(const Key&) const = default;
+  };
+  struct Site {
+    Key key{};
+    // Never 0. It has 24 bits, of which the lowest are the site's slot.
+    std::uint32_t serial = 0;
+    std::uint32_t pending = 0;
+    std::uint32_t visits = 0;  // the interpreter's own
+    std::uintptr_t frame = 0;  // likewise
+    StackStride* stride = nullptr;
+    CallSite names;
+  };
+
+  explicit ErrorTally(CallRecorder& recorder) : recorder_(recorder) {}
+
+  Site* find(const Key& key) noexcept {
+    Site& site = sites_[slotOf(key)];
+    return site.key == key ? &site : nullptr;
+  }
+  // Null if another has taken its slot.
+  const Site* find(std::uint32_t serial) const noexcept {
+    const Site& site = sites_[serial % kSites];
+    return serial != 0 && site.serial == serial ? &site : nullptr;
+  }
+  Site& add(const Key& key, const CallSite& names) noexcept;
+
+  // False, doing nothing, if this error is to have a stack.
+  bool countQuickly(Site& site) noexcept {
+    const bool skipped = site.stride->skip();
+    site.pending += skipped ? 1 : 0;
+    hasPending_ = true;
+    return skipped;
+  }
+  // Returns the weight of its stack, or 0 if it is to have none.
+  std::uint32_t count(Site& site) noexcept;
+  void countUncaught(const CallSite& names) noexcept;
+
+  void flush() noexcept {
+    if (hasPending_) {
+      flushSites();
+    }
+  }
+  void beginSpan() noexcept;
+
+ private:
+  static constexpr std::size_t kSites = 64;
+
+  static std::size_t slotOf(const Key& key) noexcept {
+    return (key.place ^ key.type << 7 ^ key.digest) * std::uint64_t{0x9e3779b97f4a7c15} >> 58;
+  }
+  void flushSites() noexcept;
+  void flush(Site& site, Instant now) noexcept;
+
+  CallRecorder& recorder_;
+  bool hasPending_ = false;
+  bool hasSites_ = false;
+  std::uint32_t sitesAdded_ = 0;
+  std::array<Site, kSites> sites_{};
+  // By the names of a site, so that they outlast a span. Two sites may share one.
+  std::array<StackStride, 256> strides_{};
+  std::minstd_rand random_{static_cast<std::uint32_t>(Clock::now().time_since_epoch().count())};
+};
+
+}  // namespace hotframe::agent

@@ -1,0 +1,21 @@
+// Tells, as an exception is thrown, where it is going to be caught.
+#pragma once
+
+#include "agent/php/engine.h"
+
+namespace hotframe::php {
+
+struct Catcher {
+  const zend_execute_data* frame = nullptr;  // null if nothing catches it
+  // Its clause names Throwable, Exception or Error, as that of a framework's error page does.
+  bool catchesAll = false;
+  // All this happens while an earlier exception is being dealt with, as in a catch clause.
+  bool isInHandler = false;
+  // Where the outermost frame is. PHP notes this as the exception leaves that frame.
+  const zend_op* lastPosition = nullptr;
+};
+
+Catcher catcherOf(const zend_object& exception) noexcept;
+bool catches(const zend_execute_data& frame, const zend_object& exception) noexcept;
+
+}  // namespace hotframe::php

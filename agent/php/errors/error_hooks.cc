@@ -1,0 +1,80 @@
+// Where PHP tells of exceptions and diagnostics.
+#include <cerrno>
+
+#include "agent/php/errors/error_watch.h"
+#include "agent/php/frameworks/frameworks.h"
+#include "agent/php/request_life.h"
+
+// After PHP's own headers.
+#include <zend_exceptions.h>
+#include <zend_observer.h>
+
+namespace hotframe::php {
+namespace {
+
+decltype(zend_throw_exception_hook) earlierThrowHook;
+// An observer cannot be removed, and other modules may have something to say as PHP shuts down.
+bool isWatching = false;
+
+// An error counts also if a worker has it while it waits for a job.
+template <typename Action>
+[[gnu::noinline]] void withErrorWatch(const Action& action) noexcept {
+  const int programsErrno = errno;
+  RequestLife& life = currentThread();
+  life.jobs().wake();
+  life.withSampler([&](agent::Sampler& sampler) { action(life.errors(), sampler); });
+  errno = programsErrno;
+}
+
+// It may get no object, or the one with which PHP unwinds a fiber.
+void onThrow(zend_object* exception) {
+  RequestLife& life = currentThread();
+  if (exception != nullptr) {
+    agent::Sampler* sampler = life.sampler();
+    if ((sampler == nullptr || !life.errors().countQuickly(*sampler, *exception)) &&
+        instanceof_function(exception->ce, zend_ce_throwable)) {
+      withErrorWatch([&](ErrorWatch& watch, auto& active) { watch.onThrow(active, *exception); });
+    }
+    if (life.jobs().isRunningAny()) {
+      symfony::exceptionThrown(*exception);
+    }
+  }
+  if (earlierThrowHook != nullptr) {
+    earlierThrowHook(exception);
+  }
+}
+
+// Only the report of an exception has this flag. That of a syntax error lacks the word.
+bool reportsException(int type, std::string_view message) {
+  return (type & E_DONT_BAIL) != 0 && ((type & (E_PARSE | E_COMPILE_ERROR)) != 0 || message.starts_with("Uncaught "));
+}
+
+void onDiagnostic(int type, zend_string* file, std::uint32_t line, zend_string* message) {
+  if (!isWatching) {
+    return;
+  }
+  withErrorWatch([&](ErrorWatch& watch, agent::Sampler& sampler) {
+    if (!reportsException(type, view(message)) || !watch.onUncaught(sampler)) {
+      watch.onDiagnostic(sampler, Incident::ofDiagnostic(type & E_ALL, file, line, view(message)));
+    }
+  });
+}
+
+}  // namespace
+
+void watchErrors() noexcept {
+  isWatching = true;
+  zend_observer_error_register(onDiagnostic);
+  if (exceptionsAreAsExpected()) {
+    installHook(zend_throw_exception_hook, onThrow, earlierThrowHook);
+  } else {
+    logOnce("exceptions are not counted: this PHP lays them out in an unknown way");
+  }
+}
+
+void stopWatchingErrors() noexcept {
+  isWatching = false;
+  removeHook(zend_throw_exception_hook, onThrow, earlierThrowHook);
+}
+
+}  // namespace hotframe::php
