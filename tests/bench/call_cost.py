@@ -6,10 +6,7 @@ the samples of PHP's thread in the agent, the vDSO, glibc and the kernel, beside
 """
 
 import contextlib
-import json
-import random
 import signal
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,46 +15,19 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from figures import mean_and_margin, options, print_table
-from harness import EXTENSION, PHP, Daemon
+from harness import EXTENSION, Daemon
 from harness.databases import MariaDb
 from harness.fpm import Fpm
 from harness.programs import ROOT
 from request.pools import Worker
+from request.turns import time_in_turns
 
 sys.path.append(str(ROOT / "tests/e2e/frameworks"))
 from sites import Site, Visit, make_laravel, make_wordpress  # noqa: E402
 
 PROGRAM = Path(__file__).parent / "calls/make_calls.php"
-ROUNDS = 100
 OWN_PARTS = ["hotframe.so", "[vdso]"]
 SHARED_PARTS = ["libc.so.6", "[kernel.kallsyms]"]
-
-
-def time_calls(daemon: Daemon) -> None:
-    plain = [PHP, "-n", "-dextension=pdo", "-dextension=pdo_sqlite", "-dextension=sqlite3"]
-    loaded = [*plain, f"-dextension={EXTENSION}"]
-    starts = [(plain, "off"), (loaded, "off"), (loaded, "10ms")]
-    order = random.Random(1)
-    times = defaultdict(list)
-    # New processes get another layout of memory, which alone can change a call by a few per cent.
-    for _ in range(10):
-        with contextlib.ExitStack() as stack:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-            phps = [stack.enter_context(subprocess.Popen([*php, PROGRAM], env=daemon.env(every), **pipes)) for php, every in starts]
-            [kinds, *_] = [json.loads(php.stdout.readline()) for php in phps]
-            for kind in kinds:
-                rounds = defaultdict(list)
-                for _ in range(ROUNDS // 10):
-                    for php in order.sample(phps, len(phps)):
-                        print(kind, file=php.stdin)
-                        rounds[php].append(float(php.stdout.readline()))
-                times[kind].append([statistics.median(rounds[php]) for php in phps])
-    rows = [
-        [kind, f"{statistics.median(run[0] for run in runs):,.0f}"]
-        + [mean_and_margin([run[place] - run[0] for run in runs], 0) for place in (1, 2)]
-        for kind, runs in times.items()
-    ]
-    print_table(["Call, ns", "Without the agent", "Added when off", "Added at 10 ms"], rows)
 
 
 def samples_by_file(data: Path) -> dict[int, Counter[str]]:
@@ -109,7 +79,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30, help="for each application; 0 leaves them out (30)")
     seconds = parser.parse_args().seconds
     with Daemon() as daemon:
-        time_calls(daemon)
+        time_in_turns(daemon, PROGRAM, ["pdo", "pdo_sqlite", "sqlite3"], "Call")
     if seconds > 0:
         with tempfile.TemporaryDirectory() as folder, MariaDb(database="club") as database:
             rows = [

@@ -1,24 +1,29 @@
 #include "agent/core/errors/error_tally.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace hotframe::agent {
 
 ErrorTally::Site& ErrorTally::add(const Key& key, const CallSite& names) noexcept {
   constexpr std::uint32_t kRounds = (1U << 24) / kSites - 1;
-  const std::size_t slot = slotOf(key);
   const ring::CallStack& stack = names.stack;
   const std::uint64_t bits =
       std::uint64_t{stack.line} << 32 | std::uint64_t{stack.caller} << 16 | stack.marker;
-  Site& site = sites_[slot];
+  // A free one, or else the oldest.
+  Site& site = *std::ranges::min_element(bucketOf(key), {}, [](const Site& each) {
+    return std::pair(each.key != Key{}, each.serial);
+  });
+  const auto slot = static_cast<std::size_t>(&site - sites_.data());
   if (site.pending > 0) {
     flush(site, Clock::now());
   }
   hasSites_ = true;
-  return site = {.key = key,
-                 .serial = static_cast<std::uint32_t>((sitesAdded_++ % kRounds + 1) * kSites + slot),
-                 .stride = &strides_[bits * std::uint64_t{0x9e3779b97f4a7c15} >> 56],
-                 .names = names};
+  return site = {
+             .key = key,
+             .serial = static_cast<std::uint32_t>((sitesAdded_++ % kRounds + 1) * kSites + slot),
+             .stride = &strides_[bits * std::uint64_t{0x9e3779b97f4a7c15} >> 56],
+             .names = names};
 }
 
 std::uint32_t ErrorTally::count(Site& site) noexcept {

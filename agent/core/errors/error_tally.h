@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "agent/core/calls/call_recorder.h"
 #include "agent/core/errors/stack_stride.h"
@@ -33,8 +34,12 @@ class ErrorTally {
   explicit ErrorTally(CallRecorder& recorder) : recorder_(recorder) {}
 
   Site* find(const Key& key) noexcept {
-    Site& site = sites_[slotOf(key)];
-    return site.key == key ? &site : nullptr;
+    for (Site& site : bucketOf(key)) {
+      if (site.key == key) {
+        return &site;
+      }
+    }
+    return nullptr;
   }
   // Null if another has taken its slot.
   const Site* find(std::uint32_t serial) const noexcept {
@@ -62,10 +67,13 @@ class ErrorTally {
   void beginSpan() noexcept;
 
  private:
-  static constexpr std::size_t kSites = 64;
+  static constexpr std::size_t kSites = 128;
+  static constexpr std::size_t kBucketSites = 8;
 
-  static std::size_t slotOf(const Key& key) noexcept {
-    return (key.place ^ key.type << 7 ^ key.digest) * std::uint64_t{0x9e3779b97f4a7c15} >> 58;
+  std::span<Site> bucketOf(const Key& key) noexcept {
+    const std::uint64_t hash =
+        (key.place ^ key.type << 7 ^ key.digest) * std::uint64_t{0x9e3779b97f4a7c15} >> 48;
+    return std::span(sites_).subspan(hash % (kSites / kBucketSites) * kBucketSites, kBucketSites);
   }
   void flushSites() noexcept;
   void flush(Site& site, Instant now) noexcept;

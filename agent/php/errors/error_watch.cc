@@ -12,6 +12,8 @@ using agent::Sampler;
 // A site that a span has visited this often is only counted, unless its frame is another.
 constexpr std::uint32_t kFewVisits = 16;
 constexpr std::uint32_t kManyVisits = 256;
+// After so many whole stacks of suspects, a span sends only their places.
+constexpr std::uint32_t kMostStacks = 64;
 
 // A rethrow counts once, so an exception has to carry the serial number of its first site. That
 // goes into the spare bits beside its trace, which PHP clears in a new object, and reads only the
@@ -98,7 +100,8 @@ void ErrorWatch::onThrow(Sampler& sampler, zend_object& exception) {
   if (rank != Rank::kNone && (isNew || !suspectSite(sampler, lastThrown_))) {
     // The last before it becomes familiar would stand for all that follow.
     suspect_.site = isFamiliar(site, incident.frame) ? 0 : lastThrown_;
-    putStack(sampler, {ring::Reading::kFailure}, incident, rank == Rank::kCaughtWithAll);
+    putStack(sampler, {ring::Reading::kFailure}, incident,
+             rank == Rank::kCaughtWithAll && ++suspect_.stacks <= kMostStacks);
   }
 }
 

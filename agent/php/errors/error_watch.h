@@ -35,7 +35,8 @@ class ErrorWatch {
   struct Suspect {
     std::uint64_t span = 0;
     Rank rank = Rank::kNone;
-    std::uint32_t site = 0;
+    std::uint32_t site = 0;  // 0 unless what was sent stands for its latest exception
+    std::uint32_t stacks = 0;
   };
 
   Suspect& suspect(const agent::Sampler& sampler) noexcept;

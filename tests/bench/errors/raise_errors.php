@@ -1,7 +1,7 @@
 <?php
 // Reads the name of a loop from standard input, runs it, and prints the nanoseconds of one round.
 
-const ROUNDS = 100_000;
+const ROUNDS = 50_000;
 
 function nested(int $depth): void { $depth > 0 ? nested($depth - 1) : throw new RuntimeException('x'); }
 

@@ -20,6 +20,7 @@ FUNCTIONS = {
     "wp-blog-header.php": {"file": b"wp-blog-header.php", "kind": 2},
     "[hook] init": {"kind": MARKER},
     "[hook] footer": {"kind": MARKER},
+    "[error] Declined": {"file": b"exception", "kind": MARKER},
 }
 SELECT = "score:5;mysqli_query;[sql] SELECT ?"
 COMMIT = "sidebar:12;mysqli_query;[sql] COMMIT"
@@ -31,6 +32,7 @@ class Sent:
 
     def __init__(self, route=b"/", method=b"GET", **labels):
         self.nodes, self.samples, self.calls, self.requests = [], [], [], []
+        self.facts = []
         labels = [{"key": key.encode(), "value": value} for key, value in labels.items()]
         self.context = {"service": b"blog", "route": route, "method": method, "labels": labels, "route_source": PROGRAM}
 
@@ -56,6 +58,11 @@ class Sent:
         self.calls.append({"request": request, "context": 1, "runs": numbers(runs), "sums": numbers(sums), "loops": loops})
         return self
 
+    def fact(self, request, kind, folded, size=0, **more):
+        sample = {"weight_ns": size, "stack": self.stack(folded) if folded else 0, "context": 1, "request": request, **more}
+        self.facts.append({"fact": kind, "samples": [sample]})
+        return self
+
     def end(self, number, **more):
         request = {"number": number, "context": 1, "wall_ns": 500 * MS, "id": b"r%d" % number, "method": self.context["method"]}
         self.requests.append({**request, "start_offset_us": -500_000, "status": 200, **more})
@@ -64,7 +71,7 @@ class Sent:
     def batch(self):
         functions = [{"name": name.encode(), **more} for name, more in FUNCTIONS.items()]
         members = {name: getattr(self, name) for name in ["nodes", "samples", "calls", "requests"]}
-        return batch(functions=functions, contexts=[self.context], **members)
+        return batch(functions=functions, contexts=[self.context], measured=self.facts, **members)
 
     def to(self, daemon):
         FakeAgent(daemon, protocol_version=2).send(batch=self.batch()).finish()

@@ -56,6 +56,13 @@ TEST_F(BothStores, ChooseAndGroupAlike) {
   EXPECT_EQ(sameRequests({.id = "7", .limit = 9, .timelines = true}), 1);
   EXPECT_GT(sameRequests({.slowerThan = 200ms, .limit = SIZE_MAX}), 0);
   EXPECT_EQ(sameRequests({.limit = 0}), 0);
+  std::size_t ofEachOutcome = 0;
+  for (std::uint32_t outcome = 0; outcome < kOutcomeNames.size(); ++outcome) {
+    ofEachOutcome += sameRequests({.limit = 1000, .outcome = Outcome{outcome}});
+  }
+  EXPECT_EQ(ofEachOutcome, sameRequests({.limit = 1000}));
+  EXPECT_GT(sameRequests({.limit = 1000, .statuses = {200, 299}}), 0);
+  EXPECT_EQ(sameRequests({.limit = 1000, .statuses = {100, 199}}), 0);
   EXPECT_EQ(clickhouse_->period().first, sqlite_->period().first);
   EXPECT_EQ(clickhouse_->period().last, sqlite_->period().last);
   EXPECT_EQ(clickhouse_->summary().losses, sqlite_->summary().losses);

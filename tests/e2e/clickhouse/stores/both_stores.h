@@ -90,7 +90,7 @@ inline Facts factsOf(const Selection& answer, Grouping grouping = {}) {
     }
     add({}, request.context, what, request.status, request.pid,
         request.start.time_since_epoch().count(), request.wall.count(), request.cpu.count(),
-        request.peakMemoryBytes, request.draw, request.omitted.count());
+        request.peakMemoryBytes, request.draw, request.omitted.count(), indexOf(request.outcome()));
   }
   return facts;
 }
@@ -152,6 +152,8 @@ inline Profile hostProfile(unsigned seed, Second time, const std::string& host) 
   request.method = "GET";
   request.status = 200 + seed;
   request.omitted = Duration(seed);
+  request.ending = static_cast<Outcome>(seed % kOutcomeNames.size());
+  request.steps.insert(request.steps.begin(), {request.start, {}, records.samples[1].stack});
   request.steps.push_back(
       {request.start - 1ms, 2ms, records.samples[2].stack, records.samples[2].state});
   return profile;

@@ -36,6 +36,18 @@ TEST_F(BothStores, AddTheSpeedsToADatabaseThatLacksThem) {
   expectSameEverywhere();
 }
 
+TEST_F(BothStores, AddOutcomesToAViewThatLacksThem) {
+  for (auto& shard : shards_) {
+    auto& server = shard.server();
+    server.execute("DROP TABLE requests");
+    server.execute(fmt::format("CREATE VIEW requests AS SELECT status FROM `{}`.requests_rows",
+                               server.database()));
+  }
+  clickhouse_ = open();
+  receive({segmentOf("a", 1, hostProfile(3, kMadeUpTime, "a"))});
+  EXPECT_EQ(number("SELECT count() FROM requests WHERE outcome = 'timeout' AND status = 203"), 1);
+}
+
 TEST_F(BothStores, IgnoreACommitThatIsHalfWrittenOrOvertaken) {
   const auto profile = hostProfile(1, kMadeUpTime, "a");
   auto& server = shards_[shardOf("a", shards_.size())].server();

@@ -1,0 +1,12 @@
+"""What counting adds to a loop that does nothing but raise errors."""
+
+from pathlib import Path
+
+from figures import options
+from harness import Daemon
+from request.turns import time_in_turns
+
+if __name__ == "__main__":
+    options(__doc__).parse_args()
+    with Daemon() as daemon:
+        time_in_turns(daemon, Path(__file__).parent / "errors/raise_errors.php", [], "Error")
