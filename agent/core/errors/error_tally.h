@@ -34,9 +34,12 @@ class ErrorTally {
   explicit ErrorTally(CallRecorder& recorder) : recorder_(recorder) {}
 
   Site* find(const Key& key) noexcept {
+    if (latest_->key == key) {
+      return latest_;
+    }
     for (Site& site : bucketOf(key)) {
       if (site.key == key) {
-        return &site;
+        return latest_ = &site;
       }
     }
     return nullptr;
@@ -83,6 +86,7 @@ class ErrorTally {
   bool hasSites_ = false;
   std::uint32_t sitesAdded_ = 0;
   std::array<Site, kSites> sites_{};
+  Site* latest_ = sites_.data();
   // By the names of a site, so that they outlast a span. Two sites may share one.
   std::array<StackStride, 256> strides_{};
   std::minstd_rand random_{static_cast<std::uint32_t>(Clock::now().time_since_epoch().count())};

@@ -31,7 +31,8 @@ void onThrow(zend_object* exception) {
   RequestLife& life = currentThread();
   if (exception != nullptr) {
     agent::Sampler* sampler = life.sampler();
-    if ((sampler == nullptr || !life.errors().countQuickly(*sampler, *exception)) &&
+    if ((sampler != nullptr ? !life.errors().countQuickly(*sampler, *exception)
+                            : life.jobs().isWaiting()) &&
         instanceof_function(exception->ce, zend_ce_throwable)) {
       withErrorWatch([&](ErrorWatch& watch, auto& active) { watch.onThrow(active, *exception); });
     }
@@ -46,11 +47,18 @@ void onThrow(zend_object* exception) {
 
 // Only the report of an exception has this flag. That of a syntax error lacks the word.
 bool reportsException(int type, std::string_view message) {
-  return (type & E_DONT_BAIL) != 0 && ((type & (E_PARSE | E_COMPILE_ERROR)) != 0 || message.starts_with("Uncaught "));
+  return (type & E_DONT_BAIL) != 0 &&
+         ((type & (E_PARSE | E_COMPILE_ERROR)) != 0 || message.starts_with("Uncaught "));
 }
 
 void onDiagnostic(int type, zend_string* file, std::uint32_t line, zend_string* message) {
   if (!isWatching) {
+    return;
+  }
+  RequestLife& life = currentThread();
+  if (agent::Sampler* active = life.sampler();
+      active != nullptr ? file != nullptr && ErrorWatch::countQuickly(*active, type, *file, line)
+                        : !life.jobs().isWaiting()) {
     return;
   }
   withErrorWatch([&](ErrorWatch& watch, agent::Sampler& sampler) {

@@ -79,6 +79,14 @@ bool ErrorWatch::countQuickly(Sampler& sampler, zend_object& exception) noexcept
   return true;
 }
 
+bool ErrorWatch::countQuickly(Sampler& sampler, int level, const zend_string& file,
+                              std::uint32_t line) noexcept {
+  ErrorTally* tally = sampler.errorsIfAny();
+  ErrorTally::Site* site =
+      tally != nullptr ? tally->find(keyOfDiagnostic(level, ZSTR_H(&file), line)) : nullptr;
+  return site != nullptr && site->visits >= kFewVisits && tally->countQuickly(*site);
+}
+
 void ErrorWatch::onThrow(Sampler& sampler, zend_object& exception) {
   confirmEscape(sampler);
   const Incident incident = Incident::ofThrow(exception);
@@ -167,9 +175,6 @@ bool ErrorWatch::onUncaught(Sampler& sampler) {
 
 void ErrorWatch::onDiagnostic(Sampler& sampler, const Incident& incident) {
   ErrorTally::Site& site = siteOf(sampler, incident);
-  if (site.visits >= kFewVisits && sampler.errors().countQuickly(site)) {
-    return;
-  }
   ++site.visits;
   countWithStack(sampler, site, incident);
   if (incident.ending == Outcome::kOk) {

@@ -13,8 +13,10 @@ void stopWatchingErrors() noexcept;
 
 class ErrorWatch {
  public:
-  // True if that was all there is to do, as it is in a loop that keeps throwing.
+  // True if that was all there is to do, as it is in a loop that keeps raising errors.
   bool countQuickly(agent::Sampler& sampler, zend_object& exception) noexcept;
+  static bool countQuickly(agent::Sampler& sampler, int level, const zend_string& file,
+                           std::uint32_t line) noexcept;
   void onThrow(agent::Sampler& sampler, zend_object& exception);
   void onDiagnostic(agent::Sampler& sampler, const Incident& incident);
   // PHP is reporting an exception. False if it has not been thrown by any code, as when the script

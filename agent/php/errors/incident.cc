@@ -58,8 +58,9 @@ template <typename Name>
 agent::Frame placeOf(const Incident& incident, agent::FunctionSink& sink, const Name& name) {
   if (incident.frame == nullptr) {
     const std::string_view file = incident.file != nullptr ? view(incident.file) : "";
-    return {sink.idOf(file.empty() ? agent::FunctionText{.name = "[engine]"}
-                                   : agent::FunctionText{agent::FunctionKind::kScript, file, "", file, 1}),
+    return {sink.idOf(file.empty()
+                          ? agent::FunctionText{.name = "[engine]"}
+                          : agent::FunctionText{agent::FunctionKind::kScript, file, "", file, 1}),
             incident.line};
   }
   // That has the line of a template, where the incident has that of its compiled code.
@@ -84,11 +85,12 @@ bool exceptionsAreAsExpected() noexcept {
 Incident Incident::ofThrow(const zend_object& exception) noexcept {
   const zend_execute_data* frame = innermostUserFrame();
   // The compiler's belong to the file that it could not compile.
-  if (frame == nullptr || (CG(in_compilation) && instanceof_function(exception.ce, zend_ce_compile_error))) {
+  if (frame == nullptr ||
+      (CG(in_compilation) && instanceof_function(exception.ce, zend_ce_compile_error))) {
     return ofObject(exception);
   }
-  return {"exception", classNameOf(exception), addressOf(exception.ce), frame,
-          frame->func->op_array.filename, lineOf(*frame)};
+  return {"exception", classNameOf(exception),         addressOf(exception.ce),
+          frame,       frame->func->op_array.filename, lineOf(*frame)};
 }
 
 Incident Incident::ofObject(const zend_object& exception) noexcept {
@@ -98,23 +100,33 @@ Incident Incident::ofObject(const zend_object& exception) noexcept {
   zend_string* name = Z_TYPE_P(file) == IS_STRING ? Z_STR_P(file) : nullptr;
   const bool isFile = name != nullptr && ((CG(in_compilation) && name == CG(compiled_filename)) ||
                                           zend_hash_exists(&EG(included_files), name));
-  return {"exception", classNameOf(exception), addressOf(exception.ce), nullptr,
+  return {"exception",
+          classNameOf(exception),
+          addressOf(exception.ce),
+          nullptr,
           isFile ? name : nullptr,
           isFile && Z_TYPE_P(line) == IS_LONG ? static_cast<std::uint32_t>(Z_LVAL_P(line)) : 0};
 }
 
 Incident Incident::ofDiagnostic(int level, zend_string* file, std::uint32_t line,
                                 std::string_view message) noexcept {
-  const Level& known = *std::ranges::find(kLevels.begin(), kLevels.end() - 1, level, &Level::number);
-  Incident incident{known.kind, known.name, static_cast<std::uintptr_t>(level),
-                    file != nullptr ? frameAt(file, line) : nullptr, line > 0 ? file : nullptr, line};
+  const Level& known =
+      *std::ranges::find(kLevels.begin(), kLevels.end() - 1, level, &Level::number);
+  Incident incident{known.kind,
+                    known.name,
+                    static_cast<std::uintptr_t>(level),
+                    file != nullptr ? frameAt(file, line) : nullptr,
+                    line > 0 ? file : nullptr,
+                    line};
   if ((level & E_FATAL_ERRORS) != 0) {
     // A program cannot raise E_ERROR with words of its own.
     const auto says = [&](std::string_view start) {
       return level == E_ERROR && message.starts_with(start);
     };
-    incident.ending = says("Allowed memory size of") || says("Out of memory") ? Outcome::kOutOfMemory
-                      : says("Maximum execution time of") ? Outcome::kTimeout : Outcome::kError;
+    incident.ending = says("Allowed memory size of") || says("Out of memory")
+                          ? Outcome::kOutOfMemory
+                      : says("Maximum execution time of") ? Outcome::kTimeout
+                                                          : Outcome::kError;
     if (incident.ending != Outcome::kError) {
       incident.kind = kOutcomeNames[static_cast<std::size_t>(incident.ending)];
     }
@@ -128,14 +140,14 @@ bool Incident::isWherePhpIs() const noexcept {
 
 agent::ErrorTally::Key Incident::key() const noexcept {
   const std::uint64_t digest = file != nullptr ? zend_string_hash_val(file) : 0;
-  if (frame != nullptr && line == lineOf(*frame) && ending == Outcome::kOk) {
-    return {addressOf(frame->opline), type, digest};
-  }
-  return {std::uintptr_t{line} << 3 | static_cast<std::uintptr_t>(ending), type, digest};
+  return kind == "exception" && frame != nullptr
+             ? agent::ErrorTally::Key{addressOf(frame->opline), type, digest}
+             : keyOfDiagnostic(type + (static_cast<std::uintptr_t>(ending) << 16), digest, line);
 }
 
 agent::CallSite Incident::site(agent::CallRecorder& recorder) const {
-  agent::CallSite site = recorder.siteOf({CallKind::kError, name.substr(0, wire::kMaxValueBytes), kind});
+  agent::CallSite site =
+      recorder.siteOf({CallKind::kError, name.substr(0, wire::kMaxValueBytes), kind});
   const agent::Frame place = placeOf(
       *this, recorder.names(), [&](CodePlace at) { return nameOfPlace(recorder.names(), at); });
   site.stack.caller = static_cast<std::uint16_t>(place.function);

@@ -42,11 +42,17 @@ inline const zend_execute_data* innermostUserFrame() noexcept {
   return frame;
 }
 
-// The same as an Incident's, with the least work. Another file's code may come to lie at the same
-// address, so it has the file's name too.
+// These are the same as an Incident's, with the least work. Another file's code may come to lie at
+// the same address, so they have the file's name too.
 inline agent::ErrorTally::Key keyOfThrow(const zend_execute_data& frame,
                                          const zend_object& exception) noexcept {
   return {addressOf(frame.opline), addressOf(exception.ce), ZSTR_H(frame.func->op_array.filename)};
+}
+
+inline agent::ErrorTally::Key keyOfDiagnostic(std::uintptr_t level, std::uint64_t digestOfFile,
+                                              std::uint32_t line) noexcept {
+  const zend_execute_data* frame = innermostUserFrame();
+  return {frame != nullptr ? addressOf(frame->opline) : 0, level, digestOfFile + line};
 }
 
 // Exception and Error both have these private properties, in these slots.

@@ -25,6 +25,7 @@ class Jobs {
   // The thread is not sampled until it wakes, or is seen outside the frame of the worker's loop.
   void wait(LiveFrame loop) noexcept;
   void wake() noexcept;
+  bool isWaiting() const noexcept { return loop_ != nullptr; }
   void wakeIfWorkerHasLeft() noexcept {
     if (loop_ != nullptr) [[unlikely]] {
       checkLoop();
