@@ -161,8 +161,12 @@ void PhpStackReader::appendFunction(const NotedFrame& frame) noexcept {
   // on entry, so the opline may belong to whatever used this frame's memory before.
   std::uint32_t line = 0;
   zend_op copy;
-  const std::uintptr_t position =
-      stack_->depth == 0 && function->holds(preferred_) ? preferred_ : frame.position;
+  std::uintptr_t position = frame.position;
+  if (stack_->depth == 0) {
+    const auto better =
+        std::ranges::find_if(preferred_, [&](auto at) { return function->holds(at); });
+    position = better != preferred_.end() ? *better : position;
+  }
   const zend_op* op = function->holds(position) ? memory_.peek(position, copy) : nullptr;
   if (op != nullptr && (function->isTemplate || op->lineno <= function->lastLine)) {
     line = function->isTemplate

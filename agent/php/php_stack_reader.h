@@ -31,8 +31,8 @@ class PhpStackReader final : public agent::StackReader {
   }
   // This script may have the address of an earlier one.
   void scriptLoaded(const zend_op_array& script) noexcept;
-  // For the leaf of the next stacks, if it is a position in that function.
-  void preferPosition(std::uintptr_t position) noexcept { preferred_ = position; }
+  // For the leaf of the next stacks, the first of these that lies in its code.
+  void preferPositions(std::span<const std::uintptr_t> guesses) noexcept { preferred_ = guesses; }
   // For evaluated code, whose name is freed the moment it returns.
   void nameNow(const zend_op_array& script, agent::FunctionSink& sink) noexcept;
 
@@ -61,7 +61,7 @@ class PhpStackReader final : public agent::StackReader {
   std::uint64_t knownScripts_ = 0;
   LiveChain chain_;
   std::optional<Frames> live_;
-  std::uintptr_t preferred_ = 0;
+  std::span<const std::uintptr_t> preferred_;
 
   // Those of the read in progress.
   agent::FunctionSink* sink_ = nullptr;

@@ -1,5 +1,7 @@
 #include "agent/core/delivery/span_context.h"
 
+#include <utility>
+
 #include "agent/core/delivery/messages.h"
 #include "proto/cut_text.h"
 #include "proto/route_shape.h"

@@ -7,6 +7,7 @@
 #include "agent/php/memory/heap_mappings.h"
 #include "agent/php/memory/heap_users.h"
 #include "agent/php/memory/heap_watch.h"
+#include "agent/php/memory/vm_position.h"
 
 #if !ZEND_DEBUG
 // The handlers run millions of times a second, so they call these without the jump through the PLT.
@@ -34,18 +35,6 @@ thread_local Hooked hooked;
 #else
 Hooked hooked;
 #endif
-
-// The interpreter saves its position only before what may fail, which an allocation does not count
-// as. It has it in a register that the allocator leaves alone. Any other value is ignored later.
-[[gnu::always_inline]] inline std::uintptr_t positionOfInterpreter() {
-  std::uintptr_t position = 0;
-#if defined(__x86_64__)
-  asm volatile("mov %%r15, %0" : "=r"(position));
-#elif defined(__aarch64__)
-  asm volatile("mov %0, x28" : "=r"(position));
-#endif
-  return position;
-}
 
 [[gnu::always_inline]] inline bool mayBeKept(const void* block) {
   return hooked.slots[Blocks::slotOf(addressOf(block))] != 0;
@@ -75,7 +64,7 @@ Hooked hooked;
 // inside it.
 void* allocate(std::size_t size) {
   if (isDrawn(size)) [[unlikely]] {
-    return allocateDrawn(size, positionOfInterpreter());
+    return allocateDrawn(size, positionInRegister());
   }
   HeapHead* const head = hooked.head;
   head->usesHandlers = 0;
@@ -98,7 +87,7 @@ void release(void* block) {
 }
 
 void* resize(void* old, std::size_t size) {
-  const std::uintptr_t position = positionOfInterpreter();
+  const std::uintptr_t position = positionInRegister();
   HeapHead* const head = hooked.head;
   const bool isKept = mayBeKept(old) && hooked.watch->beforeResize(addressOf(old), size);
   head->usesHandlers = 0;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "agent/core/agent.h"
+#include "agent/php/memory/vm_position.h"
 #include "agent/php/request_life.h"
 
 namespace hotframe::php {
@@ -17,12 +18,13 @@ using agent::Site;
 // there are fewer. But a leak is a tiny part of what a worker allocates, so a script then takes
 // many more than it sends. One that is watched whole is sampled as finely at first.
 constexpr agent::Nanos kPaceOfAll = 1ms;
-constexpr agent::Nanos kPaceOfShare = 4ms;
-constexpr agent::Nanos kFinePace = 125us;
+constexpr agent::Nanos kPaceOfShare = 2ms;
+constexpr agent::Nanos kFinePace = 80us;
 constexpr agent::Nanos kPaceOfHugeBlocks = 50ms;
 constexpr std::uint64_t kFirstSamples = 512;
 // At most one stretch in so many is watched only because a level is due.
-constexpr std::uint32_t kTurnsPerProbe = 100;
+constexpr std::uint32_t kTurnsPerProbe = 200;
+constexpr std::uint32_t kTurnsOfALongRun = 100;
 
 constexpr std::uintptr_t kFirstBlock = ZEND_MM_FIRST_PAGE * ZEND_MM_PAGE_SIZE;
 
@@ -121,7 +123,8 @@ void HeapWatch::keepPace(agent::Instant now) noexcept {
   }
 }
 
-Site HeapWatch::name(std::uintptr_t position, double bytes, double count) noexcept {
+Site HeapWatch::name(std::span<const std::uintptr_t> positions, double bytes,
+                     double count) noexcept {
   const auto alone = sampler_.tryToExcludeReaders();
   if (!alone) {
     readings_.loseAllocated(bytes);
@@ -132,9 +135,9 @@ Site HeapWatch::name(std::uintptr_t position, double bytes, double count) noexce
   if (!sampler_.busy()) {
     reader.forgetRequest();
   }
-  reader.preferPosition(position);
+  reader.preferPositions(positions);
   const std::span<const agent::Frame> frames = sampler_.liveFrames();
-  reader.preferPosition(0);
+  reader.preferPositions({});
   readings_.putAllocated(bytes, count, frames);
   return readings_.siteOf(frames);
 }
@@ -146,7 +149,7 @@ Site HeapWatch::nameSample(std::uintptr_t block, std::uintptr_t position, double
   const std::uint64_t place = namedSamples_++ % kFiner;
   placeToSend_ = place == 0 ? chance_.bits() % kFiner : placeToSend_;
   const double sent = !samplesFinely_ ? 1 : place == placeToSend_ ? kFiner : 0;
-  const Site site = name(position, sent * bytes, sent * count);
+  const Site site = name({&position, 1}, sent * bytes, sent * count);
   // The chunks that PHP has kept from earlier requests fill up without a word to the storage.
   if (explainsGrowth_) {
     profile_.blameGrowth(block & ~(kChunkSize - 1), head_.size - std::min(head_.size, kChunkSize),
@@ -267,7 +270,7 @@ void HeapWatch::onMapped(std::uintptr_t address, std::size_t size) noexcept {
   // The handlers count a block of just a chunk's size.
   const bool isHuge = size != kChunkSize;
   const double bytes = isHuge ? drawHuge(size) : 0;
-  const Site site = name(0, bytes, bytes / static_cast<double>(size));
+  const Site site = name(positionsInCallers(), bytes, bytes / static_cast<double>(size));
   if (!profile_.mappings().full()) {
     profile_.mappings().add({address, size, site, isHuge});
   }
@@ -312,7 +315,7 @@ void HeapWatch::onRemapped(std::uintptr_t address, std::size_t before, std::size
   if (after > before) {
     currentThread().memory().onGrowth(after - before);
     if (const double bytes = drawHuge(after - before); bytes > 0) {
-      name(0, bytes, bytes / static_cast<double>(after - before));
+      name(positionsInCallers(), bytes, bytes / static_cast<double>(after - before));
     }
   }
   if (auto* mapping = profile_.mappings().find(address)) {
@@ -343,7 +346,7 @@ bool HeapWatch::isAlive(const Block& block) noexcept {
 void HeapWatch::readLevel(agent::Instant now, bool isLast) noexcept {
   profile_.blocks().eraseIf([this](const Block& block) { return !isAlive(block); });
   // A short run that happens to be watched stands for many others, and so for more than its heap.
-  const bool isLong = share_ < 1 && turns_ > kTurnsPerProbe;
+  const bool isLong = share_ < 1 && turns_ > kTurnsOfALongRun;
   readings_.putLevel(now, {.isLast = isLast,
                            .isDetailed = share_ == 1,
                            .ceiling = isLong ? static_cast<double>(head_.size)

@@ -54,7 +54,7 @@ class HeapWatch {
   using Block = agent::HeapProfile::Block;
 
   bool wantsHandlers() const noexcept { return chanceOfStretch_ > 0; }
-  agent::Site name(std::uintptr_t position, double bytes, double count) noexcept;
+  agent::Site name(std::span<const std::uintptr_t> positions, double bytes, double count) noexcept;
   agent::Site nameSample(std::uintptr_t block, std::uintptr_t position, double bytes,
                          double count) noexcept;
   double drawHuge(std::size_t size) noexcept;

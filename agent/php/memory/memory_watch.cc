@@ -7,6 +7,7 @@
 #include "agent/php/memory/heap_watch.h"
 #include "agent/php/memory/live_objects.h"
 #include "agent/php/memory/memory_limit.h"
+#include "agent/php/memory/vm_position.h"
 #include "agent/php/request_life.h"
 
 namespace hotframe::php {
@@ -220,7 +221,10 @@ void MemoryWatch::onLimit(std::size_t askedBytes) noexcept {
   try {
     sampler_->countAsRequest();
     putSize(zend_memory_usage(false));
+    const auto positions = positionsInCallers();
+    currentThread().reader().preferPositions(positions);
     sampler_->putReading({ring::Reading::kDenied, 1, askedBytes}, sampler_->liveFrames());
+    currentThread().reader().preferPositions({});
     if (head_ != nullptr) {
       heapWatch_->putGrowth();
     }

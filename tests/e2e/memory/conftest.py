@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import PHP
 from harness.engine import Recording, php_in
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -21,6 +22,12 @@ def record(tmp_path):
         return Recording(tmp_path, command, interval, status, **{"PERF_ROOT": str(PROGRAMS), "PERF_MEMORY": "on", **env})
 
     return run
+
+
+@pytest.fixture
+def own_fpm():
+    if Path(PHP).name != "php8.2":
+        pytest.skip("FPM is of another release than the extension")
 
 
 @pytest.fixture

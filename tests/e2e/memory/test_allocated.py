@@ -31,9 +31,9 @@ def test_known_allocations_get_their_bytes_blocks_and_lines(record, line_of):
 
 
 def test_a_share_of_the_time_is_scaled_back(record):
-    """Each of the 100,000 jobs is watched or not by itself."""
+    """Each of the 10,000 jobs is watched or not by itself."""
     whole, part = (
-        record("worker.php", 300, ini=["memory_limit=1G"], PERF_MEMORY=share).query("top", "--measure", "allocated")
+        record("worker.php", 240, ini=["memory_limit=1G"], PERF_MEMORY=share).query("top", "--measure", "allocated")
         for share in ["on", "25%"]
     )
     assert part["total_bytes"] == pytest.approx(whole["total_bytes"], rel=0.3)

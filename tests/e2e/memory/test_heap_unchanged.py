@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, EXTENSION, PHP, php_command, wait_until
+from harness import BUILD, EXTENSION, php_command, wait_until
 from harness.allocations import COUNTER
 from harness.engine import MODES, has_extension, is_built_in, php_in
-from harness.fpm import BINARY, Fpm
+from harness.fpm import Fpm
 
 # Half of the time is where the handlers come and go most often.
 SHARES = ["on", "50%"]
@@ -62,10 +62,8 @@ def test_huge_pages_and_a_system_that_refuses_memory_are_handled_as_php_does(dae
     assert "mmap() failed" in refused()[2]
 
 
-def test_a_worker_gives_back_each_requests_memory(daemon, programs):
+def test_a_worker_gives_back_each_requests_memory(daemon, own_fpm):
     """With handlers still set, PHP would free nothing at the end of a request."""
-    if not os.path.basename(PHP).endswith(BINARY[-3:]):
-        pytest.skip("FPM is of another release than the extension")
     script = daemon.folder / "fill.php"
     script.write_text("<?php echo memory_get_usage(); $kept = array_map('md5', range(1, 50000)); if ($_GET) exit;")
     with Fpm(daemon.folder / "fpm", [f"extension={EXTENSION}"], daemon.env(PERF_MEMORY="on"), {"www": ""}) as fpm:
@@ -81,7 +79,7 @@ def state_of_sampling(daemon, *arguments, **env):
 
 
 def test_phpinfo_tells_the_share(daemon):
-    assert state_of_sampling(daemon) == ("4% of the time", "")
+    assert state_of_sampling(daemon) == ("2% of the time", "")
     assert state_of_sampling(daemon, PERF_MEMORY="on") == ("100% of the time", "")
     assert state_of_sampling(daemon, PERF_MEMORY="0.5%") == ("0.5% of the time", "")
     # PHP reads this word as an empty value.

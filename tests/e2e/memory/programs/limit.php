@@ -26,6 +26,12 @@ function asks(string $text): string
     return $text . $text; // asks
 }
 
+// Later releases refuse this allocation, and the storage never hears of it.
+function repeats(int $times): string
+{
+    return str_repeat('r', $times);
+}
+
 function exportRows(): void
 {
     for ($lines = [];;) {
@@ -38,8 +44,11 @@ PHP_SAPI === 'cli' && hotframe_begin('Export');
 $rows = loadRows();
 if ($way === 'bit by bit') {
     exportRows();
-} elseif ($way !== 'not') {
-    $text = str_repeat('t', $way === 'at once' ? 12 << 20 : 22 << 20);
+} elseif ($way === 'refused') {
+    $text = repeats(1 << 30);
+    innocent();
+} else {
+    $text = str_repeat('t', $way === 'at once' ? 12 << 20 : 44 << 20);
     $text = asks($text);
     innocent();
 }

@@ -4,26 +4,26 @@
 
 function leak(int $job): void
 {
-    for ($i = 0; $i < 8; $i++) {
-        $GLOBALS['leaked'][$job >> 6][] = str_pad("$job $i", 990); // 1 KiB
+    for ($i = 0; $i < 64; $i++) {
+        $GLOBALS['leaked'][$job >> 3][] = str_pad("$job $i", 990); // 1 KiB
     }
 }
 
 function garbage(): void
 {
-    for ($rows = [], $i = 0; $i < 40; $i++) {
+    for ($rows = [], $i = 0; $i < 320; $i++) {
         $rows[] = str_repeat('g', 990);
     }
 }
 
 function renewCache(int $job): void
 {
-    for ($i = 0; $i < 20; $i++) {
-        $GLOBALS['cache'][($job * 20 + $i) % 4000] = str_pad("$job $i", 990, 'c');
+    for ($i = 0; $i < 160; $i++) {
+        $GLOBALS['cache'][($job * 160 + $i) % 4000] = str_pad("$job $i", 990, 'c');
     }
 }
 
-$jobs = $argv[1] * 128;
+$jobs = $argv[1] * 16;
 for ($job = 0; $job < $jobs; $job++) {
     hotframe_begin('Garbage');
     garbage();
