@@ -184,7 +184,7 @@ test_versions() {
       HOTFRAME_OTHER_EXTENSION=$PWD/build/lib/hotframe.so \
       /usr/bin/python3 -m pytest -q --junitxml="$reports/php-$version.xml" \
       tests/e2e/agent --ignore=tests/e2e/agent/test_{delivery,states}.py \
-      tests/e2e/generated/test_generated.py || status=$?
+      tests/e2e/generated/test_generated.py tests/e2e/memory || status=$?
   done
   /usr/bin/python3 tests/summary.py "$reports"
   return "$status"

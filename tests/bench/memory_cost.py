@@ -60,7 +60,7 @@ def print_cost(starts: int) -> None:
 def print_instructions() -> None:
     def count(library: str, rounds: int, setting: str) -> int:
         valgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={daemon.folder}/out", "--separate-threads=yes"]
-        valgrind += ["--toggle-collect=*HeapWatch::onDrawn*", "--toggle-collect=*HeapWatch::onResized*", "--collect-atstart=yes"]
+        valgrind += ["--toggle-collect=*HeapWatch::nameSample*", "--toggle-collect=*HeapWatch::afterSample*", "--collect-atstart=yes"]
         command = [*valgrind, *php_in("opcache", WORKLOADS / "count_allocations.php", library, rounds)]
         subprocess.run(command, env=daemon.env("1m", PERF_MEMORY=setting), capture_output=True, check=True)
         return int(re.search(r"^summary: (\d+)", (daemon.folder / "out-01").read_text(), re.MULTILINE)[1])
