@@ -205,7 +205,7 @@ def large(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
     store = scratch / "large"
     shutil.copytree(folder / "large/hours", store / "hours")
     repeat_minutes(hour_file(store, found["start"]), 2)
-    compare(store, found["start"] + HOUR, questions_about(HOUR), options)
+    compare(store, found["start"] + HOUR, [*questions_about(HOUR), ("flame?time=wall&route=/0", HOUR)], options)
 
 
 def main() -> None:

@@ -279,7 +279,14 @@ class CutTree::State {
 
   void count(const TreePiece& piece, const std::vector<std::uint32_t>& roots, Amount whole,
              Amount crownCut) {
-    const auto least = isCut_ ? scaled(whole, shape.share / 20) : Amount{};
+    auto least = isCut_ ? scaled(whole, shape.share / 20) : Amount{};
+    std::size_t calls = 0;
+    for (const auto root : roots) {
+      calls +=
+          std::count_if(piece.calls.begin() + root, piece.calls.begin() + piece.calls[root].end,
+                        [&](const TreePiece::Call& call) { return call.total >= least; });
+    }
+    least = isCut_ && areTooMany(calls) ? scaled(whole, shape.share / 5) : least;
     const auto large = part(kLargeShare);
     Amount skipped;
     std::uint32_t before = 0;
@@ -332,13 +339,24 @@ class CutTree::State {
     }
   }
 
+  // Deep stacks that have little in common can make millions of calls with a twentieth of the
+  // share. Then a fifth has to do. A tree that is never whole is a crown, which promises those.
+  bool areTooMany(std::size_t calls) const {
+    return shape.wholeUpTo > 0 && calls / 2 > shape.wholeUpTo;
+  }
+
   void prune() {
-    const auto least = part(shape.share / 20);
     const auto large = part(kLargeShare);
-    keep([&](const Node& node) {
-      return mostOf(node) > least || nodes_[node.parent].total >= large;
-    });
-    pruneAt_ = 2 * nodes_.size() + 10'000;
+    const auto keepOver = [&](Amount least) {
+      keep([&](const Node& node) {
+        return mostOf(node) > least || nodes_[node.parent].total >= large;
+      });
+    };
+    keepOver(part(shape.share / 20));
+    if (areTooMany(nodes_.size())) {
+      keepOver(part(shape.share / 5));
+    }
+    pruneAt_ = nodes_.size() + std::min<std::size_t>(nodes_.size(), 500'000) + 10'000;
   }
 
   // Drops the other nodes, and all that is inside them.

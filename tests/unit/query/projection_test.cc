@@ -176,6 +176,24 @@ TEST(CutTree, IsExactWhateverComesWhen) {
   EXPECT_EQ(passes, (std::set{1, 2}));
 }
 
+TEST(CutTree, StaysSmallAmongDeepStacksThatEachHaveOneSample) {
+  Interner names;
+  Records records;
+  const auto root = names.intern(Frame{{}, names.intern(Function{"main", "a.php"})});
+  for (int i = 0; i < 300; ++i) {
+    auto stack = root;
+    for (int depth = 0; depth < 20; ++depth) {
+      stack = names.intern(Frame{stack, names.intern(Function{std::to_string(i), "a.php"})});
+    }
+    records.samples.push_back({kHourStart, names.intern(Context{}), stack, {}, {}, 10ms, 1});
+  }
+  const std::vector<Profile> profiles{{names.take(), std::move(records)}};
+  const TreeShape shape{.share = 0.05, .wholeUpTo = 100};
+  checkTree(Pieces(profiles), profiles, shape);
+  // A large call keeps all its callees.
+  EXPECT_LE(findTree(Pieces(profiles), {}, shape).crown.tree.nodes.size(), 302);
+}
+
 TEST(CutTree, GoesDeeperUnderAChainOfCalls) {
   const std::vector profiles{tangle(1, kHourStart, 2000)};
   const auto whole = findTree(Pieces(profiles), {}, {});
