@@ -83,7 +83,6 @@ class Matcher {
     return matches(stacks_.empty() ? Marks{} : stacks_[indexOf(stack)], state);
   }
   bool matches(const Request& request) const;
-  bool keeps(FunctionId function) const { return roleOf(function) == OwnRole::kOwn; }
   // Only if the selector asks for own code.
   OwnRole roleOf(FunctionId function) const { return ownRoles_[indexOf(function)]; }
 

@@ -135,7 +135,7 @@ def test_own_code_keeps_the_hooks_that_lead_to_it_and_not_the_script_that_starts
     sent.end(1).to(daemon)
 
     kept = f"{core};[hook] footer;[hook] init;sidebar"
-    for options in [[]]:
+    for options in [[], ["--request", "r1"]]:
         stacks = parse_folded(daemon.run("export", "--format", "folded", "--own", *options).stdout)
         shares = {";".join(stack): round(64 * weight / sum(stacks.values())) for stack, weight in stacks.items()}
         assert shares == {core: 54, kept: 2, f"{kept};[hook] footer;score": 8}
