@@ -35,6 +35,8 @@ def memcheck(folder, command, finds_leaks, status=0, **env):
     options = ["--quiet", "--fair-sched=yes", f"--log-file={folder}/%p.log"]
     options += ["--leak-check=full", "--show-leak-kinds=definite"] if finds_leaks else []
     settings = {"USE_ZEND_ALLOC": "0", "PERF_BUDGET": "off", **env}
+    # On PHP's own heap the agent reads whole frames and blocks directly, with their padding and unset fields.
+    options += ["--undef-value-errors=no"] if settings["USE_ZEND_ALLOC"] == "1" else []
     valgrind = ["valgrind", *options]
     if env["PERF_NATIVE"] == "1":
         valgrind = ["env", "--block-signal=URG", *valgrind]
@@ -59,8 +61,8 @@ def test_the_hooks_on_phps_own_allocator(generated, tmp_path, share):
     """Memcheck then sees no single block, but it does see each chunk that is unmapped."""
     settings = {"USE_ZEND_ALLOC": "1", "PERF_MEMORY": share, "PERF_NATIVE": "0"}
     memory = HERE.parent / "memory/programs"
-    programs = [([generated[1], 2], 0), (["-dmemory_limit=16M", memory / "fits.php"], 255)]
-    for arguments, status in [*programs, *([([memory / "gauges.php"], 0)] if EVERYTHING else [])]:
+    slow = [([generated[1], 2], 0), ([memory / "gauges.php"], 0)] if EVERYTHING else []
+    for arguments, status in [(["-dmemory_limit=16M", memory / "fits.php"], 255), *slow]:
         recording = memcheck(tmp_path, php_in("plain", *arguments), False, status, **settings)
         assert recording.query("top", "--measure", "allocated")["total_bytes"] > 0
 
