@@ -67,7 +67,7 @@ CallSite Operation::locate(const CallSubject& subject, bool toBeCounted) {
 void Operation::findLoop(CallRecorder& calls, const CallSite& site, const zend_execute_data& caller,
                          bool isFirstLook) {
   const ring::CallStack& stack = site.stack;
-  const std::uint64_t key = mixed({stack.marker, stack.builtIn, stack.caller, stack.line});
+  const std::uint64_t key = digestOfWords({stack.marker, stack.builtIn, stack.caller, stack.line});
   if (isFirstLook) {
     state_.loops.remember(key, caller, state_.ownCode);
   } else if (const auto loop = state_.loops.find(key, caller, state_.ownCode)) {

@@ -10,7 +10,8 @@ std::uint64_t digestOfName(const zend_function& function) {
     return name != nullptr ? zend_string_hash_val(name) : 0;
   };
   const zend_class_entry* scope = function.common.scope;
-  return mixed({hashOf(function.common.function_name), scope != nullptr ? hashOf(scope->name) : 0});
+  return digestOfWords(
+      {hashOf(function.common.function_name), scope != nullptr ? hashOf(scope->name) : 0});
 }
 
 }  // namespace
@@ -26,7 +27,7 @@ agent::FunctionId nameOfBuiltIn(agent::CallNames& names, const zend_function& fu
   };
   // An extension's names stay where they are, so they need not be read.
   const std::uint64_t key =
-      mixed({addressOf(function.common.function_name), addressOf(function.common.scope)});
+      digestOfWords({addressOf(function.common.function_name), addressOf(function.common.scope)});
   return names.frameOf(key, name).function;
 }
 
@@ -35,8 +36,8 @@ agent::Frame nameOfPlace(agent::CallNames& names, CodePlace place) {
   const zend_op_array& code = place.frame->func->op_array;
   const std::uintptr_t position = addressOf(place.position);
   const std::uint64_t key =
-      mixed({position, opcodesOf(code).holds(position) ? place.position->lineno : 0,
-             zend_string_hash_val(code.filename), digestOfName(*place.frame->func)});
+      digestOfWords({position, opcodesOf(code).holds(position) ? place.position->lineno : 0,
+                     zend_string_hash_val(code.filename), digestOfName(*place.frame->func)});
   return names.frameOf(key, [&] { return nameAfresh(names, place); });
 }
 

@@ -1,5 +1,5 @@
-// Names the built-in functions and the places that calls and errors come from, on the thread that is
-// running them, and while it is sampled.
+// Names the built-in functions and the places that calls and errors come from, on the thread that
+// is running them, and while it is sampled.
 #pragma once
 
 #include <initializer_list>
@@ -9,7 +9,7 @@
 
 namespace hotframe::php {
 
-inline std::uint64_t mixed(std::initializer_list<std::uint64_t> words) {
+inline std::uint64_t digestOfWords(std::initializer_list<std::uint64_t> words) {
   std::uint64_t digest = 0;
   for (const std::uint64_t word : words) {
     digest = (digest ^ word) * std::uint64_t{0x9e3779b97f4a7c15};

@@ -51,16 +51,14 @@ struct Caught {
 
 // Inner blocks come later.
 Caught caughtIn(const zend_execute_data& frame, const zend_object& exception) {
-  const auto blocks = tryBlocksOf(frame);
-  for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
-    if (block->try_op <= opcodeNumberOf(frame) && opcodeNumberOf(frame) < block->catch_op) {
-      if (const auto* by =
-              classCatching(frame.func->op_array.opcodes + block->catch_op, exception)) {
-        return {by, block->try_op};
-      }
+  Caught caught;
+  for (const zend_try_catch_element& block : tryBlocksOf(frame)) {
+    if (block.try_op <= opcodeNumberOf(frame) && opcodeNumberOf(frame) < block.catch_op) {
+      const auto* by = classCatching(frame.func->op_array.opcodes + block.catch_op, exception);
+      caught = by != nullptr ? Caught{by, block.try_op} : caught;
     }
   }
-  return {};
+  return caught;
 }
 
 // Of the clauses that begin before that opcode. PHP does not note where they end, but the `try`

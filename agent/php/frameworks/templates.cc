@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "agent/php/calls/place_names.h"
 #include "agent/php/engine.h"
 #include "proto/cut_text.h"
 #include "proto/framing.h"
@@ -14,18 +15,10 @@
 namespace hotframe::php {
 namespace {
 
-std::uint64_t mixed(std::initializer_list<std::uint64_t> numbers) {
-  std::uint64_t hash = 1;
-  for (const std::uint64_t number : numbers) {
-    hash = (hash ^ hash >> 29 ^ number) * 0x9e3779b97f4a7c15;
-  }
-  return hash;
-}
-
 std::uint64_t stampOf(const char* path) {
   struct stat file {};
   return stat(path, &file) != 0 ? 0
-                                : mixed({file.st_ino, static_cast<std::uint64_t>(file.st_size),
+                                : digestOfWords({file.st_ino, static_cast<std::uint64_t>(file.st_size),
                                          static_cast<std::uint64_t>(file.st_mtim.tv_sec),
                                          static_cast<std::uint64_t>(file.st_mtim.tv_nsec)});
 }
@@ -112,7 +105,7 @@ void Templates::fileLoaded(const zend_op_array& script) noexcept {
   // Opcache moves a script when it compiles it again. Any other is looked at once in a request.
   const bool shared = (GC_FLAGS(script.filename) & IS_STR_PERMANENT) != 0;
   const std::uint64_t load =
-      mixed({shared ? addressOf(script.opcodes) : requests_, script.last, script.line_end});
+      digestOfWords({shared ? addressOf(script.opcodes) : requests_, script.last, script.line_end});
   Entry* entry = entryOf(path);
   if (entry != nullptr ? entry->load == load : count_ == kMost || bytes_ > kMaxBytes) {
     return;
