@@ -31,7 +31,9 @@ class Sampler final : private CallRecorder::Outlet {
     Outcome outcome = Outcome::kOk;  // unless its status says otherwise
     std::int64_t memoryGrowth = 0;
 
-    void failIf(bool failed) { outcome = failed && outcome == Outcome::kOk ? Outcome::kError : outcome; }
+    void failIf(bool failed) {
+      outcome = failed && outcome == Outcome::kOk ? Outcome::kError : outcome;
+    }
   };
 
   // What the thread is working on. It outlives a sampler that a fork or a failed exec has ended.
@@ -72,7 +74,9 @@ class Sampler final : private CallRecorder::Outlet {
   // A thread that makes no calls has none. Throws std::bad_alloc.
   CallRecorder& calls() { return calls_ ? *calls_ : startCalls(); }
   // The same for errors.
-  ErrorTally& errors() { return errors_ ? *errors_ : *(errors_ = std::make_unique<ErrorTally>(calls())); }
+  ErrorTally& errors() {
+    return errors_ ? *errors_ : *(errors_ = std::make_unique<ErrorTally>(calls()));
+  }
   ErrorTally* errorsIfAny() const noexcept { return errors_.get(); }
   // Should the span fail, then of the error that has these names. Throws std::bad_alloc.
   void putFailure(const CallSite& site);

@@ -220,7 +220,7 @@ void RequestLife::endRequest() noexcept {
 agent::Sampler::Result RequestLife::result() const noexcept {
   return {.peakMemory = zend_memory_peak_usage(false),
           .status = sentStatus_ != 0 ? sentStatus_ : statusToBeSent(),
-.outcome = errors_.ending(),
+          .outcome = errors_.ending(),
           .memoryGrowth = memory_.growth()};
 }
 

@@ -93,7 +93,9 @@ void members(ErrorStep& a, auto& f) {
 
 void members(HeapPoint& a, auto& f) { f("at_seconds", a.seconds)("bytes", a.bytes); }
 
-void members(StackBytes& a, auto& f) { f("bytes", a.bytes)("frames", a.frames)("caller", a.caller); }
+void members(StackBytes& a, auto& f) {
+  f("bytes", a.bytes)("frames", a.frames)("caller", a.caller);
+}
 
 void members(ClassCount& a, auto& f) { f("name", a.name)("count", a.count)("bytes", a.bytes); }
 

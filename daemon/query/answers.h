@@ -159,7 +159,7 @@ struct RouteRow {
   std::optional<double> matchingSeconds;
   std::string method;
   std::array<CallTotal, 3> calls;  // sql, http, cache
-  double memoryGrowthBytes = 0;  // of all its jobs
+  double memoryGrowthBytes = 0;    // of all its jobs
 };
 
 struct RoutesAnswer : Answer {
@@ -229,7 +229,7 @@ struct HeapPoint {
 
 struct StackBytes {
   std::uint64_t bytes = 0;
-  std::vector<CodePlace> frames;  // from the leaf
+  std::vector<CodePlace> frames;    // from the leaf
   std::optional<CodePlace> caller;  // the innermost own one
 };
 

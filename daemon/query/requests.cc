@@ -27,17 +27,17 @@ RequestRow present(const Request& request, const Dictionary& dictionary) {
   std::map<std::string, std::string> labels(context.labels.begin(), context.labels.end());
   labels.erase(kMethodLabel);
   RequestRow row{request.id,
-          context.service,
-          context.route,
-          request.method,
-          request.status,
-          request.pid,
-          toUnixTime(request.start),
-          toSeconds(request.wall),
-          toSeconds(request.cpu),
-          request.peakMemoryBytes,
-          std::move(labels),
-          std::string(nameOf(request.outcome()))};
+                 context.service,
+                 context.route,
+                 request.method,
+                 request.status,
+                 request.pid,
+                 toUnixTime(request.start),
+                 toSeconds(request.wall),
+                 toSeconds(request.cpu),
+                 request.peakMemoryBytes,
+                 std::move(labels),
+                 std::string(nameOf(request.outcome()))};
   addLeadingFacts(request, dictionary, row);
   return row;
 }
@@ -53,7 +53,8 @@ std::pair<std::uint32_t, std::uint32_t> parseStatuses(std::string_view text) {
   const auto width = range.second - range.first;
   if (range.first < 100 || range.second > Request::kHighestStatus ||
       (width != 0 && width != 9 && width != 99)) {
-    throw UsageError(quote(text) + " is no HTTP status: give one such as 503, or a class such as 5xx");
+    throw UsageError(quote(text) +
+                     " is no HTTP status: give one such as 503, or a class such as 5xx");
   }
   return range;
 }
@@ -63,7 +64,8 @@ RequestSearch parseSearch(const Parameters& parameters) {
       .selector = parseSelector(parameters),
       .slowerThan = parameters.parse("slower-than", parseDuration).value_or(Duration{}),
       .limit = parseLimit(parameters)};
-  if (const auto outcome = parameters.choice("outcome", {kOutcomeNames.begin(), kOutcomeNames.end()})) {
+  if (const auto outcome =
+          parameters.choice("outcome", {kOutcomeNames.begin(), kOutcomeNames.end()})) {
     search.outcome = static_cast<Outcome>(*outcome);
   }
   search.statuses = parameters.parse("status", parseStatuses).value_or(search.statuses);
@@ -175,10 +177,11 @@ TimelineAnswer timeline(const Source& source, const Parameters& parameters) {
   }
   auto [profile, partial] = source.findRequests({.id = id, .limit = 1, .timelines = true});
   if (profile.records.requests.empty()) {
-    throw NotFoundError(fmt::format(
-        "the request {} was not kept: only the slowest and a few random ones of each outcome are, once they have "
-        "ended; see \"hotframe requests\"",
-        quote(*id)));
+    throw NotFoundError(
+        fmt::format("the request {} was not kept: only the slowest and a few random ones of each "
+                    "outcome are, once they have "
+                    "ended; see \"hotframe requests\"",
+                    quote(*id)));
   }
   const auto& request = profile.records.requests.front();
   TimelineAnswer answer{

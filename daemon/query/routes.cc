@@ -49,7 +49,8 @@ void addGrowth(const Profile& profile, Routes& routes) {
   for (const auto& [measure, sign] : {std::pair(grownMeasure(), 1), {shrunkMeasure(), -1}}) {
     for (const auto& sample : profile.records.samples) {
       if (profile.dictionary.contexts[sample.context].measure == measure) {
-        routeOf(routes, profile, sample.context).memoryGrowth += sign * static_cast<double>(sample.weight.count());
+        routeOf(routes, profile, sample.context).memoryGrowth +=
+            sign * static_cast<double>(sample.weight.count());
       }
     }
   }

@@ -17,14 +17,13 @@ struct Hook {
 constexpr std::size_t kMostHooks = 768;
 std::array<Hook, kMostHooks> callHooks;
 
-[[gnu::noinline]] void watchCall(zend_execute_data* frame, zval* result,
-                                                         const Hook& hook, CallState& state) {
+[[gnu::noinline]] void watchCall(zend_execute_data* frame, zval* result, const Hook& hook,
+                                 CallState& state) {
   Call call(state, hook.plain, {hook.label.data(), hook.labelSize}, *frame, *result);
   Operation::watch(call, hook.watcher);
 }
 
-[[gnu::noinline]] void dispatch(zend_execute_data* frame, zval* result,
-                                                        const Hook& hook) {
+[[gnu::noinline]] void dispatch(zend_execute_data* frame, zval* result, const Hook& hook) {
   CallState* state = hook.filter == nullptr || hook.filter(*frame) ? callState() : nullptr;
   if (state != nullptr) {
     watchCall(frame, result, hook, *state);

@@ -17,10 +17,11 @@ namespace {
 
 std::uint64_t stampOf(const char* path) {
   struct stat file {};
-  return stat(path, &file) != 0 ? 0
-                                : digestOfWords({file.st_ino, static_cast<std::uint64_t>(file.st_size),
-                                         static_cast<std::uint64_t>(file.st_mtim.tv_sec),
-                                         static_cast<std::uint64_t>(file.st_mtim.tv_nsec)});
+  return stat(path, &file) != 0
+             ? 0
+             : digestOfWords({file.st_ino, static_cast<std::uint64_t>(file.st_size),
+                              static_cast<std::uint64_t>(file.st_mtim.tv_sec),
+                              static_cast<std::uint64_t>(file.st_mtim.tv_nsec)});
 }
 
 // Drupal gives Twig some paths from the working folder.

@@ -22,7 +22,9 @@ void renderErrors(const ErrorsAnswer& answer) {
   }
   printLine(fmt::format(
       "{}{}{}", counted(answer.count, "error"),
-      answer.requests > 0 ? fmt::format(" in {}, of which {} failed", counted(answer.requests, "request"), answer.failedRequests) : "",
+      answer.requests > 0 ? fmt::format(" in {}, of which {} failed",
+                                        counted(answer.requests, "request"), answer.failedRequests)
+                          : "",
       answer.lostCount > 0 ? fmt::format("; {} more were lost", answer.lostCount) : ""));
   printLine("");
   TextTable table({">COUNT", ">UNCAUGHT", "KIND", "ERROR", "LOCATION", "FUNCTION", "ROUTE"});
@@ -30,8 +32,9 @@ void renderErrors(const ErrorsAnswer& answer) {
     const auto& error = row.error;
     table.add({formatAmount(static_cast<double>(row.count), ""),
                row.uncaught > 0 ? formatAmount(static_cast<double>(row.uncaught), "") : "",
-               error.kind, error.cause.empty() ? error.name : error.cause, location(error.file, error.line),
-               error.function == error.file ? "" : error.function, routesOf(row)});
+               error.kind, error.cause.empty() ? error.name : error.cause,
+               location(error.file, error.line), error.function == error.file ? "" : error.function,
+               routesOf(row)});
   }
   table.print();
   printMore(answer.rowCount, answer.rows.size(), "row");
@@ -40,15 +43,16 @@ void renderErrors(const ErrorsAnswer& answer) {
 }  // namespace
 
 Command errorsCommand() {
-  return {"errors",
-          "Show exceptions, warnings and fatal errors, most frequent first",
-          Options{{"--kind", "exception|warning|notice|deprecation|fatal", "Only errors of this kind"},
-                  limitOption()} +
-              queryOptions(),
-          {"hotframe errors --since 15m", "hotframe errors --kind exception --route /checkout"},
-          [](const Parameters& parameters) {
-            return show<ErrorsAnswer>(ask("errors", errors, parameters), parameters, renderErrors);
-          }};
+  return {
+      "errors",
+      "Show exceptions, warnings and fatal errors, most frequent first",
+      Options{{"--kind", "exception|warning|notice|deprecation|fatal", "Only errors of this kind"},
+              limitOption()} +
+          queryOptions(),
+      {"hotframe errors --since 15m", "hotframe errors --kind exception --route /checkout"},
+      [](const Parameters& parameters) {
+        return show<ErrorsAnswer>(ask("errors", errors, parameters), parameters, renderErrors);
+      }};
 }
 
 }  // namespace hotframe

@@ -20,8 +20,9 @@ Command requestCommand();
 Command exportCommand();
 
 inline std::vector<Command> queryCommands() {
-  return {topCommand(),   linesCommand(),  callersCommand(),  treeCommand(),    diffCommand(),
-          callsCommand(), errorsCommand(), routesCommand(), requestsCommand(), requestCommand(), exportCommand()};
+  return {topCommand(),      linesCommand(),   callersCommand(), treeCommand(),
+          diffCommand(),     callsCommand(),   errorsCommand(),  routesCommand(),
+          requestsCommand(), requestCommand(), exportCommand()};
 }
 
 // Empty for a job that ended well.

@@ -71,7 +71,8 @@ void renderTimeline(const TimelineAnswer& answer, bool all) {
                           : "";
   const auto growth = formatGrowth(static_cast<double>(request.memoryGrowthBytes));
   printLine(fmt::format("{} wall, {} cpu{}{}", formatSeconds(request.wallSeconds),
-                        formatSeconds(request.cpuSeconds), memory, growth.empty() ? "" : ", " + growth + " at its end"));
+                        formatSeconds(request.cpuSeconds), memory,
+                        growth.empty() ? "" : ", " + growth + " at its end"));
   printFailure(answer, all);
   printLine("");
 

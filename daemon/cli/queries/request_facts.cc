@@ -30,7 +30,8 @@ void printLeftOut(std::size_t rows, bool all, std::string_view noun) {
 }
 
 // With the application's own frame, even if that lies deeper.
-void printFrames(const std::vector<CodePlace>& frames, const std::optional<CodePlace>& own, bool all) {
+void printFrames(const std::vector<CodePlace>& frames, const std::optional<CodePlace>& own,
+                 bool all) {
   TextTable table({"", "", ""});
   const auto shown = firstRows(frames, all);
   for (const auto& frame : shown) {
@@ -51,7 +52,8 @@ void printGrowth(const std::vector<StackBytes>& stacks, bool all) {
     const auto same = std::ranges::find_if(places, [&](const StackBytes& other) {
       return other.caller == stack.caller && other.frames.front() == stack.frames.front();
     });
-    (same != places.end() ? *same : places.emplace_back(StackBytes{0, stack.frames, stack.caller})).bytes += stack.bytes;
+    (same != places.end() ? *same : places.emplace_back(StackBytes{0, stack.frames, stack.caller}))
+        .bytes += stack.bytes;
   }
   std::ranges::stable_sort(places, std::greater(), &StackBytes::bytes);
   TextTable table({">SIZE", "FUNCTION", "OWN CODE", "LOCATION"});
@@ -73,7 +75,8 @@ void printHeap(const TimelineAnswer& answer, bool all) {
   for (std::size_t first = 0; first < heap.size(); first += stride) {
     const auto part = std::span(heap).subspan(first, std::min(stride, heap.size() - first));
     const auto [seconds, bytes] = std::ranges::max(part, {}, &HeapPoint::bytes);
-    table.add({formatSeconds(seconds), formatSize(bytes), bar(static_cast<double>(bytes), largest)});
+    table.add(
+        {formatSeconds(seconds), formatSize(bytes), bar(static_cast<double>(bytes), largest)});
   }
   printHeading("Memory in use:");
   table.print();
@@ -101,7 +104,8 @@ void printFailure(const TimelineAnswer& answer, bool all) {
   if (!answer.objects.empty()) {
     TextTable table({">OBJECTS", ">SIZE", "CLASS"});
     for (const auto& [name, count, bytes] : firstRows(answer.objects, all)) {
-      table.add({formatAmount(static_cast<double>(count), ""), bytes > 0 ? formatSize(bytes) : "", name});
+      table.add(
+          {formatAmount(static_cast<double>(count), ""), bytes > 0 ? formatSize(bytes) : "", name});
     }
     printHeading("Its live objects:");
     table.print();
@@ -113,7 +117,8 @@ void printErrorsAndHeap(const TimelineAnswer& answer, bool all) {
   if (!answer.errors.empty()) {
     TextTable table({">FIRST AT", ">COUNT", "KIND", "ERROR"});
     for (const auto& [start, error, count] : firstRows(answer.errors, all)) {
-      table.add({formatSeconds(start), formatAmount(static_cast<double>(count), ""), error.kind, errorAndPlace(error)});
+      table.add({formatSeconds(start), formatAmount(static_cast<double>(count), ""), error.kind,
+                 errorAndPlace(error)});
     }
     printHeading("Errors:");
     table.print();

@@ -14,16 +14,19 @@ std::string failureOf(const RequestRow& row) {
     return "";
   }
   const auto& own = row.errorCaller;
-  return errorAndPlace(*row.error) + (own && own->file != row.error->file ? ", from " + location(own->file, own->line) : "");
+  return errorAndPlace(*row.error) +
+         (own && own->file != row.error->file ? ", from " + location(own->file, own->line) : "");
 }
 
 void renderRequests(const RequestsAnswer& answer) {
-  TextTable table({"ID", "STARTED", ">WALL", ">CPU", ">MEMORY", ">GROWTH", ">STATUS", "SERVICE", "REQUEST", "FAILED WITH"});
+  TextTable table({"ID", "STARTED", ">WALL", ">CPU", ">MEMORY", ">GROWTH", ">STATUS", "SERVICE",
+                   "REQUEST", "FAILED WITH"});
   for (const auto& row : answer.rows) {
     table.add({row.id, formatUnixTime(row.start), formatSeconds(row.wallSeconds),
                formatSeconds(row.cpuSeconds),
-               row.peakMemoryBytes > 0 ? formatSize(row.peakMemoryBytes) : "", row.method.empty() ? formatGrowth(static_cast<double>(row.memoryGrowthBytes)) : "", statusOf(row),
-               row.service, requestLine(row.method, row.route), failureOf(row)});
+               row.peakMemoryBytes > 0 ? formatSize(row.peakMemoryBytes) : "",
+               row.method.empty() ? formatGrowth(static_cast<double>(row.memoryGrowthBytes)) : "",
+               statusOf(row), row.service, requestLine(row.method, row.route), failureOf(row)});
   }
   table.print();
 }
@@ -31,7 +34,8 @@ void renderRequests(const RequestsAnswer& answer) {
 }  // namespace
 
 std::string statusOf(const RequestRow& request) {
-  const bool statusSaysIt = request.outcome == "ok" || (request.outcome == "error" && request.status >= 500);
+  const bool statusSaysIt =
+      request.outcome == "ok" || (request.outcome == "error" && request.status >= 500);
   const auto status = request.status != 0 ? std::to_string(request.status) : "";
   return statusSaysIt ? status : status + (status.empty() ? "" : " ") + request.outcome;
 }
@@ -40,10 +44,13 @@ Command requestsCommand() {
   return {"requests",
           "List the requests that were kept whole, slowest first",
           Options{{"--slower-than", "DURATION", "Only those that took this long"},
-{"--outcome", "ok|error|out_of_memory|timeout|killed", "Only those that ended like this"},
-{"--status", "STATUS", "Only those with this HTTP status, such as 503 or 5xx"}, limitOption()} +
+                  {"--outcome", "ok|error|out_of_memory|timeout|killed",
+                   "Only those that ended like this"},
+                  {"--status", "STATUS", "Only those with this HTTP status, such as 503 or 5xx"},
+                  limitOption()} +
               queryOptions(),
-          {"hotframe requests --slower-than 500ms --route /cart", "hotframe requests --status 5xx", "hotframe requests --outcome out_of_memory"},
+          {"hotframe requests --slower-than 500ms --route /cart", "hotframe requests --status 5xx",
+           "hotframe requests --outcome out_of_memory"},
           [](const Parameters& parameters) {
             return show<RequestsAnswer>(ask("requests", requests, parameters), parameters,
                                         renderRequests);

@@ -11,8 +11,8 @@ namespace {
 
 void renderRoutes(const RoutesAnswer& answer) {
   TextTable table({">REQUESTS", ">FAILED", ">P50", ">P95", ">P99", ">WALL/REQ", ">CPU", ">BLOCKED",
-                   ">RUNNABLE", ">MATCHING", ">SQL/REQ", ">HTTP/REQ", ">CACHE/REQ", ">MEMORY", ">GROWTH/JOB", "SERVICE",
-                   "ROUTE"});
+                   ">RUNNABLE", ">MATCHING", ">SQL/REQ", ">HTTP/REQ", ">CACHE/REQ", ">MEMORY",
+                   ">GROWTH/JOB", "SERVICE", "ROUTE"});
   for (const auto& row : answer.rows) {
     const auto each = [&](double seconds) {
       return fmt::format("{:.1f}ms", 1e3 * seconds / static_cast<double>(row.requests));
@@ -24,12 +24,18 @@ void renderRoutes(const RoutesAnswer& answer) {
                                             count < 9.5 && total.count % row.requests != 0 ? 1 : 0,
                                             each(total.seconds));
     };
-    table.add({std::to_string(row.requests), row.errors > 0 ? fmt::format("{} ({})", row.errors, percent(static_cast<double>(row.errors), static_cast<double>(row.requests))) : "",
+    table.add({std::to_string(row.requests),
+               row.errors > 0 ? fmt::format("{} ({})", row.errors,
+                                            percent(static_cast<double>(row.errors),
+                                                    static_cast<double>(row.requests)))
+                              : "",
                formatSeconds(row.p50Seconds), formatSeconds(row.p95Seconds),
                formatSeconds(row.p99Seconds), each(row.wallSeconds), each(row.states.cpu),
                each(row.states.blocked), each(row.states.runnable),
                row.matchingSeconds ? each(*row.matchingSeconds) : "", callsOf(row.calls[0]),
-               callsOf(row.calls[1]), callsOf(row.calls[2]), row.peakMemoryBytes > 0 ? formatSize(row.peakMemoryBytes) : "", formatGrowth(row.memoryGrowthBytes / static_cast<double>(row.requests)), row.service,
+               callsOf(row.calls[1]), callsOf(row.calls[2]),
+               row.peakMemoryBytes > 0 ? formatSize(row.peakMemoryBytes) : "",
+               formatGrowth(row.memoryGrowthBytes / static_cast<double>(row.requests)), row.service,
                requestLine(row.method, row.route)});
   }
   table.print();

@@ -160,7 +160,7 @@ struct DiffAnswer : Answer {
   std::vector<FailureRise> failures;
   std::vector<CallChange> callChanges;  // the largest rise first
   std::vector<ErrorRise> errorRises;
-  std::optional<DiffRow> total;         // none if shares are compared
+  std::optional<DiffRow> total;  // none if shares are compared
   std::vector<Headline> headlines;
   std::vector<std::string> remarks;
   std::string gate;  // passed, failed or undecided, if there is a limit

@@ -49,15 +49,21 @@ void describeErrors(DiffAnswer& answer) {
     const auto& route = rise.route.route;
     answer.headlines.push_back(
         {"errors",
-         fmt::format("{} {}: {}, {}{}{}.", rise.baseCount == 0 ? "New" : "More frequent",
-                     rise.error.kind == "fatal" ? "fatal error" : rise.error.kind,
-                     errorAndPlace(rise.error), counted(rise.newCount, "time"),
-                     rise.baseCount == 0 ? "" : fmt::format(" against {:.0f} at the base's rate", rise.expectedCount),
-                     route.empty() ? "" : (rise.route.count == rise.newCount ? ", on " : ", most often on ") + route)});
+         fmt::format(
+             "{} {}: {}, {}{}{}.", rise.baseCount == 0 ? "New" : "More frequent",
+             rise.error.kind == "fatal" ? "fatal error" : rise.error.kind,
+             errorAndPlace(rise.error), counted(rise.newCount, "time"),
+             rise.baseCount == 0
+                 ? ""
+                 : fmt::format(" against {:.0f} at the base's rate", rise.expectedCount),
+             route.empty()
+                 ? ""
+                 : (rise.route.count == rise.newCount ? ", on " : ", most often on ") + route)});
   }
   if (rises.size() > kNamed) {
     answer.headlines.push_back(
-        {"errors", fmt::format("The same goes for {} (see --json).", counted(rises.size() - kNamed, "more error"))});
+        {"errors", fmt::format("The same goes for {} (see --json).",
+                               counted(rises.size() - kNamed, "more error"))});
   }
 }
 

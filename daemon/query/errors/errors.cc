@@ -6,14 +6,16 @@
 namespace hotframe {
 
 ErrorsAnswer errors(const Source& source, const Parameters& parameters) {
-  const std::vector<std::string_view> kinds{"exception", "warning", "notice", "deprecation", "fatal"};
+  const std::vector<std::string_view> kinds{"exception", "warning", "notice", "deprecation",
+                                            "fatal"};
   const auto kind = parameters.choice("kind", kinds);
   const auto limit = parseLimit(parameters);
   const auto selector = parseSelector(parameters);
   CallSource counts(source, selector);
   ErrorsAnswer answer;
   answer.rows = countErrors(counts);
-  answer.lostCount = static_cast<std::uint64_t>(counts.sumsOf(countedErrorsMeasure()).lost().count());
+  answer.lostCount =
+      static_cast<std::uint64_t>(counts.sumsOf(countedErrorsMeasure()).lost().count());
   answer.partial = counts.partial();
   std::erase_if(answer.rows, [&](auto& row) { return kind && row.error.kind != kinds[*kind]; });
   for (const auto& total : counts.totals().records.requestTotals) {

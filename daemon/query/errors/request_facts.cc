@@ -44,7 +44,8 @@ void addErrors(const Request& request, const Dictionary& dictionary, TimelineAns
 }  // namespace
 
 void addLeadingFacts(const Request& request, const Dictionary& dictionary, RequestRow& row) {
-  for (const auto& step : std::span(request.steps).first(std::min(request.steps.size(), Request::kLeadingFacts))) {
+  for (const auto& step :
+       std::span(request.steps).first(std::min(request.steps.size(), Request::kLeadingFacts))) {
     const auto fact = factOf(step, dictionary);
     if (fact && fact->kind == Fact::Kind::kFailure && isError(dictionary.leaf(fact->stack))) {
       row.error = describeError(dictionary, fact->stack);
@@ -78,7 +79,8 @@ void addFacts(const Request& request, const Dictionary& dictionary, TimelineAnsw
     }
   }
   for (const auto& [stack, bytes] : growth) {
-    answer.heapGrowth.push_back({bytes, framesOf(dictionary, stack), ownFrameOf(dictionary, stack)});
+    answer.heapGrowth.push_back(
+        {bytes, framesOf(dictionary, stack), ownFrameOf(dictionary, stack)});
   }
   std::ranges::sort(answer.heapGrowth, [](const StackBytes& a, const StackBytes& b) {
     return std::tie(b.bytes, a.frames) < std::tie(a.bytes, b.frames);
