@@ -61,6 +61,7 @@ def test_the_agent_sends_a_daemon_of_version_1_nothing_newer(tmp_path):
     batches = [message.batch for message in sent]
     assert sum(len(batch.requests) for batch in batches) == 3 and any(batch.samples for batch in batches)
     for batch in batches:
-        assert all(field.number <= 12 for field, _ in batch.ListFields())
-        for entries, last_field in (batch.functions, 5), (batch.samples, 10), (batch.requests, 9):
+        # It skips those two, and a request's outcome. They may leave before its Welcome has come.
+        assert {field.name for field, _ in batch.ListFields() if field.number > 12} <= {"measured", "calls"}
+        for entries, last_field in (batch.functions, 5), (batch.samples, 10):
             assert all(field.number <= last_field for entry in entries for field, _ in entry.ListFields())

@@ -54,6 +54,9 @@ def test_apache_prefork_through_graceful_restarts(daemon, site, counted, hottest
         StartServers 1
         SetHandler application/x-httpd-php
         DocumentRoot {site.parent}
+        <Directory />
+          AllowOverride None
+        </Directory>
         <Location /index.php/admin>
           php_admin_value hotframe.service admin
         </Location>
