@@ -30,9 +30,11 @@ def test_a_slowdown_spread_over_forty_functions_fails_and_equal_code_passes(tmp_
     answer = json.loads(grown.stdout)
     assert answer["speed"] == pytest.approx(answer["base"]["speed"] / answer["new"]["speed"], rel=0.25)
     assert not any(row["over"] for row in answer["rows"])
+    # The program waits for half of its own run's time, so longer on a machine that has slowed down. Waits are not scaled back.
+    added = 0.5 * answer["new"]["cpu_seconds"] / answer["base"]["cpu_seconds"] if how == "wait" else 0.5
     with statistically():
         assert (equal.returncode, grown.returncode) == (0, 3)
-        assert answer["total"]["share"] == pytest.approx(0.5, abs=0.15)
+        assert answer["total"]["share"] == pytest.approx(added, abs=0.15)
 
 
 def test_the_speed_is_measured_on_the_core_where_php_runs(tmp_path):
