@@ -152,7 +152,7 @@ inline Profile hostProfile(unsigned seed, Second time, const std::string& host) 
   request.method = "GET";
   request.status = 200 + seed;
   request.omitted = Duration(seed);
-  request.ending = static_cast<Outcome>(seed % kOutcomeNames.size());
+  request.ending = seed <= indexOf(Outcome::kKilled) ? Outcome{seed} : Outcome::kOk;
   request.steps.insert(request.steps.begin(), {request.start, {}, records.samples[1].stack});
   request.steps.push_back(
       {request.start - 1ms, 2ms, records.samples[2].stack, records.samples[2].state});

@@ -45,6 +45,7 @@ TEST_F(BothStores, AddOutcomesToAViewThatLacksThem) {
   }
   clickhouse_ = open();
   receive({segmentOf("a", 1, hostProfile(3, kMadeUpTime, "a"))});
+  EXPECT_EQ(sameRequests({.limit = 9}), 1);  // which has each shard checked
   EXPECT_EQ(number("SELECT count() FROM requests WHERE outcome = 'timeout' AND status = 203"), 1);
 }
 
