@@ -1,5 +1,5 @@
 // The application's side of the agent, for one of its threads. Only that thread calls it, and it
-// never waits: what does not fit into the monitor is counted as lost.
+// never waits for room: what does not fit into the monitor is counted as lost.
 #pragma once
 
 #include <memory>
@@ -113,7 +113,8 @@ class Sampler final : private CallRecorder::Outlet {
   std::unique_lock<NoteBook> tryToExcludeReaders() noexcept {
     return {thread_->notes(), std::try_to_lock};
   }
-  // For what happens once, such as a failure. It gives up after some hundred microseconds.
+  // For a stack that cannot be had later, such as an allocation's. The ticker has the lock for a
+  // microsecond at each tick, and this gives up after some hundred.
   std::unique_lock<NoteBook> excludeReaders() noexcept { return thread_->notes().lockPatiently(); }
 
   // These need the other readers to be kept out. A function's id lasts at least that long.

@@ -161,7 +161,8 @@ WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintpt
       const bool hasReceiver = (callInfo & 0xffff) == IS_OBJECT_EX;
       noteFleetingBuiltIn(memory, noted, hasReceiver ? receiver : 0);
     }
-    if (PHP_VERSION_ID >= 80400 && leaf) {
+    // A built-in function does not set its position.
+    if (PHP_VERSION_ID >= 80400 && leaf && noted.position != 0) {
       const std::uintptr_t function = framelessCallee(memory, address, noted.position);
       if (function != 0 && !take({address, function, 0, 0, kFramelessFrame})) {
         return WalkEnd::kStopped;

@@ -1,5 +1,5 @@
 // The notes of one thread's ticks, from the tick until the stack is read.
-// The thread waits for its lock only when it leaves, and the others only briefly: the ticker
+// The thread waits long for its lock only when it leaves, and the others never do: the ticker
 // carries a tick over, and a reader leaves the notes to whoever holds it.
 #pragma once
 

@@ -40,8 +40,7 @@ ErrorTally::Site& siteOf(Sampler& sampler, const Incident& incident) {
 
 void putStack(Sampler& sampler, const ring::ReadingHead& reading, const Incident& incident,
               bool whole) {
-  const auto alone = reading.what == ring::Reading::kFailure ? sampler.excludeReaders()
-                                                             : sampler.tryToExcludeReaders();
+  const auto alone = sampler.excludeReaders();
   if (!alone) {
     sampler.loseReading(reading);
   } else if (whole && incident.isWherePhpIs()) {

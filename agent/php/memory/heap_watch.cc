@@ -125,7 +125,7 @@ void HeapWatch::keepPace(agent::Instant now) noexcept {
 
 Site HeapWatch::name(std::span<const std::uintptr_t> positions, double bytes,
                      double count) noexcept {
-  const auto alone = sampler_.tryToExcludeReaders();
+  const auto alone = sampler_.excludeReaders();
   if (!alone) {
     readings_.loseAllocated(bytes);
     return Site::kUnknown;

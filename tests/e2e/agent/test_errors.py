@@ -45,7 +45,7 @@ def test_counts_are_exact_and_the_program_sees_no_difference(record, program, li
 def test_sampled_stacks_add_up_to_about_the_counts(record, program):
     stacks = record(program("errors.php", 20_000)).stacks("--measure", "errors")
     assert stacks["errors.php", "remark", "trigger_error", "[error] E_USER_NOTICE"] == 1
-    # The last block is an eighth of them at most, and counts whole or not at all. A stack is lost if the ticker is at work.
+    # The last block is an eighth of them at most, and counts whole or not at all.
     assert stacks.total() == pytest.approx(120_000, rel=0.3)
     assert 0 < share(stacks, "seldom") and 0 < share(stacks, "often") and 0 < share(stacks, "retry")
 

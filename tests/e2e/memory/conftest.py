@@ -27,7 +27,7 @@ def record(tmp_path):
 @pytest.fixture
 def own_fpm():
     if Path(PHP).name != "php8.2":
-        pytest.skip("FPM is of another release than the extension")
+        pytest.skip("this PHP has no FPM")
 
 
 @pytest.fixture

@@ -46,8 +46,10 @@ def test_record_has_a_switch_for_all_of_it_and_pprof_has_the_usual_types(tmp_pat
         top = hotframe_json("top", "-i", path, "--measure", measure, "-n", "0")
         hotframe("export", "--format", "pprof", "--measure", measure, "-i", path, "-o", exported)
         assert gzip.decompress(exported.read_bytes()).count(f"{stem}_".encode()) == 2
-        assert hotframe_json("top", "-i", exported)["total_bytes"] == top["total_bytes"] > 20e6
-        assert hotframe_json("top", "-i", exported, "--measure", f"{stem}_space")["total_bytes"] == top["total_bytes"]
+        # An export has what was lost as a frame.
+        whole = top["total_bytes"] + top["lost_bytes"]
+        assert hotframe_json("top", "-i", exported)["total_bytes"] == whole > 20e6
+        assert hotframe_json("top", "-i", exported, "--measure", f"{stem}_space")["total_bytes"] == whole
         blocks = hotframe_json("top", "-i", exported, "--measure", f"{stem}_objects")["total_count"]
         assert blocks == sum(row["self_blocks"] for row in top["rows"]) > 1000
 
