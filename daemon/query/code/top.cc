@@ -370,16 +370,16 @@ void addBlocks(const Source& source, Parameters parameters, std::string_view mea
 
 }  // namespace
 
-TopAnswer top(const Source& source, const Parameters& asked) {
-  Parameters parameters = asked;
+TopAnswer top(const Source& source, const Parameters& parameters) {
+  Parameters settled = parameters;
   // A leak is a line's doing, and not that of the built-in function that made the value.
-  if (parameters.get("measure") == "retained" && !parameters.has("by")) {
-    parameters.add("by", "line");
+  if (settled.get("measure") == "retained" && !settled.has("by")) {
+    settled.add("by", "line");
   }
-  auto answer = topOfOneMeasure(source, parameters);
-  if (const auto* memory = memoryMeasure(parameters.get("measure").value_or(""));
+  auto answer = topOfOneMeasure(source, settled);
+  if (const auto* memory = memoryMeasure(settled.get("measure").value_or(""));
       memory != nullptr && !answer.rows.empty()) {
-    addBlocks(source, parameters, memory->blocks, answer);
+    addBlocks(source, settled, memory->blocks, answer);
   }
   return answer;
 }
