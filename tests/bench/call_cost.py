@@ -20,7 +20,7 @@ from harness.databases import MariaDb
 from harness.fpm import Fpm
 from harness.programs import ROOT
 from request.pools import Worker
-from request.turns import time_in_turns
+from request.loops import time_in_turns
 
 sys.path.append(str(ROOT / "tests/e2e/frameworks"))
 from sites import Site, Visit, make_laravel, make_wordpress  # noqa: E402

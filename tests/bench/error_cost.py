@@ -4,7 +4,7 @@ from pathlib import Path
 
 from figures import options
 from harness import Daemon
-from request.turns import time_in_turns
+from request.loops import time_in_turns
 
 if __name__ == "__main__":
     options(__doc__).parse_args()

@@ -1,43 +1,45 @@
-"""Times a program's loops in processes with and without the agent, which take shuffled turns.
+"""From end to end: the pools take turns, and each turn is paired with that of the pool where the agent is off."""
 
-The program prints the names of its loops as JSON. For each name that it reads, it prints the nanoseconds of one round.
-"""
-
-import contextlib
-import json
 import random
-import statistics
-import subprocess
 from collections import defaultdict
-from pathlib import Path
+from dataclasses import dataclass, field
 
-from figures import mean_and_margin, print_table
-from harness import EXTENSION, PHP, Daemon
+from harness.memory import private_kib
+from request.pools import OFF, Profiler, Workload, cpu_microseconds, start_workers
 
 
-def time_in_turns(daemon: Daemon, program: Path, extensions: list[str], heading: str) -> None:
-    plain = [PHP, "-n", *(f"-dextension={name}" for name in extensions)]
-    loaded = [*plain, f"-dextension={EXTENSION}"]
-    starts = [(plain, "off"), (loaded, "off"), (loaded, "10ms")]
-    order = random.Random(1)
-    times = defaultdict(list)
-    # New processes get another layout of memory, which alone can change a call by a few per cent.
-    for _ in range(10):
-        with contextlib.ExitStack() as stack:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-            phps = [stack.enter_context(subprocess.Popen([*php, program], env=daemon.env(every), **pipes)) for php, every in starts]
-            [kinds, *_] = [json.loads(php.stdout.readline()) for php in phps]
-            for kind in kinds:
-                rounds = defaultdict(list)
-                for _ in range(10):
-                    for php in order.sample(phps, len(phps)):
-                        print(kind, file=php.stdin)
-                        rounds[php].append(float(php.stdout.readline()))
-                times[kind].append([statistics.median(rounds[php]) for php in phps])
-    rows = [
-        [kind, f"{statistics.median(run[0] for run in runs):,.0f}"]
-        + [mean_and_margin([run[place] - run[0] for run in runs], 0) for place in (1, 2)]
-        + [mean_and_margin([100 * (run[2] / run[0] - 1) for run in runs])]
-        for kind, runs in times.items()
-    ]
-    print_table([f"{heading}, ns", "Without the agent", "Added when off", "Added at 10 ms", "%"], rows)
+@dataclass
+class Turns:
+    # For each restart and turn: a request's time in all threads.
+    microseconds: list[list[float]] = field(default_factory=list)
+    # For each restart: the mean of what was not on PHP's thread.
+    beside_microseconds: list[float] = field(default_factory=list)
+    added_kib: int = 0
+    differing: int = 0
+
+
+def take_turns(workload: Workload, profilers: list[Profiler], restarts: int, rounds: int) -> dict[Profiler, Turns]:
+    results: dict[Profiler, Turns] = defaultdict(Turns)
+    order, shuffler, steady = [OFF, *profilers], random.Random(1), workload.application.steady
+    for _ in range(restarts):
+        with start_workers(workload, order) as started:
+            workers = dict(zip(order, started))
+            # One reading after each turn, so that the collector's work in between is counted.
+            last = {profiler: cpu_microseconds(worker.pid) for profiler, worker in workers.items()}
+            beside = {profiler: worker.beside_microseconds() for profiler, worker in workers.items()}
+            for profiler in workers:
+                results[profiler].microseconds.append([])
+            for turn in workload.turns * rounds:
+                shuffler.shuffle(order)
+                bodies = {profiler: list(map(steady, workers[profiler].serve(turn))) for profiler in order}
+                for profiler, worker in workers.items():
+                    now = cpu_microseconds(worker.pid)
+                    results[profiler].microseconds[-1].append((now - last[profiler]) / len(turn))
+                    results[profiler].differing += sum(a != b for a, b in zip(bodies[profiler], bodies[OFF]))
+                    last[profiler] = now
+            for profiler, worker in workers.items():
+                requests = rounds * sum(map(len, workload.turns))
+                results[profiler].beside_microseconds.append((worker.beside_microseconds() - beside[profiler]) / requests)
+                added = private_kib(worker.pid) - private_kib(workers[OFF].pid)
+                results[profiler].added_kib = max(results[profiler].added_kib, added)
+    return results
