@@ -65,13 +65,14 @@ def test_native_samples_have_no_impossible_stack(generated):
     assert not impossible(stacks, program)
 
 
-@pytest.mark.parametrize("mode", ["plain", "tracing"])
-def test_allocations_are_sampled_with_no_change_and_no_impossible_stack(generated, mode):
+@pytest.mark.parametrize("mode, share", [("plain", "on"), ("tracing", "on"), ("tracing", "60%")])
+def test_allocations_are_sampled_with_no_change_and_no_impossible_stack(generated, mode, share):
     program, script = generated
-    recording = record(script, mode, PERF_MEMORY="on" if mode == "plain" else "60%")
+    recording = record(script, mode, PERF_MEMORY=share)
     assert recording.output == subprocess.check_output([PHP, "-n", script, str(ROUNDS)], text=True)
     stacks = recording.stacks("--measure", "allocated")
-    assert len(stacks) > 3
+    # Where PHP is not interrupted, one coin says whether the whole script is watched.
+    assert len(stacks) > 3 or share != "on"
     assert not impossible(stacks, program)
 
 
