@@ -8,8 +8,7 @@ namespace hotframe::agent {
 ErrorTally::Site& ErrorTally::add(const Key& key, const CallSite& names) noexcept {
   constexpr std::uint32_t kRounds = (1U << 24) / kSites - 1;
   const ring::CallStack& stack = names.stack;
-  const std::uint64_t bits =
-      std::uint64_t{stack.line} << 32 | std::uint64_t{stack.caller} << 16 | stack.marker;
+  const std::uint64_t digest = digestOfWords({stack.marker, stack.caller, stack.line});
   // A free one, or else the oldest.
   Site& site = *std::ranges::min_element(bucketOf(key), {}, [](const Site& each) {
     return std::pair(each.key != Key{}, each.serial);
@@ -22,7 +21,7 @@ ErrorTally::Site& ErrorTally::add(const Key& key, const CallSite& names) noexcep
   return site = {
              .key = key,
              .serial = static_cast<std::uint32_t>((sitesAdded_++ % kRounds + 1) * kSites + slot),
-             .stride = &strides_[bits * std::uint64_t{0x9e3779b97f4a7c15} >> 56],
+             .stride = &strides_[digest % strides_.size()],
              .names = names};
 }
 

@@ -7,6 +7,7 @@
 
 #include "agent/core/calls/call_recorder.h"
 #include "agent/core/errors/stack_stride.h"
+#include "agent/core/os/word_digest.h"
 
 namespace hotframe::agent {
 
@@ -74,8 +75,7 @@ class ErrorTally {
   static constexpr std::size_t kBucketSites = 8;
 
   std::span<Site> bucketOf(const Key& key) noexcept {
-    const std::uint64_t hash =
-        (key.place ^ key.type << 7 ^ key.digest) * std::uint64_t{0x9e3779b97f4a7c15} >> 48;
+    const std::uint64_t hash = digestOfWords({key.place, key.type, key.digest});
     return std::span(sites_).subspan(hash % (kSites / kBucketSites) * kBucketSites, kBucketSites);
   }
   void flushSites() noexcept;

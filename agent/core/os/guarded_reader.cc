@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "agent/core/os/confinement.h"
+#include "agent/core/os/kept_errno.h"
 
 namespace hotframe::agent {
 namespace {
@@ -48,15 +49,12 @@ bool GuardedReader::read(void* to, std::uintptr_t from, std::size_t size) const 
   if (size == 0) {
     return true;
   }
-  // The application may be between a failed call and its look at errno.
-  const int savedErrno = errno;
+  const KeptErrno kept;
   const auto* source = reinterpret_cast<const void*>(from);
   // A datagram is sent whole or not at all, so none is ever left over.
-  const bool copied = sender_ < 0 ? readProcess(process_, to, source, size)
-                                  : send(sender_, source, size, MSG_NOSIGNAL) > 0 &&
-                                        recv(receiver_, to, size, 0) == static_cast<ssize_t>(size);
-  errno = savedErrno;
-  return copied;
+  return sender_ < 0 ? readProcess(process_, to, source, size)
+                     : send(sender_, source, size, MSG_NOSIGNAL) > 0 &&
+                           recv(receiver_, to, size, 0) == static_cast<ssize_t>(size);
 }
 
 }  // namespace hotframe::agent

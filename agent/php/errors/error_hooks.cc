@@ -1,6 +1,5 @@
 // Where PHP tells of exceptions and diagnostics.
-#include <cerrno>
-
+#include "agent/core/os/kept_errno.h"
 #include "agent/php/errors/error_watch.h"
 #include "agent/php/frameworks/frameworks.h"
 #include "agent/php/request_life.h"
@@ -19,11 +18,10 @@ bool isWatching = false;
 // An error counts also if a worker has it while it waits for a job.
 template <typename Action>
 [[gnu::noinline]] void withErrorWatch(const Action& action) noexcept {
-  const int programsErrno = errno;
+  const agent::KeptErrno kept;
   RequestLife& life = currentThread();
   life.jobs().wake();
   life.withSampler([&](agent::Sampler& sampler) { action(life.errors(), sampler); });
-  errno = programsErrno;
 }
 
 // It may get no object, or the one with which PHP unwinds a fiber.

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 
+#include "agent/core/os/kept_errno.h"
 #include "agent/php/calls/place_names.h"
 #include "agent/php/engine.h"
 #include "proto/cut_text.h"
@@ -111,7 +111,7 @@ void Templates::fileLoaded(const zend_op_array& script) noexcept {
   if (entry != nullptr ? entry->load == load : count_ == kMost || bytes_ > kMaxBytes) {
     return;
   }
-  const int earlierError = errno;
+  const agent::KeptErrno kept;
   try {
     const std::uint64_t file = stampOf(ZSTR_VAL(script.filename));
     if (entry == nullptr || entry->file != file) {
@@ -130,7 +130,6 @@ void Templates::fileLoaded(const zend_op_array& script) noexcept {
   } catch (const std::bad_alloc&) {
     // Its frames keep the names of their compiled code.
   }
-  errno = earlierError;
 }
 
 // Twig evaluates its code when it has no cache, and all such code has the same file name.

@@ -1,9 +1,9 @@
 #include "agent/php/memory/heap_watch.h"
 
-#include <cerrno>
 #include <limits>
 
 #include "agent/core/agent.h"
+#include "agent/core/os/kept_errno.h"
 #include "agent/php/memory/vm_position.h"
 #include "agent/php/request_life.h"
 
@@ -12,6 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using agent::Clock;
+using agent::KeptErrno;
 using agent::Site;
 
 // The least watched time between two samples. They cost room in the store, so with a small share
@@ -27,17 +28,6 @@ constexpr std::uint32_t kTurnsPerProbe = 200;
 constexpr std::uint32_t kTurnsOfALongRun = 100;
 
 constexpr std::uintptr_t kFirstBlock = ZEND_MM_FIRST_PAGE * ZEND_MM_PAGE_SIZE;
-
-// The code that asked for memory may be about to report a system call's error.
-class KeptErrno {
- public:
-  KeptErrno() = default;
-  KeptErrno(const KeptErrno&) = delete;
-  ~KeptErrno() { errno = number_; }
-
- private:
-  const int number_ = errno;
-};
 
 }  // namespace
 
