@@ -20,7 +20,7 @@
 namespace hotframe::ring {
 
 // Changes with anything in this file. A daemon leaves a ring of another layout alone.
-inline constexpr std::uint32_t kLayout = 3;
+inline constexpr std::uint32_t kLayout = 4;
 
 // Points in time are those of the process's CLOCK_MONOTONIC.
 using Nanos = std::chrono::nanoseconds;
@@ -53,8 +53,8 @@ enum class EventType : std::uint16_t {
   kSample,      // SampleHead, opcode, frames from the leaf as for takeFrame
   kRoot,        // in a checkpoint: its path and a slash, release, whose script it is, service
   kCalls,       // CallEntries of the present span and labels; the generation of their names
-  // ReadingHead, frames as in a kSample. It is of the present span and labels, unless a route and a
-  // word follow: then it is of that route, and of no span.
+  // ReadingHead, frames as in a kSample, its own route if it has one. Otherwise it is of the
+  // present span and labels.
   kReading,
 };
 
@@ -108,13 +108,14 @@ struct ReadingRow {
   std::string_view measure;  // empty for a fact
   std::uint32_t unit;
   std::uint32_t fact = 0;
+  bool isLevel = false;
 };
 inline constexpr std::uint32_t kBytes = 1;
 inline constexpr std::uint32_t kCount = 2;
 inline constexpr std::array<ReadingRow, 10> kReadings{{{"allocated", kBytes},
                                                        {"allocations", kCount},
-                                                       {"retained", kBytes},
-                                                       {"retained_blocks", kCount},
+                                                       {"retained", kBytes, 0, true},
+                                                       {"retained_blocks", kCount, 0, true},
                                                        {"errors", kCount},
                                                        {"", kCount, 1},
                                                        {"", kBytes, 2},
@@ -128,6 +129,7 @@ struct ReadingHead {
   std::uint64_t amount = 0;
   std::uint64_t levelSeconds = 0;  // for how long a level held
   Instant time{};
+  std::uint64_t hasOwnRoute = 0;  // and is of no span
 };
 
 inline constexpr std::size_t kMaxParts = 4;
@@ -351,6 +353,13 @@ struct CallTotals {
   Nanos::rep time;
 };
 
+// Those of one place that have come since the last tick.
+struct RepeatedErrors {
+  CallStack stack;
+  std::uint32_t generation;
+  std::uint32_t count;
+};
+
 // The calls of the present span that are in no event yet.
 struct OpenCalls {
   std::uint64_t state;  // the agent's own
@@ -362,6 +371,7 @@ struct OpenCalls {
   // Of any span, by kind: what was dropped on its way.
   std::array<CallTotals, kCountedKinds.size()> unnamed;
   std::array<CallEntry, 384> entries;
+  std::array<RepeatedErrors, 128> errors;
 };
 
 using CallFunctions = FunctionsOf<4096, std::size_t{512} << 10>;
@@ -400,6 +410,8 @@ struct Head {
   Nanos::rep unreadWeight;  // of the ticks that are not samples yet
   // Any thread: what is yet to be reported as lost, by wire::LossCause.
   alignas(64) std::array<Amount, 5> losses;
+  // The same for measures, by Reading. A level counts times its seconds.
+  std::array<std::array<std::uint64_t, kReadings.size()>, 3> lostReadings;
   // The collector.
   alignas(64) std::uint32_t checkpoint;
   // As in the Ring message. A process that hangs up and lives on changes it first.
@@ -421,8 +433,8 @@ struct Memory {
 
 // Both sides must agree on these, also if one is a 32-bit process.
 static_assert(sizeof(SpanStart) == 24 && sizeof(RequestOutcome) == 56 && sizeof(SampleHead) == 48);
-static_assert(sizeof(EventHead) == 10 && sizeof(FunctionEntry) == 16 && sizeof(Head) == 320);
-static_assert(sizeof(Checkpoint) == 28'736 && sizeof(Memory) == 4'588'672);
-static_assert(sizeof(CallEntry) == 40 && sizeof(OpenCalls) == 15'520 && sizeof(ReadingHead) == 32);
+static_assert(sizeof(EventHead) == 10 && sizeof(FunctionEntry) == 16 && sizeof(Head) == 512);
+static_assert(sizeof(Checkpoint) == 28'736 && sizeof(Memory) == 4'591'424);
+static_assert(sizeof(CallEntry) == 40 && sizeof(OpenCalls) == 18'080 && sizeof(ReadingHead) == 40);
 
 }  // namespace hotframe::ring

@@ -346,9 +346,9 @@ std::span<const Frame> Sampler::liveFrames(const FunctionText* marker) noexcept 
 void Sampler::putReading(ring::ReadingHead reading, std::span<const Frame> frames,
                          std::optional<std::string_view> route) noexcept {
   reading.time = reading.time != Instant{} ? reading.time : Clock::now();
+  reading.hasOwnRoute = route ? 1 : 0;
   if (std::ranges::count(frames, FunctionId::kNone, &Frame::function) > 0 || !putPending() ||
-      !put(EventType::kReading,
-           {bytesOf(reading), pack(frames), route.value_or(""), route ? "own" : ""})) {
+      !put(EventType::kReading, {bytesOf(reading), pack(frames), route.value_or("")})) {
     loseReading(reading);
   }
   if (!busy_ && agent_->monitor().claimSleepingCollector()) {

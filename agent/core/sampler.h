@@ -130,7 +130,9 @@ class Sampler final : private CallRecorder::Outlet {
   void putReading(ring::ReadingHead reading, std::span<const Frame> frames,
                   std::optional<std::string_view> route = std::nullopt) noexcept;
   // For one that cannot be taken.
-  void loseReading(const ring::ReadingHead& reading) noexcept { thread_->lose(reading); }
+  void loseReading(const ring::ReadingHead& reading) noexcept {
+    thread_->lose(LossCause::kBufferFull, reading);
+  }
 
  private:
   void setGrouping(const Grouping& grouping);

@@ -57,6 +57,8 @@ class CallRecorder {
   // The time since the start, less that of other calls meanwhile, as in a callback.
   Nanos stop(const Timing& timing) noexcept;
   void add(const CallSite& site, const CallAmount& amount) noexcept;
+  // For the tally of errors. If the process dies, the daemon adds them.
+  auto& repeatedErrors() noexcept { return memory_.errors; }
 
   // Before the thread changes its span or its labels.
   void flush() noexcept;

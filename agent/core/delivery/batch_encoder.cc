@@ -121,13 +121,13 @@ void BatchEncoder::addReading(const Source& source, std::uint64_t request,
   sample.add_bool(kMayBeRenamed, source.mayBeRenamed);
 }
 
-void BatchEncoder::addLoss(ring::Reading what, std::uint64_t amount) {
+void BatchEncoder::addLoss(ring::Reading what, LossCause cause, std::uint64_t amount) {
   makeRoom(0);
   BatchBuilder batch(batch_);
   auto measured = submessage<field::Measured>(batch, field::Batch::kMeasured);
-  describe(what, what == ring::Reading::kRetained || what == ring::Reading::kRetainedBlocks ? 1 : 0,
-           measured);
+  describe(what, ring::kReadings[static_cast<std::size_t>(what)].isLevel ? 1 : 0, measured);
   measured.add_uint64(field::Measured::kLost, amount);
+  measured.add_enum(field::Measured::kLostCause, static_cast<int>(cause));
 }
 
 void BatchEncoder::addCalls(const Source& source, std::uint64_t request,

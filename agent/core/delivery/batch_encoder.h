@@ -58,7 +58,7 @@ class BatchEncoder {
   // A daemon of version 1 skips these three.
   void addReading(const Source& source, std::uint64_t request, const ring::ReadingHead& reading,
                   std::span<const Frame> frames);
-  void addLoss(ring::Reading what, std::uint64_t amount);
+  void addLoss(ring::Reading what, LossCause cause, std::uint64_t amount);
   void addCalls(const Source& source, std::uint64_t request,
                 std::span<const ring::CallEntry> entries);
   void addLoss(const std::string& context, LossCause cause, Nanos weight, std::uint64_t requests);

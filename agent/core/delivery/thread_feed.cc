@@ -14,9 +14,11 @@ constexpr std::size_t kBacklogBytes = ring::kRingBytes * 13 / 16;
 constexpr Nanos kOverdue = 200ms;
 
 void takeLostReadings(const SampledThread& thread, const auto& take) {
-  for (std::uint32_t what = 0; what < ring::kReadings.size(); ++what) {
-    if (const std::uint64_t amount = thread.takeLoss(ring::Reading{what}); amount > 0) {
-      take(ring::Reading{what}, amount);
+  for (const LossCause cause : {LossCause::kBufferFull, LossCause::kNoDaemon}) {
+    for (std::uint32_t what = 0; what < ring::kReadings.size(); ++what) {
+      if (const std::uint64_t amount = thread.takeLoss(cause, ring::Reading{what}); amount > 0) {
+        take(ring::Reading{what}, cause, amount);
+      }
     }
   }
 }
@@ -53,7 +55,7 @@ void ThreadFeed::deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBa
       encoder.addLoss(context_.encodedOutsideSpan(), cause, weight, requests);
     }
   }
-  takeLostReadings(*thread_, [&](auto what, auto amount) { encoder.addLoss(what, amount); });
+  takeLostReadings(*thread_, [&](auto... loss) { encoder.addLoss(loss...); });
   commit(encoder, pause);
 }
 
@@ -75,8 +77,8 @@ void ThreadFeed::bequeathLosses(ThreadFeed& heir, const Pause& pause) {
     const auto [weight, requests] = thread_->takeLoss(cause);
     heir.thread().lose(cause, weight, requests);
   }
-  takeLostReadings(*thread_, [&](auto what, auto amount) {
-    heir.thread().lose({what, 1, amount});
+  takeLostReadings(*thread_, [&](auto what, auto cause, auto amount) {
+    heir.thread().lose(cause, {what, 1, amount});
   });
 }
 
@@ -229,8 +231,8 @@ void ThreadFeed::applySample(const ring::Event& event, BatchEncoder* encoder) {
 void ThreadFeed::applyReading(const ring::Event& event, BatchEncoder* encoder) {
   const auto reading = fromBytes<ring::ReadingHead>(event.parts[0]);
   if (encoder == nullptr) {
-    thread_->lose(reading);
-  } else if (!event.parts[3].empty()) {
+    thread_->lose(LossCause::kNoDaemon, reading);
+  } else if (reading.hasOwnRoute != 0) {
     std::string context = context_.encodedOutsideSpan();
     appendRoute(event.parts[2], context);
     unpack(event.parts[1]);

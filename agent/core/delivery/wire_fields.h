@@ -29,7 +29,9 @@ enum class Sample : std::uint32_t {
   kOffset = 1, kWeight, kTicks, kState, kStack, kOpcode, kContext, kRequest, kThread, kAddress,
   kMayBeRenamed
 };
-enum class Measured : std::uint32_t { kName = 1, kUnit, kLevelSeconds, kSamples, kLost, kFact };
+enum class Measured : std::uint32_t {
+  kName = 1, kUnit, kLevelSeconds, kSamples, kLost, kFact, kLostCause
+};
 enum class Calls : std::uint32_t {
   kRequest = 1, kContext, kMayBeRenamed, kOffset, kRuns, kSums, kLoops
 };

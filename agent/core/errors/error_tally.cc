@@ -14,19 +14,22 @@ ErrorTally::Site& ErrorTally::add(const Key& key, const CallSite& names) noexcep
     return std::pair(each.key != Key{}, each.serial);
   });
   const auto slot = static_cast<std::size_t>(&site - sites_.data());
-  if (site.pending > 0) {
+  ring::RepeatedErrors& repeated = recorder_.repeatedErrors()[slot];
+  if (repeated.count > 0) {
     flush(site, Clock::now());
   }
+  repeated = {stack, recorder_.names().generation(), 0};
   hasSites_ = true;
   return site = {
              .key = key,
              .serial = static_cast<std::uint32_t>((sitesAdded_++ % kRounds + 1) * kSites + slot),
+             .pending = &repeated.count,
              .stride = &strides_[digest % strides_.size()],
              .names = names};
 }
 
 std::uint32_t ErrorTally::count(Site& site) noexcept {
-  ++site.pending;
+  ++*site.pending;
   flush(site, Clock::now());
   return site.stride->next(random_);
 }
@@ -36,7 +39,7 @@ void ErrorTally::countUncaught(const CallSite& names) noexcept {
 }
 
 void ErrorTally::flush(Site& site, Instant now) noexcept {
-  recorder_.add(site.names, {now, {}, std::exchange(site.pending, 0), false});
+  recorder_.add(site.names, {now, {}, std::exchange(*site.pending, 0), false});
   site.stride->age(now, random_);
   if (!recorder_.isValid(site.names)) {
     site.key = {};  // so that it gets new names
@@ -46,9 +49,9 @@ void ErrorTally::flush(Site& site, Instant now) noexcept {
 void ErrorTally::flushSites() noexcept {
   hasPending_ = false;
   const Instant now = Clock::now();
-  for (Site& site : sites_) {
-    if (site.pending > 0) {
-      flush(site, now);
+  for (std::size_t slot = 0; slot < kSites; ++slot) {
+    if (recorder_.repeatedErrors()[slot].count > 0) {
+      flush(sites_[slot], now);
     }
   }
 }

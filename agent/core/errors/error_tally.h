@@ -1,5 +1,6 @@
 // The places at which the present span has raised errors. The first of each go straight to the
-// recorder of calls. Later ones cost an addition here, and follow at the next tick.
+// recorder of calls. Later ones cost an addition in the memory of the ring, and follow at the
+// next tick.
 #pragma once
 
 #include <array>
@@ -25,9 +26,9 @@ class ErrorTally {
     Key key{};
     // Never 0. It has 24 bits, of which the lowest are the site's slot.
     std::uint32_t serial = 0;
-    std::uint32_t pending = 0;
     std::uint32_t visits = 0;  // the interpreter's own
     std::uintptr_t frame = 0;  // likewise
+    std::uint32_t* pending = nullptr;
     StackStride* stride = nullptr;
     CallSite names;
   };
@@ -55,7 +56,7 @@ class ErrorTally {
   // False, doing nothing, if this error is to have a stack.
   bool countQuickly(Site& site) noexcept {
     const bool skipped = site.stride->skip();
-    site.pending += skipped ? 1 : 0;
+    *site.pending += skipped ? 1 : 0;
     hasPending_ = true;
     return skipped;
   }
@@ -71,7 +72,7 @@ class ErrorTally {
   void beginSpan() noexcept;
 
  private:
-  static constexpr std::size_t kSites = 128;
+  static constexpr std::size_t kSites = std::tuple_size_v<decltype(ring::OpenCalls::errors)>;
   static constexpr std::size_t kBucketSites = 8;
 
   std::span<Site> bucketOf(const Key& key) noexcept {

@@ -27,17 +27,26 @@ SampledThread::Loss SampledThread::takeLoss(LossCause cause) const noexcept {
           std::atomic_ref(lost.requests).exchange(0, kRelaxed)};
 }
 
-void SampledThread::lose(const ring::ReadingHead& reading) const noexcept {
+void SampledThread::lose(LossCause cause, const ring::ReadingHead& reading) const noexcept {
   const auto index = static_cast<std::size_t>(reading.what);
   if (ring::kReadings[index].fact == 0) {
-    lostReadings_[index].fetch_add(
-        reading.amount * std::max<std::uint64_t>(reading.levelSeconds, 1), kRelaxed);
+    std::atomic_ref(memory().head.lostReadings[static_cast<std::size_t>(cause)][index])
+        .fetch_add(reading.amount * std::max<std::uint64_t>(reading.levelSeconds, 1), kRelaxed);
   }
 }
 
+std::uint64_t SampledThread::takeLoss(LossCause cause, ring::Reading what) const noexcept {
+  auto& amounts = memory().head.lostReadings[static_cast<std::size_t>(cause)];
+  const std::atomic_ref lost(amounts[static_cast<std::size_t>(what)]);
+  return lost.load(kRelaxed) != 0 ? lost.exchange(0, kRelaxed) : 0;
+}
+
 bool SampledThread::hasLosses() const noexcept {
-  if (std::ranges::any_of(lostReadings_, [](auto& lost) { return lost.load(kRelaxed) != 0; })) {
-    return true;
+  for (auto& amounts : memory().head.lostReadings) {
+    if (std::ranges::any_of(amounts,
+                            [](auto& lost) { return std::atomic_ref(lost).load(kRelaxed) != 0; })) {
+      return true;
+    }
   }
   return std::ranges::any_of(memory().head.losses, [](ring::Amount& lost) {
     return std::atomic_ref(lost.weight).load(kRelaxed) != 0 ||

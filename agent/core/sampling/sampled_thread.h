@@ -58,11 +58,9 @@ class SampledThread final : private CpuTimer::Listener {
     std::uint64_t requests;
   };
   Loss takeLoss(LossCause cause) const noexcept;
-  // Only measures count, and a level times its seconds.
-  void lose(const ring::ReadingHead& reading) const noexcept;
-  std::uint64_t takeLoss(ring::Reading what) const noexcept {
-    return lostReadings_[static_cast<std::size_t>(what)].exchange(0, std::memory_order_relaxed);
-  }
+  // Only measures count, and a level times its seconds. The cause is a full buffer or no daemon.
+  void lose(LossCause cause, const ring::ReadingHead& reading) const noexcept;
+  std::uint64_t takeLoss(LossCause cause, ring::Reading what) const noexcept;
   bool hasLosses() const noexcept;
 
   // On the thread, with the ticker kept out. From then on the timer's signal samples the thread's
@@ -108,7 +106,6 @@ class SampledThread final : private CpuTimer::Listener {
   alignas(64) std::atomic<Nanos> ownCost_{};
   FunctionCatalog functions_{memory().functions, &memory().calls};
   EventRing events_{memory()};
-  mutable std::array<std::atomic<std::uint64_t>, ring::kReadings.size()> lostReadings_{};
 
   // The ticker's own.
   alignas(64) StateProbe probe_;

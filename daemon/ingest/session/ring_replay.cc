@@ -52,6 +52,7 @@ class RingReplay::Thread {
     }
     addOpenCalls();
     addWhatWasUnfinished();
+    addLostReadings();
     finishBatch();
   }
 
@@ -215,22 +216,40 @@ class RingReplay::Thread {
     sample.set_native_address(head.address);
   }
 
-  void addReading(const ring::Event& event) {
-    makeRoom();
-    const auto head = fromBytes<ring::ReadingHead>(event.parts[0]);
-    require(indexOf(head.what) < ring::kReadings.size(), "a reading in a ring is of nothing");
-    const ring::ReadingRow& row = ring::kReadings[indexOf(head.what)];
+  wire::Measured& startMeasured(const ring::ReadingRow& row) {
     wire::Measured& measured = *batch_.add_measured();
     measured.set_name(std::string(row.measure));
     measured.set_unit(static_cast<wire::Unit>(row.unit));
     measured.set_fact(static_cast<wire::Fact>(row.fact));
+    measured.set_level_seconds(row.isLevel ? 1 : 0);
+    return measured;
+  }
+
+  void addLostReadings() {
+    for (int cause = 0; const auto& amounts : copy_.head.lostReadings) {
+      for (std::size_t what = 0; what < amounts.size(); ++what) {
+        if (amounts[what] != 0) {
+          wire::Measured& measured = startMeasured(ring::kReadings[what]);
+          measured.set_lost(amounts[what]);
+          measured.set_lost_cause(static_cast<wire::LossCause>(cause));
+        }
+      }
+      ++cause;
+    }
+  }
+
+  void addReading(const ring::Event& event) {
+    makeRoom();
+    const auto head = fromBytes<ring::ReadingHead>(event.parts[0]);
+    require(indexOf(head.what) < ring::kReadings.size(), "a reading in a ring is of nothing");
+    wire::Measured& measured = startMeasured(ring::kReadings[indexOf(head.what)]);
     measured.set_level_seconds(static_cast<std::uint32_t>(head.levelSeconds));
     wire::Sample& sample = *measured.add_samples();
     sample.set_offset_us(nanosBetween(base_, head.time) / 1000);
     sample.set_weight_ns(head.amount);
     sample.set_ticks(head.count);
     sample.set_stack(event.parts[1].empty() ? 0 : stackNumber(event.parts[1], hasRoot(place_)));
-    if (!event.parts[3].empty()) {
+    if (head.hasOwnRoute != 0) {
       Place own = outsideSpans();
       own.route = event.parts[2];
       sample.set_context(contextNumber(own));
@@ -282,6 +301,12 @@ class RingReplay::Thread {
     if (open.voidAfter == 0 || open.voidAfter == copy_.head.end) {
       for (const ring::CallEntry& entry : std::span(open.entries).first(open.count)) {
         addCall(entry, open.generation);
+      }
+    }
+    for (const ring::RepeatedErrors& errors : open.errors) {
+      if (errors.count > 0) {
+        addCall({errors.stack, ring::CallRole::kSum, base_, {}, errors.count, 0},
+                errors.generation);
       }
     }
     if (ring::CallEntry running = open.running; running.first != ring::Instant{}) {
@@ -378,7 +403,7 @@ class RingReplay::Thread {
 
   // Each batch stands alone.
   void finishBatch() {
-    if (!contexts_.empty()) {
+    if (!contexts_.empty() || batch_.measured_size() > 0) {
       batch_.set_reset_dictionaries(true);
       batch_.set_time(timeOf(base_));
       replay_.take_(batch_);

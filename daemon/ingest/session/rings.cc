@@ -51,7 +51,10 @@ void readEventsAndFunctions(int file, RingCopy& copy) {
     readAt(file, offsetof(ring::Memory, events), copy.events.data(), copy.events.size());
     copy.functions[0] = functionsAt<ring::Functions>(file, offsetof(ring::Memory, functions));
   }
-  if (hasEvents || copy.calls.count > 0 || copy.calls.running.first != ring::Instant{}) {
+  const bool hasErrors =
+      std::ranges::any_of(copy.calls.errors, [](auto& errors) { return errors.count > 0; });
+  if (hasEvents || hasErrors || copy.calls.count > 0 ||
+      copy.calls.running.first != ring::Instant{}) {
     for (const std::size_t half : {0, 1}) {
       copy.functions[1 + half] = functionsAt<ring::CallFunctions>(
           file, offsetof(ring::Memory, calls.names) + half * sizeof(ring::CallFunctions));
