@@ -8,8 +8,6 @@ namespace {
 
 bool areFacts(const wire::Measured& measured) { return measured.fact() != wire::FACT_NONE; }
 
-Amount amountOf(std::uint64_t sent) { return saturated(sent); }
-
 }  // namespace
 
 void BatchReader::checkMeasured(const wire::Measured& measured) {
@@ -30,7 +28,7 @@ void BatchReader::loseMeasured(const wire::Batch& batch, const Loss& whole) {
   for (const auto& measured : batch.measured()) {
     if (!areFacts(measured)) {
       Amount& sum = lost[toMeasure(measured)];
-      addTo(sum, amountOf(measured.lost()));
+      addTo(sum, saturated(measured.lost()));
       for (const auto& sample : measured.samples()) {
         addTo(sum, weightOf(measured, sample));
       }
@@ -74,7 +72,7 @@ void BatchReader::addMeasured(const wire::Batch& batch, const Ended& ended, Time
     }
     if (measured.lost() > 0) {
       intake_.segment.add(Loss{secondOf(timeAt(base, 0, now)), contextOf(0, measure).id,
-                               LossCause::kBufferFull, amountOf(measured.lost())});
+                               LossCause::kBufferFull, saturated(measured.lost())});
     }
   }
 }
@@ -103,8 +101,8 @@ void BatchReader::finishFacts(const wire::Request& in, Request& request) {
     const Fact fact = growthAt(request.start, growth);
     const SentContext sent = contextOf(in.context(), growth > 0 ? grownMeasure() : shrunkMeasure());
     const Sample sample{
-        request.end(),        sent.id, stepOf({fact.kind}, names).stack, {}, ThreadState::kCpu,
-        amountOf(fact.bytes), 1};
+        request.end(),         sent.id, stepOf({fact.kind}, names).stack, {}, ThreadState::kCpu,
+        saturated(fact.bytes), 1};
     spans_.store({sample, sent.source}, sent);
   }
 }

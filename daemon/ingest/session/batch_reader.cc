@@ -314,6 +314,8 @@ void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& en
                              in.requests()});
   }
   timelines_.dropAbandoned();
+  calls_.dropAbandoned();
+  facts_.dropAbandoned();
 }
 
 void BatchReader::rewrite(Importer& importer) {

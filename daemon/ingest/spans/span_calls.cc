@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "daemon/ingest/spans/timelines.h"
-
 namespace hotframe {
 namespace {
 
@@ -61,57 +59,37 @@ std::vector<Sample> repeatsAmong(std::vector<CallRun> runs, std::span<const Stac
 
 }  // namespace
 
-SpanCalls::~SpanCalls() {
-  for (const auto& [request, span] : spans_) {
-    sharedSteps_ -= span.size();
-  }
-}
-
-SpanCalls::Span* SpanCalls::spanOf(std::uint64_t request) {
-  if (request == 0 || sharedSteps_ >= Timelines::kMaxSharedSteps) {
-    return nullptr;
-  }
-  // A request whose report was lost never finishes. Numbers rise, so the oldest goes.
-  if (spans_.size() == Timelines::kMaxRequests && !spans_.contains(request)) {
-    sharedSteps_ -= spans_.extract(spans_.begin()).mapped().size();
-  }
-  return &spans_[request];
-}
-
 void SpanCalls::add(std::uint64_t request, const CallRun& run, bool isInOrder) {
-  Span* const span = spanOf(request);
-  if (span == nullptr) {
+  if (request == 0 || !hasRoom()) {
     return;
   }
-  const std::size_t before = span->size();
-  auto& [runs, sums, loops] = *span;
   isInOrder = isInOrder && run.calls > 0;
-  if (isInOrder && !runs.empty() && runs.back().stack == run.stack) {
-    addRun(runs.back(), run);
-  } else if (isInOrder && runs.size() < kMaxRuns) {
-    runs.push_back(run);
-  } else if (const auto sum = sums.find(run.stack); sum != sums.end()) {
-    addRun(sum->second, run);
-  } else if (sums.size() < kMaxStacks) {
-    sums.emplace(run.stack, run);
-  }
-  sharedSteps_ += span->size() - before;
+  change(request, [&](CallsSoFar& span) {
+    auto& [runs, sums, loops] = span;
+    if (isInOrder && !runs.empty() && runs.back().stack == run.stack) {
+      addRun(runs.back(), run);
+    } else if (isInOrder && runs.size() < kMaxRuns) {
+      runs.push_back(run);
+    } else if (const auto sum = sums.find(run.stack); sum != sums.end()) {
+      addRun(sum->second, run);
+    } else if (sums.size() < kMaxStacks) {
+      sums.emplace(run.stack, run);
+    }
+  });
 }
 
 void SpanCalls::addLoop(std::uint64_t request, StackId loop) {
-  if (Span* const span = spanOf(request); span != nullptr && span->loops.size() < kMaxStacks) {
-    span->loops.push_back(loop);
-    ++sharedSteps_;
+  if (request != 0 && hasRoom()) {
+    change(request, [&](CallsSoFar& span) {
+      if (span.loops.size() < kMaxStacks) {
+        span.loops.push_back(loop);
+      }
+    });
   }
 }
 
 std::vector<Sample> SpanCalls::finish(std::uint64_t request, Request& ended, Interner& names) {
-  auto node = spans_.extract(request);
-  if (!node) {
-    return {};
-  }
-  sharedSteps_ -= node.mapped().size();
-  auto& [runs, sums, loops] = node.mapped();
+  auto [runs, sums, loops] = take(request);
   const auto markerOf = [&](const CallRun& run) {
     return names.dictionary().stacks[run.stack].function;
   };
@@ -137,7 +115,7 @@ std::vector<Sample> SpanCalls::finish(std::uint64_t request, Request& ended, Int
 }
 
 void SpanCalls::rewrite(Importer& importer) {
-  for (auto& [request, span] : spans_) {
+  forEach([&](CallsSoFar& span) {
     for (auto& run : span.runs) {
       run.stack = importer(run.stack);
     }
@@ -148,7 +126,7 @@ void SpanCalls::rewrite(Importer& importer) {
     for (auto& loop : span.loops) {
       loop = importer(loop);
     }
-  }
+  });
 }
 
 }  // namespace hotframe

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "daemon/ingest/spans/unfinished.h"
 #include "daemon/profile/interner.h"
 
 namespace hotframe {
@@ -16,15 +17,21 @@ struct CallRun {
   Duration took{};
 };
 
-class SpanCalls {
+struct CallsSoFar {
+  std::vector<CallRun> runs;
+  std::map<StackId, CallRun> sums;
+  std::vector<StackId> loops;
+
+  std::size_t size() const { return runs.size() + sums.size() + loops.size(); }
+};
+
+class SpanCalls : public Unfinished<CallsSoFar> {
  public:
   // Of one request. Later runs are added up by their stacks, and further stacks are left out.
   static constexpr std::size_t kMaxRuns = 2048;
   static constexpr std::size_t kMaxStacks = 4096;
 
-  explicit SpanCalls(std::size_t& sharedSteps) : sharedSteps_(sharedSteps) {}
-  SpanCalls(const SpanCalls&) = delete;
-  ~SpanCalls();
+  using Unfinished::Unfinished;
 
   void add(std::uint64_t request, const CallRun& run, bool isInOrder);
   // The frame with the loop, and the marker of the call that it repeats.
@@ -32,21 +39,6 @@ class SpanCalls {
   // Adds to the steps, and returns samples of repeatedCallsMeasure without their context.
   std::vector<Sample> finish(std::uint64_t request, Request& ended, Interner& names);
   void rewrite(Importer& importer);
-
- private:
-  struct Span {
-    std::vector<CallRun> runs;
-    std::map<StackId, CallRun> sums;
-    std::vector<StackId> loops;
-
-    std::size_t size() const { return runs.size() + sums.size() + loops.size(); }
-  };
-
-  // Null if there is no room for more.
-  Span* spanOf(std::uint64_t request);
-
-  std::map<std::uint64_t, Span> spans_;
-  std::size_t& sharedSteps_;
 };
 
 }  // namespace hotframe

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "daemon/ingest/spans/timelines.h"
-
 namespace hotframe {
 namespace {
 
@@ -26,39 +24,24 @@ void thinOut(std::vector<Fact>& sizes) {
 
 }  // namespace
 
-SpanFacts::~SpanFacts() {
-  for (const auto& [request, span] : spans_) {
-    sharedSteps_ -= span.size();
-  }
-}
-
 void SpanFacts::add(std::uint64_t request, const Fact& fact) {
-  // A request whose report was lost never finishes. Numbers rise, so the oldest goes.
-  if (spans_.size() == Timelines::kMaxRequests && !spans_.contains(request)) {
-    sharedSteps_ -= spans_.extract(spans_.begin()).mapped().size();
-  }
-  Span& span = spans_[request];
-  if (fact.kind == Fact::Kind::kFailure) {
-    span.failure = fact;
-  } else if (sharedSteps_ < Timelines::kMaxSharedSteps) {
-    sharedSteps_ -= span.size();
-    if (fact.kind == Fact::Kind::kHeapSize) {
+  change(request, [&](FactsSoFar& span) {
+    if (fact.kind == Fact::Kind::kFailure) {
+      span.failure = fact;
+    } else if (hasRoom() && fact.kind == Fact::Kind::kHeapSize) {
       if (span.sizes.size() == kMaxHeapSizes) {
         thinOut(span.sizes);
       }
       span.sizes.push_back(fact);
-    } else if (span.others.size() < kMaxOthers) {
+    } else if (hasRoom() && span.others.size() < kMaxOthers) {
       span.others.push_back(fact);
     }
-    sharedSteps_ += span.size();
-  }
+  });
 }
 
 void SpanFacts::finish(std::uint64_t request, std::int64_t memoryGrowth, Request& ended,
                        Interner& names) {
-  auto node = spans_.extract(request);
-  const Span span = node ? std::move(node.mapped()) : Span{};
-  sharedSteps_ -= span.size();
+  const auto span = take(request);
   std::vector<Step> steps;
   // What a killed request has thrown before is not why it died. But PHP ends a process at once if
   // it is far past its memory limit.
@@ -81,7 +64,7 @@ void SpanFacts::finish(std::uint64_t request, std::int64_t memoryGrowth, Request
 }
 
 void SpanFacts::rewrite(Importer& importer) {
-  for (auto& [request, span] : spans_) {
+  forEach([&](FactsSoFar& span) {
     if (span.failure) {
       span.failure->stack = importer(span.failure->stack);
     }
@@ -90,7 +73,7 @@ void SpanFacts::rewrite(Importer& importer) {
         fact.stack = importer(fact.stack);
       }
     }
-  }
+  });
 }
 
 }  // namespace hotframe

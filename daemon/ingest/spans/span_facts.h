@@ -2,38 +2,31 @@
 // explain a failure come when a long request's timeline is already full.
 #pragma once
 
-#include <map>
-
+#include "daemon/ingest/spans/unfinished.h"
 #include "daemon/profile/facts.h"
 
 namespace hotframe {
 
-class SpanFacts {
+struct FactsSoFar {
+  std::optional<Fact> failure;
+  std::vector<Fact> sizes;
+  std::vector<Fact> others;
+
+  std::size_t size() const { return sizes.size() + others.size(); }
+};
+
+class SpanFacts : public Unfinished<FactsSoFar> {
  public:
   // Of one request. At the first limit, every other size is dropped.
   static constexpr std::size_t kMaxHeapSizes = 512;
   static constexpr std::size_t kMaxOthers = 1024;
 
-  explicit SpanFacts(std::size_t& sharedSteps) : sharedSteps_(sharedSteps) {}
-  SpanFacts(const SpanFacts&) = delete;
-  ~SpanFacts();
+  using Unfinished::Unfinished;
 
   void add(std::uint64_t request, const Fact& fact);
   // Adds them to its steps.
   void finish(std::uint64_t request, std::int64_t memoryGrowth, Request& ended, Interner& names);
   void rewrite(Importer& importer);
-
- private:
-  struct Span {
-    std::optional<Fact> failure;
-    std::vector<Fact> sizes;
-    std::vector<Fact> others;
-
-    std::size_t size() const { return sizes.size() + others.size(); }
-  };
-
-  std::map<std::uint64_t, Span> spans_;
-  std::size_t& sharedSteps_;
 };
 
 }  // namespace hotframe

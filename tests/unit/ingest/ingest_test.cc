@@ -6,6 +6,7 @@
 #include "daemon/ingest/segment/open_segment.h"
 #include "daemon/ingest/socket/frame_reader.h"
 #include "daemon/ingest/socket/turns.h"
+#include "daemon/ingest/spans/span_calls.h"
 #include "daemon/ingest/spans/timelines.h"
 #include "proto/framing.h"
 #include "tests/unit/made_up_profile.h"
@@ -118,7 +119,22 @@ TEST(Timelines, CountsWhatHasNoRoomAndReleasesAbandonedRequests) {
     timelines.add(number, {{}, 1ms, StackId{1}});
   }
   timelines.dropAbandoned();
-  EXPECT_LE(shared, Timelines::kMaxRequests);
+  EXPECT_LE(shared, kMaxUnfinished);
+}
+
+TEST(SpanCalls, KeepsTheCallsOfEveryRequestInABatch) {
+  std::size_t shared = 0;
+  SpanCalls calls(shared);
+  Interner names;
+  const auto stack = names.intern(Frame{{}, names.intern(Function{"[sql] SELECT ?"})});
+  for (std::uint64_t number = 1; number < 2000; ++number) {
+    calls.add(number, {stack, 1}, true);
+  }
+  Request first;
+  calls.finish(1, first, names);
+  EXPECT_EQ(first.steps.size(), 1U);
+  calls.dropAbandoned();
+  EXPECT_LE(shared, kMaxUnfinished);
 }
 
 TEST(OpenSegment, CountsAsLostWhatExceedsItsBound) {
