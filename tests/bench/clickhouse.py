@@ -10,12 +10,14 @@ import shutil
 import socket
 import socketserver
 import statistics
+import struct
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 import urllib.parse
+from collections.abc import Callable
 from pathlib import Path
 
 from figures import cpu_seconds, median_and_range, peak_mib, print_table
@@ -309,19 +311,102 @@ def repeat_minute(server: ClickHouse) -> None:
     settle(server)
 
 
+def repeat_as_hours(server: ClickHouse, hour: int, hours: int) -> None:
+    """Makes the roll-up one of hours for each of those before `hour`. Its totals count 60 times. So do its
+    stacks of time, which each list names 60 times, as if a fleet's minutes had gone into their hour unchanged."""
+    listed = bytes.fromhex(server.sql("SELECT hex(bytes) FROM blocks WHERE level = 1 AND part = 0")[0][0])
+    heads, ids, at = b"", [], 6
+    while at < len(listed):
+        measure = at + 44 + listed[at + 43]
+        end = measure + 2 + listed[measure + 1]
+        if not listed[measure + 2 : end].startswith((b"allocated", b"retained")):
+            ids.append(struct.unpack_from("<Q", listed, at)[0])
+            heads += (listed[at : at + 8] + bytes(24) + listed[at + 32 : end]) * (60 if listed[measure + 2 : end] == b"time" else 1)
+        at = end
+    moment = f"toUInt32({hour} - 3600 * copy)"
+    changes = {name: f"toDateTime({moment})" for name in ("time", "first_time", "last_time")}
+    changes |= {name: f"60 * {name}" for name in ("weight_ns", "quantity", "cpu_ns", "self_ns", "total_ns")}
+    changes |= {"level": "2", "epoch": f"intDiv({moment}, 3600)", "commit_id": "commit_id + copy", "through": "0"}
+    changes["bytes"] = f"if(part = 0, concat(toFixedString(reinterpretAsString({moment}), 4), unhex('0000{heads.hex()}')), bytes)"
+    blocks = f"part = 0 OR part > 1 AND block_id IN ({', '.join(map(str, ids))})"
+    for table in ["blocks", "function_times_rows", "fleet_totals_rows", "fleet_measured_totals_rows", "commits"]:
+        columns = ", ".join(f"{changes.get(name, name)} AS new_{name}" for name, *_ in server.sql(f"DESCRIBE {table}"))
+        for day in range(0, hours, 24):
+            copied = f"SELECT {columns} FROM {table} ARRAY JOIN arrayMap(i -> i + {day + 1}, range(24)) AS copy WHERE level = 1"
+            chosen = f" AND ({blocks})" if table == "blocks" else ""
+            server.sql(f"INSERT INTO {table} {copied}{chosen}", max_block_size=256, min_insert_block_size_bytes=300_000_000)
+    settle(server)
+
+
+def repeat_rows(server: ClickHouse) -> None:
+    """Copies the roll-up's rows of time to the 59 minutes before it. Eight sets of stacks take turns, with other ids."""
+    server.sql("TRUNCATE TABLE blocks")
+    other = lambda column: f"toFixedString(concat(substring({column}, 1, 15), reinterpretAsString(toUInt8(1 + copy % 8))), 16)"
+    changes = {name: f"toDateTime(toUInt32({name}) - 60 * copy)" for name in ("time", "first_time", "last_time")}
+    changes |= {"commit_id": "commit_id + copy", "stack_id": other("stack_id"), "id": other("id")}
+    for table in ["stacks", "fleet_samples_rows", "fleet_totals_rows", "function_times_rows", "commits"]:
+        columns = ", ".join(f"{changes.get(name, name)} AS new_{name}" for name, *_ in server.sql(f"DESCRIBE {table}"))
+        if table == "stacks":
+            server.sql("RENAME TABLE stacks TO first")
+            server.sql("CREATE TABLE stacks AS first")
+            server.sql("INSERT INTO stacks SELECT * FROM first")
+        source = "first ARRAY JOIN [{}] AS copy" if table == "stacks" else table + " ARRAY JOIN [{0}] AS copy WHERE level = 1 AND commit_id = {1}"
+        commit = number(server, "SELECT min(commit_id) FROM commits WHERE level = 1")
+        for copy in range(1, 9 if table == "stacks" else 60):
+            server.sql(f"INSERT INTO {table} SELECT {columns} FROM {source.format(copy, commit)}")
+    settle(server)
+
+
+def derived(kept: Path, name: str, change: Callable[[ClickHouse], None]) -> ClickHouse:
+    """A server, not yet started, with what that change makes of the filled minute. The result is kept."""
+    if not (kept / name).exists():
+        server = ClickHouse()
+        copy_data(kept / "stacks", server)
+        with server:
+            change(server)
+            server.kill()
+            shutil.move(server.folder / "data", kept / name)
+    server = ClickHouse()
+    copy_data(kept / name, server)
+    return server
+
+
+def ask_long(server: ClickHouse, asked: list[tuple[str, int]], until: int, only: str) -> None:
+    """Each question once, about that many seconds."""
+    port = free_port()
+    rows = []
+    with server, holding(server, "hours"), holding(server, "blocks"):
+        with Daemon("--listen", f"127.0.0.1:{port}", "--store", server.store(), "--retention", "30d") as daemon:
+            hottest = urllib.parse.quote(host_store.ask(port, "top?limit=1", until - 3600, until)[1]["rows"][0]["name"])
+            for question, seconds in [each for each in asked if re.search(only, f"{each[0]} {each[1] // 3600} h")]:
+                named = question.replace("function=", "function=" + hottest)
+                named = named.replace("at=", f"window={seconds // 2}s&at={until - seconds // 2}")
+                taken, answer = host_store.ask(port, named, until - seconds, until)
+                assert taken and not answer["partial"], question
+                rows.append([f"`{question}`", f"{seconds // 3600} h", host_store.describe_time([taken], answer)])
+                rows[-1].append(round(peak_mib(daemon.process.pid)))
+                print(*rows[-1], file=sys.stderr)
+    print_table([f"ClickHouse, {FLEET} hosts", "Range", "ms", "Peak MiB so far"], rows)
+
+
+def ask_days(kept: Path, only: str) -> None:
+    hour = json.loads((kept / "stacks.json").read_text())["minute"] // 3600 * 3600
+    questions = [question for each in ("", host_store.ROUTE) for question, _ in host_store.questions_about(0, each)]
+    asked = [(each, seconds) for seconds in host_store.RANGES[1:] for each in [*questions, *host_store.WITHOUT_DIGESTS, "calls"]]
+    ask_long(derived(kept, "days", lambda server: repeat_as_hours(server, hour, 14 * 24)), asked, hour, only)
+
+
+def ask_hour_of_rows(kept: Path, only: str) -> None:
+    minute = json.loads((kept / "stacks.json").read_text())["minute"]
+    asked = [(each, 3600) for each in ("flame?time=wall", "top?by=line" + host_store.ROUTE, "diff?at=")]
+    ask_long(derived(kept, "rows", repeat_rows), asked, minute + 60, only)
+
+
 def ask_stacks(kept: Path, only: str, runs: int) -> None:
     """The range has 50 seconds that are read by the second, 59 whole roll-ups and a part of two more."""
     minute = json.loads((kept / "stacks.json").read_text())["minute"]
     since, until = minute - 3590, minute + 60
-    if not (kept / "hour").exists():
-        server = ClickHouse()
-        copy_data(kept / "stacks", server)
-        with server:
-            repeat_minute(server)
-            server.kill()
-            shutil.move(server.folder / "data", kept / "hour")
-    server = ClickHouse()
-    copy_data(kept / "hour", server)
+    server = derived(kept, "hour", repeat_minute)
     port = free_port()
     rows = []
     with server, holding(server, "hours"), Daemon("--listen", f"127.0.0.1:{port}", "--store", server.store()) as daemon:
@@ -369,8 +454,8 @@ def ask_rows(kept: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--part", action="append", help="live, hour, blocks, ask-rows, or fill- or ask- and sqlite, clickhouse or stacks")
-    parser.add_argument("--only", default="", help="the questions of ask-stacks that match this pattern")
+    parser.add_argument("--part", action="append", help="live, hour, blocks, ask-rows, ask-days, ask-hour-of-rows, or fill- or ask- and sqlite, clickhouse or stacks")
+    parser.add_argument("--only", default="", help="only the questions about stacks that match this pattern")
     parser.add_argument("--runs", type=int, default=3, help="how often it asks each")
     parser.add_argument("--hosts", type=int, default=200, help="how many send in real time")
     parser.add_argument("--seconds", type=int, default=40, help="and for how long")
@@ -391,6 +476,8 @@ def main() -> None:
             "fill-stacks": lambda: fill_stacks(kept),
             "ask-stacks": lambda: ask_stacks(kept, options.only, options.runs),
             "ask-rows": lambda: ask_rows(kept),
+            "ask-days": lambda: ask_days(kept, options.only),
+            "ask-hour-of-rows": lambda: ask_hour_of_rows(kept, options.only),
             "blocks": lambda: block_costs(options.hosts),
         }
         for part in options.part or parts:

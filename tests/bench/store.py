@@ -11,6 +11,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import sys
 import tempfile
 import time
 import urllib.error
@@ -28,6 +29,7 @@ RATE = 6400
 WIKI_SECONDS = HOUR + 1948
 RANGES = (HOUR, 24 * HOUR, 14 * 24 * HOUR)
 ROUTE = "&route=" + urllib.parse.quote("/index.php?action=0")
+WITHOUT_DIGESTS = ["top?by=package", "flame?time=cpu", "diff?at="]
 # Tomorrow's, so that a daemon leaves the store as it is: as a live one would be.
 START = (int(time.time()) // HOUR + 20) * HOUR
 
@@ -61,9 +63,10 @@ def aged(store: Path, hour: int, age: int, folder: Path) -> Path:
     return hour_file(folder, hour)
 
 
-def repeat_hour(source: Path, hour: int, store: Path, to: int) -> None:
-    """Request totals keep their first times, so a question has to cover those too."""
+def repeat_hour(source: Path, hour: int, store: Path, to: int, times: int = 1) -> None:
+    """The copy's totals count that many times."""
     shutil.copy(source, hour_file(store, to))
+    costs("move", hour_file(store, to), to - hour, times)
     moved = lambda *columns: ", ".join(f"{column} = {column} + {to - hour}" for column in columns)
     run_sql(
         hour_file(store, to),
@@ -86,14 +89,29 @@ def repeat_minutes(path: Path, minutes: int) -> None:
     run_sql(path, script)
 
 
-def as_released(store: Path) -> None:
+def link_blocks(path: Path, times: int) -> None:
+    """Lists each stack block that often. Views give all of those the same bytes."""
+    script = ""
+    for copy in range(1, times):
+        script += f"""INSERT INTO blocks SELECT id + {copy * 10_000}, parent, kind, resolution, start, first_second, last_second,
+            stored, service, host, user, measure FROM blocks WHERE id < 10000 AND kind = 3;"""
+    for table, columns in [("contents", "content"), ("digests", "contexts, functions, crown, lines")]:
+        script += f"""ALTER TABLE {table} RENAME TO real_{table};
+            CREATE VIEW {table} AS SELECT b.id AS id, b.id AS rowid, {columns} FROM blocks b JOIN real_{table} r ON r.id = b.id % 10000;"""
+    run_sql(path, f"BEGIN; {script} COMMIT;")
+
+
+def as_released(source: Path, scratch: Path) -> Path:
     """Blocks have not changed, so without what format 3 adds an hour is of format 2, but for its kept requests."""
-    for path in sorted(store.glob("hours/*.db"))[:-2]:
-        path.unlink()
+    store = Path(tempfile.mkdtemp(dir=scratch))
+    (store / "hours").mkdir()
+    for path in sorted(source.glob("hours/*.db"))[-2:]:
+        shutil.copy(path, store / "hours")
     for path in store.glob("hours/*.db"):
         run_sql(path, "DROP TRIGGER digest_goes; ALTER TABLE blocks DROP COLUMN measure;")
         run_sql(path, "DROP TABLE digests; DROP TABLE route_digests; DROP TABLE request_dictionary;")
         run_sql(path, "PRAGMA user_version = 2")
+    return store
 
 
 def ask(port: int, question: str, since: int, until: int) -> tuple[float | None, dict]:
@@ -112,6 +130,11 @@ def peak_mib(daemon: Daemon) -> int:
     return int(status.split("VmHWM:")[1].split()[0]) >> 10
 
 
+def describe_time(times: list[float], answer: dict) -> str:
+    share = answer.get("estimated_from")
+    return median_and_range(times, 0) + (f", from {share:.2%}" if share else "")
+
+
 def time_questions(store: Path, program: Path, end: int, questions: list[tuple[str, int]], runs: int) -> list[str]:
     """Each question gets a daemon of its own, whose peak memory is then that question's."""
     cells = []
@@ -123,21 +146,23 @@ def time_questions(store: Path, program: Path, end: int, questions: list[tuple[s
             if "function=" in question:
                 hottest = ask(port, "top?limit=1", end - HOUR, end)[1]["rows"][0]
                 question = question.replace("function=", "function=" + urllib.parse.quote(hottest["name"]))
-            times = [ask(port, question, end - seconds, end)[0]]
-            while times[0] and len(times) < runs and sum(times) < 2500:
+            # A diff is of the range's two halves.
+            question = question.replace("at=", f"window={seconds // 2}s&at={end - seconds // 2}")
+            first, answer = ask(port, question, end - seconds, end)
+            times = [first]
+            while first and len(times) < runs and sum(times) < 2500:
                 times.append(ask(port, question, end - seconds, end)[0])
-            cells.append(f"{median_and_range(times, 0)}, {peak_mib(daemon)} MiB" if times[0] else "refused")
+            cells.append(f"{describe_time(times, answer)}, {peak_mib(daemon)} MiB" if first else "refused")
+            print(question, seconds // HOUR, cells[-1], file=sys.stderr)
     return cells
 
 
-def compare(store: Path, end: int, questions: list[tuple[str, int]], options: argparse.Namespace) -> None:
+def compare(store: Path, end: int, questions: list[tuple[str, int]], scratch: Path, options: argparse.Namespace) -> None:
     questions = [each for each in questions if re.search(options.only, f"{each[0]} {each[1] // HOUR} h")]
     questions.sort(key=lambda each: each[1])
     columns = [time_questions(store, BUILD / "bin/hotframed", end, questions, options.runs)]
     if options.released:
-        as_released(store)
-        for name in store.glob("hotframe.db*"):
-            name.unlink()
+        store = as_released(store, scratch)
         # Over longer ranges it takes a minute to refuse each.
         short = [each for each in questions if each[1] == HOUR]
         columns.append(time_questions(store, options.released / "hotframed", end, short, 1) + [""] * len(questions))
@@ -164,38 +189,40 @@ def print_work(found: dict) -> None:
     print_table(["Share of a core for appending", "For compaction"], [work])
 
 
-def two_weeks(filled_store: Path, start: int, scratch: Path) -> tuple[Path, Path, Path]:
+def two_weeks(filled_store: Path, start: int) -> tuple[Path, Path, Path]:
     """A store whose earlier days are copies of the first hour, and that hour with its minutes and without."""
-    minutes = aged(filled_store, start, 3 * HOUR, scratch / "minutes")
-    hours = aged(filled_store, start, 50 * HOUR, scratch / "hours")
-    store = scratch / "store"
-    shutil.copytree(filled_store / "hours", store / "hours")
-    for back in range(1, 14 * 24):
-        # A range of 24 hours begins among the minutes of this one.
-        repeat_hour(minutes if back == 23 else hours, start, store, start - back * HOUR)
-    return store, minutes, hours
+    store, minutes, hours = (filled_store.with_name(f"{filled_store.name}-{each}") for each in ("days", "minutes", "hours"))
+    if not store.exists():
+        aged(filled_store, start, 3 * HOUR, minutes)
+        aged(filled_store, start, 50 * HOUR, hours)
+        shutil.copytree(filled_store / "hours", store / "hours")
+        for back in range(1, 14 * 24):
+            # A range of 24 hours begins among the minutes of this one.
+            repeat_hour(hour_file(minutes if back == 23 else hours, start), start, store, start - back * HOUR)
+    return store, hour_file(minutes, start), hour_file(hours, start)
 
 
 def wiki(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
     """An hour and a half are made sample by sample."""
     found = filled(folder / "wiki", "host", WIKI_SECONDS)
-    store, minutes, hours = two_weeks(folder / "wiki", found["start"], scratch / "wiki")
+    store, minutes, hours = two_weeks(folder / "wiki", found["start"])
     sizes = [["Sealed segments", f"{found['segment_bytes'] / (4 * RATE):.2f}"]]
     for name, path in (("Minutes, with their hour", minutes), ("Hours", hours)):
         sizes.append([name, f"{path.stat().st_size / (HOUR * RATE):.3f}"])
     print_table(["Kept as", "Bytes a sample"], sizes)
     print_work(found)
     questions = [each for filters in ("", ROUTE) for seconds in RANGES for each in questions_about(seconds, filters)]
-    compare(store, found["start"] + WIKI_SECONDS, [*questions, ("top?focus=::getB", HOUR)], options)
+    questions += [("top?focus=::getB", HOUR), *((each, RANGES[-1]) for each in WITHOUT_DIGESTS)]
+    compare(store, found["start"] + WIKI_SECONDS, questions, scratch, options)
 
 
 def measures(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
     """The same with allocations, retained memory, errors and statements beside the time."""
     found = filled(folder / "measures", "measures", WIKI_SECONDS)
-    store = two_weeks(folder / "measures", found["start"], scratch / "measures")[0]
+    store = two_weeks(folder / "measures", found["start"])[0]
     asked = [each for name in ("time", "allocated", "retained", "errors") for each, _ in questions_about(0, "&measure=" + name)[:3]]
     questions = [(each, seconds) for seconds in RANGES for each in [*asked, "calls", "calls?repeated=1"]]
-    compare(store, found["start"] + WIKI_SECONDS, questions, argparse.Namespace(**vars(options) | {"released": None}))
+    compare(store, found["start"] + WIKI_SECONDS, questions, scratch, argparse.Namespace(**vars(options) | {"released": None}))
 
 
 def large(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
@@ -205,7 +232,24 @@ def large(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
     store = scratch / "large"
     shutil.copytree(folder / "large/hours", store / "hours")
     repeat_minutes(hour_file(store, found["start"]), 2)
-    compare(store, found["start"] + HOUR, [*questions_about(HOUR), ("flame?time=wall&route=/0", HOUR)], options)
+    compare(store, found["start"] + HOUR, [*questions_about(HOUR), ("flame?time=wall&route=/0", HOUR)], scratch, options)
+
+
+def large_days(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
+    """Each hour's file has a copy of one minute's stacks, which it lists 60 times. They take 5 GB in all."""
+    start = filled(folder / "large", "large", 120)["start"]
+    store = folder / "large-days"
+    if not store.exists():
+        hour = aged(folder / "large", start, 50 * HOUR, scratch / "large-hour")
+        later = "SELECT id FROM blocks WHERE kind = 3 ORDER BY id DESC LIMIT (SELECT count(*) / 2 FROM blocks WHERE kind = 3)"
+        run_sql(hour, f"DELETE FROM contents WHERE id IN ({later}); DELETE FROM blocks WHERE id IN ({later}); VACUUM")
+        (store / "hours").mkdir(parents=True)
+        for to in range(start, start + RANGES[-1], HOUR):
+            repeat_hour(hour, start, store, to, 30)
+            link_blocks(hour_file(store, to), 60)
+    questions = [each for filters in ("", "&route=/0") for seconds in RANGES[1:] for each in questions_about(seconds, filters)]
+    questions += [(each, RANGES[-1]) for each in WITHOUT_DIGESTS]
+    compare(store, start + RANGES[-1], questions, scratch, argparse.Namespace(**vars(options) | {"released": None}))
 
 
 def main() -> None:
@@ -213,7 +257,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path)
     parser.add_argument("--released", type=Path)
     parser.add_argument("--runs", type=int, default=5)
-    shapes = {"wiki": wiki, "measures": measures, "large": large}
+    shapes = {"wiki": wiki, "measures": measures, "large": large, "large-days": large_days}
     parser.add_argument("--shapes", nargs="+", choices=shapes, default=shapes)
     parser.add_argument("--only", default="", help="only the questions that match this pattern, such as '24 h'")
     options = parser.parse_args()

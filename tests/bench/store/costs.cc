@@ -6,7 +6,9 @@
 #include <ctime>
 #include <map>
 
+#include "daemon/profile/tally.h"
 #include "daemon/store/codec/segment.h"
+#include "daemon/store/hours/hour_file.h"
 #include "daemon/store/sqlite/sqlite_store.h"
 #include "tests/bench/store/large_load.h"
 #include "tests/bench/store/wiki_load.h"
@@ -125,6 +127,32 @@ void fillFleet(const std::string& folder, Second start, Second full, Second end)
   }
 }
 
+// Moves the totals in an hour's file, which have their times inside, and counts each that often.
+void moveTotals(const std::string& path, seconds by, int times) {
+  const SQLite::Database database(path, SQLite::OPEN_READWRITE);
+  HourReader reader(database);
+  Dictionary names;
+  reader.addContexts(names);
+  for (const auto& block : reader.blocksWhere("kind <= ?", indexOf(BlockKind::kTotals))) {
+    Stacks none;
+    const auto records = decodeRecords(reader.content(block), names, none);
+    Tally moved;
+    const auto add = [&](const auto& list) {
+      for (auto record : list) {
+        record.time += by;
+        moved.add(record);
+      }
+    };
+    for (int i = 0; i < times; ++i) {
+      add(records.samples);
+      add(records.requestTotals);
+    }
+    Sql(database, "UPDATE contents SET content = ? WHERE id = ?",
+        encodeRecords(names, {}, moved.take()), block.id)
+        .exec();
+  }
+}
+
 }  // namespace
 }  // namespace hotframe
 
@@ -139,6 +167,9 @@ int main(int argc, char** argv) {
       const auto store = openSqliteStore(words.at(1), kRoomy);
       store->maintain(time(2));
       fmt::print(R"({{"bytes": {}}})", store->summary().bytes);
+    } else if (words.at(0) == "move") {
+      moveTotals(words.at(1), time(2).time_since_epoch(), std::stoi(words.at(3)));
+      fmt::print("{{}}");
     } else if (words.at(0) == "fleet") {
       fillFleet(words.at(1), time(2), time(3), time(4));
     } else if (words.at(0) == "large") {
