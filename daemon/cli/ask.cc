@@ -22,7 +22,9 @@ Options queryOptions() {
              {"--time", "wall|cpu|blocked|runnable",
               "Only time in this state (wall, which is all)"},
              {"--focus", "REGEX", "Only stacks that have a matching function, file or package"},
-             {"--ignore", "REGEX", "Drop stacks that have a matching function, file or package"}} +
+             {"--ignore", "REGEX", "Drop stacks that have a matching function, file or package"},
+             {"--exact", "",
+              "Read every stack, also in a range so large that it would be estimated"}} +
          sourceOptions();
 }
 

@@ -139,8 +139,10 @@ HttpResponse passToDaemon(const Parameters& parameters, const HttpRequest& reque
     receiver(head, bytes);
   };
   try {
-    // A download may take several questions before its first byte.
-    return client.send(request, std::chrono::minutes(6), receiver ? noting : nullptr);
+    // Only a daemon that hangs takes an hour, unless it has to read every stack.
+    const bool isExact = isSwitchedOn(decodeTarget(request.target).parameters, "exact");
+    return client.send(request, std::chrono::hours(isExact ? 24 * 14 : 1),
+                       receiver ? noting : nullptr);
   } catch (const std::system_error& error) {
     if (isReceiving) {
       throw;  // the receiver's own, such as a full disk

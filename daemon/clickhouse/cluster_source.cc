@@ -64,13 +64,15 @@ Period periodFrom(const std::vector<Commit>& commits, Second horizon) {
 
 }  // namespace
 
-Selection ClusterSource::ask(const auto& question, std::string& outage) const {
+Selection ClusterSource::ask(const auto& question, std::string& outage, const Asker* asker) const {
   constexpr int kMaxTries = 3;
+  const QueryLimits ofAShard{limits_.time, limits_.bytes / shards_.size(),
+                             limits_.exactWork / shards_.size()};
   try {
     auto answer = merge(askEach(shards_, outage, [&](Server& server) {
       for (int tries = 1;; ++tries) {
         try {
-          ShardQuery query(server, {limits_.time, limits_.bytes / shards_.size()});
+          ShardQuery query(server, ofAShard, asker);
           return question(query);
         } catch (const OutdatedError&) {
           if (tries == kMaxTries) {
@@ -92,14 +94,15 @@ Selection ClusterSource::aggregate(const Selector& selector, Grouping grouping) 
   std::string outage;
   Scan scan(kept, grouping, limits_.bytes);
   if (!scan.needsStacks()) {
-    return ask([&](ShardQuery& query) { return query.totals(kept, grouping); }, outage);
+    return ask([&](ShardQuery& query) { return query.totals(kept, grouping); }, outage,
+               grouping.asker);
   }
   if (ask(
           [&](ShardQuery& query) {
             query.read(scan);
             return Selection();
           },
-          outage)
+          outage, grouping.asker)
           .partial) {
     scan.markPartial();
   }

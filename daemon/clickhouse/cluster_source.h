@@ -27,7 +27,7 @@ class ClusterSource final : public Source {
   void setRetention(Retention retention);
 
  private:
-  Selection ask(const auto& question, std::string& outage) const;
+  Selection ask(const auto& question, std::string& outage, const Asker* asker = nullptr) const;
   // Partitions are dropped a day at a time. What they hold from before this is not shown.
   Second horizon() const;
   Selector withinRetention(Selector selector) const;

@@ -95,7 +95,7 @@ Imported importStore(const std::string& folder, Second since, ClickHouseStore& t
     Selector selector{.since = hour, .until = hour + kImportedAtOnce, .measure = {}};
     for (const auto& host : hostsIn(*source, selector)) {
       selector.labels = {{kHostLabel, host}};
-      const auto [profile, partial] = everythingIn(*source, selector);
+      const auto [profile, partial, subset] = everythingIn(*source, selector);
       imported.damaged += partial ? 1 : 0;
       const auto origin = "import/" + source->id() + "/" + host;
       const std::uint64_t sequence = hour.time_since_epoch() / kImportedAtOnce + 1;

@@ -30,17 +30,6 @@ std::string placeColumns(Grouping grouping, bool ofTime = true) {
   return placeKeys(grouping, ofTime, hasSteps ? timeInSteps(grouping.step) + " AS moment" : "");
 }
 
-std::string fromSamples(const Filter& filter, Grouping grouping, bool ofTime) {
-  const auto ofHosts = filter.choosesHost() || keepsHosts(grouping) ? kHostSamples : kFleetSamples;
-  return fmt::format("FROM {} WHERE {}{}{}", dataTables()[ofTime ? ofHosts : kMeasured].name(),
-                     filter.rows(), filter.andState("state"), ofTime ? "" : filter.andMeasure());
-}
-
-// The id that is that far through all ids.
-std::string idAt(std::uint64_t part, std::uint64_t parts) {
-  return fmt::format("toFixedString(unhex('{:08x}'), 16)", (part << 32) / parts);
-}
-
 // The values of `ofTime` for the tables that have what is chosen.
 std::vector<bool> tablesFor(const Filter& filter) {
   std::vector<bool> ofTime(filter.choosesTime() ? 1 : 0, true);
@@ -48,15 +37,19 @@ std::vector<bool> tablesFor(const Filter& filter) {
   return ofTime;
 }
 
-std::string sumOfWeights(bool ofTime) { return sumOf(ofTime ? "weight_ns" : "weight"); }
-
 }  // namespace
 
-ShardQuery::ShardQuery(Server& server, QueryLimits limits)
-    : server_(server),
-      limits_(limits),
-      deadline_(std::chrono::steady_clock::now() + limits.time),
-      commits_(readCommits(server)) {}
+ShardQuery::SampleRows::SampleRows(const Filter& filter, Grouping grouping, bool isOfTime)
+    : ofTime(isOfTime),
+      hasHosts(!ofTime || filter.choosesHost() || keepsHosts(grouping)),
+      weight(ofTime ? "weight_ns" : "weight") {
+  const auto table = !ofTime ? kMeasured : hasHosts ? kHostSamples : kFleetSamples;
+  from = fmt::format("FROM {} WHERE {}{}{}", dataTables()[table].name(), filter.rows(),
+                     filter.andState("state"), ofTime ? "" : filter.andMeasure());
+}
+
+ShardQuery::ShardQuery(Server& server, QueryLimits limits, const Asker* asker)
+    : server_(server), limits_(limits), asker_(asker), commits_(readCommits(server)) {}
 
 Selection ShardQuery::totals(const Selector& selector, Grouping grouping) {
   Selection answer;
@@ -76,37 +69,45 @@ void ShardQuery::read(Scan& scan) {
   if (plan.empty()) {
     return;
   }
-  if (scan.needs().isPaced) {
-    deadline_ += std::chrono::days(1);
-  }
-  const auto partFor = [&](const Selection& chosen) {
-    if (chosen.partial) {
-      scan.markPartial();
-    }
-    return ScanPart(scan, chosen.profile.dictionary);
-  };
   // A host's blocks name it, so its totals have to as well.
   const auto hosts = hostsFor(scan);
   grouping.hosts |= hosts.first != kWholeFleet;
   const Filter filter(selector, plan);
   const auto totals = named(plan, filter, readTotals(filter, grouping, !scan.copiesStacks()));
-  partFor(totals).addTotals(totals.profile.records);
-  if (scan.summary() == Summary::kFunctions && !selector.choosesWithinServices() &&
-      !filter.choosesOtherMeasures()) {
+  partFor(totals, scan).addTotals(totals.profile.records);
+  if (scan.takesFunctionSums() && !filter.choosesOtherMeasures()) {
     return readFunctionTimes(plan, scan);
   }
 
   const auto lists = readLists(select_, plan, hosts);
   if (const auto withBlocks = takeCommitsWith(lists, plan); !withBlocks.empty()) {
-    scanBlocks(select_, withBlocks, lists, scan);
+    BlockScan blocks(select_, withBlocks, lists, scan);
+    chooseSubset(blocks.pieces(), limits_.exactWork,
+                 pieceReader(withBlocks, [&](Scan& weighing) { blocks.read(weighing); }), scan);
+    blocks.read(scan);
     requireKept(withBlocks);
   }
-  if (!plan.empty()) {
-    grouping.contexts = scan.keepsContextsOfStacks();
+  grouping.contexts = scan.keepsContextsOfStacks();
+  if (!plan.empty() && !readSomeRows(plan, grouping, scan)) {
     readSlices(plan, selector, grouping, [&](const Selection& slice) {
-      partFor(slice).addStacks(slice.profile.records.samples);
+      partFor(slice, scan).addStacks(slice.profile.records.samples);
     });
   }
+}
+
+PieceReader ShardQuery::pieceReader(const Plan& plan, std::function<void(Scan&)> weigh) {
+  return {[this, &plan](const Selector& selector, Grouping grouping) {
+            const Filter filter(selector, plan);
+            return named(plan, filter, readTotals(filter, grouping, true)).profile;
+          },
+          std::move(weigh)};
+}
+
+ScanPart ShardQuery::partFor(const Selection& chosen, Scan& scan) {
+  if (chosen.partial) {
+    scan.markPartial();
+  }
+  return {scan, chosen.profile.dictionary};
 }
 
 // Ids are hashes, so a range of them is a fair share of the stacks, and the tables are in their
@@ -117,19 +118,21 @@ void ShardQuery::readSlices(const Plan& plan, const Selector& selector, Grouping
   const Filter filter(selector, plan);
   const bool keepsRows = grouping.contexts || grouping.step.count() > 0;
   for (const bool ofTime : tablesFor(filter)) {
-    const auto from = fromSamples(filter, grouping, ofTime);
+    const SampleRows table(filter, grouping, ofTime);
     std::uint64_t stacks = 0;
     std::uint64_t rows = 0;
-    if (auto counts = select("SELECT toUInt64(uniq(stack_id)), count() " + from); counts.more()) {
+    if (auto counts = select("SELECT toUInt64(uniq(stack_id)), count() " + table.from);
+        counts.more()) {
       counts.read(stacks, rows);
     }
     const auto bytes = stacks * kStackBytes + (keepsRows ? 2 * rows * kRecordBytes : 0);
     const auto slices = rows == 0 ? 0 : std::min<std::uint64_t>(1 + bytes / limits_.bytes, 1 << 16);
     for (std::uint64_t i = 0; i < slices; ++i) {
       Records records;
-      readSamples(from + (i > 0 ? " AND stack_id >= " + idAt(i, slices) : "") +
-                      (i + 1 < slices ? " AND stack_id < " + idAt(i + 1, slices) : ""),
-                  filter, grouping, ofTime, records);
+      auto slice = table;
+      slice.from += (i > 0 ? " AND stack_id >= " + idAt(i, slices) : "") +
+                    (i + 1 < slices ? " AND stack_id < " + idAt(i + 1, slices) : "");
+      readSamples(slice, filter, grouping, records);
       take(named(plan, filter, std::move(records)));
     }
   }
@@ -205,7 +208,7 @@ void ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool sample
   absl::flat_hash_map<std::pair<Second::rep, ContextId>, RequestStats> requests;
   for (auto rows = selectRecords(fmt::format(
            "SELECT {}kind, code, {}, {} FROM {} WHERE {}{} AND ({}) GROUP BY {}kind, code",
-           placeColumns(grouping, ofTime), sumOfWeights(ofTime), amounts,
+           placeColumns(grouping, ofTime), sumOf(ofTime ? "weight_ns" : "weight"), amounts,
            dataTables()[table].name(), filter.rows(), ofTime ? "" : filter.andMeasure(), kinds,
            placeKeys(grouping, ofTime)));
        rows.more();) {
@@ -237,19 +240,19 @@ void ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool sample
   }
 }
 
-void ShardQuery::readSamples(const std::string& from, const Filter& filter, Grouping grouping,
-                             bool ofTime, Records& records) {
+void ShardQuery::readSamples(const SampleRows& table, const Filter& filter, Grouping grouping,
+                             Records& records) {
   const auto chosen = filter.choosesStacks()
                           ? fmt::format(" AND stack_id IN (SELECT id {})",
-                                        filter.fromStacks("SELECT stack_id " + from, select_))
+                                        filter.fromStacks("SELECT stack_id " + table.from, select_))
                           : "";
   for (auto rows = selectRecords(fmt::format(
            "SELECT {}stack_id, opcode, state, {}, {} {}{} GROUP BY {}stack_id, opcode, state",
-           placeColumns(grouping, ofTime), sumOfWeights(ofTime), sumOf("ticks"), from, chosen,
-           placeKeys(grouping, ofTime)));
+           placeColumns(grouping, table.ofTime), sumOf(table.weight), sumOf(table.ticks),
+           table.from, chosen, placeKeys(grouping, table.ofTime)));
        rows.more();) {
     auto& sample = records.samples.emplace_back();
-    readPlace(rows, grouping, sample.time, sample.context, ofTime);
+    readPlace(rows, grouping, sample.time, sample.context, table.ofTime);
     sample.stack = names_.laterStack(rows.get<ContentId>());
     sample.opcode = names_.opcode(rows.get<std::string>());
     rows.read(sample.state, sample.weight, sample.ticks);
@@ -284,11 +287,7 @@ void ShardQuery::readFunctionTimes(const Plan& plan, Scan& scan) {
       times.push_back(time);
     }
   }
-  const auto [profile, partial] = named(plan, filter, {});
-  ScanPart(scan, profile.dictionary).addRows(std::move(times));
-  if (partial) {
-    scan.markPartial();
-  }
+  partFor(named(plan, filter, {}), scan).addRows(std::move(times));
 }
 
 void ShardQuery::finish(const Plan& plan, const Filter& filter, Selection& answer) {
@@ -312,14 +311,17 @@ void ShardQuery::requireKept(const Plan& plan) {
 }
 
 RowReader ShardQuery::select(const std::string& sql) {
-  const auto left = [&] {
-    return std::chrono::ceil<Timeout>(deadline_ - std::chrono::steady_clock::now());
-  };
+  if (asker_ != nullptr) {
+    asker_->requireWaiting();
+  }
+  const Timeout time =
+      asker_ != nullptr && asker_->wantsExact ? Timeout(std::chrono::days(1)) : limits_.time;
+  const auto deadline = std::chrono::steady_clock::now() + time;
   if (records_ * kRecordBytes + names_.bytes() > limits_.bytes) {
     throw tooLarge(formatSize(limits_.bytes) + " of memory");
   }
   try {
-    if (const auto time = left(); time > Timeout{}) {
+    if (time > Timeout{}) {
       return server_.select(sql, time);
     }
   } catch (const ServerError& error) {
@@ -330,12 +332,13 @@ RowReader ShardQuery::select(const std::string& sql) {
       throw;
     }
   } catch (const UnavailableError&) {
-    if (left() > Timeout{}) {
+    if (std::chrono::steady_clock::now() < deadline) {
       throw;
     }
   }
-  throw QueryLimitError(fmt::format("the query took more than {}: narrow it with --since",
-                                    formatSeconds(toSeconds(limits_.time))));
+  throw QueryLimitError(
+      fmt::format("the query took more than {} in ClickHouse: narrow it with --since",
+                  formatSeconds(toSeconds(time))));
 }
 
 RowReader ShardQuery::selectRecords(const std::string& sql) {

@@ -4,7 +4,7 @@
 
 #include "daemon/clickhouse/filter.h"
 #include "daemon/clickhouse/name_reader.h"
-#include "daemon/store/scan/scan.h"
+#include "daemon/store/scan/subset.h"
 
 namespace hotframe::clickhouse {
 
@@ -15,7 +15,7 @@ struct OutdatedError : std::runtime_error {
 
 class ShardQuery {
  public:
-  ShardQuery(Server& server, QueryLimits limits);
+  ShardQuery(Server& server, QueryLimits limits, const Asker* asker = nullptr);
 
   // Call one of them, once. They throw QueryLimitError too.
   Selection totals(const Selector& selector, Grouping grouping);
@@ -29,14 +29,31 @@ class ShardQuery {
   // As a row of the answer, as a record, and in the tables that number its ids.
   static constexpr std::size_t kRecordBytes = 200;
 
+  // Where samples are read from.
+  struct SampleRows {
+    SampleRows(const Filter& filter, Grouping grouping, bool isOfTime);
+
+    bool ofTime;
+    bool hasHosts;
+    std::string from;  // the table, with its conditions
+    // What to add up.
+    std::string weight;
+    std::string ticks = "ticks";
+  };
+
+  // Of only these commits.
+  PieceReader pieceReader(const Plan& plan, std::function<void(Scan&)> weigh);
+  // False, having read none, if reading all of them is not too much work.
+  bool readSomeRows(const Plan& plan, Grouping grouping, Scan& scan);
   void readFunctionTimes(const Plan& plan, Scan& scan);
   // With its names. It is a part of the answer, which will have been given away.
   Selection named(const Plan& plan, const Filter& filter, Records records);
+  // A scan's part for what `named` gave.
+  static ScanPart partFor(const Selection& chosen, Scan& scan);
   Records readTotals(const Filter& filter, Grouping grouping, bool samples);
   void readTotals(const Filter& filter, Grouping grouping, bool samples, bool ofTime,
                   Records& records);
-  // `from` is a table of samples with its conditions.
-  void readSamples(const std::string& from, const Filter& filter, Grouping grouping, bool ofTime,
+  void readSamples(const SampleRows& table, const Filter& filter, Grouping grouping,
                    Records& records);
   void readSpeeds(const Filter& filter, Grouping grouping, Records& records);
   void readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context,
@@ -53,7 +70,7 @@ class ShardQuery {
   Server& server_;
   const Select select_ = [this](const std::string& sql) { return select(sql); };
   QueryLimits limits_;
-  std::chrono::steady_clock::time_point deadline_;
+  const Asker* const asker_;
   std::vector<Commit> commits_;
   NameReader names_;
   std::size_t records_ = 0;

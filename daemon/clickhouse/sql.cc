@@ -42,4 +42,8 @@ std::string timeInSteps(std::chrono::seconds step) {
   return fmt::format("toDateTime(intDiv(toUInt32(time), {0}) * {0})", step.count());
 }
 
+std::string idAt(std::uint64_t part, std::uint64_t parts) {
+  return fmt::format("toFixedString(unhex('{:08x}'), 16)", (part << 32) / parts);
+}
+
 }  // namespace hotframe::clickhouse

@@ -23,4 +23,7 @@ std::string matches(std::string_view column, const std::string& pattern);
 // The column `time` rounded down, whatever the server's time zone.
 std::string timeInSteps(std::chrono::seconds step);
 
+// The id that is that far through all ids.
+std::string idAt(std::uint64_t part, std::uint64_t parts);
+
 }  // namespace hotframe::clickhouse

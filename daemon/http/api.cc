@@ -72,10 +72,10 @@ Route routeScrape(const Host& host, const Parameters& parameters) {
   const std::chrono::seconds lag(withProcessCounts({}).receivedBytes > 0 ? 15 : 2);
   try {
     const auto scrape = planScrape(parameters, currentSecond(), lag);
-    const auto answer = [&host, scrape](const HttpRequest&) {
+    const auto answer = [&host, scrape](const HttpRequest& request) {
       try {
         host.ingest.flush();
-        return downloadResponse(host.answers, scrape.question);
+        return downloadResponse(host.answers, scrape.question, request);
       } catch (const std::exception& error) {
         return scrapeFailure(error);
       }

@@ -42,13 +42,14 @@ Route routeStored(const StoredApi& api, const HttpRequest& request) {
           checkCall(request, target, "GET", json ? json->parameters : exportParameters())) {
     return answerWith(std::move(*refusal));
   }
-  return {Lane::kQuery, [api, json, parameters = target.parameters](const HttpRequest&) {
+  return {Lane::kQuery, [api, json, parameters = target.parameters](const HttpRequest& whole) {
             const auto question = api.flush ? withLastHour(parameters) : parameters;
             if (api.flush) {
               api.flush();
             }
-            return json ? HttpResponse{200, json->answer(api.source, question)}
-                        : downloadResponse(api.source, question);
+            return json ? HttpResponse{200, json->answer({api.source, question, whole.isAwaited},
+                                                         question)}
+                        : downloadResponse(api.source, question, whole);
           }};
 }
 
@@ -70,8 +71,11 @@ std::optional<HttpResponse> checkCall(const HttpRequest& request, const Target& 
   return std::nullopt;
 }
 
-HttpResponse downloadResponse(const Source& source, const Parameters& parameters) {
-  auto file = streamedDownload(source, parameters);
+HttpResponse downloadResponse(const Source& source, const Parameters& parameters,
+                              const HttpRequest& request) {
+  const auto asked = std::make_shared<const AskedSource>(source, parameters, request.isAwaited);
+  auto file = streamedDownload(*asked, parameters);
+  asked->qualify(file);
   HttpResponse response{
       200,
       std::move(file.bytes),
@@ -80,7 +84,8 @@ HttpResponse downloadResponse(const Source& source, const Parameters& parameters
        {kPartialHeader, file.partial ? "true" : "false"},
        {kNoteHeader, percentEncode(cutText(file.note, 2000))}}};
   if (file.write) {
-    response.writeBody = [write = std::move(file.write)](HttpResponse& own, const BodySink& sink) {
+    response.writeBody = [asked, write = std::move(file.write)](HttpResponse& own,
+                                                                const BodySink& sink) {
       if (write(sink)) {
         own.trailers.emplace_back(kPartialHeader, "true");
       }

@@ -24,7 +24,8 @@ std::optional<HttpResponse> checkCall(const HttpRequest& request, const Target& 
                                       const std::vector<std::string_view>& names);
 
 // An export as a file, with what is known about it in the headers.
-HttpResponse downloadResponse(const Source& source, const Parameters& parameters);
+HttpResponse downloadResponse(const Source& source, const Parameters& parameters,
+                              const HttpRequest& request);
 
 inline constexpr const char* kPartialHeader = "Hotframe-Partial";
 inline constexpr const char* kNoteHeader = "Hotframe-Note";

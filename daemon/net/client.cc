@@ -73,13 +73,14 @@ class HttpClient::Transfer {
   }
   ~Transfer() { curl_multi_remove_handle(client_.pool_.get(), easy_.get()); }
 
-  HttpResponse run() {
+  HttpResponse run(const std::function<bool()>& isAwaited) {
     auto* pool = client_.pool_.get();
     auto state = curl_multi_add_handle(pool, easy_.get());
-    for (int running = 1; state == CURLM_OK && running > 0 && !client_.cancelled_;) {
+    for (int running = 1;
+         state == CURLM_OK && running > 0 && !client_.cancelled_ && (!isAwaited || isAwaited());) {
       state = curl_multi_perform(pool, &running);
       if (state == CURLM_OK && running > 0) {
-        state = curl_multi_poll(pool, nullptr, 0, 60'000, nullptr);
+        state = curl_multi_poll(pool, nullptr, 0, isAwaited ? 1000 : 60'000, nullptr);
       }
     }
     int more = 0;
@@ -286,7 +287,7 @@ HttpClient::HttpClient(ClientOptions options)
 HttpResponse HttpClient::send(const HttpRequest& request, std::chrono::milliseconds timeout,
                               const BodyReceiver& receiver) {
   retryAfter_ = {};
-  return Transfer(*this, request, timeout, receiver).run();
+  return Transfer(*this, request, timeout, receiver).run(request.isAwaited);
 }
 
 void HttpClient::cancel() {

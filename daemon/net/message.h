@@ -25,6 +25,9 @@ struct HttpRequest {
   std::string address;
   // With an address: the user who connected, if that is known to be one of this host's.
   std::optional<uid_t> localUser;
+  // Whether anybody still waits for the response. The server fills it in for its handlers, and a
+  // client that is given it gives up once it says no. Any thread may call it.
+  std::function<bool()> isAwaited;
 };
 
 // It waits while the other side does not read, and throws if that has gone or stalled.

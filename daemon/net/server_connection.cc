@@ -1,6 +1,7 @@
 #include "daemon/net/server_connection.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
@@ -36,10 +37,21 @@ constexpr std::size_t kMinBytesPerSecond = 8 << 10;
 constexpr auto kKeepAlive = 60s;
 constexpr auto kResponseTime = 120s;  // or for one chunk
 constexpr auto kLinger = 2s;
+constexpr auto kHalfClosedTime = 60s;
 constexpr std::size_t kChunkBytes = 1 << 20;
 // Each takes one of its lane's threads for as long as its client likes.
 constexpr int kMaxChunkedResponses = 2;
 constexpr std::size_t kMaxUnchunkedBytes = std::size_t{256} << 20;
+
+// A client may close its sending half and still read. Over TCP that looks the same as leaving, so
+// it counts only after a while.
+std::function<bool()> watchForLeaving(int socket) {
+  return [socket, end = std::chrono::steady_clock::now() + kHalfClosedTime] {
+    pollfd watched{socket, POLLRDHUP, 0};
+    return ::poll(&watched, 1, 0) <= 0 ||
+           (watched.revents == POLLRDHUP && std::chrono::steady_clock::now() < end);
+  };
+}
 
 // Lives for as long as an operation or a handler holds it.
 class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
@@ -191,6 +203,7 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
 
   // Only the network's thread may destroy this, so it waits until the worker has let go.
   void handle() {
+    request_.isAwaited = watchForLeaving(stream_.socket().native_handle());
     asio::post(workers_->pool, [self = shared_from_this()]() mutable {
       const std::lock_guard lock(self->working_);
       self->handled_ = self->callHandler();

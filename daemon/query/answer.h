@@ -14,6 +14,8 @@ struct Answer {
   bool partial = false;
   // Why the answer is empty.
   std::string note;
+  // If it is not exact: the share of the samples that it goes by.
+  std::optional<double> estimatedFrom;
 };
 
 struct ErrorAnswer : Answer {

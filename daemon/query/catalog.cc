@@ -9,15 +9,21 @@ namespace hotframe {
 namespace {
 
 template <auto kQuery>
-std::string asJson(const Source& source, const Parameters& parameters) {
-  return toJson(kQuery(source, parameters));
+std::string asJson(const AskedSource& source, const Parameters& parameters) {
+  auto answer = kQuery(source, parameters);
+  source.qualify(answer);
+  return toJson(std::move(answer));
+}
+
+std::string flameDiffAsJson(const AskedSource& source, const Parameters& parameters) {
+  return toJson(flameDiff(source, parameters));
 }
 
 }  // namespace
 
 std::vector<std::string_view> selectorAnd(std::vector<std::string_view> names) {
   names.insert(names.end(),
-               {"since", "until", "service", "route", "label", "time", "focus", "ignore"});
+               {"since", "until", "service", "route", "label", "time", "focus", "ignore", "exact"});
   return names;
 }
 
@@ -36,7 +42,7 @@ const std::vector<StoredQuery>& storedQueries() {
       {"request", {"id", "own"}, asJson<timeline>},
       {"export", exportParameters(), asJson<exportProfile>},
       {"flame", selectorAnd({"measure", "own", "under", "limit"}), asJson<flame>},
-      {"flame-diff", selectorAnd({"measure", "own", "base", "new", "per"}), asJson<flameDiff>},
+      {"flame-diff", selectorAnd({"measure", "own", "base", "new", "per"}), flameDiffAsJson},
       {"activity", selectorAnd({"measure", "own"}), asJson<activity>},
       {"choices", {"since", "until", "service", "route", "label"}, asJson<choices>},
   };

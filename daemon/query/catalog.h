@@ -1,15 +1,14 @@
 // The questions about stored samples that the HTTP API takes, by name.
 #pragma once
 
-#include "daemon/store/source.h"
-#include "daemon/text/parameters.h"
+#include "daemon/query/asked_source.h"
 
 namespace hotframe {
 
 struct StoredQuery {
   std::string_view name;
   std::vector<std::string_view> parameters;
-  std::string (*answer)(const Source& source, const Parameters& parameters);  // as JSON
+  std::string (*answer)(const AskedSource& source, const Parameters& parameters);  // as JSON
 };
 
 const std::vector<StoredQuery>& storedQueries();

@@ -147,6 +147,9 @@ std::string toJson(T answer) {
   std::string text = "{";
   JsonWriter writer{text, unitOf(answer)};
   writer("schema_version", kSchemaVersion)("partial", answer.partial)("note", answer.note);
+  if (answer.estimatedFrom) {
+    writer("estimated_from", answer.estimatedFrom);
+  }
   members(answer, writer);
   text += "}\n";
   return text;
@@ -160,7 +163,9 @@ T fromJson(const std::string& json) {
   }
   T answer;
   const auto unit = parsed.value("unit", "seconds");
-  JsonReader{parsed, unit}("partial", answer.partial)("note", answer.note).read(parsed, answer);
+  JsonReader reader{parsed, unit};
+  reader("partial", answer.partial)("note", answer.note)("estimated_from", answer.estimatedFrom);
+  reader.read(parsed, answer);
   return answer;
 }
 

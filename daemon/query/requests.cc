@@ -144,7 +144,7 @@ std::vector<FunctionTotal> functionTotals(Profile profile) {
 
 RequestsAnswer requests(const Source& source, const Parameters& parameters) {
   const auto search = parseSearch(parameters);
-  const auto [profile, partial] = findRealRequests(source, search);
+  const auto [profile, partial, subset] = findRealRequests(source, search);
   RequestsAnswer answer{{partial}};
   for (const auto& request : profile.records.requests) {
     answer.rows.push_back(present(request, profile.dictionary));
@@ -175,7 +175,7 @@ TimelineAnswer timeline(const Source& source, const Parameters& parameters) {
   if (!id) {
     throw UsageError("name a request by its id, as \"hotframe requests\" lists it");
   }
-  auto [profile, partial] = source.findRequests({.id = id, .limit = 1, .timelines = true});
+  auto [profile, partial, subset] = source.findRequests({.id = id, .limit = 1, .timelines = true});
   if (profile.records.requests.empty()) {
     throw NotFoundError(
         fmt::format("the request {} was not kept: only the slowest and a few random ones of each "

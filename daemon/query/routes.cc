@@ -32,27 +32,25 @@ Route& routeOf(Routes& routes, const Profile& profile, ContextId id) {
   return routes[{context.service, context.route, std::string(context.label(kMethodLabel))}];
 }
 
-void addCallTotals(const Profile& profile, Routes& routes) {
+void addCallsAndGrowth(const Profile& profile, Routes& routes) {
+  const auto forEachOf = [&](const Measure& measure, auto add) {
+    for (const auto& sample : profile.records.samples) {
+      if (profile.dictionary.contexts[sample.context].measure == measure) {
+        add(routeOf(routes, profile, sample.context), sample);
+      }
+    }
+  };
   for (const auto kind : kCallKinds) {
-    const auto measure = callTimeMeasure(kind);
-    for (const auto& sample : profile.records.samples) {
-      if (profile.dictionary.contexts[sample.context].measure == measure) {
-        auto& total = routeOf(routes, profile, sample.context).calls.at(indexOf(kind));
-        addTo(total.count, sample.ticks);
-        total.seconds += toSeconds(sample.weight.time());
-      }
-    }
+    forEachOf(callTimeMeasure(kind), [&](Route& route, const Sample& sample) {
+      auto& total = route.calls.at(indexOf(kind));
+      addTo(total.count, sample.ticks);
+      total.seconds += toSeconds(sample.weight.time());
+    });
   }
-}
-
-void addGrowth(const Profile& profile, Routes& routes) {
-  for (const auto& [measure, sign] : {std::pair(grownMeasure(), 1), {shrunkMeasure(), -1}}) {
-    for (const auto& sample : profile.records.samples) {
-      if (profile.dictionary.contexts[sample.context].measure == measure) {
-        routeOf(routes, profile, sample.context).memoryGrowth +=
-            sign * static_cast<double>(sample.weight.count());
-      }
-    }
+  for (const int sign : {1, -1}) {
+    forEachOf(sign > 0 ? grownMeasure() : shrunkMeasure(), [&](Route& route, const Sample& sample) {
+      route.memoryGrowth += sign * static_cast<double>(sample.weight.count());
+    });
   }
 }
 
@@ -61,7 +59,7 @@ void addGrowth(const Profile& profile, Routes& routes) {
 RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   const auto selector = parseSelector(parameters);
   const auto limit = parseLimit(parameters);
-  const auto [profile, partial] =
+  const auto [profile, partial, subset] =
       source.aggregate(selector.withAllSamples(), {.contexts = true, .hosts = false});
 
   RoutesAnswer answer{{partial}};
@@ -75,9 +73,7 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   for (const auto& loss : profile.records.losses) {
     addTo(answer.lostRequests, loss.requests);
   }
-  const CallSource calls(source, selector);
-  addCallTotals(calls.totals(), routes);
-  addGrowth(calls.totals(), routes);
+  addCallsAndGrowth(CallSource(source, selector).totals(), routes);
   bool anyMatches = true;
   if (selector.choosesAmongSamples()) {
     const auto matching = source.aggregate(selector, {.contexts = true, .hosts = false}).profile;

@@ -20,6 +20,12 @@ void requireMemory(std::size_t bytes, std::size_t limit) {
   }
 }
 
+void Asker::requireWaiting() const {
+  if (isWaiting && !isWaiting()) {
+    throw QueryLimitError("the query was ended, since its client has closed the connection");
+  }
+}
+
 FunctionTimes Source::functionTimes(const Selector& selector) const {
   CodeSums sums(CodeSums::By::kFunction);
   FunctionTimes times{project(selector, sums)};

@@ -2,12 +2,25 @@
 // itself, so that a database can do that work.
 #pragma once
 
+#include <functional>
+
 #include "daemon/profile/projections/code_row.h"
 #include "daemon/store/selector.h"
 
 namespace hotframe {
 
 class Projection;
+
+// Whoever waits for an answer.
+struct Asker {
+  // Unless so, a store reads only a subset of stacks that would take too long.
+  bool wantsExact = false;
+  // Any thread may call it. Without it, the asker never leaves.
+  std::function<bool()> isWaiting;
+
+  // Throws QueryLimitError if the asker has left.
+  void requireWaiting() const;
+};
 
 // What an aggregate keeps apart. Thread states and causes of loss always are. The ids and times of
 // whatever is not kept apart are zero.
@@ -25,6 +38,8 @@ struct Grouping {
   bool speeds = false;
   // This gets the stacks, whatever the answer keeps of them.
   Projection* projection = nullptr;
+  // Without one, a store reads everything, however long that takes.
+  const Asker* asker = nullptr;
 };
 
 struct RequestSearch {
@@ -39,10 +54,22 @@ struct RequestSearch {
   std::pair<std::uint32_t, std::uint32_t> statuses{0, UINT32_MAX};
 };
 
+// How much of a range's stacks a store has read. Their weights and ticks are scaled up to the
+// range's totals.
+struct Subset {
+  // Of the weight. It is zero for a projection that wants all or none.
+  double share = 1;
+  // Times are right only when rounded down to this, which is a multiple of the grouping's step.
+  std::chrono::seconds step{};
+
+  bool isWhole() const { return share == 1; }
+};
+
 struct Selection {
   Profile profile;
   // Some data could not be read.
   bool partial = false;
+  Subset subset;
 };
 
 // The profile is that of `aggregate` with nothing kept apart, and may lack its histograms. Its
@@ -51,10 +78,18 @@ struct FunctionTimes : Selection {
   std::vector<CodeRow> functions;  // each once, in no order
 };
 
-// What one question may take before it is refused.
+// Seconds of one core. They are worked out from the sizes of what is read, and not timed, so that
+// equal data gets equal answers on any machine.
+using Work = std::chrono::duration<double>;
+
 struct QueryLimits {
+  // For one statement to a database server.
   std::chrono::milliseconds time = std::chrono::minutes(5);
+  // Beyond this a question is refused.
   std::size_t bytes = std::size_t{1} << 30;
+  // Stacks that are more work are estimated. It is twice what release 0.1.0 could read in the
+  // minute that it gave a question, so its answers stay exact.
+  Work exactWork{120};
 };
 
 struct QueryLimitError : std::runtime_error {

@@ -74,7 +74,8 @@ void printTypes() {
   fmt::print(
       "// Generated from the answers' C++ definitions by ../../answer_types.cc. To change it, run\n"
       "// ninja -C build update_answer_types\n\n"
-      "export interface Answer {{\n  partial: boolean;\n  note: string;\n}}\n");
+      "export interface Answer {{\n  partial: boolean;\n  note: string;\n"
+      "  estimated_from?: number;\n}}\n");
   TypeScript script;
   script.typeOf<StateSeconds>();
   const auto diff = script.typeOf<DiffAnswer>();

@@ -65,7 +65,7 @@ void ask(const Source& source, std::string_view input) {
       download(source, question.parameters);
       return;
     }
-    const std::string json = query->answer(source, question.parameters);
+    const std::string json = query->answer({source, question.parameters}, question.parameters);
     insist(std::all_of(json.begin(), json.end() - 1,
                        [](unsigned char c) { return c >= ' ' && c < 0x80; }),
            "an answer is one line of ASCII");

@@ -144,10 +144,12 @@ Route WebSite::routeApi(const HttpRequest& request) const {
   if (file_) {
     return routeStored({*file_}, request);
   }
-  return {Lane::kQuery, [this, target = request.target](const HttpRequest&) {
+  return {Lane::kQuery, [this, target = request.target](const HttpRequest& whole) {
             return decodeTarget(target).path == fmt::format("{}download", kApiPrefix)
                        ? relayedDownload(options_, target)
-                       : asSiteData(passToDaemon(options_, {"GET", target}));
+                       : asSiteData(passToDaemon(
+                             options_,
+                             {.method = "GET", .target = target, .isAwaited = whole.isAwaited}));
           }};
 }
 

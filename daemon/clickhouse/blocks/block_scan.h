@@ -12,7 +12,28 @@ HostKeys hostsFor(const Scan& scan);
 // Moves the commits that have blocks into the plan that it returns.
 Plan takeCommitsWith(const BlocksByCommit& blocks, Plan& plan);
 
-// `select` is called on several threads. A damaged block makes the answer partial.
-void scanBlocks(const Select& select, const Plan& plan, const BlocksByCommit& blocks, Scan& scan);
+// The blocks of a plan's commits that may have what a question is about.
+class BlockScan {
+ public:
+  // What is read of a block: a summary, or else one of its two stack blocks.
+  using Way = std::pair<Summary, StoredBlock::Part>;
+
+  // The plan has to stay in place. `select` is called on several threads.
+  BlockScan(const Select& select, const Plan& plan, const BlocksByCommit& lists, Scan& scan);
+
+  std::span<Piece> pieces() { return pieces_; }
+  // Those whose factor is not zero. A damaged block makes the answer partial.
+  void read(Scan& scan);
+
+ private:
+  std::vector<BlockHead> headsAt(std::span<const std::size_t> places) const;
+  void readBatch(std::span<const std::size_t> batch, Way way, Scan& scan);
+
+  const Select& select_;
+  // These three go together.
+  std::vector<Piece> pieces_;
+  std::vector<BlockHead> heads_;
+  std::vector<const Reading*> readings_;
+};
 
 }  // namespace hotframe::clickhouse

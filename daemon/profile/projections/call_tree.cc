@@ -30,6 +30,19 @@ Amount CallTree::heaviestOver(std::size_t limit) const {
   return totals[limit];
 }
 
+void CallTree::scale(double factor) {
+  const auto rest = cutOff();
+  for (std::size_t i = 0; auto& node : nodes) {
+    node.total = node.self = scaled(node.self, factor);
+    addTo(node.total, scaled(rest[i++], factor));
+    node.generatedSelf = scaled(node.generatedSelf, factor);
+    node.generated = scaled(node.generated, factor);
+  }
+  for (auto i = nodes.size() - 1; i > 0; --i) {
+    addTo(nodes[nodes[i].parent].total, nodes[i].total);
+  }
+}
+
 std::vector<std::uint32_t> CallTree::inOrder() const {
   std::vector<std::uint32_t> order(nodes.size());
   std::iota(order.begin(), order.end(), 0);

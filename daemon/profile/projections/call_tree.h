@@ -38,6 +38,8 @@ struct CallTree {
   std::vector<Amount> cutOff(Amount tooSmall = {}) const;
   // Nodes of this total or less are not among the `limit` heaviest. Zero if all are.
   Amount heaviestOver(std::size_t limit) const;
+  // Multiplies all weights, so that they still add up.
+  void scale(double factor);
 
   std::vector<Node> nodes{1};  // the root first, and each after its parent
 

@@ -99,40 +99,32 @@ class CutTree::State {
     return true;
   }
 
-  bool beginSecondPass() {
+  bool isSecondPass() const { return isSecondPass_; }
+
+  std::optional<Crown> beginSecondPass() {
     const auto large = part(shape.share);
     const auto isNeeded = [&](const Node& node) {
       return doubtOf(node) > Amount{} && mostOf(node) >= large;
     };
     if (isSecondPass_ || std::ranges::none_of(nodes_, isNeeded)) {
-      return false;
+      return std::nullopt;
     }
     keep([&](const Node& node) { return isNeeded(node) || doubtOf(node) == Amount{}; });
+    isSecondPass_ = true;
+    auto rough = crown();
     for (auto& node : nodes_) {
       node = {{node.parent, node.function}, node.links};
     }
     functions_.clear();
     crownCuts_ = {};
-    return isSecondPass_ = true;
+    return rough;
   }
 
   Crown take() {
     if (isCut_) {
       keep([&](const Node& node) { return doubtOf(node) == Amount{}; });
     }
-    const bool lacksCalls =
-        crownCuts_ > Amount{} || isSecondPass_ || std::ranges::any_of(nodes_, [](const Node& node) {
-          return node.missedByCallee > Amount{};
-        });
-    Crown crown{.cut = lacksCalls ? std::max(part(shape.share), Amount(1)) : Amount{}};
-    crown.tree.nodes.assign(nodes_.begin(), nodes_.end());
-    for (std::uint32_t i = 1; i < functions_.size(); ++i) {
-      if (functions_[i].total > Amount{}) {
-        crown.functions.push_back(
-            {FunctionId{i}, 0, {}, {}, functions_[i].self, functions_[i].total});
-      }
-    }
-    return crown;
+    return crown();
   }
 
   const TreeShape shape;
@@ -179,6 +171,22 @@ class CutTree::State {
     return most;
   }
   Amount part(double share) const { return scaled(nodes_[0].total - nodes_[0].self, share); }
+
+  Crown crown() const {
+    const bool lacksCalls =
+        crownCuts_ > Amount{} || isSecondPass_ || std::ranges::any_of(nodes_, [](const Node& node) {
+          return node.missedByCallee > Amount{};
+        });
+    Crown crown{.cut = lacksCalls ? std::max(part(shape.share), Amount(1)) : Amount{}};
+    crown.tree.nodes.assign(nodes_.begin(), nodes_.end());
+    for (std::uint32_t i = 1; i < functions_.size(); ++i) {
+      if (functions_[i].total > Amount{}) {
+        crown.functions.push_back(
+            {FunctionId{i}, 0, {}, {}, functions_[i].self, functions_[i].total});
+      }
+    }
+    return crown;
+  }
 
   std::vector<std::uint32_t> rootsOf(const TreePiece& piece) const {
     std::vector<std::uint32_t> roots;
@@ -492,7 +500,7 @@ CutTree::CutTree(TreeShape shape) : state_(std::make_unique<State>(*this, std::m
 
 CutTree::~CutTree() = default;
 
-bool CutTree::needsSecondPass() { return state_->beginSecondPass(); }
+std::optional<Crown> CutTree::beginSecondPass() { return state_->beginSecondPass(); }
 
 Crown CutTree::take() { return state_->take(); }
 
@@ -502,7 +510,12 @@ std::unique_ptr<Walk> CutTree::begin(std::vector<Site> sites, std::size_t frames
 
 bool CutTree::wantsContexts() const { return state_->shape.factorOf != nullptr; }
 
-Needs CutTree::needs() const { return {.depth = state_->deepest()}; }
+Needs CutTree::needs() const {
+  const bool isSecond = state_->isSecondPass();
+  return {.depth = state_->deepest(),
+          .ifTooMuch = isSecond ? IfTooMuch::kReadNone : IfTooMuch::kReadSome,
+          .isSecondPass = isSecond};
+}
 
 std::size_t CutTree::bytes() const { return Projection::bytes() + state_->bytes(); }
 

@@ -34,8 +34,9 @@ class CutTree final : public Projection {
   explicit CutTree(TreeShape shape);
   ~CutTree() override;
 
-  // If so it is empty again, and has to be given all the samples once more.
-  bool needsSecondPass();
+  // If it needs one, it gives the tree as it is, whose totals may be a little low. It is then
+  // empty again, and has to be given all the samples once more.
+  std::optional<Crown> beginSecondPass();
   // A node's function is the first FunctionId with its identity. What is cut off stays in the
   // callers' totals. Its `cut` is zero if nothing is.
   Crown take();

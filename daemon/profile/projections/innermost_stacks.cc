@@ -1,5 +1,7 @@
 #include "daemon/profile/projections/innermost_stacks.h"
 
+#include "daemon/profile/shifting_names.h"
+
 namespace hotframe {
 
 class InnermostStacks::InnermostWalk final : public Walk {
@@ -37,7 +39,7 @@ class InnermostStacks::InnermostWalk final : public Walk {
     for (const auto at : path.subspan(first)) {
       const auto& site = sites_[at];
       stack = frames_.intern(
-          Frame{stack, site.function, 0, detail_.opcodes ? site.tier : JitTier::kUnknown});
+          Frame{stack, site.function, site.line, detail_.opcodes ? site.tier : JitTier::kUnknown});
     }
     return stack;
   }
@@ -58,6 +60,12 @@ std::unique_ptr<Walk> InnermostStacks::begin(std::vector<Site> sites, std::size_
     contexts_.push_back(contexts_.empty()
                             ? ContextId{}
                             : names().intern(detail_.contextOf(known[contexts_.size()])));
+  }
+  for (const auto& functions = dictionary().functions.all(); hasLines_.size() < functions.size();) {
+    hasLines_.push_back(!detail_.opcodes && isShiftingName(functions[hasLines_.size()].name));
+  }
+  for (auto& site : sites) {
+    site.line = hasLines_[indexOf(site.function)] ? site.line : 0;
   }
   return std::make_unique<InnermostWalk>(*this, std::move(sites));
 }

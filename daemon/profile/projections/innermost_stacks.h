@@ -1,5 +1,5 @@
 // The projection to the innermost frames of each stack: as many as hold two of the program's
-// functions, without their lines.
+// functions. Only functions with shifting names keep their lines, which help to tell them apart.
 #pragma once
 
 #include "daemon/profile/projections/projection.h"
@@ -9,7 +9,7 @@ namespace hotframe {
 
 // What is kept apart beside those frames and the state.
 struct InnermostDetail {
-  bool opcodes = false;  // and tiers
+  bool opcodes = false;  // and tiers, in place of any lines
   // As a Grouping's.
   std::chrono::seconds step{};
   // If there is one, samples have the contexts that it makes of theirs. It leaves those as they
@@ -26,7 +26,7 @@ class InnermostStacks : public Projection {
 
   std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t frames) override;
   bool wantsContexts() const override { return detail_.contextOf != nullptr; }
-  Needs needs() const override { return {.onlyInnermost = !detail_.opcodes}; }
+  Needs needs() const override { return {.onlyInnermost = !detail_.opcodes, .effort = 2.5}; }
   std::size_t bytes() const override { return Projection::bytes() + samples_.bytes(); }
 
  protected:
@@ -38,6 +38,7 @@ class InnermostStacks : public Projection {
 
   const InnermostDetail detail_;
   std::vector<ContextId> contexts_;  // what each becomes
+  std::vector<bool> hasLines_;       // by function
   Tally samples_;
 };
 

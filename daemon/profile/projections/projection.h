@@ -84,6 +84,9 @@ void walkSamples(const Stacks& stacks, const std::vector<Sample>& samples, auto&
 // Sums that a source may have ready, in place of the stacks.
 enum class Summary : std::uint8_t { kNone, kFunctions, kLines, kCrown };
 
+// What a source does about a range whose stacks would take too long to read.
+enum class IfTooMuch : std::uint8_t { kReadSome, kReadAll, kReadNone };
+
 // What a source has to know of a projection, mostly to save work.
 struct Needs {
   // Sites that occur only deeper than this may have no function.
@@ -95,9 +98,11 @@ struct Needs {
   FunctionId only{};
   // Whether the frames that InnermostStacks keeps will do, without opcodes and tiers.
   bool onlyInnermost = false;
-  // It waits for a reader as it goes. A query's time limit does not apply then, so it has to end
-  // the walk itself, by throwing, if its reader stalls.
-  bool isPaced = false;
+  // How many times the usual work it is to be given all of a block's samples.
+  double effort = 1;
+  IfTooMuch ifTooMuch = IfTooMuch::kReadSome;
+  // It has had these stacks once, and is likely to refuse their crowns now.
+  bool isSecondPass = false;
 };
 
 // The top of a tree of calls. Each node comes straight before those inside it.
@@ -136,7 +141,7 @@ class Projection {
   Site siteOf(const Function& function);
   Site siteOf(FunctionId function) const { return sites_[indexOf(function)]; }
 
-  // For a piece of at most that many frames.
+  // For a piece of at most that many frames. It may give none.
   virtual std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t frames) = 0;
   // Unless it does, samples come without theirs.
   virtual bool wantsContexts() const { return false; }

@@ -110,10 +110,10 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
   }
   if (fitting.empty()) {
     throw NotFoundError(fmt::format(
-        "none of the {} with samples has {} in its name{}: see \"hotframe top -n 0\", or try a "
-        "wider range",
+        "none of the {} with samples has {} in its name{}: see \"hotframe top -n 0\", or {}",
         counted(times.functions.size(), "function"), quote(typed),
-        file ? " and is in " + quote(*file) : ""));
+        file ? " and is in " + quote(*file) : "",
+        times.subset.isWhole() ? "try a wider range" : "add --exact to read all the samples"));
   }
   if (fitting.size() > 1) {
     for (auto& [key, found] : fitting) {

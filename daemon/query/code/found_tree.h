@@ -1,4 +1,4 @@
-// Asks a source for a tree of calls, twice if that is what makes its totals exact.
+// Asks a source for a tree of calls, twice if that makes its totals exact and is not too much work.
 #pragma once
 
 #include "daemon/profile/projections/cut_tree.h"
@@ -14,10 +14,15 @@ struct FoundTree : Selection {
 inline FoundTree findTree(const Source& source, const Selector& selector, TreeShape shape) {
   CutTree tree(std::move(shape));
   auto found = source.project(selector, tree);
-  if (tree.needsSecondPass()) {
-    found = source.project(selector, tree);
+  auto rough = tree.beginSecondPass();
+  // A subset is less sure than the first pass, so counting it again would gain nothing.
+  if (rough && found.subset.isWhole()) {
+    if (auto again = source.project(selector, tree); again.subset.isWhole()) {
+      found = std::move(again);
+      rough.reset();
+    }
   }
-  auto crown = tree.take();
+  auto crown = rough ? std::move(*rough) : tree.take();
   found.profile.dictionary = tree.names().take();
   return {std::move(found), std::move(crown)};
 }

@@ -114,9 +114,12 @@ LinesAnswer lines(const Source& source, const Parameters& parameters) {
     leaveOutOtherVersions(source, *chosen, *version, answer);
   }
   CodeSums sums(CodeSums::By::kCall, &chosen->function);
-  answer.partial = source.project(chosen->selector, sums).partial || answer.partial;
+  const auto found = source.project(chosen->selector, sums);
+  answer.partial = answer.partial || found.partial;
   answer.rows = rowsOfLines(sums, version, chosen->unit);
-  if (std::ranges::all_of(answer.rows, [](const LineRow& row) { return row.line == 0; })) {
+  if (answer.rows.empty() && !found.subset.isWhole()) {
+    answer.note = quote(chosen->function.name) + " is in none of the samples that were read";
+  } else if (std::ranges::all_of(answer.rows, [](const LineRow& row) { return row.line == 0; })) {
     answer.rows.clear();
     answer.note = fmt::format(
         "{} has no lines, being internal, native or from a profile without them: \"hotframe "

@@ -252,35 +252,87 @@ TopRow presentRow(const Row& row, std::uint64_t requests, const Unit& unit) {
   return out;
 }
 
-TopAnswer topOfOneMeasure(const Source& source, const Parameters& parameters) {
+// All the rows of one measure, in no order.
+class AllRows {
+ public:
+  AllRows(const Source& source, const Selector& selector, const RowKind& kind)
+      : unset_("[no " + kind.attribute.key + "]") {
+    const auto by = kind.by;
+    Projection* projection = nullptr;
+    if (const auto sums = projectionFor(by)) {
+      projection = &sums_.emplace(*sums);
+    } else if (by != By::kAttribute) {
+      projection = by == By::kPackage ? static_cast<Projection*>(&packages_) : &innermost_;
+    }
+    found = source.aggregate(selector, {.contexts = by == By::kAttribute,
+                                        .hosts = kind.attribute.isHost(),
+                                        .histograms = false,
+                                        .projection = projection});
+    leaves_ = innermost_.take();
+    if (sums_) {
+      places.emplace(*sums_, by);
+    } else {
+      others_ = by == By::kAttribute ? rowsOfValues(found.profile, kind.attribute, unset_)
+                : by == By::kPackage ? rowsOfPackages(packages_)
+                : by == By::kOpcode  ? rowsOfOpcodes(leaves_)
+                                     : rowsOfEngineParts(leaves_);
+    }
+  }
+
+  std::vector<Row>& rows() { return places ? places->all() : others_; }
+
+  Selection found;
+  std::optional<PlaceRows> places;
+
+ private:
+  // The rows' names lie in these.
+  const std::string unset_;
+  std::optional<CodeSums> sums_;
+  PackageSums packages_;
+  // An opcode or a part of the engine shows in the innermost frames.
+  InnermostStacks innermost_{{.opcodes = true}};
+  Profile leaves_;
+  std::vector<Row> others_;
+};
+
+// The numbers of blocks are a measure of their own, which is stored apart from the bytes.
+void addBlocks(const Source& source, const Selector& ofBlocks, const RowKind& kind,
+               const std::vector<Row*>& shown, TopAnswer& answer) {
+  absl::flat_hash_map<RowKey, TopRow*> byKey;
+  for (std::size_t i = 0; auto& row : answer.rows) {
+    row.selfBlocks = row.totalBlocks = 0;
+    byKey[shown[i++]->key] = &row;
+  }
+  AllRows blocks(source, ofBlocks, kind);
+  const auto unit = source.unit(ofBlocks);
+  for (const auto& row : blocks.rows()) {
+    if (const auto found = byKey.find(row.key); found != byKey.end()) {
+      found->second->selfBlocks = unit.amount(row.self);
+      found->second->totalBlocks = unit.amount(row.total);
+    }
+  }
+  answer.partial = answer.partial || blocks.found.partial;
+}
+
+}  // namespace
+
+TopAnswer top(const Source& source, const Parameters& parameters) {
   auto selector = parseSelector(parameters);
-  const auto kind = parseRowKind(parameters);
+  // A leak is a line's doing, and not that of the built-in function that made the value.
+  const auto kind = selector.measure == "retained" && !parameters.has("by")
+                        ? RowKind{By::kLine, "line"}
+                        : parseRowKind(parameters);
   const auto by = kind.by;
-  const bool byAttribute = by == By::kAttribute;
   const bool byTotal = parameters.choice("sort", {"self", "total"}) == 1U;
   const auto limit = parseLimit(parameters);
   if (by == By::kEngine && !parameters.has("time")) {
     selector.state = ThreadState::kCpu;
   }
-  std::optional<CodeSums> sums;
-  if (const auto places = projectionFor(by)) {
-    sums.emplace(*places);
-  }
-  PackageSums packages;
-  Projection* projection = sums ? &*sums : nullptr;
-  projection = by == By::kPackage ? &packages : projection;
-  // An opcode or a part of the engine shows in the innermost frames.
-  InnermostStacks innermost({.opcodes = true});
-  projection = by == By::kOpcode || by == By::kEngine ? &innermost : projection;
-  const auto found = source.aggregate(selector, {.contexts = byAttribute,
-                                                 .hosts = kind.attribute.isHost(),
-                                                 .histograms = false,
-                                                 .projection = projection});
-  const auto& profile = found.profile;
-  const auto leaves = innermost.take();
+  AllRows all(source, selector, kind);
+  const auto& profile = all.found.profile;
   const auto unit = source.unit(selector);
 
-  TopAnswer answer{{found.partial},
+  TopAnswer answer{{all.found.partial},
                    kind.name,
                    unit.amount(profile.sampled()),
                    unit.amount(profile.lost()),
@@ -293,21 +345,10 @@ TopAnswer topOfOneMeasure(const Source& source, const Parameters& parameters) {
     addTo(answer.requests, total.stats.count);
   }
 
-  const auto unset = "[no " + kind.attribute.key + "]";
-  std::optional<PlaceRows> places;
-  std::vector<Row> others;
-  if (sums) {
-    places.emplace(*sums, by);
-  } else {
-    others = byAttribute          ? rowsOfValues(profile, kind.attribute, unset)
-             : by == By::kPackage ? rowsOfPackages(packages)
-             : by == By::kOpcode  ? rowsOfOpcodes(leaves)
-                                  : rowsOfEngineParts(leaves);
-  }
   std::vector<Row*> sorted;
   Amount inFramework;
-  for (auto& row : places ? places->all() : others) {
-    if (places && selector.own && isOfFramework(row)) {
+  for (auto& row : all.rows()) {
+    if (all.places && selector.own && isOfFramework(row)) {
       addTo(inFramework, row.self);
     } else if (row.total > Amount{} || row.self > Amount{}) {
       sorted.push_back(&row);
@@ -322,12 +363,19 @@ TopAnswer topOfOneMeasure(const Source& source, const Parameters& parameters) {
   std::partial_sort(sorted.begin(), sorted.begin() + shown, sorted.end(),
                     [&](const Row* a, const Row* b) { return order(a) < order(b); });
   sorted.resize(shown);
-  if (places) {
-    places->addParts(sorted);
+  if (all.places) {
+    all.places->addParts(sorted);
   }
   for (const auto* row : sorted) {
-    const auto requests = byAttribute ? row->requests : selector.route ? answer.requests : 0;
+    const auto requests = by == By::kAttribute ? row->requests
+                          : selector.route     ? answer.requests
+                                               : 0;
     answer.rows.push_back(presentRow(*row, requests, unit));
+  }
+  if (const auto* memory = memoryMeasure(selector.measureName()); memory != nullptr && shown > 0) {
+    auto ofBlocks = selector;
+    ofBlocks.measure = memory->blocks;
+    addBlocks(source, ofBlocks, kind, sorted, answer);
   }
 
   if (inFramework > Amount{}) {
@@ -343,43 +391,6 @@ TopAnswer topOfOneMeasure(const Source& source, const Parameters& parameters) {
                                        "with PERF_NATIVE=1 or \"hotframe record --native\""
                                      : "",
                             caveatsOf(source, selector));
-  }
-  return answer;
-}
-
-void addBlocks(const Source& source, Parameters parameters, std::string_view measure,
-               TopAnswer& answer) {
-  parameters.add("measure", std::string(measure));
-  parameters.add("limit", "0");
-  const TopAnswer blocks = topOfOneMeasure(source, parameters);
-  // A function's line is that of its heaviest version, which may be another for its blocks.
-  const auto keyOfRow = [&](const TopRow& row) {
-    return RowKey{row.name, row.file, answer.by == "line" ? row.line : 0};
-  };
-  absl::flat_hash_map<RowKey, const TopRow*> byKey;
-  for (const auto& row : blocks.rows) {
-    byKey.try_emplace(keyOfRow(row), &row);
-  }
-  for (auto& row : answer.rows) {
-    const auto found = byKey.find(keyOfRow(row));
-    row.selfBlocks = found != byKey.end() ? found->second->selfSeconds : 0;
-    row.totalBlocks = found != byKey.end() ? found->second->totalSeconds : 0;
-  }
-  answer.partial = answer.partial || blocks.partial;
-}
-
-}  // namespace
-
-TopAnswer top(const Source& source, const Parameters& parameters) {
-  Parameters settled = parameters;
-  // A leak is a line's doing, and not that of the built-in function that made the value.
-  if (settled.get("measure") == "retained" && !settled.has("by")) {
-    settled.add("by", "line");
-  }
-  auto answer = topOfOneMeasure(source, settled);
-  if (const auto* memory = memoryMeasure(settled.get("measure").value_or(""));
-      memory != nullptr && !answer.rows.empty()) {
-    addBlocks(source, settled, memory->blocks, answer);
   }
   return answer;
 }

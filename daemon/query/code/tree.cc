@@ -33,7 +33,7 @@ TreeAnswer tree(const Source& source, const Parameters& parameters) {
                         .root = chosen ? std::optional(chosen->function) : std::nullopt,
                         .depth = deepest};
   const auto found = findTree(source, selector, shape);
-  const auto& [profile, partial] = static_cast<const Selection&>(found);
+  const auto& [profile, partial, subset] = static_cast<const Selection&>(found);
   const auto& functions = profile.dictionary.functions;
   answer.partial = answer.partial || partial;
   answer.unit = unit.name;

@@ -13,7 +13,7 @@ void members(RowSums& a, auto& f) {
   f("name", a.name)("file", a.file)("line", a.line)("service", a.service);
   f("cpu_seconds", a.cpuSeconds)("other_seconds", a.otherSeconds)("samples", a.ticks);
   f("cluster_variance", a.clusterVariance)("variance_by_requests", a.varianceByRequests);
-  f("variance_by_total", a.varianceByTotal)("batches", a.batches);
+  f("variance_by_total", a.varianceByTotal)("batches", a.batches)("is_estimate", a.isEstimate);
   f("caller", a.caller)("callee", a.callee)("hottest_line", a.hottestLine);
   f("inside", a.inside)("latency", a.latency);
 }

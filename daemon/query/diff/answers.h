@@ -31,6 +31,8 @@ struct RowSums {
   double varianceByRequests = 0;
   double varianceByTotal = 0;
   std::uint32_t batches = 0;
+  // It is scaled up from a subset of the range, and the ticks are those of the subset.
+  bool isEstimate = false;
 
   // What a closure is known by when its line has moved, and generated code when its hash changes.
   std::string caller;

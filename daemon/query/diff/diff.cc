@@ -123,6 +123,9 @@ DiffAnswer compareAll(const SideAnswer& base, const SideAnswer& next,
                     std::string(kPerNames[indexOf(per)]),
                     base.totals,
                     next.totals};
+  if (base.estimatedFrom || next.estimatedFrom) {
+    answer.estimatedFrom = std::min(base.estimatedFrom.value_or(1), next.estimatedFrom.value_or(1));
+  }
   answer.failures = failureRises(base, next, areRuns(base.totals, next.totals));
 
   std::vector<ComparedPart> parts;

@@ -11,6 +11,10 @@ double varianceOfBatches(const RowSums& measure, double sideTotal, Per per) {
   // In fewer, a program's phases would pass for noise. In a whole run they always would.
   // A function's time per request has nothing else to go by.
   constexpr std::uint32_t kFewest = 8;
+  // But to a subset they are noise, since it catches some phases and misses others.
+  if (measure.isEstimate && per != Per::kRequest) {
+    return measure.varianceByTotal;
+  }
   if (per == Per::kTotal ||
       (measure.batches < kFewest && (per == Per::kShare || measure.latency))) {
     return 0;

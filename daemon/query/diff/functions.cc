@@ -2,14 +2,15 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
 #include "daemon/profile/projections/innermost_stacks.h"
+#include "daemon/profile/shifting_names.h"
 #include "daemon/query/code/stack_tree.h"
 #include "daemon/query/code/weights.h"
 #include "daemon/query/diff/batches.h"
-#include "daemon/query/diff/pairs.h"
 #include "daemon/query/diff/sides.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/quantity.h"
@@ -141,7 +142,7 @@ void addPairingMarks(MeasuredFunctions& side) {
   auto& measures = side.measures;
   std::vector<std::unique_ptr<Marks>> marks(measures.size());
   for (std::size_t i = 0; i < marks.size(); ++i) {
-    if (isNamedByLine(measures[i].name) || isNamedByHash(measures[i].name)) {
+    if (isShiftingName(measures[i].name)) {
       marks[i] = std::make_unique<Marks>();
     }
   }
@@ -256,6 +257,15 @@ std::vector<RowSums> functionsIn(const Profile& profile, const Records& overTime
   return std::move(side.measures);
 }
 
+// Only the samples that were read make an amount more certain.
+void noteSubset(Subset subset, std::span<RowSums> measures) {
+  for (auto& measure : subset.isWhole() ? std::span<RowSums>() : measures) {
+    measure.ticks =
+        static_cast<std::uint64_t>(std::ceil(static_cast<double>(measure.ticks) * subset.share));
+    measure.isEstimate = true;
+  }
+}
+
 struct ServiceRecords {
   std::vector<Sample> innermost;
   Records overTime;
@@ -302,7 +312,7 @@ void measureFunctions(const Source& source, const Parameters& parameters, const 
       (side.services.size() == 1 && side.services[0].totals.samples != side.totals.samples);
   SideSums sums({.step = stretches.step, .contextOf = mixed ? coarseContext : nullptr},
                 isCompared(ThreadState::kRunnable, parameters));
-  const auto [totals, partial] = source.aggregate(
+  const auto [totals, partial, subset] = source.aggregate(
       stretches.selector,
       {.contexts = mixed, .step = stretches.step, .hosts = false, .projection = &sums});
   auto innermost = sums.take();
@@ -311,6 +321,7 @@ void measureFunctions(const Source& source, const Parameters& parameters, const 
   auto selector = parseSelector(parameters);
   side.partial = side.partial || partial;
   side.measures = functionsIn(innermost, overTime, unit, source, selector, parameters, true);
+  noteSubset(subset, side.measures);
 
   auto byService = mixed ? recordsByService(innermost, overTime, totals)
                          : std::map<std::string, ServiceRecords>();
@@ -324,10 +335,14 @@ void measureFunctions(const Source& source, const Parameters& parameters, const 
     constexpr double kWorthAQuery = 0.01;
     selector.service = service.service;
     innermost.records.samples = std::move(own.innermost);
+    if (!mixed) {
+      service.measures = side.measures;
+      continue;
+    }
     service.measures =
-        mixed ? functionsIn(innermost, own.overTime, unit, source, selector, parameters,
-                            service.totals.totalSeconds >= kWorthAQuery * side.totals.totalSeconds)
-              : side.measures;
+        functionsIn(innermost, own.overTime, unit, source, selector, parameters,
+                    service.totals.totalSeconds >= kWorthAQuery * side.totals.totalSeconds);
+    noteSubset(subset, service.measures);
   }
 }
 

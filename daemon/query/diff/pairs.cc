@@ -6,6 +6,8 @@
 #include <limits>
 #include <set>
 
+#include "daemon/profile/shifting_names.h"
+
 namespace hotframe {
 namespace {
 
@@ -20,19 +22,6 @@ std::string withoutPlace(const std::string& name) {
 }
 
 std::string lastPartOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
-std::string withoutHashes(std::string name) {
-  constexpr std::size_t kShortest = 12;
-  constexpr const char* kDigits = "0123456789abcdef";
-  for (auto at = name.find_first_of(kDigits); at != std::string::npos;) {
-    const auto length = std::min(name.find_first_not_of(kDigits, at), name.size()) - at;
-    if (length >= kShortest) {
-      name.replace(at, length, "#");
-    }
-    at = name.find_first_of(kDigits, at + (length >= kShortest ? 1 : length));
-  }
-  return name;
-}
 
 double amountOf(const RowSums& row) { return row.cpuSeconds + row.otherSeconds; }
 
@@ -266,12 +255,5 @@ std::vector<MeasurePair> pairMeasures(const std::vector<RowSums>& base,
                                       const std::vector<RowSums>& next) {
   return Pairing(base, next).run();
 }
-
-bool isNamedByLine(std::string_view name) {
-  const auto end = name.rfind('}');
-  return name.starts_with('{') && end != std::string_view::npos && name.find(':') < end;
-}
-
-bool isNamedByHash(const std::string& name) { return withoutHashes(name).size() < name.size(); }
 
 }  // namespace hotframe

@@ -125,7 +125,7 @@ SideAnswer measureSide(const Source& source, const Parameters& parameters, bool 
     throw UsageError("--by route compares time: for another measure, choose a route with --route");
   }
   Stretches stretches{selector};
-  const auto [profile, partial] = totalsOverTime(source, unit.isSampledTime(), stretches);
+  const auto [profile, partial, subset] = totalsOverTime(source, unit.isSampledTime(), stretches);
   SideAnswer side{
       {partial, joinNotes(explainCoarseEdges(source, selector), explainGaps(source, selector))},
       {},

@@ -258,7 +258,7 @@ bool writePieces(const Source& source, Selector selector, bool contexts, const E
 
 GatheredExcerpt excerptOfRequest(const Source& source, const std::string& id,
                                  const Selector& selector) {
-  auto [profile, partial] =
+  auto [profile, partial, subset] =
       findTimelines(source, {.id = id, .limit = 1, .timelines = true}, selector.own);
   if (profile.records.requests.empty()) {
     throw NotFoundError(fmt::format(

@@ -15,6 +15,7 @@ class FrameCount final : public Projection {
 
   explicit FrameCount(std::size_t limit) : limit_(limit) {}
 
+  Needs needs() const override { return {.ifTooMuch = IfTooMuch::kReadNone}; }
   std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t /*frames*/) override {
     return std::make_unique<Counting>(*this, sites);
   }
@@ -86,8 +87,7 @@ bool isTooMuchToMerge(const Source& source, const Selector& selector, std::size_
   }
   try {
     FrameCount count(frames);
-    source.project(selector, count);
-    return false;
+    return !source.project(selector, count).subset.isWhole();
   } catch (const FrameCount::Exceeded&) {
     return true;
   }

@@ -12,7 +12,7 @@ class Pieces final : public Projection {
       : contexts_(contexts), take_(take), size_(size) {}
 
   bool wantsContexts() const override { return contexts_; }
-  Needs needs() const override { return {.isPaced = true}; }
+  Needs needs() const override { return {.ifTooMuch = IfTooMuch::kReadAll}; }
   std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t /*frames*/) override {
     return std::make_unique<Gathering>(*this, std::move(sites));
   }

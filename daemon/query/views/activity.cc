@@ -53,14 +53,15 @@ ActivityAnswer activity(const Source& source, const Parameters& parameters) {
     answer.note = explainNoSamples(source, asked);
     return answer;
   }
-  const auto step = activityStep(selector.until - selector.since,
-                                 source.resolution(selector.since, selector.until));
+  auto step = activityStep(selector.until - selector.since,
+                           source.resolution(selector.since, selector.until));
+  const auto [profile, partial, subset] = source.aggregate(selector, {.step = step});
+  step = std::max(step, subset.step);
   const auto start = selector.since - selector.since.time_since_epoch() % step;
   const auto count = (selector.until - 1s - start) / step + 1;
   const auto stepOf = [&](Second time) {
     return std::clamp<std::int64_t>((time - start) / step, 0, count - 1);
   };
-  const auto [profile, partial] = source.aggregate(selector, {.step = step});
 
   answer.partial = partial;
   answer.start = start.time_since_epoch().count();

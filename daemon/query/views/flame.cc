@@ -176,13 +176,13 @@ FlameAnswer flame(const Source& source, const Parameters& parameters) {
   return answer;
 }
 
-FlameDiff flameDiff(const Source& source, const Parameters& parameters) {
+FlameDiff flameDiff(const AskedSource& source, const Parameters& parameters) {
   auto everyRow = parameters;
   everyRow.add("noise", "1");
   everyRow.add("limit", "0");
-  const auto changes = diff(source, everyRow);
+  auto changes = diff(source, everyRow);
   const std::array sides{&changes.base, &changes.next};
-  FlameDiff answer{toJson(changes)};
+  FlameDiff answer;
   for (const int i : {0, 1}) {
     // A diff reads only the innermost frames, so the whole stacks are a question of their own.
     const auto asked = sideParameters(parameters, sides[i]->selector);
@@ -197,6 +197,8 @@ FlameDiff flameDiff(const Source& source, const Parameters& parameters) {
       answer.flames[i].quantum *= sides[i]->comparedSeconds / whole;
     }
   }
+  source.qualify(changes);
+  answer.diff = toJson(std::move(changes));
   return answer;
 }
 

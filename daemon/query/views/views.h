@@ -1,15 +1,14 @@
 // The questions that only the web page asks.
 #pragma once
 
+#include "daemon/query/asked_source.h"
 #include "daemon/query/views/answers.h"
-#include "daemon/store/source.h"
-#include "daemon/text/parameters.h"
 
 namespace hotframe {
 
 // The whole call tree by function, from which the page makes every kind of flame graph.
 FlameAnswer flame(const Source& source, const Parameters& parameters);
-FlameDiff flameDiff(const Source& source, const Parameters& parameters);
+FlameDiff flameDiff(const AskedSource& source, const Parameters& parameters);
 
 // Time by state, losses and requests, in equal steps.
 ActivityAnswer activity(const Source& source, const Parameters& parameters);

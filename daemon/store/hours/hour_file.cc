@@ -70,6 +70,16 @@ constexpr const char* kDigestHoldings = R"(
   UNION ALL SELECT user, length(functions) + length(crown), 0
     FROM blocks JOIN route_digests USING (id))";
 
+// `columns` is a format for the lines, the crown and the functions.
+std::string selectDigest(const char* columns, DigestPlace place, Summary summary) {
+  const auto column = [](const char* name, bool isWanted) { return isWanted ? name : "x''"; };
+  return fmt::format("SELECT {} FROM {} WHERE rowid = {}",
+                     fmt::format(fmt::runtime(columns), column("lines", summary == Summary::kLines),
+                                 column("crown", summary == Summary::kCrown),
+                                 column("functions", summary != Summary::kLines)),
+                     place.isOfRoute ? "route_digests" : "digests", place.row);
+}
+
 }  // namespace
 
 std::vector<std::string> hourSchema(Second hour) {
@@ -192,26 +202,38 @@ std::vector<Block> HourReader::children(const Block& parent) {
   return children;
 }
 
-std::optional<std::string> HourReader::digestOf(const Block& block, const char* column) const {
+std::uint64_t HourReader::contentBytes(const Block& block) const {
+  return scalar(database_, "SELECT length(content) FROM contents WHERE id = ?", block.id);
+}
+
+std::optional<std::string> HourReader::digestContextsOf(const Block& block) const {
   if (!isMigrated_ || block.resolution == kSecond) {
     return std::nullopt;
   }
-  Sql row(database_, fmt::format("SELECT {} FROM digests WHERE id = ?", column), block.id);
+  Sql row(database_, "SELECT contexts FROM digests WHERE id = ?", block.id);
   return row.executeStep() ? std::optional(row.bytes(0)) : std::nullopt;
 }
 
-std::optional<Digest> HourReader::routeDigestOf(
+std::optional<DigestPlace> HourReader::routeDigestOf(
     const Block& block, const std::function<bool(const std::string&)>& isWanted) const {
   for (Sql row(database_, "SELECT rowid, contexts FROM route_digests WHERE id = ?", block.id);
        row.executeStep();) {
     if (isWanted(row.bytes(1))) {
-      Sql rest(database_, "SELECT crown, functions FROM route_digests WHERE rowid = ?",
-               row.number(0));
-      rest.executeStep();
-      return Digest{.crown = rest.bytes(0), .functions = rest.bytes(1)};
+      return DigestPlace{row.number(0), true};
     }
   }
   return std::nullopt;
+}
+
+Digest HourReader::digestAt(DigestPlace place, Summary summary) const {
+  Sql row(database_, selectDigest("{}, {}, {}", place, summary));
+  row.executeStep();
+  return {.lines = row.bytes(0), .crown = row.bytes(1), .functions = row.bytes(2)};
+}
+
+std::uint64_t HourReader::digestBytes(DigestPlace place, Summary summary) const {
+  return scalar(database_,
+                selectDigest("length({}) + length({}) + length({})", place, summary).c_str());
 }
 
 std::string HourReader::requestDictionary() const {

@@ -43,6 +43,11 @@ struct Block {
   std::string measure = kTimeMeasure;
 };
 
+struct DigestPlace {
+  std::int64_t row = 0;  // its block's id, unless it is a route's
+  bool isOfRoute = false;
+};
+
 // What one user has in an hour.
 struct Holding {
   std::string user;
@@ -104,11 +109,15 @@ class HourReader {
   }
   std::vector<Block> children(const Block& parent);
   std::string content(const Block& block);
-  // One member of a stack block's Digest, if it has one.
-  std::optional<std::string> digestOf(const Block& block, const char* column) const;
+  std::uint64_t contentBytes(const Block& block) const;
+  // The encoded contexts of a stack block's digest, if it has one.
+  std::optional<std::string> digestContextsOf(const Block& block) const;
   // Of a block that has a digest: that of the route whose encoded contexts are wanted.
-  std::optional<Digest> routeDigestOf(
+  std::optional<DigestPlace> routeDigestOf(
       const Block& block, const std::function<bool(const std::string&)>& isWanted) const;
+  // These two take only the members for that summary.
+  Digest digestAt(DigestPlace place, Summary summary) const;
+  std::uint64_t digestBytes(DigestPlace place, Summary summary) const;
   // What `decodeRecords` needs for a kept request. Empty if there is none, or it is damaged.
   std::string requestDictionary() const;
 

@@ -19,66 +19,107 @@ void skipIfDamaged(auto& scan, const auto& use) {
 
 }  // namespace
 
-HourVisit::HourVisit(const SQLite::Database& database, std::function<void()> checkTime)
+HourVisit::HourVisit(const SQLite::Database& database, std::function<void()> checkWanted)
     : database_(database),
       reader_(database),
       state_(reader_.state()),
-      checkTime_(std::move(checkTime)) {}
+      checkWanted_(std::move(checkWanted)) {}
 
-void HourVisit::read(Scan& scan, std::atomic<int>& spareThreads) {
-  const auto& selector = scan.selector();
-  since_ = state_.edgeFrom(selector.since);
-  until_ = state_.edgeFrom(selector.until);
+ScanPart HourVisit::begin(Scan& scan, bool withCode) {
+  since_ = state_.edgeFrom(scan.selector().since);
+  until_ = state_.edgeFrom(scan.selector().until);
   reader_.addContexts(names_);
-  PackedFunctions functions;
-  auto* const packed = scan.readsFunctions() ? nullptr : &functions;
-  if (scan.needsStacks()) {
+  auto* const packed = scan.readsFunctions() ? nullptr : &functions_;
+  if (withCode) {
     reader_.addCodeNames(names_, packed);
   }
-  ScanPart part(scan, names_, since_, until_, packed);
+  return {scan, names_, since_, until_, packed};
+}
 
-  const bool apart = scan.grouping().contexts || selector.choosesWithinServices();
+void HourVisit::read(Scan& scan, std::atomic<int>& spareThreads, const HourPieces* pieces) {
+  const bool isLeftOut =
+      pieces != nullptr && pieces->position == state_.position && pieces->areLeftOut();
+  const bool withCode = scan.needsStacks() && !isLeftOut;
+  auto part = begin(scan, withCode);
+  const bool apart = scan.grouping().contexts || scan.selector().choosesWithinServices();
   forEachBlock(apart ? BlockKind::kTotals : BlockKind::kSums, scan, [&](const Block& block) {
     Stacks none;
     part.addTotals(decodeRecords(reader_.content(block), names_, none));
   });
-  if (scan.summary() == Summary::kFunctions && !selector.choosesWithinServices()) {
+  if (scan.takesFunctionSums()) {
     readFunctions(scan, part);
-  } else if (scan.needsStacks()) {
-    readStacks(scan, part, spareThreads);
+  } else if (withCode) {
+    readStacks(scan, part, spareThreads, pieces);
+  }
+}
+
+std::vector<std::pair<std::int64_t, Piece>> HourVisit::listPieces(Scan& scan) {
+  const auto part = begin(scan, false);
+  std::vector<std::pair<std::int64_t, Piece>> pieces;
+  forEachBlock(BlockKind::kStacks, scan, [&](const Block& block) {
+    const auto [digest, mayMatch] = findDigest(block, scan, part);
+    pieces.emplace_back(
+        block.id,
+        Piece{block.resolution == kSecond ? block.period : Period{block.start, block.start},
+              block.service,
+              digest && !scan.needs().isSecondPass
+                  ? workOfDigest(reader_.digestBytes(*digest, scan.summary()))
+                  : scan.workOfStacks(reader_.contentBytes(block)),
+              mayMatch ? 1.0 : 0.0});
+  });
+  return pieces;
+}
+
+void HourVisit::weigh(Scan& scan, std::atomic<int>& spareThreads, const HourPieces& pieces) {
+  if (!pieces.areLeftOut()) {
+    auto part = begin(scan, true);
+    readStacks(scan, part, spareThreads, &pieces);
   }
 }
 
 // Only this thread reads the file, and the jobs decode.
-void HourVisit::readStacks(Scan& scan, ScanPart& part, std::atomic<int>& spareThreads) {
+void HourVisit::readStacks(Scan& scan, ScanPart& part, std::atomic<int>& spareThreads,
+                           const HourPieces* pieces) {
   constexpr std::size_t kWorthAThread = 16'384;
+  std::deque<Piece> unlisted;
   std::mutex mutex;
-  std::vector<Block> refused;  // whose digests did not serve after all
+  std::vector<std::pair<Block, Piece*>> refused;  // whose digests did not serve after all
   Jobs jobs(spareThreads);
-  const auto readBlock = [&](const Block& block) {
+  const auto readBlock = [&](const Block& block, Piece& piece) {
     auto blob = reader_.content(block);
     const bool isLarge = blob.size() >= kWorthAThread;
-    auto job = [&scan, &part, own = std::move(blob), start = block.start] {
-      skipIfDamaged(scan, [&] { part.addStackBlock(own, start); });
+    auto job = [&scan, &part, &piece, own = std::move(blob), start = block.start] {
+      skipIfDamaged(scan, [&] { part.addStackBlock(own, start, piece); });
     };
     isLarge ? jobs.run(std::move(job)) : job();
   };
-  forEachBlock(BlockKind::kStacks, scan, [&](const Block& block) {
-    auto found = !isCut(block) && scan.takesDigests() ? findDigest(block, scan.summary(), part)
-                                                      : FoundDigest{};
-    if (found.digest) {
-      jobs.run([&, block, digest = std::move(*found.digest)] {
-        if (!part.addDigest(digest)) {
+  const Use use = [&](const Block& block) {
+    const bool isListed = pieces != nullptr && pieces->byId.contains(block.id);
+    // A roll-up since the listing has made a parent for listed blocks.
+    if (pieces != nullptr && !isListed && block.resolution > kSecond) {
+      if (const auto children = reader_.children(block); !children.empty()) {
+        return forEachBlock(children, scan, use);
+      }
+    }
+    auto& piece = isListed ? *pieces->byId.at(block.id) : unlisted.emplace_back();
+    const auto found = piece.factor > 0 ? findDigest(block, scan, part) : FoundDigest{{}, false};
+    if (found.place) {
+      jobs.run([&, block, digest = reader_.digestAt(*found.place, scan.summary())] {
+        if (!part.addDigest(digest, piece)) {
           const std::lock_guard lock(mutex);
-          refused.push_back(block);
+          refused.emplace_back(block, &piece);
         }
       });
     } else if (found.mayMatch) {
-      readBlock(block);
+      readBlock(block, piece);
     }
-  });
+  };
+  forEachBlock(BlockKind::kStacks, scan, use);
   jobs.wait();
-  forEachBlock(refused, scan, readBlock);
+  for (const auto& [block, piece] : refused) {
+    checkWanted_();
+    readBlock(block, *piece);
+  }
   jobs.wait();
 }
 
@@ -99,31 +140,29 @@ void HourVisit::readFunctions(Scan& scan, ScanPart& part) {
 }
 
 // A damaged digest loses nothing.
-HourVisit::FoundDigest HourVisit::findDigest(const Block& block, Summary summary,
+HourVisit::FoundDigest HourVisit::findDigest(const Block& block, const Scan& scan,
                                              const ScanPart& part) {
-  const auto stored = reader_.digestOf(block, "contexts");
+  const auto stored = reader_.digestContextsOf(block);
   if (!stored) {
     return {};
   }
   try {
     const auto contexts = decodeDigestContexts(*stored, names_);
-    if (const auto matching = part.countMatching(contexts); matching < contexts.size()) {
-      if (matching == 0 || summary == Summary::kLines) {
-        return {.mayMatch = matching > 0};
-      }
-      return {reader_.routeDigestOf(block, [&](const std::string& encoded) {
-        return part.areTheMatching(encoded, matching);
-      })};
+    const auto matching = part.countMatching(contexts);
+    if (matching == 0 || isCut(block) || !scan.takesDigests()) {
+      return {.mayMatch = matching > 0};
     }
+    if (matching == contexts.size()) {
+      return {DigestPlace{block.id}};
+    }
+    if (scan.summary() == Summary::kLines) {
+      return {};
+    }
+    return {reader_.routeDigestOf(
+        block, [&](const std::string& encoded) { return part.areTheMatching(encoded, matching); })};
   } catch (const DamagedError&) {
     return {};
   }
-  const auto column = [&](const char* name, bool isWanted) {
-    return isWanted ? reader_.digestOf(block, name).value_or("") : "";
-  };
-  return {Digest{.lines = column("lines", summary == Summary::kLines),
-                 .crown = column("crown", summary == Summary::kCrown),
-                 .functions = column("functions", summary != Summary::kLines)}};
 }
 
 // The names are read only once there is a request to use them.
@@ -137,7 +176,7 @@ void HourVisit::read(RequestScan& scan, const RequestSearch& search) {
   Sql request(database_, "SELECT request FROM requests WHERE rowid = ?");
   std::string dictionary;
   while (row.executeStep() && Duration(row.number(1)) >= scan.threshold()) {
-    checkTime_();
+    checkWanted_();
     if (names_.contexts.size() == 1) {
       reader_.addContexts(names_);
       scan.useNames(names_);
@@ -186,7 +225,7 @@ void HourVisit::forEachBlock(const std::vector<Block>& blocks, Scan& scan, const
     const auto children =
         cut && block.resolution > kSecond ? reader_.children(block) : std::vector<Block>();
     if (children.empty()) {
-      checkTime_();
+      checkWanted_();
       skipIfDamaged(scan, [&] { use(block); });
     } else {
       forEachBlock(children, scan, use);

@@ -5,6 +5,35 @@
 #include "daemon/store/codec/stack_block_reader.h"
 
 namespace hotframe {
+namespace {
+
+// Scales amounts so that their roundings cancel out, which a count of one or two needs.
+class ScaledSum {
+ public:
+  Amount add(Amount more, double factor) {
+    addTo(stored, more);
+    if (factor == 1) {
+      return more;
+    }
+    const auto before = std::exchange(given_, scaled(stored, factor));
+    return given_ - before;
+  }
+
+  Amount stored;
+
+ private:
+  Amount given_;
+};
+
+void scale(std::span<CodeRow> rows, double factor) {
+  for (auto& row : factor == 1 ? std::span<CodeRow>() : rows) {
+    for (auto* amount : {&row.self, &row.total, &row.direct}) {
+      *amount = scaled(*amount, factor);
+    }
+  }
+}
+
+}  // namespace
 
 Summary Scan::summary() const {
   if (grouping_.projection == nullptr || copiesStacks() || selector_.own) {
@@ -19,19 +48,35 @@ Needs Scan::needs() const {
   return grouping_.projection != nullptr ? grouping_.projection->needs() : Needs{};
 }
 
+bool Scan::mayReadSubset() const {
+  return grouping_.asker != nullptr && !grouping_.asker->wantsExact && selector_.measure &&
+         needsStacks() && needs().ifTooMuch != IfTooMuch::kReadAll;
+}
+
+// A filter may leave the projection next to nothing.
+Work Scan::workOfStacks(std::uint64_t bytes) const {
+  const bool isFiltered = selector_.choosesWithinServices() || selector_.choosesAmongSamples();
+  return workOfBytes(bytes, 1e-7) * (isFiltered ? 1 : needs().effort);
+}
+
+void Scan::markSubset(Subset subset) {
+  const std::lock_guard lock(mutex_);
+  subset_ = {std::min(subset_.share, subset.share), std::max(subset_.step, subset.step)};
+}
+
 void Scan::add(const Profile& profile) {
   ScanPart(*this, profile.dictionary, selector_.since, selector_.until).addRecords(profile.records);
 }
 
-Selection Scan::finish() { return {{names_.take(), tally_.take()}, partial_}; }
+Selection Scan::finish() { return {{names_.take(), tally_.take()}, partial_, subset_}; }
 
 // Goes through one piece depth first, and hands on the samples that the selector matches.
 class ScanPart::Walker {
  public:
   // The projection needs only the `reached` sites, if there are any.
-  Walker(ScanPart& part, std::span<const Frame> sites, std::size_t frames,
+  Walker(ScanPart& part, std::span<const Frame> sites, std::size_t frames, double factor,
          const std::vector<bool>& reached = {})
-      : part_(part), sites_(sites), copies_(part.scan_.copiesStacks()) {
+      : part_(part), sites_(sites), factor_(factor), copies_(part.scan_.copiesStacks()) {
     if (part.selector_.focus || part.selector_.ignore) {
       for (const auto& site : sites) {
         siteMarks_.push_back(part.matcher_.marksOf(site.function));
@@ -74,6 +119,12 @@ class ScanPart::Walker {
     if (!matcher.weighs(sample.time, sample.context) || !matcher.matches(mark_, sample.state)) {
       return;
     }
+    sample.weight = weight_.add(sample.weight, factor_);
+    if (factor_ != 1) {
+      const auto ticks =
+          static_cast<std::int64_t>(std::min<std::uint64_t>(sample.ticks, INT64_MAX));
+      sample.ticks = ticks_.add(Amount(ticks), factor_).count();
+    }
     sample.opcode = isFolded_ ? OpcodeId{} : sample.opcode;
     const auto path = tracker_.path();
     const auto kept = tracker_.takeKept();
@@ -86,6 +137,8 @@ class ScanPart::Walker {
       walk_->add(path, kept, sample);
     }
   }
+
+  Amount storedWeight() const { return weight_.stored; }
 
   void finish() {
     if (walk_) {
@@ -139,7 +192,10 @@ class ScanPart::Walker {
 
   ScanPart& part_;
   const std::span<const Frame> sites_;  // Their callers mean nothing.
+  const double factor_;
   const bool copies_;
+  ScaledSum weight_;
+  ScaledSum ticks_;
   Stacks frames_;
   std::vector<StackId> open_{StackId{}};  // by depth
   Tally samples_;
@@ -242,34 +298,45 @@ void ScanPart::addStacks(const std::vector<Sample>& samples) {
   if (!scan_.needsStacks() || samples.empty()) {
     return;
   }
-  Walker walker(*this, names_.stacks.all(), names_.stacks.size());
+  Walker walker(*this, names_.stacks.all(), names_.stacks.size(), 1);
   walkSamples(names_.stacks, samples, walker);
   walker.finish();
 }
 
-void ScanPart::addStackBlock(std::string_view blob, Second start) {
+void ScanPart::addStackBlock(std::string_view blob, Second start, Piece& piece) {
   StackBlockReader block(blob, start, counts());
   if (countMatching(block.contexts()) > 0) {
     block.readSites();
-    Walker walker(*this, block.sites(), block.frames(),
+    Walker walker(*this, block.sites(), block.frames(), piece.factor,
                   depth_ < SIZE_MAX ? block.sitesDownTo(depth_) : std::vector<bool>());
     block.walk(walker);
+    piece.weight = walker.storedWeight();
     walker.finish();
   }
 }
 
-bool ScanPart::addDigest(const Digest& digest) {
+bool ScanPart::addDigest(const Digest& digest, Piece& piece) {
   const auto summary = scan_.summary();
   bool hasAdded = false;
   try {
     if (summary == Summary::kCrown) {
       auto crown = decodeCrown(digest.crown, counts());
       crown.functions = decodeCodeRows(digest.functions, counts());
+      if (piece.factor != 1) {
+        crown.tree.scale(piece.factor);
+        crown.cut = scaled(crown.cut, piece.factor);
+        scale(crown.functions, piece.factor);
+      }
       return addCrown(std::move(crown));
     }
+    piece.weight = {};
     decodeCodeRows(summary == Summary::kLines ? digest.lines : digest.functions, counts(), choice_,
                    [&](std::span<CodeRow> rows) {
                      hasAdded = true;
+                     for (const auto& row : rows) {
+                       addTo(piece.weight, row.self);
+                     }
+                     scale(rows, piece.factor);
                      addToProjection(rows);
                    });
   } catch (const DamagedError&) {

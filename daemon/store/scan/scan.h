@@ -8,7 +8,7 @@
 #include "daemon/profile/tally.h"
 #include "daemon/store/codec/digest.h"
 #include "daemon/store/codec/packed_functions.h"
-#include "daemon/store/source.h"
+#include "daemon/store/scan/piece.h"
 
 namespace hotframe {
 
@@ -34,10 +34,18 @@ class Scan {
   Needs needs() const;
   bool takesInnermost() const { return needs().onlyInnermost && !copiesStacks() && !selector_.own; }
   bool takesDigests() const { return summary() != Summary::kNone && !selector_.state; }
+  // Stores keep sums by function apart from the stacks, but not for each context.
+  bool takesFunctionSums() const {
+    return summary() == Summary::kFunctions && !selector_.choosesWithinServices();
+  }
+  bool mayReadSubset() const;
+  // Of a stack block of that size.
+  Work workOfStacks(std::uint64_t bytes) const;
 
   // This and a part's functions throw QueryLimitError if the answer grows too large.
   void add(const Profile& profile);
   void markPartial() { partial_ = true; }
+  void markSubset(Subset subset);
   Selection finish();
 
  private:
@@ -51,6 +59,7 @@ class Scan {
   std::mutex mutex_;
   Interner names_;
   Tally tally_;
+  Subset subset_;
 };
 
 // Data that shares its names, which must stay in place.
@@ -74,12 +83,13 @@ class ScanPart {
   void addStacks(const std::vector<Sample>& samples);
   // Their samples need no stacks. Those count only if the scan copies none.
   void addTotals(const Records& records);
-  // Throws DamagedError, and has then added nothing.
-  void addStackBlock(std::string_view blob, Second start);
+  // It takes the piece's factor, and gives it its weight. Throws DamagedError, and has then added
+  // nothing.
+  void addStackBlock(std::string_view blob, Second start, Piece& piece);
 
-  // It needs only the parts for the scan's summary. False if the block itself has to be read, so a
+  // The same from the parts for the scan's summary. False if the block itself has to be read, so a
   // damaged digest loses nothing.
-  bool addDigest(const Digest& digest);
+  bool addDigest(const Digest& digest, Piece& piece);
   // These two take the scan's summary.
   void addRows(std::vector<CodeRow> rows);
   bool addCrown(Crown crown);

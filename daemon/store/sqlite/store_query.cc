@@ -1,14 +1,17 @@
 #include "daemon/store/sqlite/store_query.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <ranges>
 
 #include "daemon/store/codec/segment.h"
-#include "daemon/text/quantity.h"
+#include "daemon/store/scan/subset.h"
 
 namespace hotframe {
 namespace {
+
+bool touches(const Selector& selector, Second hour) {
+  return hour < selector.until && hour + kHour > selector.since;
+}
 
 // Leaves of a segment's records those that its hour did not have and that are in the range.
 void keepUnread(Records& records, Position position, const Selector& selector,
@@ -39,15 +42,12 @@ StoreQuery::StoreQuery(const Journal& journal, const HourFolder& folder, QueryLi
       folder_(folder),
       contents_(folder.contents()),
       limits_(limits),
-      deadline_(std::chrono::steady_clock::now() + limits.time),
       cancelled_(cancelled) {}
 
 StoreQuery::HourStates StoreQuery::visitHours(const Selector& selector, auto& scan,
                                               std::atomic<int>& spareThreads,
                                               const std::function<void(HourVisit&)>& read) {
-  const auto inRange = [&](Second hour) {
-    return hour < selector.until && hour + kHour > selector.since;
-  };
+  const auto inRange = [&](Second hour) { return touches(selector, hour); };
   for (const auto& file : contents_->setAside) {
     if (inRange(file.hour)) {
       scan.markPartial();
@@ -56,10 +56,10 @@ StoreQuery::HourStates StoreQuery::visitHours(const Selector& selector, auto& sc
   HourStates states;
   std::mutex mutex;
   const auto visit = [&](Second hour) {
-    checkTime();
+    checkWanted();
     try {
       const auto database = folder_.snapshotOf(hour);
-      HourVisit own(database, [this] { checkTime(); });
+      HourVisit own(database, [this] { checkWanted(); });
       if (const std::lock_guard lock(mutex); (states[hour] = own.state()).partial) {
         scan.markPartial();
       }
@@ -93,7 +93,7 @@ void StoreQuery::readTail(const Selector& selector, auto& scan, const HourStates
   const auto until =
       states.empty() ? selector.until : states.rbegin()->second.edgeFrom(selector.until);
   tail_.read(selector.since, until, [&](const JournalTail::Entry& entry) {
-    checkTime();
+    checkWanted();
     try {
       const auto profile = entry.profile();
       auto records = profile->records;
@@ -108,14 +108,62 @@ void StoreQuery::readTail(const Selector& selector, auto& scan, const HourStates
   });
 }
 
+// What is only in the journal is little, and always read.
+void StoreQuery::choosePieces(Scan& scan, std::atomic<int>& spareThreads) {
+  const auto& selector = scan.selector();
+  std::uint64_t bytes = 0;
+  for (const auto& [hour, overview] : contents_->hours) {
+    bytes += touches(selector, hour) ? overview.bytes : 0;
+  }
+  if (!scan.mayReadSubset() || scan.takesFunctionSums() ||
+      scan.workOfStacks(bytes) <= limits_.exactWork) {
+    return;
+  }
+  std::mutex mutex;
+  std::map<Second, std::vector<std::pair<std::int64_t, Piece>>> found;
+  visitHours(selector, scan, spareThreads, [&](HourVisit& hour) {
+    auto own = hour.listPieces(scan);
+    const std::lock_guard lock(mutex);
+    found[hour.state().start] = std::move(own);
+    piecesByHour_[hour.state().start].position = hour.state().position;
+  });
+  for (const auto& [hour, own] : found) {
+    std::ranges::copy(own | std::views::values, std::back_inserter(pieces_));
+  }
+  for (auto* next = pieces_.data(); const auto& [hour, own] : found) {
+    auto& listed = piecesByHour_[hour];
+    for (const auto id : own | std::views::keys) {
+      listed.byId[id] = next++;
+    }
+  }
+  const auto totals = [&](const Selector& all, Grouping grouping) {
+    Scan sums(all, grouping, limits_.bytes);
+    visitHours(all, sums, spareThreads,
+               [&](HourVisit& hour) { hour.read(sums, spareThreads, nullptr); });
+    return sums.finish().profile;
+  };
+  const auto weigh = [&](Scan& weighing) {
+    visitHours(selector, weighing, spareThreads, [&](HourVisit& hour) {
+      if (const auto* own = piecesOf(hour)) {
+        hour.weigh(weighing, spareThreads, *own);
+      }
+    });
+  };
+  chooseSubset(pieces_, limits_.exactWork, {totals, weigh}, scan);
+}
+
+const HourPieces* StoreQuery::piecesOf(const HourVisit& hour) const {
+  const auto found = piecesByHour_.find(hour.state().start);
+  return found != piecesByHour_.end() ? &found->second : nullptr;
+}
+
 Selection StoreQuery::aggregate(const Selector& selector, Grouping grouping) {
   Scan scan(selector, grouping, limits_.bytes);
-  if (scan.needs().isPaced) {
-    deadline_ = std::chrono::steady_clock::time_point::max();
-  }
+  asker_ = grouping.asker;
   std::atomic<int> spare = scan.needsStacks() ? Jobs::threadsForAQuestion() : 0;
-  const auto states =
-      visitHours(selector, scan, spare, [&](HourVisit& hour) { hour.read(scan, spare); });
+  choosePieces(scan, spare);
+  const auto states = visitHours(selector, scan, spare,
+                                 [&](HourVisit& hour) { hour.read(scan, spare, piecesOf(hour)); });
   readTail(selector, scan, states, [&](const Dictionary& names, const Records& records) {
     ScanPart(scan, names, Second::min(), Second::max()).addRecords(records);
   });
@@ -168,13 +216,12 @@ void StoreQuery::describe(StoreSummary& summary) {
   }
 }
 
-void StoreQuery::checkTime() const {
+void StoreQuery::checkWanted() const {
   if (cancelled_) {
     throw std::runtime_error("the daemon is stopping: ask again when it is back");
   }
-  if (std::chrono::steady_clock::now() > deadline_) {
-    throw QueryLimitError(fmt::format("the query took more than {}: narrow it with --since",
-                                      formatSeconds(toSeconds(limits_.time))));
+  if (asker_ != nullptr) {
+    asker_->requireWaiting();
   }
 }
 

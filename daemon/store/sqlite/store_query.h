@@ -24,20 +24,25 @@ class StoreQuery {
  private:
   using HourStates = std::map<Second, HourState>;
 
+  // Lists the pieces, and gives them their factors, unless the range is plainly small.
+  void choosePieces(Scan& scan, std::atomic<int>& spareThreads);
+  const HourPieces* piecesOf(const HourVisit& hour) const;
   // Returns the state in which it found each hour. The visits can be at the same time.
   HourStates visitHours(const Selector& selector, auto& scan, std::atomic<int>& spareThreads,
                         const std::function<void(HourVisit&)>& read);
   // Gives each segment's names, and its records that are in the range and were in no hour.
   void readTail(const Selector& selector, auto& scan, const HourStates& states,
                 const std::function<void(const Dictionary&, const Records&)>& read);
-  void checkTime() const;
+  void checkWanted() const;
 
   JournalTail tail_;
   const HourFolder& folder_;
   std::shared_ptr<const HourFolder::Contents> contents_;
   QueryLimits limits_;
-  std::chrono::steady_clock::time_point deadline_;
   const std::atomic<bool>& cancelled_;
+  const Asker* asker_ = nullptr;
+  std::vector<Piece> pieces_;
+  std::map<Second, HourPieces> piecesByHour_;
 };
 
 }  // namespace hotframe

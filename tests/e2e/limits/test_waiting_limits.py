@@ -41,17 +41,16 @@ def test_a_response_may_be_read_for_two_minutes(daemon):
 
 
 @with_memory(2 * GIB)
-@pytest.mark.parametrize("seconds, words", [(45, ""), (60, "the query took more than")])
-def test_a_query_may_take_a_minute(daemon, seconds, words):
+def test_a_query_goes_on_while_its_client_waits(daemon):
     add_deep_stacks(daemon, 20)
     with ThreadPoolExecutor() as pool:
-        asked = pool.submit(daemon.run, "top", "--by", "line", status=1 if words else 0)
+        asked = pool.submit(daemon.run, "top", "--by", "line")
         time.sleep(0.3)
         daemon.process.send_signal(signal.SIGSTOP)
-        time.sleep(seconds)
+        time.sleep(400)
         assert not asked.done()
         daemon.process.send_signal(signal.SIGCONT)
-        assert words in asked.result().stderr
+        assert asked.result().stdout and counter(daemon, "queries_over_limit") == 0
 
 
 @pytest.mark.needs("clickhouse-server")

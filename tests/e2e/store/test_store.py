@@ -1,7 +1,10 @@
 """A real daemon's store through kill -9, a full disk, damage and age."""
 
+import os
 import random
 import shutil
+import signal
+import socket
 import sqlite3
 import subprocess
 import time
@@ -33,6 +36,23 @@ def wait_for_compaction(daemon):
 
     daemon.query("status")  # seals what has arrived
     wait_until(journal_is_empty, "compaction")
+
+
+def test_a_question_ends_when_its_client_leaves_but_not_when_that_only_stops_sending(daemon):
+    send(daemon)
+    assert samples(daemon, "--by", "line", "--exact") == 10
+    leaves, stays = (socket.socket(socket.AF_UNIX) for _ in range(2))
+    with leaves, stays:
+        daemon.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, daemon.process.pid, os.WSTOPPED)
+        for client in leaves, stays:
+            client.connect(str(daemon.query_socket))
+            client.sendall(b"GET /api/v1/top?by=line&exact=1 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        leaves.close()
+        stays.shutdown(socket.SHUT_WR)
+        daemon.process.send_signal(signal.SIGCONT)
+        assert b'"samples":10' in stays.makefile("rb").read()
+    wait_until(lambda: daemon.query("status")["counters"]["queries_over_limit"] == 1)
 
 
 def test_what_was_answered_survives_kill_9_and_nothing_counts_twice(daemon):

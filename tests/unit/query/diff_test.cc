@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include <algorithm>
 #include <random>
 #include <set>
 
@@ -82,6 +83,26 @@ TEST(Pairing, KnowsCompiledTemplatesWhoseHashesHaveChanged) {
                         {view('a', 5, 4, "similar_text"), view('b', 6, 7, "added"),
                          view('c', 7, 4, "e"), view('4', 8, 4, "e")}),
             (LinePairs{{1, 7}, {2, 5}, {3, 0}, {0, 6}, {4, 8}}));
+}
+
+TEST(Pairing, IsGivenTheHottestLineOfAClosure) {
+  Interner names;
+  const auto root = names.intern(Frame{{}, names.intern(Function{"main", "a.php"}), 2});
+  const auto closure = names.intern(Function{"{closure:a.php:10}", "a.php", "", 10});
+  Records records;
+  for (const std::uint32_t line : {11, 13, 13, 12}) {
+    records.samples.push_back({{},
+                               names.intern(Context{"shop"}),
+                               names.intern(Frame{root, closure, line}),
+                               {},
+                               {},
+                               Amount(1000),
+                               1});
+  }
+  const auto side = diffSide(ProfileSource({names.take(), std::move(records)}), {});
+  const auto row = std::ranges::find(side.measures, 10U, &RowSums::line);
+  ASSERT_NE(row, side.measures.end());
+  EXPECT_EQ(row->hottestLine, 13U);
 }
 
 TEST(Pairing, UsesEachMeasureOnce) {

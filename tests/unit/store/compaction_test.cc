@@ -174,11 +174,11 @@ TEST_F(SqliteStore, OneUsersRequestsDoNotDisplaceAnothers) {
 
 TEST_F(SqliteStore, RefusesAQueryOverItsLimits) {
   open()->append(madeUpProfile(1, kMadeUpTime, 1000), {});
-  for (const auto limits : {QueryLimits{.time = 0ms}, QueryLimits{.bytes = 10'000}}) {
-    const auto store = openSqliteStore(folder_.path(), {}, limits);
-    EXPECT_THROW(store->aggregate({}, {.stacks = true}), std::runtime_error);
-    EXPECT_EQ(store->summary().counters.queriesOverLimit, 1U);
-  }
+  const auto store = openSqliteStore(folder_.path(), {}, {.bytes = 10'000});
+  EXPECT_THROW(store->aggregate({}, {.stacks = true}), QueryLimitError);
+  const Asker gone{.isWaiting = [] { return false; }};
+  EXPECT_THROW(store->aggregate({}, {.asker = &gone}), QueryLimitError);
+  EXPECT_EQ(store->summary().counters.queriesOverLimit, 2U);
 }
 
 TEST_F(SqliteStore, KeepsItsIdAndAccountsWhenReopened) {

@@ -4,6 +4,7 @@
 export interface Answer {
   partial: boolean;
   note: string;
+  estimated_from?: number;
 }
 
 export interface StateSeconds {

@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import type { Answer } from "../api/answers";
 import { refresh } from "../api/client";
 import type { Asked } from "../api/useAnswer";
-import { encode, go, param, selector } from "../state/address";
+import { encode, go, href, param, selector } from "../state/address";
 import { setup } from "../state/setup";
 
 interface NoticeProps {
@@ -23,7 +23,10 @@ export function Notice({ title, isError, children }: NoticeProps): JSX.Element {
 
 /** The API words its messages for the command line, where they follow "hotframe:". */
 export function sentence(message: string): string {
-  const text = message.replace("try --since", "choose another range").replace(/--(?!source)/g, "");
+  const text = message
+    .replace("try --since", "choose another range")
+    .replace(/: add --exact [^;]*/, "")
+    .replace(/--(?!source)/g, "");
   return text && text[0].toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
 }
 
@@ -66,7 +69,14 @@ export function Loaded<T extends Answer>({ asked, empty, children }: LoadedProps
           )}
         </p>
       )}
-      {answer?.note && emptyTitle === false && <p class="hint">{sentence(answer.note)}</p>}
+      {answer?.estimated_from !== undefined ? (
+        <p class="warning" role="status">
+          {sentence(answer.note)} <a href={href({ exact: 1 })}>Get the exact answer</a>, which may
+          take much longer.
+        </p>
+      ) : (
+        answer?.note && emptyTitle === false && <p class="hint">{sentence(answer.note)}</p>
+      )}
       {error ? (
         <Notice title="That did not work" isError>
           <p>{sentence(error)}</p>

@@ -45,9 +45,10 @@ export function encode(change: Params, start?: URLSearchParams): string {
   return result.toString();
 }
 
-/** A link to this view with some changes. */
+/** A link to this view with some changes. Reading every stack is chosen for one range at a time. */
 export function href(change: Params): string {
-  return `#${encode(change, address.value)}`;
+  const isNewRange = "since" in change || "until" in change;
+  return `#${encode(isNewRange ? { exact: null, ...change } : change, address.value)}`;
 }
 
 /** Typing and the like use "replace", so that one step back undoes all of it. */
@@ -81,7 +82,7 @@ export function scope(): Params {
 /** Those, the choice among their samples, what to weigh these by, and which frames to keep. */
 export function selector(): Params {
   const [time, focus, ignore, measure] = ["time", "focus", "ignore", "measure"].map(param);
-  return { ...scope(), time, focus, ignore, measure, own: param("own") };
+  return { ...scope(), time, focus, ignore, measure, own: param("own"), exact: param("exact") };
 }
 
 /** Routes and requests are always about time. */

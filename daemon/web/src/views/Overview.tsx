@@ -13,12 +13,17 @@ import { counted, formatAmount, formatCount, formatSeconds, percent, sum } from 
 import { choose } from "../text/names";
 import { RouteTable } from "./RouteTable";
 
+/** An estimate has a note too. */
+function isEmpty({ note, losses, estimated_from }: Activity): boolean {
+  return !!note && !losses.length && estimated_from === undefined;
+}
+
 export function Overview(): JSX.Element {
   const activity = useAnswer("activity", selector());
   const top = useAnswer("top", { ...selector(), limit: 100 });
   const routes = useAnswer("routes", { ...requestSelector(), limit: 100 });
   return (
-    <Loaded asked={activity} empty={({ note, losses }) => !!note && !losses.length && "No samples"}>
+    <Loaded asked={activity} empty={(answer) => isEmpty(answer) && "No samples"}>
       {(answer) => (
         <>
           <section class="overview">

@@ -14,7 +14,7 @@ constexpr Second kMinute = kMadeUpTime + 59min;
 
 Sums projected(const Source& store, const Selector& selector) {
   CodeSums sums(CodeSums::By::kCall);
-  const auto [all, partial] = store.project(selector, sums);
+  const auto [all, partial, subset] = store.project(selector, sums);
   Sums facts{
       {"sampled", all.sampled().count()}, {"lost", all.lost().count()}, {"partial", partial}};
   const auto& names = sums.dictionary();
