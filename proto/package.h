@@ -68,7 +68,7 @@ inline std::optional<Package> extensionOf(std::string_view path) {
   if (const auto rest = after(path, {"modules/contrib/", "modules/custom/"})) {
     return Package{Kind::kModule, leading(*rest, 1)};
   }
-  if (const auto rest = after(path, {"app/code/"})) {
+  if (const auto rest = after(path, {"app/code/"}); rest && !rest->starts_with("core/")) {
     return Package{Kind::kModule, leading(*rest, 2)};
   }
   // MediaWiki's. These folders have common names, so they count only at the top.
@@ -98,6 +98,9 @@ inline std::optional<Package> coreOf(std::string_view path) {
       std::ranges::any_of(kInDrupal, [&](auto start) { return path.starts_with(start); })) {
     return Package{Kind::kCore, "drupal", false};
   }
+  if (after(path, {"app/code/core/", "app/Mage.php", "lib/Mage/", "lib/Varien/", "lib/Zend/"})) {
+    return Package{Kind::kCore, "magento", false};
+  }
   // Symfony's container and Magento's interceptors.
   const auto cache = after(path, {"var/cache/"});
   if ((cache && cache->find("/Container") != cache->npos) || after(path, {"generated/code/"})) {
@@ -123,7 +126,9 @@ inline Package of(std::string_view path) {
 // Where a first script such as index.php hands the request to its framework. The script is then
 // only the framework's door, whoever wrote it, and is not to blame for what happens beneath.
 inline bool isKernel(std::string_view path) {
-  constexpr std::array<std::string_view, 11> kEnds{"wp-blog-header.php",
+  constexpr std::array<std::string_view, 13> kEnds{"wp-blog-header.php",
+                                                   "app/Mage.php",
+                                                   "framework/App/Bootstrap.php",
                                                    "Drupal/Core/DrupalKernel.php",
                                                    "Illuminate/Foundation/Application.php",
                                                    "Illuminate/Foundation/Console/Kernel.php",

@@ -27,7 +27,8 @@ namespace {
 // PHP allocates one for each of its threads.
 struct ThreadGlobals {
   RequestLife life;
-  bool isProfiled = false;           // the present request
+  bool isStarted = false;  // the present request
+  bool isProfiled = false;
   std::unique_ptr<CallState> calls;  // from the first call on
 };
 struct Globals {
@@ -104,6 +105,9 @@ zend_result startRequest(int /*type*/, int /*moduleNumber*/) {
   ZEND_TSRMLS_CACHE_UPDATE();
 #endif
   ThreadGlobals& thread = threadGlobals();
+  if (std::exchange(thread.isStarted, true)) {
+    return SUCCESS;
+  }
   thread.isProfiled = thread.life.startRequest();
   if (thread.calls) {
     ++thread.calls->request;
@@ -124,6 +128,7 @@ zend_result stopRequest(int /*type*/, int /*moduleNumber*/) {
 // Writing the session and freeing the request's objects come before this, and count as its time.
 zend_result afterRequest() {
   currentThread().endRequest();
+  threadGlobals().isStarted = false;
   return SUCCESS;
 }
 
@@ -141,6 +146,12 @@ zend_module_entry moduleEntry = {
 }  // namespace
 
 RequestLife& currentThread() noexcept { return threadGlobals().life; }
+
+void startRequestEarly() noexcept {
+  if (PG(during_request_startup)) {
+    startRequest(MODULE_PERSISTENT, moduleEntry.module_number);
+  }
+}
 
 CallState* callState() noexcept {
   ThreadGlobals& thread = threadGlobals();

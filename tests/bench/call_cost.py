@@ -79,7 +79,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30, help="for each application; 0 leaves them out (30)")
     seconds = parser.parse_args().seconds
     with Daemon() as daemon:
-        time_in_turns(daemon, PROGRAM, ["pdo", "pdo_sqlite", "sqlite3"], "Call")
+        time_in_turns(daemon, PROGRAM, ["pdo", "pdo_sqlite", "sqlite3", "curl"], "Call")
     if seconds > 0:
         with tempfile.TemporaryDirectory() as folder, MariaDb(database="club") as database:
             rows = [

@@ -1,5 +1,6 @@
 // Statements, URLs and data sources, of which no value may be left when the agent has shaped them.
 #include "agent/core/calls/server_name.h"
+#include "agent/core/calls/spelt_names.h"
 #include "agent/core/calls/sql_shape.h"
 #include "agent/core/calls/url_shape.h"
 #include "tests/fuzz/target.h"
@@ -19,12 +20,16 @@ bool runCall(std::string_view input) {
   }
   agent::PathWords words([](agent::PathWords::Literals& literals) { literals = {"/a/b", "c"}; });
   const agent::UrlShape url(input, &words);
-  insist(!hasAnyOf(agent::sessionServerName(input), "@=?& "), "a session's server has no options");
+  insist(!hasAnyOf(agent::sessionServerName(input), "@=?&"), "a session's server has no options");
   insist(!hasAnyOf(url.server, "@?#") && !hasAnyOf(url.request("GET").substr(1), "?#"),
          "a URL's shape has no user and no query");
   for (const std::string_view driver : {"mysql", "pgsql", "odbc"}) {
-    insist(!hasAnyOf(agent::serverNameOfDataSource(driver, input), "@=; "),
+    insist(!hasAnyOf(agent::serverNameOfDataSource(driver, input), "@=;"),
            "a server's name has no other part of its data source");
+  }
+  agent::SpeltNames names([](auto /*source*/, agent::Vocabulary& known) { known.learn("a b"); });
+  for (const std::string& kept : {names.ofStatement(input), names.ofServer(input)}) {
+    insist(kept.find("pass") == kept.npos, "a name that the program does not spell out is gone");
   }
   const agent::MadeUpSql sql(input);
   insist(!agent::MadeUpSql::hasValue(agent::SqlShape(sql.dialect, sql.statement).text()),

@@ -6,8 +6,10 @@
 #include <atomic>
 
 #include "agent/core/calls/server_name.h"
+#include "agent/core/calls/spelt_names.h"
 #include "agent/core/calls/sql_outline.h"
 #include "agent/core/calls/sql_shape.h"
+#include "proto/cut_text.h"
 
 namespace hotframe::agent {
 
@@ -42,7 +44,7 @@ FunctionId CallNames::idOf(const FunctionText& function) noexcept {
   return catalog_.idOf(function);
 }
 
-CallNames::Marker CallNames::markerOf(const CallSubject& subject) {
+CallNames::Marker CallNames::markerOf(const CallSubject& subject, SpeltNames* spelt) {
   const std::string_view text = subject.text.substr(0, SqlShape::kMaxStatementBytes + 1);
   const std::uint64_t form =
       static_cast<std::uint64_t>(subject.kind) << 8 |
@@ -54,7 +56,29 @@ CallNames::Marker CallNames::markerOf(const CallSubject& subject) {
   }
   Known& known = knownAt(key);
   if (known.key != key) {
-    const Marker marker = newMarker(subject);
+    const Marker marker =
+        subject.dialect
+            ? markerOfShape(
+                  {subject.kind, SqlShape(*subject.dialect, subject.text).text(), subject.target},
+                  ~place, spelt)
+            : markerOfShape(subject, ~place, spelt);
+    known = {key, marker.counted, marker.sampled};
+  }
+  return {known.id, known.sampled};
+}
+
+// Statements that differ in their strings meet here, and their names are looked up once.
+CallNames::Marker CallNames::markerOfShape(const CallSubject& subject, std::uint64_t place,
+                                           SpeltNames* spelt) {
+  if (spelt == nullptr) {
+    return newMarker(subject);
+  }
+  const std::uint64_t key = digestOfText(subject.text, place);
+  Known& known = knownAt(key);
+  if (known.key != key) {
+    const std::string text = subject.kind == CallKind::kSql ? spelt->ofStatement(subject.text)
+                                                            : std::string(subject.text);
+    const Marker marker = newMarker({subject.kind, text, spelt->ofServer(subject.target)});
     known = {key, marker.counted, marker.sampled};
   }
   return {known.id, known.sampled};
@@ -71,16 +95,14 @@ CallNames::Marker CallNames::newMarker(const CallSubject& subject) {
   if (subject.kind == CallKind::kHttp) {
     return {idFor(subject.text, subject.target), idFor(subject.target, subject.target)};
   }
-  const FunctionId id = subject.dialect
-                            ? idFor(SqlShape(*subject.dialect, subject.text).text(), subject.target)
-                            : idFor(subject.text, subject.target);
+  const FunctionId id = idFor(subject.text, subject.target);
   return {id, id};
 }
 
-FunctionId CallNames::socketMarker(std::string_view address) {
+FunctionId CallNames::socketMarker(std::string_view address, SpeltNames& spelt) {
   constexpr std::uint64_t kForm = 1 << 16;
   const auto name = [&] {
-    const std::string peer = serverName(address);
+    const std::string peer = spelt.ofServer(serverName(address));
     return Frame{peer.empty() ? FunctionId::kNone : markerId("[socket] ", peer, peer), 0};
   };
   return frameOf(digestOfText(address, kForm), name).function;
@@ -91,7 +113,7 @@ FunctionId CallNames::markerId(std::string_view prefix, std::string_view name,
                                std::string_view target) {
   std::array<char, wire::kMaxNameBytes> whole;
   std::size_t size = prefix.copy(whole.data(), whole.size());
-  size += name.copy(whole.data() + size, whole.size() - size);
+  size += cutText(name, whole.size() - size).copy(whole.data() + size, whole.size() - size);
   const FunctionText marker{.name = {whole.data(), size}, .file = target};
   return catalog_.isFullerThan(name.empty() ? 15 : 14, 16) ? catalog_.find(marker) : idOf(marker);
 }

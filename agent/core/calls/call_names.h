@@ -11,6 +11,8 @@
 
 namespace hotframe::agent {
 
+class SpeltNames;
+
 std::uint64_t digestOfText(std::string_view text, std::uint64_t seed = 0) noexcept;
 
 // What a call is about. A statement may be given as the program has it, with its values.
@@ -31,9 +33,10 @@ class CallNames final : public FunctionSink {
   explicit CallNames(ring::Calls& memory);
 
   // That of the kind's [other] if there is no room for another.
-  Marker markerOf(const CallSubject& subject);
+  // `spelt` is null for a subject that has no names from outside the program.
+  Marker markerOf(const CallSubject& subject, SpeltNames* spelt);
   // For samples of a wait that is no call. kNone if there is no room.
-  FunctionId socketMarker(std::string_view address);
+  FunctionId socketMarker(std::string_view address, SpeltNames& spelt);
   FunctionId idOf(const FunctionText& function) noexcept override;
   // Asks `name` only for a key that it does not remember.
   template <typename Name>
@@ -72,6 +75,7 @@ class CallNames final : public FunctionSink {
   };
 
   Known& knownAt(std::uint64_t key) noexcept { return known_[(key >> 32) % known_.size()]; }
+  Marker markerOfShape(const CallSubject& subject, std::uint64_t place, SpeltNames* spelt);
   Marker newMarker(const CallSubject& subject);
   FunctionId markerId(std::string_view prefix, std::string_view name, std::string_view target);
 

@@ -30,11 +30,11 @@ CallRecorder::CallRecorder(ring::Calls& memory, const EventRing& events, Outlet&
   beginSpan();
 }
 
-CallSite CallRecorder::siteOf(const CallSubject& subject) {
+CallSite CallRecorder::siteOf(const CallSubject& subject, SpeltNames* spelt) {
   if (names_.crowded()) [[unlikely]] {
     renewNames();
   }
-  const CallNames::Marker marker = names_.markerOf(subject);
+  const CallNames::Marker marker = names_.markerOf(subject, spelt);
   return {{.marker = static_cast<std::uint16_t>(marker.counted), .kind = subject.kind},
           marker.sampled,
           namesNumber_};

@@ -44,7 +44,7 @@ class CallRecorder {
 
   CallNames& names() noexcept { return names_; }
   // Has the subject's marker, and no frames yet. It may void the ids of earlier sites.
-  CallSite siteOf(const CallSubject& subject);
+  CallSite siteOf(const CallSubject& subject, SpeltNames* spelt = nullptr);
   bool isValid(const CallSite& site) const noexcept { return site.names == namesNumber_; }
 
   // Which of the span's calls from that site this is to be, from 1. It stops counting at 255.

@@ -49,6 +49,12 @@ bool hasWholeWord(std::string_view text, std::string_view word) {
   return false;
 }
 
+bool isCommon(std::string_view word) {
+  std::string lower;
+  std::ranges::transform(word, std::back_inserter(lower), route::toLower);
+  return hasWholeWord(kCommonWords, lower);
+}
+
 std::string_view lastSegmentOf(std::string_view before) {
   before.remove_suffix(1);
   return before.substr(before.rfind('/') + 1);
@@ -74,8 +80,7 @@ std::string PathWords::withoutValues(std::string_view path) {
 bool PathWords::isOfTheProgram(std::string_view segment, std::string_view before) {
   for (std::string_view rest = segment; !rest.empty();) {
     const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, isInPathWord));
-    if (!word.empty() && !isVersion(word) && !route::isListed(word, kCommonWords) &&
-        (route::isListed(lastSegmentOf(before), kMorePeople) || !isSpelt(word, before))) {
+    if (!word.empty() && !isVersion(word) && !mayStay(word, before)) {
       return false;
     }
     rest.remove_prefix(std::max({word.size(), route::placeholderAt(rest).size(), std::size_t{1}}));
@@ -83,12 +88,17 @@ bool PathWords::isOfTheProgram(std::string_view segment, std::string_view before
   return true;
 }
 
-bool PathWords::isSpelt(std::string_view word, std::string_view before) {
+bool PathWords::mayStay(std::string_view word, std::string_view before) {
   const std::uint64_t digest = digestOfText(word, digestOfText(before));
-  std::uint64_t& known = spelt_[digest % spelt_.size()];
-  if (known == digest) {
-    return true;
+  std::uint64_t& known = kept_[digest % kept_.size()];
+  if (known == digest || isCommon(word) ||
+      (!route::isListed(lastSegmentOf(before), kMorePeople) && isSpelt(word, before))) {
+    known = digest;
   }
+  return known == digest;
+}
+
+bool PathWords::isSpelt(std::string_view word, std::string_view before) {
   if (!std::exchange(hasGathered_, true)) {
     literals_.clear();
     paths_.clear();
@@ -100,10 +110,8 @@ bool PathWords::isSpelt(std::string_view word, std::string_view before) {
   const std::string_view parent = lastSegmentOf(before);
   const bool followsBase =
       parent.empty() || isVersion(parent) || route::isListed(parent, "api rest");
-  const bool found = std::ranges::any_of(followsBase ? literals_ : paths_,
-                                         [&](auto text) { return hasWholeWord(text, word); });
-  known = found ? digest : known;
-  return found;
+  return std::ranges::any_of(followsBase ? literals_ : paths_,
+                             [&](auto text) { return hasWholeWord(text, word); });
 }
 
 }  // namespace hotframe::agent

@@ -25,13 +25,14 @@ class PathWords {
  private:
   // `before` is the path up to the segment, without its values.
   bool isOfTheProgram(std::string_view segment, std::string_view before);
+  bool mayStay(std::string_view word, std::string_view before);
   bool isSpelt(std::string_view word, std::string_view before);
 
   const Gather gather_;
   bool hasGathered_ = false;
   Literals literals_;
-  Literals paths_;                          // those with a slash
-  std::array<std::uint64_t, 256> spelt_{};  // digests of words in their places
+  Literals paths_;                         // those with a slash
+  std::array<std::uint64_t, 256> kept_{};  // digests of words in their places
 };
 
 }  // namespace hotframe::agent

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 
 #include "proto/cut_text.h"
 #include "proto/route_shape.h"
@@ -64,6 +65,27 @@ std::string_view takePostgresValue(std::string_view& rest) {
   return value;
 }
 
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): libpq is about to
+  return value != nullptr ? value : "";
+}
+
+// In order, since programs shuffle them.
+std::string groupName(std::string_view kind, std::vector<std::string> servers) {
+  constexpr std::size_t kMostNamed = 3;
+  const std::size_t count = servers.size();
+  std::erase(servers, "");
+  std::ranges::sort(servers);
+  servers.resize(std::min(servers.size(), kMostNamed));
+  std::string name;
+  for (const std::string& server : servers) {
+    name.append(name.empty() ? kind : ", ").append(server);
+  }
+  return name.empty() || count == servers.size()
+             ? name
+             : name + " and " + std::to_string(count - servers.size()) + " more";
+}
+
 }  // namespace
 
 std::string serverName(std::string_view host, std::int64_t port) {
@@ -76,7 +98,7 @@ std::string serverName(std::string_view host, std::int64_t port) {
   if (host.starts_with('/')) {
     return std::string(consistsOf(host, "/._-:") ? host : "");
   }
-  // To libpq, the credentials of a URI may have a question mark.
+  // The credentials may have a question mark.
   host = host.substr(0, host.find('/'));
   host.remove_prefix(host.rfind('@') + 1);
   host = host.substr(0, host.find('?'));
@@ -131,35 +153,78 @@ std::string serverNameOfDataSource(std::string_view driver, std::string_view sou
 
 std::string postgresServerName(std::string_view connection) {
   constexpr std::int64_t kUsualPort = 5432;
+  std::string_view hosts;
+  std::string_view addresses;
+  std::string_view ports;
+  std::string_view service = variable("PGSERVICE");
+  const auto note = [&](std::string_view key, std::string_view value) {
+    hosts = key == "host" ? value : hosts;
+    addresses = key == "hostaddr" ? value : addresses;
+    ports = key == "port" ? value : ports;
+    service = key == "service" ? value : service;
+  };
   if (connection.starts_with("postgres://") || connection.starts_with("postgresql://")) {
-    const bool hasHost = !connection.substr(connection.find("//") + 2).starts_with('/');
-    return hasHost ? serverName(connection, kUsualPort) : "localhost";
+    connection.remove_prefix(connection.find("//") + 2);
+    // To libpq, the credentials may have a question mark.
+    connection.remove_prefix(connection.substr(0, connection.find('/')).rfind('@') + 1);
+    hosts = connection.substr(0, connection.find_first_of("/?"));
+    for (route::takeUntil(connection, '?'); !connection.empty();) {
+      const std::string_view key = route::takeUntil(connection, '=');
+      note(key, route::takeUntil(connection, '&'));
+    }
   }
-  std::string_view host = "localhost";
-  std::int64_t port = kUsualPort;
   while (!connection.empty()) {
     const std::string_view key = withoutBlanks(route::takeUntil(connection, '='));
-    std::string_view values = takePostgresValue(connection);
-    // Of several servers, the first is the one that is tried first.
-    const std::string_view value = route::takeUntil(values, ',');
-    host = key == "host" || (key == "hostaddr" && host == "localhost") ? value : host;
-    port = key == "port" ? portOf(value) : port;
+    note(key, takePostgresValue(connection));
   }
-  return serverName(host, port);
+  hosts = hosts.empty() ? addresses : hosts;
+  if (hosts.empty() && !service.empty()) {
+    return {};  // a file names its server
+  }
+  hosts = hosts.empty() ? variable("PGHOST") : hosts;
+  hosts = hosts.empty() ? "localhost" : hosts;
+  ports = ports.empty() ? variable("PGPORT") : ports;
+  const bool sharePort = ports.find(',') == ports.npos;
+  std::vector<std::string> servers;
+  while (!hosts.empty()) {
+    const std::string_view port = sharePort ? ports : route::takeUntil(ports, ',');
+    servers.push_back(
+        serverName(route::takeUntil(hosts, ','), port.empty() ? kUsualPort : portOf(port)));
+  }
+  return poolName(std::move(servers));
 }
 
 std::string sessionServerName(std::string_view path) {
   // That of a Redis cluster is all parameters.
   constexpr std::string_view kSeed = "seed[]=";
-  if (const std::size_t seed = path.find(kSeed); seed != path.npos) {
-    path.remove_prefix(seed + kSeed.size());
+  const bool isCluster = path.find(kSeed) != path.npos;
+  std::vector<std::string> servers;
+  while (!path.empty()) {
+    std::string_view server = withoutBlanks(route::takeUntil(path, isCluster ? '&' : ','));
+    if (server.empty() || (isCluster && !server.starts_with(kSeed))) {
+      continue;
+    }
+    server.remove_prefix(isCluster ? kSeed.size() : 0);
+    // To phpredis, a space parts servers too.
+    const std::size_t space = server.find(' ');
+    if (space != server.npos && !isCluster) {
+      path = {server.begin() + space, path.empty() ? server.end() : path.end()};
+    }
+    server = server.substr(0, server.find_first_of("?& "));
+    // Memcached's may end in a weight.
+    const bool hasWeight =
+        std::ranges::count(server, ':') == 2 && server.find_first_of("/[@") == server.npos;
+    servers.push_back(serverName(hasWeight ? server.substr(0, server.rfind(':')) : server));
   }
-  path = withoutBlanks(path);
-  path = path.substr(0, path.find_first_of("?&, "));
-  // Memcached's may end in a weight.
-  const bool hasWeight =
-      std::ranges::count(path, ':') == 2 && path.find_first_of("/[@") == path.npos;
-  return serverName(hasWeight ? path.substr(0, path.rfind(':')) : path);
+  return isCluster ? clusterName(std::move(servers)) : poolName(std::move(servers));
+}
+
+std::string poolName(std::vector<std::string> servers) {
+  return servers.size() == 1 ? servers.front() : groupName("pool of ", std::move(servers));
+}
+
+std::string clusterName(std::vector<std::string> seeds) {
+  return groupName("cluster of ", std::move(seeds));
 }
 
 // A URI's parameters can hold the key of an encrypted database.

@@ -47,4 +47,16 @@ class Call final : public Operation {
   std::uint32_t first_ = 0;
 };
 
+// Does nothing unless it is an array.
+template <typename Take>
+void forEachElement(const zval& array, const Take& take) {
+  if (Z_TYPE(array) == IS_ARRAY) {
+    const zval* element = nullptr;
+    ZEND_HASH_FOREACH_VAL(Z_ARR(array), element) {
+      take(Z_ISREF_P(element) ? *Z_REFVAL_P(element) : *element);
+    }
+    ZEND_HASH_FOREACH_END();
+  }
+}
+
 }  // namespace hotframe::php

@@ -56,7 +56,7 @@ void CallHooks::add(std::string_view names, Watcher watcher, std::string_view la
 
 void CallHooks::add(const zend_internal_function& function, Watcher watcher, std::string_view label,
                     Filter filter) {
-  const std::size_t index = replacements_.size();
+  const std::size_t index = taken_ + replacements_.size();
   if (function.type == ZEND_INTERNAL_FUNCTION && function.handler != nullptr &&
       index < kMostHooks && replacements_.emplace(function.handler, kHookHandlers[index]).second) {
     Hook& hook = callHooks[index] = {function.handler, watcher, filter, {}, 0};
@@ -64,7 +64,7 @@ void CallHooks::add(const zend_internal_function& function, Watcher watcher, std
   }
 }
 
-void CallHooks::install() const noexcept {
+std::size_t CallHooks::install() const noexcept {
   const auto replaceIn = [this](HashTable& functions) {
     forEachPointer<zend_internal_function>(functions, [&](zend_internal_function& function) {
       if (function.type == ZEND_INTERNAL_FUNCTION) {
@@ -77,6 +77,7 @@ void CallHooks::install() const noexcept {
   replaceIn(*CG(function_table));
   forEachPointer<zend_class_entry>(*CG(class_table),
                                    [&](zend_class_entry& type) { replaceIn(type.function_table); });
+  return taken_ + replacements_.size();
 }
 
 }  // namespace hotframe::php

@@ -15,15 +15,20 @@ class CallHooks {
   // For functions that mostly have nothing to do with a server: whether this call may.
   using Filter = bool (*)(const zend_execute_data&) noexcept;
 
+  // Earlier ones have taken so many hooks.
+  explicit CallHooks(std::size_t taken) : taken_(taken) {}
+
   // Those that this PHP has of some names, with spaces between them. A hook also serves the
   // function's aliases and inherited copies, and the first hook for it counts.
   void add(std::string_view names, Watcher watcher, std::string_view label = {},
            Filter filter = nullptr);
   void add(const zend_internal_function& function, Watcher watcher, std::string_view label,
            Filter filter = nullptr);
-  void install() const noexcept;
+  // Returns how many are taken now.
+  std::size_t install() const noexcept;
 
  private:
+  const std::size_t taken_;
   std::unordered_map<zif_handler, zif_handler> replacements_;
 };
 

@@ -3,9 +3,11 @@
 
 #include <vector>
 
+#include "agent/core/calls/spelt_names.h"
 #include "agent/php/calls/handles.h"
 #include "agent/php/calls/literals.h"
 #include "agent/php/calls/loop_finder.h"
+#include "agent/php/calls/program_text.h"
 
 namespace hotframe::php {
 
@@ -53,9 +55,13 @@ struct CallState {
   OwnCode ownCode;
   LoopFinder loops;
   agent::PathWords pathWords{gatherLiterals};
+  agent::SpeltNames names{readProgramText};
+  LoadedScripts scripts;
 };
 
 // Null in a request that is not profiled, or if there is no memory for it.
 CallState* callState() noexcept;
+// For work that another extension does as it starts a request, before it is the agent's turn.
+void startRequestEarly() noexcept;
 
 }  // namespace hotframe::php

@@ -15,8 +15,9 @@ void watchSqlite3(CallHooks& hooks);
 void watchCurl(CallHooks& hooks);
 void watchStreams(CallHooks& hooks);
 void watchSoap(CallHooks& hooks);
-void watchSessions(CallHooks& hooks);
 void watchRedis(CallHooks& hooks);
 void watchMemcached(CallHooks& hooks);
+void watchSessions();
+void watchFilesOfSettings() noexcept;
 
 }  // namespace hotframe::php

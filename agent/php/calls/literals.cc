@@ -75,14 +75,6 @@ class LiteralGatherer {
   int left_ = 6000;
 };
 
-// The one that the method was called on, which may be a subclass of its own.
-zend_class_entry* calledClassOf(const zend_execute_data& frame) {
-  if (frame.func->common.scope == nullptr) {
-    return nullptr;
-  }
-  return Z_TYPE(frame.This) == IS_OBJECT ? Z_OBJCE(frame.This) : Z_CE(frame.This);
-}
-
 template <typename Take>
 void forEachUserFrame(const Take& take) {
   int left = 100;

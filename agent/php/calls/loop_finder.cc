@@ -1,22 +1,16 @@
 #include "agent/php/calls/loop_finder.h"
 
-#include <algorithm>
-#include <span>
-
-#include "agent/php/user_code.h"
+#include "agent/php/calls/code_loops.h"
+#include "agent/php/calls/place_names.h"
 #include "proto/route_shape.h"
 
 namespace hotframe::php {
 namespace {
 
 constexpr int kFramesSearched = 200;
-
-// Null for a built-in function, and where the position is not one of the function's own.
-const zend_op* positionOf(const zend_execute_data& frame) {
-  return runsUserCode(frame) && opcodesOf(frame.func->op_array).holds(addressOf(frame.opline))
-             ? frame.opline
-             : nullptr;
-}
+// The innermost own frames, whose variables are read.
+constexpr int kFramesRead = 6;
+constexpr int kVariablesRead = 24;
 
 std::uint32_t progressOf(zval& foreach) {
   if (Z_TYPE(foreach) == IS_ARRAY) {
@@ -30,11 +24,15 @@ std::uint32_t progressOf(zval& foreach) {
   return Z_FE_ITER(foreach) < EG(ht_iterators_used) ? EG(ht_iterators)[Z_FE_ITER(foreach)].pos : 0;
 }
 
-std::uint32_t digestOfLoop(const zend_execute_data* frame, const zend_op* place) {
-  return static_cast<std::uint32_t>(addressOf(frame) * 31 + addressOf(place));
+std::uint32_t shortDigest(std::initializer_list<std::uint64_t> words) {
+  return static_cast<std::uint32_t>(digestOfWords(words));
 }
 
-// Calls `take` with the head, a digest and the progress of each foreach that the frames are in,
+std::uint32_t keyIn(const zend_execute_data& frame, std::uintptr_t place) {
+  return shortDigest({addressOf(&frame), addressOf(frame.func->op_array.opcodes), place});
+}
+
+// Calls `take` with the head, a key and the progress of each foreach that the frames are in,
 // from the innermost.
 template <typename Take>
 void forEachForeach(const zend_execute_data* frame, const Take& take) {
@@ -50,84 +48,22 @@ void forEachForeach(const zend_execute_data* frame, const Take& take) {
       const zend_live_range& range = code.live_range[index];
       if ((range.var & ZEND_LIVE_MASK) == ZEND_LIVE_LOOP && range.start <= at && at < range.end) {
         const zend_op* head = code.opcodes + range.start;
-        take(CodePlace{frame, head}, digestOfLoop(frame, head),
-             progressOf(*ZEND_CALL_VAR(frame, range.var & ~ZEND_LIVE_MASK)));
+        // Over something else, it has been started again by a loop around it.
+        zval& subject = *ZEND_CALL_VAR(frame, range.var & ~ZEND_LIVE_MASK);
+        take(CodePlace{frame, head}, keyIn(*frame, addressOf(head) ^ addressOf(Z_PTR(subject))),
+             progressOf(subject));
       }
     }
   }
 }
 
-// Calls `take` with each jump back over the frame's position and its target, from the innermost
-// loop, until it returns false.
+// Calls `take` with the offset, a key and a digest of each.
 template <typename Take>
-void forEachJumpBack(const zend_execute_data& frame, const Take& take) {
-  constexpr std::ptrdiff_t kLongestLoop = 4096;
-  const zend_op* position = positionOf(frame);
-  if (position == nullptr) {
-    return;
-  }
-  const zend_op_array& code = frame.func->op_array;
-  const zend_op* reached = position;
-  for (const zend_op& op :
-       std::span(position, std::min(code.opcodes + code.last - position, kLongestLoop))) {
-    // A loop that always returns does not repeat the call.
-    if (op.opcode == ZEND_RETURN && &op >= reached) {
-      return;
-    }
-    const bool isConditional = op.opcode == ZEND_JMPZ || op.opcode == ZEND_JMPNZ;
-    if (!isConditional && op.opcode != ZEND_JMP) {
-      continue;
-    }
-    const zend_op* target = OP_JMP_ADDR(&op, isConditional ? op.op2 : op.op1);
-    reached = std::max(reached, target);
-    if (target <= position && !take(op, *target)) {
-      return;
-    }
-  }
-}
-
-bool startsForeach(const zend_op& op) {
-  return op.opcode == ZEND_FE_FETCH_R || op.opcode == ZEND_FE_FETCH_RW;
-}
-
-// A new row or object is made while the last is still there, so its address tells it from that.
-std::uint64_t digestOfVariable(const zval& variable) {
-  const zval& value = Z_ISREF(variable) ? *Z_REFVAL(variable) : variable;
-  const std::uint64_t bits = Z_TYPE(value) >= IS_LONG ? Z_LVAL(value) : 0;
-  return bits * 31 + (Z_TYPE(value) == IS_ARRAY ? Z_ARR(value)->nNumOfElements : Z_TYPE(value));
-}
-
-// A digest of the variables in the step and the condition that come before a loop's jump back. None
-// if they have no variables, as in `while (true)`.
-std::optional<std::uint32_t> progressAt(const zend_execute_data& frame, const zend_op& jump,
-                                        const zend_op& target) {
-  constexpr std::ptrdiff_t kLongestHead = 12;
-  std::optional<std::uint64_t> digest;
-  for (const zend_op& op : std::span(&jump - std::min(&jump - &target, kLongestHead), &jump + 1)) {
-    for (const auto& [type, operand] : {std::pair(op.op1_type, op.op1), {op.op2_type, op.op2}}) {
-      if (type == IS_CV && op.lineno == jump.lineno) {
-        digest = (digest.value_or(0) + digestOfVariable(*ZEND_CALL_VAR(&frame, operand.var))) *
-                 std::uint64_t{0x9e3779b97f4a7c15};
-      }
-    }
-  }
-  return digest ? std::optional(static_cast<std::uint32_t>(*digest >> 32)) : std::nullopt;
-}
-
-// The same as forEachForeach, for the other loops of the innermost own frames.
-template <typename Take>
-void forEachOtherLoop(const zend_execute_data* frame, OwnCode& own, const Take& take) {
-  constexpr int kOwnFrames = 6;
-  constexpr int kFramesBetween = 12;
-  for (int left = kOwnFrames; frame != nullptr && left > 0;
-       frame = own.from(frame->prev_execute_data, kFramesBetween), --left) {
-    forEachJumpBack(*frame, [&](const zend_op& jump, const zend_op& target) {
-      if (const auto progress =
-              startsForeach(target) ? std::nullopt : progressAt(*frame, jump, target)) {
-        take(CodePlace{frame, &jump}, digestOfLoop(frame, &jump), *progress);
-      }
-      return true;
-    });
+void forEachVariable(const zend_execute_data& frame, const Take& take) {
+  for (int index = 0; index < std::min(frame.func->op_array.last_var, kVariablesRead); ++index) {
+    const std::uint32_t offset = EX_NUM_TO_VAR(index);
+    take(offset, keyIn(frame, offset),
+         shortDigest({digestOfVariable(*ZEND_CALL_VAR(&frame, offset))}));
   }
 }
 
@@ -158,65 +94,125 @@ CodePlace blameFor(const zend_execute_data& library, const zend_execute_data& ca
 
 }  // namespace
 
+// Goes outwards through the loops around a call that no foreach has repeated. The outermost that
+// has moved on is the one, since that has started all those inside it again.
+class LoopFinder::Suspects {
+ public:
+  explicit Suspects(const Snapshot* before) : before_(before) {}
+
+  void addRepeater(CodePlace place) { add(place, std::exchange(isEnteredAgain_, false)); }
+
+  void addLoopsOf(const zend_execute_data& frame, bool isRead) {
+    std::array<std::uint32_t, kVariablesRead> changed;
+    std::size_t count = 0;
+    if (isRead) {
+      forEachVariable(frame, [&](std::uint32_t offset, std::uint32_t key, std::uint32_t value) {
+        changed[count] = offset;
+        count += hasChanged({key, value}) ? 1 : 0;
+      });
+    }
+    // Each is put down to the innermost loop that assigns it.
+    CodeLoop::forEachAround(frame, [&](const CodeLoop& loop) {
+      const auto left = std::ranges::remove_if(std::span(changed).first(count),
+                                               [&](auto offset) { return loop.mayAssign(offset); });
+      count -= left.size();
+      const bool hasMoved = !left.empty() || (!loop.isForeach() && isRead &&
+                                              hasChanged({keyIn(frame, addressOf(loop.head())),
+                                                          shortDigest({loop.stateOfHead(frame)})}));
+      // These two would have shown it.
+      const bool isStill = before_ != nullptr && (loop.isForeach() || (isRead && loop.counts()));
+      if (hasMoved || !isStill) {
+        add({&frame, loop.head()}, hasMoved);
+        isEnteredAgain_ = false;
+      }
+    });
+    // Other code can assign a reference, and the variables of a script.
+    if (frame.func->common.function_name != nullptr &&
+        std::ranges::any_of(std::span(changed).first(count), [&](std::uint32_t offset) {
+          return !Z_ISREF_P(ZEND_CALL_VAR(&frame, offset));
+        })) {
+      *this = Suspects(before_);
+      isEnteredAgain_ = true;
+    }
+  }
+
+  std::optional<CodePlace> verdict() const { return moved_ || silent_ != 1 ? moved_ : lastSilent_; }
+
+ private:
+  bool hasChanged(Reading now) const {
+    return before_ != nullptr && before_->differsFrom(now).value_or(false);
+  }
+
+  void add(CodePlace place, bool hasMoved) {
+    // A library's method may hand its callback on to another.
+    silent_ += hasMoved || (lastSilent_ && lastSilent_->position == place.position) ? 0 : 1;
+    (hasMoved ? moved_ : lastSilent_) = place;
+  }
+
+  const Snapshot* before_;
+  std::optional<CodePlace> moved_;
+  std::optional<CodePlace> lastSilent_;
+  int silent_ = 0;
+  bool isEnteredAgain_ = false;  // a frame inside, with other arguments
+};
+
+std::optional<bool> LoopFinder::Snapshot::differsFrom(Reading now) const noexcept {
+  const auto taken = std::span(readings).first(count);
+  const auto same = std::ranges::find(taken, now.key, &Reading::key);
+  return same != taken.end() ? std::optional(same->value != now.value) : std::nullopt;
+}
+
 void LoopFinder::remember(std::uint64_t call, const zend_execute_data& caller,
                           OwnCode& own) noexcept {
+  constexpr int kFramesBetween = 12;
   auto* snapshot = std::ranges::find(snapshots_, call, &Snapshot::call);
   snapshot = snapshot != snapshots_.end() ? snapshot : &snapshots_[taken_++ % snapshots_.size()];
   snapshot->call = call;
   snapshot->count = 0;
-  const auto note = [&](CodePlace /*place*/, std::uint32_t loop, std::uint32_t position) {
-    if (snapshot->count < snapshot->iterations.size()) {
-      snapshot->iterations[snapshot->count++] = {loop, position};
+  const auto note = [&](const auto& /*place*/, std::uint32_t key, std::uint32_t value) {
+    if (snapshot->count < snapshot->readings.size()) {
+      snapshot->readings[snapshot->count++] = {key, value};
     }
   };
   forEachForeach(&caller, note);
-  forEachOtherLoop(&caller, own, note);
+  int left = kFramesRead;
+  for (const zend_execute_data* frame = &caller; frame != nullptr && left > 0;
+       frame = own.from(frame->prev_execute_data, kFramesBetween), --left) {
+    // That it is here tells that the frame has been read.
+    note(frame, keyIn(*frame, 0), 0);
+    CodeLoop::forEachAround(*frame, [&](const CodeLoop& loop) {
+      if (!loop.isForeach()) {
+        note(loop, keyIn(*frame, addressOf(loop.head())), shortDigest({loop.stateOfHead(*frame)}));
+      }
+    });
+    forEachVariable(*frame, note);
+  }
 }
 
 std::optional<CodePlace> LoopFinder::find(std::uint64_t call, const zend_execute_data& caller,
                                           OwnCode& own) noexcept {
   const auto* before = std::ranges::find(snapshots_, call, &Snapshot::call);
-  const bool isRemembered = before != snapshots_.end();
-  const auto earlier = isRemembered ? std::span(before->iterations).first(before->count)
-                                    : std::span<const Iteration>();
-  // The outermost that has moved on, since that has started all those inside it again.
-  std::optional<CodePlace> moved;
-  const auto compare = [&](CodePlace place, std::uint32_t loop, std::uint32_t position) {
-    const auto same = std::ranges::find(earlier, loop, &Iteration::loop);
-    moved = same != earlier.end() && same->position != position ? place : moved;
-  };
-  if (!earlier.empty()) {
-    forEachForeach(&caller, compare);
-    if (!moved) {
-      forEachOtherLoop(&caller, own, compare);
-    }
-  }
-  if (moved) {
-    return own.has(*moved->frame) ? *moved : blameFor(*moved->frame, caller, own);
-  }
-  // A loop whose variables have stood still may be moving in an object, so it comes last.
-  std::optional<CodePlace> still;
-  const zend_execute_data* frame = &caller;
-  for (int left = kFramesSearched; frame != nullptr && left > 0 && !moved;
-       frame = frame->prev_execute_data, --left) {
-    if (!own.has(*frame)) {
-      if (repeatsItsCallback(*frame)) {
-        return blameFor(*frame, caller, own);
-      }
-      continue;
-    }
-    forEachJumpBack(*frame, [&](const zend_op& jump, const zend_op& target) {
-      if (startsForeach(target)) {
-        moved = isRemembered ? moved : CodePlace{frame, &target};
-      } else if (std::ranges::count(earlier, digestOfLoop(frame, &jump), &Iteration::loop) == 0) {
-        moved = {frame, &jump};
-      } else if (!still) {
-        still = {frame, &jump};
-      }
-      return !moved;
+  before = before != snapshots_.end() ? before : nullptr;
+  if (before != nullptr) {
+    std::optional<CodePlace> moved;
+    forEachForeach(&caller, [&](CodePlace place, std::uint32_t key, std::uint32_t position) {
+      moved = before->differsFrom({key, position}).value_or(false) ? place : moved;
     });
+    if (moved) {
+      return own.has(*moved->frame) ? *moved : blameFor(*moved->frame, caller, own);
+    }
   }
-  return moved ? moved : still;
+  Suspects suspects(before);
+  const zend_execute_data* frame = &caller;
+  for (int left = kFramesSearched; frame != nullptr && left > 0;
+       frame = frame->prev_execute_data, --left) {
+    if (own.has(*frame)) {
+      suspects.addLoopsOf(*frame, before != nullptr && before->differsFrom({keyIn(*frame, 0), 0}));
+    } else if (repeatsItsCallback(*frame)) {
+      suspects.addRepeater(blameFor(*frame, caller, own));
+    }
+  }
+  return suspects.verdict();
 }
 
 }  // namespace hotframe::php

@@ -1,6 +1,6 @@
 // Finds the application's frame whose loop repeats a call. A loop shows itself by moving on between
-// two calls: a foreach by its position, and any other by the variables in its head. If none does,
-// the innermost that may have is taken.
+// two calls: a foreach by its position, and any other by the variables that it assigns or the
+// objects in its head. If none does, and more than one may have, none is named.
 #pragma once
 
 #include <optional>
@@ -22,14 +22,20 @@ class LoopFinder {
                                 OwnCode& own) noexcept;
 
  private:
-  struct Iteration {
-    std::uint32_t loop;  // a digest of its frame and its place
-    std::uint32_t position;
+  class Suspects;
+
+  // Of a foreach, a variable or a loop's head.
+  struct Reading {
+    std::uint32_t key;  // a digest of its frame and its place
+    std::uint32_t value;
   };
   struct Snapshot {
     std::uint64_t call = 0;
     std::size_t count = 0;
-    std::array<Iteration, 24> iterations{};  // from the innermost
+    std::array<Reading, 127> readings;
+
+    // None if it has no such reading.
+    std::optional<bool> differsFrom(Reading now) const noexcept;
   };
 
   std::array<Snapshot, 16> snapshots_;

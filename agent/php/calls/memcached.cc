@@ -25,20 +25,15 @@ std::string nameOfMemcachedServer(const zval& server) {
              : std::string();
 }
 
-// Its `detail` is the number of servers, or 0 if they are yet to be asked for. Several go by the
-// first and a count of the others.
+// Its `detail` is the number of servers, or 0 if they are yet to be asked for.
 const Handle& clientOf(const Call& call) {
   Handle& client = call.handle();
   if (client.detail == 0) {
-    const Question servers(memcachedServers, call.receiver());
-    if (const zval* first = Z_TYPE(servers.answer()) == IS_ARRAY
-                                ? zend_hash_index_find(Z_ARR(servers.answer()), 0)
-                                : nullptr) {
-      client.target = nameOfMemcachedServer(*first);
-      client.detail = zend_hash_num_elements(Z_ARR(servers.answer()));
-      client.target +=
-          client.detail > 1 ? " and " + std::to_string(client.detail - 1) + " more" : "";
-    }
+    std::vector<std::string> servers;
+    forEachElement(Question(memcachedServers, call.receiver()).answer(),
+                   [&](const zval& server) { servers.push_back(nameOfMemcachedServer(server)); });
+    client.detail = servers.size();
+    client.target = agent::poolName(std::move(servers));
   }
   return client;
 }

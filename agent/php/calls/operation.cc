@@ -37,9 +37,9 @@ CallRecorder* Operation::recorder() {
   return sampler != nullptr ? &sampler->calls() : nullptr;
 }
 
-CallSite Operation::siteOf(const CallSubject& subject) {
+CallSite Operation::siteOf(const CallSubject& subject) const {
   CallRecorder* calls = recorder();
-  return calls != nullptr ? calls->siteOf(subject) : CallSite{};
+  return calls != nullptr ? calls->siteOf(subject, &state_.names) : CallSite{};
 }
 
 CallSite Operation::locate(const CallSubject& subject, bool toBeCounted) {
@@ -47,7 +47,7 @@ CallSite Operation::locate(const CallSubject& subject, bool toBeCounted) {
   if (calls == nullptr) {
     return {};
   }
-  CallSite site = calls->siteOf(subject);
+  CallSite site = calls->siteOf(subject, &state_.names);
   if (frame_ == nullptr || frame_->func == nullptr || runsUserCode(*frame_)) {
     return site;
   }

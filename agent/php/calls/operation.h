@@ -36,7 +36,7 @@ class Operation {
   // checked for being in a loop.
   CallSite locate(const CallSubject& subject, bool toBeCounted = true);
   // Only the marker.
-  static CallSite siteOf(const CallSubject& subject);
+  CallSite siteOf(const CallSubject& subject) const;
   // Null while the thread is not sampled, as when a worker waits for a job.
   static agent::CallRecorder* recorder();
 

@@ -29,4 +29,12 @@ inline bool runsUserCode(const zend_execute_data& frame) noexcept {
   return frame.func != nullptr && ZEND_USER_CODE(frame.func->type);
 }
 
+// The class that a method was called on, which may be a subclass of its own.
+inline zend_class_entry* calledClassOf(const zend_execute_data& frame) noexcept {
+  if (frame.func->common.scope == nullptr) {
+    return nullptr;
+  }
+  return Z_TYPE(frame.This) == IS_OBJECT ? Z_OBJCE(frame.This) : Z_CE(frame.This);
+}
+
 }  // namespace hotframe::php

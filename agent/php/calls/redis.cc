@@ -6,6 +6,7 @@
 #include "agent/php/calls/call_hooks.h"
 #include "agent/php/calls/drivers.h"
 #include "agent/php/calls/question.h"
+#include "agent/php/frameworks/live_values.h"
 #include "proto/route_shape.h"
 
 namespace hotframe::php {
@@ -45,9 +46,17 @@ bool enqueue(const Call& call, const CallSite& site, const agent::CallAmount& am
   return true;
 }
 
+// A RedisArray makes its clients itself, and calls their methods.
+std::string_view serverOf(const Call& call) {
+  const LiveFrame caller = LiveFrame::top().caller();
+  return call
+      .handleOf(caller.className() == "RedisArray" ? caller.self().object() : call.receiver())
+      .target;
+}
+
 // False is also the answer for a missing key.
 void countRedisCommand(Call& call, std::string_view command) {
-  const CallSite site = call.locate({CallKind::kCache, command, call.handle().target});
+  const CallSite site = call.locate({CallKind::kCache, command, serverOf(call)});
   agent::CallAmount amount = call.run(site);
   amount.failed = call.threw();
   const bool isQueued = call.resultObject() == call.receiver() && modeOf(call) == kPipelineMode;
@@ -134,14 +143,31 @@ void onRedisConstruct(Call& call) {
   }
 }
 
-// A cluster goes by its first seed.
+// The servers in that argument, or else the name under which php.ini has them.
+std::vector<std::string> serversIn(const Call& call, std::uint32_t argument) {
+  std::vector<std::string> servers;
+  forEachElement(call.argument(argument), [&](const zval& server) {
+    servers.push_back(agent::serverName(Call::textOf(server)));
+  });
+  return servers.empty() ? std::vector{agent::serverName(call.text(0))} : servers;
+}
+
+// The extension does not tell which node has a key.
 void onClusterConstruct(Call& call) {
-  const zval* seed = Z_TYPE(call.argument(1)) == IS_ARRAY
-                         ? zend_hash_index_find_deref(Z_ARR(call.argument(1)), 0)
-                         : nullptr;
-  std::string target = agent::serverName(seed != nullptr ? Call::textOf(*seed) : call.text(0));
+  std::string target = agent::clusterName(serversIn(call, 1));
   call.count({CallKind::kCache, kConnect, target});
   call.newHandle(call.receiver()).target = std::move(target);
+}
+
+void onArrayConstruct(Call& call) {
+  call.newHandle(call.receiver()).target = agent::poolName(serversIn(call, 0));
+}
+
+void onArrayInstance(Call& call) {
+  call.pass();
+  if (const zend_object* client = call.resultObject()) {
+    call.newHandle(client).target = agent::serverName(call.text(0), kUsualRedisPort);
+  }
 }
 
 bool isLocalToRedis(std::string_view method) {
@@ -178,6 +204,8 @@ void watchRedis(CallHooks& hooks) {
   hooks.add("redis::connect redis::pconnect", onRedisConnect);
   hooks.add("redis::rawcommand", onRawRedisCommand);
   hooks.add("rediscluster::__construct", onClusterConstruct);
+  hooks.add("redisarray::__construct", onArrayConstruct);
+  hooks.add("redisarray::_instance", onArrayInstance);
   addCommands(hooks, "redis");
   addCommands(hooks, "rediscluster");
 }

@@ -54,24 +54,25 @@ Result onSessionStep(Arguments... arguments) {
   constexpr std::array kNames{"[session read]", "[session write]", "[session touch]",
                               "[session destroy]", "[session check]"};
   Result result{};
-  watchWork([&] { result = (plainSessionStores[kStore].*kMember)(arguments...); },
-            [&](Operation& step) {
-              if constexpr (kStep == SessionStep::kCreate) {
-                // It connects, and may take a lock, for the read that follows.
-                const CallSite site =
-                    Operation::siteOf({CallKind::kCache, kNames[0], sessionOf(step).target});
-                const agent::Nanos time = step.run(site, 0).time;
-                sessionOf(step).prepared = time;
-              } else if constexpr (kStep == SessionStep::kClose) {
-                // It gives the lock back.
-                step.resume(std::exchange(sessionOf(step).last, {}));
-              } else {
-                // A session that does not exist is an answer.
-                countSessionCall(step, kNames[static_cast<std::size_t>(kStep)], [&] {
-                  return step.threw() || (kStep != SessionStep::kCheck && result != SUCCESS);
-                });
-              }
-            });
+  startRequestEarly();  // for session.auto_start
+  watchWork(
+      [&] { result = (plainSessionStores[kStore].*kMember)(arguments...); },
+      [&](Operation& step) {
+        if constexpr (kStep == SessionStep::kCreate) {
+          // It connects, and may take a lock, for the read that follows.
+          const CallSite site = step.siteOf({CallKind::kCache, kNames[0], sessionOf(step).target});
+          const agent::Nanos time = step.run(site, 0).time;
+          sessionOf(step).prepared = time;
+        } else if constexpr (kStep == SessionStep::kClose) {
+          // It gives the lock back.
+          step.resume(std::exchange(sessionOf(step).last, {}));
+        } else {
+          // A session that does not exist is an answer.
+          countSessionCall(step, kNames[static_cast<std::size_t>(kStep)], [&] {
+            return step.threw() || (kStep != SessionStep::kCheck && result != SUCCESS);
+          });
+        }
+      });
   return result;
 }
 
@@ -124,7 +125,7 @@ void watchSessionStore(const ps_module* found) {
 }  // namespace
 
 // The session module may be a library that is not loaded.
-void watchSessions(CallHooks& /*hooks*/) {
+void watchSessions() {
   if (const auto find = reinterpret_cast<const ps_module* (*)(const char*)>(
           dlsym(RTLD_DEFAULT, "_php_find_ps_module"));
       find != nullptr && loadedModule("session") != nullptr) {
@@ -139,6 +140,6 @@ void watchSessions(CallHooks& /*hooks*/) {
 
 #else
 
-void hotframe::php::watchSessions(CallHooks& /*hooks*/) {}
+void hotframe::php::watchSessions() {}
 
 #endif

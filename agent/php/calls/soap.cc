@@ -22,9 +22,8 @@ bool isSoapFault(std::string_view answer) {
   return false;
 }
 
-// The address is the same for all of a service's operations, and comes from its WSDL.
 void onSoapRequest(Call& call) {
-  const agent::UrlShape url(call.text(1), nullptr);
+  const agent::UrlShape url(call.text(1), &call.state().pathWords);
   const CallSite site = call.locate({CallKind::kHttp, url.request("POST"), url.server});
   agent::CallAmount amount = call.run(site);
   amount.failed = Z_TYPE(call.result()) != IS_STRING || isSoapFault(Call::textOf(call.result()));

@@ -146,7 +146,8 @@ void watchUrlWrappers() {
 
 void passAsSocket(Call& call, std::string_view peer) {
   agent::CallRecorder* calls = Call::recorder();
-  call.passAs(calls != nullptr ? calls->names().socketMarker(peer) : agent::FunctionId::kNone);
+  call.passAs(calls != nullptr ? calls->names().socketMarker(peer, call.state().names)
+                               : agent::FunctionId::kNone);
 }
 
 void onSocketConnect(Call& call) {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "agent/php/calls/program_text.h"
 #include "agent/php/request_life.h"
 
 namespace hotframe::php {
@@ -75,11 +76,13 @@ void watchFrameworks() noexcept {
     laravel::watchRoutes();
     symfony::watchRoutes();
     slim::watchRoutes();
+    magento::watchRoutes();
     wordpress::watchRoutes();
   }
 }
 
 void frameworkFileLoaded(const zend_op_array& script, std::string_view asked) noexcept {
+  scriptLoaded(script, asked);
   if (Templates::mayBeCompiled(asked)) {
     currentThread().sourceNames().templates().fileLoaded(script);
   }

@@ -32,6 +32,10 @@ namespace slim {
 void watchRoutes() noexcept;
 }  // namespace slim
 
+namespace magento {
+void watchRoutes() noexcept;
+}  // namespace magento
+
 namespace wordpress {
 void watchRoutes() noexcept;
 void watchCommands() noexcept;

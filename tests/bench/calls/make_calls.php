@@ -2,6 +2,7 @@
 // For each line of input, makes that kind of call many times and prints the nanoseconds of one.
 
 require __DIR__ . '/vendor/Layers.php';
+require '/usr/share/php/GuzzleHttp/autoload.php';
 
 const CALLS = 1000;
 const POSTS = 'SELECT id, title, body FROM posts WHERE id = %s AND status = %s ORDER BY title DESC LIMIT 10';
@@ -15,6 +16,12 @@ $rows = $pdo->query('WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FRO
 $sqlite = new SQLite3(':memory:');
 $sqlite->exec(SETUP);
 $statement = $sqlite->prepare(sprintf(POSTS, 2, "'c'"));
+$curl = curl_init();
+$guzzle = new GuzzleHttp\Client(['handler' => GuzzleHttp\HandlerStack::create(function ($request) use ($curl) {
+    curl_setopt($curl, CURLOPT_URL, (string) $request->getUri());
+    return GuzzleHttp\Promise\Create::promiseFor(new GuzzleHttp\Psr7\Response);
+})]);
+$title = strtolower('ADA');
 $file = fopen('/dev/zero', 'r');
 
 $kinds = [
@@ -26,6 +33,8 @@ $kinds = [
     'Direct, 100 bytes, new numbers' => fn(int $i) => $pdo->exec(sprintf(POSTS, $i, "'publish'")),
     'Direct, 100 bytes, new strings' => fn(int $i) => $pdo->exec(sprintf(POSTS, 1, "'p$i'")),
     'Fetching a row from SQLite' => fn() => $rows->fetchColumn(),
+    'Setting a URL in Guzzle, known words' => fn() => $guzzle->get('http://a.test/wiki/revisions'),
+    'Setting a URL in Guzzle, with a value' => fn() => $guzzle->get("http://a.test/v1/$title/wiki/$title"),
     'fread of a file' => fn() => fread($file, 1),
 ];
 echo json_encode(array_keys($kinds)), "\n";

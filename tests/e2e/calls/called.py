@@ -30,8 +30,8 @@ def line_of(program, mark):
 
 
 class Called(Recording):
-    def __init__(self, folder, program, extensions, *arguments, mode="plain", **options):
-        self.arguments = arguments_for(program, extensions, *arguments, mode=mode)
+    def __init__(self, folder, program, extensions, *arguments, mode="plain", ini=(), **options):
+        self.arguments = [*(f"-d{line}" for line in ini), *arguments_for(program, extensions, *arguments, mode=mode)]
         super().__init__(folder, php_command(*self.arguments), **options)
         self.rows = self.query("calls", "-n", "0")["rows"]
 

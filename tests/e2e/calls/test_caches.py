@@ -4,7 +4,7 @@ import socket
 
 import pytest
 from called import Called
-from harness.databases import Memcached, Redis
+from harness.databases import Memcached, Redis, RedisCluster
 
 
 @pytest.fixture
@@ -38,6 +38,20 @@ def test_memcached_counts_what_each_server_counts(tmp_path):
         called.check_that_the_output_is_as_without_the_agent()
 
 
+def test_a_call_to_one_of_several_servers_goes_by_their_group(tmp_path, redis):
+    with RedisCluster() as node, Redis() as other, Memcached() as first, Memcached() as second:
+        addresses = [server.address for server in [node, redis, other, first, second]]
+        called = Called(tmp_path, "groups.php", "igbinary msgpack redis memcached", *addresses)
+    assert called.output == "done\n"
+    assert {row["name"]: row["target"] for row in called.rows if row["name"] != "[connect]"} == {
+        "GET": f"cluster of {node.address}",
+        "INCR": "pool of " + ", ".join(sorted(addresses[1:3])),
+        "DECR": other.address,
+        "GETMULTI": "pool of " + ", ".join(sorted(addresses[3:])),
+        "[session read]": "pool of " + ", ".join(sorted(addresses[1:3])),
+    }
+
+
 SESSION = {"[session read]": 4, "[session write]": 2, "[session touch]": 1, "[session destroy]": 1, "[session check]": 2}
 
 
@@ -52,6 +66,13 @@ def test_a_session_counts_what_redis_counts(tmp_path, redis):
     called = Called(tmp_path, "session.php", "igbinary redis", "redis", f"tcp://{redis.address}?prefix=s3cret")
     assert redis.command_counts() == dict(zip(["GET", "SETEX", "EXPIRE", "DEL", "EXISTS"], SESSION.values()))
     check_session(called, redis)
+
+
+def test_a_session_that_starts_by_itself_is_counted(tmp_path, redis):
+    ini = ["session.auto_start=1", "session.save_handler=redis", f"session.save_path=tcp://{redis.address}"]
+    called = Called(tmp_path, "loaded.php", "igbinary redis", ini=ini)
+    assert called.sums(target=redis.address) == {"[session read]": 1, "[session write]": 1}
+    assert redis.command_counts() == {"GET": 1, "SETEX": 1}
 
 
 def test_a_session_in_memcached_is_counted(tmp_path):

@@ -31,14 +31,21 @@ def test_a_repeated_call_has_the_line_of_its_loop(tmp_path, mode):
     assert {rows[name]["caller"]["line"] for name in marks} == {line_of("loops.php", "caller")}
     marks |= {name: name for name in "counting until_empty in_an_object over_rows mapped in_each in_map".split()}
     marks["beside_another"] = "over_an_array"
-    found = {name: (row["calls"], row["loop"]["name"], row["loop"]["line"]) for name, row in rows.items()}
-    assert found == {name: (100, "page", line_of("loops.php", mark)) for name, mark in marks.items()}
+    expected = {name: (100, "page", line_of("loops.php", mark)) for name, mark in marks.items()}
+    nested = "outer_object inner_object outer_variable inner_variable around_a_counter".split()
+    expected |= {name: (100, "nest", line_of("loops.php", name)) for name in nested}
+    assert not rows.pop("in_doubt").get("loop")
+    assert {name: (row["calls"], row["loop"]["name"], row["loop"]["line"]) for name, row in rows.items()} == expected
 
 
 @pytest.mark.parametrize("mode", ["plain", "tracing"])
 def test_far_more_calls_than_a_ring_holds_are_all_counted(tmp_path, mode):
     called = Called(tmp_path, "life.php", SQLITE, "many", mode=mode)
     assert called.sums() == {"[connect]": 1, "SELECT ? AS first": 150_000, "SELECT ? AS second": 150_000}
+
+
+def test_an_extension_that_is_loaded_late_is_counted(tmp_path):
+    assert Called(tmp_path, "loaded.php", "").sums() == {"[connect]": 1, "SELECT ?": 1}
 
 
 def test_too_many_different_statements_are_counted_as_other(tmp_path):

@@ -77,7 +77,8 @@ def test_pdo_counts_what_goes_to_sqlite(tmp_path, mode):
     check_pdo(Called(tmp_path, "pdo.php", SQLITE, "sqlite::memory:", "native", mode=mode), ":memory:")
 
 
-def test_mysqli_counts_what_mariadb_logs(tmp_path, mariadb):
+def test_mysqli_counts_what_mariadb_logs(tmp_path, mariadb, monkeypatch):
+    monkeypatch.setenv("DATABASE_SOCKET", str(mariadb.socket))
     before = logged_by_mariadb(mariadb)
     called = Called(tmp_path, "mysqli.php", MYSQL, mariadb.port, mariadb.socket)
     assert logged_by_mariadb(mariadb) - before == sum(called.sums().values())
@@ -135,7 +136,8 @@ def test_pgsql_counts_what_postgres_logs(tmp_path, postgres):
     called.check_that_the_output_is_as_without_the_agent()
 
 
-def test_the_time_of_sqlite_includes_fetching_its_rows(tmp_path):
+def test_the_time_of_sqlite_includes_fetching_its_rows(tmp_path, monkeypatch):
+    monkeypatch.setenv("DATABASE", str(tmp_path / "shop.sqlite"))
     called = Called(tmp_path, "sqlite3.php", SQLITE, tmp_path / "shop.sqlite")
     naps = ["SELECT nap() FROM t", "SELECT nap() FROM json_each(?)", "SELECT nap() AS in_foreach FROM json_each(?)"]
     assert called.sums(target=str(tmp_path / "shop.sqlite")) == {

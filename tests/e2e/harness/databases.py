@@ -119,6 +119,18 @@ class Redis(Server):
         return {name: count for name, count in counts.items() if not name.startswith("CONFIG")}
 
 
+class RedisCluster(Redis):
+    """Of one node."""
+
+    def command(self):
+        return [*super().command(), "--cluster-enabled", "yes", "--cluster-port", free_port(), "--cluster-announce-ip", "127.0.0.1"]
+
+    def start(self):
+        super().start()
+        ask(self.port, b"CLUSTER ADDSLOTSRANGE 0 16383\r\n", b"+OK\r\n")
+        wait_until(lambda: "Cluster state changed: ok" in self.log(), "the cluster")
+
+
 class Memcached(Server):
     ready = "server listening"
 

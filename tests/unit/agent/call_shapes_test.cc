@@ -4,6 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "agent/core/calls/server_name.h"
+#include "agent/core/calls/spelt_names.h"
 #include "agent/core/calls/sql_outline.h"
 #include "agent/core/calls/sql_shape.h"
 #include "agent/core/calls/url_shape.h"
@@ -212,12 +213,79 @@ RC_GTEST_PROP(UrlShape, HasNoWordThatCameAtRunTime, ()) {
   RC_ASSERT(UrlShape(url, &words).path.find("zed") == std::string::npos);
 }
 
-TEST(ServerName, IsTheFirstInASessionsPath) {
+int readingsOfTheProgram = 0;
+
+void readAProgram(Vocabulary::Source source, Vocabulary& vocabulary) {
+  ++readingsOfTheProgram;
+  vocabulary.learn(source == Vocabulary::Source::kRunningCode
+                       ? R"(App\OrderItem App\Person App\Shelf orders_ apple-touch-icon log_2024)"
+                   : source == Vocabulary::Source::kConfiguration
+                       ? "wp_ db-12-west.example.org 198.51.100.7:3306 [2001:db8::5]"
+                       : "posts https://api.stripe.com/v1");
+}
+
+TEST(SpeltNames, KeepsTheNamesInAStatementThatTheProgramPutsTogether) {
+  SpeltNames names(readAProgram);
+  for (const std::string shape : {"SELECT t0.id AS id_1 FROM wp_{number}_posts t0 WHERE id = ? …",
+                                  "select * from `order_items`, people, shelves, log_{number}"}) {
+    EXPECT_EQ(names.ofStatement(shape), shape);
+  }
+  const Cases cases{{"orders_acme", "orders_{name}"},
+                    {"orders_apple", "orders_{name}"},
+                    {R"("ada_king42"."posts")", R"("{name}"."posts")"},
+                    {"ordersÅsa, AcmePosts, aXbYcZ", "{name}, {name}Posts, {name}"},
+                    {repeated("a_", 40) + "acme", repeated("a_", 23) + "{name}"}};
+  for (const auto& [shape, kept] : cases) {
+    EXPECT_EQ(names.ofStatement(shape), kept);
+  }
+}
+
+TEST(SpeltNames, KeepsTheServersThatTheProgramOrItsSettingsName) {
+  SpeltNames names(readAProgram);
+  for (const std::string server :
+       {"api.stripe.com", "db-12-west.example.org:3306", "198.51.100.7:3306", "[2001:db8::5]:80",
+        "pool of 10.0.0.1:11211, [::1]:11211, cache-2:11211 and 12 more", ":memory:"}) {
+    EXPECT_EQ(names.ofServer(server), server);
+  }
+  const Cases cases{{"acme.example.org", "{name}.example.org"},
+                    {"www.acme.co.uk:8443", "www.{name}.co.uk:8443"},
+                    {"app-4711.9f86d08.example.org", "app-{number}.{hash}.example.org"},
+                    {"198.51.100.8:80", "{address}:80"},
+                    {"[2001:db8::beef]", "[{address}]"},
+                    {"/srv/data/acme.sqlite", "/srv/data/{name}.sqlite"}};
+  for (const auto& [server, kept] : cases) {
+    EXPECT_EQ(names.ofServer(server), kept);
+  }
+}
+
+TEST(SpeltNames, ReadsTheProgramOnlyAsFarAsANameNeedsAndOnceForEach) {
+  SpeltNames names(readAProgram);
+  readingsOfTheProgram = 0;
+  names.ofStatement("SELECT id FROM order_items");
+  EXPECT_EQ(readingsOfTheProgram, 1);
+  names.ofStatement("SELECT acme.id FROM acme");
+  EXPECT_EQ(readingsOfTheProgram, 4);
+}
+
+RC_GTEST_PROP(SpeltNames, HasNoWordThatCameAtRunTime, ()) {
+  const auto pieces = *rc::gen::container<std::vector<std::string>>(rc::gen::element<std::string>(
+      " ", ".", "_", "-", "`", ":", "[", "]", "{", "}", "7", "10.0.0.1", "::1", "s", "Posts",
+      "orders", "{number}", "…", "zed", "Zed"));
+  std::string text;
+  for (const std::string& piece : pieces) {
+    text += piece;
+  }
+  SpeltNames names(readAProgram);
+  RC_ASSERT((names.ofStatement(text) + names.ofServer(text)).find("ed") == std::string::npos);
+}
+
+TEST(ServerName, OfASessionIsItsServerOrItsGroup) {
   const Cases cases{
-      {"tcp://cache:6379?auth=a@b&prefix=c, tcp://other:6379", "cache:6379"},
+      {"tcp://cache:6379?auth=a@b&prefix=c, tcp://other:6379", "pool of cache:6379, other:6379"},
+      {"tcp://d tcp://c,tcp://b tcp://a", "pool of a, b, c and 1 more"},
       {"unix:///run/redis.sock?auth=a", "/run/redis.sock"},
-      {"auth=a&seed[]=one:7000&seed[]=two:7000", "one:7000"},
-      {"cache:11211:2,other:11211:1", "cache:11211"},
+      {"auth=a&seed[]=one:7000&seed[]=two:7000", "cluster of one:7000, two:7000"},
+      {"cache:11211:2,other:11211:1", "pool of cache:11211, other:11211"},
       {"auth=a", ""},
   };
   for (const auto& [path, name] : cases) {
@@ -231,7 +299,10 @@ TEST(ServerName, LeavesOutTheCredentialsOfADataSource) {
       {"mysql:host=db:3307", "db:3307"},
       {"mysql:unix_socket=/run/my.sock", "/run/my.sock"},
       {"mysql:dbname=a", "localhost"},
-      {"pgsql:host=db,other;port=6432;password='a\\' host=b'", "db:6432"},
+      {"pgsql:host=db,other;port=6432;password='a\\' host=b'", "pool of db:6432, other:6432"},
+      {"pgsql:postgres://a:1,b/shop", "pool of a:1, b:5432"},
+      {"pgsql:postgres:///shop?host=db&port=6432", "db:6432"},
+      {"pgsql:service=shop", ""},
       {"pgsql:password=a\\ host=b", "localhost:5432"},
       {"pgsql:postgres://ann:a?b@db/shop?password=c", "db:5432"},
       {"pgsql:host=::1", "[::1]:5432"},

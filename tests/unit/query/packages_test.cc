@@ -39,6 +39,7 @@ TEST(Packages, APathGivesTheSameAnswerUnderAnyRoot) {
       {"web/modules/contrib/token/token.module", "module token, own"},
       {"web/core/lib/Drupal.php", "core drupal"},
       {"app/code/Acme/Shop/Model/A.php", "module Acme/Shop, own"},
+      {"app/code/core/Mage/Cms/Model/Page.php", "core magento"},
   };
   for (const auto& [path, package] : expected) {
     EXPECT_EQ(packageIn(path), package) << path;

@@ -16,7 +16,7 @@ function many(PDO $db): void
 function flood(PDO $db): void
 {
     for ($i = 0; $i < 100_000; $i++) {
-        $db->exec("SELECT 's3cret' AS column_" . strtr((string) $i, '0123456789', 'abcdefghij'));
+        $db->exec("SELECT 's3cret' AS column_" . implode('_', str_split(strtr((string) $i, '0123456789', 'abcdefghij'))));
     }
     $db->exec('SELECT 1 IN (' . str_repeat("'s3cret', ", 20_000) . '1) /*' . str_repeat('s3cret', 5_000_000) . '*/');
     echo memory_get_usage() < 1 << 20 ? "done\n" : 'it has kept memory';

@@ -20,6 +20,70 @@ function ids(): Generator
     yield from range(1, 100);
 }
 
+class Cursor
+{
+    private int $at = 0;
+
+    public function __construct(private int $length) {}
+
+    public function next(): bool
+    {
+        return ($this->at = ($this->at + 1) % ($this->length + 1)) > 0;
+    }
+}
+
+// Its count is nowhere that the agent looks.
+function more(string $counter, int $length): bool
+{
+    static $cursors = [];
+    return ($cursors[$counter] ??= new Cursor($length))->next();
+}
+
+function retry(string $name, int $id = 0): void
+{
+    do {
+        Rows::find($name);
+    } while (!$id && more('never', 0));
+}
+
+function nest(): void
+{
+    [$many, $one] = [new Cursor(100), new Cursor(1)];
+    while ($many->next()) { // outer_object
+        while ($one->next()) {
+            find('outer_object');
+        }
+    }
+    while ($one->next()) {
+        while ($many->next()) { // inner_object
+            find('inner_object');
+        }
+    }
+    $id = 0;
+    while (more('outer', 100)) { // outer_variable
+        $id++;
+        while (more('inner', 1)) {
+            retry('outer_variable', $id);
+        }
+    }
+    while (more('inner', 1)) {
+        while (more('outer', 100)) { // inner_variable
+            $id++;
+            retry('inner_variable', $id);
+        }
+    }
+    while (more('outer', 100)) { // around_a_counter
+        for ($i = 0; $i < strlen(PHP_EOL); $i++) {
+            find('around_a_counter');
+        }
+    }
+    while (more('outer', 100)) {
+        while (more('inner', 1)) {
+            find('in_doubt');
+        }
+    }
+}
+
 function page(array $ids): void
 {
     foreach ($ids as $id) { // over_an_array
@@ -67,4 +131,5 @@ hotframe_route('page');
 Rows::$db = new PDO('sqlite::memory:');
 foreach (['once'] as $once) {
     page(range(1, 100));
+    nest();
 }

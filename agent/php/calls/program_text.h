@@ -1,0 +1,35 @@
+// Gives a vocabulary what the program's source and its configuration spell out. No value that a
+// request has brought or that the program has computed is among it.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "agent/core/calls/vocabulary.h"
+#include "agent/php/engine.h"
+
+namespace hotframe::php {
+
+// What is outside the functions and classes of the files that a request has run, such as an array
+// of settings. PHP keeps no list of it.
+class LoadedScripts {
+ public:
+  void add(const zend_op_array& script, std::uint32_t request, agent::Vocabulary& vocabulary);
+  void teach(std::uint32_t request, agent::Vocabulary& vocabulary);
+
+ private:
+  struct Script {
+    std::span<const zval> literals;
+    std::span<zend_op_array*> closures;
+  };
+
+  std::vector<Script> unread_;  // in opcache's memory
+  std::uint32_t request_ = 0;
+};
+
+void readProgramText(agent::Vocabulary::Source source, agent::Vocabulary& vocabulary);
+
+// The request is about to run it.
+void scriptLoaded(const zend_op_array& script, std::string_view path) noexcept;
+
+}  // namespace hotframe::php
