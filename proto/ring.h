@@ -20,7 +20,7 @@
 namespace hotframe::ring {
 
 // Changes with anything in this file. A daemon leaves a ring of another layout alone.
-inline constexpr std::uint32_t kLayout = 4;
+inline constexpr std::uint32_t kLayout = 5;
 
 // Points in time are those of the process's CLOCK_MONOTONIC.
 using Nanos = std::chrono::nanoseconds;
@@ -56,6 +56,7 @@ enum class EventType : std::uint16_t {
   // ReadingHead, frames as in a kSample, its own route if it has one. Otherwise it is of the
   // present span and labels.
   kReading,
+  kSpanEnd,  // SpanClocks. A span that is too short to wait in has none.
 };
 
 // A thread's busy time is a series of spans: web requests, jobs, and the stretches of a script
@@ -78,6 +79,14 @@ struct RequestOutcome {
   std::int64_t memoryGrowth;
 };
 
+// What a span has taken so far, by the thread's clocks.
+struct SpanClocks {
+  Nanos computed;
+  Nanos waited;  // for anything, a core too
+  // Counts the times that ticks were lost or paused. Samples cannot add up across those.
+  std::uint64_t gaps;
+};
+
 struct SampleHead {
   Instant first;
   Nanos weight;
@@ -86,6 +95,7 @@ struct SampleHead {
   std::uint32_t ticks;
   std::uint32_t epoch;
   std::uint64_t state;
+  SpanClocks clocks;
 };
 
 // What the thread finds out by itself, beside ticks and calls: a sample of a measure, or a fact
@@ -396,9 +406,12 @@ struct Checkpoint {
   Nanos timeOfDay;
   std::uint32_t isPaused;
   std::uint32_t stateBytes;
-  // The events that are still in force at the position, and a kRoot.
+  // The events that are still in force at the position, and a kRoot. A kSample among them has the
+  // stack of a wait that went on, and stands for no time.
   std::array<char, std::size_t{28} << 10> state;
 };
+
+inline constexpr Nanos kLongestDoze = std::chrono::seconds(2);
 
 // Each line of the cache has one kind of writer.
 struct Head {
@@ -408,6 +421,9 @@ struct Head {
   // Whoever takes or reads notes.
   alignas(64) Instant lastTick;
   Nanos::rep unreadWeight;  // of the ticks that are not samples yet
+  // Unless it is 0, the thread is in a long wait and takes no ticks. Its time from then on is in no
+  // sample yet, and the process shows no sign of life for up to kLongestDoze.
+  Instant dozingSince;
   // Any thread: what is yet to be reported as lost, by wire::LossCause.
   alignas(64) std::array<Amount, 5> losses;
   // The same for measures, by Reading. A level counts times its seconds.
@@ -432,7 +448,7 @@ struct Memory {
 };
 
 // Both sides must agree on these, also if one is a 32-bit process.
-static_assert(sizeof(SpanStart) == 24 && sizeof(RequestOutcome) == 56 && sizeof(SampleHead) == 48);
+static_assert(sizeof(SpanStart) == 24 && sizeof(RequestOutcome) == 56 && sizeof(SampleHead) == 72);
 static_assert(sizeof(EventHead) == 10 && sizeof(FunctionEntry) == 16 && sizeof(Head) == 512);
 static_assert(sizeof(Checkpoint) == 28'736 && sizeof(Memory) == 4'591'424);
 static_assert(sizeof(CallEntry) == 40 && sizeof(OpenCalls) == 18'080 && sizeof(ReadingHead) == 40);

@@ -15,8 +15,7 @@ Hello newHello(const Settings& settings, Runtime runtime) {
 }  // namespace
 
 Agent::Agent(const Settings& settings, const Hello& hello)
-    : ticker_(monitor_, settings.interval, hello.agentId),
-      collector_(monitor_, ticker_, settings, hello) {}
+    : ticker_(monitor_, settings.interval), collector_(monitor_, ticker_, settings, hello) {}
 
 std::shared_ptr<Agent> Agent::start(const Settings& settings, Runtime runtime) {
   const auto end = [](Agent* agent) {

@@ -11,31 +11,29 @@ namespace {
 
 constexpr std::size_t kMaxMethodBytes = 16;
 constexpr std::size_t kMaxUriBytes = 8192;
-// Reading the CPU clock is a system call, and a quarter of all that the agent adds to a request.
-constexpr Nanos kTooShortToWait = std::chrono::microseconds(50);
 
 constexpr unsigned bit(EventType type) { return 1U << static_cast<unsigned>(type); }
-
-Nanos threadCpuTime() { return readClock(CLOCK_THREAD_CPUTIME_ID); }
 
 }  // namespace
 
 Sampler::Sampler(std::shared_ptr<Agent> agent, std::unique_ptr<Interpreter> interpreter)
     : agent_(std::move(agent)),
-      thread_(agent_->monitor().admit(std::move(interpreter))),
+      thread_(agent_->ticker().admit(std::move(interpreter))),
       reader_(thread_->interpreter().ownReader()) {}
 
 Sampler::~Sampler() {
   if (busy_) {
-    const Instant now = Clock::now();
-    thread_->becomeIdle(now);
-    agent_->ticker().threadBecameIdle(now, false);
+    thread_->becomeIdle(Clock::now());
   }
-  agent_->monitor().dismiss(*thread_, agent_->ticker().arrears());
+  agent_->monitor().dismiss(*thread_);
 }
 
-void Sampler::startNativeSamples() {
-  agent_->monitor().withoutTicker([this] { thread_->startCpuTimer(agent_->ticker().interval()); });
+void Sampler::startCpuTimer(bool withAddresses) {
+  agent_->monitor().withoutTicker([&] { thread_->startCpuTimer(withAddresses); });
+}
+
+void Sampler::yieldCpuSignal() noexcept {
+  agent_->monitor().withoutTicker([this] { thread_->yieldCpuSignal(); });
 }
 
 bool Sampler::isPaused() const noexcept { return agent_->ticker().interval() == Nanos{}; }
@@ -85,10 +83,7 @@ void Sampler::becomeBusy(bool isRequest) {
   const Instant now = Clock::now();
   openSpan(now, isRequest);
   busy_ = true;
-  trafficIsSparse_ =
-      now - thread_->lastBusy() > std::max(agent_->ticker().interval(), Ticker::kSteadyGap);
   thread_->becomeBusy(now);
-  agent_->ticker().threadBecameBusy();
   // The first time, so that the daemon gets the ring without delay.
   if (agent_->monitor().claimSleepingCollector() || epoch_ == 1) {
     agent_->ticker().wakeCollector();
@@ -100,7 +95,6 @@ void Sampler::end(Result result) noexcept {
   // Idle only once the last event is in, since the collector may then go to sleep.
   closeSpan(now, result);
   thread_->becomeIdle(now);
-  agent_->ticker().threadBecameIdle(now, trafficIsSparse_);
   busy_ = false;
 }
 
@@ -135,7 +129,7 @@ void Sampler::openOwnSpan(Instant now, std::string_view route, bool isRequest) {
 
 void Sampler::openSpan(Instant now, bool isRequest) noexcept {
   span_ = {agent_->nextSpanNumber(), now, ++epoch_, static_cast<std::uint32_t>(work_.route.source)};
-  cpuAtStart_ = threadCpuTime();
+  thread_->openSpan(now);
   if (calls_) {
     calls_->beginSpan();
   }
@@ -155,12 +149,16 @@ void Sampler::openSpan(Instant now, bool isRequest) noexcept {
 void Sampler::closeSpan(Instant now, Result result) noexcept {
   takeSamples();
   flushCalls();
+  const std::optional<ring::SpanClocks> clocks = thread_->closeSpan(now);
+  if (clocks && putPending()) {
+    put(EventType::kSpanEnd, {bytesOf(*clocks)});
+  }
   std::uint64_t& request = thread_->memory().head.request;
   if (request == 0) {
     return;
   }
   const Nanos wall = now - span_.time;
-  const Nanos cpu = wall < kTooShortToWait ? wall : std::min(threadCpuTime() - cpuAtStart_, wall);
+  const Nanos cpu = clocks ? clocks->computed : wall;
   // A job has no HTTP status.
   const std::uint32_t status = work_.method.empty() ? 0 : result.status;
   const ring::RequestOutcome outcome{
@@ -298,6 +296,13 @@ bool Sampler::put(EventType type, std::initializer_list<std::string_view> parts)
   return fitted;
 }
 
+void Sampler::wake() noexcept {
+  thread_->wake();
+  if (agent_->monitor().claimSleepingCollector()) {
+    agent_->ticker().wakeCollector();
+  }
+}
+
 void Sampler::readNotes() noexcept {
   NoteBook& book = thread_->notes();
   const Instant start = Clock::now();
@@ -314,19 +319,11 @@ void Sampler::readNotes() noexcept {
       taken = putSample(note.ticks);
     }
     if (!taken) {
-      thread_->lose(LossCause::kBufferFull, note.ticks.weight);
+      thread_->loseTicks(LossCause::kBufferFull, note.ticks.weight);
     }
   }
   book.clear();
   thread_->addOwnCost(Clock::now() - start);
-}
-
-std::string_view Sampler::pack(std::span<const Frame> frames) noexcept {
-  char* end = packedFrames_.data();
-  for (const Frame& frame : frames.first(std::min(frames.size(), stack_.storage.size()))) {
-    end = ring::writeFrame(static_cast<std::uint16_t>(frame.function), frame.line, end);
-  }
-  return {packedFrames_.data(), end};
 }
 
 std::span<const Frame> Sampler::liveFrames(const FunctionText* marker) noexcept {
@@ -348,7 +345,8 @@ void Sampler::putReading(ring::ReadingHead reading, std::span<const Frame> frame
   reading.time = reading.time != Instant{} ? reading.time : Clock::now();
   reading.hasOwnRoute = route ? 1 : 0;
   if (std::ranges::count(frames, FunctionId::kNone, &Frame::function) > 0 || !putPending() ||
-      !put(EventType::kReading, {bytesOf(reading), pack(frames), route.value_or("")})) {
+      !put(EventType::kReading,
+           {bytesOf(reading), pack(frames, packedFrames_), route.value_or("")})) {
     loseReading(reading);
   }
   if (!busy_ && agent_->monitor().claimSleepingCollector()) {
@@ -357,15 +355,8 @@ void Sampler::putReading(ring::ReadingHead reading, std::span<const Frame> frame
 }
 
 bool Sampler::putSample(const Ticks& ticks) noexcept {
-  const ring::SampleHead head{ticks.first,
-                              ticks.weight,
-                              ticks.request,
-                              ticks.address,
-                              ticks.count,
-                              ticks.epoch,
-                              static_cast<std::uint64_t>(ticks.state)};
-  return stack_.complete() &&
-         put(EventType::kSample, {bytesOf(head), stack_.opcode, pack(stack_.frames())});
+  return stack_.complete() && put(EventType::kSample, {bytesOf(headOf(ticks)), stack_.opcode,
+                                                       pack(stack_.frames(), packedFrames_)});
 }
 
 FunctionSink& Sampler::functionSink() noexcept {

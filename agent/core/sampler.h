@@ -52,8 +52,11 @@ class Sampler final : private CallRecorder::Outlet {
   Sampler(std::shared_ptr<Agent> agent, std::unique_ptr<Interpreter> interpreter);
   ~Sampler();
 
-  // From now on its CPU time is sampled with the program counter. Throws std::runtime_error.
-  void startNativeSamples();
+  // From now on a signal on this thread samples its CPU time. Throws std::runtime_error.
+  void startCpuTimer(bool withAddresses);
+  // The application is about to take or block that signal.
+  void yieldCpuSignal() noexcept;
+  const CpuTimer* cpuTimer() const noexcept { return thread_->cpuTimer(); }
 
   // The thread is sampled between these two.
   void begin(const Grouping& grouping, const WebRequest& request);
@@ -97,13 +100,15 @@ class Sampler final : private CallRecorder::Outlet {
   bool setLabel(std::string_view key, std::optional<std::string_view> value);
 
   void onInterrupt() noexcept {
-    thread_->notes().prefetch();
     takeSamples();
     flushErrors();
   }
   // Turns any waiting notes into samples. Call it before the interpreter reuses memory that they
   // may point to.
   void takeSamples() noexcept {
+    if (thread_->isDozing()) [[unlikely]] {
+      wake();
+    }
     if (!thread_->notes().empty()) {
       readNotes();
     }
@@ -139,9 +144,9 @@ class Sampler final : private CallRecorder::Outlet {
   const Route& routeOf(std::string_view uri);
   void rename(std::string_view route, bool offered);
   void becomeBusy(bool isRequest);
+  void wake() noexcept;
   void readNotes() noexcept;
   bool putSample(const Ticks& ticks) noexcept;
-  std::string_view pack(std::span<const Frame> frames) noexcept;
   void openSpan(Instant now, bool isRequest) noexcept;
   void openOwnSpan(Instant now, std::string_view route, bool isRequest);
   void closeSpan(Instant now, Result result) noexcept;
@@ -163,7 +168,6 @@ class Sampler final : private CallRecorder::Outlet {
   StackReader& reader_;
   std::uint32_t catalogClearings_ = 0;  // that the reader knows of
   bool busy_ = false;
-  bool trafficIsSparse_ = false;    // going by the gap before this request
   std::size_t bytesSinceCall_ = 0;  // put since the collector was last woken for them
 
   // A set bit stands for an event type whose present content the collector lacks.
@@ -176,12 +180,11 @@ class Sampler final : private CallRecorder::Outlet {
   ring::SpanStart span_{};
   EventRing::Position begin_ = 0;  // of the span's kBegin
   std::uint32_t epoch_ = 0;
-  Nanos cpuAtStart_{};
   std::unique_ptr<CallRecorder> calls_;
   std::unique_ptr<ErrorTally> errors_;
 
   Stack stack_;
-  std::array<char, wire::kMaxStackDepth * ring::kMaxFrameBytes> packedFrames_;
+  PackedFrames packedFrames_;
 };
 
 }  // namespace hotframe::agent

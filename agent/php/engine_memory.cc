@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cinttypes>
-#include <cstdio>
-#include <memory>
 
 namespace hotframe::php {
 namespace {
@@ -28,32 +25,16 @@ const Chunk* firstChunk() {
 
 }  // namespace
 
-EngineMemory::EngineMemory(Reader reader, Range opcache, agent::GuardedReader guarded)
+EngineMemory::EngineMemory(Reader reader, const OpcacheMemory& opcache,
+                           agent::GuardedReader guarded)
     : usesChunks_(reader == Reader::kPhpThread && firstChunk() != nullptr),
-      opcache_(opcache),
+      opcache_{opcache.start, opcache.size},
+      countsRestarts_(!opcache.restartCounters.empty()),
       globals_{addressOf(&EG(trampoline)), sizeof(zend_function)},
       guarded_(guarded) {
   if (reader != Reader::kCollector && firstChunk() != nullptr) {
     firstChunk_ = {addressOf(firstChunk()), kChunkBytes};
   }
-}
-
-// Opcache does not export its bounds, but it moves the engine's permanent strings into its shared
-// mapping. If that is not found, its functions are read through the kernel like any others.
-EngineMemory::Range EngineMemory::findOpcacheMemory() {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> maps(std::fopen("/proc/self/maps", "re"),
-                                                             std::fclose);
-  std::uintptr_t start = 0;
-  std::uintptr_t end = 0;
-  std::array<char, 5> mode{};
-  while (maps && std::fscanf(maps.get(), "%" SCNxPTR "-%" SCNxPTR " %4s%*[^\n]", &start, &end,
-                             mode.data()) == 3) {
-    const Range mapping{start, end - start};
-    if (mapping.holds(addressOf(zend_empty_string), 1)) {
-      return mode[3] == 's' ? mapping : Range{};
-    }
-  }
-  return {};
 }
 
 bool EngineMemory::checkChunk(std::uintptr_t address, std::size_t size) noexcept {

@@ -8,6 +8,7 @@
 
 #include "agent/core/os/guarded_reader.h"
 #include "agent/php/engine.h"
+#include "agent/php/opcache_memory.h"
 
 namespace hotframe::php {
 
@@ -28,10 +29,8 @@ class EngineMemory {
     }
   };
 
-  static Range findOpcacheMemory();
-
   // On the PHP thread.
-  EngineMemory(Reader reader, Range opcache, agent::GuardedReader guarded);
+  EngineMemory(Reader reader, const OpcacheMemory& opcache, agent::GuardedReader guarded);
 
   // The PHP thread has run since the last read.
   void refresh() noexcept {
@@ -92,6 +91,10 @@ class EngineMemory {
     return usesChunks_ && !isDirect(address, 1);
   }
 
+  bool lastsUntilOpcacheRestarts(std::uintptr_t address) const noexcept {
+    return countsRestarts_ && opcache_.holds(address, 1);
+  }
+
  private:
   bool isDirect(std::uintptr_t address, std::size_t size) noexcept {
     return firstChunk_.holds(address, size) || opcache_.holds(address, size) ||
@@ -104,6 +107,7 @@ class EngineMemory {
   const bool usesChunks_;  // false with USE_ZEND_ALLOC=0, and for other threads
   Range firstChunk_;
   Range opcache_;
+  const bool countsRestarts_;
   Range checkedChunk_;
   Range globals_;
   agent::GuardedReader guarded_;

@@ -86,15 +86,16 @@ void noteFleetingBuiltIn(EngineMemory& memory, agent::NotedFrame& noted,
 
 #if PHP_VERSION_ID >= 80400
 
-std::uintptr_t framelessCallee(EngineMemory& memory, std::uintptr_t frame,
-                               std::uintptr_t opline) noexcept {
+std::uintptr_t framelessCallee(EngineMemory& memory, std::uintptr_t frame, std::uintptr_t opline,
+                               bool isLeaf) noexcept {
   const std::optional<zend_op> op = memory.read<zend_op>(opline);
   if (!op || !ZEND_OP_IS_FRAMELESS_ICALL(op->opcode)) {
     return 0;
   }
   // The saved opline stays in place after the call. The result is null for as long as it runs.
+  // Under a callback or a destructor, the call is not over whatever it has put there.
   const std::optional<zval> result = memory.read<zval>(frame + op->result.var);
-  if (!result || Z_TYPE(*result) != IS_NULL) {
+  if (!result || (isLeaf && Z_TYPE(*result) != IS_NULL)) {
     return 0;
   }
   for (std::uint32_t index = 0; zend_flf_functions[index] != nullptr; ++index) {
@@ -108,7 +109,7 @@ std::uintptr_t framelessCallee(EngineMemory& memory, std::uintptr_t frame,
 #else
 
 std::uintptr_t framelessCallee(EngineMemory& /*memory*/, std::uintptr_t /*frame*/,
-                               std::uintptr_t /*opline*/) noexcept {
+                               std::uintptr_t /*opline*/, bool /*isLeaf*/) noexcept {
   return 0;
 }
 

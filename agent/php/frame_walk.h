@@ -56,8 +56,8 @@ struct StackLocation {
 };
 
 // The function that this frame is calling without a frame, or 0.
-std::uintptr_t framelessCallee(EngineMemory& memory, std::uintptr_t frame,
-                               std::uintptr_t opline) noexcept;
+std::uintptr_t framelessCallee(EngineMemory& memory, std::uintptr_t frame, std::uintptr_t opline,
+                               bool isLeaf) noexcept;
 
 // The generators that a placeholder frame stands for, innermost first. `running` is the
 // generator on top of them, or all zeros once that has returned.
@@ -134,6 +134,7 @@ WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintpt
     return WalkEnd::kStopped;
   }
   agent::NotedFrame generator{};  // the frame before this one, if it is a generator's
+  bool calleeWasCalledByC = false;
   for (bool leaf = true;; leaf = false) {
     if ((address == gc && !take({address, kGcFrame, 0, 0, kGcFrame})) ||
         (address == compile && !take({address, kCompileFrame, 0, 0, kCompileFrame}))) {
@@ -162,8 +163,8 @@ WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintpt
       noteFleetingBuiltIn(memory, noted, hasReceiver ? receiver : 0);
     }
     // A built-in function does not set its position.
-    if (PHP_VERSION_ID >= 80400 && leaf && noted.position != 0) {
-      const std::uintptr_t function = framelessCallee(memory, address, noted.position);
+    if (PHP_VERSION_ID >= 80400 && (leaf || calleeWasCalledByC) && noted.position != 0) {
+      const std::uintptr_t function = framelessCallee(memory, address, noted.position, leaf);
       if (function != 0 && !take({address, function, 0, 0, kFramelessFrame})) {
         return WalkEnd::kStopped;
       }
@@ -178,6 +179,7 @@ WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintpt
       return WalkEnd::kStopped;
     }
     generator = isGenerator ? noted : agent::NotedFrame{};
+    calleeWasCalledByC = (callInfo & ZEND_CALL_TOP) != 0;
     address = caller;
   }
 }

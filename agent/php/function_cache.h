@@ -87,7 +87,7 @@ class FunctionCache {
 
   agent::Pages<Set, std::size_t{1} << kSetBits> sets_;
   std::uint32_t epoch_ = 1;
-  std::array<std::uint32_t, 4> oldestAlive_{1, 1, 1, 1};
+  std::array<std::uint32_t, 5> oldestAlive_{1, 1, 1, 1, 1};
   std::uint32_t evictions_ = 0;
 };
 

@@ -73,6 +73,7 @@ std::optional<NamedFunction> FunctionNamer::name(const NotedFrame& frame) noexce
     if (named->fromTemplate != Templates::Number::kNone) {
       const Template& source = sources_.templates()[named->fromTemplate];
       named->text = {FunctionKind::kUser, source.name, {}, source.path, 1};
+      named->lifetime = std::max(named->lifetime, Lifetime::kRequest);
     }
   }
   return named;
@@ -149,7 +150,8 @@ std::optional<NamedFunction> FunctionNamer::nameUser(const NotedFrame& frame) no
 
   NamedFunction named = withCode(FunctionKind::kUser, *code);
   if (frame.kind != kClosureFrame) {
-    named.lifetime = closure ? Lifetime::kNow : Lifetime::kRequest;
+    const bool isShared = memory_.lastsUntilOpcacheRestarts(frame.function);
+    named.lifetime = closure ? Lifetime::kNow : isShared ? Lifetime::kOpcache : Lifetime::kRequest;
     return named;
   }
   if (!isNotedClosure(memory_, frame, *code)) {

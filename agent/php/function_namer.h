@@ -12,7 +12,7 @@
 namespace hotframe::php {
 
 // For how long an address goes on meaning the same function.
-enum class Lifetime : std::uint8_t { kProcess, kRequest, kUntilCompile, kNow };
+enum class Lifetime : std::uint8_t { kProcess, kOpcache, kRequest, kUntilCompile, kNow };
 
 struct NamedFunction {
   agent::FunctionText text;  // no name: the engine's own scaffolding, which stacks leave out

@@ -38,8 +38,18 @@ Rows describe(RequestLife& life) {
     interval += ", lengthened to " + spelled(status.interval) + " by PERF_BUDGET";
   }
   rows.emplace_back("Interval", interval);
+  const agent::CpuTimer* timer = sampler->cpuTimer();
+  const std::string cause = life.failure().empty() ? "the application uses SIGURG" : life.failure();
+  if (timer == nullptr) {
+    rows.emplace_back("Exact lines", "off: " + cause);
+  } else if (timer->resolution() > settings.interval) {
+    rows.emplace_back("Exact lines", "on, but only every " + spelled(timer->resolution()) +
+                                         " of CPU time, since perf_event is not allowed");
+  } else {
+    rows.emplace_back("Exact lines", "on");
+  }
   if (settings.native) {
-    rows.emplace_back("Native samples", life.failure().empty() ? "on" : "off: " + life.failure());
+    rows.emplace_back("Native samples", timer != nullptr ? "on" : "off: " + cause);
   }
   rows.emplace_back("Memory sampling", life.memory().describe());
   if (const std::string_view reason = reasonNotToInterrupt(); !reason.empty()) {

@@ -12,13 +12,19 @@ class NoteTaker {
   NoteTaker(const StackLocation& stack, const EngineMemory& memory, bool inSignalHandler = false)
       : stack_(stack), memory_(memory), closures_(inSignalHandler) {}
 
-  agent::NotedStack noteTop(std::span<agent::NotedFrame> storage) noexcept;
+  // `context` is the signal's, which tells where in its function the leaf is.
+  agent::NotedStack noteTop(std::span<agent::NotedFrame> storage,
+                            const void* context = nullptr) noexcept;
   // For a note that is read so late that the live stack says nothing about it.
-  agent::NotedStack noteWholeStack() noexcept;
+  agent::NotedStack noteWholeStack(const void* context = nullptr) noexcept;
+  // PHP looks at the interrupt flag as soon as such a function returns.
+  bool endsInBuiltIn(agent::NotedStack note) noexcept;
 
  private:
   // The address of the top frame.
-  std::uintptr_t catchTop() noexcept;
+  std::uintptr_t catchTop(bool threadStandsStill) noexcept;
+  bool leafIsUnlinked() noexcept;
+  void placeLeaf(std::span<agent::NotedFrame> frames, const void* context) noexcept;
 
   const StackLocation stack_;
   EngineMemory memory_;

@@ -37,6 +37,10 @@ std::uint64_t bitOfScript(std::uintptr_t address) {
 void PhpStackReader::refresh() noexcept {
   memory_.refresh();
   live_.reset();
+  if (const std::uintptr_t restarts = opcache_.restarts(); restarts != opcacheRestarts_) {
+    opcacheRestarts_ = restarts;
+    cache_.expire(Lifetime::kOpcache);
+  }
 }
 
 void PhpStackReader::scriptLoaded(const zend_op_array& script) noexcept {

@@ -13,8 +13,11 @@ namespace hotframe::php {
 
 class PhpStackReader final : public agent::StackReader {
  public:
-  PhpStackReader(const StackLocation& stack, const EngineMemory& memory, const SourceNames& sources)
+  // A reader that keeps names from one request to the next needs `opcache`.
+  PhpStackReader(const StackLocation& stack, const EngineMemory& memory, const SourceNames& sources,
+                 const OpcacheMemory& opcache = {})
       : location_(stack),
+        opcache_(opcache),
         memory_(memory),
         templates_(sources.templates()),
         namer_(memory_, sources) {}
@@ -54,6 +57,8 @@ class PhpStackReader final : public agent::StackReader {
                                     const FunctionCache::Entry* known) noexcept;
 
   const StackLocation location_;
+  const OpcacheMemory opcache_;
+  std::uintptr_t opcacheRestarts_ = 0;
   EngineMemory memory_;
   FunctionCache cache_;
   // Bits by address. Few of a request's hundreds of files are ever sampled, and the others need not

@@ -8,20 +8,16 @@ namespace hotframe::php {
 using Reader = EngineMemory::Reader;
 
 // Nothing that a live frame leads to can be gone.
-constexpr EngineMemory::Range kAllMemory{4096, UINTPTR_MAX - 4096};
+constexpr OpcacheMemory kAllMemory{4096, UINTPTR_MAX - 4096};
 
-PhpThread::PhpThread(const EngineWork& work, const SourceNames& sources, bool native)
+PhpThread::PhpThread(const EngineWork& work, const SourceNames& sources)
     : stack_{executorGlobals(), work},
       interruptFlag_(EG(vm_interrupt)),
       tickerNotes_(stack_, {Reader::kTicker, opcache_, guarded_.first()}),
-      ownReader_(stack_, {Reader::kPhpThread, opcache_, guarded_.second()}, sources),
+      ownNotes_(stack_, {Reader::kTicker, opcache_, guarded_.second()}, /*inSignalHandler=*/true),
+      ownReader_(stack_, {Reader::kPhpThread, opcache_, guarded_.second()}, sources, opcache_),
       foreignReader_(stack_, {Reader::kCollector, opcache_, guarded_.second()}, sources),
-      liveReader_(stack_, {Reader::kCollector, kAllMemory, guarded_.second()}, sources) {
-  if (native) {
-    ownNotes_.emplace(stack_, EngineMemory(Reader::kTicker, opcache_, guarded_.second()),
-                      /*inSignalHandler=*/true);
-  }
-}
+      liveReader_(stack_, {Reader::kCollector, kAllMemory, guarded_.second()}, sources) {}
 
 // Asked again at the last moment, since the ticker may have lost its core in the middle of a tick.
 void PhpThread::interrupt() noexcept {
@@ -34,8 +30,14 @@ agent::NotedStack PhpThread::note(std::span<agent::NotedFrame> storage) noexcept
   return mayBeInterrupted() ? tickerNotes_.noteTop(storage) : tickerNotes_.noteWholeStack();
 }
 
-agent::NotedStack PhpThread::noteInSignal(std::span<agent::NotedFrame> storage) noexcept {
-  return mayBeInterrupted() ? ownNotes_->noteTop(storage) : ownNotes_->noteWholeStack();
+agent::NotedStack PhpThread::noteInSignal(std::span<agent::NotedFrame> storage,
+                                          const void* context) noexcept {
+  return mayBeInterrupted() ? ownNotes_.noteTop(storage, context)
+                            : ownNotes_.noteWholeStack(context);
+}
+
+bool PhpThread::answersOnWaking(agent::NotedStack note) noexcept {
+  return mayBeInterrupted() && tickerNotes_.endsInBuiltIn(note);
 }
 
 void PhpThread::onSpan() noexcept { currentThread().memory().onSpan(); }

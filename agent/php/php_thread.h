@@ -12,13 +12,14 @@ namespace hotframe::php {
 class PhpThread final : public agent::Interpreter {
  public:
   // On that thread.
-  PhpThread(const EngineWork& work, const SourceNames& sources, bool native);
+  PhpThread(const EngineWork& work, const SourceNames& sources);
 
   agent::NotedStack note(std::span<agent::NotedFrame> storage) noexcept override;
-  agent::NotedStack noteInSignal(std::span<agent::NotedFrame> storage) noexcept override;
+  agent::NotedStack noteInSignal(std::span<agent::NotedFrame> storage,
+                                 const void* context) noexcept override;
   bool mayBeInterrupted() const noexcept override { return reasonNotToInterrupt().empty(); }
   void interrupt() noexcept override;
-  bool interruptPending() const noexcept override { return isRaised(interruptFlag_); }
+  bool answersOnWaking(agent::NotedStack note) noexcept override;
   PhpStackReader& ownReader() noexcept override { return ownReader_; }
   PhpStackReader& foreignReader() noexcept override { return foreignReader_; }
   void onSpan() noexcept override;
@@ -32,11 +33,11 @@ class PhpThread final : public agent::Interpreter {
   const StackLocation stack_;
   InterruptFlag& interruptFlag_;
   const HeapHead* const heap_ = findHeap().head;
-  const EngineMemory::Range opcache_ = EngineMemory::findOpcacheMemory();
+  const OpcacheMemory opcache_ = OpcacheMemory::find();
   // The first is the ticker's, and the second belongs to whoever holds the thread's notes.
   const agent::GuardedReaders guarded_;
   NoteTaker tickerNotes_;
-  std::optional<NoteTaker> ownNotes_;  // with native samples
+  NoteTaker ownNotes_;
   alignas(64) PhpStackReader ownReader_;
   PhpStackReader foreignReader_;
   // It needs no lock, since it has a sink of its own and reads nothing through the kernel.

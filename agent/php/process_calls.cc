@@ -14,6 +14,8 @@ namespace {
 zif_handler plainFork;
 zif_handler plainExec;
 zif_handler plainUnshare;
+zif_handler plainSignal;
+zif_handler plainMask;
 
 void ZEND_FASTCALL onFork(INTERNAL_FUNCTION_PARAMETERS) {
   plainFork(INTERNAL_FUNCTION_PARAM_PASSTHRU);
@@ -51,6 +53,31 @@ void ZEND_FASTCALL onUnshare(INTERNAL_FUNCTION_PARAMETERS) {
   currentThread().resume();
 }
 
+// Anything but a plain number might become that signal.
+bool mayNameCpuSignal(zval* signals) {
+  ZVAL_DEREF(signals);
+  if (Z_TYPE_P(signals) != IS_ARRAY) {
+    return Z_TYPE_P(signals) != IS_LONG || Z_LVAL_P(signals) == agent::CpuTimer::kSignal;
+  }
+  zval* each = nullptr;
+  ZEND_HASH_FOREACH_VAL(Z_ARRVAL_P(signals), each) {
+    if (Z_TYPE_P(each) != IS_LONG || Z_LVAL_P(each) == agent::CpuTimer::kSignal) {
+      return true;
+    }
+  }
+  ZEND_HASH_FOREACH_END();
+  return false;
+}
+
+// A program that handles or blocks the CPU timer's signal must never see one.
+template <zif_handler& kPlain, std::uint32_t kArgument>
+void ZEND_FASTCALL onSignalCall(INTERNAL_FUNCTION_PARAMETERS) {
+  if (ZEND_NUM_ARGS() >= kArgument && mayNameCpuSignal(ZEND_CALL_ARG(execute_data, kArgument))) {
+    currentThread().yieldCpuSignal();
+  }
+  kPlain(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+}
+
 void wrap(std::string_view name, zif_handler ours, zif_handler& plain) {
   if (zend_internal_function* function = builtInFunction(name)) {
     plain = std::exchange(function->handler, ours);
@@ -63,6 +90,8 @@ void wrapProcessCalls() noexcept {
   wrap("pcntl_fork", onFork, plainFork);
   wrap("pcntl_exec", onExec, plainExec);
   wrap("pcntl_unshare", onUnshare, plainUnshare);
+  wrap("pcntl_signal", onSignalCall<plainSignal, 1>, plainSignal);
+  wrap("pcntl_sigprocmask", onSignalCall<plainMask, 2>, plainMask);
 }
 
 }  // namespace hotframe::php

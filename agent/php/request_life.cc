@@ -120,14 +120,12 @@ bool RequestLife::ensureSampler() {
   try {
     const agent::Settings& settings = configuration_.settings();
     std::shared_ptr<agent::Agent> shared = sharedAgent(settings);
-    auto thread = std::make_unique<PhpThread>(engineWork_, sourceNames_, settings.native);
+    auto thread = std::make_unique<PhpThread>(engineWork_, sourceNames_);
     thread_ = thread.get();
     sampler_ = std::make_unique<agent::Sampler>(std::move(shared), std::move(thread));
     sampledThread = this;
     failure_.clear();
-    if (settings.native) {
-      startNativeSamples();
-    }
+    startCpuTimer(settings.native);
   } catch (const std::exception& error) {
     stayOut(error.what());
   }
@@ -143,12 +141,22 @@ void RequestLife::stayOut(const char* reason) {
   }
 }
 
-void RequestLife::startNativeSamples() {
+void RequestLife::startCpuTimer(bool native) {
   try {
-    sampler_->startNativeSamples();
+    if (!hasYieldedSignal_) {
+      sampler_->startCpuTimer(native);
+    }
   } catch (const std::runtime_error& error) {
     failure_ = error.what();
-    logOnce("PERF_NATIVE is off: " + failure_);
+    if (native) {
+      logOnce("PERF_NATIVE is off: " + failure_);
+    }
+  }
+}
+
+void RequestLife::yieldCpuSignal() noexcept {
+  if (!std::exchange(hasYieldedSignal_, true) && sampler_) {
+    sampler_->yieldCpuSignal();
   }
 }
 

@@ -30,7 +30,7 @@ class RequestLife {
   ErrorWatch& errors() noexcept { return errors_; }
   Jobs& jobs() noexcept { return jobs_; }
   MemoryWatch& memory() noexcept { return memory_; }
-  // Why a thread that should be sampled, or sampled natively, is not.
+  // Why a thread that should be sampled, or have a CPU timer, does not.
   const std::string& failure() const noexcept { return failure_; }
 
   // True if the request is sampled.
@@ -72,6 +72,9 @@ class RequestLife {
     }
   }
 
+  // The program is about to handle or block the signal of the CPU timer.
+  void yieldCpuSignal() noexcept;
+
   // The thread is idle in between, as it is between requests.
   void pause();
   void unpause() noexcept;
@@ -96,7 +99,7 @@ class RequestLife {
   }
 
   bool ensureSampler();
-  void startNativeSamples();
+  void startCpuTimer(bool native);
   void restart() noexcept;
   void stayOut(const char* reason);
   void abandonAfterFork() noexcept;
@@ -115,6 +118,7 @@ class RequestLife {
   std::string failure_;
   agent::Instant nextAttempt_{};
   std::uint32_t sentStatus_ = 0;
+  bool hasYieldedSignal_ = false;
 };
 
 RequestLife& currentThread() noexcept;

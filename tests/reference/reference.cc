@@ -1,11 +1,14 @@
 // An exact sampler for tests: a wall-clock signal on the PHP thread reads the stack on the spot.
 // That cuts system calls short, so it is no profiler to use. It shares no code with the agent.
 //
-//   reference_start(string $file, int $microseconds)  appends a line per sample: names, leaf first
+//   reference_start(string $file, int $microseconds)  appends a line per sample: the innermost line
+//                                                     of PHP, its function, and names, leaf first
 //   reference_stop()                                  stops all samplers
 
 #include <fcntl.h>
+#include <ucontext.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <csignal>
 #include <tuple>
@@ -23,8 +26,62 @@ struct Sampler {
 };
 std::vector<Sampler> samplers;
 
-void onSignal(int /*signal*/, siginfo_t* info, void* /*context*/) {
+#ifdef __aarch64__
+constexpr int kOplineRegister = 28;
+std::uintptr_t oplineRegisterOf(const ucontext_t& c) { return c.uc_mcontext.regs[28]; }
+#else
+constexpr int kOplineRegister = 15;
+std::uintptr_t oplineRegisterOf(const ucontext_t& c) { return c.uc_mcontext.gregs[REG_R15]; }
+#endif
+
+struct Search {
+  const zend_op_array& code;
+  const zend_op* opline = nullptr;
+
+  bool finds(std::uintptr_t address) {
+    const std::uintptr_t offset = address - reinterpret_cast<std::uintptr_t>(code.opcodes);
+    if (offset < code.last * sizeof(zend_op) && offset % sizeof(zend_op) == 0) {
+      opline = reinterpret_cast<const zend_op*>(address);
+    }
+    return opline != nullptr;
+  }
+};
+
+// The interpreter has its position in a register. Where a function that it called has reused that,
+// the unwind tables tell what it was. Only JIT code has none, which leaves the saved position.
+std::uint32_t lineOf(const zend_execute_data* frame, const ucontext_t& context) {
+  Search search{frame->func->op_array};
+  if (frame == EG(current_execute_data) && !search.finds(oplineRegisterOf(context))) {
+    _Unwind_Backtrace(
+        [](_Unwind_Context* native, void* argument) {
+          return static_cast<Search*>(argument)->finds(_Unwind_GetGR(native, kOplineRegister))
+                     ? _URC_END_OF_STACK
+                     : _URC_NO_REASON;
+        },
+        &search);
+  }
+  const bool found = search.opline || search.finds(reinterpret_cast<std::uintptr_t>(frame->opline));
+  return found ? search.opline->lineno : 0;
+}
+
+void onSignal(int /*signal*/, siginfo_t* info, void* context) {
+  // The thread was off its core. All samplers would now see the same moment.
+  if (info->si_overrun > 0) {
+    return;
+  }
   const int savedErrno = errno;
+  const zend_execute_data* frame = EG(current_execute_data);
+  while (frame != nullptr && (frame->func == nullptr || !ZEND_USER_CODE(frame->func->type) ||
+                              (frame->func->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) != 0)) {
+    frame = frame->prev_execute_data;
+  }
+  if (frame != nullptr) {
+    line.add(lineOf(frame, *static_cast<const ucontext_t*>(context)));
+    line.add(" ");
+    addFunction(*frame->func);
+  } else {
+    line.add("0 ;");
+  }
   addLiveStack();
   const std::string_view text = line.take();
   std::ignore = write(info->si_value.sival_int, text.data(), text.size());
@@ -42,6 +99,8 @@ void ZEND_FASTCALL zif_reference_start(zend_execute_data* execute_data, zval* /*
   }
   struct sigaction action {};
   action.sa_sigaction = onSignal;
+  // The agent would otherwise find this handler's registers.
+  sigfillset(&action.sa_mask);
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;

@@ -22,6 +22,10 @@ class Line {
  public:
   void add(std::string_view text) { size_ += text.copy(&bytes_[size_], bytes_.size() - 1 - size_); }
   void add(const zend_string* text) { add({ZSTR_VAL(text), ZSTR_LEN(text)}); }
+  void add(std::uint32_t number) {
+    std::array<char, 12> digits;
+    add({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+  }
   // With its line feed. The next line begins.
   std::string_view take() {
     bytes_[size_] = '\n';
@@ -44,12 +48,10 @@ inline void addFunction(const zend_function& function) {
   } else if (function.type == ZEND_USER_FUNCTION && (flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) != 0) {
     return;
   } else if ((flags & (ZEND_ACC_CLOSURE | ZEND_ACC_FAKE_CLOSURE)) == ZEND_ACC_CLOSURE) {
-    std::array<char, 12> digits;
     line.add("{closure:");
     line.add(function.op_array.filename);
     line.add(":");
-    line.add({digits.data(),
-              std::to_chars(digits.begin(), digits.end(), function.op_array.line_start).ptr});
+    line.add(function.op_array.line_start);
     line.add("}");
   } else {
     if (function.common.scope != nullptr) {
@@ -69,7 +71,8 @@ inline void addDelegators(const zend_generator& generator) {
   }
 }
 
-inline void addFramelessCall([[maybe_unused]] zend_execute_data* frame) {
+inline void addFramelessCall([[maybe_unused]] zend_execute_data* frame,
+                             [[maybe_unused]] bool isLeaf) {
 #if PHP_VERSION_ID >= 80400
   if (frame == nullptr || frame->func == nullptr || !ZEND_USER_CODE(frame->func->type)) {
     return;
@@ -78,7 +81,7 @@ inline void addFramelessCall([[maybe_unused]] zend_execute_data* frame) {
   const zend_op* op = frame->opline;
   if (op >= code.opcodes && op < code.opcodes + code.last &&
       ZEND_OP_IS_FRAMELESS_ICALL(op->opcode) &&
-      Z_TYPE_P(ZEND_CALL_VAR(frame, op->result.var)) == IS_NULL) {
+      (!isLeaf || Z_TYPE_P(ZEND_CALL_VAR(frame, op->result.var)) == IS_NULL)) {
     addFunction(*ZEND_FLF_FUNC(op));
   }
 #endif
@@ -90,9 +93,7 @@ inline void addLiveStack() {
     if (engineWork != nullptr && frame == engineWorkCaller) {
       line.add(engineWork);
     }
-    if (frame == top) {
-      addFramelessCall(frame);
-    }
+    addFramelessCall(frame, frame == top);
     if (frame->func != nullptr) {
       addFunction(*frame->func);
     } else if (Z_TYPE(frame->This) == IS_OBJECT && Z_OBJCE(frame->This) == zend_ce_generator) {

@@ -9,8 +9,8 @@ $round = workload($library);
 repeat($round, 0.3);
 
 // Slightly different periods, so that no two samplers see the same moments.
-reference_start("$folder/reference", (int) ($interval * 1.013));
-reference_start("$folder/second-reference", (int) ($interval * 0.979));
+reference_start("$folder/reference", (int) (min($interval, 1000) * 1.013));
+reference_start("$folder/second-reference", (int) (min($interval, 1000) * 0.979));
 if (extension_loaded('excimer')) {
     $excimer = new ExcimerProfiler();
     $excimer->setPeriod($interval * 1.031e-6);

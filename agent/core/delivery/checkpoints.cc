@@ -21,6 +21,17 @@ void Checkpoints::note(const ring::Event& event) {
   }
 }
 
+void Checkpoints::noteDoze(const Ticks& sent, std::span<const Frame> frames) {
+  doze_.clear();
+  if (!frames.empty()) {
+    PackedFrames packed;
+    const ring::SampleHead head = headOf(sent);
+    const auto parts = {ring::bytesOf(head), std::string_view(), pack(frames, packed)};
+    doze_.resize(ring::sizeOfEvent(parts));
+    ring::writeEvent(ring::EventType::kSample, parts, doze_.data());
+  }
+}
+
 void Checkpoints::write(const Progress& progress, const SpanContext& context) noexcept {
   const std::atomic_ref current(memory_.head.checkpoint);
   const std::uint32_t next = 1 - current.load(std::memory_order_relaxed);
@@ -43,6 +54,7 @@ void Checkpoints::write(const Progress& progress, const SpanContext& context) no
   for (const std::string& event : inForce_) {
     size += event.copy(checkpoint.state.data() + size, checkpoint.state.size() - size);
   }
+  size += doze_.copy(checkpoint.state.data() + size, checkpoint.state.size() - size);
   checkpoint.stateBytes = static_cast<std::uint32_t>(size);
   current.store(next, std::memory_order_release);
 }

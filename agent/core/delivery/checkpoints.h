@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/core/delivery/span_context.h"
-#include "proto/ring.h"
+#include "agent/core/sampling/sample.h"
 
 namespace hotframe::agent {
 
@@ -20,12 +20,15 @@ class Checkpoints {
 
   // Each event that the collector has followed, in order.
   void note(const ring::Event& event);
+  // The stack of a wait that goes on. No frames: there is none.
+  void noteDoze(const Ticks& sent, std::span<const Frame> frames);
   void write(const Progress& progress, const SpanContext& context) noexcept;
 
  private:
   ring::Memory& memory_;
   // The last event of each type that is still in force. Their order is that of a replay.
   std::array<std::string, static_cast<std::size_t>(ring::EventType::kSample)> inForce_;
+  std::string doze_;
 };
 
 }  // namespace hotframe::agent

@@ -59,10 +59,11 @@ void Collector::run() noexcept {
       link_.close();
     }
     if (sleep) {
-      running = monitor_.waitForWork(start);
+      const Instant endOfDoze = start + ring::kLongestDoze;
+      running = monitor_.waitForWork(start, endOfDoze);
       const Instant woken = Clock::now();
       expectsWork_ = woken - lastActivity_ < kShortSleep;
-      nextFlush = woken + kFlushPeriod;
+      nextFlush = woken >= endOfDoze && anyThreadDozes() ? woken : woken + kFlushPeriod;
     } else {
       nextFlush = flushDue ? start + kFlushPeriod : nextFlush;
       running = monitor_.waitUntil(nextFlush);
@@ -271,14 +272,17 @@ void Collector::refundTimeLimit() {
   const SampledThread& thread = feeds_.front().thread();
   clockid_t ownClock{};
   pthread_getcpuclockid(pthread_self(), &ownClock);
-  timeLimit_.refund(thread.busySince(), thread.ownCost() +
-                                            readClock(TimeLimit::chargedClock(ownClock)) +
-                                            readClock(TimeLimit::chargedClock(ticker_.cpuClock())));
+  timeLimit_.refund(thread.busySince(), thread.ownCost() + readClock(chargedClock(ownClock)) +
+                                            readClock(chargedClock(ticker_.cpuClock())));
+}
+
+bool Collector::anyThreadDozes() const {
+  return std::ranges::any_of(feeds_, [](const ThreadFeed& f) { return f.thread().isDozing(); });
 }
 
 bool Collector::maySleep(Instant now) {
   // A thread's last event comes before it is idle, so that is asked first.
-  if (std::ranges::any_of(feeds_, [](const ThreadFeed& feed) { return feed.thread().busy(); })) {
+  if (!std::ranges::all_of(feeds_, &ThreadFeed::rests)) {
     return false;
   }
   for (const ThreadFeed& feed : feeds_) {
@@ -286,6 +290,9 @@ bool Collector::maySleep(Instant now) {
   }
   const bool delivered = link_.connected() && link_.unsent().empty() &&
                          std::ranges::none_of(feeds_, &ThreadFeed::hasBacklog);
+  if (anyThreadDozes()) {
+    return delivered;
+  }
   const Nanos idle = now - lastActivity_;
   return (delivered && (!expectsWork_ || idle > kShortSleep)) || idle > kIdleRetry;
 }

@@ -1,5 +1,6 @@
 // The thread that takes events from the monitor, sends them to the daemon in batches and answers
-// the daemon's requests. In an idle process it sleeps without a deadline.
+// the daemon's requests. In an idle process it sleeps without a deadline, and in one
+// that only waits it comes seldom.
 #pragma once
 
 #include <atomic>
@@ -54,6 +55,7 @@ class Collector {
   void answer(const Inspect& inspect);
   void adjustInterval();
   void refundTimeLimit();
+  bool anyThreadDozes() const;
   bool maySleep(Instant now);
 
   Monitor& monitor_;

@@ -30,8 +30,11 @@ bool ThreadFeed::hasBacklog() const {
          thread_->hasLosses() || !dropped_.empty() || calls_.hasBacklog();
 }
 
+bool ThreadFeed::rests() const { return !thread_->busy() || (dozedLong_ && thread_->isDozing()); }
+
 void ThreadFeed::deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBack) {
   const bool overdue = notesAreOverdue();
+  dozedLong_ = false;
   const EventRing::Position end = thread_->events().end();
   follow(end, &encoder, pause, overdue ? 0ns : holdBack);
   // Below the half at which a thread has the collector woken.
@@ -101,7 +104,9 @@ void ThreadFeed::clearFunctions(BatchEncoder* encoder, const BatchEncoder& total
   if (const std::unique_lock lock = thread_->notes().lockPatiently()) {
     follow(thread_->events().end(), encoder, pause, 0ns);
     if (position_ == thread_->events().end()) {
+      checkpoints_.noteDoze({}, {});
       commit(totals, pause);
+      calibration_.forgetFunctions();
       thread_->functions().clear();
       functionNumbers_.forget();
     }
@@ -129,6 +134,7 @@ void ThreadFeed::follow(EventRing::Position end, BatchEncoder* encoder, const Pa
       context_.setRoute(event.parts[3], static_cast<route::Source>(span_.routeSource));
       context_.setLabels({});
       spanIsNamed_ = false;
+      calibration_.beginSpan(span_.number);
       if (!lookAhead(next) && Clock::now() - span_.time < holdBack) {
         return;
       }
@@ -137,11 +143,19 @@ void ThreadFeed::follow(EventRing::Position end, BatchEncoder* encoder, const Pa
     apply(event, encoder, pause);
     position_ = next;
   }
+  if (position_ == thread_->events().end()) {
+    putRest(encoder, pause, false);
+  }
+}
+
+bool ThreadFeed::lookAhead(EventRing::Position from) {
+  const bool isOver = learnOfSpan(from);
+  calibration_.plan(thread_->interval());
+  return isOver;
 }
 
 // The script and the route hold for the whole span, though they are learnt along the way.
-// Returns whether the span is over.
-bool ThreadFeed::lookAhead(EventRing::Position from) {
+bool ThreadFeed::learnOfSpan(EventRing::Position from) {
   const EventRing& events = thread_->events();
   for (const EventRing::Position end = events.end(); from < end;) {
     const ring::Event event = events.at(from);
@@ -153,6 +167,12 @@ bool ThreadFeed::lookAhead(EventRing::Position from) {
         break;
       case EventType::kScript:
         setScript(event.parts[0]);
+        break;
+      case EventType::kSample:
+        calibration_.expect(ticksOf(fromBytes<ring::SampleHead>(event.parts[0])));
+        break;
+      case EventType::kSpanEnd:
+        calibration_.expect(fromBytes<ring::SpanClocks>(event.parts[0]));
         break;
       case EventType::kRequestEnd:
         context_.setStatus(fromBytes<ring::RequestOutcome>(event.parts[0]).status);
@@ -189,9 +209,12 @@ void ThreadFeed::apply(const ring::Event& event, BatchEncoder* encoder, const Pa
       context_.setLabels(part[0]);
       break;
     case EventType::kSample:
-      if (!pause.covers(service())) {
-        applySample(event, encoder);
-      }
+      stack_.opcode = part[1];
+      unpack(part[2]);
+      putSample(encoder, pause, ticksOf(fromBytes<ring::SampleHead>(part[0])));
+      break;
+    case EventType::kSpanEnd:
+      putRest(encoder, pause, true);
       break;
     case EventType::kReading:
       if (!pause.covers(service())) {
@@ -213,19 +236,6 @@ void ThreadFeed::apply(const ring::Event& event, BatchEncoder* encoder, const Pa
                           context_.method(), requestId_);
       break;
   }
-}
-
-void ThreadFeed::applySample(const ring::Event& event, BatchEncoder* encoder) {
-  const auto head = fromBytes<ring::SampleHead>(event.parts[0]);
-  if (encoder == nullptr) {
-    drop(contextOfEpoch(head.epoch), head.weight, 0);
-    return;
-  }
-  stack_.opcode = event.parts[1];
-  unpack(event.parts[2]);
-  putSample(*encoder,
-            {head.first, head.weight, head.span, head.ticks, static_cast<ThreadState>(head.state),
-             head.epoch, static_cast<std::uintptr_t>(head.address)});
 }
 
 void ThreadFeed::applyReading(const ring::Event& event, BatchEncoder* encoder) {
@@ -318,26 +328,66 @@ std::uint64_t ThreadFeed::requestNumber() const {
   return context_.hasRoute() || spanMayBeRenamed() ? span_.number : 0;
 }
 
-void ThreadFeed::putSample(BatchEncoder& encoder, Ticks ticks) {
-  const bool mayBeRenamed = encoder.hasVersion2() && spanMayBeRenamed();
+void ThreadFeed::putSample(BatchEncoder* encoder, const Pause& pause, Ticks ticks) {
+  ticks.weight = calibration_.weigh(ticks, stack_.frames());
+  send(encoder, pause, ticks, stack_.frames());
+}
+
+void ThreadFeed::putRest(BatchEncoder* encoder, const Pause& pause, bool spanHasEnded) {
+  for (const bool computing : {true, false}) {
+    auto [ticks, frames] = calibration_.takeRest(computing, spanHasEnded);
+    if (ticks.weight == 0ns) {
+      continue;
+    }
+    Frame marker{};
+    if (frames.empty()) {
+      const std::unique_lock lock = thread_->notes().lockPatiently();
+      marker.function = lock ? thread_->functions().idOf({.name = "[unsampled]"}) : marker.function;
+      ticks.first = span_.time;
+      ticks.epoch = epoch_;
+      frames = {&marker, 1};
+    }
+    stack_.opcode = {};
+    if (frames.front().function != FunctionId::kNone) {
+      send(encoder, pause, ticks, frames);
+    } else {
+      thread_->lose(LossCause::kLateTick, ticks.weight);
+    }
+  }
+}
+
+void ThreadFeed::send(BatchEncoder* encoder, const Pause& pause, Ticks ticks,
+                      std::span<const Frame> frames) {
+  if (ticks.weight == 0ns || pause.covers(service())) {
+    return;
+  }
+  if (encoder == nullptr) {
+    drop(contextOfEpoch(ticks.epoch), ticks.weight, 0);
+    return;
+  }
+  const bool mayBeRenamed = encoder->hasVersion2() && spanMayBeRenamed();
   // A request that has been reported can take no more samples.
   if (ticks.request != span_.number || !(context_.hasRoute() || mayBeRenamed)) {
     ticks.request = 0;
   }
-  encoder.addSample({thread_->number(), contextOfEpoch(ticks.epoch), context_.root().prefix(),
-                     thread_->functions(), functionNumbers_, mayBeRenamed && ticks.request != 0},
-                    ticks, stack_.frames(), stack_.opcode);
+  encoder->addSample({thread_->number(), contextOfEpoch(ticks.epoch), context_.root().prefix(),
+                      thread_->functions(), functionNumbers_, mayBeRenamed && ticks.request != 0},
+                     ticks, frames, stack_.opcode);
 }
 
 bool ThreadFeed::notesAreOverdue() {
   NoteBook& book = thread_->notes();
-  if (book.empty()) {
+  if (book.empty() && !thread_->isDozing()) {
     return false;
   }
   const std::unique_lock lock(book, std::try_to_lock);
-  return lock && !book.empty() &&
-         (book.crowded() || !thread_->busy() ||
-          Clock::now() - book.notes().front().ticks.first > kOverdue);
+  if (!lock) {
+    return false;
+  }
+  const Instant now = Clock::now();
+  thread_->noteDoze(now);
+  return !book.empty() &&
+         (book.crowded() || !thread_->busy() || now - book.notes().front().ticks.first > kOverdue);
 }
 
 void ThreadFeed::readOverdueNotes(BatchEncoder& encoder, const Pause& pause) {
@@ -350,16 +400,23 @@ void ThreadFeed::readOverdueNotes(BatchEncoder& encoder, const Pause& pause) {
   }
   StackReader& reader = freshForeignReader();
   for (const NoteBook::Note& note : book.notes()) {
-    if (pause.covers(service())) {
-      break;
-    }
+    calibration_.expect(note.ticks);
+  }
+  calibration_.plan(thread_->interval());
+  for (const NoteBook::Note& note : book.notes()) {
     reader.read(book.stackOf(note), thread_->functions(), stack_);
     if (stack_.complete()) {
-      putSample(encoder, note.ticks);
+      putSample(&encoder, pause, note.ticks);
     } else {
-      thread_->lose(LossCause::kBufferFull, note.ticks.weight);
+      thread_->loseTicks(LossCause::kBufferFull, note.ticks.weight);
     }
   }
+  if (Ticks last = book.notes().back().ticks;
+      thread_->isDozing() && last.state == ThreadState::kBlocked && stack_.complete()) {
+    last.first = thread_->memory().head.dozingSince;
+    checkpoints_.noteDoze(last, stack_.frames());
+  }
+  dozedLong_ = thread_->isDozing();
   book.clear();
 }
 

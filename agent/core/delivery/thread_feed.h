@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "agent/core/delivery/batch_encoder.h"
+#include "agent/core/delivery/calibration.h"
 #include "agent/core/delivery/call_feed.h"
 #include "agent/core/delivery/checkpoints.h"
 #include "agent/core/delivery/dropped.h"
@@ -22,6 +23,8 @@ class ThreadFeed {
   SampledThread& thread() const { return *thread_; }
   std::string_view service() const { return context_.service(); }
   bool hasBacklog() const;
+  // It is idle, or in a wait that has lasted.
+  bool rests() const;
 
   // Everything, except that a request younger than `holdBack` stays in the buffer: it may still be
   // given its route. So does what comes after the encoder is congested.
@@ -37,14 +40,15 @@ class ThreadFeed {
   // Without an encoder, samples and requests are counted as lost.
   void follow(EventRing::Position end, BatchEncoder* encoder, const Pause& pause, Nanos holdBack);
   void apply(const ring::Event& event, BatchEncoder* encoder, const Pause& pause);
-  void applySample(const ring::Event& event, BatchEncoder* encoder);
   void applyReading(const ring::Event& event, BatchEncoder* encoder);
   void unpack(std::string_view frames);
   void applyCalls(CallTable::Entries entries, std::uint32_t generation, BatchEncoder* encoder,
                   const Pause& pause);
   void takeOpenCalls(BatchEncoder* encoder, const Pause& pause);
   void forgetFunctions();
+  // These return whether the span is over.
   bool lookAhead(EventRing::Position from);
+  bool learnOfSpan(EventRing::Position from);
   // Gives the room of the events that have been followed back to the thread.
   void commit(const BatchEncoder& encoder, const Pause& pause);
   void clearFunctions(BatchEncoder* encoder, const BatchEncoder& totals, const Pause& pause);
@@ -56,7 +60,10 @@ class ThreadFeed {
   bool spanMayBeRenamed() const;
   // 0 for a span that is no request, and will not become one.
   std::uint64_t requestNumber() const;
-  void putSample(BatchEncoder& encoder, Ticks ticks);
+  // With the frames in stack_.
+  void putSample(BatchEncoder* encoder, const Pause& pause, Ticks ticks);
+  void putRest(BatchEncoder* encoder, const Pause& pause, bool spanHasEnded);
+  void send(BatchEncoder* encoder, const Pause& pause, Ticks ticks, std::span<const Frame> frames);
   bool notesAreOverdue();
   void readOverdueNotes(BatchEncoder& encoder, const Pause& pause);
   StackReader& freshForeignReader();
@@ -68,6 +75,8 @@ class ThreadFeed {
   BatchEncoder::FunctionNumbers functionNumbers_;
   CallFeed calls_{thread_->memory().calls};
   Dropped dropped_;
+  Calibration calibration_;
+  bool dozedLong_ = false;
   ring::SpanStart span_{};
   bool spanIsNamed_ = false;  // by the application, since it began
   // A note that the ticker held at a change of span or labels arrives after the change.

@@ -14,12 +14,6 @@ Nanos lengthOf(const timeval& time) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
 }
 
-Nanos kernelTick() {
-  timespec tick{};
-  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-  return Nanos(tick.tv_nsec);
-}
-
 // Returns what was left. Zero stands for a stopped timer, and the kernel adds a tick to any other.
 Nanos exchangeTimeLeft(Nanos left) {
   const timespec time = toTimespec(left == 0ns ? 0ns : std::max<Nanos>(left - kernelTick(), 1us));
@@ -51,9 +45,6 @@ void extendTimeLeft(Nanos extra) {
 }
 
 }  // namespace
-
-// The two lowest bits of a CPU clock's number choose how it counts, and 0 is CPUCLOCK_PROF.
-clockid_t TimeLimit::chargedClock(clockid_t cpuClock) noexcept { return cpuClock & ~3; }
 
 void TimeLimit::refund(Instant busySince, Nanos charged) noexcept {
   const bool sameRequest = std::exchange(request_, busySince) == busySince;

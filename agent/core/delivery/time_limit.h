@@ -11,11 +11,8 @@ namespace hotframe::agent {
 
 class TimeLimit {
  public:
-  // The variant of a thread's CPU clock that the timer goes by, which moves in the kernel's ticks.
-  static clockid_t chargedClock(clockid_t cpuClock) noexcept;
-
-  // `charged` is the agent's total. `busySince` tells one request from the next, and is zero
-  // between them.
+  // `charged` is the agent's total, by chargedClock. `busySince` tells one request from the next,
+  // and is zero between them.
   void refund(Instant busySince, Nanos charged) noexcept;
 
  private:

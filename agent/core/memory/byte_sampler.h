@@ -4,7 +4,7 @@
 // samples come at a steady pace, however fast the program allocates.
 #pragma once
 
-#include "agent/core/memory/chance.h"
+#include "agent/core/os/chance.h"
 #include "agent/core/os/clock.h"
 
 namespace hotframe::agent {

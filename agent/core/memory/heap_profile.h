@@ -3,8 +3,8 @@
 #pragma once
 
 #include "agent/core/memory/address_map.h"
-#include "agent/core/memory/chance.h"
 #include "agent/core/memory/site_tree.h"
+#include "agent/core/os/chance.h"
 
 namespace hotframe::agent {
 

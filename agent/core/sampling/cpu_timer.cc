@@ -1,26 +1,25 @@
 #include "agent/core/sampling/cpu_timer.h"
 
 #include <pthread.h>
-#include <sys/syscall.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <ucontext.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <mutex>
-#include <system_error>
+#include <stdexcept>
+
+#include "agent/core/os/chance.h"
+#include "agent/core/os/kept_errno.h"
+#include "agent/core/sampling/fine_timer.h"
 
 namespace hotframe::agent {
 namespace {
 
 using namespace std::chrono_literals;
-
-// It is ignored by default, so neither an exec nor a program that resets every handler dies of it.
-constexpr int kCpuSignal = SIGURG;
 
 // Older kernels raise the signal in the timer interrupt, perhaps in a call that is about to sleep.
 #if defined(__x86_64__)
@@ -46,7 +45,7 @@ void requireSafeKernel() {
 
 struct sigaction presentHandler() {
   struct sigaction present {};
-  sigaction(kCpuSignal, nullptr, &present);
+  sigaction(CpuTimer::kSignal, nullptr, &present);
   return present;
 }
 
@@ -63,34 +62,100 @@ void passOn(int number, siginfo_t* info, void* context) {
   }
 }
 
+Nanos randomPartOf(Nanos whole) {
+  const double part = Chance(Clock::now().time_since_epoch().count()).fraction();
+  return std::chrono::ceil<Nanos>(whole * (1 - part));
+}
+
+Nanos timeInKernel(clockid_t clock) {
+  return readClock(chargedClock(clock)) - readClock(chargedUserClock(clock));
+}
+
 }  // namespace
 
-// A blocked signal can outlast its timer, so it points to a slot, and those are never freed.
+// A signal can outlast its timer, so the handler finds that through a slot, which is never freed.
 struct CpuTimer::Slot {
   static std::array<Slot, 4096> all;
 
+  static Slot* find(pthread_t wanted) noexcept {
+    const auto found =
+        std::ranges::find(all, wanted, [](Slot& slot) { return slot.thread.load(); });
+    return found != all.end() ? &*found : nullptr;
+  }
+  // A thread keeps its slot, also in a forked child. A new thread with its address inherits it.
+  static Slot& ofThisThread();
+  void lendStack() noexcept;
+
   std::atomic<pthread_t> thread;
-  std::atomic<Listener*> listener;
+  std::atomic<CpuTimer*> timer;
+  std::atomic<int> fineTimer;  // 0 for none
+  void* stack;
 };
 std::array<CpuTimer::Slot, 4096> CpuTimer::Slot::all;
 
-void CpuTimer::onSignal(int number, siginfo_t* info, void* context) noexcept {
-  const auto offset = reinterpret_cast<std::uintptr_t>(info->si_value.sival_ptr) -
-                      reinterpret_cast<std::uintptr_t>(Slot::all.data());
-  if (info->si_code != SI_TIMER || offset >= sizeof Slot::all) {
-    passOn(number, info, context);
+CpuTimer::Slot& CpuTimer::Slot::ofThisThread() {
+  for (Slot& slot : all) {
+    pthread_t owner{};
+    if (slot.thread.compare_exchange_strong(owner, pthread_self()) || owner == pthread_self()) {
+      slot.timer = nullptr;
+      slot.fineTimer = 0;
+      return slot;
+    }
+  }
+  throw std::runtime_error("the process has too many threads");
+}
+
+// The handler must not need room on the thread's stack, which may be a fiber's and nearly full.
+void CpuTimer::Slot::lendStack() noexcept {
+  constexpr std::size_t kBytes = std::size_t{128} << 10;
+  stack_t present{};
+  if (sigaltstack(nullptr, &present) != 0 || (present.ss_flags & SS_DISABLE) == 0) {
     return;
   }
-  const Slot& slot = Slot::all[offset / sizeof(Slot)];
-  Listener* listener = slot.listener;
-  if (listener != nullptr && slot.thread == pthread_self()) {
-    const int savedErrno = errno;
-    listener->onCpuTick(programCounter(*static_cast<const ucontext_t*>(context)));
-    errno = savedErrno;
+  if (stack == nullptr || stack == MAP_FAILED) {
+    stack = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  }
+  if (stack != MAP_FAILED) {
+    const stack_t ours{.ss_sp = stack, .ss_flags = 0, .ss_size = kBytes};
+    sigaltstack(&ours, nullptr);
   }
 }
 
-CpuTimer::CpuTimer(Listener& listener, Nanos interval) {
+void CpuTimer::onSignal(int number, siginfo_t* info, void* context) noexcept {
+  const bool isCoarse = info->si_code == SI_TIMER && info->si_value.sival_ptr == Slot::all.data();
+  const Slot* slot = isCoarse || info->si_code == POLL_IN ? Slot::find(pthread_self()) : nullptr;
+  if (!isCoarse && (slot == nullptr || info->si_fd != slot->fineTimer)) {
+    passOn(number, info, context);
+  } else if (CpuTimer* timer = slot != nullptr ? slot->timer.load() : nullptr) {
+    const KeptErrno kept;
+    if (const Nanos weight = timer->weightOf(*info); weight > 0ns) {
+      timer->listener_.onCpuTick(
+          {weight, programCounter(*static_cast<const ucontext_t*>(context)), context});
+    }
+    // At equal distances its signals would fall in step with a periodic program.
+    if (const Nanos interval = timer->interval_; !isCoarse && timer->isFine_) {
+      setFineTimer(info->si_fd, interval * 3 / 4 + randomPartOf(interval / 2));
+    }
+  }
+}
+
+// The fine timer is blind to the time in the kernel, which is thus left to the other.
+Nanos CpuTimer::weightOf(const siginfo_t& info) noexcept {
+  const Nanos interval = interval_;
+  if (info.si_code != SI_TIMER || interval == 0ns) {
+    return interval;
+  }
+  if (!isFine_) {
+    return (Nanos::rep{1} + info.si_overrun) * interval;
+  }
+  const Nanos weight =
+      (timeInKernel(clock_) - inKernel_.load() + interval / 2) / interval * interval;
+  inKernel_ = inKernel_.load() + weight;
+  return weight;
+}
+
+CpuTimer::CpuTimer(Listener& listener, Nanos interval)
+    : slot_(Slot::ofThisThread()), listener_(listener) {
   requireSafeKernel();
   static std::once_flag installed;
   std::call_once(installed, [] {
@@ -99,78 +164,45 @@ CpuTimer::CpuTimer(Listener& listener, Nanos interval) {
     ours.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
     // PHP's timeout leaves its handler by longjmp in some builds, which must not cut this one off.
     sigfillset(&ours.sa_mask);
-    sigaction(kCpuSignal, &ours, &earlierHandler);
+    sigaction(kSignal, &ours, &earlierHandler);
   });
-  if (presentHandler().sa_sigaction != onSignal) {
+  if (signalIsTaken()) {
     throw std::runtime_error("the application has taken SIGURG");
   }
-  auto* free = std::ranges::find_if(Slot::all, [](Slot& slot) {
-    pthread_t none{};
-    return slot.thread.compare_exchange_strong(none, pthread_self());
-  });
-  if (free == Slot::all.end()) {
-    throw std::runtime_error("the process has too many threads");
-  }
-  slot_ = free;
-
   pthread_getcpuclockid(pthread_self(), &clock_);
-  sigevent event{};
-  event.sigev_notify = SIGEV_THREAD_ID;
-  event.sigev_signo = kCpuSignal;
-  event.sigev_value.sival_ptr = slot_;
-  event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));
-  if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer_) != 0) {
-    slot_->thread = pthread_t{};
-    throw std::system_error(errno, std::generic_category(), "cannot create a CPU timer");
-  }
-  slot_->listener = &listener;
+  timer_.emplace(chargedClock(clock_),
+                 SignalTimer::Target{threadOfClock(clock_), kSignal, Slot::all.data()});
+  slot_.lendStack();
+  slot_.timer = this;
   follow(interval);
 }
 
-CpuTimer::~CpuTimer() {
-  slot_->listener = nullptr;
-  timer_delete(timer_);
-  slot_->thread = pthread_t{};
-}
+CpuTimer::~CpuTimer() { slot_.timer = nullptr; }
 
+// The first signal comes at a random point, so that a short process is sampled in proportion.
+// The times are relative: one that has passed would raise the signal whatever the thread is doing.
 void CpuTimer::follow(Nanos interval) noexcept {
-  const Nanos before = interval_.load();
-  if (interval == before) {
-    return;
-  }
-  if (before == 0ns) {
-    claimedUpTo_ = readClock(clock_);
+  interval = yielded_ ? 0ns : interval;
+  const bool wantsFine = interval > 0ns && interval < kernelTick_;
+  if (wantsFine && !fineTimer_) {
+    fineTimer_ = openFineTimer(threadOfClock(clock_), kSignal);
+    slot_.fineTimer = std::max(fineTimer_.get(), 0);
   }
   interval_ = interval;
-  arm(yielded_ ? 0ns : interval);
-}
-
-bool CpuTimer::yieldSignalIfTaken() noexcept {
-  if (!yielded_ && presentHandler().sa_sigaction != onSignal) {
-    yielded_ = true;
-    arm(0ns);
+  if (fineTimer_) {
+    inKernel_ = timeInKernel(clock_);
+    isFine_ = wantsFine;
+    setFineTimer(fineTimer_.get(), randomPartOf(std::max(interval, 1ns)));
+    runFineTimer(fineTimer_.get(), wantsFine);
   }
-  return yielded_;
+  timer_->repeat(randomPartOf(interval), interval);
 }
 
-// Always relative. A time that has passed would raise the signal now, whatever the thread is doing.
-void CpuTimer::arm(Nanos interval) noexcept {
-  const itimerspec schedule{.it_interval = toTimespec(interval), .it_value = toTimespec(interval)};
-  timer_settime(timer_, 0, &schedule, nullptr);
+void CpuTimer::yield() noexcept {
+  yielded_ = true;
+  follow(0ns);
 }
 
-CpuTimer::Claim CpuTimer::claim(Nanos atLeast) noexcept {
-  const Nanos interval = interval_;
-  Nanos from = claimedUpTo_;
-  const Nanos unclaimed = readClock(clock_) - from;
-  if (interval == 0ns || unclaimed < std::max(interval, atLeast)) {
-    return {};
-  }
-  const auto count =
-      static_cast<std::uint32_t>(std::min<Nanos::rep>(unclaimed / interval, INT_MAX));
-  return claimedUpTo_.compare_exchange_strong(from, from + count * interval)
-             ? Claim{count * interval, count}
-             : Claim{};
-}
+bool CpuTimer::signalIsTaken() noexcept { return presentHandler().sa_sigaction != onSignal; }
 
 }  // namespace hotframe::agent

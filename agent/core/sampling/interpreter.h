@@ -72,16 +72,17 @@ class Interpreter {
  public:
   virtual ~Interpreter() = default;
 
-  // On the ticker, while the thread runs on. The note lasts until the next one, and is as deep as
-  // `storage` unless the interpreter keeps a deeper one itself.
+  // On the ticker, perhaps while the thread runs. The note lasts until the next one, and is as deep
+  // as `storage` unless the interpreter keeps a deeper one itself.
   virtual NotedStack note(std::span<NotedFrame> storage) noexcept = 0;
-  // The same in a signal handler on the thread itself, perhaps while the ticker takes one too.
-  virtual NotedStack noteInSignal(std::span<NotedFrame> storage) noexcept = 0;
+  // The same in a signal handler on the thread itself, with its ucontext_t, and the notes locked.
+  virtual NotedStack noteInSignal(std::span<NotedFrame> storage, const void* context) noexcept = 0;
   // If not, its notes are read by the collector, and wherever the thread calls the sampler anyway.
   virtual bool mayBeInterrupted() const noexcept = 0;
   // On the ticker: has the thread call Sampler::onInterrupt soon.
   virtual void interrupt() noexcept = 0;
-  virtual bool interruptPending() const noexcept = 0;
+  // On the ticker. Whether a thread that waits there answers an interrupt before it goes elsewhere.
+  virtual bool answersOnWaking(NotedStack note) noexcept = 0;
 
   // For the sampled thread itself.
   virtual StackReader& ownReader() noexcept = 0;

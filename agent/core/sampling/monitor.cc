@@ -5,21 +5,13 @@
 
 namespace hotframe::agent {
 
-std::shared_ptr<SampledThread> Monitor::admit(std::unique_ptr<Interpreter> interpreter) {
-  const std::lock_guard lock(mutex_);
-  auto thread = std::make_shared<SampledThread>(std::move(interpreter), admitted_++);
-  arrivals_.push_back(thread);
-  threads_.push_back(thread);
-  return thread;
-}
-
-void Monitor::dismiss(SampledThread& thread, Nanos tickerArrears) noexcept {
+void Monitor::dismiss(SampledThread& thread) noexcept {
   // The collector reads an interpreter only under this lock, which is now kept for good.
   while (!thread.notes().try_lock()) {
     std::this_thread::yield();
   }
   const std::lock_guard lock(mutex_);
-  thread.loseUnsampled(tickerArrears);
+  thread.leave();
   std::erase_if(threads_, [&](const auto& present) { return present.get() == &thread; });
 }
 
@@ -41,14 +33,20 @@ bool Monitor::waitUntil(Instant deadline) {
   return !stopping_;
 }
 
-bool Monitor::waitForWork(Instant idleSince) {
+bool Monitor::waitForWork(Instant since, Instant deadlineIfDozing) {
   std::unique_lock lock(mutex_);
   collectorAsleep_.store(true);
-  const auto idle = [&](const auto& thread) {
-    return !thread->busy() && thread->lastBusy() <= idleSince;
+  bool dozing = false;
+  const auto rests = [&](const auto& thread) {
+    return (!thread->busy() || (dozing = thread->isDozing())) && thread->lastBusy() <= since;
   };
-  if (arrivals_.empty() && std::ranges::all_of(threads_, idle)) {
-    changed_.wait(lock, [this] { return woken_ || stopping_; });
+  const auto wanted = [this] { return woken_ || stopping_; };
+  if (arrivals_.empty() && std::ranges::all_of(threads_, rests)) {
+    if (dozing) {
+      changed_.wait_until(lock, deadlineIfDozing, wanted);
+    } else {
+      changed_.wait(lock, wanted);
+    }
   }
   collectorAsleep_.store(false);
   woken_ = false;

@@ -15,9 +15,15 @@ namespace hotframe::agent {
 
 class Monitor {
  public:
-  std::shared_ptr<SampledThread> admit(std::unique_ptr<Interpreter> interpreter);
+  // `make` gets the thread's number.
+  template <typename Make>
+  std::shared_ptr<SampledThread> admit(const Make& make) {
+    const std::lock_guard lock(mutex_);
+    arrivals_.push_back(make(admitted_++));
+    return threads_.emplace_back(arrivals_.back());
+  }
   // Afterwards no other thread touches its interpreter. Its events are still delivered.
-  void dismiss(SampledThread& thread, Nanos tickerArrears) noexcept;
+  void dismiss(SampledThread& thread) noexcept;
 
   template <typename Visit>
   void forEachThread(const Visit& visit) {
@@ -39,10 +45,11 @@ class Monitor {
 
   // The collector. False once the agent is stopping.
   bool waitUntil(Instant deadline);
-  // As waitUntil, but with no deadline, unless a thread has been busy after `idleSince`.
-  bool waitForWork(Instant idleSince);
+  // Returns at once if a thread has worked after `since`. It has no deadline unless one is dozing.
+  bool waitForWork(Instant since, Instant deadlineIfDozing);
 
-  // A sampled thread, after becoming busy. True if it must have the collector woken.
+  // A sampled thread, after it has become busy or woken from a doze.
+  // True if it must have the collector woken.
   bool claimSleepingCollector() noexcept {
     return collectorAsleep_.load() && collectorAsleep_.exchange(false);
   }

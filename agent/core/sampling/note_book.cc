@@ -30,6 +30,7 @@ bool NoteBook::add(const Ticks& ticks, NotedStack stack) noexcept {
     if (earlier.ticks.state == ticks.state && earlier.ticks.address == ticks.address) {
       earlier.ticks.weight += ticks.weight;
       earlier.ticks.count += ticks.count;
+      earlier.ticks.clocks = ticks.clocks;
       weight_ += ticks.weight.count();
       return true;
     }
@@ -58,15 +59,6 @@ void NoteBook::clear() noexcept {
   count_.store(0, std::memory_order_relaxed);
   framesUsed_ = 0;
   weight_ = 0;
-}
-
-void NoteBook::prefetch() const noexcept {
-  constexpr std::size_t kCacheLine = 64;
-  __builtin_prefetch(&notes_[0]);
-  const auto* bytes = reinterpret_cast<const char*>(&frames_[0]);
-  for (std::size_t offset = 0; offset < 24 * sizeof(NotedFrame); offset += kCacheLine) {
-    __builtin_prefetch(bytes + offset);
-  }
 }
 
 }  // namespace hotframe::agent

@@ -49,15 +49,11 @@ class NoteBook {
   }
   void clear() noexcept;
 
-  // The ticker wrote these lines last. Asking for them together overlaps the cache misses.
-  void prefetch() const noexcept;
-
  private:
   std::atomic<bool> locked_ = false;
   std::atomic<std::uint16_t> count_ = 0;
   std::uint16_t framesUsed_ = 0;
-  // Never written, so prefetch() finds them in its own cache.
-  alignas(64) Nanos::rep& weight_;
+  Nanos::rep& weight_;
   Pages<Note, kMaxNotes> notes_;
   Pages<NotedFrame, kMaxFrames> frames_;
 };

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "agent/core/os/clock.h"
-#include "proto/framing.h"
+#include "proto/ring.h"
 
 namespace hotframe::agent {
 
@@ -48,6 +48,9 @@ struct Stack {
   }
 };
 
+// From so many intervals on, a span's computing or its waiting is made to equal its clock.
+inline constexpr Nanos::rep kCalibratedFrom = 3;
+
 // One or more ticks that found a thread in the same place and state.
 struct Ticks {
   Instant first;
@@ -58,6 +61,40 @@ struct Ticks {
   // Counts the thread's changes of span and of labels, since a note can be read after the next one.
   std::uint32_t epoch = 0;
   std::uintptr_t address = 0;  // the program counter, in a native sample
+  ring::SpanClocks clocks{};   // at the last of them
 };
+
+inline ring::SampleHead headOf(const Ticks& ticks) {
+  return {ticks.first,
+          ticks.weight,
+          ticks.request,
+          ticks.address,
+          ticks.count,
+          ticks.epoch,
+          static_cast<std::uint64_t>(ticks.state),
+          ticks.clocks};
+}
+
+inline Ticks ticksOf(const ring::SampleHead& head) {
+  return {head.first,
+          head.weight,
+          head.span,
+          head.ticks,
+          static_cast<ThreadState>(head.state),
+          head.epoch,
+          static_cast<std::uintptr_t>(head.address),
+          head.clocks};
+}
+
+using PackedFrames = std::array<char, wire::kMaxStackDepth * ring::kMaxFrameBytes>;
+
+inline std::string_view pack(std::span<const Frame> frames, PackedFrames& storage) noexcept {
+  char* end = storage.data();
+  for (const Frame& frame :
+       frames.first(std::min<std::size_t>(frames.size(), wire::kMaxStackDepth))) {
+    end = ring::writeFrame(static_cast<std::uint16_t>(frame.function), frame.line, end);
+  }
+  return {storage.data(), end};
+}
 
 }  // namespace hotframe::agent

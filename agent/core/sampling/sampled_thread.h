@@ -1,4 +1,8 @@
 // What the application's thread, the ticker and the collector share about one sampled thread.
+//
+// Its CPU timer's signal notes where it computes, and the ticker where it waits. Without that
+// signal the ticker notes both. In a long wait the thread dozes: it takes no ticks, and whoever
+// next holds its notes adds the time that has passed.
 #pragma once
 
 #include <array>
@@ -12,14 +16,18 @@
 #include "agent/core/sampling/function_catalog.h"
 #include "agent/core/sampling/note_book.h"
 #include "agent/core/sampling/state_probe.h"
+#include "agent/core/sampling/tick_schedule.h"
 
 namespace hotframe::agent {
 
 class SampledThread final : private CpuTimer::Listener {
  public:
-  // On the thread itself.
-  SampledThread(std::unique_ptr<Interpreter> interpreter, std::uint32_t number)
-      : interpreter_(std::move(interpreter)), number_(number) {}
+  // On the thread itself. Its timer sends that signal to the ticker, with this object's address.
+  SampledThread(std::unique_ptr<Interpreter> interpreter, std::uint32_t number, pid_t ticker,
+                int signal, Nanos interval)
+      : interpreter_(std::move(interpreter)),
+        number_(number),
+        schedule_({ticker, signal, this}, interval) {}
 
   Interpreter& interpreter() const { return *interpreter_; }
   std::uint32_t number() const { return number_; }
@@ -29,30 +37,42 @@ class SampledThread final : private CpuTimer::Listener {
   ring::Memory& memory() const { return *static_cast<ring::Memory*>(pages_.address()); }
   const Descriptor& memoryFile() const { return pages_.descriptor(); }
   const StateProbe& probe() const { return probe_; }
+  // Zero while paused.
+  Nanos interval() const noexcept { return schedule_.interval(); }
 
-  // Written by the thread itself. Becoming busy is sequentially consistent because it races with
-  // the ticker and the collector going to sleep: one side must see the other.
-  void becomeBusy(Instant now) noexcept { busySince_.store(now); }
+  // The thread itself.
+
+  void becomeBusy(Instant now) noexcept;
   void becomeIdle(Instant now) noexcept;
+  void openSpan(Instant now) noexcept;
+  // None for a span that was too short to have waited.
+  std::optional<ring::SpanClocks> closeSpan(Instant now) noexcept;
   void enter(std::uint64_t span, std::uint32_t epoch) noexcept {
-    span_.store(span, std::memory_order_relaxed);
+    span_.store(span, std::memory_order_release);
     epoch_.store(epoch, std::memory_order_release);
   }
   void addOwnCost(Nanos cost) noexcept {
-    ownCost_.store(ownCost() + cost, std::memory_order_relaxed);
+    ownCost_.fetch_add(cost.count(), std::memory_order_relaxed);
   }
+  // If it was dozing.
+  void wake() noexcept;
+
+  // Any thread.
 
   Instant busySince() const noexcept { return busySince_.load(); }
   bool busy() const noexcept { return busySince() != Instant{}; }
   Instant lastBusy() const noexcept { return lastBusy_.load(std::memory_order_relaxed); }
+  bool isDozing() const noexcept { return dozingSince().load() != Instant{}; }
   // The time that the thread has spent taking samples.
-  Nanos ownCost() const noexcept { return ownCost_.load(std::memory_order_relaxed); }
+  Nanos ownCost() const noexcept { return Nanos(ownCost_.load(std::memory_order_relaxed)); }
 
   // The program has code that may give a span a route.
   void expectRoutes() noexcept { expectsRoutes_.store(true, std::memory_order_relaxed); }
   bool expectsRoutes() const noexcept { return expectsRoutes_.load(std::memory_order_relaxed); }
 
   void lose(LossCause cause, Nanos weight, std::uint64_t requests = 0) const noexcept;
+  // For ticks of the present span, which its other samples must then not make up for.
+  void loseTicks(LossCause cause, Nanos weight) noexcept;
   struct Loss {
     Nanos weight;
     std::uint64_t requests;
@@ -63,34 +83,54 @@ class SampledThread final : private CpuTimer::Listener {
   std::uint64_t takeLoss(LossCause cause, ring::Reading what) const noexcept;
   bool hasLosses() const noexcept;
 
-  // On the thread, with the ticker kept out. From then on the timer's signal samples the thread's
-  // CPU time, and the ticker only the rest. Throws std::runtime_error.
-  void startCpuTimer(Nanos interval);
+  // With the notes locked, if it is dozing: notes the wait so far.
+  void noteDoze(Instant now) noexcept;
 
-  // The ticker.
-  void setInterval(Nanos interval) noexcept;
-  // The ticker. `count` exceeds 1 if the timer overran. True if the collector should come and read
-  // the notes, since the thread does not.
-  bool tick(Instant now, Nanos interval, std::uint32_t count) noexcept;
+  // On the thread, with the ticker kept out. Throws std::runtime_error.
+  void startCpuTimer(bool withAddresses);
+  // The same, before the application takes or blocks that timer's signal.
+  void yieldCpuSignal() noexcept;
+  // Null if the ticker samples its CPU time.
+  const CpuTimer* cpuTimer() const noexcept {
+    return cpuTimer_ && !cpuTimer_->hasYielded() ? &*cpuTimer_ : nullptr;
+  }
   // For a thread that is leaving, with its notes locked and the ticker kept out: counts the ticks
   // that will now never become samples.
-  void loseUnsampled(Nanos tickerArrears) noexcept;
+  void leave() noexcept;
+
+  // The ticker.
+
+  void setInterval(Nanos interval) noexcept;
+  // True if the collector should come and read the notes, since the thread does not.
+  bool onTimer() noexcept;
+  // For a busy thread. True if it has begun to doze.
+  bool tick(Instant now, Nanos interval, std::uint32_t count) noexcept;
 
  private:
   // Most stacks fit. Of a deeper one, the thread finds the rest at the interrupt.
   static constexpr std::size_t kNoteDepth = 128;
 
-  std::uint32_t dropTicksOfEarlierRequests(Instant now, Instant busySince, Nanos interval,
-                                           std::uint32_t count) noexcept;
-  void tickWhileRunning(Instant now, Nanos interval) noexcept;
-  bool tickBesideCpuTimer(Instant now, Nanos interval, std::uint32_t count) noexcept;
-  CpuTimer::Claim claimUnsignalledCpu(Nanos seen, Nanos interval) noexcept;
-  void onCpuTick(std::uintptr_t address) noexcept override;
-  std::uint32_t noteEndedWait(Instant now, Nanos interval, StateProbe::Reading& reading) noexcept;
-  void takeNote() noexcept;
-  Ticks takeCarried(Instant now, Nanos interval, ThreadState state) noexcept;
-  void addPart(Ticks& ticks, ThreadState state, Nanos weight) noexcept;
-  bool addNote(Ticks ticks, Nanos runnable) noexcept;
+  std::atomic_ref<Instant> dozingSince() const noexcept {
+    return std::atomic_ref(memory().head.dozingSince);
+  }
+  Nanos busyTime(Instant now) const noexcept;
+  ring::SpanClocks spanClocks(Instant now, Nanos cpu) const noexcept;
+  void observe(const ring::SpanClocks& clocks) noexcept;
+  bool signalsCome() const noexcept {
+    return cpuTimer() != nullptr && !signalsAreMissing_.load(std::memory_order_relaxed);
+  }
+  void checkSignals(Nanos cpu) noexcept;
+  void resumeIfWanted(Instant now) noexcept;
+
+  void onCpuTick(const CpuTimer::Tick& tick) noexcept override;
+  void takeNote(Nanos cpu) noexcept;
+  Ticks lastTickAt(Instant time, Nanos cpu, Nanos interval) const noexcept;
+  void owe(ThreadState state, Nanos weight) noexcept;
+  // These need the notes locked. They add that much, in ticks like `last` and up to it.
+  void addOwed(const Ticks& last, NotedStack stack) noexcept;
+  void addNote(Ticks last, ThreadState state, Nanos weight, NotedStack stack) noexcept;
+  bool beginDoze(Instant now, Nanos cpu) noexcept;
+  std::uint32_t takeDozedTicks(Instant now, Nanos cpu) noexcept;
 
   const std::unique_ptr<Interpreter> interpreter_;
   const std::uint32_t number_;
@@ -101,31 +141,35 @@ class SampledThread final : private CpuTimer::Listener {
   std::atomic<Nanos> finishedBusyTime_{};
   std::atomic<std::uint64_t> span_ = 0;
   std::atomic<std::uint32_t> epoch_ = 0;
+  std::atomic<std::uint32_t> gaps_ = 0;
+  std::atomic<Instant> spanStart_{};
+  std::atomic<Nanos> cpuAtSpanStart_{};
+  // The span's clocks when the schedule last heard of them.
+  std::atomic<Nanos> observedComputing_{};
+  std::atomic<Nanos> observedWaiting_{};
+  std::atomic<Nanos> cpuAtSignal_{};
+  std::atomic<Nanos::rep> ownCost_{};
+  // By state: time that the ticker has measured, and that goes to the next stack to be noted.
+  std::array<std::atomic<Nanos::rep>, 3> owed_{};
+  std::atomic<bool> signalsAreMissing_ = false;
+  std::atomic<bool> crowded_ = false;
   std::atomic<bool> expectsRoutes_ = false;
+  bool trafficIsSparse_ = false;  // going by the gap before this request
+  bool withAddresses_ = false;
+  TickSchedule schedule_;
+  std::optional<CpuTimer> cpuTimer_;
   alignas(64) NoteBook notes_{memory().head.unreadWeight};
-  alignas(64) std::atomic<Nanos> ownCost_{};
   FunctionCatalog functions_{memory().functions, &memory().calls};
   EventRing events_{memory()};
+  std::array<NotedFrame, kNoteDepth> signalledFrames_{};
 
-  // The ticker's own.
+  // The ticker's own. While the thread dozes, they belong to whoever holds the notes.
   alignas(64) StateProbe probe_;
-  Nanos busyTimeAtTick_{};
-  Nanos carriedWeight_{};
-  std::uint32_t carriedTicks_ = 0;
-  // The parts of that weight whose state is known already.
-  Nanos carriedRunnable_{};
-  Nanos carriedBlocked_{};
-  bool likelyRunning_ = false;
+  Nanos cpuAtNote_{-1};
   NotedStack noted_;
   std::uint64_t notedSpan_ = 0;
   std::uint32_t notedEpoch_ = 0;
   std::array<NotedFrame, kNoteDepth> notedFrames_{};
-  Nanos cpuSinceCheck_{};
-
-  std::optional<CpuTimer> cpuTimer_;
-  std::atomic<bool> crowdedBySignals_ = false;
-  // The signal handler's own, so that it takes little of a stack that may be nearly full.
-  std::array<NotedFrame, kNoteDepth> signalledFrames_{};
 };
 
 }  // namespace hotframe::agent

@@ -52,64 +52,85 @@ StateProbe::StateProbe()
       schedstat_(openForReading("/proc/thread-self/schedstat")) {
   pthread_getcpuclockid(pthread_self(), &cpuClock_);
   lastCpu_ = readClock(cpuClock_);
-  queuedCharged_ = lastQueued_ = readTimeQueued().value_or(0ns);
+  queuedCharged_ = readQueueing().value_or(Queueing{}).total;
 }
 
-StateProbe::Reading StateProbe::measure(Nanos busyTime, Nanos interval,
-                                        std::uint32_t ticks) noexcept {
+StateProbe::Period StateProbe::periodUntil(const Look& look, Nanos interval,
+                                           std::uint32_t ticks) const noexcept {
   const Nanos weight = ticks * interval;
-  const Nanos cpu = readClock(cpuClock_);
-  const Nanos consumed = cpu - std::exchange(lastCpu_, cpu);
-  const Nanos offCpu = busyTime - std::exchange(lastBusyTime_, busyTime) - consumed;
-  // A thread that has not run since it was asleep still is, unless it woke and found no core.
-  const bool watchful = watchfulTicks_ > 0;
-  watchfulTicks_ -= watchful ? 1 : 0;
-  if (consumed == 0ns && asleep_ && !(watchful && readStat().value_or(Stat{}).wantsCore)) {
-    return {.state = ThreadState::kBlocked, .ranSinceLastTick = false};
-  }
-  const bool wasAsleep = std::exchange(asleep_, false);
-  const Nanos heldUp = std::clamp(offCpu, 0ns, weight - interval);
+  const Nanos consumed = look.cpu - lastCpu_;
+  const Nanos offCpu = look.busyTime - lastBusyTime_ - consumed;
+  return {weight, consumed, offCpu, std::clamp(offCpu, 0ns, weight - interval)};
+}
 
-  Reading reading = measureExactly({weight, consumed, offCpu, heldUp});
-  if (wasAsleep && consumed < headStart(heldUp, interval)) {
-    reading.ticksInLastWait = static_cast<std::uint32_t>(heldUp / interval);
+std::uint32_t StateProbe::ticksInLastWait(const Look& look, Nanos interval,
+                                          std::uint32_t ticks) const noexcept {
+  const Period period = periodUntil(look, interval, ticks);
+  return asleep_ && period.consumed > 0ns && period.consumed < headStart(period.heldUp, interval)
+             ? static_cast<std::uint32_t>(period.heldUp / interval)
+             : 0;
+}
+
+StateProbe::Reading StateProbe::measure(const Look& look, Nanos interval,
+                                        std::uint32_t ticks) noexcept {
+  const Period period = periodUntil(look, interval, ticks);
+  lastBusyTime_ = look.busyTime;
+  lastCpu_ = look.cpu;
+  // A thread that has not run since it was asleep still is, unless it woke and found no core.
+  if (period.consumed == 0ns && asleep_ && !readStat().value_or(Stat{}).wantsCore) {
+    return {.state = ThreadState::kBlocked, .sleepsOn = true};
   }
-  // Weights that are whole intervals merge and compress. What is left over goes to a later tick.
-  if (reading.runnable > 0ns) {
-    runnableOwed_ += reading.runnable;
-    reading.runnable =
-        std::clamp<Nanos::rep>((runnableOwed_ + interval / 2) / interval, 0, ticks) * interval;
-    runnableOwed_ -= reading.runnable;
-  }
+  asleep_ = false;
+  Reading reading = measureExactly(period, look.standsStill);
+  reading.runnable = inWholeIntervals(reading.runnable, interval, ticks) * interval;
   return reading;
 }
 
-StateProbe::Reading StateProbe::measureExactly(const Period& period) noexcept {
+std::uint32_t StateProbe::endWait(const Look& look, Nanos interval, std::uint32_t ticks) noexcept {
+  lastBusyTime_ = look.busyTime;
+  lastCpu_ = look.cpu;
+  asleep_ = false;
+  const Nanos weight = ticks * interval;
+  return inWholeIntervals(chargeQueued(weight, 0ns, weight).value_or(0ns), interval, ticks);
+}
+
+// Weights that are whole intervals merge and compress. What is left over goes to a later tick.
+std::uint32_t StateProbe::inWholeIntervals(Nanos runnable, Nanos interval,
+                                           std::uint32_t most) noexcept {
+  if (runnable == 0ns) {
+    return 0;
+  }
+  runnableOwed_ += runnable;
+  const auto count = std::clamp<Nanos::rep>((runnableOwed_ + interval / 2) / interval, 0, most);
+  runnableOwed_ -= count * interval;
+  return static_cast<std::uint32_t>(count);
+}
+
+StateProbe::Reading StateProbe::measureExactly(const Period& period, bool standsStill) noexcept {
   const auto [weight, consumed, offCpu, heldUp] = period;
   if (heldUp > kLongestQueue) {
     return {ThreadState::kBlocked};  // stopped or frozen
   }
-  const bool runsOnAnotherCore = readClock(cpuClock_) != lastCpu_;
   // The allowance is what a tick itself takes from a thread on the same core.
   if (offCpu < std::min<Nanos>(40us, weight / 25)) {
-    return {.state = ThreadState::kCpu, .runsOnAnotherCore = runsOnAnotherCore};
+    return {ThreadState::kCpu};
   }
   // Where cores are short, the ticker's own waking decides who runs at a tick. So the kernel's
   // counts divide the time, and not the state at this instant.
   const Nanos notComputing = std::min(offCpu, weight);
-  if (runsOnAnotherCore) {
-    return {.state = ThreadState::kCpu,
-            .runnable = chargeQueued(weight, heldUp, notComputing).value_or(heldUp),
-            .runsOnAnotherCore = true};
+  if (!standsStill) {
+    return {ThreadState::kCpu, chargeQueued(weight, heldUp, notComputing).value_or(heldUp)};
   }
 
   const std::optional<Stat> stat = readStat();
   if (!stat) {
     // Without /proc, all that can be told is which was commoner since the last tick.
-    return {consumed > offCpu ? ThreadState::kCpu : ThreadState::kBlocked};
+    asleep_ = consumed <= offCpu;
+    return {asleep_ ? ThreadState::kBlocked : ThreadState::kCpu};
   }
-  if (!stat->wantsCore) {
-    asleep_ = true;
+  // If it runs by now, it has only just woken.
+  asleep_ = !stat->wantsCore;
+  if (asleep_ || cpuTime() != lastCpu_) {
     return {ThreadState::kBlocked, chargeQueued(weight, 0ns, notComputing).value_or(0ns)};
   }
   // The kernel counts a wait when it is over, so it knows nothing of this one yet.
@@ -128,20 +149,19 @@ StateProbe::Reading StateProbe::measureExactly(const Period& period) noexcept {
 // The time in which the thread did not compute was spent either queued or asleep, and only the
 // kernel's total of queued time can tell which.
 std::optional<Nanos> StateProbe::chargeQueued(Nanos weight, Nanos least, Nanos most) noexcept {
-  constexpr Nanos kContended = 500us;
-  constexpr std::uint32_t kWatchfulTicks = 100;
-  const std::optional<Nanos> total = readTimeQueued();
-  if (!total) {
+  const std::optional<Queueing> queueing = readQueueing();
+  if (!queueing) {
     return std::nullopt;
   }
-  if (*total - std::exchange(lastQueued_, *total) > kContended) {
-    watchfulTicks_ = kWatchfulTicks;
+  // If it has kept its core all along, a hypervisor or interrupts took the time.
+  if (std::exchange(turns_, queueing->turns) == queueing->turns && cpuTime() != lastCpu_) {
+    return most;
   }
   // The kernel counts a wait when it is over, so the two may differ by a few time slices.
   const Nanos slack = std::max<Nanos>(2 * weight, 20ms);
-  const Nanos owed = std::clamp(*total - queuedCharged_, -slack, slack);
+  const Nanos owed = std::clamp(queueing->total - queuedCharged_, -slack, slack);
   const Nanos queued = std::clamp(owed, least, most);
-  queuedCharged_ = *total - owed + queued;
+  queuedCharged_ = queueing->total - owed + queued;
   return queued;
 }
 
@@ -169,11 +189,12 @@ std::optional<StateProbe::Stat> StateProbe::readStat() const noexcept {
   return Stat{rest.starts_with('R'), static_cast<int>(numberAt(rest, 39 - 3).value_or(-1))};
 }
 
-std::optional<Nanos> StateProbe::readTimeQueued() const noexcept {
+std::optional<StateProbe::Queueing> StateProbe::readQueueing() const noexcept {
   std::array<char, 96> buffer;
-  const std::optional<std::int64_t> queued = numberAt(readFile(schedstat_, buffer), 1);
-  // A kernel that does not keep the count reports zeros.
-  return queued.value_or(0) > 0 ? std::optional(Nanos(*queued)) : std::nullopt;
+  const std::string_view line = readFile(schedstat_, buffer);
+  const Queueing queueing{Nanos(numberAt(line, 1).value_or(0)), numberAt(line, 2).value_or(0)};
+  // A kernel that does not keep the counts reports zeros.
+  return queueing.turns > 0 ? std::optional(queueing) : std::nullopt;
 }
 
 }  // namespace hotframe::agent

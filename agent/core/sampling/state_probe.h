@@ -16,18 +16,31 @@ class StateProbe {
     ThreadState state;
     // How much of the weight was spent waiting for a core, in whole intervals.
     Nanos runnable{};
-    bool ranSinceLastTick = true;
-    bool runsOnAnotherCore = false;
-    // Overdue ticks that fell before the thread left the wait in which the last tick found it.
-    std::uint32_t ticksInLastWait = 0;
+    bool sleepsOn = false;  // it has not run since the last tick found it asleep
+  };
+
+  // The thread's clocks at a tick.
+  struct Look {
+    Nanos busyTime;  // for how long it has been busy, in all
+    Nanos cpu;
+    bool standsStill;
   };
 
   // On the thread to be watched.
   StateProbe();
 
-  // The ticker, while the thread is busy. `busyTime` is for how long it has been so, in all.
-  Reading measure(Nanos busyTime, Nanos interval, std::uint32_t ticks) noexcept;
+  // One thread at a time, while the watched one is busy.
+
+  // Overdue ticks that fell before the thread left the wait in which the last tick found it.
+  std::uint32_t ticksInLastWait(const Look& look, Nanos interval,
+                                std::uint32_t ticks) const noexcept;
+  Reading measure(const Look& look, Nanos interval, std::uint32_t ticks) noexcept;
+  // For a wait that had no ticks. Returns how many of those that it was due went to waiting for a
+  // core.
+  std::uint32_t endWait(const Look& look, Nanos interval, std::uint32_t ticks) noexcept;
+
   // Any thread.
+  Nanos cpuTime() const noexcept { return readClock(cpuClock_); }
   ThreadState current() const noexcept;
 
  private:
@@ -43,9 +56,15 @@ class StateProbe {
     // For this long the ticker and the thread were both held up, as by a container's CPU quota.
     Nanos heldUp;
   };
-  Reading measureExactly(const Period& period) noexcept;
+  struct Queueing {
+    Nanos total;
+    std::int64_t turns;  // on a core
+  };
+  Period periodUntil(const Look& look, Nanos interval, std::uint32_t ticks) const noexcept;
+  Reading measureExactly(const Period& period, bool standsStill) noexcept;
+  std::uint32_t inWholeIntervals(Nanos runnable, Nanos interval, std::uint32_t most) noexcept;
   std::optional<Stat> readStat() const noexcept;
-  std::optional<Nanos> readTimeQueued() const noexcept;
+  std::optional<Queueing> readQueueing() const noexcept;
   // None if the kernel keeps no count.
   std::optional<Nanos> chargeQueued(Nanos weight, Nanos least, Nanos most) noexcept;
 
@@ -58,9 +77,7 @@ class StateProbe {
   bool asleep_ = false;
   // The part of the kernel's count of queued time that ticks have been charged with.
   Nanos queuedCharged_{};
-  Nanos lastQueued_{};
-  // For so many ticks after the thread had to queue, it is worth asking whether it has woken.
-  std::uint32_t watchfulTicks_ = 0;
+  std::int64_t turns_ = 0;
   Nanos runnableOwed_{};
 };
 

@@ -7,7 +7,7 @@
 #include "agent/php/memory/heap_mappings.h"
 #include "agent/php/memory/heap_users.h"
 #include "agent/php/memory/heap_watch.h"
-#include "agent/php/memory/vm_position.h"
+#include "agent/php/vm_position.h"
 
 #if !ZEND_DEBUG
 // The handlers run millions of times a second, so they call these without the jump through the PLT.

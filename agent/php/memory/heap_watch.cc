@@ -4,8 +4,8 @@
 
 #include "agent/core/agent.h"
 #include "agent/core/os/kept_errno.h"
-#include "agent/php/memory/vm_position.h"
 #include "agent/php/request_life.h"
+#include "agent/php/vm_position.h"
 
 namespace hotframe::php {
 namespace {

@@ -7,8 +7,8 @@
 #include "agent/php/memory/heap_watch.h"
 #include "agent/php/memory/live_objects.h"
 #include "agent/php/memory/memory_limit.h"
-#include "agent/php/memory/vm_position.h"
 #include "agent/php/request_life.h"
+#include "agent/php/vm_position.h"
 
 namespace hotframe::php {
 namespace {

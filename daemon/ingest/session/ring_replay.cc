@@ -31,6 +31,7 @@ class RingReplay::Thread {
     std::string_view state(checkpoint.state.data(), checkpoint.stateBytes);
     while (const auto event = ring::readEvent(state)) {
       follow(*event);
+      doze_ = event->type == EventType::kSample ? event : doze_;
       state.remove_prefix(event->whole.size());
     }
     for (auto position = checkpoint.position; position < copy_.head.end;) {
@@ -40,7 +41,7 @@ class RingReplay::Thread {
       require(event.has_value(), "an event in a ring is cut off");
       follow(*event);
       if (event->type == EventType::kSample) {
-        addSample(*event);
+        addSample(*event, fromBytes<ring::SampleHead>(event->parts[0]));
       } else if (event->type == EventType::kReading) {
         addReading(*event);
       } else if (event->type == EventType::kCalls) {
@@ -50,6 +51,7 @@ class RingReplay::Thread {
       }
       position += event->whole.size();
     }
+    addDoze();
     addOpenCalls();
     addWhatWasUnfinished();
     addLostReadings();
@@ -197,9 +199,8 @@ class RingReplay::Thread {
     return entry->second;
   }
 
-  void addSample(const ring::Event& event) {
+  void addSample(const ring::Event& event, const ring::SampleHead& head) {
     makeRoom();
-    const auto head = fromBytes<ring::SampleHead>(event.parts[0]);
     // A note that the ticker held at a change of span comes after the change.
     const Place& place = head.span == earlierSpan_ ? earlier_ : place_;
     wire::Sample& sample = *batch_.add_samples();
@@ -365,6 +366,35 @@ class RingReplay::Thread {
     }
   }
 
+  // The wait that it died in, from where its samples end.
+  void addDoze() {
+    const ring::Instant since = copy_.head.dozingSince;
+    if (since == ring::Instant{} || since >= base_) {
+      return;
+    }
+    const ring::Nanos weight(nanosBetween(since, base_));
+    if (auto head = fromBytes<ring::SampleHead>(doze_.value_or(ring::Event{}).parts[0]);
+        doze_ && head.first == since) {
+      head.weight = weight;
+      head.ticks =
+          static_cast<std::uint32_t>(1 + weight / std::max(replay_.interval_, Duration(1)));
+      addSample(*doze_, head);
+    } else {
+      addLoss(place_, wire::LOSS_CAUSE_PROCESS_DIED, {weight.count(), 0});
+    }
+  }
+
+  // One that dozes shows no signs of life. It has lived until now, unless this daemon was held up.
+  ring::Instant lastAlive() const {
+    const ring::Instant seen = std::max(copy_.head.lastTick, copy_.checkpoint.time);
+    if (copy_.head.dozingSince == ring::Instant{} || seen > ring::Instant::max() - kLongest) {
+      return seen;
+    }
+    const auto now = static_cast<std::uint64_t>(replay_.now_.time_since_epoch().count());
+    const ring::Nanos silence(static_cast<std::int64_t>(now - timeOf(seen)));
+    return seen + std::clamp(silence, ring::Nanos{}, ring::kLongestDoze);
+  }
+
   void addWhatWasUnfinished() {
     const Place outside = outsideSpans();
     const ring::Head& head = copy_.head;
@@ -420,7 +450,8 @@ class RingReplay::Thread {
   const std::uint32_t number_;
   const RingCopy& copy_;
   // The last time at which the process is known to have lived.
-  const ring::Instant base_ = std::max(copy_.head.lastTick, copy_.checkpoint.time);
+  const ring::Instant base_ = lastAlive();
+  std::optional<ring::Event> doze_;
 
   std::array<std::string_view, ring::kMaxParts> root_;
   Place place_;

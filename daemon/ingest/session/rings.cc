@@ -49,6 +49,8 @@ void readEventsAndFunctions(int file, RingCopy& copy) {
   if (hasEvents) {
     copy.events.resize(sizeof(ring::Memory::events));
     readAt(file, offsetof(ring::Memory, events), copy.events.data(), copy.events.size());
+  }
+  if (hasEvents || copy.head.dozingSince != ring::Instant{}) {
     copy.functions[0] = functionsAt<ring::Functions>(file, offsetof(ring::Memory, functions));
   }
   const bool hasErrors =

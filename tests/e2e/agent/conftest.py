@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.engine import Recording, php_in
+from harness.engine import Recording, old_kernel, php_in
 
 
 @pytest.fixture
@@ -35,7 +35,12 @@ def line_of():
     return find
 
 
-@pytest.fixture(params=["0", "1"], ids=["ticker", "native"])
+@pytest.fixture(params=["ticker", "signal"])
 def either_sampler(request, monkeypatch):
-    """Runs a test without native samples and with them."""
-    monkeypatch.setenv("PERF_NATIVE", request.param)
+    """Runs a test as on a kernel that is too old for a CPU timer, and with that timer and native samples."""
+    if request.param == "signal":
+        monkeypatch.setenv("PERF_NATIVE", "1")
+        yield
+    else:
+        with old_kernel():
+            yield

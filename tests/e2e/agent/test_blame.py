@@ -1,11 +1,9 @@
 """Time goes to the code that was running when the timer fired."""
 
-import os
-
 import pytest
 
 from harness.engine import LIBRARIES, MODES, share
-from harness.overlap import overlap, sample_together
+from harness.overlap import overlap_and_ceiling, sample_together
 from harness.statistical import statistically
 
 
@@ -34,13 +32,27 @@ def test_a_function_that_has_returned_by_the_interrupt_gets_its_time(
 @pytest.mark.parametrize("library", LIBRARIES)
 @pytest.mark.statistical
 def test_real_libraries_look_as_they_do_to_an_exact_sampler(library, mode):
-    stacks = sample_together(library, mode, seconds=2, microseconds=300)
-    reference, second, ours = stacks["reference"], stacks["second reference"], stacks["hotframe"]
-
+    seen = sample_together(library, mode, seconds=2, microseconds=300)
+    for by in ["functions", "stacks", *(["lines"] if mode == "plain" else [])]:
+        ours, ceiling = overlap_and_ceiling(seen, by)
+        with statistically():
+            assert ours >= ceiling - 0.04, by
     with statistically():
-        assert overlap(ours, reference, frames=1) >= overlap(second, reference, frames=1) - 0.05
-        assert overlap(ours, reference) >= overlap(second, reference) - 0.06
-        assert share(ours, "[unresolved]") < 0.01
+        assert share(seen["hotframe"].stacks, "[unresolved]") < 0.01
+
+
+@pytest.mark.parametrize("interval", ["1ms", "10ms"])
+def test_a_line_of_arithmetic_gets_its_time(record, program, line_of, interval):
+    """PHP saves its position on neither line."""
+    rows = record(program("arithmetic.php"), interval).query("top", "--by", "line", "--time", "cpu")["rows"]
+    assert (rows[0]["name"], rows[0]["line"]) == ("mix", line_of("arithmetic.php", "long"))
+
+
+def test_a_built_in_function_keeps_its_frame_under_what_it_calls(record, program):
+    """PHP 8.4 calls these without one."""
+    recording = record(program("frameless_callbacks.php"))
+    callers = {stack[2 : stack.index("compute")] for stack in recording.stacks("--focus", "^compute$")}
+    assert callers == {("implode", "Slow::__toString"), ("trim", "Replacing::__toString", "Dying::__destruct")}
 
 
 @pytest.mark.parametrize("interval", ["100us", "1ms", "10ms"])
@@ -50,10 +62,8 @@ def test_weights_add_up_to_the_elapsed_time(record, program, interval):
     recording = record(program("timed.php", 1.5), interval)
     top = recording.query("top", "--label", "phase=timed")
     lost = recording.query("top")["lost_seconds"]
-    # With native samples, CPU time and waiting time are two estimates, and labels change between signals.
-    margin = 0.1 if os.environ["PERF_NATIVE"] == "1" else 0.02
     with statistically():
-        assert top["total_seconds"] + lost == pytest.approx(float(recording.output), rel=margin)
+        assert top["total_seconds"] + lost == pytest.approx(float(recording.output), rel=0.02)
 
 
 def test_ticks_do_not_fall_in_step_with_a_periodic_program(record, program):

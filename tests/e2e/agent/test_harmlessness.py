@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness.engine import LIBRARIES, MODES, WORKLOADS, php_in, share
+from harness.engine import LIBRARIES, MODES, WORKLOADS, old_kernel, php_in, share
 from harness.programs import EXTENSION
 from harness.statistical import statistically
 
@@ -76,10 +76,11 @@ def test_sleep_and_stream_select_are_never_cut_short(record, program):
 
 
 @pytest.mark.statistical
-def test_a_known_stack_is_sampled_without_a_system_call(record, program, tmp_path):
+def test_a_known_stack_is_named_without_a_system_call(record, program, tmp_path):
     # Without -f, only the PHP thread is traced.
     trace = tmp_path / "trace"
-    recording = record(["strace", "-o", trace, *program("steady.php")], "500us")
+    with old_kernel():
+        recording = record(["strace", "-o", trace, *program("steady.php")], "500us")
     rounds = trace.read_text().split('"/mark"')[1:-1]
     # Any one round may meet a function for the first time.
     assert min(len(calls.splitlines()) - 2 for calls in rounds) == 0

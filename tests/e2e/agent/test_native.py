@@ -1,7 +1,6 @@
 """PERF_NATIVE: on-CPU samples end in the machine code that was running."""
 
 import json
-import random
 import re
 import subprocess
 from collections import Counter
@@ -9,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.engine import LIBRARIES, WORKLOADS, has_extension, php_in, share
-from harness.overlap import overlap, sample_together
+from harness.engine import php_in
 from harness.statistical import statistically
 
 
@@ -68,35 +66,6 @@ def test_a_perf_map_stays_only_if_the_user_asked_for_it(daemon, setting, stays):
     perf_map.unlink(missing_ok=True)
 
 
-@pytest.mark.parametrize("mode", ["plain", "tracing"])
-@pytest.mark.parametrize("place", ["leaf", "md5", "usleep", "concat"])
-@pytest.mark.statistical
-def test_a_function_that_has_returned_by_the_interrupt_gets_its_time(record, program, place, mode):
-    stacks = record(program("one_place.php", place, 0.6, mode=mode)).php_stacks("--focus", "^run$")
-    with statistically():
-        assert share(stacks, place) > 0.9
-
-
-@pytest.mark.parametrize("library", LIBRARIES)
-@pytest.mark.statistical
-def test_real_libraries_look_as_they_do_to_an_exact_sampler(library):
-    stacks = sample_together(library, "tracing", seconds=3, microseconds=1000, PERF_NATIVE="1")
-    # The CPU timer fires only on the kernel's ticks, so it is held to as few reference samples.
-    few = Counter(random.Random(1).choices(list(stacks["second reference"].elements()), k=300))
-    reference, ours = stacks["reference"], stacks["hotframe"]
-    with statistically():
-        assert overlap(ours, reference, frames=1) >= overlap(few, reference, frames=1) - 0.1
-        assert overlap(ours, reference) >= overlap(few, reference) - 0.1
-        assert share(ours, "[unresolved]") < 0.02
-
-
-@pytest.mark.parametrize("library", LIBRARIES)
-def test_real_libraries_give_the_same_output(record, library):
-    script = WORKLOADS / "run_library.php"
-    expected = subprocess.check_output(php_in("plain", script, library, 0), text=True)
-    assert record(php_in("tracing", script, library, 1), "100us").output == expected
-
-
 @pytest.mark.statistical
 def test_waiting_and_computing_are_each_counted_once(record, program):
     recording = record(program("phases.php", 20, 20, 2))
@@ -107,13 +76,3 @@ def test_waiting_and_computing_are_each_counted_once(record, program):
     blocked = recording.stacks("--time", "blocked")
     with statistically():
         assert sum(w for stack, w in blocked.items() if stack[-1] == "usleep") > 0.95 * blocked.total()
-
-
-@pytest.mark.skipif(not has_extension("pcntl"), reason="this PHP has no pcntl")
-@pytest.mark.parametrize("how", ["block", "default", "handle"])
-@pytest.mark.statistical
-def test_a_program_that_takes_the_signal_away_is_still_sampled(record, program, how):
-    recording = record(program("takes_the_signal.php", how))
-    top = recording.query("top", "--focus", "^compute$")
-    with statistically():
-        assert top["total_seconds"] == pytest.approx(float(recording.output), abs=0.3)

@@ -1,4 +1,7 @@
-"""No other user of PHP's interrupt flag notices the agent's ticks."""
+"""No other user of PHP's interrupt flag, or of the CPU timer's signal, notices the agent's ticks."""
+
+import bisect
+import subprocess
 
 import pytest
 
@@ -34,3 +37,29 @@ def test_another_extension_gets_its_own_interrupts_and_no_others(record, program
     recording = record([php, no_ini, *rest], "100us", **variables)
     assert recording.output == "3"
     assert share(recording.stacks(), "compute") > 0.5
+
+
+@needs_pcntl
+@pytest.mark.parametrize("how", ["block", "default", "handle"])
+@pytest.mark.parametrize("interval", ["1ms", "5ms"])
+def test_a_program_that_takes_the_cpu_timers_signal_gets_none_and_is_still_sampled(record, program, how, interval):
+    recording = record(program("takes_the_signal.php", how), interval)
+    seconds, signals = recording.output.split()
+    assert signals == "0"
+    assert recording.query("top", "--focus", "^compute$")["total_seconds"] > float(seconds) / 2
+
+
+def test_the_signal_needs_no_room_on_a_fibers_stack(record, program):
+    """Beside that neighbour there are no interrupts, whose handler runs on the stack as any C function does."""
+
+    def command(depth):
+        php, *rest = program("small_fiber.php", depth)
+        return ["prlimit", "--core=0", php, f"-dextension={BUILD / 'lib/neighbour.so'}", *rest]
+
+    def fits(depth):
+        return subprocess.run(command(depth), capture_output=True).stdout == b"%d" % depth
+
+    deepest = bisect.bisect(range(2000), False, key=lambda depth: not fits(depth)) - 1
+    assert 20 < deepest < 1999
+    recording = record(command(deepest - 1), "200us", NEIGHBOUR_HOOKS="startup", PERF_MEMORY="off")
+    assert recording.output == str(deepest - 1)

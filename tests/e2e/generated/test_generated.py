@@ -1,4 +1,4 @@
-"""Generated programs print what they print unprofiled, and seldom show a stack that they cannot have."""
+"""Generated programs print what they print unprofiled, and never show a stack that they cannot have."""
 
 import subprocess
 from collections import Counter
@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from call_graph import Call, is_possible, reachable
-from harness.engine import Recording, php_in
+from harness.engine import Recording, old_kernel, php_in
 from harness.programs import PHP
 from harness.statistical import statistically
 from php_generator import Program
@@ -33,23 +33,18 @@ def impossible(stacks, program):
     ids=["no JIT", "function JIT", "tracing JIT", "system allocator"],
 )
 @pytest.mark.statistical
-def test_the_output_is_unchanged_and_few_stacks_are_impossible(generated, mode, zend_alloc, record_property):
+def test_the_output_is_unchanged_and_no_stack_is_impossible(generated, mode, zend_alloc, record_property):
     program, script = generated
     recording = record(script, mode, USE_ZEND_ALLOC=zend_alloc)
     assert recording.output == subprocess.check_output([PHP, "-n", script, str(ROUNDS)], text=True)
     assert "Warning" not in recording.output
 
     stacks = recording.stacks()
-    # A torn note can put the program's functions in a wrong order, but it cannot make one up.
     assert {name for stack in stacks for name in stack} - VAGUE <= {call.name for call in reachable(program.roots)}
     wrong = impossible(stacks, program)
     samples = stacks.total() // INTERVAL_MICROSECONDS
     record_property("stacks", (samples, list(wrong.items())))
-    # These programs change their stacks faster than another core can read them, so some notes are
-    # torn. docs/testing.md has the rates, and this leaves room for cores that are further apart.
-    allowed = 0.04 if zend_alloc == "1" else 0.2
-    with statistically():
-        assert wrong.total() <= allowed * stacks.total(), "\n".join(map(";".join, wrong))
+    assert not wrong, "\n".join(map(";".join, wrong))
     # A check that vague stacks filled would say nothing.
     vague = [stack for stack in stacks if VAGUE & set(stack)]
     assert len(stacks) - len(vague) > 100
@@ -57,12 +52,15 @@ def test_the_output_is_unchanged_and_few_stacks_are_impossible(generated, mode, 
         assert sum(stacks[stack] for stack in vague) < 0.25 * stacks.total()
 
 
-def test_native_samples_have_no_impossible_stack(generated):
-    """A signal stops the thread for them, so they show what is wrong apart from tearing."""
+@pytest.mark.statistical
+def test_the_ticker_alone_makes_up_no_function_and_few_stacks(generated):
+    """It reads from another core, while these programs change their stacks every few dozen nanoseconds."""
     program, script = generated
-    stacks = record(script, "plain", PERF_NATIVE="1").php_stacks("--time", "cpu")
-    assert len(stacks) > 10
-    assert not impossible(stacks, program)
+    with old_kernel():
+        stacks = record(script, "plain").stacks()
+    assert {name for stack in stacks for name in stack} - VAGUE <= {call.name for call in reachable(program.roots)}
+    with statistically():
+        assert impossible(stacks, program).total() <= 0.04 * stacks.total()
 
 
 @pytest.mark.parametrize("mode, share", [("plain", "on"), ("tracing", "on"), ("tracing", "60%")])

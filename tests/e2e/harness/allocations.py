@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.engine import WORKLOADS, Recording, Stacks, php_in
-from harness.overlap import by_line_alone, by_template
+from harness.overlap import with_common_names
 from harness.programs import BUILD
 
 COUNTER = f"-dextension={BUILD}/lib/every_allocation.so"
@@ -32,10 +32,10 @@ def compare_allocations(library: str, mode: str, rounds: int, counted_rounds: in
         for line in counts.read_text().splitlines():
             size, _blocks, stack = line.split(" ", 2)
             exact[tuple(reversed(stack.split(";")[:-1]))] += int(size) * rounds // counted_rounds
-        exact = by_template(exact, templates)
+        exact = with_common_names(exact, templates)
 
         recording = Recording(Path(name), php_in(mode, script, library, rounds), "10ms", PERF_ROOT="/", PERF_MEMORY="on")
         measured = ["--measure", "allocated", "--label", "phase=measured"]
         samples = recording.query("top", *measured)["samples"]
         ideal = Counter(random.Random(1).choices(list(exact), list(exact.values()), k=samples))
-        return Compared(exact, by_line_alone(recording.stacks(*measured)), ideal, samples)
+        return Compared(exact, with_common_names(recording.stacks(*measured), {}), ideal, samples)

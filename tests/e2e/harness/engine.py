@@ -1,11 +1,14 @@
 """PHP's execution modes, and recordings of programs run in them."""
 
+import contextlib
+import ctypes
 import functools
 import json
 import os
 import re
 import subprocess
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +49,17 @@ def ini_for(mode: str) -> list[str]:
 
 def php_in(mode: str, *arguments: object) -> list[str]:
     return php_command(*(f"-d{setting}" for setting in ini_for(mode)), *arguments)
+
+
+@contextlib.contextmanager
+def old_kernel() -> Iterator[None]:
+    """Processes that start meanwhile are told that they run on Linux 2.6, as under `setarch --uname-2.6`."""
+    personality, uname26 = ctypes.CDLL(None).personality, 0x20000
+    before = personality(uname26)
+    try:
+        yield
+    finally:
+        personality(before)
 
 
 def parse_folded(text: str) -> Stacks:

@@ -162,3 +162,13 @@ def test_a_deploy_by_symlink_changes_the_release_but_not_the_paths(start_fpm, si
         counted(1, "--label", f"release={release}")
     rows = daemon.query("top", "-n", "0")["rows"]
     assert [row["file"] for row in rows if row["name"] == "compute"] == ["work.php"]
+
+
+def test_a_function_that_takes_anothers_address_after_an_opcache_reset_has_its_own_name(start_fpm, counted, daemon):
+    fpm, script = start_fpm(ini=["opcache.validate_timestamps=0"]), daemon.folder / "renamed.php"
+    for name in ["before", "behind"]:
+        script.write_text(f"<?php function {name}() {{ usleep(30000); }} {name}(); opcache_reset();")
+        fpm.get(script)
+    counted(2)
+    totals = {row["name"]: row["total_seconds"] for row in daemon.query("top", "-n", "0")["rows"]}
+    assert min(totals["before"], totals["behind"]) > 0.01

@@ -35,7 +35,8 @@ def test_a_request_that_fpm_kills_is_counted_as_failed_and_kept(daemon, start_fp
     assert [span["name"] for span in daemon.query("request", request["id"])["spans"]][-2:] == ["stuck", "sleep"]
     assert " killed " in daemon.run("requests").stdout
     top = daemon.query("top", "--route", "/stuck")
-    assert top["total_seconds"] + top["lost_seconds"] == pytest.approx(request["wall_seconds"], rel=0.1)
+    # It took no ticks in that wait, and had delivered none of it for over a second.
+    assert top["total_seconds"] == pytest.approx(request["wall_seconds"], rel=0.1)
 
 
 def test_a_stuck_request_shows_while_it_runs_and_a_restart_of_the_daemon_does_not_kill_it(daemon, start_fpm, counted):

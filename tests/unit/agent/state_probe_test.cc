@@ -30,14 +30,15 @@ std::uint32_t ticksGivenToTheWait(Nanos computed, std::uint32_t ticks) {
 
   StateProbe& probe = *started.get_future().get();
   Nanos busyTime = 0ns;
-  while (probe.measure(busyTime += kInterval, kInterval, 1).ranSinceLastTick) {
+  while (!probe.measure({busyTime += kInterval, probe.cpuTime(), true}, kInterval, 1).sleepsOn) {
     std::this_thread::sleep_for(1ms);
   }
   woken.set_value();
   worked.get_future().wait();
-  const auto reading = probe.measure(busyTime + ticks * kInterval, kInterval, ticks);
+  const StateProbe::Look look{busyTime + ticks * kInterval, probe.cpuTime(), true};
+  const std::uint32_t given = probe.ticksInLastWait(look, kInterval, ticks);
   measured.set_value();
-  return reading.ticksInLastWait;
+  return given;
 }
 
 TEST(StateProbe, GivesOverdueTicksToAWaitThatHasOnlyJustEnded) {

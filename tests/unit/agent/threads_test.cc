@@ -31,10 +31,13 @@ class ToyInterpreter final : public Interpreter, StackReader {
     storage[0] = {0, state_.function, 0, 0, 0};
     return {storage.first(1), true};
   }
-  NotedStack noteInSignal(std::span<NotedFrame> storage) noexcept override { return note(storage); }
+  NotedStack noteInSignal(std::span<NotedFrame> storage,
+                          const void* /*context*/) noexcept override {
+    return note(storage);
+  }
   bool mayBeInterrupted() const noexcept override { return true; }
   void interrupt() noexcept override { state_.interrupted = true; }
-  bool interruptPending() const noexcept override { return state_.interrupted; }
+  bool answersOnWaking(NotedStack /*note*/) noexcept override { return true; }
   StackReader& ownReader() noexcept override { return *this; }
   StackReader& foreignReader() noexcept override { return *this; }
 
@@ -206,7 +209,7 @@ TEST(SampledThread, AHoldUpKeepsItsStateThoughItsTickFindsTheNotesLocked) {
   for (const auto& [ticks, expected] :
        {std::pair(70U, ThreadState::kRunnable), std::pair(900U, ThreadState::kBlocked)}) {
     ToyInterpreter::State state;
-    SampledThread thread(std::make_unique<ToyInterpreter>(state), 1);
+    SampledThread thread(std::make_unique<ToyInterpreter>(state), 1, gettid(), SIGURG, 1h);
     constexpr Nanos kInterval = 1ms;
     const Instant now = Clock::now();
     thread.becomeBusy(now - ticks * kInterval);

@@ -1,5 +1,6 @@
 // Where the interpreter is in the running function. It saves that only before what may fail, which
-// an allocation does not count as. But it has it in a register that a called function must restore.
+// neither arithmetic nor an allocation counts as. But it has it in a register that a called
+// function must restore.
 //
 // These give guesses, of which only one that lies in that function's code may be believed.
 #pragma once
@@ -23,5 +24,9 @@ namespace hotframe::php {
 // Deeper in the allocator: that register in each of the nearest native frames. It takes
 // microseconds.
 std::array<std::uintptr_t, 12> positionsInCallers() noexcept;
+
+// In a signal handler, with its ucontext_t. Where a function has reused the register, the saved
+// position is nearly always right, since the interpreter calls little without saving it first.
+std::uintptr_t positionAtSignal(const void* context) noexcept;
 
 }  // namespace hotframe::php

@@ -1,5 +1,6 @@
-#include "agent/php/memory/vm_position.h"
+#include "agent/php/vm_position.h"
 
+#include <ucontext.h>
 #include <unwind.h>
 
 #include <span>
@@ -25,6 +26,16 @@ std::array<std::uintptr_t, 12> positionsInCallers() noexcept {
       &room);
 #endif
   return positions;
+}
+
+std::uintptr_t positionAtSignal([[maybe_unused]] const void* context) noexcept {
+#if defined(__x86_64__)
+  return static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_R15];
+#elif defined(__aarch64__)
+  return static_cast<const ucontext_t*>(context)->uc_mcontext.regs[28];
+#else
+  return 0;
+#endif
 }
 
 }  // namespace hotframe::php

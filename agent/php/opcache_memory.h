@@ -1,0 +1,22 @@
+// The mapping in which opcache keeps code for all workers. It exports neither that nor its
+// counters.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace hotframe::php {
+
+struct OpcacheMemory {
+  // Empty if it is not found. Its functions are then read through the kernel like any others.
+  std::uintptr_t start = 0;
+  std::size_t size = 0;
+  // One for each cause of a restart, which is when its addresses get new meanings. Empty if
+  // unknown.
+  std::span<const std::uintptr_t> restartCounters{};
+
+  static OpcacheMemory find();
+  std::uintptr_t restarts() const noexcept;
+};
+
+}  // namespace hotframe::php
