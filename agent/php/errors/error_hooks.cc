@@ -2,7 +2,9 @@
 #include "agent/core/os/kept_errno.h"
 #include "agent/php/errors/error_watch.h"
 #include "agent/php/frameworks/frameworks.h"
+#include "agent/php/frameworks/signs.h"
 #include "agent/php/request_life.h"
+#include "agent/php/web_request.h"
 
 // After PHP's own headers.
 #include <zend_exceptions.h>
@@ -12,6 +14,7 @@ namespace hotframe::php {
 namespace {
 
 decltype(zend_throw_exception_hook) earlierThrowHook;
+decltype(zend_class_entry::create_object) plainCreate;
 // An observer cannot be removed, and other modules may have something to say as PHP shuts down.
 bool isWatching = false;
 
@@ -25,7 +28,7 @@ template <typename Action>
 }
 
 // It may get no object, or the one with which PHP unwinds a fiber.
-void onThrow(zend_object* exception) {
+[[gnu::always_inline]] inline void countThrow(zend_object* exception) {
   RequestLife& life = currentThread();
   if (exception != nullptr) {
     agent::Sampler* sampler = life.sampler();
@@ -38,8 +41,41 @@ void onThrow(zend_object* exception) {
       symfony::exceptionThrown(*exception);
     }
   }
+}
+
+void onThrow(zend_object* exception) {
+  countThrow(exception);
   if (earlierThrowHook != nullptr) {
     earlierThrowHook(exception);
+  }
+}
+
+// PHP does not call its hook for an exception that is thrown while another is on its way. Only
+// built-in code runs then, and that makes an exception only to throw it. After `exit` it is
+// dropped.
+zend_object* createException(zend_class_entry* type) {
+  zend_object* exception = plainCreate(type);
+  if (EG(exception) != nullptr && !zend_is_unwind_exit(EG(exception))) [[unlikely]] {
+    currentThread().errors().onReplaced();
+    countThrow(exception);
+  }
+  return exception;
+}
+
+// Later classes inherit it.
+void replaceCreation(decltype(plainCreate) present, decltype(plainCreate) wanted) {
+  ZEND_HASH_FOREACH_PTR(CG(class_table), void* entry) {
+    auto* type = static_cast<zend_class_entry*>(entry);
+    if (type->create_object == present) {
+      type->create_object = wanted;
+    }
+  }
+  ZEND_HASH_FOREACH_END();
+}
+
+void afterHeader(LiveFrame /*call*/, const zval* /*result*/) noexcept {
+  if (RequestLife& life = currentThread(); life.errors().hasThrown() && statusToBeSent() >= 500) {
+    life.withSampler([&](agent::Sampler& sampler) { life.errors().onFailureSet(sampler); });
   }
 }
 
@@ -73,6 +109,10 @@ void watchErrors() noexcept {
   zend_observer_error_register(onDiagnostic);
   if (exceptionsAreAsExpected()) {
     installHook(zend_throw_exception_hook, onThrow, earlierThrowHook);
+    plainCreate = zend_ce_exception->create_object;
+    replaceCreation(plainCreate, createException);
+    lookAfter<afterHeader, 0>("header");
+    lookAfter<afterHeader, 1>("http_response_code");
   } else {
     logOnce("exceptions are not counted: this PHP lays them out in an unknown way");
   }
@@ -80,6 +120,7 @@ void watchErrors() noexcept {
 
 void stopWatchingErrors() noexcept {
   isWatching = false;
+  replaceCreation(createException, plainCreate);
   removeHook(zend_throw_exception_hook, onThrow, earlierThrowHook);
 }
 

@@ -1,7 +1,7 @@
 #include "agent/php/errors/error_watch.h"
 
 #include "agent/php/calls/call_state.h"
-#include "agent/php/errors/catcher.h"
+#include "agent/php/web_request.h"
 
 namespace hotframe::php {
 namespace {
@@ -103,12 +103,16 @@ void ErrorWatch::onThrow(Sampler& sampler, zend_object& exception) {
   if (Suspect& present = suspect(sampler); isNew && present.site == site.serial) {
     present.site = 0;
   }
-  const Rank rank = familiar ? Rank::kNone : consider(sampler, exception);
+  if (familiar) {
+    return;
+  }
+  const Catcher catcher = catcherOf(exception);
+  const Rank rank = consider(sampler, catcher);
   if (rank != Rank::kNone && (isNew || !suspectSite(sampler, lastThrown_))) {
     // The last before it becomes familiar would stand for all that follow.
     suspect_.site = isFamiliar(site, incident.frame) ? 0 : lastThrown_;
     putStack(sampler, {ring::Reading::kFailure}, incident,
-             rank == Rank::kCaughtWithAll && ++suspect_.stacks <= kMostStacks);
+             (catcher.frame == nullptr || catcher.catchesAll) && ++suspect_.stacks <= kMostStacks);
   }
 }
 
@@ -129,16 +133,22 @@ ErrorWatch::Suspect& ErrorWatch::suspect(const Sampler& sampler) noexcept {
 
 // Libraries throw and catch all the time, also while they render an error page. So the cause is
 // the last exception that went as far as a clause for all, outside the handling of an earlier one.
-ErrorWatch::Rank ErrorWatch::consider(Sampler& sampler, const zend_object& exception) {
-  const Catcher catcher = catcherOf(exception);
+ErrorWatch::Rank ErrorWatch::consider(Sampler& sampler, const Catcher& catcher) {
   Rank rank = Rank::kCaughtWithAll;
   if (catcher.frame == nullptr) {
     escaping_ = lastThrown_;
     escapesAt_ = catcher.lastPosition;
-  } else if (!catcher.catchesAll) {
+  } else if (lastPositionOf(*catcher.frame) == escapesAt_) {
+    onReplaced();  // as by a `finally`
+  }
+  if (catcher.frame != nullptr && !catcher.catchesAll) {
     CallState* state = callState();
     rank = state != nullptr && state->ownCode.has(*catcher.frame) ? Rank::kCaughtByOwnCode
                                                                   : Rank::kNone;
+  }
+  // A job has no status by which its clause could be told.
+  if (catcher.frame != nullptr && !catcher.answersWithFailure && !sampler.work().method.empty()) {
+    rank = std::min(rank, Rank::kGotOver);
   }
   Suspect& present = suspect(sampler);
   const bool outranks = catcher.isInHandler ? rank > present.rank : rank >= present.rank;
@@ -189,6 +199,7 @@ void ErrorWatch::onDiagnostic(Sampler& sampler, const Incident& incident) {
       Z_TYPE(EG(user_error_handler)) != IS_UNDEF) {
     mayBeFatal_ = true;
     suspect(sampler).site = site.serial;
+    suspect_.rank = std::max(suspect_.rank, Rank::kCaughtByOwnCode);
   } else {
     sampler.errors().countUncaught(site.names);
     end(sampler, incident.ending);
@@ -208,10 +219,26 @@ void ErrorWatch::blame(Sampler& sampler, const zend_object& exception) {
   }
 }
 
-void ErrorWatch::onStatusSent(Sampler& sampler, std::uint32_t status) noexcept {
-  if (status >= 500 && suspect(sampler).rank != Rank::kNone) {
-    suspect_.rank = std::max(suspect_.rank, Rank::kAnswered);
+void ErrorWatch::onFailureSet(Sampler& sampler) {
+  const std::optional<const zend_object*> handled = exceptionBeingHandled();
+  if (!handled || suspect(sampler).rank >= Rank::kAnswered) {
+    return;
   }
+  if (*handled != nullptr && markOf(**handled) != 0) {
+    blame(sampler, **handled);
+  }
+  suspect_.rank = Rank::kAnswered;
+}
+
+void ErrorWatch::onStatusSent(Sampler& sampler, std::uint32_t status) noexcept {
+  if (status < 500) {
+    return;
+  }
+  if (suspect(sampler).rank == Rank::kGotOver) {
+    sampler.putReading({ring::Reading::kFailure}, {});
+    suspect_.site = 0;
+  }
+  suspect_.rank = std::max(suspect_.rank, Rank::kAnswered);
 }
 
 void ErrorWatch::stopRequest(Sampler& sampler) {
@@ -219,6 +246,10 @@ void ErrorWatch::stopRequest(Sampler& sampler) {
   confirmEscape(sampler);
   if (mayBeFatal_ && EG(exit_status) == kStatusOfAFatalError) {
     end(sampler, Outcome::kError);
+  }
+  // Without any output, the headers go out later still.
+  if (suspect(sampler).rank == Rank::kGotOver) {
+    onStatusSent(sampler, statusToBeSent());
   }
 }
 

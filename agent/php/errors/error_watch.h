@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/core/sampler.h"
+#include "agent/php/errors/catcher.h"
 #include "agent/php/errors/incident.h"
 
 namespace hotframe::php {
@@ -18,12 +19,17 @@ class ErrorWatch {
   static bool countQuickly(agent::Sampler& sampler, int level, const zend_string& file,
                            std::uint32_t line) noexcept;
   void onThrow(agent::Sampler& sampler, zend_object& exception);
+  // The exception that was on its way has given way to another.
+  void onReplaced() noexcept { escapesAt_ = nullptr; }
   void onDiagnostic(agent::Sampler& sampler, const Incident& incident);
   // PHP is reporting an exception. False if it has not been thrown by any code, as when the script
   // itself cannot be compiled.
   bool onUncaught(agent::Sampler& sampler);
   // The program says that its job has failed of this.
   void blame(agent::Sampler& sampler, const zend_object& exception);
+  // The program has set a status of 500 or more. A `catch` clause that does so names the cause.
+  void onFailureSet(agent::Sampler& sampler);
+  bool hasThrown() const noexcept { return lastThrown_ != 0; }
   // An error page is out, and what is caught from now on is not its cause.
   void onStatusSent(agent::Sampler& sampler, std::uint32_t status) noexcept;
   // Before the request's code is freed.
@@ -33,7 +39,14 @@ class ErrorWatch {
 
  private:
   // How likely it is to be the cause.
-  enum class Rank : std::uint8_t { kNone, kCaughtByOwnCode, kCaughtWithAll, kAnswered, kCertain };
+  enum class Rank : std::uint8_t {
+    kNone,
+    kGotOver,  // unless its clause turns out to set the status
+    kCaughtByOwnCode,
+    kCaughtWithAll,
+    kAnswered,
+    kCertain
+  };
   struct Suspect {
     std::uint64_t span = 0;
     Rank rank = Rank::kNone;
@@ -43,7 +56,7 @@ class ErrorWatch {
 
   Suspect& suspect(const agent::Sampler& sampler) noexcept;
   // Its rank, if it is to be the suspect from now on.
-  Rank consider(agent::Sampler& sampler, const zend_object& exception);
+  Rank consider(agent::Sampler& sampler, const Catcher& catcher);
   // For an exception whose stack is gone: the site that threw it first, unless that is the suspect.
   bool suspectSite(agent::Sampler& sampler, std::uint32_t serial);
   bool hasEscaped() const noexcept {

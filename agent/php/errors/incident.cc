@@ -51,7 +51,8 @@ const zend_execute_data* frameAt(const zend_string* file, std::uint32_t line) {
 }
 
 std::uint32_t lineOf(const zend_execute_data& frame) {
-  return opcodesOf(frame.func->op_array).holds(addressOf(frame.opline)) ? frame.opline->lineno : 0;
+  const zend_op* position = lastPositionOf(frame);
+  return opcodesOf(frame.func->op_array).holds(addressOf(position)) ? position->lineno : 0;
 }
 
 template <typename Name>
@@ -64,7 +65,7 @@ agent::Frame placeOf(const Incident& incident, agent::FunctionSink& sink, const 
             incident.line};
   }
   // That has the line of a template, where the incident has that of its compiled code.
-  const agent::Frame named = name(CodePlace{incident.frame, incident.frame->opline});
+  const agent::Frame named = name(CodePlace{incident.frame, lastPositionOf(*incident.frame)});
   return {named.function, lineOf(*incident.frame) == incident.line ? named.line : incident.line};
 }
 
@@ -135,13 +136,14 @@ Incident Incident::ofDiagnostic(int level, zend_string* file, std::uint32_t line
 }
 
 bool Incident::isWherePhpIs() const noexcept {
-  return frame != nullptr && frame == innermostUserFrame() && line == lineOf(*frame);
+  return frame != nullptr && frame == innermostUserFrame() && frame->opline != EG(exception_op) &&
+         line == lineOf(*frame);
 }
 
 agent::ErrorTally::Key Incident::key() const noexcept {
   const std::uint64_t digest = file != nullptr ? zend_string_hash_val(file) : 0;
   return kind == "exception" && frame != nullptr
-             ? agent::ErrorTally::Key{addressOf(frame->opline), type, digest}
+             ? agent::ErrorTally::Key{addressOf(lastPositionOf(*frame)), type, digest}
              : keyOfDiagnostic(type + (static_cast<std::uintptr_t>(ending) << 16), digest, line);
 }
 

@@ -42,6 +42,11 @@ inline const zend_execute_data* innermostUserFrame() noexcept {
   return frame;
 }
 
+// A frame that an exception is leaving is at PHP's own handler.
+inline const zend_op* lastPositionOf(const zend_execute_data& frame) noexcept {
+  return frame.opline == EG(exception_op) ? EG(opline_before_exception) : frame.opline;
+}
+
 // These are the same as an Incident's, with the least work. Another file's code may come to lie at
 // the same address, so they have the file's name too.
 inline agent::ErrorTally::Key keyOfThrow(const zend_execute_data& frame,

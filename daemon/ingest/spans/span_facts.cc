@@ -27,7 +27,7 @@ void thinOut(std::vector<Fact>& sizes) {
 void SpanFacts::add(std::uint64_t request, const Fact& fact) {
   change(request, [&](FactsSoFar& span) {
     if (fact.kind == Fact::Kind::kFailure) {
-      span.failure = fact;
+      span.failure = fact.stack != StackId{} ? std::optional(fact) : std::nullopt;
     } else if (hasRoom() && fact.kind == Fact::Kind::kHeapSize) {
       if (span.sizes.size() == kMaxHeapSizes) {
         thinOut(span.sizes);

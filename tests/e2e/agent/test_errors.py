@@ -1,11 +1,15 @@
 """Every exception and diagnostic is counted, and a failure is traced to its cause."""
 
+import signal
 import subprocess
+import urllib.error
+import urllib.request
 
 import pytest
 
-from harness import hotframe, hotframe_json
-from harness.engine import MODES, share
+from harness import hotframe, hotframe_json, wait_until
+from harness.engine import MODES, php_in, share
+from harness.ports import free_port
 
 
 def counts(recording, *more):
@@ -83,11 +87,48 @@ def test_the_stack_is_that_of_the_exception_which_ended_it(record, program):
     assert [frame["name"] for frame in recording.query("request", request["id"])["error_stack"]] == ["fail", "tidily", "endings.php"]
 
 
-@pytest.mark.parametrize("way", ["forgiven", "overruled"])
+@pytest.mark.parametrize("way", ["forgiven", "overruled", "replaced"])
 def test_an_error_that_the_program_gets_over_is_no_failure(record, program, way):
     recording = record(program("endings.php", way))
     assert recording.query("requests")["rows"] == []
     assert {uncaught for _, uncaught in counts(recording).values()} == {0}
+
+
+@pytest.mark.parametrize("mode", ["plain", "opcache"])
+def test_a_500_is_blamed_on_an_exception_only_if_its_clause_made_the_failure(daemon, program, mode):
+    *php, script = program("answers.php", mode=mode)
+    address = f"127.0.0.1:{free_port()}"
+    got_over = ["logged", "ignored", "replaced", "later"]
+    failed = ["returned", "assigned", "wrapped", "named", "shown", "shownUnnamed"]
+    with subprocess.Popen([*php, "-S", address, script], env=daemon.env("10ms"), stderr=subprocess.PIPE) as server:
+        try:
+            assert b"started" in server.stderr.readline()
+            for way in got_over + failed:
+                with pytest.raises(urllib.error.HTTPError):
+                    urllib.request.urlopen(f"http://{address}/{way}")
+            wait_until(lambda: daemon.query("top")["requests"] == 10, "the requests")
+        finally:
+            server.kill()
+    causes = {row["route"][1:]: row["error"] and row["error"]["name"] for row in daemon.query("requests", "--status", "5xx")["rows"]}
+    assert causes == {**dict.fromkeys(got_over), **dict.fromkeys(failed, "DomainException")}
+
+
+def test_a_killed_process_loses_none_of_its_errors(daemon):
+    code = "hotframe_begin('job'); for ($i = 0; $i < 5000; $i++) @$none; echo \"\\n\"; sleep(100);"
+    with subprocess.Popen(php_in("plain", "-r", code), env=daemon.env("1m"), stdout=subprocess.PIPE) as php:
+        php.stdout.readline()
+        wait_until(lambda: daemon.query("errors")["rows"], "the first errors")
+        php.send_signal(signal.SIGKILL)
+    wait_until(lambda: daemon.query("requests", "--outcome", "killed")["rows"], "the job")
+    assert [row["count"] for row in daemon.query("errors")["rows"]] == [5000]
+
+
+@pytest.mark.parametrize("mode", ["plain", "tracing"])
+def test_an_exception_that_php_throws_while_another_is_on_its_way_counts_too(record, program, line_of, mode):
+    recording = record(program("endings.php", "twice", mode=mode), status=255)
+    found = {key[1:]: count for key, count in counts(recording, "--kind", "exception").items()}
+    assert found["DivisionByZeroError", "twice", line_of("endings.php", "twice")] == (100, 1)
+    assert found["DomainException", "fail", line_of("endings.php", "fails")] == (100, 0)
 
 
 @pytest.mark.parametrize("included", [False, True])
