@@ -49,12 +49,12 @@ test_packages=(
   python3-protobuf python3-seccomp python3-jsonschema php-parser php-twig
   php-symfony-polyfill-mbstring php8.2-opcache php8.2-sqlite3 php8.2-fpm libapache2-mod-php8.2
   apache2-bin util-linux procps strace linux-perf libc6-dbg tmux zsh fish groff-base systemd openssl
-  iproute2 nftables time
+  iproute2 nftables time valgrind
 )
 # tests/e2e/harness/suites.py names their programs, and keeps the everyday tests from running them.
 extra_test_packages=(
   "${packaging_packages[@]}" lintian man-db python3-yaml openjdk-17-jdk-headless golang-1.19-go
-  libjavascriptcoregtk-4.0-bin valgrind chromium clickhouse-common
+  libjavascriptcoregtk-4.0-bin chromium clickhouse-common
   php8.2-mysql php8.2-pgsql php8.2-curl php8.2-redis php8.2-memcached php8.2-soap
   mariadb-server-core redis-tools libevent-2.1-7 libsasl2-2 php-doctrine-dbal php-predis
   php-guzzlehttp-guzzle php-laravel-framework php-slim php-symfony-messenger

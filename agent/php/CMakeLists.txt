@@ -17,6 +17,11 @@ target_link_libraries(hotframe_php PRIVATE hotframe_agent_core php_headers ${CMA
 set_target_properties(hotframe_php PROPERTIES PREFIX "" OUTPUT_NAME hotframe
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
+find_file(MEMCHECK_HEADER valgrind/memcheck.h)
+if(MEMCHECK_HEADER AND NOT CMAKE_CROSSCOMPILING)
+  target_compile_definitions(hotframe_php PRIVATE HOTFRAME_HAS_MEMCHECK)
+endif()
+
 # The extension brings its own C++ runtime and shares none of it with the process.
 # nodelete: fork handlers stay registered when Apache unloads PHP.
 # lazy: a PHP of another release lacks some functions, and must still load the stand-in.

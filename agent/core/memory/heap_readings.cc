@@ -39,8 +39,9 @@ void HeapReadings::putAllocated(double bytes, double count,
   put({Reading::kAllocations}, count, frames, route);
 }
 
-void HeapReadings::loseAllocated(double bytes) noexcept {
+void HeapReadings::loseAllocated(double bytes, double count) noexcept {
   sampler_.loseReading({Reading::kAllocated, 0, chance_.rounded(bytes)});
+  sampler_.loseReading({Reading::kAllocations, 0, chance_.rounded(count)});
 }
 
 void HeapReadings::forgetVoidSites() noexcept {
@@ -119,6 +120,9 @@ void HeapReadings::putLevel(Instant now, const Level& level) noexcept {
                                 static_cast<std::uint64_t>(share.bytes * scale),
                                 static_cast<std::uint64_t>(held.count()), covered_};
       if (!alone) {
+        sampler_.loseReading(reading);
+        reading.what = Reading::kRetainedBlocks;
+        reading.amount = chance_.rounded(share.count * scale);
         sampler_.loseReading(reading);
         continue;
       }

@@ -26,7 +26,7 @@ class HeapReadings {
   bool levelIsDue(Instant now) const noexcept { return now >= due_; }
   // It stands for all the time since the last one. None follows the last.
   void putLevel(Instant now, const Level& level) noexcept;
-  void loseAllocated(double bytes) noexcept;
+  void loseAllocated(double bytes, double count) noexcept;
 
   // These need the other readers to be kept out.
   void putAllocated(double bytes, double count, std::span<const Frame> frames) noexcept;

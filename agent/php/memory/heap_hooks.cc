@@ -103,8 +103,11 @@ void* resize(void* old, std::size_t size) {
   const std::size_t added = after > kChunkSize    ? 0
                             : before > kChunkSize ? after
                                                   : after - std::min(before, after);
-  if (hooked.watch != nullptr && (isDrawn(added) || isKept)) {
-    hooked.watch->onResized({addressOf(block), after, added}, position);
+  if (hooked.watch != nullptr) {
+    const bool isNew = block != old && after <= kChunkSize && !hooked.watch->followsMoves();
+    if (isDrawn(isNew ? after : added) || isKept) {
+      hooked.watch->onResized({addressOf(block), after, added, isNew}, position);
+    }
   }
   return block;
 }

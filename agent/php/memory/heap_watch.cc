@@ -4,6 +4,7 @@
 
 #include "agent/core/agent.h"
 #include "agent/core/os/kept_errno.h"
+#include "agent/php/memory/block_digests.h"
 #include "agent/php/request_life.h"
 #include "agent/php/vm_position.h"
 
@@ -37,9 +38,10 @@ HeapWatch::HeapWatch(agent::Sampler& sampler, HeapHead& head, HeapUsers& users)
       users_(users),
       chance_(Clock::now().time_since_epoch().count() ^ addressOf(this) << 20) {}
 
-void HeapWatch::begin(double share, bool explainsGrowth) noexcept {
+void HeapWatch::begin(double share) noexcept {
   share_ = share;
-  explainsGrowth_ = explainsGrowth;
+  sizeAtLastLook_ = (head_.size / kChunkSize + 1) * kChunkSize;
+  keptBytes_ = std::max(zend_memory_usage(true), sizeAtLastLook_) - sizeAtLastLook_;
   samplesFinely_ = share < 1 && sampler_.work().method.empty();
   turns_ = turnOfProbe_ = 0;
   readings_.begin();
@@ -51,8 +53,8 @@ void HeapWatch::end() noexcept {
   unhookHeap();
   profile_.clear();
   chanceOfStretch_ = 0;
-  isProbing_ = hasUnprinted_ = false;
-  newChunk_ = resizing_ = 0;
+  isProbing_ = hasYoungBlocks_ = false;
+  newChunk_ = resizing_ = keptBytes_ = 0;
 }
 
 void HeapWatch::turn() noexcept {
@@ -98,10 +100,57 @@ void HeapWatch::endStretch() noexcept {
   if (std::exchange(chanceOfStretch_, 0) > 0) {
     removeHandlers();
   }
-  if (std::exchange(hasUnprinted_, false)) {
+  if (std::exchange(hasYoungBlocks_, false)) {
     for (Block& block : profile_.blocks().all()) {
-      block.print = block.print != 0 ? block.print : printOf(block.address, block.size);
+      if (block.shape == 0) {
+        takeDigests(block);
+      }
     }
+  }
+}
+
+// A block that is just like the one before it in its place may be replaced in turn, and nothing
+// would show. Such a line of blocks has a chance to be drawn with each of them, so a draw must not
+// stand for the unwatched time too. A block that has moved hides what was before it, so for that
+// any other with its content is the sign.
+void HeapWatch::takeDigests(Block& block) noexcept {
+  const std::uint32_t content = contentOf(block.address, block.size);
+  const std::uint32_t earlier =
+      block.hasMoved ? std::exchange(contentsOfMoved_[content >> 24], content) : block.content;
+  block.content = content;
+  block.shape = shapeOf(block.address, block.size);
+  if (content == earlier) {
+    block.doubt = Doubt::kRenewed;
+  } else if (block.doubt == Doubt::kNone) {
+    block.certainPart = 1;
+  }
+}
+
+void HeapWatch::keep(Block block) noexcept {
+  profile_.keep(block);
+  hasYoungBlocks_ = true;
+}
+
+std::uint64_t HeapWatch::refillSinceLastLook(bool isFull) noexcept {
+  constexpr std::size_t kNoticed = kChunkSize / 4;
+  if (keptBytes_ == 0) {
+    return 0;
+  }
+  const std::size_t huge = profile_.bytesOfMappedBlocks();
+  const std::size_t size = std::max(head_.size, huge + kChunkSize) - huge;
+  if (!isFull && size < sizeAtLastLook_ + kNoticed && sizeAtLastLook_ < size + kNoticed) {
+    return 0;
+  }
+  const std::size_t before = std::exchange(sizeAtLastLook_, size);
+  profile_.empty(before - std::min(before, size));
+  const std::uint64_t left =
+      keptBytes_ - std::min<std::uint64_t>(keptBytes_, profile_.refilledBytes());
+  return isFull ? left : std::min<std::uint64_t>(left, size - std::min(size, before));
+}
+
+void HeapWatch::lookAtKeptChunks(bool areFull) noexcept {
+  if (const std::uint64_t bytes = refillSinceLastLook(areFull); bytes > 0) {
+    profile_.refill(bytes, name({}, 0, 0));
   }
 }
 
@@ -117,7 +166,7 @@ Site HeapWatch::name(std::span<const std::uintptr_t> positions, double bytes,
                      double count) noexcept {
   const auto alone = sampler_.excludeReaders();
   if (!alone) {
-    readings_.loseAllocated(bytes);
+    readings_.loseAllocated(bytes, count);
     return Site::kUnknown;
   }
   PhpStackReader& reader = currentThread().reader();
@@ -132,18 +181,15 @@ Site HeapWatch::name(std::span<const std::uintptr_t> positions, double bytes,
   return readings_.siteOf(frames);
 }
 
-Site HeapWatch::nameSample(std::uintptr_t block, std::uintptr_t position, double bytes,
-                           double count) noexcept {
+Site HeapWatch::nameSample(std::uintptr_t position, double bytes, double count) noexcept {
   constexpr std::uint64_t kFiner = kPaceOfShare / kFinePace;
   // One of each so many, like the bytes of a step.
   const std::uint64_t place = namedSamples_++ % kFiner;
   placeToSend_ = place == 0 ? chance_.bits() % kFiner : placeToSend_;
   const double sent = !samplesFinely_ ? 1 : place == placeToSend_ ? kFiner : 0;
   const Site site = name({&position, 1}, sent * bytes, sent * count);
-  // The chunks that PHP has kept from earlier requests fill up without a word to the storage.
-  if (explainsGrowth_) {
-    profile_.blameGrowth(block & ~(kChunkSize - 1), head_.size - std::min(head_.size, kChunkSize),
-                         site);
+  if (const std::uint64_t refilled = refillSinceLastLook(false); refilled > 0) {
+    profile_.refill(refilled, site);
   }
   return site;
 }
@@ -169,11 +215,16 @@ void HeapWatch::onDrawn(std::uintptr_t block, std::size_t asked, std::uintptr_t 
   const std::size_t size = head_.sizeAt(block);
   const double count = drawn / static_cast<double>(asked) / chanceOfStretch_;
   const double bytes = count * static_cast<double>(size);
-  const Site site = nameSample(block, position, bytes, count);
+  const Site site = nameSample(position, bytes, count);
   if (!isKnown) {
-    profile_.keep(
-        {block, bytes, static_cast<float>(count), static_cast<std::uint32_t>(size), 0, site});
-    hasUnprinted_ = true;
+    keep({.address = block,
+          .bytes = bytes,
+          .count = static_cast<float>(count),
+          .size = static_cast<std::uint32_t>(size),
+          .site = site,
+          .heapBefore = head_.size - size,
+          .certainPart = static_cast<float>(chanceOfStretch_),
+          .content = chanceOfStretch_ < 1 ? contentOf(block, size) : 0});
   }
   afterSample();
 }
@@ -192,12 +243,12 @@ bool HeapWatch::beforeResize(std::uintptr_t block, std::size_t size) noexcept {
   }
   settleNewChunk();
   Block* kept = profile_.blocks().find(block);
-  if (kept != nullptr && kept->print != 0 && !isAlive(*kept)) {
+  if (kept != nullptr && kept->shape != 0 && !isAlive(*kept)) {
     profile_.blocks().erase(*std::exchange(kept, nullptr));
   }
   // Appending to a string asks for a few more bytes each time, which its block mostly has.
   if (kept == nullptr ||
-      (kept->print == 0 && size <= kept->size &&
+      (kept->shape == 0 && size <= kept->size &&
        size > kept->size - std::min<std::size_t>(kept->size / 8, ZEND_MM_PAGE_SIZE))) {
     return false;
   }
@@ -205,30 +256,43 @@ bool HeapWatch::beforeResize(std::uintptr_t block, std::size_t size) noexcept {
   return true;
 }
 
-// Only the bytes that are added count as allocated. The block keeps what it stood for before.
+// Only the bytes that are added count as allocated. Unless the block is new, it keeps what it stood
+// for before.
 void HeapWatch::onResized(const Resized& block, std::uintptr_t position) noexcept {
   const KeptErrno kept;
   const std::uintptr_t old = std::exchange(resizing_, 0);
   const double drawn = bytesBeforeSample() < 0 ? static_cast<double>(bytes_.take()) : 0;
-  const double added = wantsHandlers() ? drawn / chanceOfStretch_ : 0;
   if (!storageIsOurs()) {
     return;
   }
   const bool isKnown = settleNewChunk(block.address) || block.address % kChunkSize == 0;
-  Block now{block.address, added, 0, static_cast<std::uint32_t>(block.size), 0, Site::kUnknown};
-  if (added > 0) {
-    now.site = nameSample(block.address, position, added, added / static_cast<double>(block.added));
+  Block now{.address = block.address,
+            .bytes = wantsHandlers() ? drawn / chanceOfStretch_ : 0,
+            .count = 0,
+            .size = static_cast<std::uint32_t>(block.size),
+            .site = Site::kUnknown,
+            .heapBefore = head_.size - block.size,
+            .certainPart = static_cast<float>(chanceOfStretch_),
+            .hasMoved = block.isNew};
+  if (now.bytes > 0) {
+    const double count = now.bytes / static_cast<double>(block.isNew ? block.size : block.added);
+    now.site =
+        nameSample(position, count * static_cast<double>(block.added), block.added > 0 ? count : 0);
+    now.count = block.isNew ? static_cast<float>(count) : 0;
   }
   if (Block* before = profile_.blocks().find(old); before != nullptr) {
-    const double left = before->bytes * std::min(1.0, 1.0 * now.size / before->size);
-    now.bytes += left;
-    now.count = before->count;
-    now.site = chance_.fraction() * now.bytes < left ? before->site : now.site;
+    if (!block.isNew) {
+      const double left = before->bytes * std::min(1.0, 1.0 * now.size / before->size);
+      now.bytes += left;
+      now.count = before->count;
+      now.site = chance_.fraction() * now.bytes < left ? before->site : now.site;
+      now.heapBefore = before->heapBefore;
+      now.doubt = before->doubt;
+    }
     profile_.blocks().erase(*before);
   }
   if (!isKnown && now.bytes > 0) {
-    profile_.keep(now);
-    hasUnprinted_ = true;
+    keep(now);
   }
   if (drawn > 0) {
     afterSample();
@@ -237,7 +301,7 @@ void HeapWatch::onResized(const Resized& block, std::uintptr_t position) noexcep
 
 void HeapWatch::onFreed(std::uintptr_t block) noexcept {
   if (Block* kept = profile_.blocks().find(block)) {
-    profile_.blocks().erase(*kept);
+    profile_.drop(*kept);
   }
 }
 
@@ -251,25 +315,26 @@ double HeapWatch::drawHuge(std::size_t size) noexcept {
 
 void HeapWatch::onMapped(std::uintptr_t address, std::size_t size) noexcept {
   const KeptErrno kept;
+  // The handlers count a block of just a chunk's size.
+  const bool isHuge = size != kChunkSize;
   settleNewChunk();
+  lookAtKeptChunks(!isHuge);
   currentThread().memory().onGrowth(size);
   if (const agent::Instant now = Clock::now();
       !isProbing_ && resizing_ == 0 && readings_.levelIsDue(now)) {
     readLevel(now, false);
   }
-  // The handlers count a block of just a chunk's size.
-  const bool isHuge = size != kChunkSize;
   const double bytes = isHuge ? drawHuge(size) : 0;
   const Site site = name(positionsInCallers(), bytes, bytes / static_cast<double>(size));
   if (!profile_.mappings().full()) {
-    profile_.mappings().add({address, size, site, isHuge});
+    profile_.mappings().add({address, size, site, isHuge, head_.size});
   }
   if (!isHuge) {
     newChunk_ = address;
     // A place for its first block, so that the handlers notice if that is freed.
     onFreed(address + kFirstBlock);
     if (!profile_.blocks().full()) {
-      profile_.blocks().add({address + kFirstBlock, 0, 1, 0, 0, site});
+      profile_.blocks().add({address + kFirstBlock, 0, 1, 0, site, head_.size});
     }
   }
 }
@@ -295,7 +360,7 @@ bool HeapWatch::settleNewChunk(std::uintptr_t latestBlock) noexcept {
   }
   first->size = static_cast<std::uint32_t>(size);
   first->bytes = first->size;
-  hasUnprinted_ = true;
+  hasYoungBlocks_ = true;
   return first->address == latestBlock;
 }
 
@@ -323,24 +388,35 @@ void HeapWatch::beforeUnmap(std::uintptr_t address) noexcept {
   }
   if (mapping != nullptr) {
     profile_.mappings().erase(*mapping);
+  } else {
+    keptBytes_ -= std::min(keptBytes_, kChunkSize);
   }
 }
 
-bool HeapWatch::isAlive(const Block& block) noexcept {
+bool HeapWatch::isAlive(Block& block) noexcept {
   const std::size_t size = head_.sizeAt(block.address);
   const bool mayHaveGrown = block.size > ZEND_MM_MAX_SMALL_SIZE && size > block.size;
-  return (size == block.size || mayHaveGrown) &&
-         (block.print == 0 || block.print == printOf(block.address, block.size));
+  if (size != block.size && !mayHaveGrown) {
+    return false;
+  }
+  if (block.shape == 0) {
+    return true;
+  }
+  if (block.content != contentOf(block.address, block.size)) {
+    block.doubt = std::max(block.doubt, Doubt::kChanged);
+    block.certainPart = 0;
+  }
+  return block.shape == shapeOf(block.address, block.size);
 }
 
 void HeapWatch::readLevel(agent::Instant now, bool isLast) noexcept {
-  profile_.blocks().eraseIf([this](const Block& block) { return !isAlive(block); });
+  profile_.blocks().eraseIf([this](Block& block) { return !isAlive(block); });
   // A short run that happens to be watched stands for many others, and so for more than its heap.
   const bool isLong = share_ < 1 && turns_ > kTurnsOfALongRun;
   readings_.putLevel(now, {.isLast = isLast,
                            .isDetailed = share_ == 1,
                            .ceiling = isLong ? static_cast<double>(head_.size)
-                                             : std::numeric_limits<double>::max()});
+                                             : std::numeric_limits<double>::infinity()});
 }
 
 void HeapWatch::readLastLevel() noexcept {

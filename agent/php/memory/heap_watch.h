@@ -2,9 +2,9 @@
 //
 // The thread's time is cut into stretches, at each tick and each job. Before a stretch a coin says
 // whether it is watched with handlers, and what is seen there counts for the others too. A block
-// that outlives its stretch may be freed unseen. It counts as alive while its content stays the
-// same. Huge blocks, and large ones that open a chunk, are always seen, and count only for
-// themselves.
+// that outlives its stretch may be freed unseen. It is gone once it has another shape, and in doubt
+// once it has another content. Huge blocks, and large ones that open a chunk, are always seen, and
+// count only for themselves.
 #pragma once
 
 #include "agent/core/memory/byte_sampler.h"
@@ -20,6 +20,7 @@ class HeapWatch {
     std::uintptr_t address;
     std::size_t size;
     std::size_t added;
+    bool isNew;  // it has moved, and all of its bytes have taken part in the draw
   };
 
   // Throws std::bad_alloc.
@@ -27,14 +28,16 @@ class HeapWatch {
 
   bool isOf(const HeapHead& head) const noexcept { return &head == &head_; }
 
-  // Of a web request or a script. With `explainsGrowth` the share must be 1, and growth that the
-  // storage does not see is blamed on the samples.
-  void begin(double share, bool explainsGrowth) noexcept;
+  // Of a web request or a script.
+  void begin(double share) noexcept;
   // Ends a stretch and begins the next. Never inside an allocation.
   void turn() noexcept;
   // The script is over, and PHP has not freed its variables yet.
   void readLastLevel() noexcept;
   void end() noexcept;
+  // The chunks that PHP has kept from earlier requests fill without a word to the storage. This
+  // puts what they have taken since the last look down to the present stack.
+  void lookAtKeptChunks(bool areFull = false) noexcept;
   // The other readers must be kept out.
   void putGrowth() noexcept;
 
@@ -43,6 +46,8 @@ class HeapWatch {
   void onResized(const Resized& block, std::uintptr_t position) noexcept;
   // True if the block is kept and may change, in which case onResized has to follow.
   bool beforeResize(std::uintptr_t block, std::size_t size) noexcept;
+  // If not, most moves are unseen and end a block. So one that is seen has to begin a new one.
+  bool followsMoves() const noexcept { return share_ == 1; }
   void onFreed(std::uintptr_t block) noexcept;
   void onMapped(std::uintptr_t address, std::size_t size) noexcept;
   void onRemapped(std::uintptr_t address, std::size_t before, std::size_t after) noexcept;
@@ -52,18 +57,21 @@ class HeapWatch {
 
  private:
   using Block = agent::HeapProfile::Block;
+  using Doubt = agent::HeapProfile::Doubt;
 
   bool wantsHandlers() const noexcept { return chanceOfStretch_ > 0; }
   agent::Site name(std::span<const std::uintptr_t> positions, double bytes, double count) noexcept;
-  agent::Site nameSample(std::uintptr_t block, std::uintptr_t position, double bytes,
-                         double count) noexcept;
+  agent::Site nameSample(std::uintptr_t position, double bytes, double count) noexcept;
+  std::uint64_t refillSinceLastLook(bool isFull) noexcept;
+  void keep(Block block) noexcept;
+  void takeDigests(Block& block) noexcept;
   double drawHuge(std::size_t size) noexcept;
   void afterSample() noexcept;
   void keepPace(agent::Instant now) noexcept;
   void endStretch() noexcept;
   void dropUnfinishedResize() noexcept;
   bool settleNewChunk(std::uintptr_t latestBlock = 0) noexcept;
-  bool isAlive(const Block& block) noexcept;
+  bool isAlive(Block& block) noexcept;
   void readLevel(agent::Instant now, bool isLast) noexcept;
 
   agent::Sampler& sampler_;
@@ -82,14 +90,16 @@ class HeapWatch {
 
   double share_ = 0;
   double chanceOfStretch_ = 0;  // the present one's, or 0 if it is not watched
-  bool explainsGrowth_ = false;
   bool samplesFinely_ = false;
   bool isProbing_ = false;
-  bool hasUnprinted_ = false;
+  bool hasYoungBlocks_ = false;  // which have no digests yet
   std::uint32_t turns_ = 0;
   std::uint32_t turnOfProbe_ = 0;
   std::uintptr_t newChunk_ = 0;  // or a huge block of that size: it is too early to tell
   std::uintptr_t resizing_ = 0;
+  std::size_t keptBytes_ = 0;
+  std::size_t sizeAtLastLook_ = 0;  // without huge blocks
+  std::array<std::uint32_t, 256> contentsOfMoved_{};
 };
 
 }  // namespace hotframe::php

@@ -79,11 +79,9 @@ void MemoryWatch::watchHeap() noexcept {
   problem_ = found.problem;
   if (found.head != nullptr && heapWatch_->isOf(*found.head)) {
     head_ = found.head;
-    // After a request near its limit PHP keeps most of the chunks, so the storage would miss the
-    // growth of the next.
-    const bool explainsGrowth =
-        (hasHitLimit_ || share_ == 1) && zend_memory_usage(true) > 4 * kChunkSize;
-    heapWatch_->begin(explainsGrowth ? 1 : share_, explainsGrowth);
+    // After a request at its limit PHP keeps most of the chunks, and samples tell better than ticks
+    // what fills those.
+    heapWatch_->begin(hasHitLimit_ && zend_memory_usage(true) > 4 * kChunkSize ? 1 : share_);
   } else if (found.head != nullptr) {
     problem_ = "another extension has replaced PHP's heap";
   }
@@ -140,6 +138,9 @@ void MemoryWatch::onTick() noexcept {
   if (const std::size_t size = zend_memory_usage(false);
       std::max(size, sizePut_) - std::min(size, sizePut_) > size / 32) {
     putSize(size);
+    if (head_ != nullptr) {
+      heapWatch_->lookAtKeptChunks();
+    }
   }
   onWait();
 }
@@ -212,6 +213,9 @@ void MemoryWatch::onGrowth(std::size_t bytes) noexcept {
 void MemoryWatch::onLimit(std::size_t askedBytes) noexcept {
   if (sampler_ == nullptr || !sampler_->busy() || limitIsReported_) {
     return;
+  }
+  if (head_ != nullptr) {
+    heapWatch_->lookAtKeptChunks();
   }
   const auto alone = sampler_->excludeReaders();
   if (!alone) {

@@ -33,8 +33,4 @@ struct FoundHeap {
 // The calling thread's, while the agent has no hooks on it.
 FoundHeap findHeap() noexcept;
 
-// A digest of a block's content that changes if the block is freed or becomes another, but not
-// with its reference count. Never 0.
-std::uint32_t printOf(std::uintptr_t block, std::size_t size) noexcept;
-
 }  // namespace hotframe::php

@@ -71,8 +71,10 @@ void BatchReader::addMeasured(const wire::Batch& batch, const Ended& ended, Time
       }
     }
     if (measured.lost() > 0) {
+      const auto cause = wire::LossCause_IsValid(measured.lost_cause()) ? measured.lost_cause()
+                                                                        : wire::LOSS_CAUSE_UNKNOWN;
       intake_.segment.add(Loss{secondOf(timeAt(base, 0, now)), contextOf(0, measure).id,
-                               LossCause::kBufferFull, saturated(measured.lost())});
+                               static_cast<LossCause>(cause), saturated(measured.lost())});
     }
   }
 }

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import hotframe, hotframe_json
+from harness import hotframe, hotframe_json, wait_until
 from harness.allocations import compare_allocations
 from harness.engine import LIBRARIES, php_in
 from harness.overlap import overlap
@@ -86,3 +86,23 @@ def test_a_real_library_is_as_near_to_a_count_of_every_allocation_as_samples_can
     assert sampled.total() == pytest.approx(exact.total(), rel=0.05)
     # tests/bench/memory_cost.py takes enough samples for a tighter bound.
     assert overlap(exact, sampled, 1) > overlap(exact, ideal, 1) - 0.12
+
+
+def test_what_is_lost_for_want_of_a_daemon_is_counted_in_bytes_and_in_blocks(daemon):
+    """Each sample has a stack of 400 frames, so some hundred of them fill the ring."""
+    code = """
+        function deep($depth) { return $depth ? deep($depth - 1) : strlen(str_repeat('x', 1000000 + $depth)); }
+        for ($i = 0; $i < 1500; $i++) { deep(400); usleep(500); }
+        echo "\\n";
+        fgets(STDIN);"""
+    daemon.stop()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(php_in("plain", "-r", code), env=daemon.env("1m", PERF_MEMORY="on"), **pipes) as php:
+        php.stdout.readline()
+        daemon.start()
+        wait_until(lambda: daemon.query("status")["agents"], "the agent")
+    wait_until(lambda: daemon.query("status")["agents"] == 0, "its end")
+    size, blocks = (daemon.query("top", "--measure", measure) for measure in ["allocated", "allocations"])
+    assert size["lost_bytes"] > 0 and blocks["lost_count"] > 0
+    assert size["total_bytes"] + size["lost_bytes"] == pytest.approx(1500 * 1e6, rel=0.2)
+    assert blocks["lost_count"] >= size["lost_bytes"] / 1.1e6

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, EXTENSION, php_command, wait_until
+from harness import BUILD, EXTENSION, PHP, php_command, wait_until
 from harness.allocations import COUNTER
 from harness.engine import MODES, has_extension, is_built_in, php_in
 from harness.fpm import Fpm
@@ -99,6 +99,20 @@ def test_it_stays_out_with_a_reason(daemon, arguments, env, reason, is_logged):
     state, log = state_of_sampling(daemon, *arguments, **env)
     assert state.startswith("off") and reason in state
     assert (reason in log) if is_logged else log == ""
+
+
+@pytest.mark.parametrize(
+    ("asked", "answering"), [(b"zend_memory_peak_usage", b"getpagesize"), (b"zend_mm_get_storage", b"zend_mm_get_heap")]
+)
+def test_a_heap_of_another_layout_is_left_alone(daemon, programs, asked, answering):
+    """A copy of the extension gets another function's answer, as it would if PHP had moved that field."""
+    copy, code = daemon.folder / "hotframe.so", EXTENSION.read_bytes()
+    copy.write_bytes(code.replace(asked + b"\0", answering.ljust(len(asked) + 1, b"\0")))
+    command = [PHP, "-n", f"-dextension={copy}", "-dlog_errors=1", programs / "gauges.php"]
+    result = subprocess.run(command, env=daemon.env("100us", PERF_MEMORY="on"), capture_output=True, text=True)
+    assert result.returncode == 0 and result.stdout.endswith("Zend Memory Manager => enabled\n")
+    assert result.stderr.count("memory sampling is off: PHP's heap is not laid out as") == 1
+    assert allocated(daemon) == 0 < daemon.query("top")["samples"]
 
 
 def test_the_system_allocator_is_left_alone(daemon, programs):

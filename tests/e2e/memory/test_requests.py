@@ -69,3 +69,14 @@ def test_a_web_request_is_explained_each_time_although_php_keeps_its_chunks(daem
         assert "exportRows" in [frame["name"] for frame in request["denied"]["frames"]]
         assert grown_in(request, "exportRows") > 16 * MIB
         assert sum(row["bytes"] for row in request["heap_growth"]) == pytest.approx(40 * MIB, abs=2 * MIB)
+
+
+def test_a_workers_first_report_tells_what_has_filled_the_chunks_that_it_kept(daemon, programs, own_fpm):
+    with Fpm(daemon.folder / "fpm", [f"extension={EXTENSION}", LIMIT], daemon.env("10ms"), {"www": ""}) as fpm:
+        for way in ["within"] * 4 + ["bit+by+bit"]:
+            fpm.get(programs / "limit.php", f"/export?way={way}")
+    [row] = wait_until(lambda: daemon.query("requests", "--outcome", "out_of_memory")["rows"], "the request")
+    request = daemon.query("request", row["id"])
+    assert grown_in(request, "[reused]") <= 3 * MIB
+    assert grown_in(request, "exportRows") > 16 * MIB
+    assert sum(row["bytes"] for row in request["heap_growth"]) == pytest.approx(40 * MIB, abs=2 * MIB)

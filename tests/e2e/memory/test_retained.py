@@ -45,12 +45,25 @@ def test_blocks_that_are_freed_unseen_do_not_look_like_a_leak(record):
     assert rows["leak"]["total_bytes"] > 30 * MIB
 
 
+@pytest.mark.parametrize("way", ["objects that change", "strings that move", "strings just like the garbage"])
+def test_a_leak_is_found_whatever_happens_to_its_blocks_in_unwatched_time(record, way):
+    """About 200 of the 2,000 jobs are watched, so the deviation is 7%."""
+    rows = retained(record("changes.php", way, 2000, ini=["memory_limit=1G"], interval="1m", PERF_MEMORY="10%"), "--by", "function")
+    assert 75 * MIB < rows["leak"]["total_bytes"] < 150 * MIB
+
+
+def test_a_cache_of_identical_entries_is_not_overrated(record):
+    """It has 32 MiB. Were each of its entries counted for the unwatched time too, it would come to 100."""
+    rows = retained(record("changes.php", "none", 10240, ini=["memory_limit=1G"], interval="1m", PERF_MEMORY="10%"))
+    assert 10 * MIB < rows["renewCache"]["total_bytes"] < 70 * MIB
+
+
 def test_a_large_block_for_each_job_is_found_at_once_and_diff_shows_what_grew(daemon):
     code = """
-        function syncCatalog() { $GLOBALS['seen'][] = str_repeat('x', 2000000 + count($GLOBALS['seen'])); }
+        function syncCatalog() { return str_repeat('x', 2000000 + count($GLOBALS['seen'])); }
         for ($seen = []; $line = fgets(STDIN);) {
             hotframe_begin('Job');
-            for ($i = 0; $i < (int) $line; $i++) syncCatalog();
+            for ($i = 0; $i < (int) $line; $i++) $seen[] = syncCatalog();
             hotframe_end();
         }"""
     pipe = {"stdin": subprocess.PIPE, "text": True, "bufsize": 1}

@@ -117,7 +117,7 @@ void keepMany(HeapProfile& profile, std::uint32_t count, std::uint32_t variants,
     const std::uint16_t kind = random() % 4 == 0 ? 1 : 2;
     const std::uint32_t variant = index % variants;
     const Site site = profile.siteOf(stackOf(kind, variant, depth), variant % 7);
-    profile.keep({std::uintptr_t{64} * (index + 1), 1000, 10, 100, 0, site});
+    profile.keep({std::uintptr_t{64} * (index + 1), 1000, 10, 100, site});
   }
 }
 
@@ -150,10 +150,47 @@ TEST(HeapProfile, OnlyEstimatesAreCutToTheCeiling) {
   const auto site = [&](std::uint16_t kind) { return profile.siteOf(stackOf(kind, 0, 2), 0); };
   profile.mappings().add({1 << 21, 5000, site(1), true});
   profile.mappings().add({2 << 21, 1 << 21, site(1), false});
-  profile.keep({8, 4096, 1, 4096, 0, site(2)});
-  profile.keep({16, 90'000, 10, 100, 0, site(3)});
+  profile.keep({8, 4096, 1, 4096, site(2)});
+  profile.keep({16, 90'000, 10, 100, site(3)});
   EXPECT_EQ(levelsOf(profile, 10, 10'096),
             (std::map<int, double>{{1, 5000}, {2, 4096}, {3, 1000}}));
+}
+
+TEST(HeapProfile, BlocksInDoubtCountAsFarAsTheHeapHasGrownSince) {
+  using enum HeapProfile::Doubt;
+  HeapProfile profile(5);
+  const auto site = [&](std::uint16_t kind) { return profile.siteOf(stackOf(kind, 0, 2), 0); };
+  profile.keep({8, 1024, 1, 8, site(1), 50'000});
+  profile.keep({16, 2048, 1, 8, site(2), 50'000, 0, kChanged});
+  profile.keep({24, 4096, 1, 8, site(3), 50'000, 0.125, kRenewed});
+  using Levels = std::map<int, double>;
+  EXPECT_EQ(levelsOf(profile, 10, 50'000), (Levels{{1, 1024}, {3, 512}}));
+  EXPECT_EQ(levelsOf(profile, 10, 52'560), (Levels{{1, 1024}, {2, 1024}, {3, 512}}));
+  EXPECT_EQ(levelsOf(profile, 10, 55'376), (Levels{{1, 1024}, {2, 2048}, {3, 2304}}));
+  EXPECT_EQ(levelsOf(profile, 10, 90'000), (Levels{{1, 1024}, {2, 2048}, {3, 4096}}));
+}
+
+TEST(HeapProfile, ChangedBlocksComeLastOnceOneOfTheirSiteIsSeenToBeFreed) {
+  using enum HeapProfile::Doubt;
+  HeapProfile profile(6);
+  const auto site = [&](std::uint16_t kind) { return profile.siteOf(stackOf(kind, 0, 2), 0); };
+  profile.keep({8, 1024, 1, 8, site(1), 0, 0, kChanged});
+  profile.keep({16, 1024, 1, 8, site(2), 0, 0, kChanged});
+  profile.keep({24, 1024, 1, 8, site(2), 0, 0, kChanged});
+  profile.drop(*profile.blocks().find(24));
+  EXPECT_EQ(levelsOf(profile, 10, 1024), (std::map<int, double>{{1, 1024}}));
+}
+
+TEST(HeapProfile, WhatWasRefilledLastEmptiesFirst) {
+  HeapProfile profile(7);
+  const Site first = profile.siteOf(stackOf(1, 0, 2), 0);
+  profile.refill(500, first);
+  profile.refill(300, profile.siteOf(stackOf(2, 0, 2), 0));
+  profile.empty(400);
+  ASSERT_EQ(profile.growth().size(), 1U);
+  EXPECT_EQ(profile.growth()[0].site, first);
+  EXPECT_EQ(profile.growth()[0].bytes, 400);
+  EXPECT_EQ(profile.refilledBytes(), 400U);
 }
 
 }  // namespace

@@ -156,6 +156,17 @@ std::map<LossCause, std::pair<Duration, std::uint64_t>> lossesByCause(const Prof
   return losses;
 }
 
+TEST(Rings, GiveWhatWasLostOfAMeasureWithItsCause) {
+  DeadAgent agent;
+  agent.memory->head.lostReadings[wire::LOSS_CAUSE_NO_DAEMON][indexOf(ring::Reading::kAllocated)] =
+      700;
+  const Profile profile = agent.die();
+
+  ASSERT_EQ(profile.records.losses.size(), 1U);
+  const Loss& loss = profile.records.losses[0];
+  EXPECT_EQ(std::tuple(loss.cause, loss.weight.count()), std::tuple(LossCause::kNoDaemon, 700));
+}
+
 TEST(Rings, GiveTheFinishedRequestsAndTheKilledOne) {
   DeadAgent agent;
   agent.serve(1, "/done", true);

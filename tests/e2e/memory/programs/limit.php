@@ -42,7 +42,9 @@ function exportRows(): void
 $way = $_GET['way'] ?? $argv[1];
 PHP_SAPI === 'cli' && hotframe_begin('Export');
 $rows = loadRows();
-if ($way === 'bit by bit') {
+if ($way === 'within') {
+    $more = [loadRows(), loadRows()];
+} elseif ($way === 'bit by bit') {
     exportRows();
 } elseif ($way === 'refused') {
     $text = repeats(1 << 30);
