@@ -8,7 +8,7 @@ import pytest
 
 from call_graph import is_possible
 from harness.engine import Recording, php_in
-from harness.programs import PHP
+from harness.programs import EXTENSION, PHP, extension_calling
 
 pytestmark = pytest.mark.needs("valgrind")
 
@@ -35,12 +35,11 @@ def memcheck(folder, command, finds_leaks, status=0, **env):
     options = ["--quiet", "--fair-sched=yes", f"--log-file={folder}/%p.log"]
     options += ["--leak-check=full", "--show-leak-kinds=definite"] if finds_leaks else []
     settings = {"USE_ZEND_ALLOC": "0", "PERF_BUDGET": "off", **env}
-    # On PHP's own heap the agent reads whole frames and blocks directly, with their padding and unset fields.
-    options += ["--undef-value-errors=no"] if settings["USE_ZEND_ALLOC"] == "1" else []
-    valgrind = ["valgrind", *options]
-    if env["PERF_NATIVE"] == "1":
-        valgrind = ["env", "--block-signal=URG", *valgrind]
-        command = [command[0], f"-dauto_prepend_file={HERE}/grow_stack.php", *command[1:]]
+    valgrind = ["env", "--block-signal=URG", "valgrind", *options]
+    # Valgrind 3.19 loses track of the stack after a handler that had its own, so the agent gets none.
+    extension = extension_calling("getpagesize", "sigaltstack", folder)
+    arguments = [word.replace(str(EXTENSION), str(extension)) for word in command[1:]]
+    command = [command[0], f"-dauto_prepend_file={HERE}/grow_stack.php", *arguments]
     recording = Recording(folder, [*valgrind, *command], "1ms", status, **settings)
     logs = [log.read_text() for log in folder.glob("*.log")]
     assert logs and not any(logs), "crashed or misused memory:\n" + "".join(logs)

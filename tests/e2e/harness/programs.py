@@ -41,3 +41,11 @@ def php_command(*arguments, ini=None):
     """PHP with the extension and the given settings, and no ini file."""
     settings = {"extension": EXTENSION, **(ini or {})}
     return [PHP, "-n", *(f"-d{key}={value}" for key, value in settings.items()), *map(str, arguments)]
+
+
+def extension_calling(other, in_place_of, folder):
+    """A copy of the extension that imports another function, whose name must be no longer."""
+    copy, name = folder / EXTENSION.name, in_place_of.encode() + b"\0"
+    assert name in EXTENSION.read_bytes()
+    copy.write_bytes(EXTENSION.read_bytes().replace(name, other.encode().ljust(len(name), b"\0")))
+    return copy

@@ -9,6 +9,7 @@ from harness import BUILD, EXTENSION, PHP, php_command, wait_until
 from harness.allocations import COUNTER
 from harness.engine import MODES, has_extension, is_built_in, php_in
 from harness.fpm import Fpm
+from harness.programs import extension_calling
 
 # Half of the time is where the handlers come and go most often.
 SHARES = ["on", "50%"]
@@ -101,13 +102,10 @@ def test_it_stays_out_with_a_reason(daemon, arguments, env, reason, is_logged):
     assert (reason in log) if is_logged else log == ""
 
 
-@pytest.mark.parametrize(
-    ("asked", "answering"), [(b"zend_memory_peak_usage", b"getpagesize"), (b"zend_mm_get_storage", b"zend_mm_get_heap")]
-)
-def test_a_heap_of_another_layout_is_left_alone(daemon, programs, asked, answering):
-    """A copy of the extension gets another function's answer, as it would if PHP had moved that field."""
-    copy, code = daemon.folder / "hotframe.so", EXTENSION.read_bytes()
-    copy.write_bytes(code.replace(asked + b"\0", answering.ljust(len(asked) + 1, b"\0")))
+@pytest.mark.parametrize(("asked", "other"), [("zend_memory_peak_usage", "getpagesize"), ("zend_mm_get_storage", "zend_mm_get_heap")])
+def test_a_heap_of_another_layout_is_left_alone(daemon, programs, asked, other):
+    """The agent gets another function's answer, as it would if PHP had moved that field."""
+    copy = extension_calling(other, asked, daemon.folder)
     command = [PHP, "-n", f"-dextension={copy}", "-dlog_errors=1", programs / "gauges.php"]
     result = subprocess.run(command, env=daemon.env("100us", PERF_MEMORY="on"), capture_output=True, text=True)
     assert result.returncode == 0 and result.stdout.endswith("Zend Memory Manager => enabled\n")
