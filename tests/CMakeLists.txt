@@ -21,7 +21,6 @@ endfunction()
 
 if(HOTFRAME_AGENT)
   add_subdirectory(unit/agent)
-  add_subdirectory(bench)
 endif()
 
 if(HOTFRAME_AGENT AND HOTFRAME_DAEMON)

@@ -23,6 +23,7 @@ namespace hotframe::php {
 namespace {
 
 constexpr std::size_t kLargestPooledBytes = 4096;
+constexpr std::size_t kFirstChunksBytes = std::size_t{128} << 10;
 
 class MappedMemory final : public std::pmr::memory_resource {
   // A page is aligned enough for every pool.
@@ -42,7 +43,13 @@ class MappedMemory final : public std::pmr::memory_resource {
 struct Heap {
   std::mutex mutex;
   MappedMemory pages;
-  std::pmr::unsynchronized_pool_resource pools{{0, kLargestPooledBytes}, &pages};
+  // Pools keep what they get, and ask for little at first.
+  std::pmr::monotonic_buffer_resource chunks{kFirstChunksBytes, &pages};
+  std::pmr::unsynchronized_pool_resource pools{{0, kLargestPooledBytes}, &chunks};
+
+  std::pmr::memory_resource& sourceOf(std::size_t size) {
+    return size > kLargestPooledBytes ? static_cast<std::pmr::memory_resource&>(pages) : pools;
+  }
 };
 using Heaps = std::array<Heap, 2>;
 
@@ -93,7 +100,7 @@ void* allocateBlock(std::size_t size, std::align_val_t alignment) {
       offset + size > kLargestPooledBytes ? offset + size : std::bit_ceil(offset + size);
   Heap& heap = heaps()[agent::AgentThread::isCurrent() ? 1 : 0];
   const std::lock_guard lock(heap.mutex);
-  std::byte* block = static_cast<std::byte*>(heap.pools.allocate(whole, offset)) + offset;
+  std::byte* block = static_cast<std::byte*>(heap.sourceOf(whole).allocate(whole, offset)) + offset;
   new (block - sizeof(BlockHead)) BlockHead{&heap, whole};
   return block;
 }
@@ -109,7 +116,7 @@ void freeBlock(void* block, std::align_val_t alignment) noexcept {
   const BlockHead head = static_cast<const BlockHead*>(block)[-1];
   const std::size_t offset = roomForHead(alignment);
   const std::lock_guard lock(head.heap->mutex);
-  head.heap->pools.deallocate(static_cast<std::byte*>(block) - offset, head.size, offset);
+  head.heap->sourceOf(head.size).deallocate(static_cast<std::byte*>(block) - offset, head.size, offset);
 }
 
 }  // namespace

@@ -167,6 +167,7 @@ bool RequestLife::startRequest() noexcept {
   }
   sentStatus_ = 0;
   guarded([this] {
+    const agent::PageBatch pages;
     const bool changed = configuration_.update();
     const agent::Settings& settings = configuration_.settings();
     if (settings.interval == 0ns || !ensureSampler()) {

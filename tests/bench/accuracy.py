@@ -29,21 +29,24 @@ def main() -> None:
     rows = []
     for milliseconds, seconds in [(1, arguments.seconds), (10, 4 * arguments.seconds)]:
         for library in LIBRARIES if arguments.only in (None, milliseconds) else []:
-            # Beside Excimer the agent leaves the interrupt flag alone, so only one interval has it.
-            excimer = arguments.excimer if milliseconds == 1 else None
-            runs = {jit: sample_together(library, mode, seconds, 1000 * milliseconds, excimer) for mode, jit in MODES}
+            runs = {jit: sample_together(library, mode, seconds, 1000 * milliseconds) for mode, jit in MODES}
             for jit, seen in runs.items():
                 if jit == "off":
                     lines = pair(overlap_and_ceiling(seen, "lines"))
                 else:
                     lines = f"({lines_within_functions(seen['hotframe'], runs['off']['reference']):.2f})"
-                peer = f"{overlap_and_ceiling(seen, 'functions', 'Excimer')[0]:.2f}" if excimer else ""
                 ours = [pair(overlap_and_ceiling(seen, by)) for by in ("functions", "stacks")]
-                rows.append([f"{milliseconds} ms", library, jit, seen["hotframe"].samples, *ours, lines, peer])
+                rows.append([f"{milliseconds} ms", library, jit, seen["hotframe"].samples, *ours, lines])
 
     print("Overlap with the reference / the ceiling\n")
-    peer = f"{excimer_name(arguments.excimer)}, by function"
-    print_table(["Interval", "Library", "JIT", "Samples", "By function", "By stack", "By line", peer], rows)
+    print_table(["Interval", "Library", "JIT", "Samples", "By function", "By stack", "By line"], rows)
+
+    # Apart, since beside it the agent leaves the interrupt flag alone.
+    rows = []
+    for library in LIBRARIES if arguments.only is None else []:
+        runs = [sample_together(library, mode, arguments.seconds / 2, 1000, arguments.excimer) for mode in ("plain", "tracing")]
+        rows.append([library, *(pair(overlap_and_ceiling(seen, "functions", "Excimer")) for seen in runs)])
+    print_table([f"{excimer_name(arguments.excimer)} at 1 ms, by function", "JIT off", "Tracing"], rows)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pathlib import Path
 from figures import excimer_name, mean_and_margin, options, print_table
 from harness import Daemon
 from harness.mediawiki import make_wiki
-from request.pools import OFF, Profiler, Worker, Workload, add_restarts_option, start_workers
+from request.pools import EXCIMER_OFF, OFF, Profiler, Worker, Workload, add_restarts_option, start_workers
 
 PARTS = {"[kernel.kallsyms]": "Kernel", "libc.so.6": "glibc", "hotframe.so": "Profiler", "excimer.so": "Profiler"}
 REST = "PHP and other libraries"
@@ -49,16 +49,16 @@ def main() -> None:
         wiki = make_wiki(Path(folder, "wiki"))
         workload = Workload.of_application("MediaWiki", wiki, arguments.excimer, Path(folder))
         profilers = [Profiler("Agent off, again"), Profiler("hotframe", 1000, daemon), Profiler("hotframe", 10, daemon)]
-        profilers.append(Profiler(excimer_name(arguments.excimer), 10))
+        profilers.append(Profiler(excimer_name(arguments.excimer), 10, extension="excimer"))
         added: dict[Profiler, list[list[float]]] = defaultdict(list)
         order = random.Random(1)
         for _ in range(arguments.restarts):
-            pools = order.sample([OFF, *profilers], len(profilers) + 1)
+            pools = order.sample([OFF, EXCIMER_OFF, *profilers], len(profilers) + 2)
             with start_workers(workload, pools) as workers:
                 by_thread = samples_by_part(workload, workers, order)
             samples = {pool: by_thread[worker.pid] for pool, worker in zip(pools, workers)}
-            base = samples[OFF]
             for profiler in profilers:
+                base = samples[profiler.baseline]
                 parts = [100 * (samples[profiler][part] - base[part]) / base.total() for part in COLUMNS]
                 added[profiler].append([*parts, sum(parts)])
 

@@ -19,13 +19,13 @@ from harness.application import Application, add_application_options, own_applic
 from harness.databases import MariaDb
 from harness.mediawiki import make_wiki
 from harness.memory import private_kib
-from request.parts import Beside, beside_php, on_php
+from request.parts import Beside, beside_php
 from request.pools import OFF, Profiler, Workload, add_restarts_option, start_workers
 from request.turns import Turns, take_turns
 
 HERE = Path(__file__).parent
 AGAIN = Profiler("Agent off, again")
-UNLOADED = Profiler("Agent not loaded", agent_loaded=False)
+UNLOADED = Profiler("Agent not loaded", extension="none")
 # On a quiet daemon, compaction comes round this often.
 DAEMON_SECONDS = 20
 
@@ -35,7 +35,7 @@ def print_whole(turns: dict[Profiler, Turns], profilers: list[Profiler], beside:
     for profiler in profilers:
         daemon = beside[profiler].daemon if profiler in beside else 0
         shares, added = [], []
-        for ours, base in zip(turns[profiler].microseconds, turns[OFF].microseconds):
+        for ours, base in zip(turns[profiler].microseconds, turns[profiler.baseline].microseconds):
             shares.append(trimmed_mean([100 * (each / of - 1) for each, of in zip(ours, base)]) + daemon)
             added.append(shares[-1] * statistics.mean(base) / 100)
         pairs = zip(turns[profiler].beside_microseconds, turns[OFF].microseconds)
@@ -46,37 +46,36 @@ def print_whole(turns: dict[Profiler, Turns], profilers: list[Profiler], beside:
     print_table(["From end to end", *costs, "Private KiB", "Responses that differ"], rows)
 
 
-def print_parts(beside: dict[Profiler, Beside], php: dict[Profiler, list[float]]) -> None:
+def print_parts(beside: dict[Profiler, Beside]) -> None:
     rows = []
-    for profiler, rest in {AGAIN: Beside(0, 0), **beside}.items():
-        own = php.get(profiler, [])
-        sums = [each + rest.threads + rest.daemon for each in own]
-        on_thread, in_all = (mean_and_margin(values, 2) if values else "" for values in (own, sums))
-        rows.append([profiler, on_thread, f"{rest.threads:.2f}", f"{rest.daemon:.2f}", in_all])
-    print_table(["In parts, %", "PHP's thread", "Other threads", "The daemon", "Sum"], rows)
+    for profiler, rest in beside.items():
+        added = [f"{ours - base:.1f}" for ours, base in zip(rest.counts, beside[OFF].counts)] or [""] * 3
+        rows += [[profiler, f"{rest.threads:.2f}", f"{rest.daemon:.2f}", *added]] * (profiler != OFF)
+    counts = ["Added system calls", "Added switches of a core", "Signals"]
+    print_table(["A busy worker", "Other threads, %", "The daemon, %", *counts], rows)
 
 
-def compare(workload: Workload, arguments: argparse.Namespace, raced: bool = True) -> None:
+def compare(workload: Workload, arguments: argparse.Namespace) -> None:
     excimer, real = excimer_name(workload.excimer), not workload.tiny
     full = not arguments.brief
     with contextlib.ExitStack() as stack:
         sampling = []
         for milliseconds in (10, 1) if full else (10,):
             sampling.append(Profiler("hotframe", milliseconds, stack.enter_context(Daemon())))
-            sampling.append(Profiler(excimer, milliseconds))
+            sampling.append(Profiler(excimer, milliseconds, extension="excimer"))
         if real and full:
             sampling.append(Profiler("hotframe", 10, stack.enter_context(Daemon()), native=True))
         profilers = [UNLOADED] * full + [AGAIN, *sampling]
-        turns = take_turns(workload, profilers, arguments.restarts, 3 if real else 10)
+        turns = take_turns(workload, profilers, arguments.restarts, arguments.rounds or (6 if real else 10))
         # The minute takes in one roll-up too.
-        seconds = {each: DAEMON_SECONDS if each.daemon else 5 for each in sampling} | ({sampling[0]: 60} if real and full else {})
-        beside = {each: beside_php(workload, each, seconds[each]) for each in sampling}
-        php = on_php(workload, [AGAIN, *sampling[:2]], arguments.restarts, 4 if real else 15) if raced and full else {}
+        seconds = {each: arguments.seconds if each.daemon else 1 for each in [OFF, *sampling]}
+        seconds |= {sampling[0]: 60} if real and full else {}
+        beside = {each: beside_php(workload, each, length) for each, length in seconds.items()}
 
     base = sum(turns[OFF].microseconds, [])
     print(f"{workload.title}: {len(base) * len(workload.turns[0])} for each pool, of {statistics.mean(base):.0f} µs\n")
     print_whole(turns, profilers, beside)
-    print_parts(beside, php)
+    print_parts(beside)
 
 
 def growth(workload: Workload) -> None:
@@ -108,7 +107,7 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
     (folder / "empty.php").write_text("<?php ")
     empty = of_script("Empty requests", folder / "empty.php", "/users/42", 500)
     if arguments.only in (None, "empty"):
-        compare(empty, arguments, raced=False)
+        compare(empty, arguments)
     if arguments.only in (None, "short"):
         script = HERE / "request/short_request.php"
         rounds = subprocess.check_output([PHP, "-n", script], text=True)
@@ -133,7 +132,9 @@ def main() -> None:
     add_application_options(parser)
     add_restarts_option(parser, 16)
     parser.add_argument("--only", choices=["empty", "short", "mediawiki", "wordpress", "laravel", "growth"])
-    parser.add_argument("--brief", action="store_true", help="only at 10 ms, and without the race on PHP's thread")
+    parser.add_argument("--brief", action="store_true", help="only at 10 ms")
+    parser.add_argument("--rounds", type=int, help="of turns after each restart (6, and 10 for tiny requests)")
+    parser.add_argument("--seconds", type=float, default=DAEMON_SECONDS, help="for which the daemon is timed (20)")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         run(arguments, Path(folder))

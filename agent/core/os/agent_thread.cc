@@ -18,7 +18,7 @@ constinit thread_local bool onAgentThread = false;
 
 bool AgentThread::isCurrent() noexcept { return onAgentThread; }
 
-AgentThread::AgentThread(const char* name, std::function<void()> body) : body_(std::move(body)) {
+AgentThread::AgentThread(const char* name, std::function<void()> body) : name_(name), body_(std::move(body)) {
   // The default follows `ulimit -s`, which some PHP hosts raise to gigabytes.
   constexpr std::size_t kStackBytes = std::size_t{256} << 10;
   pthread_attr_t attributes;
@@ -32,6 +32,8 @@ AgentThread::AgentThread(const char* name, std::function<void()> body) : body_(s
   pthread_sigmask(SIG_SETMASK, &all, &previous);
   const auto enter = [](void* self) -> void* {
     onAgentThread = true;
+    // From another thread this would go through /proc.
+    pthread_setname_np(pthread_self(), static_cast<AgentThread*>(self)->name_);
     static_cast<AgentThread*>(self)->body_();
     return nullptr;
   };
@@ -41,7 +43,6 @@ AgentThread::AgentThread(const char* name, std::function<void()> body) : body_(s
   if (error != 0) {
     throw std::system_error(error, std::generic_category(), "cannot start a thread");
   }
-  pthread_setname_np(thread_, name);
   pthread_getcpuclockid(thread_, &cpuClock_);
 }
 

@@ -25,6 +25,7 @@ class AgentThread {
   clockid_t cpuClock() const noexcept { return cpuClock_; }
 
  private:
+  const char* name_;
   std::function<void()> body_;
   pthread_t thread_{};
   clockid_t cpuClock_{};

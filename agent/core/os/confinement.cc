@@ -115,8 +115,7 @@ void requireTasksOfUser() {
 }
 
 // In a container the mount is the process's own group, which the way up from any path ends in.
-void requireTasksOfGroups(const std::string& mount, const std::string& marker) {
-  const std::string groups = "\n" + readSystemFile("/proc/self/cgroup");
+void requireTasksOfGroups(const std::string& groups, const std::string& mount, const std::string& marker) {
   const std::size_t line = groups.find(marker);
   if (line == std::string::npos) {
     return;
@@ -144,8 +143,9 @@ void requireRoomForAgent(std::uint64_t heapBytes) {
                 "ulimit -d or LimitDATA=, or lower memory_limit");
   requireDescriptors();
   requireTasksOfUser();
-  requireTasksOfGroups("/sys/fs/cgroup", "\n0::");
-  requireTasksOfGroups("/sys/fs/cgroup/pids", ":pids:");
+  const std::string groups = "\n" + readSystemFile("/proc/self/cgroup");
+  requireTasksOfGroups(groups, "/sys/fs/cgroup", "\n0::");
+  requireTasksOfGroups(groups, "/sys/fs/cgroup/pids", ":pids:");
 }
 
 }  // namespace hotframe::agent

@@ -19,11 +19,16 @@ class Profiler:
     milliseconds: int = 0  # zero: nothing samples
     daemon: Daemon | None = None  # hotframe's; without one it is Excimer
     native: bool = False
-    agent_loaded: bool = True
+    # Each has a master of its own, since beside Excimer the agent would leave the interrupt flag alone.
+    extension: str = "hotframe"
 
     def __str__(self) -> str:
         interval = f", {self.milliseconds} ms" if self.milliseconds else ""
         return self.name + interval + (", native" if self.native else "")
+
+    @property
+    def baseline(self) -> "Profiler":
+        return EXCIMER_OFF if self.extension == "excimer" else OFF
 
     def pool_lines(self) -> str:
         if self.daemon:
@@ -38,6 +43,7 @@ class Profiler:
 
 
 OFF = Profiler("Agent loaded but off")
+EXCIMER_OFF = Profiler("Excimer loaded but off", extension="excimer")
 
 
 @dataclass
@@ -101,36 +107,38 @@ class Worker:
 
 
 @contextlib.contextmanager
-def start_workers(workload: Workload, profilers: list[Profiler], pinned: bool = False) -> Iterator[list[Worker]]:
-    """A warm worker for each. Under one master they share opcache and their memory layout, so only
-    those without the agent have another."""
+def start_workers(workload: Workload, profilers: list[Profiler]) -> Iterator[list[Worker]]:
+    """A warm worker for each. Those of one extension share a master, and so opcache and their memory layout."""
     application, folder = workload.application, workload.folder
     ini = ["zend_extension=opcache", "opcache.file_update_protection=0", *application.ini]
-    ini += [f"extension={workload.excimer}", f"excimer_log={folder}/excimer.log"]
+    loading = {
+        "hotframe": [f"extension={EXTENSION}"],
+        "excimer": [f"extension={workload.excimer}", f"excimer_log={folder}/excimer.log"],
+    }
     pid_script = folder / "pid.php"
     pid_script.write_text("<?php echo getmypid();")
     with contextlib.ExitStack() as stack:
         masters = {}
-        for loaded in {profiler.agent_loaded for profiler in profilers}:
+        for loaded in {profiler.extension for profiler in profilers}:
             pools = {
                 f"pool{place}": profiler.pool_lines() + application.pool_lines()
                 for place, profiler in enumerate(profilers)
-                if profiler.agent_loaded == loaded
+                if profiler.extension == loaded
             }
             pools["warm"] = application.pool_lines()
-            own_ini = [*ini, f"extension={EXTENSION}"] if loaded else ini
-            masters[loaded] = stack.enter_context(Fpm(folder / f"fpm{loaded:d}", own_ini, {}, pools))
+            own_ini = [*ini, *loading.get(loaded, [])]
+            masters[loaded] = stack.enter_context(Fpm(folder / f"fpm-{loaded}", own_ini, {}, pools))
             # Compiling leaves a worker with a larger heap, so one that is not timed fills opcache.
             with masters[loaded].connect("warm") as connection:
                 Worker(0, connection).serve(sum(workload.turns, []))
         workers = []
         for place, profiler in enumerate(profilers):
-            connection = stack.enter_context(masters[profiler.agent_loaded].connect(f"pool{place}"))
+            connection = stack.enter_context(masters[profiler.extension].connect(f"pool{place}"))
             connection.send(fastcgi.encode(pid_script))
             workers.append(Worker(int(connection.receive().body), connection))
         for worker in workers:
             worker.serve(sum(workload.turns, []))
-        if pinned or workload.tiny:
+        if workload.tiny:
             stack.enter_context(on_one_core(workers))
         yield workers
 

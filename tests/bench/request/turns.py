@@ -1,4 +1,4 @@
-"""From end to end: the pools take turns, and each turn is paired with that of the pool where the agent is off."""
+"""From end to end: the pools take turns, and each turn is paired with that of a pool where its profiler is off."""
 
 import random
 from collections import defaultdict
@@ -20,8 +20,10 @@ class Turns:
 
 def take_turns(workload: Workload, profilers: list[Profiler], restarts: int, rounds: int) -> dict[Profiler, Turns]:
     results: dict[Profiler, Turns] = defaultdict(Turns)
-    order, shuffler, steady = [OFF, *profilers], random.Random(1), workload.application.steady
+    order = [*dict.fromkeys(each.baseline for each in profilers), *profilers]
+    shuffler, steady = random.Random(1), workload.application.steady
     for _ in range(restarts):
+        shuffler.shuffle(order)
         with start_workers(workload, order) as started:
             workers = dict(zip(order, started))
             # One reading after each turn, so that the collector's work in between is counted.
@@ -40,6 +42,6 @@ def take_turns(workload: Workload, profilers: list[Profiler], restarts: int, rou
             for profiler, worker in workers.items():
                 requests = rounds * sum(map(len, workload.turns))
                 results[profiler].beside_microseconds.append((worker.beside_microseconds() - beside[profiler]) / requests)
-                added = private_kib(worker.pid) - private_kib(workers[OFF].pid)
+                added = private_kib(worker.pid) - private_kib(workers[profiler.baseline].pid)
                 results[profiler].added_kib = max(results[profiler].added_kib, added)
     return results
