@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import EXTENSION, PHP, php_command, wait_until
+from harness import BUILD, EXTENSION, PHP, php_command, wait_until
 from harness.engine import has_extension, share
 from harness.statistical import statistically
 
@@ -127,8 +127,9 @@ def test_it_stays_out_of_the_tasks_of_a_control_group_above_it(daemon, task_grou
 @needs_ffi
 def test_its_cpu_time_does_not_count_against_max_execution_time(daemon):
     php = php_command(PROGRAMS / "time_limit.php")
-    php[2:2] = ["-dextension=ffi"]
-    seconds = json.loads(run(php, daemon.env("100us", PERF_BUDGET="off")).stdout)
+    # Beside that neighbour, even a long wait takes every tick.
+    php[2:2] = ["-dextension=ffi", f"-dextension={BUILD / 'lib/neighbour.so'}"]
+    seconds = json.loads(run(php, daemon.env("100us", PERF_BUDGET="off", NEIGHBOUR_HOOKS="startup")).stdout)
     assert seconds["agent"] >= 0.1
     # Only what came after the program's last count may still be owed, and less than a kernel's tick.
     assert -0.03 < seconds["gone"] < seconds["own"] + seconds["later"] + 0.01
