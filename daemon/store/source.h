@@ -87,8 +87,8 @@ struct QueryLimits {
   std::chrono::milliseconds time = std::chrono::minutes(5);
   // Beyond this a question is refused.
   std::size_t bytes = std::size_t{1} << 30;
-  // Stacks that are more work are estimated. It is twice what release 0.1.0 could read in the
-  // minute that it gave a question, so its answers stay exact.
+  // Stacks that are more work are estimated. Release 0.1.0 got through about 70 in the minute
+  // that it gave a question, so what it could answer stays exact.
   Work exactWork{120};
 };
 

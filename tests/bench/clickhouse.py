@@ -326,7 +326,9 @@ def repeat_as_hours(server: ClickHouse, hour: int, hours: int) -> None:
     moment = f"toUInt32({hour} - 3600 * copy)"
     changes = {name: f"toDateTime({moment})" for name in ("time", "first_time", "last_time")}
     changes |= {name: f"60 * {name}" for name in ("weight_ns", "quantity", "cpu_ns", "self_ns", "total_ns")}
-    changes |= {"level": "2", "epoch": f"intDiv({moment}, 3600)", "commit_id": "commit_id + copy", "through": "0"}
+    changes |= {"level": "2", "epoch": f"intDiv({moment}, 3600)", "commit_id": "commit_id + copy"}
+    # Commits are in the order of these numbers.
+    changes |= {"after": f"{hours} - copy", "through": f"{hours} + 1 - copy"}
     changes["bytes"] = f"if(part = 0, concat(toFixedString(reinterpretAsString({moment}), 4), unhex('0000{heads.hex()}')), bytes)"
     blocks = f"part = 0 OR part > 1 AND block_id IN ({', '.join(map(str, ids))})"
     for table in ["blocks", "function_times_rows", "fleet_totals_rows", "fleet_measured_totals_rows", "commits"]:
@@ -335,6 +337,11 @@ def repeat_as_hours(server: ClickHouse, hour: int, hours: int) -> None:
             copied = f"SELECT {columns} FROM {table} ARRAY JOIN arrayMap(i -> i + {day + 1}, range(24)) AS copy WHERE level = 1"
             chosen = f" AND ({blocks})" if table == "blocks" else ""
             server.sql(f"INSERT INTO {table} {copied}{chosen}", max_block_size=256, min_insert_block_size_bytes=300_000_000)
+    for table in ("functions", "contexts"):
+        columns = ", ".join(name for name, *_ in server.sql(f"DESCRIBE {table}")[1:])
+        server.sql(f"INSERT INTO {table} SELECT day - copy - 1, {columns} FROM {table} ARRAY JOIN range({hours // 24 + 1}) AS copy")
+    for (partition,) in server.sql("SELECT DISTINCT partition_id FROM system.parts WHERE table = 'commits' AND partition_id NOT LIKE '2-%'"):
+        server.sql(f"ALTER TABLE commits DROP PARTITION ID '{partition}'")
     settle(server)
 
 
@@ -382,7 +389,7 @@ def ask_long(server: ClickHouse, asked: list[tuple[str, int]], until: int, only:
                 named = question.replace("function=", "function=" + hottest)
                 named = named.replace("at=", f"window={seconds // 2}s&at={until - seconds // 2}")
                 taken, answer = host_store.ask(port, named, until - seconds, until)
-                assert taken and not answer["partial"], question
+                assert taken and not answer["partial"], (question, answer.get("error"))
                 rows.append([f"`{question}`", f"{seconds // 3600} h", host_store.describe_time([taken], answer)])
                 rows[-1].append(round(peak_mib(daemon.process.pid)))
                 print(*rows[-1], file=sys.stderr)

@@ -120,8 +120,8 @@ def ask(port: int, question: str, since: int, until: int) -> tuple[float | None,
     try:
         address = f"http://127.0.0.1:{port}/api/v1/{question}{'&' if '?' in question else '?'}"
         body = urllib.request.urlopen(f"{address}since={since}&until={until}").read()
-    except urllib.error.HTTPError:
-        return None, {}
+    except urllib.error.HTTPError as error:
+        return None, json.load(error)
     return (time.perf_counter() - start) * 1e3, json.loads(body)
 
 

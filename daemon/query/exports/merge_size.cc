@@ -79,14 +79,14 @@ class FrameCount final : public Projection {
 }  // namespace
 
 bool isTooMuchToMerge(const Source& source, const Selector& selector, std::size_t frames) {
-  // Few samples are not worth a walk. If their stacks are deeper still, merging them will tell.
+  // Few samples are left to the merge, which tells if their stacks are deeper still. But finding
+  // them among all the others may be too much work.
   constexpr std::size_t kDeepStack = 200;
-  if (source.aggregate(selector.withAllSamples(), {.histograms = false}).profile.ticks() <
-      frames / kDeepStack) {
-    return false;
-  }
+  const bool areFew =
+      source.aggregate(selector.withAllSamples(), {.histograms = false}).profile.ticks() <
+      frames / kDeepStack;
   try {
-    FrameCount count(frames);
+    FrameCount count(areFew ? UINT32_MAX : frames);
     return !source.project(selector, count).subset.isWhole();
   } catch (const FrameCount::Exceeded&) {
     return true;

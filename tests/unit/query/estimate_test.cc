@@ -136,6 +136,17 @@ TEST_F(Estimates, GiveATreeThatAddsUp) {
   EXPECT_EQ(answer.rows[0].selfSeconds, 0);
 }
 
+TEST(ScaledTree, HasNoWeightThatOnlyRoundingMade) {
+  CallTree tree;
+  tree.nodes = {{0, 0, Amount(0), Amount(5)},
+                {0, 1, Amount(1), Amount(5)},
+                {1, 2, Amount(1), Amount(1)},
+                {1, 3, Amount(1), Amount(3)}};
+  tree.scale(1.4);
+  EXPECT_EQ(tree.nodes[0].total, Amount(6));
+  EXPECT_EQ(tree.cutOff(), (std::vector{Amount(0), Amount(0), Amount(0), Amount(3)}));
+}
+
 TEST_F(Estimates, LeaveNoHolesInAChart) {
   const auto answer = ask(activity, {{"focus", "render"}});
   EXPECT_TRUE(answer.estimatedFrom);
@@ -144,14 +155,16 @@ TEST_F(Estimates, LeaveNoHolesInAChart) {
 }
 
 TEST_F(Estimates, AreNeverStreamed) {
-  const auto parameters = parametersOf({{"format", "folded"}});
-  const AskedSource source(*store_, parameters);
-  auto file = streamedDownload(source, parameters);
-  std::uint64_t lines = 0;
-  file.write([&](std::string_view bytes) { lines += std::ranges::count(bytes, '\n'); });
-  source.qualify(file);
-  EXPECT_FALSE(file.estimatedFrom);
-  EXPECT_EQ(lines, 2 * 8 * 60U);
+  for (const auto& [route, blocks] : {std::pair("/cart", 8 * 59), {"/rare", 8}}) {
+    const auto parameters = parametersOf({{"format", "folded"}, {"route", route}});
+    const AskedSource source(*store_, parameters);
+    auto file = streamedDownload(source, parameters);
+    std::ptrdiff_t lines = 0;
+    file.write([&](std::string_view bytes) { lines += std::ranges::count(bytes, '\n'); });
+    source.qualify(file);
+    EXPECT_FALSE(file.estimatedFrom);
+    EXPECT_EQ(lines, 2 * blocks);
+  }
 }
 
 TEST_F(Estimates, WidenADiffsIntervalsAndStillShowWhatChanged) {
