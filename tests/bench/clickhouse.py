@@ -335,7 +335,7 @@ def repeat_as_hours(server: ClickHouse, hour: int, hours: int) -> None:
         columns = ", ".join(f"{changes.get(name, name)} AS new_{name}" for name, *_ in server.sql(f"DESCRIBE {table}"))
         for day in range(0, hours, 24):
             copied = f"SELECT {columns} FROM {table} ARRAY JOIN arrayMap(i -> i + {day + 1}, range(24)) AS copy WHERE level = 1"
-            chosen = f" AND ({blocks})" if table == "blocks" else ""
+            chosen = f" AND ({blocks})" if table == "blocks" else " AND first_time <= last_time" if table == "commits" else ""
             server.sql(f"INSERT INTO {table} {copied}{chosen}", max_block_size=256, min_insert_block_size_bytes=300_000_000)
     for table in ("functions", "contexts"):
         columns = ", ".join(name for name, *_ in server.sql(f"DESCRIBE {table}")[1:])
@@ -351,16 +351,18 @@ def repeat_rows(server: ClickHouse) -> None:
     other = lambda column: f"toFixedString(concat(substring({column}, 1, 15), reinterpretAsString(toUInt8(1 + copy % 8))), 16)"
     changes = {name: f"toDateTime(toUInt32({name}) - 60 * copy)" for name in ("time", "first_time", "last_time")}
     changes |= {"commit_id": "commit_id + copy", "stack_id": other("stack_id"), "id": other("id")}
-    for table in ["stacks", "fleet_samples_rows", "fleet_totals_rows", "function_times_rows", "commits"]:
+    commit = number(server, "SELECT any(commit_id) FROM fleet_totals_rows WHERE level = 1")
+
+    def copy(table: str, source: str, rows: str, copies: int) -> None:
         columns = ", ".join(f"{changes.get(name, name)} AS new_{name}" for name, *_ in server.sql(f"DESCRIBE {table}"))
-        if table == "stacks":
-            server.sql("RENAME TABLE stacks TO first")
-            server.sql("CREATE TABLE stacks AS first")
-            server.sql("INSERT INTO stacks SELECT * FROM first")
-        source = "first ARRAY JOIN [{}] AS copy" if table == "stacks" else table + " ARRAY JOIN [{0}] AS copy WHERE level = 1 AND commit_id = {1}"
-        commit = number(server, "SELECT min(commit_id) FROM commits WHERE level = 1")
-        for copy in range(1, 9 if table == "stacks" else 60):
-            server.sql(f"INSERT INTO {table} SELECT {columns} FROM {source.format(copy, commit)}")
+        for each in range(1, copies + 1):
+            server.sql(f"INSERT INTO {table} SELECT {columns} FROM {source} ARRAY JOIN [{each}] AS copy WHERE {rows}")
+
+    server.sql("CREATE TABLE first AS stacks")
+    server.sql("INSERT INTO first SELECT * FROM stacks")
+    copy("stacks", "first", "1", 8)
+    for table in ["fleet_samples_rows", "fleet_totals_rows", "function_times_rows", "commits"]:
+        copy(table, table, f"commit_id = {commit}", 59)
     settle(server)
 
 
