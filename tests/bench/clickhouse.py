@@ -311,6 +311,13 @@ def repeat_minute(server: ClickHouse) -> None:
     settle(server)
 
 
+def keep_level(server: ClickHouse, level: int) -> None:
+    """Drops the other commits, which have none of the copies."""
+    others = f"table = 'commits' AND active AND partition_id NOT LIKE '{level}-%'"
+    for (partition,) in server.sql(f"SELECT DISTINCT partition_id FROM system.parts WHERE {others}"):
+        server.sql(f"ALTER TABLE commits DROP PARTITION ID '{partition}'")
+
+
 def repeat_as_hours(server: ClickHouse, hour: int, hours: int) -> None:
     """Makes the roll-up one of hours for each of those before `hour`. Its totals count 60 times. So do its
     stacks of time, which each list names 60 times, as if a fleet's minutes had gone into their hour unchanged."""
@@ -340,8 +347,7 @@ def repeat_as_hours(server: ClickHouse, hour: int, hours: int) -> None:
     for table in ("functions", "contexts"):
         columns = ", ".join(name for name, *_ in server.sql(f"DESCRIBE {table}")[1:])
         server.sql(f"INSERT INTO {table} SELECT day - copy - 1, {columns} FROM {table} ARRAY JOIN range({hours // 24 + 1}) AS copy")
-    for (partition,) in server.sql("SELECT DISTINCT partition_id FROM system.parts WHERE table = 'commits' AND partition_id NOT LIKE '2-%'"):
-        server.sql(f"ALTER TABLE commits DROP PARTITION ID '{partition}'")
+    keep_level(server, 2)
     settle(server)
 
 
@@ -363,6 +369,7 @@ def repeat_rows(server: ClickHouse) -> None:
     copy("stacks", "first", "1", 8)
     for table in ["fleet_samples_rows", "fleet_totals_rows", "function_times_rows", "commits"]:
         copy(table, table, f"commit_id = {commit}", 59)
+    keep_level(server, 1)
     settle(server)
 
 
@@ -391,7 +398,7 @@ def ask_long(server: ClickHouse, asked: list[tuple[str, int]], until: int, only:
                 named = question.replace("function=", "function=" + hottest)
                 named = named.replace("at=", f"window={seconds // 2}s&at={until - seconds // 2}")
                 taken, answer = host_store.ask(port, named, until - seconds, until)
-                assert taken and not answer["partial"], (question, answer.get("error"))
+                assert taken and not answer["partial"] and "no samples" not in answer["note"], (question, answer)
                 rows.append([f"`{question}`", f"{seconds // 3600} h", host_store.describe_time([taken], answer)])
                 rows[-1].append(round(peak_mib(daemon.process.pid)))
                 print(*rows[-1], file=sys.stderr)

@@ -173,21 +173,21 @@ class Chooser {
       return Place(byService ? std::string_view(*piece.service) : "",
                    roundedDown(piece.period.first, step_));
     };
-    const auto stretchesOf = [&](const Piece& piece) {
+    const auto forEachStretch = [&](const Piece& piece, auto use) {
       const auto first = placeOf(piece);
-      return std::ranges::subrange(stretches.lower_bound(first),
-                                   stretches.upper_bound({first.first, piece.period.last}));
+      const auto end = stretches.upper_bound({first.first, piece.period.last});
+      for (auto at = stretches.lower_bound(first); at != end; ++at) {
+        use(at->second);
+      }
     };
     for (const auto* piece : pieces_) {
-      for (auto& [place, stretch] : stretchesOf(*piece)) {
-        stretch.work += piece->work;
-      }
+      forEachStretch(*piece, [&](Stretch& stretch) { stretch.work += piece->work; });
     }
     for (auto* piece : pieces_) {
       double expected = 0;
-      for (const auto& [place, stretch] : stretchesOf(*piece)) {
+      forEachStretch(*piece, [&](const Stretch& stretch) {
         expected += stretch.weight * (piece->work / stretch.work);
-      }
+      });
       if (const auto [service, time] = placeOf(*piece); expected > 0) {
         auto& stratum = strata_[{service, keepsTimes() ? time : Second{}}];
         stratum.candidates.push_back({piece, expected});

@@ -1,7 +1,6 @@
 #include "daemon/store/sqlite/store_query.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "daemon/store/codec/segment.h"
 #include "daemon/store/scan/subset.h"
@@ -128,12 +127,13 @@ void StoreQuery::choosePieces(Scan& scan, std::atomic<int>& spareThreads) {
     piecesByHour_[hour.state().start].position = hour.state().position;
   });
   for (const auto& [hour, own] : found) {
-    std::ranges::copy(own | std::views::values, std::back_inserter(pieces_));
+    for (const auto& [id, piece] : own) {
+      pieces_.push_back(piece);
+    }
   }
   for (auto* next = pieces_.data(); const auto& [hour, own] : found) {
-    auto& listed = piecesByHour_[hour];
-    for (const auto id : own | std::views::keys) {
-      listed.byId[id] = next++;
+    for (const auto& [id, piece] : own) {
+      piecesByHour_[hour].byId[id] = next++;
     }
   }
   const auto totals = [&](const Selector& all, Grouping grouping) {
