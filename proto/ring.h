@@ -20,7 +20,7 @@
 namespace hotframe::ring {
 
 // Changes with anything in this file. A daemon leaves a ring of another layout alone.
-inline constexpr std::uint32_t kLayout = 5;
+inline constexpr std::uint32_t kLayout = 6;
 
 // Points in time are those of the process's CLOCK_MONOTONIC.
 using Nanos = std::chrono::nanoseconds;
@@ -418,6 +418,7 @@ struct Head {
   // The sampled thread.
   alignas(64) std::uint64_t end;  // counts the bytes of all events so far
   std::uint64_t request;          // the span that it is in, if that counts as a request
+  std::uint64_t requestsAside;    // that wait for their turn, as in suspended fibers
   // Whoever takes or reads notes.
   alignas(64) Instant lastTick;
   Nanos::rep unreadWeight;  // of the ticks that are not samples yet

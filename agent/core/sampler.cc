@@ -40,18 +40,50 @@ bool Sampler::isPaused() const noexcept { return agent_->ticker().interval() == 
 
 void Sampler::begin(const Grouping& grouping, const WebRequest& request) {
   setGrouping(grouping);
+  setRequest(request);
+  work_.labels.clear();
+  work_.inJob = false;
+  becomeBusy(!request.method.empty());
+}
+
+void Sampler::beginBeside(const Work& script, const LabelSet& labels, const WebRequest& request) {
+  setGrouping(script.grouping);
+  setScript(script.script);
+  setRequest(request);
+  work_.labels = work_.labelsOutsideJobs = labels;
+  work_.inJob = true;
+  becomeBusy(!request.method.empty());
+}
+
+void Sampler::setRequest(const WebRequest& request) {
   work_.method = cutText(request.method, kMaxMethodBytes);
   work_.requestId = cutText(request.id, wire::kMaxValueBytes);
   work_.route = routeOf(request.uri);
-  work_.labels.clear();
-  work_.inJob = false;
   work_.routeWasOffered = false;
-  becomeBusy(!request.method.empty());
+}
+
+void Sampler::setRequestId(std::string_view id) {
+  if (!id.empty() && work_.requestId.empty()) {
+    work_.requestId = cutText(id, wire::kMaxValueBytes);
+    const Instant now = Clock::now();
+    earlier_.cpu += closeTurn(now);
+    openTurn(now, now, isRequest());
+  }
+}
+
+void Sampler::becomeScript() {
+  if (!work_.inJob && !work_.route.name.empty()) {
+    const Instant now = Clock::now();
+    leaveUncounted();
+    closeSpan(now, {});
+    openOwnSpan(now, "", false);
+  }
 }
 
 void Sampler::resume(const Work& work) {
   setGrouping(work.grouping);
   work_ = work;
+  thread_->setIdleFunction(work.idleFunction);
   pending_ |= bit(EventType::kScript);
   becomeBusy(false);
 }
@@ -82,7 +114,13 @@ const Route& Sampler::routeOf(std::string_view uri) {
 void Sampler::becomeBusy(bool isRequest) {
   const Instant now = Clock::now();
   openSpan(now, isRequest);
-  busy_ = true;
+  getBusy(now);
+}
+
+void Sampler::getBusy(Instant now) noexcept {
+  if (std::exchange(busy_, true)) {
+    return;
+  }
   thread_->becomeBusy(now);
   // The first time, so that the daemon gets the ring without delay.
   if (agent_->monitor().claimSleepingCollector() || epoch_ == 1) {
@@ -128,14 +166,23 @@ void Sampler::openOwnSpan(Instant now, std::string_view route, bool isRequest) {
 }
 
 void Sampler::openSpan(Instant now, bool isRequest) noexcept {
-  span_ = {agent_->nextSpanNumber(), now, ++epoch_, static_cast<std::uint32_t>(work_.route.source)};
-  thread_->openSpan(now);
+  span_.number = agent_->nextSpanNumber();
+  span_.time = now;
+  earlier_ = {};
   if (calls_) {
     calls_->beginSpan();
   }
   if (errors_) {
     errors_->beginSpan();
   }
+  openTurn(now, now, isRequest);
+}
+
+void Sampler::openTurn(Instant now, Instant since, bool isRequest) noexcept {
+  span_.epoch = ++epoch_;
+  span_.routeSource = static_cast<std::uint32_t>(work_.route.source);
+  turnStart_ = now;
+  thread_->openSpan(since);
   thread_->memory().head.request = isRequest ? span_.number : 0;
 
   pending_ &= ~bit(EventType::kRoute);
@@ -146,19 +193,25 @@ void Sampler::openSpan(Instant now, bool isRequest) noexcept {
   thread_->interpreter().onSpan();
 }
 
-void Sampler::closeSpan(Instant now, Result result) noexcept {
+Nanos Sampler::closeTurn(Instant now) noexcept {
   takeSamples();
   flushCalls();
   const std::optional<ring::SpanClocks> clocks = thread_->closeSpan(now);
   if (clocks && putPending()) {
     put(EventType::kSpanEnd, {bytesOf(*clocks)});
   }
+  return clocks ? clocks->computed : now - turnStart_;
+}
+
+void Sampler::closeSpan(Instant now, Result result) noexcept {
+  const Nanos cpu = earlier_.cpu + closeTurn(now);
   std::uint64_t& request = thread_->memory().head.request;
   if (request == 0) {
     return;
   }
   const Nanos wall = now - span_.time;
-  const Nanos cpu = clocks ? clocks->computed : wall;
+  result.peakMemory = std::max(result.peakMemory, earlier_.peakMemory);
+  result.memoryGrowth += earlier_.memoryGrowth;
   // A job has no HTTP status.
   const std::uint32_t status = work_.method.empty() ? 0 : result.status;
   const ring::RequestOutcome outcome{
@@ -217,11 +270,24 @@ bool Sampler::setLabel(std::string_view key, std::optional<std::string_view> val
   if (!work_.labels.set(key, value)) {
     return false;
   }
+  announceLabels();
+  return true;
+}
+
+void Sampler::setLabels(const LabelSet& labels) {
+  if (labels.packed() != work_.labels.packed()) {
+    takeSamples();
+    flushCalls();
+    work_.labels = labels;
+    announceLabels();
+  }
+}
+
+void Sampler::announceLabels() noexcept {
   ++epoch_;
   pending_ |= bit(EventType::kLabels);
   putPending();
   thread_->enter(span_.number, epoch_);
-  return true;
 }
 
 CallRecorder& Sampler::startCalls() {

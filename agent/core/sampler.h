@@ -11,6 +11,7 @@
 #include "agent/core/context/route_namer.h"
 #include "agent/core/context/settings.h"
 #include "agent/core/errors/error_tally.h"
+#include "agent/core/os/chance.h"
 #include "agent/core/sampling/sampled_thread.h"
 
 namespace hotframe::agent {
@@ -47,6 +48,24 @@ class Sampler final : private CallRecorder::Outlet {
     LabelSet labelsOutsideJobs;
     bool inJob = false;
     bool routeWasOffered = false;
+    const char* idleFunction = nullptr;
+  };
+
+  // What a span has taken in its earlier turns.
+  struct Earlier {
+    Nanos cpu{};
+    std::uint64_t peakMemory = 0;
+    std::int64_t memoryGrowth = 0;
+  };
+  // A span that waits while others have the thread, as in a suspended fiber.
+  struct Aside {
+    const Sampler* sampler = nullptr;
+    Work work;
+    ring::SpanStart start{};
+    Instant since{};
+    Earlier earlier;
+    Nanos inCalls{};
+    bool isRequest = false;
   };
 
   Sampler(std::shared_ptr<Agent> agent, std::unique_ptr<Interpreter> interpreter);
@@ -68,6 +87,22 @@ class Sampler final : private CallRecorder::Outlet {
   // Divide the time between begin and end into jobs, each counted as a request.
   void beginJob(std::string_view route, Result previous);
   void endJob(Result result);
+
+  // Spans that take turns. One of the next three follows `setAside` at once. After `rest` or `end`
+  // the thread is idle until one of the other two.
+  void setAside(Aside& aside, const Result& result) noexcept;
+  void rest() noexcept;
+  // With `showsWait`, the thread's stack is the span's, and a request's time aside is a wait there.
+  void takeUp(Aside& aside, bool showsWait);
+  void beginBeside(const Work& script, const LabelSet& labels, const WebRequest& request);
+  void leaveUncounted(Aside& aside) noexcept;
+  // What has run so far was a server's start-up, and is no request.
+  void becomeScript();
+  // A wait in the built-in function of that name, which must last, is idle time.
+  void setIdleFunction(const char* name) noexcept {
+    thread_->setIdleFunction(work_.idleFunction = name);
+  }
+  bool isRequest() const noexcept { return thread_->memory().head.request != 0; }
 
   const Work& work() const noexcept { return work_; }
   // In place of begin: goes on under the same route and labels, without counting the request again.
@@ -98,6 +133,9 @@ class Sampler final : private CallRecorder::Outlet {
   void expectRoutes() noexcept { thread_->expectRoutes(); }
   bool expectsRoutes() const noexcept { return thread_->expectsRoutes(); }
   bool setLabel(std::string_view key, std::optional<std::string_view> value);
+  void setLabels(const LabelSet& labels);
+  // For a server that tells it just after the request has begun.
+  void setRequestId(std::string_view id);
 
   void onInterrupt() noexcept {
     takeSamples();
@@ -143,7 +181,15 @@ class Sampler final : private CallRecorder::Outlet {
   void setGrouping(const Grouping& grouping);
   const Route& routeOf(std::string_view uri);
   void rename(std::string_view route, bool offered);
+  void setRequest(const WebRequest& request);
   void becomeBusy(bool isRequest);
+  void getBusy(Instant now) noexcept;
+  void announceLabels() noexcept;
+  // Its clocks start at `since`.
+  void openTurn(Instant now, Instant since, bool isRequest) noexcept;
+  // Returns its CPU time.
+  Nanos closeTurn(Instant now) noexcept;
+  void putWait(Instant since, Instant now) noexcept;
   void wake() noexcept;
   void readNotes() noexcept;
   bool putSample(const Ticks& ticks) noexcept;
@@ -180,6 +226,9 @@ class Sampler final : private CallRecorder::Outlet {
   ring::SpanStart span_{};
   EventRing::Position begin_ = 0;  // of the span's kBegin
   std::uint32_t epoch_ = 0;
+  Instant turnStart_{};
+  Earlier earlier_;
+  Chance chance_{static_cast<std::uint64_t>(Clock::now().time_since_epoch().count())};
   std::unique_ptr<CallRecorder> calls_;
   std::unique_ptr<ErrorTally> errors_;
 

@@ -34,6 +34,14 @@ inline void raise(InterruptFlag& flag) noexcept {
 #endif
 }
 
+inline void lower(InterruptFlag& flag) noexcept {
+#if PHP_VERSION_ID >= 80200
+  zend_atomic_bool_store_ex(&flag, false);
+#else
+  __atomic_store_n(&flag, false, __ATOMIC_SEQ_CST);
+#endif
+}
+
 inline bool isRaised(InterruptFlag& flag) noexcept {
 #if PHP_VERSION_ID >= 80200
   return zend_atomic_bool_load_ex(&flag);

@@ -43,6 +43,8 @@ struct EngineWork {
   // In WordPress: the method that runs a hook's callbacks, and the reference in `$wp_filter`.
   std::atomic<std::uintptr_t> hookRunner = 0;
   std::atomic<std::uintptr_t> hookTable = 0;
+  // The nameless function of the frame that Swoole puts under each coroutine.
+  std::atomic<std::uintptr_t> coroutineBottom = kNone;
   // Counts each start and end of a request, so it is odd while there are objects and classes.
   std::atomic<std::uint32_t> startsAndEnds = 0;
 };
@@ -153,6 +155,10 @@ WalkEnd walkFrames(EngineMemory& memory, const StackLocation& stack, std::uintpt
     const bool isGenerator = (callInfo & ZEND_CALL_GENERATOR) != 0;
     const bool calledByC = (callInfo & ZEND_CALL_TOP) != 0 && !isGenerator;
     const std::uintptr_t receiver = addressOf(loadRacy(Z_OBJ(frame->This)));
+    if (caller == 0 &&
+        noted.function == stack.work.coroutineBottom.load(std::memory_order_relaxed)) {
+      return WalkEnd::kRoot;
+    }
     if (!looksActive(callInfo, noted) ||
         (caller == 0 && !calledByC && !isResumedByEngine(memory, stack, noted, callInfo))) {
       return WalkEnd::kTorn;

@@ -13,6 +13,7 @@
 #include "agent/php/opcache_jit.h"
 #include "agent/php/process_calls.h"
 #include "agent/php/request_life.h"
+#include "agent/php/servers/servers.h"
 #include "agent/php/stand_in.h"
 #include "agent/php/user_functions.h"
 #include "agent/php/web_request.h"
@@ -65,6 +66,8 @@ decltype(zend_post_startup_cb) previousPostStartup;
 zend_result afterStartup() {
   watchEngine();
   watchCalls();
+  watchFrankenPhp();
+  watchSwoole();
   MemoryWatch::prepare();
   watchJitFiles(currentThread().configuration().nativeFromStart());
   return previousPostStartup != nullptr ? std::exchange(previousPostStartup, nullptr)() : SUCCESS;
@@ -79,9 +82,15 @@ zend_result startModule(int /*type*/, int moduleNumber) {
   Configuration::registerIniEntries(moduleNumber);
   RequestLife::watchForks();
   takePcntlOutOfTheChain();
-  installInterruptHandler([] { currentThread().onInterrupt(); });
+  installInterruptHandler([] {
+    noticeSwooleCallback();
+    currentThread().onInterrupt();
+  });
   wrapProcessCalls();
   watchFrameworks();
+  watchFibers();
+  watchEventLoops();
+  watchRoadRunner();
   watchErrors();
   startNumberingLineSharers();
   watchSentStatus([](std::uint32_t status) { currentThread().statusSent(status); });
@@ -121,12 +130,14 @@ zend_result startRequest(int /*type*/, int /*moduleNumber*/) {
 
 // The last moment at which the request's functions can be named.
 zend_result stopRequest(int /*type*/, int /*moduleNumber*/) {
+  currentThread().strands().stopScript();
   currentThread().stopRequest();
   return SUCCESS;
 }
 
 // Writing the session and freeing the request's objects come before this, and count as its time.
 zend_result afterRequest() {
+  currentThread().strands().stopScript();  // an extension may have run coroutines since
   currentThread().endRequest();
   threadGlobals().isStarted = false;
   return SUCCESS;
@@ -146,6 +157,8 @@ zend_module_entry moduleEntry = {
 }  // namespace
 
 RequestLife& currentThread() noexcept { return threadGlobals().life; }
+
+bool isProfiled() noexcept { return threadGlobals().isProfiled; }
 
 void startRequestEarly() noexcept {
   if (PG(during_request_startup)) {

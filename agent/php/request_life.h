@@ -13,6 +13,7 @@
 #include "agent/php/frameworks/route_watch.h"
 #include "agent/php/memory/memory_watch.h"
 #include "agent/php/php_thread.h"
+#include "agent/php/servers/strands.h"
 
 namespace hotframe::php {
 
@@ -29,6 +30,7 @@ class RequestLife {
   RouteWatch& routeWatch() noexcept { return routeWatch_; }
   ErrorWatch& errors() noexcept { return errors_; }
   Jobs& jobs() noexcept { return jobs_; }
+  Strands& strands() noexcept { return strands_; }
   MemoryWatch& memory() noexcept { return memory_; }
   // Why a thread that should be sampled, or have a CPU timer, does not.
   const std::string& failure() const noexcept { return failure_; }
@@ -48,6 +50,11 @@ class RequestLife {
     resume();
     return sampler_ && sampler_->busy() ? sampler_.get() : nullptr;
   }
+  // For a thread that rests between turns. Null if it cannot be sampled.
+  agent::Sampler* samplerForWaking() noexcept {
+    guarded([this] { ensureSampler(); });
+    return sampler_.get();
+  }
   // Only while there is a sampler.
   PhpStackReader& reader() noexcept { return thread_->ownReader(); }
 
@@ -61,6 +68,15 @@ class RequestLife {
   void takeSamples() noexcept {
     if (agent::Sampler* active = sampler()) {
       active->takeSamples();
+    }
+  }
+
+  template <typename Action>
+  static void guarded(const Action& action) noexcept {
+    try {
+      action();
+    } catch (const std::exception& error) {
+      logOnce(error.what());
     }
   }
 
@@ -89,15 +105,6 @@ class RequestLife {
   }
 
  private:
-  template <typename Action>
-  static void guarded(const Action& action) noexcept {
-    try {
-      action();
-    } catch (const std::exception& error) {
-      logOnce(error.what());
-    }
-  }
-
   bool ensureSampler();
   void startCpuTimer(bool native);
   void restart() noexcept;
@@ -111,6 +118,7 @@ class RequestLife {
   std::optional<agent::Sampler::Work> paused_;
   RouteWatch routeWatch_;
   Jobs jobs_;
+  Strands strands_;
   ErrorWatch errors_;
   MemoryWatch memory_;
   EngineWork engineWork_;
@@ -122,5 +130,7 @@ class RequestLife {
 };
 
 RequestLife& currentThread() noexcept;
+// Whether its request is sampled, also while the thread is idle.
+bool isProfiled() noexcept;
 
 }  // namespace hotframe::php

@@ -42,11 +42,27 @@ void ZEND_FASTCALL zif_hotframe_label(zend_execute_data* execute_data, zval* /*r
   });
 }
 
+void beginJob(std::string_view route) {
+  RequestLife& life = currentThread();
+  if (!life.strands().isInScript()) {
+    life.strands().beginJob();
+  }
+  life.withSampler([&](Sampler& sampler) { sampler.beginJob(route, life.result()); });
+}
+
 void ZEND_FASTCALL zif_hotframe_route(zend_execute_data* execute_data, zval* /*result*/) {
   zend_string* route = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &route) == SUCCESS) {
-    currentThread().jobs().wake();
-    currentThread().withSampler([&](Sampler& sampler) { sampler.setRoute(view(route)); });
+    RequestLife& life = currentThread();
+    life.jobs().wake();
+    // A fiber that is in no request names one of its own, and not the whole script.
+    if (const Sampler* active = life.sampler(); active != nullptr && !life.strands().isInScript() &&
+                                                !active->work().inJob &&
+                                                active->work().method.empty()) {
+      beginJob(view(route));
+    } else {
+      life.withSampler([&](Sampler& sampler) { sampler.setRoute(view(route)); });
+    }
   }
 }
 
@@ -54,8 +70,7 @@ void ZEND_FASTCALL zif_hotframe_begin(zend_execute_data* execute_data, zval* /*r
   zend_string* route = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &route) == SUCCESS) {
     currentThread().jobs().leaveToProgram();
-    currentThread().withSampler(
-        [&](Sampler& sampler) { sampler.beginJob(view(route), currentThread().result()); });
+    beginJob(view(route));
   }
 }
 
@@ -63,7 +78,8 @@ void ZEND_FASTCALL zif_hotframe_end(zend_execute_data* execute_data, zval* /*res
   zval* failure = nullptr;
   RequestLife& life = currentThread();
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "|O!", &failure, zend_ce_throwable) == SUCCESS &&
-      life.jobs().isLeftToProgram()) {
+      life.jobs().isLeftToProgram() &&
+      (life.strands().isInScript() || life.strands().ownSpan() != nullptr)) {
     life.withSampler([&](Sampler& sampler) {
       Sampler::Result result = life.result();
       if (failure != nullptr && result.outcome == Outcome::kOk) {
@@ -72,6 +88,10 @@ void ZEND_FASTCALL zif_hotframe_end(zend_execute_data* execute_data, zval* /*res
       }
       sampler.endJob(result);
     });
+    if (!life.strands().isInScript()) {
+      life.strands().release();
+      life.strands().follow();
+    }
   }
 }
 

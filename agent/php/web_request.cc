@@ -13,10 +13,7 @@ std::string_view serverVariable(std::string_view name) {
 }
 
 std::string_view header(std::string_view name) {
-  std::string variable = "HTTP_";
-  for (const char c : name) {
-    variable += c == '-' ? '_' : c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  }
+  const std::string variable = variableOfHeader(name);
   if (sapi_module.getenv != nullptr) {
     return serverVariable(variable);
   }
@@ -54,6 +51,14 @@ int onSendHeaders(sapi_headers_struct* headers) {
 }
 
 }  // namespace
+
+std::string variableOfHeader(std::string_view name) {
+  std::string variable = "HTTP_";
+  for (const char c : name) {
+    variable += c == '-' ? '_' : c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  }
+  return variable;
+}
 
 agent::Sampler::WebRequest currentWebRequest(std::string_view idHeader) {
   const std::string_view method = view(SG(request_info).request_method);

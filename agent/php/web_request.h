@@ -15,4 +15,7 @@ std::uint32_t statusToBeSent() noexcept;
 // In MINIT. The program can still change PHP's idea of the status afterwards, but not the client's.
 void watchSentStatus(void (*onSent)(std::uint32_t status)) noexcept;
 
+// Its name in $_SERVER.
+std::string variableOfHeader(std::string_view name);
+
 }  // namespace hotframe::php

@@ -2,6 +2,8 @@
 // that. Only the sampled thread uses it, and it never waits.
 #pragma once
 
+#include <utility>
+
 #include "agent/core/calls/call_names.h"
 #include "agent/core/calls/call_table.h"
 #include "agent/core/sampling/event_ring.h"
@@ -63,6 +65,8 @@ class CallRecorder {
   // Before the thread changes its span or its labels.
   void flush() noexcept;
   void beginSpan() noexcept;
+  // Spans that take turns each have their own sum of the time that has been counted.
+  Nanos exchangeCounted(Nanos counted) noexcept { return std::exchange(counted_, counted); }
 
  private:
   struct Tally {

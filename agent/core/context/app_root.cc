@@ -26,7 +26,9 @@ std::optional<fs::path> composerFolderAbove(fs::path path) {
   std::error_code ignored;
   while (path.has_relative_path()) {
     path = path.parent_path();
-    if (fs::exists(path / "composer.json", ignored)) {
+    // A server's script may come with a package, as Octane's does.
+    if (path.parent_path().parent_path().filename() != "vendor" &&
+        fs::exists(path / "composer.json", ignored)) {
       return path;
     }
   }

@@ -358,7 +358,7 @@ void ThreadFeed::putRest(BatchEncoder* encoder, const Pause& pause, bool spanHas
 
 void ThreadFeed::send(BatchEncoder* encoder, const Pause& pause, Ticks ticks,
                       std::span<const Frame> frames) {
-  if (ticks.weight == 0ns || pause.covers(service())) {
+  if (ticks.weight == 0ns || pause.covers(service()) || waitsForWork(ticks.state, frames)) {
     return;
   }
   if (encoder == nullptr) {
@@ -373,6 +373,12 @@ void ThreadFeed::send(BatchEncoder* encoder, const Pause& pause, Ticks ticks,
   encoder->addSample({thread_->number(), contextOfEpoch(ticks.epoch), context_.root().prefix(),
                       thread_->functions(), functionNumbers_, mayBeRenamed && ticks.request != 0},
                      ticks, frames, stack_.opcode);
+}
+
+bool ThreadFeed::waitsForWork(ThreadState state, std::span<const Frame> frames) const {
+  const char* name = thread_->idleFunction();
+  return name != nullptr && state != ThreadState::kCpu && !frames.empty() &&
+         thread_->functions().read(frames.front().function, {}).name == name;
 }
 
 bool ThreadFeed::notesAreOverdue() {
@@ -447,7 +453,9 @@ ThreadReport ThreadFeed::report() {
   report.age = Clock::now() - span_.time;
   if (const std::unique_lock lock = thread_->notes().lockPatiently()) {
     freshForeignReader().read({}, thread_->functions(), stack_);
-    for (const Frame& frame : stack_.frames()) {
+    report.idle = stack_.complete() && waitsForWork(report.state, stack_.frames());
+    report.age = report.idle ? 0ns : report.age;
+    for (const Frame& frame : stack_.frames().first(report.idle ? 0 : stack_.depth)) {
       report.frames.push_back(
           {encodeFunction(thread_->functions().read(frame.function, context_.root().prefix())),
            frame.line});

@@ -64,6 +64,7 @@ class ThreadFeed {
   void putSample(BatchEncoder* encoder, const Pause& pause, Ticks ticks);
   void putRest(BatchEncoder* encoder, const Pause& pause, bool spanHasEnded);
   void send(BatchEncoder* encoder, const Pause& pause, Ticks ticks, std::span<const Frame> frames);
+  bool waitsForWork(ThreadState state, std::span<const Frame> frames) const;
   bool notesAreOverdue();
   void readOverdueNotes(BatchEncoder& encoder, const Pause& pause);
   StackReader& freshForeignReader();

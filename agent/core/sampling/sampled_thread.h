@@ -66,6 +66,10 @@ class SampledThread final : private CpuTimer::Listener {
   // The time that the thread has spent taking samples.
   Nanos ownCost() const noexcept { return Nanos(ownCost_.load(std::memory_order_relaxed)); }
 
+  // The name of a function in which a server waits for work, or null.
+  void setIdleFunction(const char* name) noexcept { idleFunction_.store(name); }
+  const char* idleFunction() const noexcept { return idleFunction_.load(); }
+
   // The program has code that may give a span a route.
   void expectRoutes() noexcept { expectsRoutes_.store(true, std::memory_order_relaxed); }
   bool expectsRoutes() const noexcept { return expectsRoutes_.load(std::memory_order_relaxed); }
@@ -154,6 +158,7 @@ class SampledThread final : private CpuTimer::Listener {
   std::atomic<bool> signalsAreMissing_ = false;
   std::atomic<bool> crowded_ = false;
   std::atomic<bool> expectsRoutes_ = false;
+  std::atomic<const char*> idleFunction_ = nullptr;
   bool trafficIsSparse_ = false;  // going by the gap before this request
   bool withAddresses_ = false;
   TickSchedule schedule_;

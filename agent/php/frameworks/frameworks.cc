@@ -67,15 +67,16 @@ static_assert(std::ranges::all_of(kLandmarks, mayBeLandmark, &Landmark::file), "
 }  // namespace
 
 void watchFrameworks() noexcept {
+  // These also run in Swoole and RoadRunner, which to PHP are the command line.
+  laravel::watchRoutes();
+  symfony::watchRoutes();
+  slim::watchRoutes();
   if (view(sapi_module.name) == "cli") {
     laravel::watchQueue();
     symfony::watchConsole();
     symfony::watchMessenger();
     wordpress::watchCommands();
   } else {
-    laravel::watchRoutes();
-    symfony::watchRoutes();
-    slim::watchRoutes();
     magento::watchRoutes();
     wordpress::watchRoutes();
   }

@@ -78,4 +78,14 @@ Value LiveFrame::argument(std::uint32_t index) const noexcept {
              : Value();
 }
 
+Value LiveFrame::passed(std::uint32_t index) const noexcept {
+  if (frame_ == nullptr || frame_->func == nullptr || frame_->func->type != ZEND_USER_FUNCTION ||
+      index >= ZEND_CALL_NUM_ARGS(frame_)) {
+    return {};
+  }
+  const zend_op_array& code = frame_->func->op_array;
+  const std::uint32_t extras = code.last_var + code.T - code.num_args;
+  return Value(ZEND_CALL_VAR_NUM(frame_, index < code.num_args ? index : extras + index));
+}
+
 }  // namespace hotframe::php

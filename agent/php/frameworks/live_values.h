@@ -20,6 +20,7 @@ class Value {
   bool equals(zend_long number) const noexcept {
     return type() == IS_LONG && Z_LVAL_P(value_) == number;
   }
+  zend_long number() const noexcept { return type() == IS_LONG ? Z_LVAL_P(value_) : 0; }
   std::string_view text() const noexcept {
     return type() == IS_STRING ? view(Z_STR_P(value_)) : "";
   }
@@ -73,6 +74,8 @@ class LiveFrame {
   Value variable(std::string_view name) const noexcept;
   // Of a built-in function, counting from 0.
   Value argument(std::uint32_t index) const noexcept;
+  // The same of any function of the program that is about to start, also if it has no parameter.
+  Value passed(std::uint32_t index) const noexcept;
 
  private:
   bool isMethod() const noexcept {

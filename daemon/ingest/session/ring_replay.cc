@@ -413,6 +413,7 @@ class RingReplay::Thread {
            .outcome = Outcome::kKilled});
     }
     addLoss(place_, wire::LOSS_CAUSE_PROCESS_DIED, {head.unreadWeight, 0});
+    addLoss(outside, wire::LOSS_CAUSE_PROCESS_DIED, {0, head.requestsAside});
     addLoss(outside, wire::LOSS_CAUSE_NO_DAEMON, copy_.checkpoint.dropped);
     for (int cause = 0; const ring::Amount& lost : head.losses) {
       addLoss(outside, static_cast<wire::LossCause>(cause++), lost);

@@ -15,7 +15,7 @@ EXTRA_PROGRAMS = {
     *["java", "javac", "jsc", "go", "promtool", "valgrind", "callgrind_annotate", "chromium"],
     *["clickhouse-server", "make-packages", "lintian"],
 }
-EXTRA_FOLDERS = {"calls", "clickhouse", "frameworks", "install"}
+EXTRA_FOLDERS = {"calls", "clickhouse", "frameworks", "install", "workers"}
 
 NOTHING_IN_THE_SUITE = pytest.StashKey[bool]()
 

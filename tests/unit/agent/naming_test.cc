@@ -151,6 +151,9 @@ TEST_F(AppRootTest, DefaultsToTheNearestComposerProject) {
   EXPECT_EQ(relative(root, "{closure:" + script + ":3}"), "{closure:public/index.php:3}");
   EXPECT_EQ(relative(root, "/mirror" + script), "/mirror" + script);
 
+  file("shop/vendor/laravel/octane/composer.json");
+  EXPECT_EQ(AppRoot::find("", file("shop/vendor/laravel/octane/bin/server")), root);
+
   const std::string neighbour = file("shopping/a.php");
   EXPECT_EQ(relative(root, neighbour), neighbour);
 }

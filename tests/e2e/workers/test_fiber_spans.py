@@ -1,0 +1,62 @@
+"""Fibers have their own spans and labels, also on an event loop. HOTFRAME_AMP names a file that loads a real Amp 3."""
+
+import os
+
+import pytest
+from served import PROGRAMS, functions, options, outcomes, routes, statements
+
+from harness import php_command
+from harness.engine import MODES, Recording
+
+
+def record(folder, program, *arguments, mode="plain"):
+    recording = Recording(folder, php_command(*options(mode), PROGRAMS / program, *arguments))
+    assert recording.output == "done\n"
+    return recording
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_jobs_that_take_turns_each_have_their_own_time_and_wait_in_between(tmp_path, mode):
+    jobs = record(tmp_path, "fibers.php", "turns", mode=mode)
+    assert outcomes(jobs) == {"baking": (1, 0), "brewing": (1, 0)}
+    for route, work in [("baking", "bake"), ("brewing", "brew")]:
+        for filters in [("--route", route), ("--label", f"kind={route}", "--label", "shop=corner")]:
+            found = functions(jobs, *filters)
+            assert {"bake", "brew", "usleep"} & set(found) == {work}
+            assert statements(jobs, *filters) == {route: 5}
+        # While the other computes for 80 ms or more, and the script sleeps for 50.
+        assert functions(jobs, "--route", route, "--time", "blocked")["Fiber::suspend"] >= 0.12
+        row = routes(jobs)[route]
+        assert row["cpu_seconds"] + 0.12 <= row["wall_seconds"] >= 0.22
+
+
+def test_a_fibers_labels_stay_in_it(tmp_path):
+    script = record(tmp_path, "fibers.php", "labels")
+    assert outcomes(script) == {"whole": (1, 0)}
+    assert statements(script, "--route", "whole") == {"inside": 1, "outside": 2}
+    assert statements(script, "--label", "oven=hot") == {"inside": 1}
+    assert {"bake", "brew"} & set(functions(script, "--label", "oven=hot")) == {"bake"}
+
+
+def test_a_fibers_request_ends_with_it(tmp_path):
+    script = record(tmp_path, "fibers.php", "endings")
+    assert outcomes(script) == {"returns": (1, 0), "throws": (1, 1), "dropped": (1, 1), "abandoned": (1, 1)}
+    assert [route for route in routes(script) if statements(script, "--route", route)] == []
+    assert statements(script) == {"afterwards": 1}
+
+
+def test_a_switch_inside_the_compiler_leaves_no_mark(tmp_path):
+    baking = [stack for stack in record(tmp_path, "fibers.php", "compiling").stacks() if "bake" in stack]
+    assert baking and not [stack for stack in baking if "[compile]" in stack]
+
+
+@pytest.mark.parametrize("mode", ["plain", "tracing"])
+def test_an_event_loops_tasks_inherit_their_request_and_its_wait_is_idle(tmp_path, mode):
+    loop = record(tmp_path, "amp.php", os.environ.get("HOTFRAME_AMP", PROGRAMS / "revolt.php"), mode=mode)
+    assert outcomes(loop) == {"baking": (1, 0), "brewing": (1, 0)}
+    assert statements(loop, "--route", "baking") == {"child": 1}
+    assert statements(loop, "--route", "brewing") == {}
+    baking = functions(loop, "--route", "baking")
+    assert {"bake", "brew"} & set(baking) == {"bake"}
+    assert routes(loop)["baking"]["wall_seconds"] >= 0.2 and r"Amp\delay" in baking
+    assert functions(loop, "--time", "blocked").get("usleep", 0) < 0.1

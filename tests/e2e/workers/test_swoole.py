@@ -1,0 +1,62 @@
+"""A stand-in for Swoole. HOTFRAME_SWOOLE names a real swoole.so or openswoole.so to take its place."""
+
+import contextlib
+import http.client
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from served import PROGRAMS, VISITS, check_idle, check_visits, functions, options, outcomes, routes, stacks, statements
+
+from harness import BUILD, free_port, php_command, wait_until
+
+SWOOLE = os.environ.get("HOTFRAME_SWOOLE", BUILD / "lib/swoole_stand_in.so")
+
+
+@contextlib.contextmanager
+def serving(daemon, mode, coroutines):
+    port = free_port()
+
+    def visit(uri, name="none"):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as client:
+            wait_until(lambda: connects(client), "the server")
+            client.request("GET", uri, headers={"X-Request-Id": name})
+            response = client.getresponse()
+            return response.status, response.read().decode()
+
+    command = php_command(*options(mode), f"-dextension={SWOOLE}", PROGRAMS / "swoole.php", port, int(coroutines))
+    with subprocess.Popen(command, env=daemon.env(PERF_REQUEST_ID="X-Request-Id")) as server:
+        try:
+            yield server, visit
+        finally:
+            server.kill()
+
+
+def connects(client):
+    with contextlib.suppress(ConnectionRefusedError):
+        client.connect()
+        return True
+
+
+@pytest.mark.parametrize("coroutines, mode", [(True, "plain"), (True, "function"), (False, "tracing")])
+def test_each_request_is_a_span_and_the_worker_is_idle_in_between(daemon, coroutines, mode):
+    with serving(daemon, mode, coroutines) as (server, visit):
+        for number, (uri, status) in enumerate(VISITS):
+            assert visit(uri, f"visit-{number}")[0] == status
+        check_visits(daemon)
+        check_idle(daemon, server.pid)
+    assert not [stack for stack in stacks(daemon, "--time", "blocked") if stack[-1].endswith("Server::start")]
+    assert not [stack for stack in stacks(daemon) if "bake" in stack and "[truncated]" in stack]
+
+
+def test_requests_that_overlap_keep_their_own_time(daemon):
+    with serving(daemon, "opcache", True) as (_, visit), ThreadPoolExecutor() as clients:
+        answers = clients.map(visit, ["/slow", "/later", "/slow", "/loaves/1", "/order"])
+        assert list(answers) == [(200, ""), (201, ""), (200, ""), (200, ""), (200, "first second")]
+        assert outcomes(daemon, 5) == {"/slow": (2, 0), "/later": (1, 0), "/loaves/{number}": (1, 0), "/order": (1, 0)}
+    assert statements(daemon, "--route", "/slow") == {"slow": 2}
+    assert statements(daemon, "--route", "/later") == {"later": 1}
+    assert routes(daemon)["/later"]["wall_seconds"] >= 0.09
+    assert "compute" not in functions(daemon, "--route", "/slow")
+    assert functions(daemon, "--route", "/slow", "--time", "blocked")["nap"] >= 0.38
