@@ -21,6 +21,7 @@ from harness.mediawiki import make_wiki
 from harness.memory import private_kib
 from request.parts import Beside, beside_php
 from request.pools import OFF, Profiler, Workload, add_restarts_option, start_workers
+from request.race import on_php
 from request.turns import Turns, take_turns
 
 HERE = Path(__file__).parent
@@ -46,13 +47,15 @@ def print_whole(turns: dict[Profiler, Turns], profilers: list[Profiler], beside:
     print_table(["From end to end", *costs, "Private KiB", "Responses that differ"], rows)
 
 
-def print_parts(beside: dict[Profiler, Beside]) -> None:
+def print_parts(beside: dict[Profiler, Beside], php: dict[Profiler, list[float]]) -> None:
     rows = []
-    for profiler, rest in beside.items():
+    for profiler, own in php.items():
+        rest = beside.get(profiler, beside[OFF])
+        sums = [each + rest.threads + rest.daemon for each in own]
         added = [f"{ours - base:.1f}" for ours, base in zip(rest.counts, beside[OFF].counts)] or [""] * 3
-        rows += [[profiler, f"{rest.threads:.2f}", f"{rest.daemon:.2f}", *added]] * (profiler != OFF)
-    counts = ["Added system calls", "Added switches of a core", "Signals"]
-    print_table(["A busy worker", "Other threads, %", "The daemon, %", *counts], rows)
+        rows.append([profiler, mean_and_margin(own, 2), f"{rest.threads:.2f}", f"{rest.daemon:.2f}", mean_and_margin(sums, 2), *added])
+    counts = ["System calls", "Switches", "Signals"]
+    print_table(["In parts: %, and for a request", "PHP's thread", "Other threads", "The daemon", "Sum", *counts], rows)
 
 
 def compare(workload: Workload, arguments: argparse.Namespace) -> None:
@@ -68,14 +71,15 @@ def compare(workload: Workload, arguments: argparse.Namespace) -> None:
         profilers = [UNLOADED] * full + [AGAIN, *sampling]
         turns = take_turns(workload, profilers, arguments.restarts, arguments.rounds or (6 if real else 10))
         # The minute takes in one roll-up too.
-        seconds = {each: arguments.seconds if each.daemon else 1 for each in [OFF, *sampling]}
+        seconds = {each: arguments.seconds if each.daemon else 2 for each in [OFF, *sampling]}
         seconds |= {sampling[0]: 60} if real and full else {}
         beside = {each: beside_php(workload, each, length) for each, length in seconds.items()}
+        php = on_php(workload, [AGAIN, *sampling], arguments.restarts, 3 if real else 10)
 
     base = sum(turns[OFF].microseconds, [])
     print(f"{workload.title}: {len(base) * len(workload.turns[0])} for each pool, of {statistics.mean(base):.0f} µs\n")
     print_whole(turns, profilers, beside)
-    print_parts(beside)
+    print_parts(beside, php)
 
 
 def growth(workload: Workload) -> None:

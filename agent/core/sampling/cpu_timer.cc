@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <ucontext.h>
 
@@ -32,6 +33,15 @@ std::uintptr_t programCounter(const ucontext_t& c) { return c.uc_mcontext.pc; }
 constexpr std::pair kFirstSafeKernel{INT_MAX, 0};
 std::uintptr_t programCounter(const ucontext_t& /*context*/) { return 0; }
 #endif
+
+// The fine timer runs only on x86-64, whose instruction for that leaves the return address in rcx.
+bool returnsFromSystemCall([[maybe_unused]] const ucontext_t& context) {
+#if defined(__x86_64__)
+  return context.uc_mcontext.gregs[REG_RCX] == context.uc_mcontext.gregs[REG_RIP];
+#else
+  return true;
+#endif
+}
 
 void requireSafeKernel() {
   utsname system{};
@@ -128,7 +138,7 @@ void CpuTimer::onSignal(int number, siginfo_t* info, void* context) noexcept {
     passOn(number, info, context);
   } else if (CpuTimer* timer = slot != nullptr ? slot->timer.load() : nullptr) {
     const KeptErrno kept;
-    if (const Nanos weight = timer->weightOf(*info); weight > 0ns) {
+    if (const Nanos weight = timer->weightOf(*info, context); weight > 0ns) {
       timer->listener_.onCpuTick(
           {weight, programCounter(*static_cast<const ucontext_t*>(context)), context});
     }
@@ -139,8 +149,10 @@ void CpuTimer::onSignal(int number, siginfo_t* info, void* context) noexcept {
   }
 }
 
-// The fine timer is blind to the time in the kernel, which is thus left to the other.
-Nanos CpuTimer::weightOf(const siginfo_t& info) noexcept {
+// The fine timer is blind to system calls and page faults, which are thus left to the other. The
+// kernel's remaining time goes to interrupts and signals. Those strike all code alike, so their few
+// heavy samples would add only noise.
+Nanos CpuTimer::weightOf(const siginfo_t& info, const void* context) noexcept {
   const Nanos interval = interval_;
   if (info.si_code != SI_TIMER || interval == 0ns) {
     return interval;
@@ -151,7 +163,11 @@ Nanos CpuTimer::weightOf(const siginfo_t& info) noexcept {
   const Nanos weight =
       (timeInKernel(clock_) - inKernel_.load() + interval / 2) / interval * interval;
   inKernel_ = inKernel_.load() + weight;
-  return weight;
+  constexpr long kManyFaults = 16;
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  const bool faults = usage.ru_minflt - pageFaults_.exchange(usage.ru_minflt) >= kManyFaults;
+  return faults || returnsFromSystemCall(*static_cast<const ucontext_t*>(context)) ? weight : 0ns;
 }
 
 CpuTimer::CpuTimer(Listener& listener, Nanos interval)

@@ -56,7 +56,7 @@ class CpuTimer {
  private:
   struct Slot;
   static void onSignal(int number, siginfo_t* info, void* context) noexcept;
-  Nanos weightOf(const siginfo_t& info) noexcept;
+  Nanos weightOf(const siginfo_t& info, const void* context) noexcept;
 
   Slot& slot_;
   Listener& listener_;
@@ -67,7 +67,9 @@ class CpuTimer {
   std::atomic<bool> isFine_ = false;
   std::atomic<bool> yielded_ = false;
   std::atomic<Nanos> interval_{};
-  std::atomic<Nanos> inKernel_{};  // as of the last signal
+  // As of the last signal.
+  std::atomic<Nanos> inKernel_{};
+  std::atomic<long> pageFaults_ = 0;
 };
 
 }  // namespace hotframe::agent

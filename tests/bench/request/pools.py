@@ -107,7 +107,7 @@ class Worker:
 
 
 @contextlib.contextmanager
-def start_workers(workload: Workload, profilers: list[Profiler]) -> Iterator[list[Worker]]:
+def start_workers(workload: Workload, profilers: list[Profiler], pinned: bool = False) -> Iterator[list[Worker]]:
     """A warm worker for each. Those of one extension share a master, and so opcache and their memory layout."""
     application, folder = workload.application, workload.folder
     ini = ["zend_extension=opcache", "opcache.file_update_protection=0", *application.ini]
@@ -138,7 +138,7 @@ def start_workers(workload: Workload, profilers: list[Profiler]) -> Iterator[lis
             workers.append(Worker(int(connection.receive().body), connection))
         for worker in workers:
             worker.serve(sum(workload.turns, []))
-        if workload.tiny:
+        if pinned or workload.tiny:
             stack.enter_context(on_one_core(workers))
         yield workers
 
