@@ -31,7 +31,7 @@ def measure(command: list[str]) -> list[str]:
 def main() -> None:
     options(__doc__).parse_args()
     rows = []
-    for compute, sleep in [(5, 5), (20, 5), (5, 15)]:
+    for compute, sleep in [(5, 5), (5, 15), (0.3, 0.3)]:
         for cores, prefix in [("free", []), ("one", ONE_CORE)]:
             title = f"{compute} ms computing, {sleep} ms asleep"
             rows.append([title, cores, *measure([*prefix, *phases(compute, sleep)])])

@@ -137,7 +137,7 @@ def start_workers(workload: Workload, profilers: list[Profiler], pinned: bool = 
             connection.send(fastcgi.encode(pid_script))
             workers.append(Worker(int(connection.receive().body), connection))
         for worker in workers:
-            worker.serve(sum(workload.turns, []))
+            worker.serve(3 * sum(workload.turns, []))
         if pinned or workload.tiny:
             stack.enter_context(on_one_core(workers))
         yield workers

@@ -27,7 +27,7 @@ def shares(recording):
 
 
 @pytest.mark.parametrize("pinned", [[], ONE_CORE], ids=["free", "one core"])
-@pytest.mark.parametrize(("compute", "sleep"), [(5, 5), (20, 5), (5, 15)])
+@pytest.mark.parametrize(("compute", "sleep"), [(5, 5), (0.3, 0.3), (5, 15)])
 @pytest.mark.statistical
 def test_computing_and_sleeping_get_their_shares(record, program, pinned, compute, sleep):
     recording = record([*pinned, *program("phases.php", compute, sleep, 2)])

@@ -21,7 +21,7 @@ $start = hrtime(true);
 while (hrtime(true) < $start + $seconds * 1e9) {
     compute($computeMs);
     if ($sleepMs > 0) {
-        usleep($sleepMs * 1000);
+        usleep((int) ($sleepMs * 1000));
     }
 }
 $wall = (hrtime(true) - $start) / 1e9;
