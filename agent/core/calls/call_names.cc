@@ -31,8 +31,9 @@ void CallNames::addOthers(FunctionCatalog& catalog) noexcept {
 
 void CallNames::startGeneration() noexcept {
   const std::uint32_t next = generation() + 1;
-  // First, so that whoever is reading the oldest names can tell.
-  std::atomic_ref(memory_.open.generation).store(next);
+  // First, so that whoever is reading the oldest names can tell. On arm64, later writes could
+  // overtake a plain store.
+  std::atomic_ref(memory_.open.generation).exchange(next);
   catalog_.moveTo(FunctionList(memory_.names[next % 2]));
   addOthers(catalog_);
   known_.fill({});

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <optional>
 
 #include "agent/core/calls/sql_lexer.h"
@@ -55,7 +56,9 @@ class CallNames final : public FunctionSink {
   std::uint32_t ticketOf(FunctionId marker) const noexcept {
     return generation() << 16 | static_cast<std::uint16_t>(marker);
   }
-  std::uint32_t generation() const noexcept { return memory_.open.generation; }
+  std::uint32_t generation() const noexcept {
+    return std::atomic_ref(memory_.open.generation).load(std::memory_order_relaxed);
+  }
   bool crowded() const noexcept { return crowded_; }
   // Voids all ids, and overwrites the generation before this one.
   void startGeneration() noexcept;

@@ -42,7 +42,8 @@ class CallTable {
     if (std::uint64_t wanted = filledIn(epoch);
         state().compare_exchange_strong(wanted, kBeingTaken, std::memory_order_acquire)) {
       const Taken taken{*this};
-      use(Entries(memory_.entries.data(), memory_.count), memory_.generation);
+      use(Entries(memory_.entries.data(), memory_.count),
+          std::atomic_ref(memory_.generation).load());
     }
   }
 

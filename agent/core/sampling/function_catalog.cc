@@ -86,7 +86,8 @@ FunctionId FunctionCatalog::idOfCall(std::uint32_t ticket) noexcept {
   append(homeName.substr(0, entry.sharedSize));
   const std::size_t nameSize = append(bytes.substr(entry.offset, entry.ownSize));
   append(file);
-  const std::uint32_t present = std::atomic_ref(calls_->open.generation).load();
+  // On arm64 a plain load could overtake the copy.
+  const std::uint32_t present = std::atomic_ref(calls_->open.generation).fetch_add(0);
   return static_cast<std::uint16_t>(present - generation) > 1
              ? FunctionId::kNone
              : idOf({.name = {copy.data(), nameSize},
