@@ -2,6 +2,7 @@
 #include "agent/core/sampling/sampled_thread.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace hotframe::agent {
 
@@ -58,6 +59,7 @@ std::optional<ring::SpanClocks> SampledThread::closeSpan(Instant now) noexcept {
   }
   ring::SpanClocks clocks = spanClocks(now, readClock(CLOCK_THREAD_CPUTIME_ID));
   observe(clocks);
+  clocks.gaps += probe_.clockIsCoarse() ? 1 : 0;
   // The ticker will come too late to see any of this.
   const Nanos forTicker = clocks.waited + (signalsCome() ? 0ns : clocks.computed);
   if (const Nanos unseen = std::min(schedule_.arrears(now), forTicker); unseen > 0ns) {
@@ -81,6 +83,9 @@ void SampledThread::observe(const ring::SpanClocks& clocks) noexcept {
 }
 
 void SampledThread::startCpuTimer(bool withAddresses) {
+  if (probe_.clockIsCoarse()) {
+    throw std::runtime_error("this system's CPU clock is too coarse");
+  }
   withAddresses_ = withAddresses;
   cpuAtSignal_ = probe_.cpuTime();
   cpuTimer_.emplace(static_cast<CpuTimer::Listener&>(*this), interval());

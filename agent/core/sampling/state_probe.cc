@@ -51,6 +51,9 @@ StateProbe::StateProbe()
     : stat_(openForReading("/proc/thread-self/stat")),
       schedstat_(openForReading("/proc/thread-self/schedstat")) {
   pthread_getcpuclockid(pthread_self(), &cpuClock_);
+  // A fine clock has moved by the time that it is read again.
+  const std::array<Nanos, 4> readings{cpuTime(), cpuTime(), cpuTime(), cpuTime()};
+  clockIsCoarse_ = (readings[0] == readings[1] || readings[2] == readings[3]) && readStat();
   lastCpu_ = readClock(cpuClock_);
   queuedCharged_ = readQueueing().value_or(Queueing{}).total;
 }
@@ -171,7 +174,7 @@ ThreadState StateProbe::current() const noexcept {
   if (stat && !stat->wantsCore) {
     return ThreadState::kBlocked;
   }
-  if (readClock(cpuClock_) != before || (stat && stat->core == sched_getcpu())) {
+  if (clockIsCoarse_ || readClock(cpuClock_) != before || (stat && stat->core == sched_getcpu())) {
     return ThreadState::kCpu;
   }
   return stat ? ThreadState::kRunnable : ThreadState::kBlocked;

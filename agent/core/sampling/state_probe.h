@@ -42,6 +42,9 @@ class StateProbe {
   // Any thread.
   Nanos cpuTime() const noexcept { return readClock(cpuClock_); }
   ThreadState current() const noexcept;
+  // Under gVisor the CPU clock moves in steps of 10 ms, and so tells nothing about one tick. Only
+  // `current` is of use then.
+  bool clockIsCoarse() const noexcept { return clockIsCoarse_; }
 
  private:
   struct Stat {
@@ -69,6 +72,7 @@ class StateProbe {
   std::optional<Nanos> chargeQueued(Nanos weight, Nanos least, Nanos most) noexcept;
 
   clockid_t cpuClock_{};
+  bool clockIsCoarse_ = false;
   Descriptor stat_;
   Descriptor schedstat_;
 

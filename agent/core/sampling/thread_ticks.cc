@@ -67,6 +67,17 @@ bool SampledThread::onTimer() noexcept {
 
 bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexcept {
   std::atomic_ref(memory().head.lastTick).store(now, std::memory_order_relaxed);
+  if (probe_.clockIsCoarse()) {
+    takeNote(-1ns);
+    owe(probe_.current(), count * interval);
+    ++gaps_;  // so that the samples are not scaled to that clock
+    if (std::unique_lock lock(notes_, std::try_to_lock); lock) {
+      addOwed(lastTickAt(now, probe_.cpuTime(), interval), noted_);
+      lock.unlock();
+      interpreter_->interrupt();
+    }
+    return false;
+  }
   StateProbe::Look look{busyTime(now), probe_.cpuTime(), false};
   look.standsStill = probe_.cpuTime() == look.cpu;
   checkSignals(look.cpu);
