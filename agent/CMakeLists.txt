@@ -2,9 +2,14 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # The sampling path crosses many small files, and runs with cold caches.
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+option(HOTFRAME_LTO "Optimise the extension as a whole, which not every toolchain can" ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ${HOTFRAME_LTO})
 add_compile_options(-ffunction-sections -fdata-sections)
 
-add_subdirectory(core)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
+
 add_subdirectory(jit)
-add_subdirectory(php)
+if(LINUX)
+  add_subdirectory(core)
+  add_subdirectory(php)
+endif()

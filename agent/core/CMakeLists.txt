@@ -1,5 +1,4 @@
 find_package(Threads REQUIRED)
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # Each sub-folder uses only those before it: os, context, sampling, calls, delivery.

@@ -4,10 +4,15 @@ set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 
 add_library(hotframe_jit_objects OBJECT
   courier.cc daemon_output.cc event.cc hotframe_jit.cc jitdump_output.cc live_code.cc
-  perf_map_output.cc platform.cc record_file.cc registrar.cc ../core/os/descriptor.cc)
+  perf_map_output.cc platform.cc record_file.cc registrar.cc signpost_output.cc ../core/os/descriptor.cc)
 target_include_directories(hotframe_jit_objects SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(hotframe_jit_objects PRIVATE hotframe_framing)
 
+if(APPLE OR CMAKE_SYSTEM_NAME STREQUAL FreeBSD)
+  set(cxx_runtime c++)
+else()
+  set(cxx_runtime stdc++)
+endif()
 add_library(jit SHARED $<TARGET_OBJECTS:hotframe_jit_objects>)
 add_library(jit_static STATIC $<TARGET_OBJECTS:hotframe_jit_objects>)
 set_target_properties(jit jit_static PROPERTIES OUTPUT_NAME hotframe-jit
@@ -16,13 +21,18 @@ foreach(library jit jit_static)
   target_include_directories(${library} INTERFACE
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()
-target_link_libraries(jit_static INTERFACE stdc++ pthread)
+target_link_libraries(jit_static INTERFACE ${cxx_runtime} pthread)
 
 # Like the extension, it brings its own C++ runtime. nodelete: its fork handlers outlive a dlclose.
 set_target_properties(jit PROPERTIES SOVERSION 1
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(jit PRIVATE -pthread -static-libstdc++ -static-libgcc
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,nodelete)
+if(APPLE)
+  # There the C++ runtime is part of the system, and a library with thread-local data stays loaded.
+  target_link_options(jit PRIVATE LINKER:-dead_strip)
+else()
+  target_link_options(jit PRIVATE -pthread -static-libstdc++ -static-libgcc
+    -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,nodelete)
+endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hotframe-jit)
 file(RELATIVE_PATH headers_from_libraries

@@ -1,5 +1,5 @@
-// UNTRIED: every form here but Linux on x86-64 is written from its system's manual, and has never
-// been compiled or run.
+// UNTRIED: only the forms for Linux have been run. Those for macOS, FreeBSD and NetBSD have been
+// compiled, and the others are written from their systems' manuals.
 #include "agent/jit/platform.h"
 
 #include <fcntl.h>

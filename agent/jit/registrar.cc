@@ -6,6 +6,7 @@
 #include "agent/jit/jitdump_output.h"
 #include "agent/jit/perf_map_output.h"
 #include "agent/jit/platform.h"
+#include "agent/jit/signpost_output.h"
 
 namespace hotframe::jit {
 namespace {
@@ -45,6 +46,10 @@ void Registrar::start() {
     } catch (const std::exception&) {
       noteFailure(currentError());
     }
+  }
+  // The system's log must not be used between a fork and an exec.
+  if (std::unique_ptr<Output> signposts = isForked_ ? nullptr : openSignposts()) {
+    outputs_.push_back(std::move(signposts));
   }
   // What a forked child has inherited. The daemon's output asks for it when it connects.
   live_.replay([this](const Record& load) { forEachOutput([&](Output& to) { to.add(load); }); });
@@ -166,6 +171,7 @@ void Registrar::afterFork(bool inChild) noexcept {
     daemon_ = nullptr;
     std::ignore = courier_.release();
     started_ = false;
+    isForked_ = true;
     error_ = 0;
     ownThreadId = 0;
   }

@@ -57,6 +57,7 @@ class Registrar {
   LiveCode live_;
   std::vector<std::unique_ptr<Output>> outputs_;
   DaemonOutput* daemon_ = nullptr;  // among outputs_
+  bool isForked_ = false;
   int error_ = 0;
   std::unique_ptr<Courier> courier_;
 };
