@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds, tests and measures hotframe. On Debian it first installs the packages that are missing.
+# Builds, tests and measures hotframe. On Debian and Ubuntu it first installs the packages that are missing.
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -13,7 +13,8 @@ usage: ./build.sh [COMMAND]
   test all       also the extra tests, which need a JDK, Go, Chromium, Valgrind, databases,
                  PHP frameworks and Debian's packaging tools
   test extra     only those
-  test-versions  run the agent's tests on PHP 8.1 and 8.5 from conda-forge (needs micromamba)
+  test-versions  run the agent's tests on Debian 13's PHP 8.4, and on 8.1 and 8.5 from conda-forge
+                 (needs micromamba)
   sanitize [quick|address|thread]
                  run the tests under the sanitizers
   fuzz [SECONDS [TARGET...]]
@@ -30,49 +31,94 @@ CMAKE_ARGS is passed to cmake. For example:
 END
 }
 
+# The packages for the PHP that is installed, or else for the system's usual one. A PHP from
+# elsewhere has its own headers and extensions.
+php_packages() {
+  local php=php binary
+  if binary=$(command -v php); then
+    dpkg-query -S "$(realpath "$binary")" &>/dev/null || return 0
+    php=php$(php -n -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;')
+  fi
+  echo "${@/PHP/$php}"
+}
+
+# Of "a|b" the first that the system has is installed, and "a|" may be missing.
 build_packages=(
-  g++ make cmake ninja-build ccache pkg-config php8.2-cli php8.2-dev libprotozero-dev libxxhash-dev
-  libboost1.81-dev libspdlog-dev libfmt-dev libprotobuf-dev protobuf-compiler libcli11-dev
+  g++ make cmake ninja-build ccache pkg-config $(php_packages PHP-cli PHP-dev) libprotozero-dev
+  libxxhash-dev libspdlog-dev libfmt-dev libprotobuf-dev protobuf-compiler libcli11-dev
   libsqlite3-dev libsqlitecpp-dev libzstd-dev libre2-dev libabsl-dev nlohmann-json3-dev
   libdw-dev libelf-dev libiberty-dev libtomlplusplus-dev libssl-dev libsystemd-dev zlib1g-dev
-  libncurses-dev libcurl4-openssl-dev libboost-url1.81-dev
+  libncurses-dev libcurl4-openssl-dev 'libboost-url-dev|libboost-url1.81-dev'
 )
 # Installing Debian's Node would replace one from elsewhere.
 command -v npm >/dev/null || [[ ${CMAKE_ARGS:-} == *HOTFRAME_WEB=OFF* ]] ||
   build_packages+=(nodejs npm)
-demo_packages=(php-league-commonmark php8.2-mbstring)
+demo_packages=(php-league-commonmark $(php_packages PHP-mbstring))
 packaging_packages=(debhelper dh-php)
-wiki_packages=(php8.2-intl php8.2-sqlite3 php8.2-xml)
+wiki_packages=($(php_packages PHP-intl PHP-sqlite3 PHP-xml))
 sanitizer_packages=(clang libclang-rt-dev llvm)
 test_packages=(
   "${demo_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev libipt-dev python3-pytest
   python3-protobuf python3-seccomp python3-jsonschema php-parser php-twig
-  php-symfony-polyfill-mbstring php8.2-opcache php8.2-sqlite3 php8.2-fpm libapache2-mod-php8.2
-  apache2-bin util-linux procps strace linux-perf libc6-dbg tmux zsh fish groff-base systemd openssl
-  iproute2 nftables time valgrind
+  'php-symfony-polyfill-mbstring|' $(php_packages PHP-sqlite3 PHP-fpm libapache2-mod-PHP)
+  apache2-bin util-linux procps strace 'linux-perf|linux-tools-generic' libc6-dbg tmux zsh fish
+  groff-base systemd openssl iproute2 nftables time valgrind
 )
 # tests/e2e/harness/suites.py names their programs, and keeps the everyday tests from running them.
+# These are Debian 12's names.
 extra_test_packages=(
   "${packaging_packages[@]}" lintian man-db python3-yaml openjdk-17-jdk-headless golang-1.19-go
   libjavascriptcoregtk-4.0-bin chromium clickhouse-common
-  php8.2-mysql php8.2-pgsql php8.2-curl php8.2-redis php8.2-memcached php8.2-soap
+  $(php_packages PHP-mysql PHP-pgsql PHP-curl PHP-redis PHP-memcached PHP-soap libPHP-embed)
   mariadb-server-core redis-tools libevent-2.1-7 libsasl2-2 php-doctrine-dbal php-predis
   php-guzzlehttp-guzzle php-laravel-framework php-slim php-symfony-messenger
 )
 
+is_installed() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+is_offered() {
+  [[ $(LC_ALL=C apt-cache policy "$1") == *Candidate:\ [0-9]* ]]
+}
+
+# first_that TEST 'a|b'
+first_that() {
+  local package
+  for package in ${2//|/ }; do
+    "$1" "$package" && echo "$package" && return
+  done
+}
+
 install() {
   command -v dpkg-query >/dev/null || return 0
-  local package missing=() sudo=()
-  for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-      missing+=("$package")
+  local choice missing=() packages=() sudo=()
+  for choice in "$@"; do
+    first_that is_installed "$choice" >/dev/null || missing+=("$choice")
   done
-  ((${#missing[@]} > 0)) || return 0
-  echo "Installing ${missing[*]}" >&2
+  printf '%s\n' "${missing[@]}" | grep -q '[^|]$' || return 0
   ((EUID == 0)) || sudo=(sudo)
   local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
   "${apt[@]}" update >&2
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+  for choice in "${missing[@]}"; do
+    [[ $choice != *'|'* ]] || choice=$(first_that is_offered "$choice" || echo "${choice##*|}")
+    packages+=($choice)
+  done
+  echo "Installing ${packages[*]}" >&2
+  "${apt[@]}" install -y --no-install-recommends "${packages[@]}" >&2 || explain_needs
+}
+
+explain_needs() {
+  cat >&2 <<'END'
+build.sh: something that the build needs is missing, as the lines above say. This script installs
+it all on Debian 12 and 13 and on Ubuntu 24.04. Elsewhere, install these with their headers:
+  for the extension   CMake 3.25, Ninja, a C++20 compiler, PHP 8.1 to 8.5, protozero, xxHash
+  for the daemon      pkg-config, Boost 1.81 with Boost.URL, Abseil, CLI11, fmt, spdlog, Protobuf,
+                      nlohmann-json, SQLite, SQLiteCpp, RE2, zstd, zlib, elfutils, libiberty, toml++,
+                      OpenSSL, libsystemd, ncurses, libcurl, and Node with npm
+CMAKE_ARGS=-DHOTFRAME_DAEMON=OFF builds only the extension.
+END
+  exit 1
 }
 
 # build FOLDER [CMAKE ARGUMENT...]
@@ -80,7 +126,7 @@ build() {
   local extra
   read -ra extra <<<"${CMAKE_ARGS:-}"
   cmake -S . -B "$1" -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON \
-    -DCMAKE_UNITY_BUILD_BATCH_SIZE=20 "${extra[@]}" "${@:2}" >&2
+    -DCMAKE_UNITY_BUILD_BATCH_SIZE=20 "${extra[@]}" "${@:2}" >&2 || explain_needs
   cmake --build "$1" --parallel "$(nproc)" >&2
 }
 
@@ -137,16 +183,21 @@ fetch_mediawiki() {
   unpack usr/share/mediawiki mediawiki mediawiki-classes
 }
 
+# The PHP that the extension in build/ is for.
+built_for() {
+  sed -n 's/^HOTFRAME_PHP:INTERNAL=//p' build/CMakeCache.txt
+}
+
 # run_script FILE [ARGUMENT...]
 run_script() {
-  HOTFRAME_BUILD=$PWD/build PYTHONPATH=tests/e2e /usr/bin/python3 "$@"
+  HOTFRAME_BUILD=$PWD/build HOTFRAME_PHP=$(built_for) PYTHONPATH=tests/e2e /usr/bin/python3 "$@"
 }
 
 demo() {
   build_product "${demo_packages[@]}"
   echo "Profiling CommonMark as it converts Markdown for three seconds" >&2
   PERF_ROOT=/usr/share/php build/bin/hotframe record -o build/demo.hotframe -- \
-    php8.2 tests/workloads/run_library.php commonmark 3 >/dev/null
+    "$(built_for)" tests/workloads/run_library.php commonmark 3 >/dev/null
   build/bin/hotframe top -i build/demo.hotframe
 }
 
@@ -166,28 +217,14 @@ run_tests() {
   return "$status"
 }
 
-test_versions() {
-  command -v micromamba >/dev/null ||
-    { echo "build.sh: test-versions needs micromamba to install PHP from conda-forge" >&2; exit 1; }
-  build_with_tests
-  local version status=0 reports=$PWD/build/test-reports
-  rm -rf "$reports"
-  for version in 8.1 8.5; do
-    local folder=$PWD/build/php-$version
-    [[ -x $folder/php/bin/php ]] ||
-      micromamba create -y -q -p "$folder/php" --override-channels -c conda-forge "php=$version"
-    build "$folder/build" -DHOTFRAME_DAEMON=OFF -DHOTFRAME_TESTS=OFF -DHOTFRAME_REFERENCE=ON \
-      -DPHP_CONFIG="$folder/php/bin/php-config"
-    ln -sfn "$PWD/build/bin" "$folder/build/bin"
-    # The two files that are left out are slow, and do not depend on PHP's release.
-    HOTFRAME_BUILD=$folder/build HOTFRAME_PHP=$folder/php/bin/php HOTFRAME_SUITE=everyday \
-      HOTFRAME_OTHER_EXTENSION=$PWD/build/lib/hotframe.so \
-      /usr/bin/python3 -m pytest -q --junitxml="$reports/php-$version.xml" \
-      tests/e2e/agent --ignore=tests/e2e/agent/test_{delivery,states}.py \
-      tests/e2e/generated/test_generated.py tests/e2e/memory || status=$?
-  done
-  /usr/bin/python3 tests/summary.py "$reports"
-  return "$status"
+# test_elsewhere PLATFORM...
+test_elsewhere() {
+  local packages=(mmdebstrap patchelf)
+  [[ $* != *arm64* ]] || packages+=(g++-aarch64-linux-gnu qemu-user-static)
+  [[ $* != *gvisor* ]] || packages+=(runsc)
+  build_with_tests "${packages[@]}"
+  LIBRARY_PACKAGES=$(printf '%s\n' "${build_packages[@]##*|}" | grep -E '^(lib|zlib|nlohmann)') \
+    tests/platforms/run "$@"
 }
 
 sanitize() {
@@ -236,7 +273,7 @@ case ${1:-} in
   "") build_product ;;
   demo) demo ;;
   test) run_tests "${2:-everyday}" ;;
-  test-versions) test_versions ;;
+  test-versions) test_elsewhere php-8.1 php-8.4 php-8.5 ;;
   sanitize) sanitize "${@:2}" ;;
   fuzz) fuzz "${@:2}" ;;
   soak) soak "${@:2}" ;;

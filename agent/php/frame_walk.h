@@ -8,6 +8,7 @@
 
 #include "agent/core/sampling/interpreter.h"
 #include "agent/php/engine_memory.h"
+#include "agent/php/unset_bytes.h"
 
 namespace hotframe::php {
 
@@ -81,7 +82,7 @@ inline constexpr agent::NotedFrame kGap{0, kGapFrame, 0, 0, kGapFrame};
 inline agent::NotedFrame noteFrame(std::uintptr_t address,
                                    const zend_execute_data& frame) noexcept {
   agent::NotedFrame noted{address, addressOf(loadRacy(frame.func)),
-                          addressOf(loadRacy(frame.opline)), 0, kFunctionFrame};
+                          addressOf(mayBeUnset(loadRacy(frame.opline))), 0, kFunctionFrame};
   const std::uint32_t callInfo = loadRacy(Z_TYPE_INFO(frame.This));
   if (noted.function == 0) {
     noted.kind = kDelegationFrame;

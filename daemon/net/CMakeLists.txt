@@ -3,7 +3,7 @@ find_package(OpenSSL REQUIRED)
 find_package(CURL 7.87 REQUIRED)
 # Debian names the shared library for each release of Boost, so packages would be tied to one.
 set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 
 add_folder_library(
   PUBLIC hotframe_os hotframe_text

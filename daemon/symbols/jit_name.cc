@@ -107,7 +107,7 @@ const std::deque<RE2>& patterns() {
 JitName build(const Form& form, const RE2& pattern, const re2::StringPiece* groups) {
   const auto group = [&](const char* name) {
     const auto found = pattern.NamedCapturingGroups().find(name);
-    return found == pattern.NamedCapturingGroups().end() ? "" : groups[found->second].as_string();
+    return found == pattern.NamedCapturingGroups().end() ? "" : std::string(groups[found->second]);
   };
   JitName result{form.runtime, form.tier, {group("name"), group("file"), group("class")}};
   Function& function = result.function;

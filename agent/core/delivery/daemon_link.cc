@@ -13,10 +13,12 @@ namespace {
 
 ssize_t sendWithDescriptor(int socket, iovec bytes, int descriptor) {
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptor)> control{};
-  msghdr message{nullptr, 0, &bytes, 1, nullptr, 0, 0};
+  msghdr message{};
+  message.msg_iov = &bytes;
+  message.msg_iovlen = 1;
   if (descriptor >= 0) {
     message.msg_control = control.data();
-    message.msg_controllen = control.size();
+    message.msg_controllen = sizeof control;
     cmsghdr* rights = CMSG_FIRSTHDR(&message);
     rights->cmsg_len = CMSG_LEN(sizeof descriptor);
     rights->cmsg_level = SOL_SOCKET;

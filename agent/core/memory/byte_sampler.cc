@@ -36,10 +36,12 @@ void ByteSampler::pass(Nanos time, Nanos pace) noexcept {
   }
   const Nanos wanted = 2 * samples * pace;
   if (2 * time_ < wanted) {
-    const std::int64_t factor = std::min(wanted / std::max(time_, Nanos(1)), kGreatestChange);
+    const std::int64_t factor =
+        std::min<std::int64_t>(wanted / std::max(time_, Nanos(1)), kGreatestChange);
     step_ = std::min(step_ * factor, kLongestStep);
   } else if (time_ > 2 * wanted && step_ > kShortestStep) {
-    const std::int64_t factor = std::min(time_ / std::max(wanted, Nanos(1)), kGreatestChange);
+    const std::int64_t factor =
+        std::min<std::int64_t>(time_ / std::max(wanted, Nanos(1)), kGreatestChange);
     step_ = std::max(step_ / factor, kShortestStep);
     // Or a program that has calmed down could take hours to end its step.
     if (samples == 0) {

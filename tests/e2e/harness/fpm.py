@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import fastcgi
-from .programs import CRASHES, find_program
+from .programs import CRASHES, PHP
 
-BINARY = find_program("php-fpm8.2") or "php-fpm8.2"
+# In sbin beside bin, with the same ending. It is missing where this PHP has no FPM.
+BINARY = Path(PHP).parent.parent / "sbin" / Path(PHP).name.replace("php", "php-fpm")
 ONE_WORKER = "pm = static\npm.max_children = 1\n"
 
 

@@ -12,7 +12,7 @@ BUILD = Path(os.environ.get("HOTFRAME_BUILD") or ROOT / "build").resolve()
 HOTFRAME = BUILD / "bin/hotframe"
 HOTFRAMED = BUILD / "bin/hotframed"
 EXTENSION = BUILD / "lib/hotframe.so"
-PHP = os.environ.get("HOTFRAME_PHP") or "php8.2"
+PHP = os.environ.get("HOTFRAME_PHP") or os.path.realpath(shutil.which("php") or "php")
 CRASHES = [signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGABRT, signal.SIGFPE, signal.SIGSYS]
 
 

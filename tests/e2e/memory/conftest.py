@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PHP
+from harness import fpm
 from harness.engine import Recording, php_in
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -26,7 +26,7 @@ def record(tmp_path):
 
 @pytest.fixture
 def own_fpm():
-    if Path(PHP).name != "php8.2":
+    if not fpm.BINARY.exists():
         pytest.skip("this PHP has no FPM")
 
 

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from harness import Daemon, wait_until
+from harness.engine import ask_php
 from harness.programs import HOTFRAMED
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="changing the user needs root")
@@ -18,7 +19,7 @@ def daemon():
     started = Daemon()
     os.chown(started.folder, 65533, 65533)
     program = shutil.copy(HOTFRAMED, started.folder)
-    hide = 'mount -t tmpfs none "$(php-config8.2 --extension-dir)" && exec "$@"'
+    hide = f'mount -t tmpfs none {ask_php("echo PHP_EXTENSION_DIR;")} && exec "$@"'
     user = ["setpriv", "--reuid=65533", "--regid=65533", "--clear-groups"]
     started.command[:1] = ["unshare", "--mount", "sh", "-c", hide, "sh", *user, program]
     with started:

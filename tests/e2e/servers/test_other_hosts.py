@@ -43,7 +43,7 @@ def test_apache_prefork_through_graceful_restarts(daemon, site, counted, hottest
     (folder / "apache.conf").write_text(f"""
         LoadModule mpm_prefork_module {MODULES}/mod_mpm_prefork.so
         LoadModule authz_core_module {MODULES}/mod_authz_core.so
-        LoadModule php_module {MODULES}/libphp8.2.so
+        LoadModule php_module {MODULES}/lib{Path(PHP).name}.so
         {"User nobody" if os.geteuid() == 0 else ""}
         {"Group nogroup" if os.geteuid() == 0 else ""}
         ServerName localhost

@@ -4,7 +4,7 @@
 
 class Holder
 {
-    public static array $shared = [];
+    public static string $shared;
     public array $own = [];
 }
 
@@ -17,7 +17,7 @@ function inObject(Holder $holder): void
 
 function inStatic(): void
 {
-    Holder::$shared[] = str_repeat('h', (16 << 20) - 100);
+    Holder::$shared = str_repeat('h', (16 << 20) - 100);
 }
 
 function freed(): void
