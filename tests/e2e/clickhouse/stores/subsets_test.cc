@@ -15,7 +15,7 @@ class Subsets : public BothStores {
     double ofQuery = 0;  // the same
   };
 
-  Found ask(Work exactWork, const Selector& selector, Asker asker = {}) {
+  Found ask(Work exactWork, const Selector& selector, const Asker& asker = {}) {
     CodeSums sums(CodeSums::By::kLine);
     const auto answer =
         open(kKeepAll, {.exactWork = exactWork})
