@@ -1,7 +1,6 @@
-"""The Kubernetes manifests of docs/containers.md, acted out with namespaces."""
+"""The Kubernetes manifests in systemd/containers, acted out with namespaces."""
 
 import os
-import re
 import signal
 
 import pytest
@@ -10,10 +9,9 @@ from harness.programs import ROOT
 from machine import WORK, child_of
 
 
-def documented_pod(kind):
+def pod_in(name):
     yaml = pytest.importorskip("yaml")
-    blocks = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/containers.md").read_text())
-    [manifest] = [found for found in map(yaml.safe_load, blocks) if found["kind"] == kind]
+    manifest = yaml.safe_load((ROOT / "systemd/containers" / name).read_text())
     return manifest["spec"]["template"]["spec"]
 
 
@@ -42,7 +40,7 @@ def in_container(pod, container, command):
 
 
 def start_daemon_pod(machine):
-    pod = documented_pod("DaemonSet")
+    pod = pod_in("daemonset.yaml")
     for container in pod["initContainers"]:
         machine.run(in_container(pod, container, container["command"]))
     [container] = pod["containers"]
@@ -57,7 +55,7 @@ def kubectl_exec(process):
 def test_a_pod_that_shares_only_the_sockets_folder_outlives_the_daemons_pod(machine, prefix):
     extension = machine.install_tree(prefix)
     machine.run("mkdir /node")
-    pod = documented_pod("Deployment")
+    pod = pod_in("application.yaml")
     [container] = pod["containers"]
     variables = {variable["name"]: variable["value"] for variable in container["env"]}
     command = in_container(pod, container, ["php8.2", f"-dextension={extension}", WORK, "endless"])
@@ -76,7 +74,7 @@ def test_a_pod_that_shares_only_the_sockets_folder_outlives_the_daemons_pod(mach
             os.kill(child_of(daemon), ending)
             assert (daemon.wait(60) == 0) == (ending == signal.SIGTERM)
 
-    probe = documented_pod("DaemonSet")["containers"][0]["livenessProbe"]["exec"]["command"]
+    probe = pod_in("daemonset.yaml")["containers"][0]["livenessProbe"]["exec"]["command"]
     machine.run([*inside, *probe])
     sockets = machine.output([*kubectl_exec(php), "find", "/run", "/node", "-type", "s"])
     assert sockets == "/run/hotframe/agent.sock\n"
