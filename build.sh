@@ -21,7 +21,7 @@ usage: ./build.sh [COMMAND]
                  fuzz each parser, for ten minutes by default
   lint           run clang-format, clang-tidy, ESLint and tsc
   soak [--help]  serve MediaWiki for half an hour while workers and daemons are disturbed
-  package        build Debian packages in build/packages
+  package        build Debian packages, RPMs and a tarball in build/packages
   bench [NAME]   run the benchmarks in tests/bench, or one of them
 
 CMAKE_ARGS is passed to cmake. For example:
@@ -54,7 +54,7 @@ build_packages=(
 command -v npm >/dev/null || [[ ${CMAKE_ARGS:-} == *HOTFRAME_WEB=OFF* ]] ||
   build_packages+=(nodejs npm)
 demo_packages=(php-league-commonmark $(php_packages PHP-mbstring))
-packaging_packages=(debhelper dh-php)
+packaging_packages=(rpm debhelper dh-php)
 wiki_packages=($(php_packages PHP-intl PHP-sqlite3 PHP-xml))
 sanitizer_packages=(clang libclang-rt-dev llvm)
 test_packages=(
@@ -258,6 +258,7 @@ lint() {
 package() {
   build_product "${packaging_packages[@]}"
   systemd/debian/make-packages build build/packages
+  systemd/portable/make-packages build build/packages
 }
 
 bench() {
