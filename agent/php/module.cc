@@ -181,6 +181,9 @@ extern "C" __attribute__((visibility("default"))) zend_module_entry* get_module(
   if (standIn != nullptr) {
     return standIn;
   }
+#ifdef ZTS
+  ZEND_TSRMLS_CACHE_UPDATE();  // a built-in pcntl starts before this extension has its globals
+#endif
   hotframe::php::takePcntlOutOfTheChain();
   return &hotframe::php::moduleEntry;
 }

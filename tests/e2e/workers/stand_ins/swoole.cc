@@ -130,6 +130,9 @@ void startTask(zval& function, std::span<zval> arguments) {
       }
     });
   }
+#ifdef ZEND_CHECK_STACK_LIMIT
+  EG(stack_limit) = nullptr;
+#endif
   auto* task = new Task{};
   ZVAL_COPY(&task->function, &function);
   task->arguments = arguments;
