@@ -52,6 +52,10 @@ bool isResumedByEngine(EngineMemory& memory, const StackLocation& stack,
   const auto word = [&](std::uintptr_t address) { return memory.read<std::uintptr_t>(address); };
   std::uintptr_t generator = 0;
   if (noted.kind == kDelegationFrame) {
+    // It has no mark, and the compiler is free to link it last.
+    if ((loadRacy(stack.globals.flags) & EG_FLAGS_IN_SHUTDOWN) == 0) {
+      return false;
+    }
     generator = noted.address - offsetof(zend_generator, execute_fake);
   } else if ((callInfo & ZEND_CALL_GENERATOR) != 0) {
     generator = word(noted.address + offsetof(zend_execute_data, return_value)).value_or(0);
