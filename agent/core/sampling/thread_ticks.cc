@@ -123,7 +123,9 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
     return false;
   }
   std::unique_lock lock(notes_, std::try_to_lock);
-  if (!lock) {
+  // A thread that has its core back is soon far from the note, and may free what that points to.
+  if (!lock ||
+      (bySignals && reading.state != ThreadState::kBlocked && probe_.cpuTime() != look.cpu)) {
     return false;
   }
   addOwed(lastTickAt(now, look.cpu, interval), noted_);
@@ -232,6 +234,7 @@ void SampledThread::wake() noexcept {
   const KeptErrno kept;
   const std::unique_lock lock = notes_.lockPatiently();
   const Instant now = Clock::now();
+  std::atomic_ref(memory().head.lastTick).store(now, std::memory_order_relaxed);
   if (const Instant since = dozingSince(); since != Instant{} && !lock) {
     loseTicks(LossCause::kLateTick, std::max(now - since, 0ns));
   } else if (since != Instant{}) {

@@ -214,9 +214,9 @@ void* swooleSymbol(std::string_view before, std::string_view name, std::string_v
 // Each thread may have its own.
 template <SwooleSwitch kSwitch>
 SwooleCallback* slotOf() {
-  constexpr std::array kNames{"9Coroutine8on_yieldE", "9Coroutine9on_resumeE",
-                              "9Coroutine8on_closeE"};
-  thread_local void* const slot = swooleSymbol("_ZN", "", kNames[kSwitch]);
+  constexpr std::array kHookNames{"9Coroutine8on_yieldE", "9Coroutine9on_resumeE",
+                                  "9Coroutine8on_closeE"};
+  thread_local void* const slot = swooleSymbol("_ZN", "", kHookNames[kSwitch]);
   return static_cast<SwooleCallback*>(slot);
 }
 
