@@ -33,6 +33,13 @@ def functions(source, *filters):
     return {row["name"]: row["total_seconds"] for row in source.query("top", "-n", "0", *filters)["rows"]}
 
 
+def check_wait(source, route, function, seconds):
+    """Only a span's whole wait is exact: samples divide it between waiting for a turn and for a core."""
+    blocked, runnable = (source.query("top", "--route", route, "--time", kind)["total_seconds"] for kind in ["blocked", "runnable"])
+    assert blocked + runnable >= seconds
+    assert functions(source, "--route", route, "--time", "blocked")[function] > blocked / 2
+
+
 def statements(source, *filters):
     rows = source.query("calls", "-n", "0", *filters)["rows"]
     return {row["name"].split()[-1]: row["calls"] for row in rows if row["name"] != "[connect]"}

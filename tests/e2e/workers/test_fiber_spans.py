@@ -1,11 +1,12 @@
 """Fibers have their own spans and labels, also on an event loop. HOTFRAME_AMP names a file that loads a real Amp 3."""
 
 import os
+import subprocess
 
 import pytest
-from served import PROGRAMS, functions, options, outcomes, routes, statements
+from served import PROGRAMS, check_wait, functions, options, outcomes, routes, statements
 
-from harness import php_command
+from harness import php_command, wait_until
 from harness.engine import MODES, Recording
 
 
@@ -25,7 +26,7 @@ def test_jobs_that_take_turns_each_have_their_own_time_and_wait_in_between(tmp_p
             assert {"bake", "brew", "usleep"} & set(found) == {work}
             assert statements(jobs, *filters) == {route: 5}
         # While the other computes for 80 ms or more, and the script sleeps for 50.
-        assert functions(jobs, "--route", route, "--time", "blocked")["Fiber::suspend"] >= 0.12
+        check_wait(jobs, route, "Fiber::suspend", 0.12)
         row = routes(jobs)[route]
         assert row["cpu_seconds"] + 0.12 <= row["wall_seconds"] >= 0.22
 
@@ -43,6 +44,15 @@ def test_a_fibers_request_ends_with_it(tmp_path):
     assert outcomes(script) == {"returns": (1, 0), "throws": (1, 1), "dropped": (1, 1), "abandoned": (1, 1)}
     assert [route for route in routes(script) if statements(script, "--route", route)] == []
     assert statements(script) == {"afterwards": 1}
+
+
+def test_a_request_that_waits_in_a_killed_process_counts_as_lost(daemon):
+    with subprocess.Popen(php_command(PROGRAMS / "fibers.php", "stuck"), env=daemon.env()) as php:
+        try:
+            wait_until(lambda: "sleep" in functions(daemon), "samples of the sleep")
+        finally:
+            php.kill()
+    assert wait_until(lambda: daemon.query("routes")["lost_requests"], "the loss") == 1
 
 
 def test_a_switch_inside_the_compiler_leaves_no_mark(tmp_path):

@@ -7,7 +7,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from served import PROGRAMS, VISITS, check_idle, check_visits, functions, options, outcomes, routes, stacks, statements
+from served import PROGRAMS, VISITS, check_idle, check_visits, check_wait, functions, options, outcomes, routes, stacks, statements
 
 from harness import BUILD, free_port, php_command, wait_until
 
@@ -59,4 +59,4 @@ def test_requests_that_overlap_keep_their_own_time(daemon):
     assert statements(daemon, "--route", "/later") == {"later": 1}
     assert routes(daemon)["/later"]["wall_seconds"] >= 0.09
     assert "compute" not in functions(daemon, "--route", "/slow")
-    assert functions(daemon, "--route", "/slow", "--time", "blocked")["nap"] >= 0.38
+    check_wait(daemon, "/slow", "nap", 0.38)

@@ -63,6 +63,12 @@ function endings(): void
     tally('afterwards');
 }
 
+function stuck(): void
+{
+    ($fiber = new Fiber(fn() => hotframe_begin('waiting') . Fiber::suspend()))->start();
+    sleep(600);
+}
+
 // Opening a file is a part of compiling it, and this wrapper's opening suspends.
 class SlowFile
 {
