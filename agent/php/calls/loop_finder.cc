@@ -113,12 +113,14 @@ class LoopFinder::Suspects {
     }
     // Each is put down to the innermost loop that assigns it.
     CodeLoop::forEachAround(frame, [&](const CodeLoop& loop) {
-      const auto left = std::ranges::remove_if(std::span(changed).first(count),
-                                               [&](auto offset) { return loop.mayAssign(offset); });
-      count -= left.size();
-      const bool hasMoved = !left.empty() || (!loop.isForeach() && isRead &&
-                                              hasChanged({keyIn(frame, addressOf(loop.head())),
-                                                          shortDigest({loop.stateOfHead(frame)})}));
+      const auto isAssigned = [&](std::uint32_t offset) { return loop.mayAssign(offset); };
+      const std::size_t before =
+          std::exchange(count, std::remove_if(changed.data(), changed.data() + count, isAssigned) -
+                                   changed.data());
+      const bool hasMoved =
+          count < before || (!loop.isForeach() && isRead &&
+                             hasChanged({keyIn(frame, addressOf(loop.head())),
+                                         shortDigest({loop.stateOfHead(frame)})}));
       // These two would have shown it.
       const bool isStill = before_ != nullptr && (loop.isForeach() || (isRead && loop.counts()));
       if (hasMoved || !isStill) {
