@@ -15,6 +15,8 @@ usage: ./build.sh [COMMAND]
   test extra     only those
   test-versions  run the agent's tests on Debian 13's PHP 8.4, and on 8.1 and 8.5 from conda-forge
                  (needs micromamba)
+  test-platforms [zts|musl|arm64|gvisor|jit]...
+                 run tests on the slower platforms; docs/platforms.md says what each needs
   sanitize [quick|address|thread]
                  run the tests under the sanitizers
   fuzz [SECONDS [TARGET...]]
@@ -223,8 +225,7 @@ test_elsewhere() {
   [[ $* != *arm64* ]] || packages+=(g++-aarch64-linux-gnu qemu-user-static)
   [[ $* != *gvisor* ]] || packages+=(runsc)
   build_with_tests "${packages[@]}"
-  LIBRARY_PACKAGES=$(printf '%s\n' "${build_packages[@]##*|}" | grep -E '^(lib|zlib|nlohmann)') \
-    tests/platforms/run "$@"
+  tests/platforms/run "$@"
 }
 
 sanitize() {
@@ -275,6 +276,7 @@ case ${1:-} in
   demo) demo ;;
   test) run_tests "${2:-everyday}" ;;
   test-versions) test_elsewhere php-8.1 php-8.4 php-8.5 ;;
+  test-platforms) shift && test_elsewhere ${*:-zts musl arm64 gvisor jit} ;;
   sanitize) sanitize "${@:2}" ;;
   fuzz) fuzz "${@:2}" ;;
   soak) soak "${@:2}" ;;

@@ -36,7 +36,7 @@ class SignpostOutput final : public Output {
   void finish() override { os_signpost_interval_end(log_, interval_, "Generated code"); }
 
  private:
-  os_log_t log_ = os_log_create("hotframe.jit", OS_LOG_CATEGORY_POINTS_OF_INTEREST);
+  os_log_t log_ = os_log_create("libhotframe-jit", OS_LOG_CATEGORY_POINTS_OF_INTEREST);
   os_signpost_id_t interval_ = os_signpost_id_generate(log_);
 };
 

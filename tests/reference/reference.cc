@@ -16,6 +16,10 @@
 
 #include "stack_line.h"
 
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 namespace {
 
 using namespace reference;
@@ -106,7 +110,7 @@ void ZEND_FASTCALL zif_reference_start(zend_execute_data* execute_data, zval* /*
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = SIGRTMIN + 8;
   event.sigev_value.sival_int = open(ZSTR_VAL(path), O_WRONLY | O_CREAT | O_APPEND, 0644);
-  event._sigev_un._tid = gettid();
+  event.sigev_notify_thread_id = gettid();
   const timespec interval{microseconds / 1000000, microseconds % 1000000 * 1000};
   const itimerspec schedule{interval, interval};
   timer_t timer{};
