@@ -17,9 +17,11 @@ template <typename T>
 [[gnu::always_inline]] inline T mayBeUnset(T value) noexcept {
 #ifdef HOTFRAME_HAS_MEMCHECK
   if (isUnderValgrind) [[unlikely]] {
-    T copy = value;
+    struct {
+      T value;
+    } copy{value};
     VALGRIND_MAKE_MEM_DEFINED(&copy, sizeof copy);
-    return copy;
+    return copy.value;
   }
 #endif
   return value;
