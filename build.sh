@@ -225,7 +225,8 @@ test_elsewhere() {
   [[ $* != *arm64* ]] || packages+=(g++-aarch64-linux-gnu qemu-user-static)
   [[ $* != *gvisor* ]] || packages+=(runsc)
   build_with_tests "${packages[@]}"
-  tests/platforms/run "$@"
+  LIBRARY_PACKAGES=$(printf '%s\n' "${build_packages[@]##*|}" | grep -E '^(lib|zlib|nlohmann)') \
+    tests/platforms/run "$@"
 }
 
 sanitize() {
