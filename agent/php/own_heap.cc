@@ -116,7 +116,8 @@ void freeBlock(void* block, std::align_val_t alignment) noexcept {
   const BlockHead head = static_cast<const BlockHead*>(block)[-1];
   const std::size_t offset = roomForHead(alignment);
   const std::lock_guard lock(head.heap->mutex);
-  head.heap->sourceOf(head.size).deallocate(static_cast<std::byte*>(block) - offset, head.size, offset);
+  head.heap->sourceOf(head.size).deallocate(static_cast<std::byte*>(block) - offset, head.size,
+                                            offset);
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ constinit thread_local bool onAgentThread = false;
 
 bool AgentThread::isCurrent() noexcept { return onAgentThread; }
 
-AgentThread::AgentThread(const char* name, std::function<void()> body) : name_(name), body_(std::move(body)) {
+AgentThread::AgentThread(const char* name, std::function<void()> body)
+    : name_(name), body_(std::move(body)) {
   // The default follows `ulimit -s`, which some PHP hosts raise to gigabytes.
   constexpr std::size_t kStackBytes = std::size_t{256} << 10;
   pthread_attr_t attributes;

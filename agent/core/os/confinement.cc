@@ -115,7 +115,8 @@ void requireTasksOfUser() {
 }
 
 // In a container the mount is the process's own group, which the way up from any path ends in.
-void requireTasksOfGroups(const std::string& groups, const std::string& mount, const std::string& marker) {
+void requireTasksOfGroups(const std::string& groups, const std::string& mount,
+                          const std::string& marker) {
   const std::size_t line = groups.find(marker);
   if (line == std::string::npos) {
     return;

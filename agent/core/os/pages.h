@@ -39,7 +39,9 @@ class Pages {
   Pages& operator=(const Pages&) = delete;
 
   T& operator[](std::size_t index) const { return all()[index]; }
-  std::span<T, Count> all() const { return std::span<T, Count>(static_cast<T*>(items_.get()), Count); }
+  std::span<T, Count> all() const {
+    return std::span<T, Count>(static_cast<T*>(items_.get()), Count);
+  }
 
  private:
   const std::shared_ptr<void> items_ = PageBatch::take(sizeof(T) * Count);
