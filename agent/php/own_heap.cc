@@ -16,6 +16,7 @@
 #include <mutex>
 #include <new>
 #include <string_view>
+#include <utility>
 
 #include "agent/core/os/agent_thread.h"
 
@@ -26,7 +27,7 @@ constexpr std::size_t kLargestPooledBytes = 4096;
 constexpr std::size_t kFirstChunksBytes = std::size_t{128} << 10;
 
 class MappedMemory final : public std::pmr::memory_resource {
-  // A page is aligned enough for every pool.
+  // A page is aligned enough for every block.
   void* do_allocate(std::size_t size, std::size_t /*alignment*/) override {
     void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {
@@ -40,16 +41,30 @@ class MappedMemory final : public std::pmr::memory_resource {
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 
+// Small blocks have powers of two for sizes, and are kept for reuse. libstdc++'s own pools crash if
+// memory runs out while they note a new chunk.
 struct Heap {
+  void* take(std::size_t size) {
+    if (size > kLargestPooledBytes) {
+      return pages.allocate(size);
+    }
+    void*& first = freed[std::countr_zero(size)];
+    return first != nullptr ? std::exchange(first, *static_cast<void**>(first))
+                            : chunks.allocate(size, size);
+  }
+
+  void give(void* block, std::size_t size) noexcept {
+    if (size > kLargestPooledBytes) {
+      pages.deallocate(block, size);
+    } else {
+      *static_cast<void**>(block) = std::exchange(freed[std::countr_zero(size)], block);
+    }
+  }
+
   std::mutex mutex;
   MappedMemory pages;
-  // Pools keep what they get, and ask for little at first.
   std::pmr::monotonic_buffer_resource chunks{kFirstChunksBytes, &pages};
-  std::pmr::unsynchronized_pool_resource pools{{0, kLargestPooledBytes}, &chunks};
-
-  std::pmr::memory_resource& sourceOf(std::size_t size) {
-    return size > kLargestPooledBytes ? static_cast<std::pmr::memory_resource&>(pages) : pools;
-  }
+  std::array<void*, std::bit_width(kLargestPooledBytes)> freed{};
 };
 using Heaps = std::array<Heap, 2>;
 
@@ -95,12 +110,11 @@ void* allocateBlock(std::size_t size, std::align_val_t alignment) {
     void* block = nullptr;
     return posix_memalign(&block, offset, size) == 0 ? block : throw std::bad_alloc();
   }
-  // Pools align a block by its size alone, and some of their sizes are odd multiples of eight.
   const std::size_t whole =
       offset + size > kLargestPooledBytes ? offset + size : std::bit_ceil(offset + size);
   Heap& heap = heaps()[agent::AgentThread::isCurrent() ? 1 : 0];
   const std::lock_guard lock(heap.mutex);
-  std::byte* block = static_cast<std::byte*>(heap.sourceOf(whole).allocate(whole, offset)) + offset;
+  std::byte* block = static_cast<std::byte*>(heap.take(whole)) + offset;
   new (block - sizeof(BlockHead)) BlockHead{&heap, whole};
   return block;
 }
@@ -116,8 +130,7 @@ void freeBlock(void* block, std::align_val_t alignment) noexcept {
   const BlockHead head = static_cast<const BlockHead*>(block)[-1];
   const std::size_t offset = roomForHead(alignment);
   const std::lock_guard lock(head.heap->mutex);
-  head.heap->sourceOf(head.size).deallocate(static_cast<std::byte*>(block) - offset, head.size,
-                                            offset);
+  head.heap->give(static_cast<std::byte*>(block) - offset, head.size);
 }
 
 }  // namespace
