@@ -65,21 +65,13 @@ Period periodFrom(const std::vector<Commit>& commits, Second horizon) {
 }  // namespace
 
 Selection ClusterSource::ask(const auto& question, std::string& outage, const Asker* asker) const {
-  constexpr int kMaxTries = 3;
   const QueryLimits ofAShard{limits_.time, limits_.bytes / shards_.size(),
                              limits_.exactWork / shards_.size()};
   try {
     auto answer = merge(askEach(shards_, outage, [&](Server& server) {
-      for (int tries = 1;; ++tries) {
-        try {
-          ShardQuery query(server, ofAShard, asker);
-          return question(query);
-        } catch (const OutdatedError&) {
-          if (tries == kMaxTries) {
-            throw;
-          }
-        }
-      }
+      std::optional<ShardQuery> query;
+      return untilUpToDate([&] { return question(query.emplace(server, ofAShard, asker)); },
+                           [&] { return !query->hasGiven(); });
     }));
     answer.partial |= !outage.empty();
     return answer;

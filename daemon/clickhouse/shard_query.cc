@@ -305,7 +305,7 @@ void ShardQuery::requireKept(const Plan& plan) {
   for (const auto& reading : plan) {
     const auto& first = reading.commits.front();
     if (!oldest.contains(first.level) || oldest[first.level] > first.epoch) {
-      hasGiven_ ? throw std::runtime_error(OutdatedError().what()) : throw OutdatedError();
+      throw OutdatedError();
     }
   }
 }

@@ -4,18 +4,17 @@
 
 #include "daemon/clickhouse/filter.h"
 #include "daemon/clickhouse/name_reader.h"
+#include "daemon/store/outdated.h"
 #include "daemon/store/scan/subset.h"
 
 namespace hotframe::clickhouse {
 
-// Some of what was being read has been dropped meanwhile. A new query will read coarser data.
-struct OutdatedError : std::runtime_error {
-  OutdatedError() : runtime_error("retention keeps dropping what the query reads: ask again") {}
-};
-
 class ShardQuery {
  public:
   ShardQuery(Server& server, QueryLimits limits, const Asker* asker = nullptr);
+
+  // If so, only whoever made the scan can start again after an OutdatedError.
+  bool hasGiven() const { return hasGiven_; }
 
   // Call one of them, once. They throw QueryLimitError too.
   Selection totals(const Selector& selector, Grouping grouping);

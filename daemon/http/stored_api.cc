@@ -7,6 +7,7 @@
 #include "daemon/query/catalog.h"
 #include "daemon/query/exports/export.h"
 #include "daemon/query/selection.h"
+#include "daemon/store/outdated.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/timestamp.h"
 #include "proto/cut_text.h"
@@ -47,9 +48,12 @@ Route routeStored(const StoredApi& api, const HttpRequest& request) {
             if (api.flush) {
               api.flush();
             }
-            return json ? HttpResponse{200, json->answer({api.source, question, whole.isAwaited},
-                                                         question)}
-                        : downloadResponse(api.source, question, whole);
+            const auto answer = [&] {
+              return json ? HttpResponse{200, json->answer({api.source, question, whole.isAwaited},
+                                                           question)}
+                          : downloadResponse(api.source, question, whole);
+            };
+            return untilUpToDate(answer, [] { return true; });
           }};
 }
 

@@ -18,7 +18,8 @@ current_release = pytest.mark.skipif(not CurrentClickHouse.installed, reason="it
 
 
 class Between(http.server.ThreadingHTTPServer):
-    """Gives each request to the next server. It never answers the first that `swallows` accepts."""
+    """Gives each request to the next server. It never answers the first that `swallows` accepts.
+    The first statement that has the text `empties` gets no rows."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
@@ -29,6 +30,8 @@ class Between(http.server.ThreadingHTTPServer):
                 self.server.swallows = lambda _: False
                 self.rfile.read()
                 return
+            if self.server.empties and self.server.empties in body:
+                self.server.empties, body = None, b"SELECT 1 WHERE 0 FORMAT RowBinary"
             target = next(self.server.targets)
             with contextlib.closing(http.client.HTTPConnection(target.host, target.port)) as connection:
                 connection.request("POST", self.path, body)
@@ -43,6 +46,7 @@ class Between(http.server.ThreadingHTTPServer):
     def __init__(self, *targets):
         super().__init__(("127.0.0.1", 0), self.Handler)
         self.targets, self.seen, self.swallows = itertools.cycle(targets), [], lambda _: False
+        self.empties = None
         self.store = f"clickhouse://127.0.0.1:{self.server_port}/hotframe"
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -93,6 +97,15 @@ def test_a_roll_up_whose_answer_never_comes_is_made_again():
         server.end_the_hour()
         wait_until(lambda: rows_of(server, level=2), "the hour's roll-up", timeout=90)
         assert "nor has answered" in daemon.log() and seconds_in(daemon, "--since", "2h") == 0.01
+
+
+def test_a_query_starts_again_if_the_retention_drops_what_it_has_read():
+    with ClickHouse() as server, Between(server) as between, Daemon("--store", between.store) as daemon:
+        add_sample(daemon)
+        wait_until(lambda: seconds_in(daemon) == 0.01)
+        between.empties = b"SELECT level, min(epoch) FROM commits"
+        assert seconds_in(daemon, "--since", "2h") == 0.01
+        assert between.empties is None
 
 
 def test_a_partition_too_large_to_drop_still_goes():
