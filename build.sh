@@ -114,10 +114,10 @@ explain_needs() {
   cat >&2 <<'END'
 build.sh: something that the build needs is missing, as the lines above say. This script installs
 it all on Debian 12 and 13 and on Ubuntu 24.04. Elsewhere, install these with their headers:
-  for the extension   CMake 3.25, Ninja, a C++20 compiler, PHP 8.1 to 8.5, protozero, xxHash
+  for the extension   CMake 3.25, Ninja, a C++20 compiler, PHP 8.1 to 8.5
   for the daemon      pkg-config, Boost 1.81 with Boost.URL, Abseil, CLI11, fmt, spdlog, Protobuf,
                       nlohmann-json, SQLite, SQLiteCpp, RE2, zstd, zlib, elfutils, libiberty, toml++,
-                      OpenSSL, libsystemd, ncurses, libcurl, and Node with npm
+                      OpenSSL, libsystemd, ncurses, libcurl, protozero, xxHash, and Node with npm
 CMAKE_ARGS=-DHOTFRAME_DAEMON=OFF builds only the extension.
 END
   exit 1

@@ -6,8 +6,6 @@ option(HOTFRAME_LTO "Optimise the extension as a whole, which not every toolchai
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ${HOTFRAME_LTO})
 add_compile_options(-ffunction-sections -fdata-sections)
 
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_builder.hpp REQUIRED)
-
 add_subdirectory(jit)
 if(LINUX)
   add_subdirectory(core)

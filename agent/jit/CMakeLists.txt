@@ -5,7 +5,6 @@ set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 add_library(hotframe_jit_objects OBJECT
   courier.cc daemon_output.cc event.cc hotframe_jit.cc jitdump_output.cc live_code.cc
   perf_map_output.cc platform.cc record_file.cc registrar.cc signpost_output.cc ../core/os/descriptor.cc)
-target_include_directories(hotframe_jit_objects SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(hotframe_jit_objects PRIVATE hotframe_framing)
 
 if(APPLE OR CMAKE_SYSTEM_NAME STREQUAL FreeBSD)

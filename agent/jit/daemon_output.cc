@@ -5,9 +5,8 @@
 #include <unistd.h>
 
 #include <array>
-#include <protozero/pbf_builder.hpp>
 
-#include "agent/core/delivery/submessage.h"
+#include "agent/core/delivery/protobuf.h"
 #include "agent/core/delivery/wire_fields.h"
 #include "agent/jit/platform.h"
 #include "proto/framing.h"
@@ -16,7 +15,7 @@ namespace hotframe::jit {
 namespace {
 
 namespace field = agent::field;
-using protozero::pbf_builder;
+using agent::protobuf::Writer;
 
 constexpr std::chrono::milliseconds kRetry{100};
 // How far a daemon may fall behind before it is cheaper to start afresh.
@@ -30,22 +29,22 @@ void DaemonOutput::add(const Record& record) {
   }
   {
     using field::JitEvent;
-    pbf_builder<field::JitCode> code(batch_);
-    auto event = agent::submessage<JitEvent>(code, field::JitCode::kEvents);
-    event.add_uint32(JitEvent::kKind, record.kind);
-    event.add_uint64(JitEvent::kTime, record.time);
-    event.add_uint64(JitEvent::kAddress, record.address);
+    Writer<field::JitCode> code(batch_);
+    auto event = code.open<JitEvent>(field::JitCode::kEvents);
+    event.add(JitEvent::kKind, record.kind);
+    event.add(JitEvent::kTime, record.time);
+    event.add(JitEvent::kAddress, record.address);
     if (record.kind == Event::kMove) {
-      event.add_uint64(JitEvent::kNewAddress, record.newAddress);
+      event.add(JitEvent::kNewAddress, record.newAddress);
     } else if (record.kind == Event::kLoad) {
-      event.add_uint64(JitEvent::kSize, record.size);
-      event.add_bytes(JitEvent::kName, record.name().data(), record.nameBytes);
+      event.add(JitEvent::kSize, record.size);
+      event.add(JitEvent::kName, record.name());
       record.forEachLine([&](const Event::Line& line, std::string_view file) {
-        auto entry = agent::submessage<field::JitLine>(event, JitEvent::kLines);
-        entry.add_uint32(field::JitLine::kOffset, line.offset);
-        entry.add_uint32(field::JitLine::kLine, line.line);
+        auto entry = event.open<field::JitLine>(JitEvent::kLines);
+        entry.add(field::JitLine::kOffset, line.offset);
+        entry.add(field::JitLine::kLine, line.line);
         if (!file.empty()) {
-          entry.add_bytes(field::JitLine::kFile, file.data(), file.size());
+          entry.add(field::JitLine::kFile, file);
         }
       });
     }
@@ -58,7 +57,7 @@ void DaemonOutput::add(const Record& record) {
 void DaemonOutput::finishBatch() {
   if (!batch_.empty()) {
     std::string message;
-    pbf_builder<field::AgentMessage>(message).add_message(field::AgentMessage::kJitCode, batch_);
+    Writer<field::AgentMessage>(message).add(field::AgentMessage::kJitCode, batch_);
     addFrame(message);
     batch_.clear();
   }
@@ -109,12 +108,12 @@ void DaemonOutput::connect() {
   }
   std::string message;
   {
-    pbf_builder<field::AgentMessage> outer(message);
-    auto hello = agent::submessage<field::Hello>(outer, field::AgentMessage::kHello);
-    hello.add_uint32(field::Hello::kProtocolVersion, wire::kProtocolVersion);
-    hello.add_bytes(field::Hello::kAgentVersion, HOTFRAME_VERSION);
-    hello.add_uint32(field::Hello::kPid, getpid());
-    hello.add_bool(field::Hello::kSymbolsOnly, true);
+    Writer<field::AgentMessage> outer(message);
+    auto hello = outer.open<field::Hello>(field::AgentMessage::kHello);
+    hello.add(field::Hello::kProtocolVersion, wire::kProtocolVersion);
+    hello.add(field::Hello::kAgentVersion, HOTFRAME_VERSION);
+    hello.add(field::Hello::kPid, getpid());
+    hello.add(field::Hello::kSymbolsOnly, true);
   }
   addFrame(message);
   live_.replay([this](const Record& load) { add(load); });

@@ -8,15 +8,9 @@ AC_LANG_PUSH([C++])
 hotframe_flags=$CXXFLAGS
 CXXFLAGS="$CXXFLAGS -std=gnu++20"
 
-AC_DEFUN([HOTFRAME_REQUIRE], [
-  AC_MSG_CHECKING([for $1])
-  AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <$1>]])], [AC_MSG_RESULT([yes])],
-    [AC_MSG_ERROR([hotframe needs $2])])
-])
-HOTFRAME_REQUIRE([source_location], [a C++20 compiler, such as g++ 12: name it with CXX=])
-HOTFRAME_REQUIRE([protozero/pbf_builder.hpp],
-  [protozero's headers: install libprotozero-dev, protozero-devel or protozero-dev])
-HOTFRAME_REQUIRE([xxhash.h], [xxHash's header: install libxxhash-dev, xxhash-devel or xxhash-dev])
+AC_MSG_CHECKING([for C++20])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <source_location>]])], [AC_MSG_RESULT([yes])],
+  [AC_MSG_ERROR([hotframe needs a C++20 compiler, such as g++ 12: name it with CXX=])])
 
 CXXFLAGS=$hotframe_flags
 AC_LANG_POP([C++])

@@ -1,6 +1,6 @@
 # PHP's official Alpine image with the agent. The context is a clone of hotframe.
 FROM php:8.2-fpm-alpine AS agent
-RUN apk add --no-cache $PHPIZE_DEPS linux-headers protozero-dev xxhash-dev
+RUN apk add --no-cache $PHPIZE_DEPS linux-headers
 COPY . /src
 RUN cd /src/agent/php && phpize && ./configure && make -j "$(nproc)"
 

@@ -1,22 +1,18 @@
 #include "agent/core/calls/call_names.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <atomic>
 
 #include "agent/core/calls/server_name.h"
 #include "agent/core/calls/spelt_names.h"
 #include "agent/core/calls/sql_outline.h"
 #include "agent/core/calls/sql_shape.h"
+#include "agent/core/os/word_digest.h"
 #include "proto/cut_text.h"
 
 namespace hotframe::agent {
 
 std::uint64_t digestOfText(std::string_view text, std::uint64_t seed) noexcept {
-  // With a seed of its own, XXH3 would first make a secret for each long text.
-  const std::array digests{XXH3_64bits(text.data(), text.size()), seed};
-  return XXH3_64bits(digests.data(), sizeof digests);
+  return digestOfWords({std::hash<std::string_view>{}(text), seed});
 }
 
 CallNames::CallNames(ring::Calls& memory) : memory_(memory), catalog_(memory.names[0]) {

@@ -1,16 +1,14 @@
 #include "agent/core/delivery/batch_encoder.h"
 
-#include <protozero/pbf_builder.hpp>
-
 #include "agent/core/delivery/messages.h"
-#include "agent/core/delivery/submessage.h"
+#include "agent/core/delivery/protobuf.h"
 #include "agent/core/delivery/wire_fields.h"
 
 namespace hotframe::agent {
 namespace {
 
-using protozero::pbf_builder;
-using BatchBuilder = pbf_builder<field::Batch>;
+using protobuf::Writer;
+using BatchWriter = Writer<field::Batch>;
 
 // Far enough below the protocol's limit that one more entry of any kind still fits.
 constexpr std::size_t kBatchBytes = std::size_t{64} * 1024;
@@ -20,14 +18,13 @@ constexpr std::size_t kMaxContextBytes = std::size_t{256} * 1024;
 constexpr std::size_t kBytesBesideTexts = 32;
 constexpr std::size_t kLongestFunction = 3 * wire::kMaxNameBytes + kBytesBesideTexts;
 
-void describe(ring::Reading what, std::uint64_t levelSeconds,
-              pbf_builder<field::Measured>& measured) {
+void describe(ring::Reading what, std::uint64_t levelSeconds, Writer<field::Measured>& measured) {
   using enum field::Measured;
   const ring::ReadingRow& row = ring::kReadings[static_cast<std::size_t>(what)];
-  measured.add_bytes(kName, row.measure.data(), row.measure.size());
-  measured.add_uint32(kUnit, row.unit);
-  measured.add_uint64(kLevelSeconds, levelSeconds);
-  measured.add_uint32(kFact, row.fact);
+  measured.add(kName, row.measure);
+  measured.add(kUnit, row.unit);
+  measured.add(kLevelSeconds, levelSeconds);
+  measured.add(kFact, row.fact);
 }
 
 }  // namespace
@@ -59,22 +56,22 @@ void BatchEncoder::addSample(const Source& source, const Ticks& ticks,
   const std::uint32_t context = contextNumber(source.context);
 
   using enum field::Sample;
-  BatchBuilder batch(batch_);
-  auto sample = submessage<field::Sample>(batch, field::Batch::kSamples);
-  sample.add_sint64(kOffset, offsetOf(ticks.first));
-  sample.add_uint64(kWeight, ticks.weight.count());
-  sample.add_uint32(kTicks, ticks.count);
-  sample.add_enum(kState, static_cast<int>(ticks.state));
-  sample.add_uint32(kStack, stack);
-  sample.add_uint32(kOpcode, opcodeEntry);
-  sample.add_uint32(kContext, context);
-  sample.add_uint64(kRequest, ticks.request);
-  sample.add_uint32(kThread, source.thread);
+  BatchWriter batch(batch_);
+  auto sample = batch.open<field::Sample>(field::Batch::kSamples);
+  sample.addSigned(kOffset, offsetOf(ticks.first));
+  sample.add(kWeight, ticks.weight.count());
+  sample.add(kTicks, ticks.count);
+  sample.add(kState, ticks.state);
+  sample.add(kStack, stack);
+  sample.add(kOpcode, opcodeEntry);
+  sample.add(kContext, context);
+  sample.add(kRequest, ticks.request);
+  sample.add(kThread, source.thread);
   if (source.mayBeRenamed) {
-    sample.add_bool(kMayBeRenamed, true);
+    sample.add(kMayBeRenamed, true);
   }
   if (ticks.address != 0) {
-    sample.add_uint64(kAddress, ticks.address);
+    sample.add(kAddress, ticks.address);
     announce_(ticks.address);
   }
 }
@@ -86,19 +83,19 @@ void BatchEncoder::addRequest(const std::string& context, const ring::RequestOut
   const std::uint32_t contextEntry = contextNumber(context);
 
   using enum field::Request;
-  BatchBuilder batch(batch_);
-  auto message = submessage<field::Request>(batch, field::Batch::kRequests);
-  message.add_uint64(kNumber, request.number);
-  message.add_uint32(kContext, contextEntry);
-  message.add_sint64(kStartOffset, offsetOf(request.start));
-  message.add_uint64(kWall, request.wall.count());
-  message.add_uint64(kCpu, request.cpu.count());
-  message.add_uint64(kPeakMemory, request.peakMemory);
-  message.add_bytes(kMethod, method.data(), method.size());
-  message.add_uint64(kStatus, request.status);
-  message.add_bytes(kId, id.data(), id.size());
-  message.add_uint32(kOutcome, static_cast<std::uint32_t>(request.outcome));
-  message.add_sint64(kMemoryGrowth, request.memoryGrowth);
+  BatchWriter batch(batch_);
+  auto message = batch.open<field::Request>(field::Batch::kRequests);
+  message.add(kNumber, request.number);
+  message.add(kContext, contextEntry);
+  message.addSigned(kStartOffset, offsetOf(request.start));
+  message.add(kWall, request.wall.count());
+  message.add(kCpu, request.cpu.count());
+  message.add(kPeakMemory, request.peakMemory);
+  message.add(kMethod, method);
+  message.add(kStatus, request.status);
+  message.add(kId, id);
+  message.add(kOutcome, request.outcome);
+  message.addSigned(kMemoryGrowth, request.memoryGrowth);
 }
 
 void BatchEncoder::addReading(const Source& source, std::uint64_t request,
@@ -108,26 +105,26 @@ void BatchEncoder::addReading(const Source& source, std::uint64_t request,
   const std::uint32_t context = contextNumber(source.context);
 
   using enum field::Sample;
-  BatchBuilder batch(batch_);
-  auto measured = submessage<field::Measured>(batch, field::Batch::kMeasured);
+  BatchWriter batch(batch_);
+  auto measured = batch.open<field::Measured>(field::Batch::kMeasured);
   describe(reading.what, reading.levelSeconds, measured);
-  auto sample = submessage<field::Sample>(measured, field::Measured::kSamples);
-  sample.add_sint64(kOffset, offsetOf(reading.time));
-  sample.add_uint64(kWeight, reading.amount);
-  sample.add_uint32(kTicks, reading.count);
-  sample.add_uint32(kStack, stack);
-  sample.add_uint32(kContext, context);
-  sample.add_uint64(kRequest, request);
-  sample.add_bool(kMayBeRenamed, source.mayBeRenamed);
+  auto sample = measured.open<field::Sample>(field::Measured::kSamples);
+  sample.addSigned(kOffset, offsetOf(reading.time));
+  sample.add(kWeight, reading.amount);
+  sample.add(kTicks, reading.count);
+  sample.add(kStack, stack);
+  sample.add(kContext, context);
+  sample.add(kRequest, request);
+  sample.add(kMayBeRenamed, source.mayBeRenamed);
 }
 
 void BatchEncoder::addLoss(ring::Reading what, LossCause cause, std::uint64_t amount) {
   makeRoom(0);
-  BatchBuilder batch(batch_);
-  auto measured = submessage<field::Measured>(batch, field::Batch::kMeasured);
+  BatchWriter batch(batch_);
+  auto measured = batch.open<field::Measured>(field::Batch::kMeasured);
   describe(what, ring::kReadings[static_cast<std::size_t>(what)].isLevel ? 1 : 0, measured);
-  measured.add_uint64(field::Measured::kLost, amount);
-  measured.add_enum(field::Measured::kLostCause, static_cast<int>(cause));
+  measured.add(field::Measured::kLost, amount);
+  measured.add(field::Measured::kLostCause, cause);
 }
 
 void BatchEncoder::addCalls(const Source& source, std::uint64_t request,
@@ -159,15 +156,15 @@ void BatchEncoder::addCalls(const Source& source, std::uint64_t request,
     const std::uint32_t context = contextNumber(source.context);
 
     using enum field::Calls;
-    BatchBuilder batch(batch_);
-    auto calls = submessage<field::Calls>(batch, field::Batch::kCalls);
-    calls.add_uint64(kRequest, request);
-    calls.add_uint32(kContext, context);
-    calls.add_bool(kMayBeRenamed, source.mayBeRenamed);
-    calls.add_sint64(kOffset, offsetOf(base));
+    BatchWriter batch(batch_);
+    auto calls = batch.open<field::Calls>(field::Batch::kCalls);
+    calls.add(kRequest, request);
+    calls.add(kContext, context);
+    calls.add(kMayBeRenamed, source.mayBeRenamed);
+    calls.addSigned(kOffset, offsetOf(base));
     for (std::size_t role = 0; const field::Calls name : {kRuns, kSums, kLoops}) {
       const std::vector<std::uint64_t>& numbers = callFields_[role++];
-      calls.add_packed_uint64(name, numbers.begin(), numbers.end());
+      calls.addPacked(name, numbers);
     }
   }
 }
@@ -180,12 +177,12 @@ void BatchEncoder::addLoss(const std::string& context, LossCause cause, Nanos we
   const std::uint32_t contextEntry = contextNumber(context);
 
   using enum field::Loss;
-  BatchBuilder batch(batch_);
-  auto loss = submessage<field::Loss>(batch, field::Batch::kLosses);
-  loss.add_enum(kCause, static_cast<int>(cause));
-  loss.add_uint64(kWeight, weight.count());
-  loss.add_uint64(kRequests, requests);
-  loss.add_uint32(kContext, contextEntry);
+  BatchWriter batch(batch_);
+  auto loss = batch.open<field::Loss>(field::Batch::kLosses);
+  loss.add(kCause, cause);
+  loss.add(kWeight, weight.count());
+  loss.add(kRequests, requests);
+  loss.add(kContext, contextEntry);
 }
 
 void BatchEncoder::finishBatch() {
@@ -200,7 +197,7 @@ void BatchEncoder::finishBatch() {
 void BatchEncoder::resetNodes() {
   nodes_.clear();
   framesSinceReset_ = 0;
-  BatchBuilder(batch_).add_bool(field::Batch::kResetNodes, true);
+  BatchWriter(batch_).add(field::Batch::kResetNodes, true);
 }
 
 void BatchEncoder::writeBatch() {
@@ -209,12 +206,11 @@ void BatchEncoder::writeBatch() {
   }
   // Only the base is a time of day, so setting the clock cannot bend a batch.
   const Nanos age{batchTime_ == Instant{} ? Nanos{} : Clock::now() - batchTime_};
-  BatchBuilder batch(batch_);
-  batch.add_packed_uint32(hasVersion2() ? field::Batch::kBranches : field::Batch::kNodes,
-                          newNodes_.begin(), newNodes_.end());
-  batch.add_uint64(field::Batch::kTime, (readClock(CLOCK_REALTIME) - age).count());
-  batch.add_uint64(field::Batch::kInterval, interval_.count());
-  batch.add_uint64(field::Batch::kAgentCpu, agentCpu_.count());
+  BatchWriter batch(batch_);
+  batch.addPacked(hasVersion2() ? field::Batch::kBranches : field::Batch::kNodes, newNodes_);
+  batch.add(field::Batch::kTime, (readClock(CLOCK_REALTIME) - age).count());
+  batch.add(field::Batch::kInterval, interval_.count());
+  batch.add(field::Batch::kAgentCpu, agentCpu_.count());
   appendBatch(batch_, out_);
   batch_.clear();
   newNodes_.clear();
@@ -239,7 +235,7 @@ void BatchEncoder::makeRoom(std::size_t frames) {
       contextBytes_ > kMaxContextBytes) {
     finishBatch();
     clearDictionaries();
-    BatchBuilder(batch_).add_bool(field::Batch::kResetDictionaries, true);
+    BatchWriter(batch_).add(field::Batch::kResetDictionaries, true);
   } else if (nodes_.size() + frames > wire::kMaxNodes) {
     // Where stacks hardly ever come twice, nodes only take the daemon's memory. Then they last for
     // one batch, until it is time to try again.
@@ -293,7 +289,7 @@ std::uint16_t BatchEncoder::addFunction(const Source& source, FunctionId id) {
   if (batch_.size() > 2 * kBatchBytes) {
     writeBatch();
   }
-  BatchBuilder(batch_).add_message(
+  BatchWriter(batch_).add(
       field::Batch::kFunctions,
       homeNumber != 0
           ? encodeFunction(function, source.functions.read(home, source.root), homeNumber)
@@ -344,7 +340,7 @@ std::uint32_t BatchEncoder::opcodeNumber(std::string_view opcode) {
   auto entry = opcodes_.find(opcode);
   if (entry == opcodes_.end()) {
     entry = opcodes_.emplace(opcode, opcodes_.size() + 1).first;
-    BatchBuilder(batch_).add_bytes(field::Batch::kOpcodes, opcode.data(), opcode.size());
+    BatchWriter(batch_).add(field::Batch::kOpcodes, opcode);
   }
   return entry->second;
 }
@@ -353,7 +349,7 @@ std::uint32_t BatchEncoder::contextNumber(const std::string& context) {
   const auto [entry, added] = contexts_.try_emplace(context, contexts_.size() + 1);
   if (added) {
     contextBytes_ += context.size();
-    BatchBuilder(batch_).add_message(field::Batch::kContexts, context);
+    BatchWriter(batch_).add(field::Batch::kContexts, context);
   }
   return entry->second;
 }

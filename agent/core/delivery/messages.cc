@@ -3,25 +3,20 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <protozero/pbf_builder.hpp>
-#include <protozero/pbf_message.hpp>
 
-#include "agent/core/delivery/submessage.h"
+#include "agent/core/delivery/protobuf.h"
 #include "agent/core/delivery/wire_fields.h"
 
 namespace hotframe::agent {
 namespace {
 
-using protozero::pbf_builder;
-using protozero::pbf_message;
-using protozero::tag_and_type;
-constexpr auto kVarint = protozero::pbf_wire_type::varint;
-constexpr auto kBytes = protozero::pbf_wire_type::length_delimited;
+using protobuf::Reader;
+using protobuf::Writer;
 
 void appendFrame(field::AgentMessage kind, std::string_view body, std::string& out) {
   const std::size_t start = out.size();
   out.append(wire::kHeaderBytes, '\0');
-  pbf_builder<field::AgentMessage>(out).add_message(kind, body.data(), body.size());
+  Writer<field::AgentMessage>(out).add(kind, body);
   const auto length = static_cast<std::uint32_t>(out.size() - start - wire::kHeaderBytes);
   std::ranges::copy(wire::encodeHeader(length), out.begin() + static_cast<std::ptrdiff_t>(start));
 }
@@ -29,16 +24,16 @@ void appendFrame(field::AgentMessage kind, std::string_view body, std::string& o
 // Frames nearest the root are left out of a report that would exceed `room`.
 std::string encodeCensus(const ObjectCensus& objects, std::size_t room) {
   std::string bytes;
-  pbf_builder<field::ObjectCensus> census(bytes);
-  census.add_bool(field::ObjectCensus::kIsEstimate, objects.isEstimate);
+  Writer<field::ObjectCensus> census(bytes);
+  census.add(field::ObjectCensus::kIsEstimate, objects.isEstimate);
   for (const ClassCount& type : objects.classes) {
     if (bytes.size() + type.name.size() > room) {
       break;
     }
-    auto counted = submessage<field::ClassCount>(census, field::ObjectCensus::kClasses);
-    counted.add_bytes(field::ClassCount::kName, type.name);
-    counted.add_uint64(field::ClassCount::kCount, type.count);
-    counted.add_uint64(field::ClassCount::kBytes, type.bytes);
+    auto counted = census.open<field::ClassCount>(field::ObjectCensus::kClasses);
+    counted.add(field::ClassCount::kName, type.name);
+    counted.add(field::ClassCount::kCount, type.count);
+    counted.add(field::ClassCount::kBytes, type.bytes);
   }
   return bytes;
 }
@@ -46,76 +41,61 @@ std::string encodeCensus(const ObjectCensus& objects, std::size_t room) {
 std::string encodeReport(const ThreadReport& thread, std::size_t room) {
   using enum field::ThreadReport;
   std::string bytes;
-  pbf_builder<field::ThreadReport> report(bytes);
-  report.add_uint32(kThread, thread.thread);
-  report.add_bool(kIdle, thread.idle);
-  report.add_enum(kState, static_cast<int>(thread.state));
-  report.add_message(kContext, thread.context);
-  report.add_uint64(kRequest, thread.request);
-  report.add_bytes(kRequestId, thread.requestId);
-  report.add_bytes(kMethod, thread.method);
-  report.add_uint64(kAge, thread.age.count());
-  report.add_uint64(kMemory, thread.memoryBytes);
+  Writer<field::ThreadReport> report(bytes);
+  report.add(kThread, thread.thread);
+  report.add(kIdle, thread.idle);
+  report.add(kState, thread.state);
+  report.add(kContext, thread.context);
+  report.add(kRequest, thread.request);
+  report.add(kRequestId, thread.requestId);
+  report.add(kMethod, thread.method);
+  report.add(kAge, thread.age.count());
+  report.add(kMemory, thread.memoryBytes);
   if (thread.objects) {
-    report.add_message(kObjects, encodeCensus(*thread.objects, room / 2));
+    report.add(kObjects, encodeCensus(*thread.objects, room / 2));
   }
   for (const ThreadReport::Frame& frame : thread.frames) {
     if (bytes.size() + frame.function.size() > room) {
       break;
     }
-    auto reported = submessage<field::ReportedFrame>(report, kFrames);
-    reported.add_message(field::ReportedFrame::kFunction, frame.function);
-    reported.add_uint32(field::ReportedFrame::kLine, frame.line);
+    auto reported = report.open<field::ReportedFrame>(kFrames);
+    reported.add(field::ReportedFrame::kFunction, frame.function);
+    reported.add(field::ReportedFrame::kLine, frame.line);
   }
   return bytes;
 }
 
-Welcome decodeWelcome(pbf_message<field::Welcome> message) {
+Welcome decodeWelcome(std::string_view bytes) {
   Welcome welcome;
-  while (message.next()) {
-    switch (message.tag_and_type()) {
-      case tag_and_type(field::Welcome::kProtocolVersion, kVarint):
-        welcome.version = message.get_uint32();
-        break;
-      case tag_and_type(field::Welcome::kStoreId, kBytes):
-        welcome.storeId = message.get_bytes().substr(0, wire::kMaxValueBytes);
-        break;
-      default:
-        message.skip();
+  for (Reader<field::Welcome> in(bytes); in.next();) {
+    if (in.isNumber(field::Welcome::kProtocolVersion)) {
+      welcome.version = static_cast<std::uint32_t>(in.number());
+    } else if (in.isBytes(field::Welcome::kStoreId)) {
+      welcome.storeId = in.bytes().substr(0, wire::kMaxValueBytes);
     }
   }
   return welcome;
 }
 
-Pause decodePause(pbf_message<field::Pause> message) {
+Pause decodePause(std::string_view bytes) {
   Pause pause;
-  while (message.next()) {
-    switch (message.tag_and_type()) {
-      case tag_and_type(field::Pause::kAll, kVarint):
-        pause.all = message.get_bool();
-        break;
-      case tag_and_type(field::Pause::kServices, kBytes):
-        pause.services.push_back(message.get_bytes());
-        break;
-      default:
-        message.skip();
+  for (Reader<field::Pause> in(bytes); in.next();) {
+    if (in.isNumber(field::Pause::kAll)) {
+      pause.all = in.number() != 0;
+    } else if (in.isBytes(field::Pause::kServices)) {
+      pause.services.emplace_back(in.bytes());
     }
   }
   return pause;
 }
 
-Inspect decodeInspect(pbf_message<field::Inspect> message) {
+Inspect decodeInspect(std::string_view bytes) {
   Inspect inspect;
-  while (message.next()) {
-    switch (message.tag_and_type()) {
-      case tag_and_type(field::Inspect::kToken, kVarint):
-        inspect.token = message.get_uint64();
-        break;
-      case tag_and_type(field::Inspect::kObjects, kVarint):
-        inspect.objects = message.get_uint64() != 0;
-        break;
-      default:
-        message.skip();
+  for (Reader<field::Inspect> in(bytes); in.next();) {
+    if (in.isNumber(field::Inspect::kToken)) {
+      inspect.token = in.number();
+    } else if (in.isNumber(field::Inspect::kObjects)) {
+      inspect.objects = in.number() != 0;
     }
   }
   return inspect;
@@ -127,10 +107,10 @@ std::string encodeFunction(const ring::Function& function, const ring::Function&
                            std::uint32_t modelNumber) {
   using enum field::Function;
   std::string bytes;
-  pbf_builder<field::Function> message(bytes);
+  Writer<field::Function> message(bytes);
   const auto addNumber = [&](field::Function field, std::size_t number) {
     if (number != 0) {
-      message.add_uint64(field, number);
+      message.add(field, number);
     }
   };
   const auto addText = [&](field::Function rest, field::Function shared, std::string_view text,
@@ -138,7 +118,7 @@ std::string encodeFunction(const ring::Function& function, const ring::Function&
     const std::size_t size = std::ranges::mismatch(text, modelText).in1 - text.begin();
     addNumber(shared, size);
     if (size < text.size()) {
-      message.add_bytes(rest, text.data() + size, text.size() - size);
+      message.add(rest, text.substr(size));
     }
   };
   addNumber(kModel, modelNumber);
@@ -152,50 +132,49 @@ std::string encodeFunction(const ring::Function& function, const ring::Function&
 
 std::string encodeGroup(std::string_view service, const Labels& labels) {
   std::string bytes;
-  pbf_builder<field::Context> context(bytes);
-  context.add_bytes(field::Context::kService, service.data(), service.size());
+  Writer<field::Context> context(bytes);
+  context.add(field::Context::kService, service);
   for (const auto& [key, value] : labels) {
-    auto label = submessage<field::Label>(context, field::Context::kLabels);
-    label.add_bytes(field::Label::kKey, key);
-    label.add_bytes(field::Label::kValue, value);
+    auto label = context.open<field::Label>(field::Context::kLabels);
+    label.add(field::Label::kKey, key);
+    label.add(field::Label::kValue, value);
   }
   return bytes;
 }
 
 void appendRoute(std::string_view route, std::string& context, route::Source source) {
-  pbf_builder<field::Context> message(context);
-  message.add_bytes(field::Context::kRoute, route.data(), route.size());
-  message.add_enum(field::Context::kRouteSource, static_cast<int>(source));
+  Writer<field::Context> message(context);
+  message.add(field::Context::kRoute, route);
+  message.add(field::Context::kRouteSource, source);
 }
 
 void appendMethod(std::string_view method, std::string& context) {
   if (!method.empty()) {
-    pbf_builder<field::Context>(context).add_bytes(field::Context::kMethod, method.data(),
-                                                   method.size());
+    Writer<field::Context>(context).add(field::Context::kMethod, method);
   }
 }
 
 void appendHello(const Hello& hello, std::string& out) {
   std::string past;
-  pbf_builder<field::History> history(past);
-  history.add_bytes(field::History::kStoreId, hello.history.storeId);
-  history.add_uint64(field::History::kSent, hello.history.sent.count());
-  history.add_uint64(field::History::kLastSentAt, hello.history.lastSentAt.count());
-  history.add_uint64(field::History::kSentRequests, hello.history.sentRequests);
+  Writer<field::History> history(past);
+  history.add(field::History::kStoreId, hello.history.storeId);
+  history.add(field::History::kSent, hello.history.sent.count());
+  history.add(field::History::kLastSentAt, hello.history.lastSentAt.count());
+  history.add(field::History::kSentRequests, hello.history.sentRequests);
 
   using enum field::Hello;
   std::string body;
-  pbf_builder<field::Hello> message(body);
-  message.add_uint32(kProtocolVersion, wire::kProtocolVersion);
-  message.add_bytes(kAgentVersion, HOTFRAME_VERSION);
-  message.add_fixed64(kAgentId, hello.agentId);
-  message.add_uint32(kPid, static_cast<std::uint32_t>(getpid()));
-  message.add_bytes(kRuntime, hello.runtime.name);
-  message.add_bytes(kRuntimeVersion, hello.runtime.version);
-  message.add_bytes(kServerApi, hello.runtime.serverApi);
-  message.add_uint64(kInterval, hello.interval.count());
-  message.add_message(kHistory, past);
-  message.add_bytes(kRefusal, hello.refusal);
+  Writer<field::Hello> message(body);
+  message.add(kProtocolVersion, wire::kProtocolVersion);
+  message.add(kAgentVersion, HOTFRAME_VERSION);
+  message.addFixed(kAgentId, hello.agentId);
+  message.add(kPid, getpid());
+  message.add(kRuntime, hello.runtime.name);
+  message.add(kRuntimeVersion, hello.runtime.version);
+  message.add(kServerApi, hello.runtime.serverApi);
+  message.add(kInterval, hello.interval.count());
+  message.add(kHistory, past);
+  message.add(kRefusal, hello.refusal);
   appendFrame(field::AgentMessage::kHello, body, out);
 }
 
@@ -207,12 +186,11 @@ void appendInspection(std::uint64_t token, std::span<const ThreadReport> threads
                       std::string& out) {
   constexpr std::size_t kRoom = wire::kMaxMessageBytes / 2;
   std::string body;
-  pbf_builder<field::Inspection> message(body);
-  message.add_uint64(field::Inspection::kToken, token);
+  Writer<field::Inspection> message(body);
+  message.add(field::Inspection::kToken, token);
   for (const ThreadReport& thread : threads) {
     if (body.size() <= kRoom) {
-      message.add_message(field::Inspection::kThreads,
-                          encodeReport(thread, kRoom / threads.size()));
+      message.add(field::Inspection::kThreads, encodeReport(thread, kRoom / threads.size()));
     }
   }
   appendFrame(field::AgentMessage::kInspection, body, out);
@@ -225,22 +203,22 @@ void appendJitFile(std::string& out) { appendFrame(field::AgentMessage::kJitFile
 void appendMapping(const Mapping& mapping, bool hasFile, std::string& out) {
   using enum field::Mapping;
   std::string body;
-  pbf_builder<field::Mapping> message(body);
-  message.add_uint64(kStart, mapping.start);
-  message.add_uint64(kEnd, mapping.end);
-  message.add_uint64(kFileOffset, mapping.fileOffset);
-  message.add_bytes(kPath, mapping.path);
-  message.add_bool(kHasFile, hasFile);
+  Writer<field::Mapping> message(body);
+  message.add(kStart, mapping.start);
+  message.add(kEnd, mapping.end);
+  message.add(kFileOffset, mapping.fileOffset);
+  message.add(kPath, mapping.path);
+  message.add(kHasFile, hasFile);
   appendFrame(field::AgentMessage::kMapping, body, out);
 }
 
 void appendRing(std::uint32_t thread, std::optional<std::uint32_t> connection, std::string& out) {
   std::string body;
-  pbf_builder<field::Ring> message(body);
-  message.add_uint32(field::Ring::kThread, thread);
+  Writer<field::Ring> message(body);
+  message.add(field::Ring::kThread, thread);
   if (connection) {
-    message.add_uint32(field::Ring::kLayout, ring::kLayout);
-    message.add_uint32(field::Ring::kConnection, *connection);
+    message.add(field::Ring::kLayout, ring::kLayout);
+    message.add(field::Ring::kConnection, *connection);
   }
   appendFrame(field::AgentMessage::kRing, body, out);
 }
@@ -251,20 +229,13 @@ bool Pause::covers(std::string_view service) const {
 
 DaemonMessage decodeDaemonMessage(std::string_view bytes) {
   DaemonMessage decoded;
-  pbf_message<field::DaemonMessage> message(bytes.data(), bytes.size());
-  while (message.next()) {
-    switch (message.tag_and_type()) {
-      case tag_and_type(field::DaemonMessage::kWelcome, kBytes):
-        decoded = decodeWelcome(message.get_view());
-        break;
-      case tag_and_type(field::DaemonMessage::kPause, kBytes):
-        decoded = decodePause(message.get_view());
-        break;
-      case tag_and_type(field::DaemonMessage::kInspect, kBytes):
-        decoded = decodeInspect(message.get_view());
-        break;
-      default:
-        message.skip();
+  for (Reader<field::DaemonMessage> in(bytes); in.next();) {
+    if (in.isBytes(field::DaemonMessage::kWelcome)) {
+      decoded = decodeWelcome(in.bytes());
+    } else if (in.isBytes(field::DaemonMessage::kPause)) {
+      decoded = decodePause(in.bytes());
+    } else if (in.isBytes(field::DaemonMessage::kInspect)) {
+      decoded = decodeInspect(in.bytes());
     }
   }
   return decoded;

@@ -1,5 +1,4 @@
-// The messages of agent.proto other than batches, written and read with protozero so that no
-// protobuf library enters the application's process.
+// The messages of agent.proto other than batches.
 #pragma once
 
 #include <map>

@@ -1,17 +1,16 @@
 #include "agent/core/sampling/function_catalog.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 #include <atomic>
+
+#include "agent/core/os/word_digest.h"
 
 namespace hotframe::agent {
 namespace {
 
 std::uint64_t hashOf(std::string_view first, std::string_view second, std::uint64_t seed) {
-  return XXH3_64bits_withSeed(second.data(), second.size(),
-                              XXH3_64bits_withSeed(first.data(), first.size(), seed));
+  const std::hash<std::string_view> hash;
+  return digestOfWords({hash(first), hash(second), seed});
 }
 
 }  // namespace
@@ -20,7 +19,7 @@ std::uint64_t hashOf(std::string_view first, std::string_view second, std::uint6
 std::uint64_t digestOf(const FunctionText& function) noexcept {
   const std::uint64_t place =
       std::uint64_t{function.firstLine} << 8 | static_cast<std::uint8_t>(function.kind);
-  return hashOf(function.name, function.file, XXH3_64bits(&place, sizeof place));
+  return hashOf(function.name, function.file, place);
 }
 
 FunctionId FunctionCatalog::idOf(const FunctionText& function) noexcept {

@@ -55,6 +55,6 @@ def test_the_agent_alone_asks_for_none_of_the_daemons_dependencies(tmp_path):
     run("cmake", "-S", ROOT, "-B", tmp_path, "-DHOTFRAME_DAEMON=OFF", f"-DPHP_CONFIG={php_config}")
     cache = (tmp_path / "CMakeCache.txt").read_text()
     wanted = set(re.findall(r"(?m)^(\w+?)(?:_INCLUDE)?_DIR:PATH=", cache))
-    assert wanted == {"PROTOZERO", "XXHASH"} and "PKG_CONFIG_EXECUTABLE" not in cache
+    assert not wanted and "PKG_CONFIG_EXECUTABLE" not in cache
     sources = [entry["file"] for entry in json.loads((tmp_path / "compile_commands.json").read_text())]
     assert sources and all(source.startswith(f"{ROOT}/agent/") for source in sources)

@@ -6,6 +6,8 @@
 
 #include "agent/core/delivery/batch_encoder.h"
 #include "agent/core/delivery/messages.h"
+#include "agent/core/delivery/protobuf.h"
+#include "agent/core/delivery/wire_fields.h"
 #include "tests/unit/agent/own_catalog.h"
 #include "tests/unit/agent/transcript.h"
 
@@ -238,6 +240,44 @@ TEST(Decoding, ReadsWhatTheDaemonWrites) {
 
   EXPECT_TRUE(std::holds_alternative<std::monostate>(decodeDaemonMessage("\x7a\x01x")));
   EXPECT_THROW(decodeDaemonMessage("\x0a\x7f"), std::exception);
+}
+
+TEST(Decoding, SkipsUnknownFieldsAndRefusesMalformedOnes) {
+  // A fixed64, a fixed32, the Inspect's number with another type, and then an Inspect.
+  const std::string message = "y12345678}1234\x18\x01\x1a\x03\x08\x85\x01";
+  EXPECT_EQ(std::get<Inspect>(decodeDaemonMessage(message)).token, 133U);
+  for (std::size_t size = 1; size < message.size(); ++size) {
+    if (size != 9 && size != 14 && size != 16) {
+      EXPECT_THROW(decodeDaemonMessage(message.substr(0, size)), std::exception) << size;
+    }
+  }
+  EXPECT_THROW(decodeDaemonMessage("\x0b"), std::exception);
+  EXPECT_THROW(decodeDaemonMessage(std::string(11, '\x80')), std::exception);
+  EXPECT_THROW(decodeDaemonMessage("\x0a" + std::string(9, '\xff') + "\x01"), std::exception);
+}
+
+TEST(Writing, GivesTheBytesOfTheGeneratedClassesForNumbersAndLengthsOfEverySize) {
+  std::mt19937_64 random(1);
+  for (int bits = 0; bits < 64; ++bits) {
+    const std::uint64_t number = (random() | std::uint64_t{1} << 63) >> bits;
+    const auto offset = static_cast<std::int64_t>(bits % 2 == 0 ? number : 0 - number);
+    const std::string id((number >> 45) + 1, 'x');
+    wire::Batch expected;
+    wire::Request& request = *expected.add_requests();
+    request.set_number(number);
+    request.set_start_offset_us(offset);
+    request.set_id(id);
+
+    std::string bytes;
+    {
+      protobuf::Writer<field::Batch> batch(bytes);
+      auto inner = batch.open<field::Request>(field::Batch::kRequests);
+      inner.add(field::Request::kNumber, number);
+      inner.addSigned(field::Request::kStartOffset, offset);
+      inner.add(field::Request::kId, id);
+    }
+    EXPECT_TRUE(bytes == expected.SerializeAsString()) << number;
+  }
 }
 
 }  // namespace
