@@ -20,7 +20,7 @@
 namespace hotframe::ring {
 
 // Changes with anything in this file. A daemon leaves a ring of another layout alone.
-inline constexpr std::uint32_t kLayout = 6;
+inline constexpr std::uint32_t kLayout = 7;
 
 // Points in time are those of the process's CLOCK_MONOTONIC.
 using Nanos = std::chrono::nanoseconds;
@@ -49,6 +49,7 @@ enum class EventType : std::uint16_t {
   kBegin,       // SpanStart, method, request id, route (zeros once a kRoute has followed)
   kRoute,       // the route of the whole span; a word if a framework offered it
   kLabels,      // all the application's labels; their epoch
+  kMarks,       // of the whole span: SpanMarks, trace id, span id
   kRequestEnd,  // RequestOutcome
   kSample,      // SampleHead, opcode, frames from the leaf as for takeFrame
   kRoot,        // in a checkpoint: its path and a slash, release, whose script it is, service
@@ -66,6 +67,11 @@ struct SpanStart {
   Instant time;
   std::uint32_t epoch;
   std::uint32_t routeSource;
+};
+
+struct SpanMarks {
+  Nanos watchInterval{};  // zero unless it is watched
+  std::uint64_t keep = 0;
 };
 
 struct RequestOutcome {

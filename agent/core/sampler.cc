@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::size_t kMaxMethodBytes = 16;
 constexpr std::size_t kMaxUriBytes = 8192;
-
-constexpr unsigned bit(EventType type) { return 1U << static_cast<unsigned>(type); }
+// Sampling all allocations adds about a twentieth to PHP's work, in pieces too small to time.
+constexpr Nanos::rep kWorkPerCostOfMemory = 20;
 
 }  // namespace
 
@@ -57,18 +57,9 @@ void Sampler::beginBeside(const Work& script, const LabelSet& labels, const WebR
 
 void Sampler::setRequest(const WebRequest& request) {
   work_.method = cutText(request.method, kMaxMethodBytes);
-  work_.requestId = cutText(request.id, wire::kMaxValueBytes);
+  resetMarks(request.ids);
   work_.route = routeOf(request.uri);
   work_.routeWasOffered = false;
-}
-
-void Sampler::setRequestId(std::string_view id) {
-  if (!id.empty() && work_.requestId.empty()) {
-    work_.requestId = cutText(id, wire::kMaxValueBytes);
-    const Instant now = Clock::now();
-    earlier_.cpu += closeTurn(now);
-    openTurn(now, now, isRequest());
-  }
 }
 
 void Sampler::becomeScript() {
@@ -159,7 +150,7 @@ void Sampler::endJob(Result result) {
 void Sampler::openOwnSpan(Instant now, std::string_view route, bool isRequest) {
   work_.method.clear();
   work_.routeWasOffered = false;
-  work_.requestId.clear();
+  resetMarks({});
   work_.route.name = cutText(route, wire::kMaxValueBytes);
   work_.route.source = route::Source::kProgram;
   openSpan(now, isRequest);
@@ -175,6 +166,7 @@ void Sampler::openSpan(Instant now, bool isRequest) noexcept {
   if (errors_) {
     errors_->beginSpan();
   }
+  decideOnWatch(now);
   openTurn(now, now, isRequest);
 }
 
@@ -185,11 +177,15 @@ void Sampler::openTurn(Instant now, Instant since, bool isRequest) noexcept {
   thread_->openSpan(since);
   thread_->memory().head.request = isRequest ? span_.number : 0;
 
-  pending_ &= ~bit(EventType::kRoute);
+  pending_ &= ~(bit(EventType::kRoute) | bit(EventType::kMarks));
+  if (!work_.traceId.empty() || work_.marks.keep != 0 || isWatched()) {
+    pending_ |= bit(EventType::kMarks);
+  }
   pending_ |=
       bit(EventType::kBegin) | (work_.labels.packed().empty() ? 0 : bit(EventType::kLabels));
   putPending();
   thread_->enter(span_.number, epoch_);
+  agent_->ticker().setWatched(*thread_, isWatched());
   thread_->interpreter().onSpan();
 }
 
@@ -199,6 +195,9 @@ Nanos Sampler::closeTurn(Instant now) noexcept {
   const std::optional<ring::SpanClocks> clocks = thread_->closeSpan(now);
   if (clocks && putPending()) {
     put(EventType::kSpanEnd, {bytesOf(*clocks)});
+  }
+  if (clocks && watchesMemory()) {
+    thread_->addOwnCost(clocks->computed / kWorkPerCostOfMemory);
   }
   return clocks ? clocks->computed : now - turnStart_;
 }
@@ -246,6 +245,9 @@ void Sampler::rename(std::string_view route, bool offered) {
   work_.routeWasOffered = offered;
   pending_ |= bit(EventType::kRoute);
   putPending();
+  if (decideOnWatch(turnStart_)) {
+    announceMarks();
+  }
 }
 
 void Sampler::offerRoute(std::string_view route) {
@@ -340,7 +342,8 @@ bool Sampler::putPending() noexcept {
           send(EventType::kBegin,
                {bytesOf(span_), work_.method, work_.requestId, work_.route.name}) &&
           send(EventType::kRoute, {work_.route.name, work_.routeWasOffered ? "offered" : ""}) &&
-          send(EventType::kLabels, {work_.labels.packed(), bytesOf(epoch_)}));
+          send(EventType::kLabels, {work_.labels.packed(), bytesOf(epoch_)}) &&
+          send(EventType::kMarks, {bytesOf(work_.marks), work_.traceId, work_.spanId}));
 }
 
 bool Sampler::put(EventType type, std::initializer_list<std::string_view> parts) noexcept {

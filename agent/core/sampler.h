@@ -10,6 +10,7 @@
 #include "agent/core/context/label_set.h"
 #include "agent/core/context/route_namer.h"
 #include "agent/core/context/settings.h"
+#include "agent/core/context/watch.h"
 #include "agent/core/errors/error_tally.h"
 #include "agent/core/os/chance.h"
 #include "agent/core/sampling/sampled_thread.h"
@@ -24,7 +25,7 @@ class Sampler final : private CallRecorder::Outlet {
   struct WebRequest {
     std::string_view method;
     std::string_view uri;
-    std::string_view id;
+    RequestIds ids{};
   };
   struct Result {
     std::uint64_t peakMemory = 0;
@@ -43,6 +44,9 @@ class Sampler final : private CallRecorder::Outlet {
     std::string script;
     std::string method;
     std::string requestId;
+    std::string traceId;
+    std::string spanId;
+    ring::SpanMarks marks;
     Route route;
     LabelSet labels;
     LabelSet labelsOutsideJobs;
@@ -134,12 +138,19 @@ class Sampler final : private CallRecorder::Outlet {
   bool expectsRoutes() const noexcept { return thread_->expectsRoutes(); }
   bool setLabel(std::string_view key, std::optional<std::string_view> value);
   void setLabels(const LabelSet& labels);
-  // For a server that tells it just after the request has begun.
-  void setRequestId(std::string_view id);
+  // For a server that tells them just after the request has begun.
+  void setIds(const RequestIds& ids);
+  void setTrace(std::string_view trace, std::string_view span);
+  void keep() noexcept;
+  // The span is watched, and the budget has room for sampling all its allocations.
+  bool watchesMemory() const noexcept;
 
   void onInterrupt() noexcept {
     takeSamples();
     flushErrors();
+    if (watchVersion_ == 0) {
+      joinWatch();
+    }
   }
   // Turns any waiting notes into samples. Call it before the interpreter reuses memory that they
   // may point to.
@@ -178,6 +189,15 @@ class Sampler final : private CallRecorder::Outlet {
   }
 
  private:
+  static constexpr unsigned bit(EventType type) { return 1U << static_cast<unsigned>(type); }
+
+  void resetMarks(const RequestIds& ids);
+  void announceMarks() noexcept;
+  bool isWatched() const noexcept { return work_.marks.watchInterval != Nanos{}; }
+  bool fitsWatch() const noexcept;
+  // By what is known of the span so far. True if that has changed its marks.
+  bool decideOnWatch(Instant now) noexcept;
+  void joinWatch() noexcept;
   void setGrouping(const Grouping& grouping);
   const Route& routeOf(std::string_view uri);
   void rename(std::string_view route, bool offered);
@@ -219,6 +239,8 @@ class Sampler final : private CallRecorder::Outlet {
   // A set bit stands for an event type whose present content the collector lacks.
   unsigned pending_ = 0;
   Work work_;
+  Watch watch_;
+  std::uint32_t watchVersion_ = 0;
   LabelSet configuredLabels_;
   RouteNamer routeNamer_;
   std::string lastUri_;

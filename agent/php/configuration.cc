@@ -24,7 +24,7 @@ constexpr std::array<SettingName, Configuration::kSettingCount> kNames{{
     {"PERF_INTERVAL", "hotframe.interval"},
     {"PERF_SOCKET", "hotframe.socket"},
     {"PERF_BUDGET", "hotframe.budget"},
-    {"PERF_REQUEST_ID", "hotframe.request_id"},
+    {"PERF_REQUEST_ID", "hotframe.request_id", agent::kUsualIdHeaders},
     {"PERF_SERVICE", "hotframe.service"},
     {"PERF_LABELS", "hotframe.labels"},
     {"PERF_ROOT", "hotframe.root"},

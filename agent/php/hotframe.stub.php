@@ -27,3 +27,14 @@ function hotframe_begin(string $route): void {}
  * @param Throwable|null $failure what the job has failed of, if it has
  */
 function hotframe_end(?Throwable $failure = null): void {}
+
+/**
+ * Puts the current request or job into a trace, in place of the one from its traceparent header.
+ *
+ * @param string $traceId 32 lowercase hexadecimal digits
+ * @param string|null $spanId 16 of them
+ */
+function hotframe_trace(string $traceId, ?string $spanId = null): void {}
+
+/** Has the daemon keep the current request or job, whether or not it is slow. */
+function hotframe_keep(): void {}

@@ -178,7 +178,7 @@ bool RequestLife::startRequest() noexcept {
     }
     engineWork_.gc.store(EngineWork::kNone, std::memory_order_relaxed);
     engineWork_.compile.store(EngineWork::kNone, std::memory_order_relaxed);
-    sampler_->begin(settings.grouping, currentWebRequest(settings.requestIdHeader));
+    sampler_->begin(settings.grouping, currentWebRequest(settings.idHeaders));
     memory_.startRequest(*sampler_, settings.memoryShare);
     engineWork_.startsAndEnds |= 1;
   });

@@ -1,6 +1,7 @@
 #include "agent/php/user_functions.h"
 
 #include "agent/php/request_life.h"
+#include "proto/trace_id.h"
 
 // After PHP's own headers.
 #include <zend_exceptions.h>
@@ -22,6 +23,14 @@ ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(kFailure, 0, 0, IS_VOID, 0)
   ZEND_ARG_OBJ_INFO_WITH_DEFAULT_VALUE(0, failure, Throwable, 1, "NULL")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(kTraceAndSpan, 0, 1, IS_VOID, 0)
+  ZEND_ARG_TYPE_INFO(0, traceId, IS_STRING, 0)
+  ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, spanId, IS_STRING, 1, "NULL")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(kNoArguments, 0, 0, IS_VOID, 0)
 ZEND_END_ARG_INFO()
 // clang-format on
 
@@ -95,12 +104,40 @@ void ZEND_FASTCALL zif_hotframe_end(zend_execute_data* execute_data, zval* /*res
   }
 }
 
+void ZEND_FASTCALL zif_hotframe_trace(zend_execute_data* execute_data, zval* /*result*/) {
+  zend_string* traceId = nullptr;
+  zend_string* spanId = nullptr;
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "S|S!", &traceId, &spanId) == FAILURE) {
+    return;
+  }
+  const std::string_view trace = view(traceId);
+  const std::string_view span = spanId != nullptr ? view(spanId) : "";
+  currentThread().jobs().wake();
+  currentThread().withSampler([&](Sampler& sampler) {
+    if (!trace.empty() && areTracingIds(trace, span)) {
+      sampler.setTrace(trace, span);
+    } else if (trace.find_first_not_of('0') !=
+               trace.npos) {  // zeros come from a tracer that is off
+      logOnce("hotframe_trace() was ignored: it takes 32 and 16 lowercase hexadecimal digits");
+    }
+  });
+}
+
+void ZEND_FASTCALL zif_hotframe_keep(zend_execute_data* execute_data, zval* /*result*/) {
+  if (zend_parse_parameters_none() == SUCCESS) {
+    currentThread().jobs().wake();
+    currentThread().withSampler([](Sampler& sampler) { sampler.keep(); });
+  }
+}
+
 // clang-format off
 const zend_function_entry kFunctions[] = {
   ZEND_FE(hotframe_label, kKeyAndValue)
   ZEND_FE(hotframe_route, kRoute)
   ZEND_FE(hotframe_begin, kRoute)
   ZEND_FE(hotframe_end, kFailure)
+  ZEND_FE(hotframe_trace, kTraceAndSpan)
+  ZEND_FE(hotframe_keep, kNoArguments)
   ZEND_FE_END
 };
 // clang-format on

@@ -1,7 +1,5 @@
 #include "agent/php/web_request.h"
 
-#include <string>
-
 #include "agent/php/engine.h"
 
 namespace hotframe::php {
@@ -12,8 +10,7 @@ std::string_view serverVariable(std::string_view name) {
   return sapi_module.getenv == nullptr ? "" : view(sapi_module.getenv(name.data(), name.size()));
 }
 
-std::string_view header(std::string_view name) {
-  const std::string variable = variableOfHeader(name);
+std::string_view header(std::string_view /*name*/, std::string_view variable) {
   if (sapi_module.getenv != nullptr) {
     return serverVariable(variable);
   }
@@ -52,15 +49,7 @@ int onSendHeaders(sapi_headers_struct* headers) {
 
 }  // namespace
 
-std::string variableOfHeader(std::string_view name) {
-  std::string variable = "HTTP_";
-  for (const char c : name) {
-    variable += c == '-' ? '_' : c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  }
-  return variable;
-}
-
-agent::Sampler::WebRequest currentWebRequest(std::string_view idHeader) {
+agent::Sampler::WebRequest currentWebRequest(const agent::IdHeaders& idHeaders) {
   const std::string_view method = view(SG(request_info).request_method);
   if (method.empty()) {
     return {};
@@ -68,7 +57,7 @@ agent::Sampler::WebRequest currentWebRequest(std::string_view idHeader) {
   // Under FPM and Apache, request_info has the script that the URI was rewritten to.
   std::string_view uri = serverVariable("REQUEST_URI");
   uri = uri.empty() ? view(SG(request_info).request_uri) : uri;
-  return {method, uri.empty() ? "/" : uri, idHeader.empty() ? "" : header(idHeader)};
+  return {method, uri.empty() ? "/" : uri, idHeaders.read(header)};
 }
 
 // There are three ways to set a status, and each server API ranks them in its own way.

@@ -7,15 +7,12 @@
 
 namespace hotframe::php {
 
-// In RINIT. `idHeader` names the header with the request's id, or is empty.
-agent::Sampler::WebRequest currentWebRequest(std::string_view idHeader);
+// In RINIT.
+agent::Sampler::WebRequest currentWebRequest(const agent::IdHeaders& idHeaders);
 
 // The status that the client would get if the headers were sent now.
 std::uint32_t statusToBeSent() noexcept;
 // In MINIT. The program can still change PHP's idea of the status afterwards, but not the client's.
 void watchSentStatus(void (*onSent)(std::uint32_t status)) noexcept;
-
-// Its name in $_SERVER.
-std::string variableOfHeader(std::string_view name);
 
 }  // namespace hotframe::php

@@ -35,7 +35,8 @@ void appendBatches(std::uintptr_t address, std::string& out) {
                         {start + 20ms * i, 20ms, request, 2, agent::ThreadState::kCpu, 0, address},
                         std::span(frames).subspan(i), "ZEND_ADD");
     }
-    encoder.addRequest(context, {request++, start, 40ms, 30ms, 4096, 200}, "GET", "1");
+    encoder.addRequest(context, {request++, start, 40ms, 30ms, 4096, 200}, "GET",
+                       {"1", std::string(32, 'a'), std::string(16, 'b'), {1ms, 1}});
     encoder.addLoss(context, agent::LossCause::kLateTick, 2ms, 1);
     encoder.finishBatch();
   }

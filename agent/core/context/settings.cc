@@ -166,6 +166,14 @@ std::vector<std::string_view> splitList(std::string_view text) {
   return items;
 }
 
+IdHeaders parseIdHeaders(std::string_view text) {
+  if (!text.empty() && !LabelSet::validKey(text)) {
+    refuse("PERF_REQUEST_ID", text, "the name of a header, such as X-Request-Id, or auto or off");
+  }
+  // PHP reads an ini file's "off" as nothing.
+  return text.empty() || meansOff(lowerCase(text)) ? IdHeaders() : IdHeaders(text);
+}
+
 bool parseNative(std::string_view text) {
   const std::string lower = lowerCase(trim(text));
   if (meansOn(lower)) {
@@ -201,10 +209,7 @@ Settings parseSettings(const SettingTexts& texts) {
   settings.socket = absolutePath("PERF_SOCKET", socket.empty() ? wire::kDefaultAgentSocket : socket,
                                  sizeof(sockaddr_un::sun_path) - 1);
   settings.budget = parseBudget(trim(texts.budget));
-  settings.requestIdHeader = trim(texts.requestId);
-  if (!settings.requestIdHeader.empty() && !LabelSet::validKey(settings.requestIdHeader)) {
-    refuse("PERF_REQUEST_ID", texts.requestId, "the name of a header, such as X-Request-Id");
-  }
+  settings.idHeaders = parseIdHeaders(trim(texts.requestId));
   settings.native = parseNative(texts.native);
   settings.memoryShare = parseMemoryShare(trim(texts.memory));
   settings.grouping = checkedGrouping(texts.grouping);

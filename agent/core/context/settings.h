@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/core/context/label_set.h"
+#include "agent/core/context/request_ids.h"
 #include "agent/core/os/clock.h"
 
 namespace hotframe::agent {
@@ -45,7 +46,7 @@ struct Settings {
   Nanos interval{};  // zero: off
   std::string socket;
   std::optional<double> budget;  // a share of one core
-  std::string requestIdHeader;
+  IdHeaders idHeaders;
   Grouping grouping;
   bool native = false;
   double memoryShare = 0;  // of the time in which allocations are sampled

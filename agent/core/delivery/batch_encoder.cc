@@ -77,7 +77,7 @@ void BatchEncoder::addSample(const Source& source, const Ticks& ticks,
 }
 
 void BatchEncoder::addRequest(const std::string& context, const ring::RequestOutcome& request,
-                              std::string_view method, std::string_view id) {
+                              std::string_view method, const RequestMarks& marks) {
   ++totalRequests_;
   makeRoom(0);
   const std::uint32_t contextEntry = contextNumber(context);
@@ -93,9 +93,19 @@ void BatchEncoder::addRequest(const std::string& context, const ring::RequestOut
   message.add(kPeakMemory, request.peakMemory);
   message.add(kMethod, method);
   message.add(kStatus, request.status);
-  message.add(kId, id);
+  message.add(kId, marks.id);
   message.add(kOutcome, request.outcome);
   message.addSigned(kMemoryGrowth, request.memoryGrowth);
+  if (!marks.traceId.empty()) {
+    message.add(kTraceId, marks.traceId);
+    message.add(kSpanId, marks.spanId);
+  }
+  if (marks.flags.keep != 0) {
+    message.add(kKeep, true);
+  }
+  if (marks.flags.watchInterval != Nanos{}) {
+    message.add(kWatched, true);
+  }
 }
 
 void BatchEncoder::addReading(const Source& source, std::uint64_t request,

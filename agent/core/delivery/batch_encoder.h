@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/core/delivery/node_table.h"
+#include "agent/core/delivery/request_marks.h"
 #include "agent/core/sampling/function_catalog.h"
 
 namespace hotframe::agent {
@@ -54,7 +55,7 @@ class BatchEncoder {
   void addSample(const Source& source, const Ticks& ticks, std::span<const Frame> frames,
                  std::string_view opcode);
   void addRequest(const std::string& context, const ring::RequestOutcome& request,
-                  std::string_view method, std::string_view id);
+                  std::string_view method, const RequestMarks& marks);
   // A daemon of version 1 skips these three.
   void addReading(const Source& source, std::uint64_t request, const ring::ReadingHead& reading,
                   std::span<const Frame> frames);

@@ -148,9 +148,12 @@ void Collector::obeyDaemon() {
       pause_ = std::move(*pause);
     } else if (const auto* inspect = std::get_if<Inspect>(&message)) {
       answer(*inspect);
+    } else if (auto* watch = std::get_if<Watch>(&message)) {
+      watchBoard_.post(std::move(*watch));
     }
   }
   if (wasConnected && !link_.connected()) {
+    watchBoard_.post({});
     lastActivity_ = Clock::now();
   }
 }
@@ -261,7 +264,9 @@ void Collector::adjustInterval() {
 
   const auto paused = [this](const ThreadFeed& feed) { return pause_.covers(feed.service()); };
   interval_ = !feeds_.empty() && std::ranges::all_of(feeds_, paused) ? 0ns : interval;
-  ticker_.setInterval(interval_);
+  // The budget slows a watch by as much as the rest.
+  const double slowing = std::chrono::duration<double>(interval) / configuredInterval_.load();
+  ticker_.setInterval(interval_, std::chrono::round<Nanos>(kWatchInterval * slowing));
 }
 
 // An interpreter that has several threads cannot use a timer that they share.

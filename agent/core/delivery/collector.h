@@ -36,6 +36,7 @@ class Collector {
   // Any thread.
   void configure(const Settings& settings) noexcept;
   Status status() const noexcept;
+  WatchBoard& watchBoard() noexcept { return watchBoard_; }
 
   // Sends what is left. False if the thread is stuck, and so this object must stay alive.
   bool stop() noexcept;
@@ -70,6 +71,7 @@ class Collector {
   std::list<ThreadFeed> feeds_;
   std::vector<JitFileKind> unsentJitFiles_;
   Pause pause_;
+  WatchBoard watchBoard_;
   Budget budget_;
   TimeLimit timeLimit_;
   Nanos costOfDepartedThreads_{};

@@ -89,6 +89,26 @@ Pause decodePause(std::string_view bytes) {
   return pause;
 }
 
+Watch decodeWatch(std::string_view bytes) {
+  constexpr std::uint64_t kLongest = Nanos(std::chrono::hours(1)).count();
+  using enum field::Watch;
+  Watch watch;
+  for (Reader<field::Watch> in(bytes); in.next();) {
+    if (in.isNumber(kFor) && in.number() > 0) {
+      watch.until = Clock::now() + Nanos(std::min(in.number(), kLongest));
+    }
+    for (const auto& [field, text] : {std::pair(kService, &watch.service),
+                                      {kRoute, &watch.route},
+                                      {kPath, &watch.path},
+                                      {kId, &watch.id}}) {
+      if (in.isBytes(field)) {
+        *text = in.bytes().substr(0, wire::kMaxValueBytes);
+      }
+    }
+  }
+  return watch;
+}
+
 Inspect decodeInspect(std::string_view bytes) {
   Inspect inspect;
   for (Reader<field::Inspect> in(bytes); in.next();) {
@@ -236,6 +256,8 @@ DaemonMessage decodeDaemonMessage(std::string_view bytes) {
       decoded = decodePause(in.bytes());
     } else if (in.isBytes(field::DaemonMessage::kInspect)) {
       decoded = decodeInspect(in.bytes());
+    } else if (in.isBytes(field::DaemonMessage::kWatch)) {
+      decoded = decodeWatch(in.bytes());
     }
   }
   return decoded;

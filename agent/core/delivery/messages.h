@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "agent/core/context/watch.h"
 #include "agent/core/sampling/interpreter.h"
 #include "proto/ring.h"
 #include "proto/route_source.h"
@@ -101,7 +102,7 @@ struct Inspect {
   bool objects = false;
 };
 // std::monostate is a message of a later release.
-using DaemonMessage = std::variant<std::monostate, Welcome, Pause, Inspect>;
+using DaemonMessage = std::variant<std::monostate, Welcome, Pause, Inspect, Watch>;
 
 // Throws if the bytes are no protobuf message.
 DaemonMessage decodeDaemonMessage(std::string_view bytes);

@@ -130,7 +130,8 @@ void ThreadFeed::follow(EventRing::Position end, BatchEncoder* encoder, const Pa
       span_ = fromBytes<ring::SpanStart>(event.parts[0]);
       enterEpoch(span_.epoch);
       context_.setMethod(event.parts[1]);
-      requestId_ = event.parts[2];
+      marks_.id = event.parts[2];
+      marks_.set({});
       context_.setRoute(event.parts[3], static_cast<route::Source>(span_.routeSource));
       context_.setLabels({});
       spanIsNamed_ = false;
@@ -150,11 +151,12 @@ void ThreadFeed::follow(EventRing::Position end, BatchEncoder* encoder, const Pa
 
 bool ThreadFeed::lookAhead(EventRing::Position from) {
   const bool isOver = learnOfSpan(from);
-  calibration_.plan(thread_->interval());
+  calibration_.plan(intervalOfSpan());
   return isOver;
 }
 
-// The script and the route hold for the whole span, though they are learnt along the way.
+// The script, the route and the marks hold for the whole span, though they are learnt along the
+// way.
 bool ThreadFeed::learnOfSpan(EventRing::Position from) {
   const EventRing& events = thread_->events();
   for (const EventRing::Position end = events.end(); from < end;) {
@@ -167,6 +169,9 @@ bool ThreadFeed::learnOfSpan(EventRing::Position from) {
         break;
       case EventType::kScript:
         setScript(event.parts[0]);
+        break;
+      case EventType::kMarks:
+        marks_.set(event);
         break;
       case EventType::kSample:
         calibration_.expect(ticksOf(fromBytes<ring::SampleHead>(event.parts[0])));
@@ -202,6 +207,7 @@ void ThreadFeed::apply(const ring::Event& event, BatchEncoder* encoder, const Pa
       break;
     case EventType::kBegin:
     case EventType::kRoute:
+    case EventType::kMarks:
     case EventType::kRoot:
       break;
     case EventType::kLabels:
@@ -233,7 +239,7 @@ void ThreadFeed::apply(const ring::Event& event, BatchEncoder* encoder, const Pa
         break;
       }
       encoder->addRequest(context_.encoded(), fromBytes<ring::RequestOutcome>(part[0]),
-                          context_.method(), requestId_);
+                          context_.method(), marks_);
       break;
   }
 }
@@ -316,6 +322,11 @@ void ThreadFeed::forgetFunctions() {
 const std::string& ThreadFeed::contextOfEpoch(std::uint32_t epoch) {
   const Epoch& then = earlier_[epoch % earlier_.size()];
   return epoch != 0 && then.number == epoch ? then.context : context_.encoded();
+}
+
+Nanos ThreadFeed::intervalOfSpan() const {
+  const Nanos watched = marks_.flags.watchInterval;
+  return watched > 0ns ? std::min(watched, thread_->usualInterval()) : thread_->usualInterval();
 }
 
 // What a script does between its jobs is not expected to get a name.
@@ -408,7 +419,7 @@ void ThreadFeed::readOverdueNotes(BatchEncoder& encoder, const Pause& pause) {
   for (const NoteBook::Note& note : book.notes()) {
     calibration_.expect(note.ticks);
   }
-  calibration_.plan(thread_->interval());
+  calibration_.plan(intervalOfSpan());
   for (const NoteBook::Note& note : book.notes()) {
     reader.read(book.stackOf(note), thread_->functions(), stack_);
     if (stack_.complete()) {
@@ -448,7 +459,7 @@ ThreadReport ThreadFeed::report() {
   report.state = thread_->probe().current();
   report.context = context_.encoded();
   report.request = context_.hasRoute() ? span_.number : 0;
-  report.requestId = requestId_;
+  report.requestId = marks_.id;
   report.method = context_.method();
   report.age = Clock::now() - span_.time;
   if (const std::unique_lock lock = thread_->notes().lockPatiently()) {

@@ -57,6 +57,7 @@ class ThreadFeed {
   void renameEpochsOfSpan();
   void setScript(std::string_view path);
   const std::string& contextOfEpoch(std::uint32_t epoch);
+  Nanos intervalOfSpan() const;
   bool spanMayBeRenamed() const;
   // 0 for a span that is no request, and will not become one.
   std::uint64_t requestNumber() const;
@@ -89,7 +90,7 @@ class ThreadFeed {
   std::uint32_t epoch_ = 0;
   std::array<Epoch, 4> earlier_;
   std::string begin_;  // a copy of the last kBegin
-  std::string requestId_;
+  RequestMarks marks_;
   Stack stack_;
 };
 

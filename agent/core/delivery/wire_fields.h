@@ -9,7 +9,7 @@ namespace hotframe::agent::field {
 enum class AgentMessage : std::uint32_t {
   kHello = 1, kBatch, kInspection, kGoodbye, kJitCode, kJitFile, kMapping, kRing
 };
-enum class DaemonMessage : std::uint32_t { kWelcome = 1, kPause, kInspect };
+enum class DaemonMessage : std::uint32_t { kWelcome = 1, kPause, kInspect, kJitReceipt, kWatch };
 enum class Hello : std::uint32_t {
   kProtocolVersion = 1, kAgentVersion, kAgentId, kPid, kRuntime, kRuntimeVersion, kServerApi,
   kInterval, kHistory, kRefusal, kSymbolsOnly
@@ -37,10 +37,11 @@ enum class Calls : std::uint32_t {
 };
 enum class Request : std::uint32_t {
   kNumber = 1, kContext, kStartOffset, kWall, kCpu, kPeakMemory, kMethod, kStatus, kId, kOutcome,
-  kMemoryGrowth
+  kMemoryGrowth, kTraceId, kSpanId, kKeep, kWatched
 };
 enum class Loss : std::uint32_t { kCause = 1, kWeight, kRequests, kContext };
 enum class Pause : std::uint32_t { kAll = 1, kServices };
+enum class Watch : std::uint32_t { kFor = 1, kService, kRoute, kPath, kId };
 enum class Inspect : std::uint32_t { kToken = 1, kObjects };
 enum class Inspection : std::uint32_t { kToken = 1, kThreads };
 enum class ThreadReport : std::uint32_t {

@@ -97,7 +97,12 @@ void SampledThread::yieldCpuSignal() noexcept {
   }
 }
 
-void SampledThread::setInterval(Nanos interval) noexcept {
+void SampledThread::setInterval(Nanos usual, Nanos whenWatched) noexcept {
+  usualInterval_ = usual;
+  const Nanos interval = isWatched_ ? std::min(usual, whenWatched) : usual;
+  if (interval == this->interval()) {
+    return;
+  }
   if (interval == 0ns || this->interval() == 0ns) {
     ++gaps_;
   }

@@ -27,6 +27,7 @@ class SampledThread final : private CpuTimer::Listener {
                 int signal, Nanos interval)
       : interpreter_(std::move(interpreter)),
         number_(number),
+        usualInterval_(interval),
         schedule_({ticker, signal, this}, interval) {}
 
   Interpreter& interpreter() const { return *interpreter_; }
@@ -39,6 +40,8 @@ class SampledThread final : private CpuTimer::Listener {
   const StateProbe& probe() const { return probe_; }
   // Zero while paused.
   Nanos interval() const noexcept { return schedule_.interval(); }
+  // That of the spans which are not watched.
+  Nanos usualInterval() const noexcept { return usualInterval_; }
 
   // The thread itself.
 
@@ -53,6 +56,11 @@ class SampledThread final : private CpuTimer::Listener {
   }
   void addOwnCost(Nanos cost) noexcept {
     ownCost_.fetch_add(cost.count(), std::memory_order_relaxed);
+  }
+  // True if that is a change, which the ticker has yet to follow.
+  bool setWatched(bool isWatched) noexcept {
+    return isWatched_.load(std::memory_order_relaxed) != isWatched &&
+           isWatched_.exchange(isWatched) != isWatched;
   }
   // If it was dozing.
   void wake() noexcept;
@@ -104,7 +112,7 @@ class SampledThread final : private CpuTimer::Listener {
 
   // The ticker.
 
-  void setInterval(Nanos interval) noexcept;
+  void setInterval(Nanos usual, Nanos whenWatched) noexcept;
   // True if the collector should come and read the notes, since the thread does not.
   bool onTimer() noexcept;
   // For a busy thread. True if it has begun to doze.
@@ -138,6 +146,7 @@ class SampledThread final : private CpuTimer::Listener {
 
   const std::unique_ptr<Interpreter> interpreter_;
   const std::uint32_t number_;
+  std::atomic<Nanos> usualInterval_;
   const SharedPages pages_{sizeof(ring::Memory)};
 
   alignas(64) std::atomic<Instant> busySince_{};
@@ -157,6 +166,7 @@ class SampledThread final : private CpuTimer::Listener {
   std::array<std::atomic<Nanos::rep>, 3> owed_{};
   std::atomic<bool> signalsAreMissing_ = false;
   std::atomic<bool> crowded_ = false;
+  std::atomic<bool> isWatched_ = false;
   std::atomic<bool> expectsRoutes_ = false;
   std::atomic<const char*> idleFunction_ = nullptr;
   bool trafficIsSparse_ = false;  // going by the gap before this request

@@ -66,10 +66,16 @@ std::shared_ptr<SampledThread> Ticker::admit(std::unique_ptr<Interpreter> interp
   });
 }
 
-void Ticker::setInterval(Nanos interval) noexcept {
-  if (wantedInterval_.exchange(interval) != interval) {
-    ring();
+void Ticker::setInterval(Nanos interval, Nanos whenWatched) noexcept {
+  const bool watchChanges = watchInterval_.exchange(whenWatched) != whenWatched;
+  if (wantedInterval_.exchange(interval) != interval || watchChanges) {
+    announceIntervals();
   }
+}
+
+void Ticker::announceIntervals() noexcept {
+  intervalsHaveChanged_ = true;
+  ring();
 }
 
 void Ticker::wakeCollector() noexcept {
@@ -127,9 +133,10 @@ void Ticker::answerDoorbell() noexcept {
   if (collectorWanted_.load() && collectorWanted_.exchange(false)) {
     monitor_.wake();
   }
-  if (const Nanos wanted = wantedInterval_; wanted != interval_.load()) {
-    interval_ = wanted;
-    monitor_.forEachThread([&](SampledThread& thread) { thread.setInterval(wanted); });
+  if (intervalsHaveChanged_.load() && intervalsHaveChanged_.exchange(false)) {
+    interval_ = wantedInterval_.load();
+    monitor_.forEachThread(
+        [&](SampledThread& thread) { thread.setInterval(interval_, watchInterval_); });
   }
 }
 

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <optional>
 
+#include "agent/core/context/watch.h"
 #include "agent/core/os/agent_thread.h"
 #include "agent/core/os/signal_timer.h"
 #include "agent/core/sampling/monitor.h"
@@ -25,8 +26,14 @@ class Ticker {
   // Any thread. None of these waits.
 
   // Zero stops the ticks.
-  void setInterval(Nanos interval) noexcept;
+  void setInterval(Nanos interval, Nanos whenWatched = kWatchInterval) noexcept;
   Nanos interval() const noexcept { return interval_; }
+  Nanos watchInterval() const noexcept { return watchInterval_; }
+  void setWatched(SampledThread& thread, bool isWatched) noexcept {
+    if (thread.setWatched(isWatched)) [[unlikely]] {
+      announceIntervals();
+    }
+  }
   void wakeCollector() noexcept;
   // Wakes the collector whenever this socket has news.
   void watch(int socket) const noexcept;
@@ -36,6 +43,7 @@ class Ticker {
   static int signalNumber() noexcept;
   void run() noexcept;
   void onTimer(const void* owner) noexcept;
+  void announceIntervals() noexcept;
   void answerDoorbell() noexcept;
   void ring() const noexcept;
 
@@ -46,6 +54,8 @@ class Ticker {
   std::atomic<bool> collectorWanted_ = false;
   std::atomic<Nanos> wantedInterval_;
   std::atomic<Nanos> interval_;
+  std::atomic<Nanos> watchInterval_ = kWatchInterval;
+  std::atomic<bool> intervalsHaveChanged_ = false;
   std::optional<AgentThread> thread_;
   pid_t threadId_ = 0;
   // A timer's signal is reserved, while the doorbell fails once the user's queue is full.

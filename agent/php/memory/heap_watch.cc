@@ -38,11 +38,15 @@ HeapWatch::HeapWatch(agent::Sampler& sampler, HeapHead& head, HeapUsers& users)
       users_(users),
       chance_(Clock::now().time_since_epoch().count() ^ addressOf(this) << 20) {}
 
-void HeapWatch::begin(double share) noexcept {
+void HeapWatch::setShare(double share) noexcept {
   share_ = share;
+  samplesFinely_ = share < 1 && sampler_.work().method.empty();
+}
+
+void HeapWatch::begin(double share) noexcept {
+  setShare(share);
   sizeAtLastLook_ = (head_.size / kChunkSize + 1) * kChunkSize;
   keptBytes_ = std::max(zend_memory_usage(true), sizeAtLastLook_) - sizeAtLastLook_;
-  samplesFinely_ = share < 1 && sampler_.work().method.empty();
   turns_ = turnOfProbe_ = 0;
   readings_.begin();
   hookHeap(head_, *this, profile_.blocks().slots());

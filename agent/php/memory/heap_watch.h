@@ -30,6 +30,8 @@ class HeapWatch {
 
   // Of a web request or a script.
   void begin(double share) noexcept;
+  // From the next stretch on.
+  void setShare(double share) noexcept;
   // Ends a stretch and begins the next. Never inside an allocation.
   void turn() noexcept;
   // The script is over, and PHP has not freed its variables yet.

@@ -79,6 +79,7 @@ void MemoryWatch::watchHeap() noexcept {
   problem_ = found.problem;
   if (found.head != nullptr && heapWatch_->isOf(*found.head)) {
     head_ = found.head;
+    watchesAll_ = false;
     // After a request at its limit PHP keeps most of the chunks, and samples tell better than ticks
     // what fills those.
     heapWatch_->begin(hasHitLimit_ && zend_memory_usage(true) > 4 * kChunkSize ? 1 : share_);
@@ -126,7 +127,7 @@ void MemoryWatch::onSpan() noexcept {
     if (sampler_->work().inJob && head_->isInUse() && !users_.readPeak()) {
       jobPeak_.lower(*head_);
     }
-    heapWatch_->turn();
+    turn();
   }
 }
 
@@ -147,8 +148,15 @@ void MemoryWatch::onTick() noexcept {
 
 void MemoryWatch::onWait() noexcept {
   if (head_ != nullptr) {
-    heapWatch_->turn();
+    turn();
   }
+}
+
+void MemoryWatch::turn() noexcept {
+  if (const bool all = sampler_->watchesMemory(); all != std::exchange(watchesAll_, all)) {
+    heapWatch_->setShare(all ? 1 : share_);
+  }
+  heapWatch_->turn();
 }
 
 void MemoryWatch::putSize(std::size_t size) noexcept {

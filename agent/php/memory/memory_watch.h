@@ -52,6 +52,7 @@ class MemoryWatch {
 
  private:
   void watchHeap() noexcept;
+  void turn() noexcept;
   void putSize(std::size_t size) noexcept;
 
   agent::Sampler* sampler_ = nullptr;  // while a request is watched
@@ -62,6 +63,7 @@ class MemoryWatch {
   JobPeak jobPeak_;
   double share_ = 0;
   bool isInRequest_ = false;
+  bool watchesAll_ = false;  // for a watched span
   bool limitIsReported_ = false;
   bool hasHitLimit_ = false;  // in any request
   std::size_t sizeAtStart_ = 0;

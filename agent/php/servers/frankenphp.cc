@@ -40,7 +40,7 @@ int onActivate() {
   if (RequestLife& life = currentThread(); isInWorker()) {
     life.statusSent(0);
     // There is none when the server stops.
-    if (const agent::Sampler::WebRequest request = currentWebRequest(""); !request.method.empty()) {
+    if (const agent::Sampler::WebRequest request = currentWebRequest({}); !request.method.empty()) {
       life.strands().beginRequest(request);
     }
   }
@@ -52,9 +52,9 @@ void onVariables(zval* variables) {
   plainServerVariables(variables);
   RequestLife& life = currentThread();
   life.withSampler([&](agent::Sampler& sampler) {
-    if (const std::string& header = life.configuration().settings().requestIdHeader;
-        !header.empty() && !sampler.work().method.empty()) {
-      sampler.setRequestId(Value(variables)[variableOfHeader(header)].text());
+    if (!sampler.work().method.empty()) {
+      sampler.setIds(life.configuration().settings().idHeaders.read(
+          [&](std::string_view, std::string_view name) { return Value(variables)[name].text(); }));
     }
   });
 }

@@ -36,8 +36,7 @@ void afterRelayReads(LiveFrame call, const zval* /*result*/) noexcept {
   }
 }
 
-std::string_view requestIdIn(Value headers) {
-  const std::string_view wanted = currentThread().configuration().settings().requestIdHeader;
+std::string_view headerIn(Value headers, std::string_view wanted) {
   if (headers.array() != nullptr && !wanted.empty()) {
     const zend_string* name = nullptr;
     const zval* values = nullptr;
@@ -62,9 +61,11 @@ void beginRelayed(Value method, Value url, Value headers) {
     uri.remove_prefix(std::min(uri.find_first_of("/?", host + 3), uri.size()));
   }
   if (strands.ownSpan() == nullptr) {
-    strands.beginRequest({method.text(), uri.empty() ? "/" : uri, ""});
+    strands.beginRequest({method.text(), uri.empty() ? "/" : uri});
   }
-  currentThread().withSampler([&](auto& sampler) { sampler.setRequestId(requestIdIn(headers)); });
+  const agent::RequestIds ids = currentThread().configuration().settings().idHeaders.read(
+      [&](std::string_view name, std::string_view) { return headerIn(headers, name); });
+  currentThread().withSampler([&](auto& sampler) { sampler.setIds(ids); });
 }
 
 // The server sends JSON or protobuf.

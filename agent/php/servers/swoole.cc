@@ -161,10 +161,11 @@ bool beginSwooleRequest(LiveFrame callback) {
   if (server["query_string"].exists()) {
     uri.append("?").append(server["query_string"].text());
   }
-  std::string header = life.configuration().settings().requestIdHeader;
-  std::ranges::transform(header, header.begin(), route::toLower);
-  Strands::Span* span = life.strands().beginRequest(
-      {server["request_method"].text(), uri, request.property("header")[header].text()}, response);
+  const Value headers = request.property("header");
+  const agent::RequestIds ids = life.configuration().settings().idHeaders.read(
+      [&](std::string_view name, std::string_view) { return headers[name].text(); });
+  Strands::Span* span =
+      life.strands().beginRequest({server["request_method"].text(), uri, ids}, response);
   if (span != nullptr) {
     span->request = request.object();
     span->awaitsAnswer = true;

@@ -87,6 +87,7 @@ class RingReplay::Thread {
         spanHasEnded_ = false;
         place_.method = part[1];
         requestId_ = part[2];
+        marks_ = {};
         place_.labels = {};
         place_.route = part[3];
         place_.routeSource = span_.routeSource;
@@ -97,6 +98,9 @@ class RingReplay::Thread {
         break;
       case EventType::kLabels:
         place_.labels = part[0];
+        break;
+      case EventType::kMarks:
+        marks_ = part;
         break;
       case EventType::kRequestEnd:
         spanHasEnded_ = true;
@@ -353,6 +357,11 @@ class RingReplay::Thread {
     request.set_outcome(static_cast<wire::Outcome>(outcomeNumbered(indexOf(outcome.outcome))));
     request.set_memory_growth_bytes(outcome.memoryGrowth);
     request.set_id(std::string(requestId_));
+    const auto flags = fromBytes<ring::SpanMarks>(marks_[0]);
+    request.set_keep(flags.keep != 0);
+    request.set_watched(flags.watchInterval != ring::Nanos{});
+    request.set_trace_id(std::string(marks_[1]));
+    request.set_span_id(std::string(marks_[2]));
   }
 
   void addLoss(const Place& place, wire::LossCause cause, ring::Amount amount) {
@@ -459,6 +468,7 @@ class RingReplay::Thread {
   ring::SpanStart span_{};
   bool spanHasEnded_ = false;
   std::string_view requestId_;
+  std::array<std::string_view, ring::kMaxParts> marks_;
   Place earlier_;
   std::uint64_t earlierSpan_ = 0;
 

@@ -94,7 +94,7 @@ class Worker {
       }
       const auto wall = kSamplesPerRequest * WikiLoad::kInterval;
       encoder_.addRequest(context, {requests_, start - wall, wall, wall / 2, 1 << 24, 200}, "GET",
-                          "");
+                          {""});
     }
     encoder_.finishBatch();
     return std::exchange(bytes_, {});

@@ -85,7 +85,7 @@ def test_the_stub_declares_what_the_extension_does():
     stub = f"require '{ROOT}/agent/php/hotframe.stub.php';"
     declared = run([PHP, "-n", "-r", stub + describe], os.environ).stdout
     assert declared == run(php_in("plain", "-r", describe), os.environ).stdout
-    assert len(declared.splitlines()) == 4
+    assert len(declared.splitlines()) == 6
 
 
 def test_an_agent_over_its_budget_lengthens_its_interval_and_says_so(daemon, program):

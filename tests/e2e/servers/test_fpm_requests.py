@@ -45,7 +45,7 @@ def test_nothing_else_of_a_request_crosses_the_socket(start_fpm, site, counted, 
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as tracer:
         if "attached" not in tracer.stderr.readline():
             pytest.skip("this user may not trace the worker")
-        headers = {"HTTP_COOKIE": "s=secret", "HTTP_X_REQUEST_ID": "secret"}
+        headers = {"HTTP_COOKIE": "s=secret", "HTTP_AUTHORIZATION": "secret", "HTTP_X_REQUEST_ID": "a secret"}
         fpm.get(site, "/visible;id=secret?do=compute&password=secret", **headers)
         counted(2)
         tracer.terminate()

@@ -51,7 +51,7 @@ TEST_P(EncodingTest, EveryFieldOfABatchArrives) {
   addSample(std::array{Frame{id, 12}}, contextWith("/cart"));
   encoder.addRequest(contextWith("/cart"),
                      {9, Clock::now() - 2s, 8ms, 6ms, 4096, 404, Outcome::kTimeout, -7}, "PUT",
-                     "r1");
+                     {"r1"});
   encoder.addLoss(contextWith(""), LossCause::kLateTick, 2ms, 11);
 
   const wire::Batch& batch = decoded().messages.at(0).batch();

@@ -130,7 +130,7 @@ Nanos serveRequests(const std::shared_ptr<Agent>& agent, std::uintptr_t worker, 
   Sampler sampler(agent, std::make_unique<ToyInterpreter>(state));
   Nanos busy{};
   for (int request = 0; request < requests; ++request) {
-    sampler.begin({}, {"GET", "/", ""});
+    sampler.begin({}, {"GET", "/"});
     const Instant start = Clock::now();
     sampler.setLabel("worker", "f" + std::to_string(worker) + ":0;");
     for (int step = 0; step < 20; ++step) {
@@ -198,7 +198,7 @@ TEST_F(ThreadsTest, AThreadThatNeverAnswersIsSampledAllTheSame) {
   ToyInterpreter::State state;
   state.function = 7;
   Sampler sampler(Agent::start(settings, {}), std::make_unique<ToyInterpreter>(state));
-  sampler.begin({}, {"GET", "/orders/5", ""});
+  sampler.begin({}, {"GET", "/orders/5"});
 
   ASSERT_TRUE(daemon.readUntil([&] { return !daemon.heard.samples.empty(); }));
   EXPECT_EQ(daemon.heard.samples[0].stack, "f7:0;");
@@ -238,7 +238,7 @@ TEST_F(ThreadsTest, ANoteKeepsItsRouteAndLabelsHoweverLateItIsRead) {
   Sampler sampler(agent, std::make_unique<ToyInterpreter>(state));
   NoteBook* book = nullptr;
   agent->monitor().forEachThread([&](SampledThread& thread) { book = &thread.notes(); });
-  sampler.begin({}, {"GET", "/first", ""});
+  sampler.begin({}, {"GET", "/first"});
   sampler.setLabel("step", "first");
 
   // The ticker may hold the book at any moment, and then the thread cannot read it.
@@ -246,7 +246,7 @@ TEST_F(ThreadsTest, ANoteKeepsItsRouteAndLabelsHoweverLateItIsRead) {
     if (const std::unique_lock lock(*book, std::try_to_lock); lock && !book->empty()) {
       sampler.setLabel("step", "second");
       sampler.end({});
-      sampler.begin({}, {"GET", "/next", ""});
+      sampler.begin({}, {"GET", "/next"});
       state.function = 2;
       break;
     }
@@ -266,7 +266,7 @@ TEST_F(ThreadsTest, WithoutADaemonEveryRequestIsKeptOrCounted) {
   for (int life = 0; life < 3; ++life) {
     Sampler sampler(agent, std::make_unique<ToyInterpreter>(state));
     for (std::uint64_t request = 0; request < kRequests / 3; ++request) {
-      sampler.begin({}, {"GET", "/", ""});
+      sampler.begin({}, {"GET", "/"});
       sampler.end({});
     }
   }
