@@ -4,9 +4,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cmath>
-
 #include "daemon/cli/ask.h"
+#include "daemon/cli/queries/diff_text.h"
 #include "daemon/cli/queries/query_commands.h"
 #include "daemon/query/diff/selectors.h"
 #include "daemon/text/quantity.h"
@@ -43,6 +42,7 @@ SideAnswer askSide(const Parameters& parameters, const std::string& text) {
 }
 
 std::string askDiff(Parameters parameters, const std::array<std::string, 2>& texts) {
+  parameters.remove("markdown");
   if (namesFile(texts[0]) || namesFile(texts[1])) {
     if (namesFile(texts[0]) && namesFile(texts[1]) && parameters.has("input")) {
       throw UsageError("-i names the file that selectors choose from, but both sides are files");
@@ -60,10 +60,6 @@ std::string askDiff(Parameters parameters, const std::array<std::string, 2>& tex
     parameters.add(name, withUnixTimes(text));
   }
   return ask("diff", diff, parameters);
-}
-
-std::string signedAmount(double amount, const std::string& unit) {
-  return (amount < 0 ? "-" : amount > 0 ? "+" : "") + formatAmount(std::abs(amount), unit);
 }
 
 void printSides(const DiffAnswer& answer, const std::array<std::string, 2>& names) {
@@ -89,25 +85,6 @@ void printSides(const DiffAnswer& answer, const std::array<std::string, 2>& name
          isTime ? stateShares(side.states) : ""});
   }
   table.print();
-}
-
-std::string remarkOn(const DiffRow& row) {
-  std::string text = row.over ? "over the limit" : "";
-  const auto add = [&](const std::string& more) { text += (text.empty() ? "" : ", ") + more; };
-  if (!row.inside.empty() && row.verdict != "noise") {
-    add("in " + row.inside);
-  }
-  if (!row.baseName.empty() && row.baseName != row.name) {
-    add("was " + row.baseName);
-  }
-  return text;
-}
-
-std::string verdictInWords(const DiffRow& row, const std::string& unit) {
-  if (unit == "bytes" && (row.verdict == "slower" || row.verdict == "faster")) {
-    return row.verdict == "slower" ? "more" : "less";
-  }
-  return row.verdict;
 }
 
 void printChanges(const DiffAnswer& answer) {
@@ -175,8 +152,14 @@ void renderDiff(const DiffAnswer& answer, const Parameters& parameters) {
 int runDiff(const Parameters& parameters) {
   const bool limitsCalls = parameters.parse("fail-over-calls", parseCount).has_value();
   const bool limit = parameters.parse("fail-over", parseShare) || limitsCalls;
+  const bool inMarkdown = parameters.has("markdown");
+  if (inMarkdown && parameters.has("json")) {
+    throw UsageError("--markdown and --json are two formats: give one");
+  }
   const auto json = askDiff(parameters, sideTexts(parameters));
-  show<DiffAnswer>(json, parameters, [&](const auto& answer) { renderDiff(answer, parameters); });
+  show<DiffAnswer>(json, parameters, [&](const auto& answer) {
+    inMarkdown ? print(toMarkdown(answer)) : renderDiff(answer, parameters);
+  });
   const auto answer = fromJson<DiffAnswer>(json);
   if (!limit || answer.gate == "passed") {
     return 0;
@@ -207,6 +190,7 @@ Command diffCommand() {
                "Exit with 3 if a route makes over this many more calls of a kind in a request"},
               {"--max-drift", "PERCENT", "The most that is put down to the machines' speeds"},
               {"--noise", "", "Also show the changes that may be noise"},
+              {"--markdown", "", "Print a summary for a pull request"},
               limitOption()} +
           measuredOptions(),
       {"hotframe diff main.hotframe branch.hotframe --fail-over 5%",

@@ -13,6 +13,7 @@
 #include "daemon/ingest/speed/speed_meter.h"
 #include "daemon/native/native_sampler.h"
 #include "daemon/native/runtimes.h"
+#include "daemon/query/diff/runs.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 
@@ -24,6 +25,7 @@ using std::chrono::microseconds;
 
 // A recording may be a second long, and a core's speed changes within that.
 constexpr auto kSpeedInterval = 10ms;
+constexpr std::uint64_t kMaxRuns = 100;
 
 struct RecordPlan {
   std::vector<std::string> command;
@@ -32,6 +34,14 @@ struct RecordPlan {
   microseconds interval;
   bool native;
   std::optional<SampledEvent> event;
+  std::uint64_t runs = 1;
+};
+
+struct RunResult {
+  int status = 0;                      // as from wait
+  std::optional<IngestStatus> ingest;  // none if the command could not be started
+  std::optional<NativeStatus> native;
+  bool wasInterrupted = false;
 };
 
 microseconds parseSamplingInterval(const std::string& text) {
@@ -64,6 +74,10 @@ RecordPlan parseRecordPlan(const Parameters& parameters) {
   if (plan.duration && (!hasPid || plan.duration == 0s)) {
     throw UsageError(
         "--duration is a time above zero, for --pid; limit a command with \"timeout\"");
+  }
+  plan.runs = parameters.parse("runs", parseCount).value_or(1);
+  if (plan.runs == 0 || plan.runs > kMaxRuns || (hasPid && parameters.has("runs"))) {
+    throw UsageError(fmt::format("--runs is a number from 1 to {}, for a command", kMaxRuns));
   }
   plan.pid = parameters.parse("pid", parseRunningPid);
   return plan;
@@ -104,30 +118,20 @@ void startSampler(const RecordPlan& plan, Ingest& ingest, const std::vector<Labe
   }
 }
 
-// Returns the command's wait status.
-int record(const Parameters& parameters, const BlockedSignals& signals) {
-  const RecordPlan plan = parseRecordPlan(parameters);
-  const auto path = parameters.get("output").value_or(kDefaultRecording);
-  OutputFile file(path);
-  RecordingWriter recording(file);
-  const AgentSetup setup;
-  if (!plan.pid) {
-    prepareEnvironment(plan, parameters, setup);
-  }
-  const std::vector<Label> labels{{kHostLabel, hostName()}};
-  Ingest ingest({.socket = setup.socket(),
-                 .labels = labels,
-                 .keepsTimelines = true,
-                 .speedInterval = kSpeedInterval},
-                recording);
-  const rlimit ownLimit = allowAllDescriptors();
+// Each run has an ingest of its own, whose end parts its samples from the next one's.
+RunResult recordRun(const RecordPlan& plan, const std::vector<Label>& labels,
+                    const std::string& socket, const rlimit& ownLimit,
+                    const BlockedSignals& signals, PhpWatch& watch, RecordingWriter& recording) {
+  Ingest ingest(
+      {.socket = socket, .labels = labels, .keepsTimelines = true, .speedInterval = kSpeedInterval},
+      recording);
   std::optional<NativeSampler> sampler;
   if (plan.native) {
     startSampler(plan, ingest, labels, sampler);
   }
 
-  PhpWatch watch;
   int status = 0;
+  bool wasInterrupted = false;
   if (plan.pid) {
     warn(fmt::format("sampling process {} {}", *plan.pid,
                      plan.duration ? "for " + formatSeconds(toSeconds(*plan.duration))
@@ -139,14 +143,14 @@ int record(const Parameters& parameters, const BlockedSignals& signals) {
     ::setrlimit(RLIMIT_NOFILE, &ownLimit);  // for the command to inherit
     if (const int error = spawnCommand(plan.command, signals.previousMask(), child); error != 0) {
       warn(fmt::format("cannot run {}: {}", quote(plan.command.front()), std::strerror(error)));
-      return W_EXITCODE(error == ENOENT ? 127 : 126, 0);
+      return {W_EXITCODE(error == ENOENT ? 127 : 126, 0), std::nullopt};
     }
     allowAllDescriptors();
     if (plan.native) {
       ingest.speedMeter().follow(child);
     }
     watch.lookAtArguments(plan.command);
-    status = superviseCommand(child, signals, ingest, sampler ? nullptr : &watch);
+    status = superviseCommand(child, signals, ingest, sampler ? nullptr : &watch, wasInterrupted);
   }
 
   if (sampler) {
@@ -158,6 +162,40 @@ int record(const Parameters& parameters, const BlockedSignals& signals) {
     sampler->finish([&](const Profile& profile) { recording.append(profile, {}); });
     native = sampler->status();
   }
+  return {status, ingest.status(), native, wasInterrupted};
+}
+
+// Returns the command's wait status.
+int record(const Parameters& parameters, const BlockedSignals& signals) {
+  const RecordPlan plan = parseRecordPlan(parameters);
+  const auto path = parameters.get("output").value_or(kDefaultRecording);
+  OutputFile file(path);
+  RecordingWriter recording(file);
+  const AgentSetup setup;
+  if (!plan.pid) {
+    prepareEnvironment(plan, parameters, setup);
+  }
+  const rlimit ownLimit = allowAllDescriptors();
+  PhpWatch watch;
+  RunResult last;
+  for (std::uint64_t run = 1; run <= plan.runs && last.status == 0; ++run) {
+    std::vector<Label> labels{{kHostLabel, hostName()}};
+    if (plan.runs > 1) {
+      labels.emplace_back(kRunLabel, std::to_string(run));
+      warn(fmt::format("run {} of {}", run, plan.runs));
+    }
+    last = recordRun(plan, labels, setup.socket(), ownLimit, signals, watch, recording);
+    if (!last.ingest) {
+      return last.status;
+    }
+    if (last.wasInterrupted) {
+      break;
+    }
+    if (run < plan.runs && last.status == 0) {
+      warnOfCutProcesses(*last.ingest);
+    }
+  }
+  const auto& [status, ingest, native, wasInterrupted] = last;
 
   const bool empty = recording.sampledTime() == Duration{} && recording.lostTime() == Duration{};
   if (!empty || !file.replacesFile()) {
@@ -165,13 +203,13 @@ int record(const Parameters& parameters, const BlockedSignals& signals) {
     file.commit();
   }
   if (empty) {
-    warn("no samples: " +
-         explainEmptyRecording(ingest.status(), native, watch, plan.interval, status != 0));
+    warn("no samples: " + explainEmptyRecording(ingest.value_or(IngestStatus{}), native, watch,
+                                                plan.interval, status != 0));
     if (file.replacesFile()) {
       warn(fmt::format("the earlier {} is left as it was", path));
     }
   } else {
-    summariseRecording(recording, ingest.status(), native, path);
+    summariseRecording(recording, ingest.value_or(IngestStatus{}), native, path);
   }
   return status;
 }
@@ -205,6 +243,7 @@ Command recordCommand() {
       {{"command", "COMMAND...", "What to run, after --"},
        {"-o,--output", "FILE", fmt::format("The recording to write ({})", kDefaultRecording)},
        {"--interval", "DURATION", "The time between samples, from 100us to 1m (1ms)"},
+       {"--runs", "COUNT", "Run it this often, so that diff sees how much runs differ (1)"},
        {"--memory", "",
         "Sample PHP's allocations all the time, for --measure allocated and retained"},
        {"--native", "", "Sample machine code too: under PHP's frames, and in any other program"},

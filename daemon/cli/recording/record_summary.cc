@@ -27,6 +27,13 @@ std::string explainEmptyRecording(const IngestStatus& status,
                      formatSeconds(toSeconds(interval)));
 }
 
+void warnOfCutProcesses(const IngestStatus& status) {
+  if (const auto cut = status.counters.withoutGoodbye - status.counters.ringsRead; cut > 0) {
+    warn(fmt::format("the last half second may be missing from {} that did not exit normally first",
+                     counted(cut, "process")));
+  }
+}
+
 void summariseRecording(const RecordingWriter& recording, const IngestStatus& status,
                         const std::optional<NativeStatus>& native, const std::string& path) {
   const auto lost = recording.lostTime();
@@ -36,10 +43,7 @@ void summariseRecording(const RecordingWriter& recording, const IngestStatus& st
                    counted(recording.ticks(), "sample"),
                    usedPerf && native->samples == recording.ticks() ? " of " + native->event : "",
                    lost > Duration{} ? ", and lost " + formatSeconds(toSeconds(lost)) : "", path));
-  if (const auto cut = status.counters.withoutGoodbye - status.counters.ringsRead; cut > 0) {
-    warn(fmt::format("the last half second may be missing from {} that did not exit normally first",
-                     counted(cut, "process")));
-  }
+  warnOfCutProcesses(status);
   if (!native) {
     return;
   }

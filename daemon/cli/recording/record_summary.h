@@ -13,6 +13,7 @@ std::string explainEmptyRecording(const IngestStatus& status,
                                   const std::optional<NativeStatus>& native, const PhpWatch& watch,
                                   Duration interval, bool commandFailed);
 
+void warnOfCutProcesses(const IngestStatus& status);
 void summariseRecording(const RecordingWriter& recording, const IngestStatus& status,
                         const std::optional<NativeStatus>& native, const std::string& path);
 

@@ -26,7 +26,8 @@ int spawnCommand(std::vector<std::string> command, const sigset_t& mask, pid_t& 
   return error;
 }
 
-int superviseCommand(pid_t child, const BlockedSignals& signals, Ingest& ingest, PhpWatch* watch) {
+int superviseCommand(pid_t child, const BlockedSignals& signals, Ingest& ingest, PhpWatch* watch,
+                     bool& wasInterrupted) {
   int status = 0;
   bool watching = watch != nullptr;
   for (int looks = 0; ::waitpid(child, &status, WNOHANG) == 0; ++looks) {
@@ -35,6 +36,9 @@ int superviseCommand(pid_t child, const BlockedSignals& signals, Ingest& ingest,
       watch->lookAtTree(child);
     }
     const auto signal = signals.wait(watching ? std::min(1ms + 1ms * looks / 16, 200ms) : 1h);
+    // The command may handle these, and end well.
+    wasInterrupted |= signal && (signal->si_signo == SIGINT || signal->si_signo == SIGTERM ||
+                                 signal->si_signo == SIGHUP || signal->si_signo == SIGQUIT);
     // What is typed at the terminal reaches the child by itself.
     const bool typed = signal && signal->si_code == SI_KERNEL && signal->si_signo != SIGHUP;
     if (signal && signal->si_signo != SIGCHLD && signal->si_pid != ::getpid() && !typed) {

@@ -17,7 +17,8 @@ int spawnCommand(std::vector<std::string> command, const sigset_t& mask, pid_t& 
 
 // Passes signals on, and returns the wait status. Until an agent connects it has `watch`, if there
 // is one, look for PHP.
-int superviseCommand(pid_t child, const BlockedSignals& signals, Ingest& ingest, PhpWatch* watch);
+int superviseCommand(pid_t child, const BlockedSignals& signals, Ingest& ingest, PhpWatch* watch,
+                     bool& wasInterrupted);
 
 // Throws UsageError, or NotFoundError unless it is running. A thread's id gives its process's.
 std::uint32_t parseRunningPid(const std::string& text);

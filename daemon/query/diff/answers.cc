@@ -15,7 +15,7 @@ void members(RowSums& a, auto& f) {
   f("cluster_variance", a.clusterVariance)("variance_by_requests", a.varianceByRequests);
   f("variance_by_total", a.varianceByTotal)("batches", a.batches)("is_estimate", a.isEstimate);
   f("caller", a.caller)("callee", a.callee)("hottest_line", a.hottestLine);
-  f("inside", a.inside)("latency", a.latency);
+  f("inside", a.inside)("latency", a.latency)("run_variance", a.runVariance);
 }
 
 void members(SideTotals& a, auto& f) {
@@ -25,6 +25,7 @@ void members(SideTotals& a, auto& f) {
   members(a.states, f);
   f("errors", a.errors)("speed", a.speed)("speed_error", a.speedError);
   f("speed_since", a.speedSince)("speed_until", a.speedUntil);
+  f("runs", a.runs)("run_variance", a.runVariance);
   f("compared_seconds", a.comparedSeconds)("service_requests", a.serviceRequests);
   f("left_out_seconds", a.leftOutSeconds);
 }

@@ -31,6 +31,7 @@ struct RowSums {
   double varianceByRequests = 0;
   double varianceByTotal = 0;
   std::uint32_t batches = 0;
+  double runVariance = 0;  // that seen between the runs
   // It is scaled up from a subset of the range, and the ticks are those of the subset.
   bool isEstimate = false;
 
@@ -58,6 +59,9 @@ struct SideTotals {
   double speedError = 0;  // the standard error, as a part of the speed
   double speedSince = 0;  // the first and the last second in which it was measured
   double speedUntil = 0;
+  // How often the command was run, and the variance of the compared total that the runs show.
+  std::uint64_t runs = 1;
+  double runVariance = 0;
 
   // A comparison sets these.
   double comparedSeconds = 0;  // the rows' total

@@ -20,13 +20,14 @@ constexpr double kLeastShare = 0.05;
 double riseOf(const CallChange& change) { return change.newPerRequest - change.basePerRequest; }
 
 std::vector<CallChange> changesBetween(const RouteCalls& base, const RouteCalls& next,
-                                       const std::string& service) {
+                                       const std::string& service, const DiffAnswer& answer) {
   std::map<std::string_view, CallChange> kinds;
   std::map<std::pair<std::string_view, std::string_view>, double> rises;
   for (const auto* side : {&base, &next}) {
+    const auto work =
+        side->requests > 0 ? side->requests : (side == &base ? answer.base : answer.next).runs;
     for (const auto& [kind, name, count] : side->counts) {
-      const double each = static_cast<double>(count) /
-                          static_cast<double>(std::max<std::uint64_t>(side->requests, 1));
+      const double each = static_cast<double>(count) / static_cast<double>(work);
       auto& change = kinds[kind];
       (side == &base ? change.basePerRequest : change.newPerRequest) += each;
       rises[{kind, name}] += side == &base ? -each : each;
@@ -137,7 +138,7 @@ void compareCalls(const SideAnswer& base, const SideAnswer& next, bool areRuns,
       if (earlier != before->calls.end() &&
           (!route.method.empty() || hasCalls(*before) == hasCalls(*after))) {
         wereCompared = true;
-        std::ranges::move(changesBetween(*earlier, route, after->service),
+        std::ranges::move(changesBetween(*earlier, route, after->service, answer),
                           std::back_inserter(changes));
       }
     }

@@ -39,7 +39,7 @@ std::map<ErrorPlace, ErrorSums> errorsOf(const SideAnswer& side) {
 
 // Outside requests, the amount of work is one run, or else the time.
 ByRoute workOf(const SideAnswer& side, bool areRuns) {
-  ByRoute work{{{}, areRuns ? 1 : side.totals.totalSeconds}};
+  ByRoute work{{{}, areRuns ? static_cast<double>(side.totals.runs) : side.totals.totalSeconds}};
   for (const auto& service : side.services) {
     for (const auto& route : service.calls) {
       work[{route.route, route.method}] += static_cast<double>(route.requests);

@@ -83,6 +83,7 @@ EstimatePair estimatesOf(const MeasurePair& pair, const std::array<SideScale, 2>
     const double scalable = per == Per::kShare ? sums[side] : measure.cpuSeconds;
     estimates[side] = {scalable / divisor, (sums[side] - scalable) / divisor,
                        (floor + excess) / std::pow(divisor, 2), doubt / std::pow(divisor, 4)};
+    estimates[side].allowForRuns(measure.runVariance / std::pow(divisor, 2), scales[side].runs);
   }
   return {estimates[0], estimates[1]};
 }

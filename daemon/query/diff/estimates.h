@@ -19,6 +19,7 @@ struct SideScale {
   double contention = 0;  // the share of waiting in the time that it wanted a core
   double stall = 0;       // what a pause of the whole machine commonly adds to one row
   double divisor = 1;     // such as its requests
+  double runs = 1;
 };
 
 EstimatePair estimatesOf(const MeasurePair& pair, const std::array<SideScale, 2>& scales, Per per);

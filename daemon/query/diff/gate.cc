@@ -112,7 +112,10 @@ class GateCheck {
     const auto& base = answer_.base;
     const auto& next = answer_.next;
     if (evidence_.per == Per::kTotal) {
-      return isSuspicious(total.share + (next.lostSeconds - base.lostSeconds) / total.baseSeconds)
+      const auto lost = [](const SideTotals& side) {
+        return side.lostSeconds / static_cast<double>(side.runs);
+      };
+      return isSuspicious(total.share + (lost(next) - lost(base)) / total.baseSeconds)
                  ? "the new side lost enough time to hide a slowdown"
                  : "";
     }

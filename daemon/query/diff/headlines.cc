@@ -156,6 +156,21 @@ void describeWaiting(const SideTotals& base, const SideTotals& next, const Param
   }
 }
 
+void describeRuns(DiffAnswer& answer) {
+  const auto spreadOf = [](const SideTotals& side) {
+    const double deviation = std::sqrt(side.runVariance * static_cast<double>(side.runs));
+    return side.runs < 2 || side.totalSeconds <= 0
+               ? "one run"
+               : fmt::format("{} runs that differ by {:.1f}%", side.runs,
+                             100 * deviation / side.totalSeconds);
+  };
+  if (answer.base.runs > 1 || answer.next.runs > 1) {
+    answer.remarks.push_back(fmt::format("The base has {}, and the new side {}.{}",
+                                         spreadOf(answer.base), spreadOf(answer.next),
+                                         answer.per == "total" ? " Changes are for one run." : ""));
+  }
+}
+
 void describeLeftOut(DiffAnswer& answer) {
   const auto matters = [](const SideTotals& side) {
     return side.leftOutSeconds > kNoticeable * side.totalSeconds;
@@ -187,6 +202,7 @@ void describeDiff(const std::array<const SideTotals*, 2>& machines, const Parame
   }
   describeSpeed(*machines[0], *machines[1], parameters, answer);
   describeWaiting(*machines[0], *machines[1], parameters, answer);
+  describeRuns(answer);
   describeLeftOut(answer);
 }
 

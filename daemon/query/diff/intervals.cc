@@ -97,6 +97,13 @@ Estimate Estimate::operator*(double factor) const {
           doubt * squared(squared(factor))};
 }
 
+void Estimate::allowForRuns(double seen, double runs) {
+  if (runs > 1 && seen > variance) {
+    doubt += squared(seen - variance) / (runs - 1);
+    variance = seen;
+  }
+}
+
 Estimate& Estimate::operator+=(const Estimate& other) {
   scalable += other.scalable;
   fixed += other.fixed;

@@ -16,6 +16,8 @@ struct Estimate {
 
   double amount() const { return scalable + fixed; }
   Estimate operator*(double factor) const;
+  // Makes the variance at least one that was seen between so many runs.
+  void allowForRuns(double seen, double runs);
   // Of an independent one.
   Estimate& operator+=(const Estimate& other);
 };

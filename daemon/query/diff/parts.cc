@@ -32,6 +32,15 @@ void measureDrift(ComparedPart& part, const Parameters& parameters) {
   }
 }
 
+// Runs that are slow as a whole show in the total more than the sum of its rows lets on.
+EstimatePair allowingForRuns(EstimatePair total, const ComparedPart& part) {
+  const auto& [base, next] = part.scales;
+  total.base.allowForRuns(part.sides[0]->totals.runVariance, base.runs);
+  total.next.allowForRuns(
+      part.sides[1]->totals.runVariance * std::pow(base.divisor / next.divisor, 2), next.runs);
+  return total;
+}
+
 EstimatePair totalOf(const ComparedPart& part, Per per, const std::string& unit,
                      const Parameters& parameters) {
   const auto& [base, next] = part.sides;
@@ -46,7 +55,7 @@ EstimatePair totalOf(const ComparedPart& part, Per per, const std::string& unit,
     const double unsure = isWhole ? 1 - scale.total / part.sides[side]->totals.totalSeconds : 1;
     return estimateOfAll(part.sides[side]->measures, scale, std::clamp(unsure, 0.0, 1.0));
   };
-  return {all(0), all(1)};
+  return {all(0), all(1) * (part.scales[0].divisor / part.scales[1].divisor)};
 }
 
 // The internal function that has most of the change, if one has.
@@ -186,20 +195,21 @@ std::vector<ComparedPart> partsOf(const SideAnswer& base, const SideAnswer& next
     if (!byRoute && !part.isOnBothSides()) {
       continue;
     }
-    if (per == Per::kRequest) {
-      for (const int side : {0, 1}) {
-        part.scales[side].divisor =
-            std::max(1.0, static_cast<double>(sides[side]->totals.requests));
-      }
-    } else if (per == Per::kShare) {
-      part.scales[1].divisor = part.scales[1].total / part.scales[0].total;
+    for (const int side : {0, 1}) {
+      const auto& totals = sides[side]->totals;
+      const auto work = per == Per::kRequest ? totals.requests : totals.runs;
+      part.scales[side].divisor = std::max(1.0, static_cast<double>(work));
+      part.scales[side].runs = static_cast<double>(totals.runs);
+    }
+    if (per == Per::kShare) {
+      part.scales[1].divisor = part.scales[0].divisor * part.scales[1].total / part.scales[0].total;
     }
     part.pairs = pairMeasures(before, after);
     for (const auto& pair : part.pairs) {
       part.estimates.push_back(estimatesOf(pair, part.scales, per));
     }
     if (per != Per::kShare) {
-      part.total = totalOf(part, per, base.unit, parameters);
+      part.total = allowingForRuns(totalOf(part, per, base.unit, parameters), part);
       measureDrift(part, parameters);
     }
     parts.push_back(std::move(part));

@@ -5,6 +5,7 @@
 
 #include "daemon/query/diff/batches.h"
 #include "daemon/query/diff/call_counts.h"
+#include "daemon/query/diff/runs.h"
 #include "daemon/query/gaps.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/quantity.h"
@@ -153,6 +154,7 @@ SideAnswer measureSide(const Source& source, const Parameters& parameters, bool 
   } else {
     measureFunctions(source, parameters, unit, stretches, side);
   }
+  measureRuns(source, parameters, unit, profile, side);
   if (side.measures.empty()) {
     side.note = byRoute && !profile.records.samples.empty() ? kNoRequestEnded
                                                             : explainNoSamples(source, selector);

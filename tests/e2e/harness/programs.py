@@ -18,7 +18,7 @@ CRASHES = [signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGABRT, signal.
 
 def find_program(name):
     """Also where Debian or build.sh puts it outside the PATH. None if it is not installed."""
-    folders = [os.environ["PATH"], "/usr/sbin", BUILD / "tools/usr/bin", BUILD / "tools/usr/sbin"]
+    folders = [os.environ["PATH"], "/usr/sbin", BUILD / "tools/usr/bin", BUILD / "tools/usr/sbin", BUILD / "tools/conda/bin"]
     return shutil.which(name, path=":".join(map(str, [*Path("/usr/lib").glob("go-*/bin"), *folders])))
 
 

@@ -29,6 +29,8 @@ export interface SideTotals {
   speed_error: number;
   speed_since: number;
   speed_until: number;
+  runs: number;
+  run_variance: number;
   compared_seconds: number;
   service_requests: Record<string, number>;
   left_out_seconds: number;
