@@ -75,7 +75,7 @@ CallNames::Marker CallNames::markerOfShape(const CallSubject& subject, std::uint
   if (known.key != key) {
     const std::string text = subject.kind == CallKind::kSql ? spelt->ofStatement(subject.text)
                                                             : std::string(subject.text);
-    const Marker marker = newMarker({subject.kind, text, spelt->ofServer(subject.target)});
+    const Marker marker = newMarker({subject.kind, text, spelt->ofMarkedServer(subject.target)});
     known = {key, marker.counted, marker.sampled};
   }
   return {known.id, known.sampled};
@@ -99,7 +99,7 @@ CallNames::Marker CallNames::newMarker(const CallSubject& subject) {
 FunctionId CallNames::socketMarker(std::string_view address, SpeltNames& spelt) {
   constexpr std::uint64_t kForm = 1 << 16;
   const auto name = [&] {
-    const std::string peer = spelt.ofServer(serverName(address));
+    const std::string peer = spelt.ofMarkedServer(serverName(address));
     return Frame{peer.empty() ? FunctionId::kNone : markerId("[socket] ", peer, peer), 0};
   };
   return frameOf(digestOfText(address, kForm), name).function;

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdio>
+#include <span>
 #include <utility>
 
 #include "agent/core/calls/sql_name.h"
+#include "agent/core/os/word_digest.h"
 #include "proto/route_shape.h"
 
 namespace hotframe::agent {
@@ -156,6 +159,15 @@ bool isPrivateAddress(std::string_view address) {
          (first == 192 && second == 168);
 }
 
+// The same in every build, so that a fleet agrees on a host's mark.
+std::uint64_t steadyDigestOf(std::string_view text) {
+  std::uint64_t digest = 0;
+  for (const char c : text) {
+    digest = digestOfWords({digest, static_cast<unsigned char>(c)});
+  }
+  return digest;
+}
+
 }  // namespace
 
 void SpeltNames::learnCommonWords() {
@@ -218,6 +230,29 @@ std::string SpeltNames::ofServer(std::string_view server) {
     server.remove_prefix(part.size());
   }
   return kept;
+}
+
+// Twelve bits tell a few hosts apart, and are too few to tell a name by.
+std::string SpeltNames::ofMarkedServer(std::string_view server) {
+  std::string kept = ofServer(server);
+  // A file is as often temporary, and two runs of a program would not compare.
+  if (kept == server || server.find('/') != server.npos) {
+    return kept;
+  }
+  const std::uint64_t digest = steadyDigestOf(kept);
+  Alike& alike = alike_[digest % alike_.size()];
+  alike = alike.digest == digest ? alike : Alike{digest};
+  const auto mark = static_cast<std::uint16_t>(steadyDigestOf(server) >> 52);
+  if (alike.count <= alike.marks.size() &&
+      std::ranges::count(std::span(alike.marks).first(alike.count), mark) == 0) {
+    alike.marks[alike.count++ % alike.marks.size()] = mark;
+  }
+  if (alike.count > alike.marks.size()) {
+    return kept;
+  }
+  std::array<char, 8> text{};
+  std::snprintf(text.data(), text.size(), "#%03x", mark);
+  return kept + text.data();
 }
 
 // One that is spelt out whole keeps its numbers, as in db-2-replica.

@@ -3,6 +3,7 @@
 // the program spells out, their plurals, and common words. The rest becomes {name}.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "agent/core/calls/vocabulary.h"
@@ -19,8 +20,17 @@ class SpeltNames {
   std::string ofStatement(std::string_view shape);
   // From what server_name.h gives. An address outside the private ranges counts as a name.
   std::string ofServer(std::string_view server);
+  // The same, and hosts that lose a part end in a mark that tells them apart, such as #3fa. Where
+  // many look alike, as with one for each customer, they stay together.
+  std::string ofMarkedServer(std::string_view server);
 
  private:
+  struct Alike {
+    std::uint64_t digest = 0;  // of what is kept of them
+    std::uint16_t count = 0;   // one more than there are marks, once they are many
+    std::array<std::uint16_t, 8> marks{};
+  };
+
   void learnCommonWords();
   void appendName(std::string_view name, std::string& kept);
   void appendNames(std::string_view text, std::string& kept);
@@ -29,6 +39,7 @@ class SpeltNames {
 
   Vocabulary vocabulary_;
   bool knowsCommonWords_ = false;
+  std::array<Alike, 32> alike_;
 };
 
 }  // namespace hotframe::agent

@@ -1,5 +1,6 @@
 """Which names of tables and hosts leave the process."""
 
+import re
 import socket
 
 import pytest
@@ -26,13 +27,14 @@ def test_a_name_stays_only_if_the_code_or_its_settings_spell_it_out(tmp_path, mo
         "SELECT id FROM ledger_lines",
         "SELECT turnover FROM quarters",
     }
-    assert {row["target"] for row in called.rows if row["kind"] == "http"} == {
-        "{name}.tenants.example.test",
-        "www.{name}.test",
+    assert sorted(re.sub("#[0-9a-f]{3}$", "#", row["target"]) for row in called.rows if row["kind"] == "http") == [
+        "192.0.2.8",
         "api.stripe.test",
         "finder-12-west.example.test",
         "vat.revenue.test",
-        "{address}",
-        "192.0.2.8",
-    }
+        "www.{name}.test#",
+        "{address}#",
+        "{name}.tenants.example.test#",
+        "{name}.tenants.example.test#",
+    ]
     assert "globex" not in str(called.rows) + str(list(called.stacks()))

@@ -258,6 +258,24 @@ TEST(SpeltNames, KeepsTheServersThatTheProgramOrItsSettingsName) {
   }
 }
 
+TEST(SpeltNames, TellsAFewHiddenHostsApartAndKeepsManyTogether) {
+  SpeltNames names(readAProgram);
+  const std::string first = names.ofMarkedServer("acme.example.org");
+  EXPECT_TRUE(first.starts_with("{name}.example.org#")) << first;
+  EXPECT_NE(names.ofMarkedServer("globex.example.org"), first);
+  EXPECT_NE(names.ofMarkedServer("198.51.100.8"), names.ofMarkedServer("198.51.100.9"));
+  EXPECT_EQ(SpeltNames(readAProgram).ofMarkedServer("acme.example.org"), first);
+  EXPECT_EQ(names.ofMarkedServer("api.stripe.com"), "api.stripe.com");
+  EXPECT_EQ(names.ofMarkedServer("/srv/data/acme.sqlite"), "/srv/data/{name}.sqlite");
+
+  for (std::string customer = "zed"; customer.size() < 9; customer += 'z') {
+    EXPECT_NE(names.ofMarkedServer(customer + ".example.org"), "{name}.example.org");
+    EXPECT_EQ(names.ofMarkedServer("acme.example.org"), first);
+  }
+  EXPECT_EQ(names.ofMarkedServer("ninth.example.org"), "{name}.example.org");
+  EXPECT_EQ(names.ofMarkedServer("acme.example.org"), "{name}.example.org");
+}
+
 TEST(SpeltNames, ReadsTheProgramOnlyAsFarAsANameNeedsAndOnceForEach) {
   SpeltNames names(readAProgram);
   readingsOfTheProgram = 0;

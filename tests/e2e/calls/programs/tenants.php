@@ -32,6 +32,7 @@ read($db, $class->getAttributes()[0]->getArguments()[0]);
 $db->query(file_get_contents("$folder/report.sql"));
 
 call("$customer.tenants.example.test", $port);
+call(strrev($customer) . '.tenants.example.test', $port);
 call("www.$customer.test", $port);
 call('api.stripe.test', $port);
 call(getenv('SEARCH_HOST'), $port);
