@@ -13,12 +13,10 @@ import tempfile
 from pathlib import Path
 
 from figures import excimer_name, mean_and_margin, options, print_table, trimmed_mean
-from frameworks.sites import Site, Visit, make_laravel, make_wordpress
 from harness import PHP, Daemon, fastcgi
 from harness.application import Application, add_application_options, own_application
-from harness.databases import MariaDb
-from harness.mediawiki import make_wiki
 from harness.memory import private_kib
+from request.applications import APPLICATIONS, requests_to
 from request.parts import Beside, beside_php
 from request.pools import OFF, Profiler, Workload, add_restarts_option, start_workers
 from request.race import on_php
@@ -99,12 +97,6 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
         turn = [fastcgi.encode(script, uri)] * together
         return Workload(title, Application(script.parent, []), [turn], arguments.excimer, folder, tiny=True)
 
-    def of_site(title: str, site: Site, uris: list[str]) -> Workload:
-        ini = [line for line in site.ini("opcache") if line != "zend_extension=opcache"]
-        env = [f"{name}={value}" for name, value in site.env.items()]
-        turns = [[site.request(Visit(uri, ""))] * 4 for uri in uris]
-        return Workload(title, Application(site.documents, uris, ini, env), turns, arguments.excimer, folder, tiny=False)
-
     if own := own_application(arguments):
         compare(Workload.of_application("Requests", own, arguments.excimer, folder), arguments)
         return
@@ -116,17 +108,10 @@ def run(arguments: argparse.Namespace, folder: Path) -> None:
         script = HERE / "request/short_request.php"
         rounds = subprocess.check_output([PHP, "-n", script], text=True)
         compare(of_script("Short requests", script, f"/users/42?rounds={rounds}", 10), arguments)
-    if arguments.only in (None, "mediawiki"):
-        wiki = make_wiki(folder / "wiki")
-        compare(Workload.of_application("Requests to MediaWiki", wiki, arguments.excimer, folder), arguments)
-    if arguments.only in (None, "wordpress"):
-        with MariaDb(database="club") as database:
-            site = make_wordpress(folder / "wordpress", database.socket)
-            uris = ["/", "/boathouse/", "/?s=regatta", "/wp-json/wp/v2/posts"]
-            compare(of_site("Requests to WordPress", site, uris), arguments)
-    if arguments.only in (None, "laravel"):
-        site = make_laravel(folder / "laravel")
-        compare(of_site("Requests to Laravel", site, ["/", "/books", "/readers/ada/poetry"]), arguments)
+    for name in APPLICATIONS:
+        if arguments.only in (None, name):
+            with requests_to(name, arguments.excimer, folder) as workload:
+                compare(workload, arguments)
     if arguments.only in (None, "growth"):
         growth(empty)
 
@@ -135,7 +120,7 @@ def main() -> None:
     parser = options(__doc__)
     add_application_options(parser)
     add_restarts_option(parser, 16)
-    parser.add_argument("--only", choices=["empty", "short", "mediawiki", "wordpress", "laravel", "growth"])
+    parser.add_argument("--only", choices=["empty", "short", *APPLICATIONS, "growth"])
     parser.add_argument("--brief", action="store_true", help="only at 10 ms")
     parser.add_argument("--rounds", type=int, help="of turns after each restart (6, and 10 for tiny requests)")
     parser.add_argument("--seconds", type=float, default=DAEMON_SECONDS, help="for which the daemon is timed (20)")

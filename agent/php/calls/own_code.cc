@@ -32,11 +32,14 @@ std::uint64_t OwnCode::marksOf(const zend_execute_data& frame) noexcept {
     return 0;
   }
   const std::uint64_t digest = zend_string_hash_val(file) * std::uint64_t{0x9e3779b97f4a7c15};
-  std::uint64_t& known = files_[(digest >> 32) % files_.size()];
-  if ((known | kMarks) != (digest | kMarks)) {
-    known = (digest & ~kMarks) | marksOfPath(view(file));
+  auto& [newer, older] = files_[(digest >> 32) % files_.size()];
+  if ((older | kMarks) == (digest | kMarks)) {
+    return older;
   }
-  return known;
+  if ((newer | kMarks) != (digest | kMarks)) {
+    older = std::exchange(newer, (digest & ~kMarks) | marksOfPath(view(file)));
+  }
+  return newer;
 }
 
 // Running a function does not touch its file's name, so each of these reads misses the caches. They

@@ -21,8 +21,9 @@ class OwnCode {
   static std::uint64_t marksOfPath(std::string_view path) noexcept;
   std::uint64_t marksOf(const zend_execute_data& frame) noexcept;
 
-  // A digest of each file's name, whose lowest bits are its marks.
-  std::array<std::uint64_t, 1024> files_{};
+  // A digest of each file's name, whose lowest bits are its marks. They are in pairs, so that two
+  // files of one stack do not put each other out at every call.
+  std::array<std::array<std::uint64_t, 2>, 512> files_{};
 };
 
 inline bool runsUserCode(const zend_execute_data& frame) noexcept {

@@ -1,5 +1,7 @@
 #include "agent/php/calls/program_text.h"
 
+#include <cstring>
+
 #include "agent/php/calls/call_state.h"
 #include "agent/php/calls/place_names.h"
 #include "agent/php/calls/settings_text.h"
@@ -221,7 +223,8 @@ void readProgramText(agent::Vocabulary::Source source, agent::Vocabulary& vocabu
 
 void scriptLoaded(const zend_op_array& script, std::string_view path) noexcept {
   // Most files only declare a class, and are named for it.
-  if (const std::string_view name = path.substr(path.rfind('/') + 1);
+  const auto* slash = static_cast<const char*>(memrchr(path.data(), '/', path.size()));
+  if (const std::string_view name(slash != nullptr ? slash + 1 : path.begin(), path.end());
       script.last <= 2 && !name.empty() &&
       (route::isUpper(name[0]) || name.starts_with("class-"))) {
     return;
