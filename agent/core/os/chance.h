@@ -18,6 +18,10 @@ class Chance {
   }
   // From 0 to just under 1.
   double fraction() noexcept { return static_cast<double>(bits() >> 11) * 0x1p-53; }
+  // From 0 to just under a positive bound.
+  std::int64_t below(std::int64_t bound) noexcept {
+    return static_cast<std::int64_t>(bits() % static_cast<std::uint64_t>(bound));
+  }
   // Up or down, so that it is right on average.
   std::uint64_t rounded(double amount) noexcept {
     return static_cast<std::uint64_t>(amount + fraction());

@@ -72,9 +72,10 @@ void passOn(int number, siginfo_t* info, void* context) {
   }
 }
 
+// Zero, which would stop a timer, only for zero.
 Nanos randomPartOf(Nanos whole) {
-  const double part = Chance(Clock::now().time_since_epoch().count()).fraction();
-  return std::chrono::ceil<Nanos>(whole * (1 - part));
+  Chance chance(Clock::now().time_since_epoch().count());
+  return whole - Nanos(chance.below(std::max(whole, 1ns).count()));
 }
 
 Nanos timeInKernel(clockid_t clock) {

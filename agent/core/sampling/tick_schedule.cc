@@ -17,11 +17,6 @@ constexpr Nanos::rep kMostWaiting = 2;
 // A thread that waits for less than a tenth of its time counts as computing.
 constexpr Nanos::rep kDrainedBy = 9;
 
-// From 0 to just under `bound`. The same seed gives the same.
-Nanos::rep drawn(Nanos::rep seed, Nanos::rep bound) {
-  return static_cast<Nanos::rep>(Chance(seed).bits() % static_cast<std::uint64_t>(bound));
-}
-
 }  // namespace
 
 TickSchedule::TickSchedule(const SignalTimer::Target& ticker, Nanos interval)
@@ -84,7 +79,7 @@ Nanos TickSchedule::firstKept(Nanos tick) const noexcept {
   for (const Nanos end = thinUntil_.load(std::memory_order_relaxed); tick < end && interval > 0ns;
        tick += interval) {
     if (const Nanos::rep number = tick / interval;
-        number % kThinning == drawn(number / kThinning, kThinning)) {
+        number % kThinning == Chance(number / kThinning).below(kThinning)) {
       break;
     }
   }
@@ -123,7 +118,7 @@ void TickSchedule::goOn(Due taken) noexcept {
     return;  // the thread has parked it meanwhile
   }
   const Nanos period = (last / interval + taken.count) * interval;
-  const Nanos step = Nanos(drawn(last.count(), interval.count() / 2)) - interval / 4;
+  const Nanos step = Nanos(Chance(last.count()).below(interval.count() / 2)) - interval / 4;
   const Nanos moved = std::chrono::abs(last % interval + step);
   phase_ = std::min(moved, 2 * interval - 1ns - moved);
   const Nanos due = firstKept(period + phase_.load());
@@ -139,8 +134,8 @@ void TickSchedule::follow(Nanos interval) noexcept {
 }
 
 void TickSchedule::shiftPhase(Instant now) noexcept {
-  phase_.store(Nanos(drawn(now.time_since_epoch().count(), std::max(interval(), 1ns).count())),
-               std::memory_order_relaxed);
+  Chance chance(now.time_since_epoch().count());
+  phase_.store(Nanos(chance.below(std::max(interval(), 1ns).count())), std::memory_order_relaxed);
 }
 
 }  // namespace hotframe::agent
