@@ -389,6 +389,8 @@ void Sampler::readNotes() noexcept {
     }
     if (!taken) {
       thread_->loseTicks(LossCause::kBufferFull, note.ticks.weight);
+    } else if (note.ticks.heapBytes > 0 && note.ticks.request == span_.number) {
+      putReading(heapSizeOf(note.ticks), {});
     }
   }
   book.clear();

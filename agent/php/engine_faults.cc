@@ -9,7 +9,6 @@
 #include "agent/php/interrupts.h"
 
 // After PHP's own headers.
-#include <zend_observer.h>
 #include <zend_vm.h>
 
 namespace hotframe::php {
@@ -62,9 +61,6 @@ void watchEngine() noexcept {
   // It may be an older release than the one built for.
   const zval* version = zend_get_constant_str(ZEND_STRL("PHP_VERSION_ID"));
   runningEngine = {version != nullptr ? Z_LVAL_P(version) : PHP_VERSION_ID};
-#if PHP_VERSION_ID >= 80400
-  runningEngine.observed = ZEND_OBSERVER_ENABLED;
-#endif
 #if PHP_VERSION_ID >= 80500
   runningEngine.tailCalls = zend_vm_kind() == ZEND_VM_KIND_TAILCALL;
 #endif

@@ -32,14 +32,21 @@ OpcacheMemory OpcacheMemory::find() {
   std::uintptr_t start = 0;
   std::uintptr_t end = 0;
   std::array<char, 5> mode{};
-  while (maps && std::fscanf(maps.get(), "%" SCNxPTR "-%" SCNxPTR " %4s%*[^\n]", &start, &end,
-                             mode.data()) == 3) {
-    if (addressOf(zend_empty_string) - start < end - start) {
-      return mode[3] == 's' ? OpcacheMemory{start, end - start, findRestartCounters(start)}
-                            : OpcacheMemory{};
-    }
+  const auto readNext = [&] {
+    return maps && std::fscanf(maps.get(), "%" SCNxPTR "-%" SCNxPTR " %4s%*[^\n]", &start, &end,
+                               mode.data()) == 3;
+  };
+  while (readNext() && addressOf(zend_empty_string) >= end) {
   }
-  return {};
+  if (addressOf(zend_empty_string) - start >= end - start || mode[3] != 's') {
+    return {};
+  }
+  OpcacheMemory memory{start, end - start, findRestartCounters(start)};
+  if (readNext() && start == memory.start + memory.size && mode[2] == 'x' && mode[3] == 's') {
+    memory.jitCode = start;
+    memory.jitSize = end - start;
+  }
+  return memory;
 }
 
 std::uintptr_t OpcacheMemory::restarts() const noexcept {

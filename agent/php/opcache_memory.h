@@ -14,6 +14,9 @@ struct OpcacheMemory {
   // One for each cause of a restart, which is when its addresses get new meanings. Empty if
   // unknown.
   std::span<const std::uintptr_t> restartCounters{};
+  // What the JIT compiles to, which comes just behind.
+  std::uintptr_t jitCode = 0;
+  std::size_t jitSize = 0;
 
   static OpcacheMemory find();
   std::uintptr_t restarts() const noexcept;

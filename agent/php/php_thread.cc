@@ -1,5 +1,6 @@
 #include "agent/php/php_thread.h"
 
+#include "agent/php/memory/heap_hooks.h"
 #include "agent/php/memory/live_objects.h"
 #include "agent/php/request_life.h"
 
@@ -26,6 +27,15 @@ void PhpThread::interrupt() noexcept {
   }
 }
 
+// Code of the JIT and of the interpreter's loop is never inside the allocator, or the agent.
+void PhpThread::interruptAt(std::uintptr_t address) noexcept {
+  if (mayBeInterrupted()) {
+    raise(interruptFlag_);
+  } else if (address - opcache_.jitCode < opcache_.jitSize || address - loop_ < loopSize_) {
+    tickAtNextAllocation();
+  }
+}
+
 agent::NotedStack PhpThread::note(std::span<agent::NotedFrame> storage) noexcept {
   return mayBeInterrupted() ? tickerNotes_.noteTop(storage) : tickerNotes_.noteWholeStack();
 }
@@ -43,10 +53,7 @@ bool PhpThread::answersOnWaking(agent::NotedStack note) noexcept {
 void PhpThread::onSpan() noexcept { currentThread().memory().onSpan(); }
 
 std::uint64_t PhpThread::heapBytes() noexcept {
-  std::size_t size = 0;
-  const bool isRead = heap_ != nullptr && stack_.work.startsAndEnds % 2 == 1 &&
-                      guarded_.second().read(&size, addressOf(&heap_->size), sizeof size);
-  return isRead ? size : 0;
+  return heap_ != nullptr && stack_.work.startsAndEnds % 2 == 1 ? loadRacy(heap_->size) : 0;
 }
 
 std::optional<agent::ObjectCensus> PhpThread::countObjects(agent::NoteBook& notes) {

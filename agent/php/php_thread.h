@@ -6,6 +6,7 @@
 #include "agent/php/memory/php_heap.h"
 #include "agent/php/note_taker.h"
 #include "agent/php/php_stack_reader.h"
+#include "agent/php/vm_position.h"
 
 namespace hotframe::php {
 
@@ -19,6 +20,7 @@ class PhpThread final : public agent::Interpreter {
                                  const void* context) noexcept override;
   bool mayBeInterrupted() const noexcept override { return reasonNotToInterrupt().empty(); }
   void interrupt() noexcept override;
+  void interruptAt(std::uintptr_t address) noexcept override;
   bool answersOnWaking(agent::NotedStack note) noexcept override;
   PhpStackReader& ownReader() noexcept override { return ownReader_; }
   PhpStackReader& foreignReader() noexcept override { return foreignReader_; }
@@ -34,6 +36,8 @@ class PhpThread final : public agent::Interpreter {
   InterruptFlag& interruptFlag_;
   const HeapHead* const heap_ = findHeap().head;
   const OpcacheMemory opcache_ = OpcacheMemory::find();
+  const std::uintptr_t loop_ = reinterpret_cast<std::uintptr_t>(&execute_ex);
+  const std::size_t loopSize_ = sizeOfFunction(loop_);
   // The first is the ticker's, and the second belongs to whoever holds the thread's notes.
   const agent::GuardedReaders guarded_;
   NoteTaker tickerNotes_;

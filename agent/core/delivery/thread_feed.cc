@@ -255,12 +255,18 @@ void ThreadFeed::applyReading(const ring::Event& event, BatchEncoder* encoder) {
     encoder->addReading({thread_->number(), context, context_.root().prefix(), thread_->functions(),
                          functionNumbers_},
                         0, reading, stack_.frames());
-  } else if (ring::kReadings[static_cast<std::size_t>(reading.what)].fact == 0 ||
-             requestNumber() != 0) {
+  } else {
     unpack(event.parts[1]);
-    encoder->addReading({thread_->number(), context_.encoded(), context_.root().prefix(),
-                         thread_->functions(), functionNumbers_, spanMayBeRenamed()},
-                        requestNumber(), reading, stack_.frames());
+    putReading(*encoder, reading, stack_.frames());
+  }
+}
+
+void ThreadFeed::putReading(BatchEncoder& encoder, const ring::ReadingHead& reading,
+                            std::span<const Frame> frames) {
+  if (ring::kReadings[static_cast<std::size_t>(reading.what)].fact == 0 || requestNumber() != 0) {
+    encoder.addReading({thread_->number(), context_.encoded(), context_.root().prefix(),
+                        thread_->functions(), functionNumbers_, spanMayBeRenamed()},
+                       requestNumber(), reading, frames);
   }
 }
 
@@ -426,6 +432,10 @@ void ThreadFeed::readOverdueNotes(BatchEncoder& encoder, const Pause& pause) {
       putSample(&encoder, pause, note.ticks);
     } else {
       thread_->loseTicks(LossCause::kBufferFull, note.ticks.weight);
+    }
+    if (note.ticks.heapBytes > 0 && note.ticks.request == span_.number &&
+        !pause.covers(service())) {
+      putReading(encoder, heapSizeOf(note.ticks), {});
     }
   }
   if (Ticks last = book.notes().back().ticks;

@@ -61,6 +61,8 @@ class ThreadFeed {
   bool spanMayBeRenamed() const;
   // 0 for a span that is no request, and will not become one.
   std::uint64_t requestNumber() const;
+  void putReading(BatchEncoder& encoder, const ring::ReadingHead& reading,
+                  std::span<const Frame> frames);
   // With the frames in stack_.
   void putSample(BatchEncoder* encoder, const Pause& pause, Ticks ticks);
   void putRest(BatchEncoder* encoder, const Pause& pause, bool spanHasEnded);

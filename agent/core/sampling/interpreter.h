@@ -81,6 +81,8 @@ class Interpreter {
   virtual bool mayBeInterrupted() const noexcept = 0;
   // On the ticker: has the thread call Sampler::onInterrupt soon.
   virtual void interrupt() noexcept = 0;
+  // The same in a signal handler on the thread itself, with its program counter.
+  virtual void interruptAt(std::uintptr_t /*address*/) noexcept { interrupt(); }
   // On the ticker. Whether a thread that waits there answers an interrupt before it goes elsewhere.
   virtual bool answersOnWaking(NotedStack note) noexcept = 0;
 
@@ -91,7 +93,7 @@ class Interpreter {
 
   // On the thread: a request, a job or the time between jobs has begun.
   virtual void onSpan() noexcept {}
-  // For the collector, with the notes locked. The bytes in use, or 0 if it has no heap just now.
+  // With the notes locked. The bytes in use, or 0 if it has no heap just now.
   virtual std::uint64_t heapBytes() noexcept { return 0; }
   // For the collector. It locks the notes itself, a moment at a time. None without a program.
   virtual std::optional<ObjectCensus> countObjects(NoteBook& /*notes*/) { return std::nullopt; }

@@ -27,7 +27,8 @@ bool NoteBook::add(const Ticks& ticks, NotedStack stack) noexcept {
         !std::ranges::equal(stackOf(earlier).frames, stack.frames)) {
       break;
     }
-    if (earlier.ticks.state == ticks.state && earlier.ticks.address == ticks.address) {
+    if (earlier.ticks.state == ticks.state && earlier.ticks.address == ticks.address &&
+        ticks.heapBytes == 0) {
       earlier.ticks.weight += ticks.weight;
       earlier.ticks.count += ticks.count;
       earlier.ticks.clocks = ticks.clocks;

@@ -60,8 +60,9 @@ struct Ticks {
   ThreadState state;
   // Counts the thread's changes of span and of labels, since a note can be read after the next one.
   std::uint32_t epoch = 0;
-  std::uintptr_t address = 0;  // the program counter, in a native sample
-  ring::SpanClocks clocks{};   // at the last of them
+  std::uintptr_t address = 0;   // the program counter, in a native sample
+  ring::SpanClocks clocks{};    // at the last of them
+  std::uint64_t heapBytes = 0;  // in use, or 0 if that is much as at the last note
 };
 
 inline ring::SampleHead headOf(const Ticks& ticks) {
@@ -73,6 +74,10 @@ inline ring::SampleHead headOf(const Ticks& ticks) {
           ticks.epoch,
           static_cast<std::uint64_t>(ticks.state),
           ticks.clocks};
+}
+
+inline ring::ReadingHead heapSizeOf(const Ticks& ticks) {
+  return {ring::Reading::kHeapSize, 1, ticks.heapBytes, 0, ticks.first};
 }
 
 inline Ticks ticksOf(const ring::SampleHead& head) {

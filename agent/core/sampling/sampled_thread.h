@@ -174,6 +174,9 @@ class SampledThread final : private CpuTimer::Listener {
   TickSchedule schedule_;
   std::optional<CpuTimer> cpuTimer_;
   alignas(64) NoteBook notes_{memory().head.unreadWeight};
+  // The last that a note has, under their lock.
+  std::uint64_t heapBytes_ = 0;
+  std::uint64_t spanOfHeapBytes_ = 0;
   FunctionCatalog functions_{memory().functions, &memory().calls};
   EventRing events_{memory()};
   std::array<NotedFrame, kNoteDepth> signalledFrames_{};

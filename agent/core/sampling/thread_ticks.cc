@@ -37,7 +37,7 @@ void SampledThread::onCpuTick(const CpuTimer::Tick& tick) noexcept {
     ticks.address = withAddresses_ ? tick.programCounter : 0;
     addNote(ticks, ThreadState::kCpu, tick.weight, stack);
     lock.unlock();
-    interpreter_->interrupt();
+    interpreter_->interruptAt(tick.programCounter);
   }
   addOwnCost(Clock::now() - now);
 }
@@ -190,6 +190,12 @@ void SampledThread::addNote(Ticks last, ThreadState state, Nanos weight,
   last.count = static_cast<std::uint32_t>(std::clamp<Nanos::rep>(weight / last.weight, 1, INT_MAX));
   last.weight = weight;
   last.state = state;
+  // Less would not show on a chart.
+  if (const std::uint64_t size = last.request == span_ ? interpreter_->heapBytes() : 0;
+      size > 0 && (std::exchange(spanOfHeapBytes_, last.request) != last.request ||
+                   std::max(size, heapBytes_) - std::min(size, heapBytes_) > size / 32)) {
+    last.heapBytes = heapBytes_ = size;
+  }
   if (!notes_.add(last, stack)) {
     loseTicks(LossCause::kNotesFull, weight);
   }

@@ -3,10 +3,12 @@
 #include <array>
 #include <utility>
 
+#include "agent/core/os/kept_errno.h"
 #include "agent/php/frameworks/signs.h"
 #include "agent/php/memory/heap_mappings.h"
 #include "agent/php/memory/heap_users.h"
 #include "agent/php/memory/heap_watch.h"
+#include "agent/php/request_life.h"
 #include "agent/php/vm_position.h"
 
 #if !ZEND_DEBUG
@@ -112,6 +114,33 @@ void* resize(void* old, std::size_t size) {
   return block;
 }
 
+bool handlersAreOurs();
+
+// These three stand in for the handlers, or for none, until the first of them is called. Returns
+// whether the others are on after the tick.
+bool takeTick() {
+  if (hooked.watch == nullptr || !handlersAreOurs()) {
+    return false;
+  }
+  const agent::KeptErrno kept;
+  hooked.head->usesHandlers = 0;
+  hooked.watch->restoreHandlers();
+  currentThread().memory().onTick();
+  return hooked.head->usesHandlers != 0;
+}
+
+void* allocateAtTick(std::size_t size) {
+  return takeTick() ? allocate(size) : zend_mm_alloc(hooked.head->heap(), size);
+}
+
+void releaseAtTick(void* block) {
+  takeTick() ? release(block) : zend_mm_free(hooked.head->heap(), block);
+}
+
+void* resizeAtTick(void* old, std::size_t size) {
+  return takeTick() ? resize(old, size) : zend_mm_realloc(hooked.head->heap(), old, size);
+}
+
 bool handlersAreOurs() {
 #if ZEND_DEBUG
   return false;
@@ -120,8 +149,12 @@ bool handlersAreOurs() {
   void (*theirRelease)(void*) = nullptr;
   void* (*theirResize)(void*, std::size_t) = nullptr;
   zend_mm_get_custom_handlers(hooked.head->heap(), &theirAllocate, &theirRelease, &theirResize);
-  return theirAllocate == allocate;
+  return theirAllocate == allocate || theirAllocate == allocateAtTick;
 #endif
+}
+
+bool mayAddHandlers() {
+  return hooked.head->isInUse() && (hooked.head->usesHandlers == 0 || handlersAreOurs());
 }
 
 void* mapForHeap(zend_mm_storage* /*storage*/, std::size_t size, std::size_t alignment) {
@@ -193,7 +226,7 @@ void unhookHeap() noexcept {
 bool storageIsOurs() noexcept { return hooked.head->storage == &kStorage; }
 
 bool addHandlers() noexcept {
-  if (!hooked.head->isInUse() || hooked.head->usesHandlers != 0) {
+  if (!mayAddHandlers()) {
     return false;
   }
 #if !ZEND_DEBUG
@@ -210,6 +243,14 @@ void removeHandlers() noexcept {
 
 bool handlersAreOn() noexcept {
   return hooked.head != nullptr && hooked.head->usesHandlers != 0 && handlersAreOurs();
+}
+
+void tickAtNextAllocation() noexcept {
+#if !ZEND_DEBUG
+  if (hooked.watch != nullptr && hooked.watch->hasAllocatorToItself() && mayAddHandlers()) {
+    zend_mm_set_custom_handlers(hooked.head->heap(), allocateAtTick, releaseAtTick, resizeAtTick);
+  }
+#endif
 }
 
 void hideHandlers() noexcept {

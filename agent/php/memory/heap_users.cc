@@ -56,6 +56,10 @@ void HeapUsers::inspect(void* library, std::string_view name) noexcept {
   readPeak_ = readPeak_ || imports("zend_memory_peak_usage");
 }
 
+bool HeapUsers::allocatorIsKnownToHaveNone() const noexcept {
+  return modules_ == module_registry.nNumOfElements && allocator_.front() == '\0';
+}
+
 HeapUsers& HeapUsers::refreshed() noexcept {
   if (std::exchange(modules_, module_registry.nNumOfElements) == module_registry.nNumOfElements) {
     return *this;

@@ -13,6 +13,8 @@ class HeapUsers {
   // The name of one, or nothing. It has handlers or a heap of its own, or asks what has another
   // answer under handlers.
   std::string_view ofAllocator() noexcept { return refreshed().allocator_.data(); }
+  // For a signal handler, which cannot look again.
+  bool allocatorIsKnownToHaveNone() const noexcept;
   bool readPeak() noexcept { return refreshed().readPeak_; }
 
  private:

@@ -86,7 +86,7 @@ void HeapWatch::turn() noexcept {
   }
 
   const double chance = isProbing_ ? 1 : share_;
-  if (chance_.fraction() < chance && !sampler_.isPaused() && users_.ofAllocator().empty() &&
+  if (users_.ofAllocator().empty() && chance_.fraction() < chance && !sampler_.isPaused() &&
       (wantsHandlers() || addHandlers())) {
     chanceOfStretch_ = chance;
   } else {
@@ -201,7 +201,7 @@ Site HeapWatch::nameSample(std::uintptr_t position, double bytes, double count) 
 void HeapWatch::afterSample() noexcept {
   const agent::Instant now = Clock::now();
   keepPace(now);
-  // Neither a paused process nor one that is not interrupted has turns.
+  // A paused process has no turns, and one that is not interrupted may have none.
   if (sampler_.isPaused()) {
     endStretch();
   } else if (!isProbing_ && resizing_ == 0 && readings_.levelIsDue(now)) {

@@ -56,6 +56,7 @@ class HeapWatch {
   void beforeUnmap(std::uintptr_t address) noexcept;
   // They were taken off for a built-in function, which may have loaded another extension.
   void restoreHandlers() noexcept;
+  bool hasAllocatorToItself() const noexcept { return users_.allocatorIsKnownToHaveNone(); }
 
  private:
   using Block = agent::HeapProfile::Block;

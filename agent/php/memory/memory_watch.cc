@@ -121,7 +121,6 @@ void MemoryWatch::onSpan() noexcept {
   }
   sizeAtStart_ = zend_memory_usage(false);
   sizeAtEnd_ = sizeAtEnd_ ? std::optional(sizeAtStart_) : std::nullopt;
-  sizePut_ = 0;
   jobPeak_.restore();
   if (head_ != nullptr) {
     if (sampler_->work().inJob && head_->isInUse() && !users_.readPeak()) {
@@ -132,18 +131,10 @@ void MemoryWatch::onSpan() noexcept {
 }
 
 void MemoryWatch::onTick() noexcept {
-  if (sampler_ == nullptr) {
-    return;
+  if (head_ != nullptr) {
+    heapWatch_->lookAtKeptChunks();
+    turn();
   }
-  // Less would not show on a chart.
-  if (const std::size_t size = zend_memory_usage(false);
-      std::max(size, sizePut_) - std::min(size, sizePut_) > size / 32) {
-    putSize(size);
-    if (head_ != nullptr) {
-      heapWatch_->lookAtKeptChunks();
-    }
-  }
-  onWait();
 }
 
 void MemoryWatch::onWait() noexcept {
@@ -157,11 +148,6 @@ void MemoryWatch::turn() noexcept {
     heapWatch_->setShare(all ? 1 : share_);
   }
   heapWatch_->turn();
-}
-
-void MemoryWatch::putSize(std::size_t size) noexcept {
-  sizePut_ = size;
-  sampler_->putReading({ring::Reading::kHeapSize, 1, size}, {});
 }
 
 void MemoryWatch::onScriptEnd() noexcept {
@@ -232,7 +218,7 @@ void MemoryWatch::onLimit(std::size_t askedBytes) noexcept {
   limitIsReported_ = hasHitLimit_ = true;
   try {
     sampler_->countAsRequest();
-    putSize(zend_memory_usage(false));
+    sampler_->putReading({ring::Reading::kHeapSize, 1, zend_memory_usage(false)}, {});
     const auto positions = positionsInCallers();
     currentThread().reader().preferPositions(positions);
     sampler_->putReading({ring::Reading::kDenied, 1, askedBytes}, sampler_->liveFrames());

@@ -53,7 +53,6 @@ class MemoryWatch {
  private:
   void watchHeap() noexcept;
   void turn() noexcept;
-  void putSize(std::size_t size) noexcept;
 
   agent::Sampler* sampler_ = nullptr;  // while a request is watched
   std::unique_ptr<HeapWatch> heapWatch_;
@@ -68,7 +67,6 @@ class MemoryWatch {
   bool hasHitLimit_ = false;  // in any request
   std::size_t sizeAtStart_ = 0;
   std::optional<std::size_t> sizeAtEnd_;
-  std::size_t sizePut_ = 0;
 };
 
 }  // namespace hotframe::php

@@ -32,7 +32,8 @@ void SpanFacts::add(std::uint64_t request, const Fact& fact) {
       if (span.sizes.size() == kMaxHeapSizes) {
         thinOut(span.sizes);
       }
-      span.sizes.push_back(fact);
+      // The size at the memory limit can come before those of notes that were still unread.
+      span.sizes.insert(std::ranges::upper_bound(span.sizes, fact.time, {}, &Fact::time), fact);
     } else if (hasRoom() && span.others.size() < kMaxOthers) {
       span.others.push_back(fact);
     }

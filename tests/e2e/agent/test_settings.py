@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import wait_until
-from harness.engine import ask_php, ini_for, php_in
+from harness.engine import ini_for, php_in
 from harness.programs import EXTENSION, PHP, ROOT
 from harness.statistical import statistically
 
@@ -129,5 +129,5 @@ def test_the_doctor_knows_whether_this_engine_can_crash_when_interrupted(daemon,
     (daemon.folder / "php.ini").write_text("\n".join([f"extension={EXTENSION}", *ini_for(mode)]))
     env = daemon.env(PHPRC=str(daemon.folder), PHP_INI_SCAN_DIR="")
     report = daemon.run("doctor", "--php", PHP, env=env).stdout
-    affected = mode == "tracing" and int(ask_php("echo PHP_VERSION_ID;")) < 80224
-    assert ("GH-15502" in report and "fix: upgrade to 8.2.24" in report) == affected
+    assert f"the {mode} JIT" in report and "without interrupts" in report
+    assert ("fix: set opcache.jit=1105" in report) == (mode == "function")

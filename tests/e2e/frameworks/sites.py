@@ -17,8 +17,8 @@ from harness.fpm import Fpm
 
 WORDPRESS = BUILD / "tools/usr/share/wordpress"
 NO_TICKS = "1m"
-# So that a few requests are enough for the tracing JIT to compile the frameworks. Only without ticks, which
-# change the traces by chance: at some low thresholds PHP 8.2 crashes on evaluated Twig, as docs/agent.md explains.
+# So that a few requests are enough for the tracing JIT to compile the frameworks. At some other low thresholds,
+# PHP 8.2 crashes by itself on evaluated Twig.
 EAGER_JIT = ["opcache.jit_hot_func=2", "opcache.jit_hot_loop=2", "opcache.jit_hot_return=2"]
 
 
@@ -56,7 +56,7 @@ class Site:
     @contextmanager
     def serve(self, mode: str, daemon: Daemon, interval: str, agent: bool = True, **variables: str) -> Iterator[Fpm]:
         ini = [*self.ini(mode), *([f"extension={EXTENSION}"] if agent else [])]
-        ini += EAGER_JIT if (mode, interval) == ("tracing", NO_TICKS) else []
+        ini += EAGER_JIT if mode == "tracing" else []
         env = daemon.env(interval, PERF_BUDGET="off", **self.env, **variables)
         with Fpm(daemon.folder / "fpm", ini, env, {"www": "clear_env = no"}) as fpm:
             yield fpm

@@ -69,7 +69,7 @@ def test_allocations_are_sampled_with_no_change_and_no_impossible_stack(generate
     recording = record(script, mode, PERF_MEMORY=share)
     assert recording.output == subprocess.check_output([PHP, "-n", script, str(ROUNDS)], text=True)
     stacks = recording.stacks("--measure", "allocated")
-    # Where PHP is not interrupted, one coin says whether the whole script is watched.
+    # The script is so short that a few coins decide whether it is watched.
     assert len(stacks) > 3 or share != "on"
     assert not impossible(stacks, program)
 

@@ -39,6 +39,13 @@ def test_a_share_of_the_time_is_scaled_back(record):
     assert part["total_bytes"] == pytest.approx(whole["total_bytes"], rel=0.3)
 
 
+def test_a_script_that_is_not_interrupted_is_watched_for_a_share_of_its_time_too(record):
+    """One coin for all of it would give nothing or twice as much. A hundred leave a deviation of 14%."""
+    recording = record("known.php", 25000, mode="tracing", PERF_MEMORY="50%")
+    known = sum(size for size, _ in json.loads(recording.output).values())
+    assert recording.query("top", "--measure", "allocated")["total_bytes"] == pytest.approx(known, rel=0.7)
+
+
 def test_record_has_a_switch_for_all_of_it_and_pprof_has_the_usual_types(tmp_path, programs):
     path, exported = tmp_path / "all.hotframe", tmp_path / "heap.pb.gz"
     hotframe("record", "--memory", "-o", path, "--", *php_in("plain", programs / "keeps.php", 0))

@@ -18,8 +18,7 @@ WITH_FFI = ["-dextension=ffi"] if has_extension("ffi") and not is_built_in("ffi"
 
 def run(daemon, mode, *arguments, share=None, **env):
     """The settings are not in the environment, which would take room in the heap."""
-    # A tick makes the tracing JIT leave its trace and compile another, which takes some bytes by itself.
-    interval = "off" if not share else "1m" if mode == "tracing" else "100us"
+    interval = "100us" if share else "off"
     settings = {"socket": daemon.socket, "interval": interval, "memory": share, "budget": "100%"}
     ini = [f"-dhotframe.{name}={value}" for name, value in settings.items()]
     result = subprocess.run(php_in(mode, *ini, *arguments), env={**os.environ, **env}, capture_output=True, text=True)

@@ -54,8 +54,9 @@ def test_a_process_that_php_ends_at_once_is_explained_too(record):
     assert request["objects"][0]["count"] == 100000
 
 
-def test_a_long_job_has_the_heaps_size_over_time(record):
-    sizes = [point["bytes"] for point in only_request(record("steps.php"))["heap"]]
+@pytest.mark.parametrize("mode", ["plain", "tracing"])
+def test_a_long_job_has_the_heaps_size_over_time(record, mode):
+    sizes = [point["bytes"] for point in only_request(record("steps.php", mode=mode))["heap"]]
     assert [size // (4 * MIB) for size in sizes][-4:] == [1, 2, 3, 0]
 
 
