@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -17,6 +18,50 @@ namespace hotframe {
 namespace {
 
 constexpr int kFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+
+Peer peerAsTold(int socket) {
+  ucred credentials{};
+  socklen_t size = sizeof credentials;
+  if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0) {
+    throwErrno("cannot identify the peer of a socket");
+  }
+  return {credentials.pid, credentials.uid};
+}
+
+// gVisor names whoever asks, even for a socket that has no peer. The first listener finds out.
+bool peersAreToldWrongly() {
+  static const bool wrongly = [] {
+    const FileDescriptor alone(::socket(AF_UNIX, SOCK_STREAM | kFlags, 0));
+    return alone && peerAsTold(alone.get()).pid != 0;
+  }();
+  return wrongly;
+}
+
+void askForSenders(int socket, int wanted) {
+  ::setsockopt(socket, SOL_SOCKET, SO_PASSCRED, &wanted, sizeof wanted);
+}
+
+// Our clients write as soon as they have connected. One that does not is nobody.
+// The process stays unknown, since gVisor gives the id of a thread.
+Peer firstSenderOf(int socket) {
+  constexpr int kPatienceMilliseconds = 1000;
+  constexpr uid_t kNobody = 65534;
+  pollfd readable{socket, POLLIN, 0};
+  ::poll(&readable, 1, kPatienceMilliseconds);
+  char first = 0;
+  iovec bytes{&first, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(ucred))> control;
+  msghdr message{nullptr, 0, &bytes, 1, control.data(), control.size(), 0};
+  askForSenders(socket, 1);
+  const bool hasSent = ::recvmsg(socket, &message, MSG_PEEK | MSG_DONTWAIT) > 0;
+  askForSenders(socket, 0);
+  ucred sender{0, kNobody, kNobody};
+  if (const cmsghdr* told = hasSent ? CMSG_FIRSTHDR(&message) : nullptr;
+      told != nullptr && told->cmsg_type == SCM_CREDENTIALS) {
+    std::memcpy(&sender, CMSG_DATA(told), sizeof sender);
+  }
+  return {0, sender.uid};
+}
 
 sockaddr_un addressOf(const std::string& path) {
   sockaddr_un address{};
@@ -65,6 +110,9 @@ UnixListener::UnixListener(std::string path, mode_t mode)
   const auto address = addressOf(path_);
   createFolders(std::filesystem::path(path_).parent_path());
   removeStaleSocket(path_);
+  if (peersAreToldWrongly()) {
+    askForSenders(fd(), 1);
+  }
   // Nobody can connect before listen(), by when the mode is right.
   if (!fd_ || ::bind(fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       ::chmod(path_.c_str(), mode) != 0 || ::listen(fd(), SOMAXCONN) != 0) {
@@ -75,6 +123,9 @@ UnixListener::UnixListener(std::string path, mode_t mode)
 UnixListener::UnixListener(FileDescriptor passed)
     : path_(boundPath(passed.get())), passed_(true), fd_(std::move(passed)) {
   ::fcntl(fd(), F_SETFL, O_NONBLOCK);
+  if (peersAreToldWrongly()) {
+    askForSenders(fd(), 1);
+  }
 }
 
 UnixListener::~UnixListener() {
@@ -132,12 +183,7 @@ ssize_t receiveWithDescriptors(int socket, std::span<char> buffer,
 }
 
 Peer peerOf(int socket) {
-  ucred credentials{};
-  socklen_t size = sizeof credentials;
-  if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0) {
-    throwErrno("cannot identify the peer of a socket");
-  }
-  return {credentials.pid, credentials.uid};
+  return peersAreToldWrongly() ? firstSenderOf(socket) : peerAsTold(socket);
 }
 
 }  // namespace hotframe

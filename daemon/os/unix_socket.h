@@ -49,10 +49,12 @@ ssize_t receiveWithDescriptors(int socket, std::span<char> buffer,
                                std::vector<FileDescriptor>& descriptors);
 
 struct Peer {
-  pid_t pid = 0;  // 0 if the process is outside our PID namespace
+  pid_t pid = 0;  // 0 if the process is outside our PID namespace, and under gVisor
   uid_t uid = 0;
 };
 
+// Of a connection that has just been accepted. Under gVisor it waits up to a second for its first
+// byte.
 Peer peerOf(int socket);
 
 }  // namespace hotframe

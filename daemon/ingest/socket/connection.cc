@@ -47,7 +47,9 @@ bool Connection::readSome() {
 void Connection::onEndOfInput() {
   try {
     // Shutting this side for reading ends the input too, but only the agent can end both ways.
-    if (pollfd state{socket_, 0, 0}; ::poll(&state, 1, 0) == 1 && (state.revents & POLLHUP) != 0) {
+    // Older releases of gVisor never report that.
+    if (pollfd state{socket_, 0, 0};
+        !draining_ || (::poll(&state, 1, 0) == 1 && (state.revents & POLLHUP) != 0)) {
       session_.onHangUp(std::chrono::system_clock::now());
     }
     if (reader_.held() > 0) {
@@ -82,6 +84,7 @@ void Connection::hold(std::size_t bytes) {
 }
 
 void Connection::drain() {
+  draining_ = true;
   ::shutdown(socket_, SHUT_RD);
   while (readSome()) {
   }

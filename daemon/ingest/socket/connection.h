@@ -63,6 +63,7 @@ class Connection final : private Session::Listener {
   std::string unsent_;
   std::size_t held_ = 0;  // its part of the owner's and the user's heldBytes
   int stalledSeconds_ = 0;
+  bool draining_ = false;
   bool ended_ = false;
 };
 

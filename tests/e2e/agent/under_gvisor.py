@@ -1,7 +1,11 @@
-"""For "test-platforms gvisor": computing and waiting get their shares although the CPU clock is coarse."""
+"""For "test-platforms gvisor": its CPU clock is coarse, and it names the wrong peer of a socket."""
+
+import shutil
+import subprocess
 
 import pytest
 
+from harness import EXTENSION, PHP, wait_until
 from harness.engine import php_in
 from harness.statistical import statistically
 
@@ -18,3 +22,10 @@ def test_bursts_that_are_shorter_than_a_step_of_the_clock_get_their_share(record
     with statistically():
         assert working["total_seconds"] / whole["total_seconds"] == pytest.approx(float(recording.output), abs=0.1)
         assert 1 - whole["blocked_seconds"] / whole["total_seconds"] == pytest.approx(float(recording.output), abs=0.1)
+
+
+def test_a_process_has_its_own_id_and_user(daemon):
+    command = [PHP, "-n", f"-dextension={shutil.copy(EXTENSION, daemon.folder)}", "-r", "fgets(STDIN);"]
+    with subprocess.Popen(command, env=daemon.env(), stdin=subprocess.PIPE, user=33) as php:
+        [row] = wait_until(lambda: daemon.query("ps")["rows"], "the process")
+    assert (row["pid"], row["uid"]) == (php.pid, 33)
