@@ -66,6 +66,7 @@ decltype(zend_post_startup_cb) previousPostStartup;
 zend_result afterStartup() {
   watchEngine();
   watchCalls();
+  watchEventLoops();
   watchFrankenPhp();
   watchSwoole();
   MemoryWatch::prepare();
@@ -89,7 +90,6 @@ zend_result startModule(int /*type*/, int moduleNumber) {
   wrapProcessCalls();
   watchFrameworks();
   watchFibers();
-  watchEventLoops();
   watchRoadRunner();
   watchErrors();
   startNumberingLineSharers();

@@ -294,25 +294,64 @@ void onMultiClose(Call& call) {
   }
 }
 
+struct CurlFunction {
+  const char* name;
+  CallHooks::Watcher watcher;
+};
+
+constexpr auto kCurlFunctions = std::to_array<CurlFunction>({
+    {"curl_init", onCurlInit},
+    {"curl_copy_handle", onCurlCopy},
+    {"curl_reset", onCurlReset},
+    {"curl_setopt", onCurlOption},
+    {"curl_setopt_array", onCurlOptions},
+    {"curl_exec", onCurlExec},
+    {"curl_multi_init", onMultiInit},
+    {"curl_multi_add_handle", onMultiAdd},
+    {"curl_multi_exec", onMultiExec},
+    {"curl_multi_select", waitForTransfers},
+    {"curl_multi_info_read", onMultiInfo},
+    {"curl_multi_remove_handle", onMultiRemove},
+    {"curl_multi_close", onMultiClose},
+});
+
+struct CurlCopy {
+  zend_internal_function* original;
+  const zend_internal_function* copy;
+  zif_handler plain;  // the copy's, without the hook
+};
+
+std::array<CurlCopy, kCurlFunctions.size()> curlCopies;
+
 }  // namespace
 
 void watchCurl(CallHooks& hooks) {
   curlGetInfo = builtInFunction("curl_getinfo");
   curlHandleClass = builtInClass("curlhandle");
   plainCurlClone = nullptr;
-  hooks.add("curl_init", onCurlInit);
-  hooks.add("curl_copy_handle", onCurlCopy);
-  hooks.add("curl_reset", onCurlReset);
-  hooks.add("curl_setopt", onCurlOption);
-  hooks.add("curl_setopt_array", onCurlOptions);
-  hooks.add("curl_exec", onCurlExec);
-  hooks.add("curl_multi_init", onMultiInit);
-  hooks.add("curl_multi_add_handle", onMultiAdd);
-  hooks.add("curl_multi_exec", onMultiExec);
-  hooks.add("curl_multi_select", waitForTransfers);
-  hooks.add("curl_multi_info_read", onMultiInfo);
-  hooks.add("curl_multi_remove_handle", onMultiRemove);
-  hooks.add("curl_multi_close", onMultiClose);
+  for (const auto& [name, watcher] : kCurlFunctions) {
+    hooks.add(name, watcher);
+  }
+}
+
+void watchCurlOfSwoole(CallHooks& hooks, const std::string& prefix) {
+  for (std::size_t index = 0; const auto& [name, watcher] : kCurlFunctions) {
+    const zend_internal_function* copy = builtInFunction(prefix + name);
+    zend_internal_function* original = builtInFunction(name);
+    if (copy != nullptr && original != nullptr) {
+      curlCopies[index++] = {original, copy, copy->handler};
+      hooks.add(*copy, watcher, {});
+    }
+  }
+}
+
+void followCurlOfSwoole() noexcept {
+  for (const auto& [original, copy, plain] : curlCopies) {
+    if (original == nullptr || original->handler != plain) {
+      return;
+    }
+    original->handler = copy->handler;
+  }
 }
 
 }  // namespace hotframe::php

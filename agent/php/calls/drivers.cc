@@ -14,15 +14,17 @@ struct Driver {
   void (*watch)(CallHooks&);
 };
 
-constexpr std::array<Driver, 9> kDrivers{{{"pdo", watchPdo},
-                                          {"mysqli", watchMysqli},
-                                          {"pgsql", watchPgsql},
-                                          {"sqlite3", watchSqlite3},
-                                          {"curl", watchCurl},
-                                          {"standard", watchStreams},
-                                          {"soap", watchSoap},
-                                          {"memcached", watchMemcached},
-                                          {"redis", watchRedis}}};
+constexpr std::array<Driver, 11> kDrivers{{{"pdo", watchPdo},
+                                           {"mysqli", watchMysqli},
+                                           {"pgsql", watchPgsql},
+                                           {"sqlite3", watchSqlite3},
+                                           {"curl", watchCurl},
+                                           {"standard", watchStreams},
+                                           {"soap", watchSoap},
+                                           {"memcached", watchMemcached},
+                                           {"redis", watchRedis},
+                                           {"swoole", watchSwooleClient},
+                                           {"openswoole", watchOpenSwooleClient}}};
 
 std::bitset<kDrivers.size()> watchedDrivers;
 std::size_t hooksInUse;

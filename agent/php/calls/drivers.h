@@ -1,6 +1,8 @@
 // The extensions whose calls are counted. Each has a file of its name.
 #pragma once
 
+#include <string>
+
 namespace hotframe::php {
 
 class CallHooks;
@@ -17,7 +19,14 @@ void watchStreams(CallHooks& hooks);
 void watchSoap(CallHooks& hooks);
 void watchRedis(CallHooks& hooks);
 void watchMemcached(CallHooks& hooks);
+void watchSwooleClient(CallHooks& hooks);
+void watchOpenSwooleClient(CallHooks& hooks);
 void watchSessions();
 void watchFilesOfSettings() noexcept;
+
+// Swoole has a copy of each of curl's functions, whose name starts with `prefix`. At any time it
+// may put those in the place of PHP's, and so of the hooks. The second function puts hooks back.
+void watchCurlOfSwoole(CallHooks& hooks, const std::string& prefix);
+void followCurlOfSwoole() noexcept;
 
 }  // namespace hotframe::php

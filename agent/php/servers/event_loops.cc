@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view kRevolt = R"(Revolt\EventLoop\Internal\AbstractDriver)";
 
 bool isRevoltsWait(LiveFrame call) {
-  return call.caller().className() == R"(Revolt\EventLoop\Driver\StreamSelectDriver)";
+  return call.caller().className().starts_with(R"(Revolt\EventLoop\Driver\)");
 }
 
 bool isLoopsWait(LiveFrame call) {
@@ -65,9 +65,13 @@ void afterQueueCheck(LiveFrame call, const zval* isEmpty) noexcept {
 
 }  // namespace
 
+// Revolt's drivers only queue their callbacks while an extension's loop runs.
 void watchEventLoops() noexcept {
   watchLoopsWait<1>("stream_select");
   watchLoopsWait<2>("usleep");
+  watchLoopsWait<3>("evloop::run");
+  watchLoopsWait<4>("eventbase::loop");
+  watchLoopsWait<5>("uv_run");
   lookBefore<onEnqueue>("splqueue::enqueue");
   lookAfter<afterQueueCheck>("splqueue::isempty");
 }

@@ -7,9 +7,9 @@ namespace hotframe::php {
 
 // In MINIT.
 void watchFibers() noexcept;
-void watchEventLoops() noexcept;
 void watchRoadRunner() noexcept;
 // Once all extensions have started.
+void watchEventLoops() noexcept;
 void watchFrankenPhp() noexcept;
 void watchSwoole() noexcept;
 

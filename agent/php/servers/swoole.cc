@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "agent/php/calls/call_hooks.h"
+#include "agent/php/calls/drivers.h"
 #include "agent/php/frameworks/signs.h"
 #include "agent/php/request_life.h"
 #include "agent/php/servers/servers.h"
@@ -239,6 +240,7 @@ void onCoroutineStart(void* coroutine) {
     wrapSwitch<kResume>();
     wrapSwitch<kClose>();
   });
+  followCurlOfSwoole();
   if (zend_interrupt_function != filterInterrupt) {
     swoole.ownInterrupt = std::exchange(zend_interrupt_function, filterInterrupt);
   }
@@ -278,7 +280,11 @@ void onLoopStart(void* /*loop*/) {
   }
 }
 
+void afterHooksChange(LiveFrame /*call*/, const zval* /*result*/) noexcept { followCurlOfSwoole(); }
+
 void watchSwooleClasses(const std::string& space) {
+  lookAfter<afterHooksChange, 1>(space + R"(\runtime::enablecoroutine)");
+  lookAfter<afterHooksChange, 2>(space + R"(\runtime::sethookflags)");
   swoole.request = builtInClass(space + R"(\http\request)");
   swoole.response = builtInClass(space + R"(\http\response)");
   if (swoole.request == nullptr || swoole.response == nullptr) {

@@ -1,5 +1,7 @@
 """What every server of this folder has to show for the same requests."""
 
+import re
+import time
 from pathlib import Path
 
 from harness import wait_until
@@ -64,3 +66,15 @@ def check_idle(daemon, pid):
         return {row["state"] for row in daemon.query("ps")["rows"] if row["pid"] == pid}
 
     wait_until(lambda: states() == {"idle"}, "the worker to be idle")
+
+    def wakings():
+        threads = Path(f"/proc/{pid}/task").glob("*/status")
+        [ticker] = [status for status in map(Path.read_text, threads) if "hotframe-tick" in status]
+        return re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", ticker)[1]
+
+    def rests():
+        before = wakings()
+        time.sleep(0.1)
+        return wakings() == before
+
+    wait_until(rests, "a hundred intervals without a tick")

@@ -1,4 +1,7 @@
-"""Fibers have their own spans and labels, also on an event loop. HOTFRAME_AMP names a file that loads a real Amp 3."""
+"""Fibers have their own spans and labels, also on an event loop.
+
+HOTFRAME_AMP names a file that loads a real Amp 3, whose drivers then need the extensions ev, event and uv.
+"""
 
 import os
 import subprocess
@@ -6,12 +9,13 @@ import subprocess
 import pytest
 from served import PROGRAMS, check_wait, functions, options, outcomes, routes, statements
 
-from harness import php_command, wait_until
+from harness import BUILD, php_command, wait_until
 from harness.engine import MODES, Recording
 
 
-def record(folder, program, *arguments, mode="plain"):
-    recording = Recording(folder, php_command(*options(mode), PROGRAMS / program, *arguments))
+def record(folder, program, *arguments, mode="plain", ini=(), **variables):
+    command = php_command(*options(mode), *(f"-d{line}" for line in ini), PROGRAMS / program, *arguments)
+    recording = Recording(folder, command, **variables)
     assert recording.output == "done\n"
     return recording
 
@@ -60,13 +64,26 @@ def test_a_switch_inside_the_compiler_leaves_no_mark(tmp_path):
     assert baking and not [stack for stack in baking if "[compile]" in stack]
 
 
-@pytest.mark.parametrize("mode", ["plain", "tracing"])
-def test_an_event_loops_tasks_inherit_their_request_and_its_wait_is_idle(tmp_path, mode):
-    loop = record(tmp_path, "amp.php", os.environ.get("HOTFRAME_AMP", PROGRAMS / "revolt.php"), mode=mode)
+@pytest.mark.parametrize(
+    "driver, wait, mode",
+    [
+        ("StreamSelect", "usleep", "plain"),
+        ("StreamSelect", "usleep", "tracing"),
+        ("Ev", "EvLoop::run", "plain"),
+        ("Event", "EventBase::loop", "function"),
+        ("Uv", "uv_run", "tracing"),
+    ],
+)
+def test_an_event_loops_tasks_inherit_their_request_and_its_wait_is_idle(tmp_path, driver, wait, mode):
+    amp = os.environ.get("HOTFRAME_AMP")
+    extension = driver.lower() if amp else BUILD / "lib/event_loops_stand_in.so"
+    ini = [f"extension={extension}"] if wait != "usleep" else []
+    driver = rf"Revolt\EventLoop\Driver\{driver}Driver"
+    loop = record(tmp_path, "amp.php", amp or PROGRAMS / "revolt.php", mode=mode, ini=ini, REVOLT_DRIVER=driver)
     assert outcomes(loop) == {"baking": (1, 0), "brewing": (1, 0)}
     assert statements(loop, "--route", "baking") == {"child": 1}
     assert statements(loop, "--route", "brewing") == {}
     baking = functions(loop, "--route", "baking")
     assert {"bake", "brew"} & set(baking) == {"bake"}
     assert routes(loop)["baking"]["wall_seconds"] >= 0.2 and r"Amp\delay" in baking
-    assert functions(loop, "--time", "blocked").get("usleep", 0) < 0.1
+    assert functions(loop, "--time", "blocked").get(wait, 0) < 0.1

@@ -2,14 +2,18 @@
 
 import contextlib
 import http.client
+import http.server
 import os
 import subprocess
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from served import PROGRAMS, VISITS, check_idle, check_visits, check_wait, functions, options, outcomes, routes, stacks, statements
 
 from harness import BUILD, free_port, php_command, wait_until
+from harness.engine import is_built_in
 
 SWOOLE = os.environ.get("HOTFRAME_SWOOLE", BUILD / "lib/swoole_stand_in.so")
 
@@ -25,7 +29,8 @@ def serving(daemon, mode, coroutines):
             response = client.getresponse()
             return response.status, response.read().decode()
 
-    command = php_command(*options(mode), f"-dextension={SWOOLE}", PROGRAMS / "swoole.php", port, int(coroutines))
+    curl = [] if is_built_in("curl") else ["-dextension=curl"]
+    command = php_command(*options(mode), *curl, f"-dextension={SWOOLE}", PROGRAMS / "swoole.php", port, int(coroutines))
     with subprocess.Popen(command, env=daemon.env(PERF_REQUEST_ID="X-Request-Id")) as server:
         try:
             yield server, visit
@@ -60,3 +65,33 @@ def test_requests_that_overlap_keep_their_own_time(daemon):
     assert routes(daemon)["/later"]["wall_seconds"] >= 0.09
     assert "compute" not in functions(daemon, "--route", "/slow")
     check_wait(daemon, "/slow", "nap", 0.38)
+
+
+class Bakery(http.server.BaseHTTPRequestHandler):
+    def answer(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        time.sleep(0.05 if "slow" in self.path else 0)
+        self.send_response_only(503 if "closed" in self.path else 200)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    do_GET = do_POST = do_PUT = do_DELETE = answer
+
+
+def test_its_own_http_client_and_its_curl_are_among_the_calls(daemon):
+    with http.server.HTTPServer(("127.0.0.1", 0), Bakery) as bakery, serving(daemon, "plain", True) as (_, visit):
+        threading.Thread(target=bakery.serve_forever, args=[0.01], daemon=True).start()
+        assert visit(f"/calls/{bakery.server_port}")[0] == 200
+        bakery.shutdown()
+        assert outcomes(daemon, 1) == {"/calls/{number}": (1, 0)}
+    rows = daemon.query("calls", "-n", "0", "--route", "/calls/{number}")["rows"]
+    assert {row["name"]: (row["calls"], row["errors"], row["target"]) for row in rows} == {
+        "GET /slow": (1, 0, target := f"127.0.0.1:{bakery.server_port}"),
+        "GET /closed": (1, 1, target),
+        "POST /loaves/{number}": (1, 0, target),
+        "GET /tea": (1, 1, "127.0.0.1:1"),
+        "PUT /slow/closed": (1, 1, target),
+        "DELETE /slow/curl": (1, 0, target),
+    }
+    assert all(row["total_seconds"] > 0 for row in rows)
+    assert all(row["total_seconds"] >= 0.05 for row in rows if row["name"] in ("GET /slow", "DELETE /slow/curl"))

@@ -26,12 +26,19 @@ namespace Revolt\EventLoop\Internal {
         public function run(): void
         {
             while (count($this->microtasks) > 0 || $this->timers) {
-                $due = count($this->microtasks) > 0 ? time(...) : $this->dispatch();
+                $due = count($this->microtasks) > 0 ? time(...) : $this->awaitTimer();
                 (new \Fiber(function () use ($due): void {
                     $due();
                     $this->invokeMicrotasks();
                 }))->start();
             }
+        }
+
+        private function awaitTimer(): \Closure
+        {
+            [$time, $task] = array_shift($this->timers);
+            $this->dispatch(max(0, (int) (($time - microtime(true)) * 1e6)));
+            return $task;
         }
 
         private function invokeMicrotasks(): void
@@ -44,13 +51,37 @@ namespace Revolt\EventLoop\Internal {
 }
 
 namespace Revolt\EventLoop\Driver {
-    class StreamSelectDriver extends \Revolt\EventLoop\Internal\AbstractDriver
+    use Revolt\EventLoop\Internal\AbstractDriver;
+
+    class StreamSelectDriver extends AbstractDriver
     {
-        protected function dispatch(): \Closure
+        protected function dispatch(int $microseconds): void
         {
-            [$time, $task] = array_shift($this->timers);
-            \usleep(max(0, (int) (($time - microtime(true)) * 1e6)));
-            return $task;
+            \usleep($microseconds);
+        }
+    }
+
+    class EvDriver extends AbstractDriver
+    {
+        protected function dispatch(int $microseconds): void
+        {
+            (new \EvLoop)->run($microseconds);
+        }
+    }
+
+    class EventDriver extends AbstractDriver
+    {
+        protected function dispatch(int $microseconds): void
+        {
+            (new \EventBase)->loop($microseconds);
+        }
+    }
+
+    class UvDriver extends AbstractDriver
+    {
+        protected function dispatch(int $microseconds): void
+        {
+            \uv_run($microseconds);
         }
     }
 }
@@ -60,8 +91,8 @@ namespace Revolt {
     {
         public static function getDriver(): EventLoop\Internal\AbstractDriver
         {
-            static $driver = new EventLoop\Driver\StreamSelectDriver;
-            return $driver;
+            static $driver;
+            return $driver ??= new (getenv('REVOLT_DRIVER'));
         }
 
         public static function run(): void

@@ -1,6 +1,6 @@
 // An extension that has what the agent meets in Swoole: coroutines with the same exported
-// callbacks, bottom frame and interrupt function, and enough of an HTTP server for the tests'
-// program.
+// callbacks, bottom frame and interrupt function, its copies of curl's functions, and enough of an
+// HTTP server and client for the tests' program.
 
 #include <netinet/in.h>
 #include <php.h>
@@ -67,6 +67,7 @@ zend_class_entry* requestClass;
 zend_class_entry* responseClass;
 zval onRequest;
 bool usesCoroutines = true;
+std::vector<std::pair<zend_internal_function*, zif_handler>> curlFunctions;
 
 void exchangeStacks(Stacks& from, const Stacks& to) {
   from.page = std::exchange(EG(vm_stack), to.page);
@@ -121,6 +122,9 @@ void startTask(zval& function, std::span<zval> arguments) {
       exchangeStacks(static_cast<Task*>(task)->origin, static_cast<Task*>(task)->own);
     };
     Coroutine::on_close = [](void*) {};
+    for (const auto& [original, handler] : curlFunctions) {
+      original->handler = handler;
+    }
     plainInterrupt = std::exchange(zend_interrupt_function, [](zend_execute_data* frame) {
       if (current != nullptr) {
         sleepFor({});
@@ -232,6 +236,52 @@ void ZEND_FASTCALL nap(zend_execute_data* call, zval* /*result*/) {
       std::chrono::duration<double>(Z_DVAL(argument(call, 0)))));
 }
 
+enum ClientSlot { kHost, kPort, kRequestMethod, kStatusCode, kIsDeferred, kSocket };
+
+template <ClientSlot kSlot>
+void ZEND_FASTCALL setSlots(zend_execute_data* call, zval* /*result*/) {
+  for (int index = 0; index < static_cast<int>(ZEND_CALL_NUM_ARGS(call)); ++index) {
+    ZVAL_COPY(&slotOf(call->This, kSlot + index), &argument(call, index));
+  }
+}
+
+void ZEND_FASTCALL receive(zend_execute_data* call, zval* result) {
+  pollfd server{static_cast<int>(Z_LVAL(slotOf(call->This, kSocket))), POLLIN, 0};
+  while (poll(&server, 1, 0) == 0) {
+    sleepFor(std::chrono::milliseconds(1));
+  }
+  std::array<char, 4096> text{};
+  ZVAL_BOOL(result, read(server.fd, text.data(), text.size() - 1) > 0);
+  ZVAL_LONG(&slotOf(call->This, kStatusCode), atoi(&text[sizeof "HTTP/1.0"]));
+  close(server.fd);
+}
+
+void sendRequest(const std::string& method, zend_execute_data* call, zval* result) {
+  const auto port = static_cast<std::uint16_t>(Z_LVAL(slotOf(call->This, kPort)));
+  const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
+  const int server = socket(AF_INET, SOCK_STREAM, 0);
+  const std::string text = method + " " + Z_STRVAL(argument(call, 0)) + " HTTP/1.0\r\n\r\n";
+  const bool isSent =
+      connect(server, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
+      write(server, text.data(), text.size()) > 0;
+  ZVAL_BOOL(result, isSent);
+  ZVAL_LONG(&slotOf(call->This, kSocket), server);
+  ZVAL_LONG(&slotOf(call->This, kStatusCode), isSent ? 0 : -1);
+  if (isSent && Z_TYPE(slotOf(call->This, kIsDeferred)) != IS_TRUE) {
+    receive(call, result);
+  }
+}
+
+void ZEND_FASTCALL get(zend_execute_data* call, zval* result) { sendRequest("GET", call, result); }
+
+void ZEND_FASTCALL post(zend_execute_data* call, zval* result) {
+  sendRequest("POST", call, result);
+}
+
+void ZEND_FASTCALL execute(zend_execute_data* call, zval* result) {
+  sendRequest(Z_STRVAL(slotOf(call->This, kRequestMethod)), call, result);
+}
+
 // clang-format off
 ZEND_BEGIN_ARG_INFO_EX(kAny, 0, 0, 0)
   ZEND_ARG_VARIADIC_INFO(0, arguments)
@@ -251,7 +301,34 @@ const zend_function_entry kCoroutine[] = {
   ZEND_FENTRY(create, create, kAny, ZEND_ACC_PUBLIC | ZEND_ACC_STATIC)
   ZEND_FENTRY(sleep, nap, kAny, ZEND_ACC_PUBLIC | ZEND_ACC_STATIC)
   ZEND_FE_END};
+const zend_function_entry kClient[] = {
+  ZEND_FENTRY(__construct, setSlots<kHost>, kAny, ZEND_ACC_PUBLIC)
+  ZEND_FENTRY(setMethod, setSlots<kRequestMethod>, kAny, ZEND_ACC_PUBLIC)
+  ZEND_FENTRY(setDefer, setSlots<kIsDeferred>, kAny, ZEND_ACC_PUBLIC)
+  ZEND_FENTRY(get, get, kAny, ZEND_ACC_PUBLIC)
+  ZEND_FENTRY(post, post, kAny, ZEND_ACC_PUBLIC)
+  ZEND_FENTRY(execute, execute, kAny, ZEND_ACC_PUBLIC)
+  ZEND_FENTRY(recv, receive, kAny, ZEND_ACC_PUBLIC)
+  ZEND_FE_END};
 // clang-format on
+
+void copyCurlFunctions() {
+  void* entry = nullptr;
+  ZEND_HASH_FOREACH_PTR(CG(function_table), entry) {
+    auto* function = static_cast<zend_internal_function*>(entry);
+    if (std::string_view(ZSTR_VAL(function->function_name)).starts_with("curl_")) {
+      curlFunctions.emplace_back(function, function->handler);
+    }
+  }
+  ZEND_HASH_FOREACH_END();
+  for (const auto& [function, handler] : curlFunctions) {
+    const std::string name = std::string("swoole_native_") + ZSTR_VAL(function->function_name);
+    std::array<zend_function_entry, 2> copy{kClient[0]};
+    copy[0].fname = name.c_str();
+    copy[0].handler = handler;
+    zend_register_functions(nullptr, copy.data(), nullptr, MODULE_PERSISTENT);
+  }
+}
 
 zend_class_entry* addClass(std::string_view name, const zend_function_entry* methods,
                            zend_class_entry* parent = nullptr,
@@ -281,6 +358,9 @@ zend_result startModule(int /*type*/, int /*number*/) {
   bottomFunction.type = ZEND_INTERNAL_FUNCTION;
   addClass(R"(Swoole\Coroutine)", kCoroutine);
   addClass(R"(Swoole\Http\Server)", nullptr, addClass(R"(Swoole\Server)", kServer));
+  addClass(R"(Swoole\Coroutine\Http\Client)", kClient, nullptr,
+           {"host", "port", "requestMethod", "statusCode", "isDeferred", "socket"});
+  copyCurlFunctions();
   requestClass = addClass(R"(Swoole\Http\Request)", nullptr, nullptr, {"server", "header"});
   responseClass = addClass(R"(Swoole\Http\Response)", kResponse, nullptr, {"fd", "code"});
   requestClass->create_object = createObject<0>;
