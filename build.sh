@@ -15,7 +15,7 @@ usage: ./build.sh [COMMAND]
   test extra     only those
   test-versions  run the agent's tests on Debian 13's PHP 8.4, and on 8.1 and 8.5 from conda-forge
                  (needs micromamba)
-  test-platforms [zts|musl|arm64|gvisor|jit]...
+  test-platforms [zts|calls-8.4|musl|arm64|gvisor|jit]...
                  run tests on the slower platforms; docs/platforms.md says what each needs
   sanitize [quick|address|thread]
                  run the tests under the sanitizers
@@ -123,13 +123,13 @@ END
   exit 1
 }
 
-# build FOLDER [CMAKE ARGUMENT...]
+# [targets=NAMES] build FOLDER [CMAKE ARGUMENT...]
 build() {
   local extra
   read -ra extra <<<"${CMAKE_ARGS:-}"
   cmake -S . -B "$1" -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON \
     -DCMAKE_UNITY_BUILD_BATCH_SIZE=20 "${extra[@]}" "${@:2}" >&2 || explain_needs
-  cmake --build "$1" --parallel "$(nproc)" >&2
+  cmake --build "$1" --parallel "$(nproc)" --target ${targets:-all} >&2
 }
 
 build_product() {
@@ -223,8 +223,8 @@ run_tests() {
 test_elsewhere() {
   local packages=(mmdebstrap patchelf)
   [[ $* != *arm64* ]] || packages+=(g++-aarch64-linux-gnu qemu-user-static)
-  [[ $* != *gvisor* ]] || packages+=(runsc)
-  build_with_tests "${packages[@]}"
+  targets="hotframe hotframed hotframe_php" build_with_tests "${packages[@]}"
+  [[ $* != *zts* && $* != *calls* ]] || fetch_extra_tools
   LIBRARY_PACKAGES=$(printf '%s\n' "${build_packages[@]##*|}" | grep -E '^(lib|zlib|nlohmann)') \
     tests/platforms/run "$@"
 }
@@ -277,7 +277,7 @@ case ${1:-} in
   demo) demo ;;
   test) run_tests "${2:-everyday}" ;;
   test-versions) test_elsewhere php-8.1 php-8.4 php-8.5 ;;
-  test-platforms) shift && test_elsewhere ${*:-zts musl arm64 gvisor jit} ;;
+  test-platforms) shift && test_elsewhere ${*:-zts calls-8.4 musl arm64 gvisor jit} ;;
   sanitize) sanitize "${@:2}" ;;
   fuzz) fuzz "${@:2}" ;;
   soak) soak "${@:2}" ;;

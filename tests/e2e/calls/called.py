@@ -5,8 +5,10 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from harness import PHP, php_command
-from harness.engine import Recording, ini_for, is_built_in
+from harness.engine import Recording, has_extension, ini_for, is_built_in
 
 PROGRAMS = Path(__file__).parent / "programs"
 # Every value in the programs has one of these in it.
@@ -14,7 +16,11 @@ SECRETS = ["s3cret", "31337"]
 
 
 def settings(extensions, mode="plain"):
-    loaded = [f"extension={name}" for name in extensions.split() if not is_built_in(name)]
+    # Only Debian's builds of redis and memcached need these two.
+    wanted = [name for name in extensions.split() if name not in ("igbinary", "msgpack") or has_extension(name)]
+    if missing := [name for name in wanted if not has_extension(name)]:
+        pytest.skip(f"this PHP has no {missing[0]}")
+    loaded = [f"extension={name}" for name in wanted if not is_built_in(name)]
     return [*ini_for(mode), *loaded, "include_path=/usr/share/php"]
 
 

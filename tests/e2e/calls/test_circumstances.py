@@ -11,7 +11,7 @@ import pytest
 from called import PROGRAMS, Called, arguments_for, line_of, settings
 from harness import EXTENSION, Daemon, php_command, wait_until
 from harness.engine import MODES
-from harness.fpm import Fpm
+from harness.fpm import BINARY, Fpm
 
 SQLITE = "pdo sqlite3 pdo_sqlite"
 
@@ -111,6 +111,8 @@ def ring_of(pid):
 
 
 def serving(folder, daemon):
+    if not BINARY.exists():
+        pytest.skip("this PHP has no FPM")
     return Fpm(folder, [f"extension={EXTENSION}", *settings(SQLITE)], daemon.env(), {"www": "clear_env = no"})
 
 

@@ -7,7 +7,7 @@ from served import OUTCOMES, PROGRAMS, VISITS, check_idle, check_visits, functio
 
 from harness import BUILD, EXTENSION
 
-SERVER = BUILD / "bin/frankenphp_stand_in"
+SERVER = BUILD / "lib/frankenphp_stand_in"
 pytestmark = pytest.mark.skipif(not SERVER.exists(), reason="this PHP has no library for embedding")
 
 
