@@ -177,6 +177,9 @@ fetch_extra_tools() {
   unpack usr/lib/postgresql/15/bin/initdb postgresql-15
   # And these would bring a web server.
   unpack usr/share/wordpress wordpress
+  # Debian has none.
+  [[ -e build/tools/conda ]] || ! command -v micromamba >/dev/null ||
+    micromamba create -q -y -p "$PWD/build/tools/conda" -c conda-forge actionlint >&2
   fetch_mediawiki
 }
 
