@@ -1,4 +1,5 @@
-# What is installed around the two programs: units, man pages, completions and the manual.
+# What is installed around the two programs: units, man pages, completions, the manual, and the
+# files for Prometheus and Grafana.
 
 # install_generated(PROGRAM KIND PATH) installs what "PROGRAM --generate KIND" prints as PATH.
 function(install_generated program kind path)
@@ -29,6 +30,7 @@ set(units lib/systemd/system)
 install(FILES hotframed-agent.socket hotframed-query.socket hotframed.service DESTINATION ${units})
 install(FILES hotframe.sysusers DESTINATION lib/sysusers.d RENAME hotframe.conf)
 install(DIRECTORY drop-ins/ DESTINATION ${share}/hotframe/systemd)
+install(DIRECTORY monitoring DESTINATION ${share}/hotframe)
 
 configure_file(locate_daemon.cmake.in locate_daemon.cmake @ONLY)
 install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/locate_daemon.cmake)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <condition_variable>
+#include <span>
 #include <thread>
 
 #include "daemon/fleet/batch.h"
@@ -49,7 +50,7 @@ HttpResponse unacceptable(const std::string& why) {
 }
 
 HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::string& tiedHost,
-                          std::int64_t receivedMs) {
+                          std::int64_t receivedMs, const TrafficSink& onStored) {
   auto batch = decodeBatch(request.body);
   auto& report = batch.report;
   const auto& host = report.host;
@@ -102,6 +103,10 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
 
   turn.reset();
   const auto fresh = inbox.receive({host, currentSecond(), encodeReport(report)}, segments);
+  // Those that it had already are the first.
+  for (const auto& segment : std::span(segments).last(onStored ? fresh : 0)) {
+    onStored(segment.traffic);
+  }
   count(&Counters::receivedBytes, request.body.size());
   count(&Counters::receivedSegments, fresh);
   count(&Counters::repeatedSegments, segments.size() - fresh);
@@ -110,7 +115,8 @@ HttpResponse receiveBatch(Inbox& inbox, const HttpRequest& request, const std::s
 
 }  // namespace
 
-Route routeBatch(Inbox& inbox, const HttpRequest& request, const std::string& tiedHost) {
+Route routeBatch(Inbox& inbox, const HttpRequest& request, const std::string& tiedHost,
+                 const TrafficSink& onStored) {
   if (request.method != "POST") {
     return answerWith(errorResponse(405, fmt::format("{} takes POST", kBatchPath)));
   }
@@ -122,8 +128,8 @@ Route routeBatch(Inbox& inbox, const HttpRequest& request, const std::string& ti
   }
   // The time is taken before the body, whose transfer would otherwise look like clock skew.
   return {Lane::kUpload,
-          [&inbox, tiedHost, now = unixMilliseconds()](const HttpRequest& whole) {
-            return receiveBatch(inbox, whole, tiedHost, now);
+          [&inbox, tiedHost, onStored, now = unixMilliseconds()](const HttpRequest& whole) {
+            return receiveBatch(inbox, whole, tiedHost, now, onStored);
           },
           kMaxBatchBytes};
 }

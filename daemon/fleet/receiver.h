@@ -7,6 +7,7 @@
 namespace hotframe {
 
 // For a sender that has been let in. `tiedHost` is the only host that it may write as, or "".
-Route routeBatch(Inbox& inbox, const HttpRequest& request, const std::string& tiedHost);
+Route routeBatch(Inbox& inbox, const HttpRequest& request, const std::string& tiedHost,
+                 const TrafficSink& onStored = {});
 
 }  // namespace hotframe

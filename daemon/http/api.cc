@@ -96,7 +96,9 @@ Route routeApi(const Host& host, const HttpRequest& request) {
   }
   if (reads && target.path == "/metrics") {
     return {Lane::kBrief, [&host](const HttpRequest&) {
-              return HttpResponse{200, toMetrics(currentStatus(host)), kMetricsType};
+              return HttpResponse{200,
+                                  toMetrics(currentStatus(host)) + toMetrics(host.traffic.read()),
+                                  kMetricsType};
             }};
   }
   if (request.method == "GET" && target.path == "/debug/pprof/profile") {

@@ -82,7 +82,8 @@ Route admitOverNetwork(const Host& host, const Access& access, const std::string
     return deny(401, secret.empty() ? fmt::format("this daemon needs a {} token", kind)
                                     : fmt::format("that is not a {} token of this daemon", kind));
   }
-  return sending ? routeBatch(host.inbox, request, token != nullptr ? token->host : "")
+  return sending ? routeBatch(host.inbox, request, token != nullptr ? token->host : "",
+                              std::bind_front(&TrafficMeter::add, &host.traffic))
                  : routeApi(host, request);
 }
 

@@ -3,6 +3,7 @@
 
 #include "daemon/fleet/forwarder.h"
 #include "daemon/http/health.h"
+#include "daemon/http/traffic_meter.h"
 #include "daemon/ingest/pauses.h"
 #include "daemon/native/native_status.h"
 #include "daemon/query/host/answers.h"
@@ -22,6 +23,7 @@ struct Host {
   Pauses& pauses;
   const Forwarder& forwarder;
   const Health& health;
+  TrafficMeter& traffic;
   std::function<NativeStatus()> nativeStatus;
   std::string name;
   std::string agentSocket;

@@ -37,7 +37,7 @@ class Ingest::Loop final : private Connection::Owner {
         sealer_(
             intake_, speedMeter_, sink,
             {std::bind_front(&Worker::post, &reader_), std::bind_front(&Worker::post, &writer_)},
-            std::bind_front(&Loop::importWhatIsUsed, this)),
+            std::bind_front(&Loop::importWhatIsUsed, this), std::move(options.onStored)),
         pauses_(std::move(options.pauses)),
         listener_(options.listener ? std::move(options.listener)
                                    : std::make_unique<UnixListener>(options.socket, 0666)),

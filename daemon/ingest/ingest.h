@@ -6,6 +6,7 @@
 
 #include "daemon/ingest/reports.h"
 #include "daemon/os/unix_socket.h"
+#include "daemon/profile/traffic.h"
 #include "daemon/store/pause_store.h"
 #include "daemon/store/sink.h"
 
@@ -27,6 +28,8 @@ struct IngestOptions {
   Duration speedInterval = std::chrono::milliseconds(250);
   // If there is one, it is used in place of `socket`.
   std::unique_ptr<UnixListener> listener;
+  // If there is one, it hears of each segment once that is stored.
+  TrafficSink onStored;
 };
 
 // This machine's name, for the "host" label.

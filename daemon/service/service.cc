@@ -82,7 +82,8 @@ class Service {
     ingest_.emplace(IngestOptions{.labels = ownLabels(config_),
                                   .pauses = store_->pauses(),
                                   .userQuota = userQuotaOf(config_),
-                                  .listener = std::move(agents)},
+                                  .listener = std::move(agents),
+                                  .onStored = std::bind_front(&TrafficMeter::add, &traffic_)},
                     *store_);
     pauses_.emplace(*store_, *ingest_);
     native_.emplace(*ingest_, [this](const Profile& profile) { ingest_->submit(profile); });
@@ -91,7 +92,8 @@ class Service {
     answers_.emplace(*store_, *ingest_);
     inbox_.emplace(*store_);
     host_.emplace(Host{*store_, outbox(), *answers_, *inbox_, *ingest_, *pauses_, *forwarder_,
-                       health_, [this] { return nativeStatus(); }, config_.host, agentSocket, url});
+                       health_, traffic_, [this] { return nativeStatus(); }, config_.host,
+                       agentSocket, url});
     gate_.emplace(*host_, queries_->path());
 
     const auto tls = credentials.tls;
@@ -216,6 +218,7 @@ class Service {
   clickhouse::ClickHouseStore* clickhouse_ = nullptr;  // the same, if it has a login
   std::unique_ptr<UnixListener> queries_;
   Health health_;
+  TrafficMeter traffic_;
   std::optional<Ingest> ingest_;
   std::optional<Pauses> pauses_;
   std::mutex nativeMutex_;  // for its end, which comes while `status` may still be asked

@@ -86,6 +86,7 @@ CheckedSegment checkSegment(std::string blob, const std::function<void(Context&)
   }
   CheckedSegment checked{segment.storeId, segment.sequence, segment.profile.period(),
                          !segment.profile.records.losses.empty(), std::move(blob)};
+  checked.traffic = trafficOf(segment.profile);
   if (memoryOf(segment.profile) <= kMaxKeptDecoded) {
     checked.profile = std::make_shared<Profile>(std::move(segment.profile));
   }
@@ -97,8 +98,9 @@ CheckedSegment amendSegment(const CheckedSegment& segment,
   auto decoded = decodeSegment(segment.blob);
   change(decoded.profile);
   auto blob = encodeSegment(decoded);
-  return {segment.origin, segment.sequence, decodeSegment(blob).profile.period(), segment.hasLosses,
-          std::move(blob)};
+  return {segment.origin,    segment.sequence, decodeSegment(blob).profile.period(),
+          segment.hasLosses, std::move(blob),  nullptr,
+          segment.traffic};
 }
 
 }  // namespace hotframe

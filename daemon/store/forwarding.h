@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "daemon/profile/profile.h"
+#include "daemon/profile/traffic.h"
 
 namespace hotframe {
 
@@ -18,6 +18,7 @@ struct CheckedSegment {
   std::string blob;
   // What the blob holds, unless that is large. It saves decoding it again.
   std::shared_ptr<const Profile> profile;
+  Traffic traffic;
 };
 
 // Limits on a foreign segment once it is decompressed. The ratio applies beyond the allowance.

@@ -69,6 +69,7 @@ fi
 /usr/share/fish/vendor_completions.d/*
 %dir /usr/share/hotframe
 /usr/share/hotframe/hotframed.toml
+/usr/share/hotframe/monitoring
 /usr/share/hotframe/systemd
 /usr/share/man/man*/*
 /usr/share/zsh/site-functions/*

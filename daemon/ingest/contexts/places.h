@@ -51,6 +51,12 @@ class Places {
     return &holder->second.content;
   }
 
+  void forEach(const auto& visit) const {
+    for (const auto& entry : holders_) {
+      visit(entry.second.content);
+    }
+  }
+
   // Scales all weights, and frees the places that were not used since `horizon`.
   void age(double factor, Second horizon) {
     std::erase_if(holders_, [&](const auto& holder) { return holder.second.lastUsed < horizon; });

@@ -17,12 +17,13 @@ Profile unstoredLosses(const Profile& profile) {
 }  // namespace
 
 Sealer::Sealer(Intake& intake, const SpeedMeter& speedMeter, Sink& sink, Threads threads,
-               std::function<void(Importer&)> importUsed)
+               std::function<void(Importer&)> importUsed, TrafficSink onStored)
     : intake_(intake),
       speedMeter_(speedMeter),
       sink_(sink),
       threads_(std::move(threads)),
       importUsed_(std::move(importUsed)),
+      onStored_(std::move(onStored)),
       presence_(intake, currentSecond()) {
   // An absence gets a segment of its own, which is all that an older central daemon then refuses.
   if (intake_.segment.size() > 0) {
@@ -104,8 +105,13 @@ void Sealer::write() {
     std::erase_if(profile.records.speeds, [&](const Speed& speed) {
       return !profile.dictionary.contexts[speed.context].measure.isTime();
     });
+    const Traffic traffic = onStored_ ? trafficOf(profile) : Traffic();
     if (!sealed_.profile.records.empty() || !sealedAccounts_.empty()) {
       sink_.append(sealed_.profile, sealedAccounts_);
+    }
+    // What is stored must not count as lost too.
+    if (!traffic.empty()) {
+      retryWhileOutOfMemory([&] { onStored_(traffic); });
     }
   } catch (const std::bad_alloc&) {
     retryWhileOutOfMemory([this] { writeError_ = "the daemon is out of memory"; });

@@ -8,6 +8,7 @@
 #include "daemon/ingest/accounts/presence.h"
 #include "daemon/ingest/intake.h"
 #include "daemon/ingest/speed/speed_meter.h"
+#include "daemon/profile/traffic.h"
 
 namespace hotframe {
 
@@ -22,7 +23,7 @@ class Sealer {
 
   // `importUsed` is to import all that connections still refer to, when the dictionary is swept.
   Sealer(Intake& intake, const SpeedMeter& speedMeter, Sink& sink, Threads threads,
-         std::function<void(Importer&)> importUsed);
+         std::function<void(Importer&)> importUsed, TrafficSink onStored);
 
   // To be called once a second.
   void tick();
@@ -49,6 +50,7 @@ class Sealer {
   Sink& sink_;
   const Threads threads_;
   const std::function<void(Importer&)> importUsed_;
+  const TrafficSink onStored_;
 
   // While `writing_`, the sealed data is the writer's.
   bool writing_ = false;
