@@ -1,4 +1,4 @@
-// For a note that will not be read until its closures and included files are long gone: copies into
+// For closures and included files that may be gone by the time that their note is read: copies into
 // their frames what it takes to name them.
 #pragma once
 

@@ -15,8 +15,10 @@ namespace hotframe::php {
 // The values of NotedFrame::kind.
 enum FrameKind : std::uint32_t {
   kFunctionFrame,
-  kClosureFrame,  // `identity` is its run-time cache, as the function's address is soon reused
-  kScriptFrame,   // a file or eval
+  // `identity` is its run-time cache, as the function's address is soon reused. `detail` is 1 in a
+  // note, which is read later.
+  kClosureFrame,
+  kScriptFrame,  // a file or eval
   // `identity` is its file, `detail` its first line, and `function` its number on that line.
   kPlacedClosureFrame,
   kPlacedScriptFrame,  // `identity` is its file
@@ -46,6 +48,8 @@ struct EngineWork {
   std::atomic<std::uintptr_t> hookTable = 0;
   // The nameless function of the frame that Swoole puts under each coroutine.
   std::atomic<std::uintptr_t> coroutineBottom = kNone;
+  // Counts the compiler's runs. It reuses the memory of code that has returned.
+  std::atomic<std::uint32_t> era = 0;
   // Counts each start and end of a request, so it is odd while there are objects and classes.
   std::atomic<std::uint32_t> startsAndEnds = 0;
 };

@@ -23,9 +23,7 @@ class FunctionCache {
     bool hidden : 1 = false;
     bool isTemplate : 1 = false;
 
-    bool holds(std::uintptr_t opline) const noexcept {
-      return OpcodeRange{opcodes, opcodeCount}.holds(opline);
-    }
+    OpcodeRange code() const noexcept { return {opcodes, opcodeCount}; }
   };
   static_assert(sizeof(Entry) == 32);
 

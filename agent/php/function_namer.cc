@@ -157,9 +157,10 @@ std::optional<NamedFunction> FunctionNamer::nameUser(const NotedFrame& frame) no
   if (!isNotedClosure(memory_, frame, *code)) {
     return std::nullopt;
   }
-  named.identityIsUnique = runTimeCacheOf(memory_, *code) == frame.identity &&
-                           code->cache_size != 0 && (code->fn_flags & ZEND_ACC_HEAP_RT_CACHE) == 0;
-  named.lifetime = named.identityIsUnique ? Lifetime::kRequest : Lifetime::kUntilCompile;
+  const bool identityIsUnique = runTimeCacheOf(memory_, *code) == frame.identity &&
+                                code->cache_size != 0 &&
+                                (code->fn_flags & ZEND_ACC_HEAP_RT_CACHE) == 0;
+  named.lifetime = identityIsUnique ? Lifetime::kRequest : Lifetime::kUntilCompile;
   return named;
 }
 

@@ -19,8 +19,6 @@ struct NamedFunction {
   Lifetime lifetime = Lifetime::kNow;
   OpcodeRange opcodes{};
   std::uint32_t lastLine = 0;
-  // A closure whose `identity` no other closure has in this request.
-  bool identityIsUnique = false;
   Templates::Number fromTemplate = Templates::Number::kNone;
 };
 

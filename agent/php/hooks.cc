@@ -55,6 +55,8 @@ zend_op_array* compile(zend_op_array* (*previous)(Arguments...), Arguments... ar
     return remembered(previous(arguments...));
   }
   sampler->takeSamples();
+  std::atomic<std::uint32_t>& era = life.engineWork().era;
+  era.store(era.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   zend_op_array* script = remembered(runMarked(life.engineWork().compile, previous, arguments...));
   if (script != nullptr && life.sampler() != nullptr) {
     life.reader().scriptLoaded(*script);

@@ -6,6 +6,8 @@ namespace hotframe::php {
 namespace {
 
 constexpr int kAttempts = 6;
+// PHP looks at the interrupt flag at nearly anything but a return, so few frames return before it.
+constexpr std::size_t kSoonGone = 3;
 
 }  // namespace
 
@@ -43,7 +45,7 @@ agent::NotedStack NoteTaker::noteTop(std::span<agent::NotedFrame> storage,
     };
     const WalkEnd end = walkFrames(memory_, stack_, catchTop(context != nullptr), take);
     if (end != WalkEnd::kTorn || attempt == kAttempts || context != nullptr) {
-      placeLeaf(storage.first(depth), context);
+      place(storage.first(depth), std::min(depth, kSoonGone), context);
       return {storage.first(depth), end == WalkEnd::kRoot};
     }
   }
@@ -58,8 +60,7 @@ agent::NotedStack NoteTaker::noteWholeStack(const void* context) noexcept {
   do {
     frames = wholeStack_.walk(memory_, stack_, catchTop(context != nullptr));
   } while (context == nullptr && ++attempt < kAttempts && !frames.empty() && frames.back() == kGap);
-  placeLeaf(frames, context);
-  closures_.place(memory_, frames);
+  place(frames, frames.size(), context);
   return {frames, true};
 }
 
@@ -74,17 +75,32 @@ bool NoteTaker::leafIsUnlinked() noexcept {
   return (flags.value_or(0) & ZEND_GENERATOR_CURRENTLY_RUNNING) == 0;
 }
 
-void NoteTaker::placeLeaf(std::span<agent::NotedFrame> frames, const void* context) noexcept {
-  if (context == nullptr || frames.empty() || frames.front().kind > kScriptFrame) {
+// Of what is on top, the closures and files may be gone by the time that the note is read.
+void NoteTaker::place(std::span<agent::NotedFrame> frames, std::size_t onTop,
+                      const void* context) noexcept {
+  if (frames.empty()) {
     return;
   }
-  agent::NotedFrame& leaf = frames.front();
-  const std::uintptr_t position = positionAtSignal(context);
+  placeLeaf(frames.front(), context != nullptr ? positionAtSignal(context) : 0);
+  closures_.place(memory_, frames.first(onTop));
+  for (agent::NotedFrame& frame : frames) {
+    frame.detail = frame.kind == kClosureFrame ? 1 : frame.detail;
+  }
+}
+
+void NoteTaker::placeLeaf(agent::NotedFrame& leaf, std::uintptr_t position) noexcept {
+  const bool isClosure = leaf.kind == kClosureFrame;
+  const bool mayHaveMoved = leaf.kind <= kScriptFrame && position != 0 && position != leaf.position;
   zend_op_array copy;
   const zend_op_array* code =
-      position != leaf.position ? memory_.peek(leaf.function, copy) : nullptr;
-  if (code != nullptr && ZEND_USER_CODE(code->type) && opcodesOf(*code).holds(position)) {
+      isClosure || mayHaveMoved ? memory_.peek(leaf.function, copy) : nullptr;
+  if (code == nullptr || !ZEND_USER_CODE(code->type)) {
+    return;
+  }
+  if (const OpcodeRange opcodes = opcodesOf(*code); opcodes.holds(position)) {
     leaf.position = position;
+  } else if (isClosure && !opcodes.holds(leaf.position) && isNotedClosure(memory_, leaf, *code)) {
+    leaf.position = opcodes.somewhere();
   }
 }
 

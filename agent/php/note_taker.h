@@ -24,7 +24,9 @@ class NoteTaker {
   // The address of the top frame.
   std::uintptr_t catchTop(bool threadStandsStill) noexcept;
   bool leafIsUnlinked() noexcept;
-  void placeLeaf(std::span<agent::NotedFrame> frames, const void* context) noexcept;
+  void place(std::span<agent::NotedFrame> frames, std::size_t onTop, const void* context) noexcept;
+  // `position` is the interpreter's register, or 0.
+  void placeLeaf(agent::NotedFrame& leaf, std::uintptr_t position) noexcept;
 
   const StackLocation stack_;
   EngineMemory memory_;

@@ -32,6 +32,17 @@ std::uint64_t bitOfScript(std::uintptr_t address) {
   return std::uint64_t{1} << (address * std::uint64_t{0x9e3779b97f4a7c15} >> 58);
 }
 
+auto findIn(std::span<const NotedFrame> live, const NotedFrame& noted) {
+  return std::ranges::find_if(live, [&](const NotedFrame& frame) {
+    return frame.address == noted.address && frame.function == noted.function;
+  });
+}
+
+// Its code, or the name of its file, may be freed when it returns.
+bool isShortLived(const NotedFrame& frame) {
+  return frame.kind >= kClosureFrame && frame.kind <= kPlacedScriptFrame;
+}
+
 }  // namespace
 
 void PhpStackReader::refresh() noexcept {
@@ -73,18 +84,16 @@ void PhpStackReader::read(agent::NotedStack note, agent::FunctionSink& sink,
   stack.depth = 0;
   stack.opcode = {};
 
+  const bool isLate = note.era != location_.work.era.load(std::memory_order_relaxed);
   if (note.reachesRoot) {
-    append(note.frames);
+    append(note.frames, isLate);
   } else if (note.frames.empty()) {
     append(liveFrames());
   } else {
     // If the deepest noted frame has returned, nothing tells which live frames were there then.
     const Frames live = liveFrames();
-    const NotedFrame& deepest = note.frames.back();
-    const auto joint = std::ranges::find_if(live, [&](const NotedFrame& frame) {
-      return frame.address == deepest.address && frame.function == deepest.function;
-    });
-    append(note.frames);
+    const auto joint = findIn(live, note.frames.back());
+    append(note.frames, isLate);
     if (joint != live.end()) {
       append({joint + 1, live.end()});
     } else {
@@ -115,7 +124,8 @@ void PhpStackReader::prefetchFor(Frames frames) noexcept {
   }
 }
 
-void PhpStackReader::append(Frames frames) noexcept {
+// Notes are read before the compiler runs, unless the ticker has lost its core with their lock.
+void PhpStackReader::append(Frames frames, bool compilerHasRun) noexcept {
   prefetchFor(frames);
   for (const NotedFrame& frame : frames) {
     switch (frame.kind) {
@@ -141,20 +151,28 @@ void PhpStackReader::append(Frames frames) noexcept {
         if (&frame != &frames.back()) {
           const NotedFrame& caller = *(&frame + 1);
           if (const auto* entry = identify(caller);
-              entry != nullptr && entry->holds(caller.position)) {
+              entry != nullptr && entry->code().holds(caller.position)) {
             appendFunction(frame);
           }
         }
         break;
       default:
-        appendFunction(frame);
+        if (compilerHasRun && isShortLived(frame) &&
+            findIn(liveFrames(), frame) == liveFrames().end()) {
+          appendMarker(Marker::kUnresolved);
+        } else {
+          appendFunction(frame);
+        }
     }
   }
 }
 
 void PhpStackReader::appendFunction(const NotedFrame& frame) noexcept {
   const FunctionCache::Entry* function = identify(frame);
-  if (function == nullptr) {
+  // Only a leaf shows a function of __call that PHP has yet to replace. Under other frames, that or
+  // a script has taken the memory of one that was made for a single call.
+  if (function == nullptr || (function->hidden && function->lifetime == Lifetime::kNow &&
+                              frame.kind == kFunctionFrame && stack_->depth > 0)) {
     appendMarker(Marker::kUnresolved);
     return;
   }
@@ -168,10 +186,10 @@ void PhpStackReader::appendFunction(const NotedFrame& frame) noexcept {
   std::uintptr_t position = frame.position;
   if (stack_->depth == 0) {
     const auto better =
-        std::ranges::find_if(preferred_, [&](auto at) { return function->holds(at); });
+        std::ranges::find_if(preferred_, [&](auto at) { return function->code().holds(at); });
     position = better != preferred_.end() ? *better : position;
   }
-  const zend_op* op = function->holds(position) ? memory_.peek(position, copy) : nullptr;
+  const zend_op* op = function->code().holds(position) ? memory_.peek(position, copy) : nullptr;
   if (op != nullptr && (function->isTemplate || op->lineno <= function->lastLine)) {
     line = function->isTemplate
                ? templates_[static_cast<Templates::Number>(function->lastLine)].lineOf(op->lineno)
@@ -193,18 +211,16 @@ void PhpStackReader::appendHook(const NotedFrame& frame) noexcept {
 
 inline const FunctionCache::Entry* PhpStackReader::identify(const NotedFrame& frame) noexcept {
   const FunctionCache::Entry* known = cache_.find(keyOf(frame));
-  if (known != nullptr && (frame.kind != kClosureFrame || known->holds(frame.position))) {
+  if (known != nullptr && (frame.kind != kClosureFrame || known->code().covers(frame.position))) {
     return known;
   }
-  return learn(frame, known);
+  return learn(frame);
 }
 
-const FunctionCache::Entry* PhpStackReader::learn(const NotedFrame& frame,
-                                                  const FunctionCache::Entry* known) noexcept {
+const FunctionCache::Entry* PhpStackReader::learn(const NotedFrame& frame) noexcept {
   const std::optional<NamedFunction> named = namer_.name(frame);
   if (!named) {
-    // A freed closure with a stale opline, known only by a cache that is its own.
-    return known != nullptr && known->lifetime == Lifetime::kRequest ? known : nullptr;
+    return nullptr;
   }
   const bool hidden = named->text.name.empty();
   const auto fromTemplate = static_cast<std::uint32_t>(named->fromTemplate);

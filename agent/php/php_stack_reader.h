@@ -45,7 +45,7 @@ class PhpStackReader final : public agent::StackReader {
 
   Frames liveFrames() noexcept;
   void prefetchFor(Frames frames) noexcept;
-  void append(Frames frames) noexcept;
+  void append(Frames frames, bool compilerHasRun = false) noexcept;
   void appendFunction(const agent::NotedFrame& frame) noexcept;
   void appendHook(const agent::NotedFrame& frame) noexcept;
   void appendMarker(Marker marker) noexcept;
@@ -53,8 +53,7 @@ class PhpStackReader final : public agent::StackReader {
   agent::FunctionId idOf(Marker marker) noexcept;
   // Null if the function cannot be named. The entry lasts until the next call.
   const FunctionCache::Entry* identify(const agent::NotedFrame& frame) noexcept;
-  const FunctionCache::Entry* learn(const agent::NotedFrame& frame,
-                                    const FunctionCache::Entry* known) noexcept;
+  const FunctionCache::Entry* learn(const agent::NotedFrame& frame) noexcept;
 
   const StackLocation location_;
   const OpcacheMemory opcache_;

@@ -37,13 +37,21 @@ void PhpThread::interruptAt(std::uintptr_t address) noexcept {
 }
 
 agent::NotedStack PhpThread::note(std::span<agent::NotedFrame> storage) noexcept {
-  return mayBeInterrupted() ? tickerNotes_.noteTop(storage) : tickerNotes_.noteWholeStack();
+  return noteWith(tickerNotes_, storage, nullptr);
 }
 
 agent::NotedStack PhpThread::noteInSignal(std::span<agent::NotedFrame> storage,
                                           const void* context) noexcept {
-  return mayBeInterrupted() ? ownNotes_.noteTop(storage, context)
-                            : ownNotes_.noteWholeStack(context);
+  return noteWith(ownNotes_, storage, context);
+}
+
+agent::NotedStack PhpThread::noteWith(NoteTaker& taker, std::span<agent::NotedFrame> storage,
+                                      const void* context) noexcept {
+  const std::uint32_t era = stack_.work.era.load(std::memory_order_acquire);
+  agent::NotedStack note =
+      mayBeInterrupted() ? taker.noteTop(storage, context) : taker.noteWholeStack(context);
+  note.era = era;
+  return note;
 }
 
 bool PhpThread::answersOnWaking(agent::NotedStack note) noexcept {

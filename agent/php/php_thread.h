@@ -32,6 +32,9 @@ class PhpThread final : public agent::Interpreter {
   agent::Frame nameLiveFrame(const agent::NotedFrame& frame, agent::FunctionSink& sink) noexcept;
 
  private:
+  agent::NotedStack noteWith(NoteTaker& taker, std::span<agent::NotedFrame> storage,
+                             const void* context) noexcept;
+
   const StackLocation stack_;
   InterruptFlag& interruptFlag_;
   const HeapHead* const heap_ = findHeap().head;

@@ -14,9 +14,14 @@ struct OpcodeRange {
   std::uint32_t count = 0;
 
   bool holds(std::uintptr_t opline) const noexcept {
-    const std::uintptr_t offset = opline - start;
-    return offset < count * sizeof(zend_op) && offset % sizeof(zend_op) == 0;
+    return covers(opline) && (opline - start) % sizeof(zend_op) == 0;
   }
+  // Also true of `somewhere`.
+  bool covers(std::uintptr_t position) const noexcept {
+    return position - start < count * sizeof(zend_op);
+  }
+  // A position in this code that has no line.
+  std::uintptr_t somewhere() const noexcept { return start + 1; }
   bool operator==(const OpcodeRange&) const = default;
 };
 
@@ -61,12 +66,14 @@ inline OpcodeRange opcodesOf(const zend_op_array& code) {
   return {addressOf(code.opcodes), code.last};
 }
 
-// Another closure may have moved into the freed one's memory. The JIT leaves the frame's opline
-// stale, and its run-time cache too if the function needs none.
+// Another closure may have moved into the freed one's memory. A note has a position in its
+// closure's code. A frame that was read just now may have a stale one, and under the JIT a stale
+// run-time cache too if the function needs none.
 inline bool isNotedClosure(EngineMemory& memory, const agent::NotedFrame& frame,
                            const zend_op_array& code) {
-  return code.cache_size == 0 || opcodesOf(code).holds(frame.position) ||
-         runTimeCacheOf(memory, code) == frame.identity;
+  const bool isFresh = frame.detail == 0;
+  return opcodesOf(code).covers(frame.position) ||
+         (isFresh && (code.cache_size == 0 || runTimeCacheOf(memory, code) == frame.identity));
 }
 
 }  // namespace hotframe::php

@@ -28,6 +28,7 @@ struct NotedFrame {
 struct NotedStack {
   std::span<const NotedFrame> frames;
   bool reachesRoot = false;
+  std::uint32_t era = 0;  // by which the interpreter tells that it has reused memory since
 };
 
 class FunctionSink {

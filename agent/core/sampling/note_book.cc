@@ -17,14 +17,15 @@ std::unique_lock<NoteBook> NoteBook::lockPatiently() noexcept {
 
 bool NoteBook::add(const Ticks& ticks, NotedStack stack) noexcept {
   const std::size_t count = notes().size();
-  Note note{ticks, framesUsed_, static_cast<std::uint16_t>(stack.frames.size()), stack.reachesRoot};
+  Note note{ticks, framesUsed_, static_cast<std::uint16_t>(stack.frames.size()), stack.reachesRoot,
+            stack.era};
 
   // One call can hold a note for each state, and a long one adds to them in turn.
   bool framesStored = false;
   for (std::size_t i = count; i-- > 0;) {
     Note& earlier = notes_[i];
     if (earlier.ticks.epoch != ticks.epoch || earlier.reachesRoot != stack.reachesRoot ||
-        !std::ranges::equal(stackOf(earlier).frames, stack.frames)) {
+        earlier.era != stack.era || !std::ranges::equal(stackOf(earlier).frames, stack.frames)) {
       break;
     }
     if (earlier.ticks.state == ticks.state && earlier.ticks.address == ticks.address &&

@@ -23,6 +23,7 @@ class NoteBook {
     std::uint16_t firstFrame;
     std::uint16_t depth;
     bool reachesRoot;
+    std::uint32_t era;
   };
 
   // The weight of all notes is kept up to date there.
@@ -45,7 +46,7 @@ class NoteBook {
     return notes_.all().first(count_.load(std::memory_order_relaxed));
   }
   NotedStack stackOf(const Note& note) const noexcept {
-    return {frames_.all().subspan(note.firstFrame, note.depth), note.reachesRoot};
+    return {frames_.all().subspan(note.firstFrame, note.depth), note.reachesRoot, note.era};
   }
   void clear() noexcept;
 

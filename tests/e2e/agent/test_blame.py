@@ -28,6 +28,13 @@ def test_a_function_that_has_returned_by_the_interrupt_gets_its_time(
         assert call["total_seconds"] >= 0.95 * lines["total_seconds"]
 
 
+@pytest.mark.parametrize("mode", ["plain", "opcache"])
+def test_a_closure_is_not_taken_for_the_next_one_in_its_memory(record, program, mode):
+    stacks = record(program("closure_replaced.php", mode=mode), "500us").stacks()
+    called = {stack[-1].partition(":")[0] for stack in stacks if stack[-2:-1] == ("caller",)}
+    assert "idle" not in called and "{closure" in called
+
+
 @pytest.mark.parametrize("mode", ["plain", "tracing"])
 @pytest.mark.parametrize("library", LIBRARIES)
 @pytest.mark.statistical
