@@ -1,5 +1,6 @@
 """How closely each sampler agrees with an exact one in the same process, on real libraries."""
 
+import statistics
 from collections import Counter
 
 from figures import excimer_name, options, print_table
@@ -20,23 +21,25 @@ def lines_within_functions(seen: Seen, interpreted: Seen) -> float:
 def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--seconds", type=float, default=6, help="at 1 ms; at 10 ms it is four times as long (6)")
+    parser.add_argument("--runs", type=int, default=3, help="whose mean is taken; one alone varies by about 0.01 (3)")
     parser.add_argument("--only", type=int, choices=[1, 10], metavar="MS")
     arguments = parser.parse_args()
 
-    def pair(figures: tuple[float, float]) -> str:
-        return "{:.3f} / {:.3f}".format(*figures)
+    def pair(runs: list[dict[str, Seen]], by: str, sampler: str = "hotframe") -> str:
+        figures = [overlap_and_ceiling(seen, by, sampler) for seen in runs]
+        return "{:.3f} / {:.3f}".format(*map(statistics.mean, zip(*figures)))
 
     rows = []
     for milliseconds, seconds in [(1, arguments.seconds), (10, 4 * arguments.seconds)]:
         for library in LIBRARIES if arguments.only in (None, milliseconds) else []:
-            runs = {jit: sample_together(library, mode, seconds, 1000 * milliseconds) for mode, jit in MODES}
-            for jit, seen in runs.items():
+            by_jit = {jit: [sample_together(library, mode, seconds, 1000 * milliseconds) for _ in range(arguments.runs)] for mode, jit in MODES}
+            for jit, runs in by_jit.items():
                 if jit == "off":
-                    lines = pair(overlap_and_ceiling(seen, "lines"))
+                    lines = pair(runs, "lines")
                 else:
-                    lines = f"({lines_within_functions(seen['hotframe'], runs['off']['reference']):.2f})"
-                ours = [pair(overlap_and_ceiling(seen, by)) for by in ("functions", "stacks")]
-                rows.append([f"{milliseconds} ms", library, jit, seen["hotframe"].samples, *ours, lines])
+                    overlaps = (lines_within_functions(seen["hotframe"], plain["reference"]) for seen, plain in zip(runs, by_jit["off"]))
+                    lines = f"({statistics.mean(overlaps):.2f})"
+                rows.append([f"{milliseconds} ms", library, jit, runs[0]["hotframe"].samples, pair(runs, "functions"), pair(runs, "stacks"), lines])
 
     print("Overlap with the reference / the ceiling\n")
     print_table(["Interval", "Library", "JIT", "Samples", "By function", "By stack", "By line"], rows)
@@ -45,7 +48,7 @@ def main() -> None:
     rows = []
     for library in LIBRARIES if arguments.only is None else []:
         runs = [sample_together(library, mode, arguments.seconds / 2, 1000, arguments.excimer) for mode in ("plain", "tracing")]
-        rows.append([library, *(pair(overlap_and_ceiling(seen, "functions", "Excimer")) for seen in runs)])
+        rows.append([library, *(pair([seen], "functions", "Excimer") for seen in runs)])
     print_table([f"{excimer_name(arguments.excimer)} at 1 ms, by function", "JIT off", "Tracing"], rows)
 
 
