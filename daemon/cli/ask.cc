@@ -23,8 +23,7 @@ Options queryOptions() {
               "Only time in this state (wall, which is all)"},
              {"--focus", "REGEX", "Only stacks that have a matching function, file or package"},
              {"--ignore", "REGEX", "Drop stacks that have a matching function, file or package"},
-             {"--exact", "",
-              "Read every stack, also in a range so large that it would be estimated"}} +
+             {"--estimate", "", "Answer sooner, from a part of a large range's stacks"}} +
          sourceOptions();
 }
 

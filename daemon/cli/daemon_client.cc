@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "daemon/cli/waiting_line.h"
 #include "daemon/http/stored_api.h"
 #include "daemon/net/address.h"
 #include "daemon/net/token.h"
 #include "daemon/query/answer.h"
+#include "daemon/query/catalog.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 
@@ -75,12 +77,31 @@ Parameters forDaemon(Parameters parameters) {
   return parameters;
 }
 
+const char* adviceFor(std::string_view endpoint, const Parameters& parameters) {
+  const auto& queries = storedQueries();
+  const auto query = std::ranges::find(queries, endpoint, &StoredQuery::name);
+  const bool mayEstimate =
+      query != queries.end() && std::ranges::count(query->parameters, "estimate") > 0;
+  return mayEstimate && !parameters.has("estimate") ? ": --estimate may answer sooner" : "";
+}
+
 HttpResponse callDaemon(const char* method, const char* endpoint, const Parameters& parameters,
                         const BodyReceiver& receiver = nullptr) {
+  WaitingLine waiting(adviceFor(endpoint, parameters));
+  const BodyReceiver ending = [&](const HttpResponse& head, std::string_view bytes) {
+    waiting.end();
+    receiver(head, bytes);
+  };
   auto response = passToDaemon(
       parameters,
-      {method, encodeTarget({std::string(kApiPrefix) + endpoint, forDaemon(parameters)})},
-      receiver);
+      {.method = method,
+       .target = encodeTarget({std::string(kApiPrefix) + endpoint, forDaemon(parameters)}),
+       .isAwaited =
+           [&] {
+             waiting.update();
+             return true;
+           }},
+      receiver ? ending : nullptr);
   if (response.status == 200) {
     return response;
   }
@@ -139,10 +160,7 @@ HttpResponse passToDaemon(const Parameters& parameters, const HttpRequest& reque
     receiver(head, bytes);
   };
   try {
-    // Only a daemon that hangs takes an hour, unless it has to read every stack.
-    const bool isExact = isSwitchedOn(decodeTarget(request.target).parameters, "exact");
-    return client.send(request, std::chrono::hours(isExact ? 24 * 14 : 1),
-                       receiver ? noting : nullptr);
+    return client.send(request, kNoTimeout, receiver ? noting : nullptr);
   } catch (const std::system_error& error) {
     if (isReceiving) {
       throw;  // the receiver's own, such as a full disk

@@ -65,8 +65,7 @@ Period periodFrom(const std::vector<Commit>& commits, Second horizon) {
 }  // namespace
 
 Selection ClusterSource::ask(const auto& question, std::string& outage, const Asker* asker) const {
-  const QueryLimits ofAShard{limits_.time, limits_.bytes / shards_.size(),
-                             limits_.exactWork / shards_.size()};
+  const QueryLimits ofAShard{limits_.bytes / shards_.size(), limits_.exactWork / shards_.size()};
   try {
     auto answer = merge(askEach(shards_, outage, [&](Server& server) {
       std::optional<ShardQuery> query;
@@ -105,7 +104,8 @@ Selection ClusterSource::findRequests(const RequestSearch& search) const {
   auto kept = search;
   kept.selector = withinRetention(search.selector);
   std::string outage;
-  auto found = ask([&](ShardQuery& query) { return query.findRequests(kept); }, outage);
+  auto found =
+      ask([&](ShardQuery& query) { return query.findRequests(kept); }, outage, search.asker);
   auto& requests = found.profile.records.requests;
   requests.resize(std::min(requests.size(), search.limit));
   // The caller would say that it was not kept.

@@ -70,8 +70,7 @@ Imported importStore(const std::string& folder, Second since, ClickHouseStore& t
   if (!std::filesystem::exists(journal)) {
     throw std::runtime_error(quote(folder) + " is not a store: it has no hotframe.db");
   }
-  const auto source =
-      openSqliteStore(folder, {}, {.time = std::chrono::hours(1), .bytes = std::size_t{8} << 30});
+  const auto source = openSqliteStore(folder, {}, {.bytes = std::size_t{8} << 30});
   if (target.hasHeardFrom(source->id())) {
     throw std::runtime_error(
         quote(folder) + " has forwarded its data, which is here already and would count twice");

@@ -30,7 +30,7 @@ std::optional<Commit> nextWithoutBlocks(Server& server) {
 void makeBlocks(Server& server, const Commit& commit, const std::atomic<bool>& hasLock) {
   BlockWriter writer(server, commit);
   Coverage coverage{.hasHosts = false};
-  ShardQuery(server, {.time = std::chrono::hours(4)})
+  ShardQuery(server, {})
       .readSlices({{Second{}, kEndOfTime, {commit}}}, {.measure = std::nullopt},
                   {.contexts = true, .step = stepOf(commit.level), .hosts = false},
                   [&](const Selection& slice) {

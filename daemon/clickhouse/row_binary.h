@@ -40,6 +40,7 @@ class RowWriter {
   void putOne(const Plain auto& value) {
     bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
   }
+  void putOne(Amount amount) { putOne(amount.count()); }
   void putOne(Second time) {
     putOne(static_cast<std::uint32_t>(storable(time).time_since_epoch().count()));
   }
@@ -92,6 +93,11 @@ class RowReader {
 
   void readOne(Plain auto& value) {
     std::memcpy(static_cast<void*>(&value), take(sizeof value), sizeof value);
+  }
+  // Only sums are read, as `amountOf` gives them.
+  void readOne(Amount& sum) {
+    const auto low = get<std::uint64_t>();
+    sum = Amount(Int128{get<std::uint32_t>()} << 64 | low);
   }
   void readOne(Second& time) { time = Second(std::chrono::seconds(get<std::uint32_t>())); }
   void readOne(std::string& text) {

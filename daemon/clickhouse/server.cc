@@ -11,6 +11,7 @@
 #include "daemon/clickhouse/sql.h"
 #include "daemon/net/target.h"
 #include "daemon/net/unavailable.h"
+#include "daemon/store/codec/segment.h"
 #include "daemon/text/escape.h"
 #include "proto/cut_text.h"
 
@@ -31,8 +32,13 @@ const std::map<std::string, int> kPinnedSettings{{"async_insert", 0},
                                                  {"use_query_cache", 0},
                                                  {"max_partition_size_to_drop", 0}};
 
-// The server's own limit on time comes this much earlier than ours, and says more.
-constexpr std::chrono::seconds kServersTurn{2};
+// A statement is given up once this many looks in a row have not found it running.
+constexpr int kMostMisses = 3;
+
+// The server's own limit on time comes earlier than ours, and says more.
+Timeout oursFor(Timeout servers) {
+  return servers == kNoTimeout ? servers : servers + std::chrono::seconds(2);
+}
 
 ServerError errorIn(const HttpResponse& response, const std::string& server) {
   constexpr std::string_view kMark = "Code: ";
@@ -63,6 +69,7 @@ struct Server::Call {
   std::string parameters;
   std::string id;
   bool pinned = true;
+  std::function<bool()> isAwaited;
 };
 
 void Server::adapt() {
@@ -108,6 +115,37 @@ RowReader Server::select(const std::string& sql, Timeout timeout) {
   return RowReader(send({sql + " FORMAT RowBinary", timeout, true}));
 }
 
+RowReader Server::selectWhile(const std::string& sql, const std::function<bool()>& isAwaited) {
+  constexpr std::chrono::seconds kBetweenLooks{15};
+  const auto id = "hotframe-" + newStoreId();
+  auto lastLook = std::chrono::steady_clock::now();
+  int misses = 0;
+  bool isLeft = false;
+  const auto goesOn = [&] {
+    if (std::chrono::steady_clock::now() >= lastLook + kBetweenLooks) {
+      misses = isRunning(id) ? 0 : misses + 1;
+      lastLook = std::chrono::steady_clock::now();
+    }
+    isLeft = isAwaited && !isAwaited();
+    return !isLeft && misses < kMostMisses;
+  };
+  try {
+    return RowReader(send({.body = sql + " FORMAT RowBinary",
+                           .timeout = kNoTimeout,
+                           .repeatable = true,
+                           .parameters = "&query_id=" + id,
+                           .isAwaited = goesOn}));
+  } catch (const UnavailableError&) {
+    if (isLeft) {
+      kill(id);
+    } else if (misses == kMostMisses) {
+      throw UnavailableError(fmt::format(
+          "ClickHouse at {} neither runs a query any more nor has answered it", name()));
+    }
+    throw;
+  }
+}
+
 RowReader Server::selectOutside(const std::string& sql) {
   return RowReader(send({sql + " FORMAT RowBinary", kBrief, true, false}));
 }
@@ -150,12 +188,13 @@ std::string Server::send(Call call) {
   if (const std::lock_guard lock(mutex_); call.pinned) {
     call.parameters += pinned_;
   }
-  const HttpRequest request{
+  HttpRequest request{
       "POST",
       fmt::format("{}&max_execution_time={}{}{}", kSettings, limit.count(),
                   call.inDatabase ? "&database=" + database() : "", call.parameters),
       {{"Content-Type", "application/octet-stream"}},
       std::move(call.body)};
+  request.isAwaited = call.isAwaited;
   auto response = exchange(request, call);
   if (response.status != 200) {
     throw errorIn(response, name());
@@ -183,7 +222,7 @@ HttpResponse Server::exchange(const HttpRequest& request, const Call& call) {
     }
     const bool watched = !call.id.empty() && call.timeout > kBrief;
     auto response = watched ? sendWatched(*connection->client, request, call)
-                            : connection->client->send(request, call.timeout + kServersTurn);
+                            : connection->client->send(request, oursFor(call.timeout));
     lock.lock();
     if (watched) {
       busy_.erase(connection);  // It may have been cancelled at the last moment.
@@ -202,7 +241,6 @@ HttpResponse Server::exchange(const HttpRequest& request, const Call& call) {
 // hang. So other connections ask whether the statement still runs.
 HttpResponse Server::sendWatched(HttpClient& client, const HttpRequest& request, const Call& call) {
   constexpr std::chrono::seconds kBetweenLooks{2};
-  constexpr int kMostMisses = 3;
   std::atomic<int> misses = 0;
   const std::jthread watcher([&](const std::stop_token& stop) {
     std::mutex mutex;
@@ -217,17 +255,21 @@ HttpResponse Server::sendWatched(HttpClient& client, const HttpRequest& request,
   });
   const auto deadline = std::chrono::steady_clock::now() + call.timeout;
   try {
-    return client.send(request, call.timeout + kServersTurn);
+    return client.send(request, oursFor(call.timeout));
   } catch (const std::exception&) {
     if (misses == kMostMisses) {
       throw std::runtime_error(name() + " neither runs a statement any more nor has answered it");
     }
     if (std::chrono::steady_clock::now() >= deadline) {
       // It holds a lock that every daemon needs.
-      execute(fmt::format("KILL QUERY WHERE query_id = {} ASYNC", literal(call.id)));
+      kill(call.id);
     }
     throw;
   }
+}
+
+void Server::kill(const std::string& id) {
+  execute(fmt::format("KILL QUERY WHERE query_id = {} ASYNC", literal(id)));
 }
 
 bool Server::isRunning(const std::string& id) {

@@ -46,7 +46,10 @@ class Server {
   std::string identity();
 
   RowReader select(const std::string& sql, Timeout timeout = kBrief);
-  // The same for a database that may not exist yet.
+  // It may take any time, and is ended on the server too once `isAwaited`, if there is one, says
+  // no.
+  RowReader selectWhile(const std::string& sql, const std::function<bool()>& isAwaited);
+  // As `select`, for a database that may not exist yet.
   RowReader selectOutside(const std::string& sql);
   void createDatabase();
 
@@ -74,6 +77,7 @@ class Server {
   std::string send(Call call);
   HttpResponse exchange(const HttpRequest& request, const Call& call);
   HttpResponse sendWatched(HttpClient& client, const HttpRequest& request, const Call& call);
+  void kill(const std::string& id);
   bool isRunning(const std::string& id);
 
   const Location location_;

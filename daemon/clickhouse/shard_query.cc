@@ -1,5 +1,6 @@
 #include "daemon/clickhouse/shard_query.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "daemon/clickhouse/blocks/block_scan.h"
@@ -65,13 +66,12 @@ Selection ShardQuery::totals(const Selector& selector, Grouping grouping) {
 void ShardQuery::read(Scan& scan) {
   const auto& selector = scan.selector();
   auto grouping = scan.grouping();
-  auto plan = planSums(commits_, selector.since, selector.until, grouping.step);
+  const auto plan = planSums(commits_, selector.since, selector.until, grouping.step);
   if (plan.empty()) {
     return;
   }
   // A host's blocks name it, so its totals have to as well.
-  const auto hosts = hostsFor(scan);
-  grouping.hosts |= hosts.first != kWholeFleet;
+  grouping.hosts |= hostsFor(scan).first != kWholeFleet;
   const Filter filter(selector, plan);
   const auto totals = named(plan, filter, readTotals(filter, grouping, !scan.copiesStacks()));
   partFor(totals, scan).addTotals(totals.profile.records);
@@ -79,7 +79,24 @@ void ShardQuery::read(Scan& scan) {
     return readFunctionTimes(plan, scan);
   }
 
-  const auto lists = readLists(select_, plan, hosts);
+  // Seconds are dropped a quarter of an hour after their hour, and minutes after two days. A long
+  // question reads those first, so that it does not have to begin again. An estimate draws from all
+  // levels at once.
+  grouping.contexts = scan.keepsContextsOfStacks();
+  if (scan.mayReadSubset()) {
+    return readStacks(plan, grouping, scan);
+  }
+  for (const auto level : kLevels) {
+    auto part = plan;
+    std::erase_if(part, [&](const Reading& each) { return each.commits.front().level != level; });
+    if (!part.empty()) {
+      readStacks(std::move(part), grouping, scan);
+    }
+  }
+}
+
+void ShardQuery::readStacks(Plan plan, Grouping grouping, Scan& scan) {
+  const auto lists = readLists(select_, plan, hostsFor(scan));
   if (const auto withBlocks = takeCommitsWith(lists, plan); !withBlocks.empty()) {
     BlockScan blocks(select_, withBlocks, lists, scan);
     chooseSubset(blocks.pieces(), limits_.exactWork,
@@ -87,9 +104,8 @@ void ShardQuery::read(Scan& scan) {
     blocks.read(scan);
     requireKept(withBlocks);
   }
-  grouping.contexts = scan.keepsContextsOfStacks();
   if (!plan.empty() && !readSomeRows(plan, grouping, scan)) {
-    readSlices(plan, selector, grouping, [&](const Selection& slice) {
+    readSlices(plan, scan.selector(), grouping, [&](const Selection& slice) {
       partFor(slice, scan).addStacks(slice.profile.records.samples);
     });
   }
@@ -203,14 +219,21 @@ void ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool sample
     kinds += " OR kind IN ('cpu', 'blocked', 'runnable')" + filter.andState("kind");
   }
   const auto amounts = ofTime ? fmt::format("{}, {}, {}, max(longest_ns), max(peak_memory_bytes)",
-                                            sumOf("quantity"), sumOf("errors"), sumOf("cpu_ns"))
+                                            sumOf("quantity"), sumOf("errors"), amountOf("cpu_ns"))
                               : sumOf("ticks");
+  auto columns = placeColumns(grouping, ofTime);
+  auto keys = placeKeys(grouping, ofTime);
+  if (grouping.onlyHosts) {
+    const auto alike = fmt::format(
+        "service, context_id IN (SELECT id FROM contexts WHERE {} AND route = '')", filter.days());
+    columns = absl::StrReplaceAll(columns, {{"context_id", "min(context_id)"}});
+    keys = absl::StrReplaceAll(keys, {{"context_id", alike}});
+  }
   absl::flat_hash_map<std::pair<Second::rep, ContextId>, RequestStats> requests;
   for (auto rows = selectRecords(fmt::format(
-           "SELECT {}kind, code, {}, {} FROM {} WHERE {}{} AND ({}) GROUP BY {}kind, code",
-           placeColumns(grouping, ofTime), sumOf(ofTime ? "weight_ns" : "weight"), amounts,
-           dataTables()[table].name(), filter.rows(), ofTime ? "" : filter.andMeasure(), kinds,
-           placeKeys(grouping, ofTime)));
+           "SELECT {}kind, code, {}, {} FROM {} WHERE {}{} AND ({}) GROUP BY {}kind, code", columns,
+           amountOf(ofTime ? "weight_ns" : "weight"), amounts, dataTables()[table].name(),
+           filter.rows(), ofTime ? "" : filter.andMeasure(), kinds, keys));
        rows.more();) {
     Second time;
     ContextId context{};
@@ -248,7 +271,7 @@ void ShardQuery::readSamples(const SampleRows& table, const Filter& filter, Grou
                           : "";
   for (auto rows = selectRecords(fmt::format(
            "SELECT {}stack_id, opcode, state, {}, {} {}{} GROUP BY {}stack_id, opcode, state",
-           placeColumns(grouping, table.ofTime), sumOf(table.weight), sumOf(table.ticks),
+           placeColumns(grouping, table.ofTime), amountOf(table.weight), sumOf(table.ticks),
            table.from, chosen, placeKeys(grouping, table.ofTime)));
        rows.more();) {
     auto& sample = records.samples.emplace_back();
@@ -260,10 +283,10 @@ void ShardQuery::readSamples(const SampleRows& table, const Filter& filter, Grou
 }
 
 void ShardQuery::readSpeeds(const Filter& filter, Grouping grouping, Records& records) {
-  for (auto rows = selectRecords(
-           fmt::format("SELECT {}{}, {}, {} FROM {} WHERE {} GROUP BY {}service",
-                       placeColumns(grouping), sumOf("cpu_ns"), sumOf("work_ns"), sumOf("error_ns"),
-                       dataTables()[kSpeeds].name(), filter.rows(), placeKeys(grouping)));
+  for (auto rows = selectRecords(fmt::format(
+           "SELECT {}{}, {}, {} FROM {} WHERE {} GROUP BY {}service", placeColumns(grouping),
+           amountOf("cpu_ns"), amountOf("work_ns"), amountOf("error_ns"),
+           dataTables()[kSpeeds].name(), filter.rows(), placeKeys(grouping)));
        rows.more();) {
     auto& speed = records.speeds.emplace_back();
     readPlace(rows, grouping, speed.time, speed.context);
@@ -275,7 +298,7 @@ void ShardQuery::readFunctionTimes(const Plan& plan, Scan& scan) {
   const Filter filter(scan.selector(), plan);
   const auto sql =
       fmt::format("SELECT function_id, {}, {} FROM {} WHERE {}{} GROUP BY function_id",
-                  sumOf("self_ns"), sumOf("total_ns"), dataTables()[kFunctionTimes].name(),
+                  amountOf("self_ns"), amountOf("total_ns"), dataTables()[kFunctionTimes].name(),
                   filter.rows(), filter.andState("state"));
   std::vector<CodeRow> times;
   for (auto rows = selectRecords(sql); rows.more(); countRecord()) {
@@ -311,34 +334,22 @@ void ShardQuery::requireKept(const Plan& plan) {
 }
 
 RowReader ShardQuery::select(const std::string& sql) {
-  if (asker_ != nullptr) {
-    asker_->requireWaiting();
-  }
-  const Timeout time =
-      asker_ != nullptr && asker_->wantsExact ? Timeout(std::chrono::days(1)) : limits_.time;
-  const auto deadline = std::chrono::steady_clock::now() + time;
+  const Asker asker = asker_ != nullptr ? *asker_ : Asker();
+  asker.requireWaiting();
   if (records_ * kRecordBytes + names_.bytes() > limits_.bytes) {
     throw tooLarge(formatSize(limits_.bytes) + " of memory");
   }
   try {
-    if (time > Timeout{}) {
-      return server_.select(sql, time);
-    }
+    return server_.selectWhile(sql, asker.isWaiting);
   } catch (const ServerError& error) {
     if (error.code == ServerError::kMemoryLimit) {
       throw tooLarge("the memory that ClickHouse gives it");
     }
-    if (error.code != ServerError::kTimeout) {
-      throw;
-    }
+    throw;
   } catch (const UnavailableError&) {
-    if (std::chrono::steady_clock::now() < deadline) {
-      throw;
-    }
+    asker.requireWaiting();
+    throw;
   }
-  throw QueryLimitError(
-      fmt::format("the query took more than {} in ClickHouse: narrow it with --since",
-                  formatSeconds(toSeconds(time))));
 }
 
 RowReader ShardQuery::selectRecords(const std::string& sql) {

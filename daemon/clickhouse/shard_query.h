@@ -40,6 +40,7 @@ class ShardQuery {
     std::string ticks = "ticks";
   };
 
+  void readStacks(Plan plan, Grouping grouping, Scan& scan);
   // Of only these commits.
   PieceReader pieceReader(const Plan& plan, std::function<void(Scan&)> weigh);
   // False, having read none, if reading all of them is not too much work.

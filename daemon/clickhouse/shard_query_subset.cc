@@ -33,9 +33,7 @@ void scaleDrawn(std::span<Sample> samples, const Piece& piece, bool areAll) {
     addTo(drawn, sample.weight);
   }
   const double factor =
-      piece.factor * (areAll && drawn > Amount{} ? static_cast<double>(piece.weight.count()) /
-                                                       static_cast<double>(drawn.count())
-                                                 : 1);
+      piece.factor * (areAll && drawn > Amount{} ? piece.weight.real() / drawn.real() : 1);
   for (auto& sample : samples) {
     sample.weight = scaled(sample.weight, factor);
     sample.ticks = scaled(Amount(static_cast<std::int64_t>(sample.ticks)), factor).count();
@@ -98,8 +96,8 @@ bool ShardQuery::readSomeRows(const Plan& plan, Grouping grouping, Scan& scan) {
       }
       isWeighed[i] = true;
       const auto table = rowsIn(commits[i]);
-      if (auto sums = select(
-              fmt::format("SELECT {}, {} {}", sumOf(table.weight), sumOf(table.ticks), table.from));
+      if (auto sums = select(fmt::format("SELECT {}, {} {}", amountOf(table.weight),
+                                         sumOf(table.ticks), table.from));
           sums.more()) {
         sums.read(pieces[i].weight, ticks[i]);
       }
@@ -113,7 +111,7 @@ bool ShardQuery::readSomeRows(const Plan& plan, Grouping grouping, Scan& scan) {
   std::map<Epoch, std::vector<std::size_t>> byDay;  // Each has its own names.
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     if (pieces[i].factor > 0) {
-      allWeight += pieces[i].factor * static_cast<double>(pieces[i].weight.count());
+      allWeight += pieces[i].factor * pieces[i].weight.real();
       allTicks += pieces[i].factor * static_cast<double>(ticks[i]);
       byDay[commits[i].front().commits.front().epoch / kEpochsInDay].push_back(i);
     }

@@ -32,6 +32,14 @@ std::string sumOf(std::string_view expression) {
       Duration::max().count());
 }
 
+// Old releases have no sums of 128 bits. The sum of 64 wraps around, and a rough one tells how
+// often.
+std::string amountOf(std::string_view expression) {
+  return fmt::format(
+      "sum({0}), toUInt32(round((sum(toFloat64({0})) - sum({0})) / 18446744073709551616.))",
+      expression);
+}
+
 // ClickHouse lets a dot match a line break. It also first looks for text that it takes every match
 // to hold, and misjudges some escapes in that. An alternative that never matches stops it.
 std::string matches(std::string_view column, const std::string& pattern) {

@@ -14,8 +14,10 @@ std::string literal(std::string_view bytes);
 // A subquery that gives these ids. One long literal parses much faster than many short ones.
 std::string setOf(std::span<const ContentId> ids);
 
-// A sum that stops at the largest Duration, as the model's sums do, where ClickHouse's would wrap.
+// A sum that stops at the most that is stored, where ClickHouse's would wrap.
 std::string sumOf(std::string_view expression);
+// Two columns, which are read together as an Amount.
+std::string amountOf(std::string_view expression);
 
 // Whether the regular expression matches in the column exactly where a Pattern would.
 std::string matches(std::string_view column, const std::string& pattern);

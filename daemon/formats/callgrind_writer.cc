@@ -87,14 +87,14 @@ std::string toCallgrind(const Excerpt& excerpt) {
   entries.push_back({"[all]", "", &everything});
 
   const auto [unit, divisor] = wholeUnitOf(excerpt);
-  auto event = excerpt.unit.isTime()          ? excerpt.measure() + "_ns"
+  auto event = excerpt.unit.isTime() ? excerpt.measure() + (unit == "nanoseconds" ? "_ns" : "_us")
                : excerpt.unit.measure.empty() ? unit
                                               : excerpt.measure();
   std::replace_if(
       event.begin(), event.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   auto text = fmt::format("# callgrind format\nversion: 1\ncreator: hotframe " HOTFRAME_VERSION
                           "\ncmd: {}\npositions: line\nevents: {}\nsummary: {}\n",
-                          excerpt.title, event, excerpt.profile.sampled().count() / divisor);
+                          excerpt.title, event, excerpt.profile.sampled().exact() / divisor);
 
   NumberedNames files;
   NumberedNames names;
@@ -111,7 +111,7 @@ std::string toCallgrind(const Excerpt& excerpt) {
       fmt::format_to(out, "cfl={}\ncfn={}\ncalls={} {}\n", files(called.file), names(called.name),
                      std::max<std::uint64_t>(1, cost.ticks), called.function->firstLine);
     }
-    fmt::format_to(out, "{} {}\n", line, cost.weight.count() / divisor);
+    fmt::format_to(out, "{} {}\n", line, cost.weight.exact() / divisor);
     limitExport(text.size());
   }
   return text;

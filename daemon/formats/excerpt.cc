@@ -19,19 +19,23 @@ Duration Excerpt::interval() const {
   }
   const auto ticks = profile.ticks();
   return ticks == 0 ? std::chrono::milliseconds(10)
-                    : Duration(std::max<std::uint64_t>(1, sampled.count() / ticks));
+                    : Amount(std::max<Int128>(1, sampled.exact() / ticks)).time();
 }
 
 WholeUnit wholeUnitOf(const Excerpt& excerpt) {
   const auto& unit = excerpt.unit;
   if (unit.isTime()) {
-    return {"nanoseconds", unit.perOne / Unit().perOne};
+    // Other programs add up in 64 bits.
+    const auto divisor = unit.perOne / Unit().perOne;
+    return excerpt.profile.sampled() / divisor <= Amount::maxStored()
+               ? WholeUnit{"nanoseconds", divisor}
+               : WholeUnit{"microseconds", 1000 * divisor};
   }
   // Only another tool's counts have thousandths that matter.
   const bool whole =
       !unit.measure.empty() ||
       std::ranges::all_of(excerpt.profile.records.samples, [&](const Sample& sample) {
-        return sample.weight.count() % unit.perOne == 0;
+        return sample.weight.exact() % unit.perOne == 0;
       });
   return whole ? WholeUnit{printable(unit.name), unit.perOne}
                : WholeUnit{"milli" + printable(unit.name)};

@@ -294,7 +294,7 @@ class FirefoxWriter {
   const Excerpt& excerpt_;
   FunctionList functions_;
   Duration interval_ = excerpt_.interval();
-  Duration piece_ = std::max(interval_, excerpt_.profile.sampled().time() / kMaxPieces);
+  Duration piece_ = std::max(interval_, (excerpt_.profile.sampled() / kMaxPieces).time());
 
   json::array_t strings_;
   json::array_t libraries_;

@@ -19,10 +19,10 @@ std::string foldedName(std::string name) {
 
 // Microseconds, or another unit with the decimals that it needs.
 std::string foldedCount(Amount weight, const Unit& unit) {
-  const std::uint64_t count = weight.count();
-  const std::uint64_t one = unit.perOne / (unit.isTime() ? 1'000'000 : 1);
+  const auto count = weight.exact();
+  const auto one = unit.perOne / (unit.isTime() ? 1'000'000 : 1);
   if (unit.isTime() || !unit.measure.empty() || count % one == 0) {
-    return std::to_string((count + one / 2) / one);
+    return fmt::format("{}", (count + one / 2) / one);
   }
   auto text = fmt::format("{}.{:03}", count / one, count % one);
   return text.erase(text.find_last_not_of('0') + 1);

@@ -131,7 +131,8 @@ class Writer final : public PieceWriter {
     }
     addType(ProfileField::kSampleType, type, unit);
     addType(ProfileField::kPeriodType, memory_ != nullptr ? "space" : type, unit);
-    out_.add_int64(ProfileField::kPeriod, isTime_ ? excerpt.interval().count() : 1);
+    out_.add_int64(ProfileField::kPeriod,
+                   isTime_ ? excerpt.interval().count() / whole_.divisor : 1);
     out_.add_int64(ProfileField::kDefaultSampleType, intern(type));
     out_.add_int64(ProfileField::kTimeNanos, excerpt.start.time_since_epoch().count());
     out_.add_int64(ProfileField::kDurationNanos, excerpt.length.count());
@@ -230,11 +231,11 @@ class Writer final : public PieceWriter {
     {
       const bool isBlocks =
           memory_ != nullptr && dictionary.contexts[sample.context].measure.name == memory_->blocks;
-      auto value = sample.weight.count() / whole_.divisor;
+      auto value = (sample.weight / whole_.divisor).count();
       // A level is a mean, so many stacks have less than one block.
       if (memory_ != nullptr) {
         auto& rest = rests_[isBlocks ? 1 : 0];
-        rest += sample.weight.count() % whole_.divisor;
+        rest += static_cast<std::int64_t>(sample.weight.exact() % whole_.divisor);
         value += rest / whole_.divisor;
         rest %= whole_.divisor;
       }

@@ -119,14 +119,15 @@ void ProfileBuilder::push(std::span<const Place> frames) {
 void ProfileBuilder::add(Sample sample, long double count) {
   auto& state = *state_;
   const auto exact = count * static_cast<long double>(state.unit.weight);
-  if (exact >= static_cast<long double>((Amount::max() - state.total).count())) {
+  constexpr double kLargestTotal = 1e24;
+  if (exact + state.total.real() >= kLargestTotal) {
     throw std::runtime_error(fmt::format("its total is over {:.2g} {}, which is the limit",
-                                         state.unit.unit.amount(Amount::max()),
+                                         kLargestTotal * state.unit.unit.amount(Amount(1)),
                                          printable(state.unit.unit.name)));
   }
-  sample.weight = Amount(std::llround(exact));
+  sample.weight = Amount(static_cast<Int128>(std::round(exact)));
   addTo(state.total, sample.weight);
-  state.roundedAway += exact - static_cast<long double>(sample.weight.count());
+  state.roundedAway += exact - static_cast<long double>(sample.weight.exact());
   if (sample.weight == Amount{}) {
     state.frames.resize(state.starts.back());
     return;
@@ -178,7 +179,7 @@ ForeignProfile ProfileBuilder::finish() {
     sample.stack = path.back();
     records.samples.push_back(sample);
   }
-  if (std::abs(state.roundedAway) > 1e-4L * static_cast<long double>(state.total.count())) {
+  if (std::abs(state.roundedAway) > 1e-4L * state.total.real()) {
     result.warnings.emplace_back(
         "its counts were rounded, which changed their total: if they are seconds, add --unit s");
   }

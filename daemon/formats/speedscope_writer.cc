@@ -29,9 +29,9 @@ std::string toSpeedscope(const Excerpt& excerpt) {
   const auto& dictionary = excerpt.profile.dictionary;
   const FunctionList functions(dictionary);
   const auto& unit = excerpt.unit;
-  const auto divisor = wholeUnitOf(excerpt).divisor;
+  const auto whole = wholeUnitOf(excerpt);
   const auto amount = [&](Amount weight) {
-    return unit.isTime() ? std::to_string(weight.count() / divisor)
+    return unit.isTime() ? fmt::format("{}", weight.exact() / whole.divisor)
                          : fmt::to_string(unit.amount(weight));
   };
 
@@ -77,8 +77,7 @@ std::string toSpeedscope(const Excerpt& excerpt) {
       R"("unit":"{2}","startValue":0,"endValue":{3},"samples":[{4}],"weights":[{5}]}}]}})"
       "\n",
       nlohmann::json(excerpt.title).dump(), speedscopeFrames(functions).dump(),
-      unit.isTime() ? "nanoseconds" : otherUnit, amount(excerpt.profile.sampled()), stacks,
-      weights);
+      unit.isTime() ? whole.unit : otherUnit, amount(excerpt.profile.sampled()), stacks, weights);
 }
 
 }  // namespace hotframe

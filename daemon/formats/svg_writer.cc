@@ -105,9 +105,7 @@ class FlameGraph {
   }
 
   double percentOf(Amount weight) const {
-    return whole_ > Amount{}
-               ? 100 * static_cast<double>(weight.count()) / static_cast<double>(whole_.count())
-               : 0;
+    return whole_ > Amount{} ? 100 * weight.real() / whole_.real() : 0;
   }
 
   void draw(const FunctionList::Entry& entry, const CallTree::Node& node) {

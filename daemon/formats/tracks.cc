@@ -116,19 +116,18 @@ void placeRequests(const Excerpt& excerpt, Unplaced& unplaced, std::vector<Track
 void spread(std::span<Step> steps, const Excerpt& excerpt) {
   const auto begin = std::max(steps.front().start, excerpt.start);
   auto room = std::max<Duration>(steps.front().start + excerpt.step - begin, {});
-  Duration total{};
+  Amount total;
   for (const auto& step : steps) {
     addTo(total, step.weight);
   }
   if (excerpt.step.count() == 0) {
-    room = excerpt.unit.isTime() ? std::min<Duration>(total, std::chrono::years(1))
+    room = excerpt.unit.isTime() ? std::min<Duration>(total.time(), std::chrono::years(1))
                                  : Duration(std::chrono::seconds(1));
   }
   const bool fits = excerpt.unit.isTime() && total <= room;
-  const double scale =
-      fits ? 1 : static_cast<double>(room.count()) / static_cast<double>(total.count());
-  for (Duration before{}; auto& step : steps) {
-    step.start = begin + std::chrono::duration_cast<Duration>(before * scale);
+  const double scale = fits ? 1 : static_cast<double>(room.count()) / total.real();
+  for (Amount before; auto& step : steps) {
+    step.start = begin + Duration(static_cast<Duration::rep>(before.real() * scale));
     addTo(before, step.weight);
   }
 }
@@ -136,9 +135,10 @@ void spread(std::span<Step> steps, const Excerpt& excerpt) {
 void placeTheRest(const Excerpt& excerpt, const Unplaced& unplaced, std::vector<Track>& tracks) {
   std::map<std::string_view, std::vector<Step>> byService;
   for (const auto& sample : unplaced.samples()) {
-    if (sample.weight > Amount{}) {
+    // It may be more than one step can have.
+    for (auto left = sample.weight; left > Amount{}; left = left - left.time()) {
       byService[excerpt.profile.dictionary.contexts[sample.context].service].push_back(
-          {sample.time, sample.weight.time(), sample.stack, sample.state});
+          {sample.time, left.time(), sample.stack, sample.state});
     }
   }
   for (auto& [service, steps] : byService) {
@@ -165,9 +165,9 @@ std::vector<Track> tracksOf(const Excerpt& excerpt) {
   placeRequests(excerpt, unplaced, tracks);
   placeTheRest(excerpt, unplaced, tracks);
 
-  std::multimap<Duration, Track, std::greater<>> byWeight;
+  std::multimap<Amount, Track, std::greater<>> byWeight;
   for (auto& track : tracks) {
-    Duration weight{};
+    Amount weight;
     for (const auto& step : track.steps) {
       addTo(weight, step.weight);
     }

@@ -125,9 +125,9 @@ StatusAnswer currentStatus(const Host& host) {
   answer.pauses = pauseRows(host);
   for (const auto& loss : allLosses(host, store)) {
     const auto& cause = describe(loss.cause);
-    answer.lostSeconds += toSeconds(loss.weight.time());
+    answer.lostSeconds += toSeconds(loss.weight);
     answer.losses.push_back({std::string(cause.name), std::string(cause.meaning),
-                             toSeconds(loss.weight.time()), loss.requests});
+                             toSeconds(loss.weight), loss.requests});
   }
   answer.counters = allCounters(ingest.counters, store.counters, native);
   answer.listen = host.url;
@@ -178,13 +178,13 @@ HostReport reportOf(const Host& host) {
   static const auto kThisRun = newStoreId();
   const auto ingest = host.ingest.status();
   const auto store = host.store.summary();
-  Duration lost{};
+  Amount lost;
   for (const auto& loss : allLosses(host, store)) {
-    addTo(lost, loss.weight.time());
+    addTo(lost, loss.weight);
   }
   return {.host = host.name,
           .version = HOTFRAME_VERSION,
-          .lostMs = static_cast<std::uint64_t>(lost / std::chrono::milliseconds(1)),
+          .lostMs = static_cast<std::uint64_t>((lost / 1'000'000).count()),
           .agents = ingest.agents.size(),
           .error = ingest.storeError.empty() ? store.error : ingest.storeError,
           .instance = host.store.id() + kThisRun};

@@ -4,6 +4,7 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
 
 #include <algorithm>
 #include <array>
@@ -137,6 +138,15 @@ TcpListener::TcpListener(std::string_view address) {
 }
 
 HostPort TcpListener::address() const { return numericAddress(fd(), &::getsockname); }
+
+void keepAlive(int socket) {
+  for (const auto& [level, option, value] : {std::array<int, 3>{SOL_SOCKET, SO_KEEPALIVE, 1},
+                                             {IPPROTO_TCP, TCP_KEEPIDLE, 30},
+                                             {IPPROTO_TCP, TCP_KEEPINTVL, 10},
+                                             {IPPROTO_TCP, TCP_KEEPCNT, 3}}) {
+    ::setsockopt(socket, level, option, &value, sizeof value);
+  }
+}
 
 std::string remoteAddress(int socket) { return numericAddress(socket, &::getpeername).host; }
 

@@ -47,6 +47,10 @@ class TcpListener {
   FileDescriptor fd_;
 };
 
+// A long wait on a TCP socket then keeps its place in firewalls, and ends within a minute if the
+// other side is gone.
+void keepAlive(int socket);
+
 // The IP address at the other end, or "" if it is no TCP socket.
 std::string remoteAddress(int socket);
 

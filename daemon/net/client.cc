@@ -2,11 +2,9 @@
 
 #include <curl/curl.h>
 #include <fmt/core.h>
-#include <netinet/tcp.h>
 #include <sys/un.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "daemon/text/errors.h"
@@ -59,7 +57,9 @@ class HttpClient::Transfer {
     set(CURLOPT_URL, (base + request.target).c_str());
     set(CURLOPT_PATH_AS_IS, 1L);
     set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
-    if (receiver) {
+    if (timeout == kNoTimeout) {
+      set(CURLOPT_TIMEOUT_MS, 0L);
+    } else if (receiver) {
       set(CURLOPT_LOW_SPEED_LIMIT, 1L);
       set(CURLOPT_LOW_SPEED_TIME, std::max<long>(timeout.count() / 1000, 1));
     } else {
@@ -194,15 +194,8 @@ class HttpClient::Transfer {
   static curl_socket_t openSocket(void* /*data*/, curlsocktype /*purpose*/,
                                   curl_sockaddr* address) {
     const int fd = ::socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-    // A long wait then keeps its place in firewalls, and ends within a minute if the server is
-    // gone.
-    for (const auto& [level, option, value] : {std::array<int, 3>{SOL_SOCKET, SO_KEEPALIVE, 1},
-                                               {IPPROTO_TCP, TCP_KEEPIDLE, 30},
-                                               {IPPROTO_TCP, TCP_KEEPINTVL, 10},
-                                               {IPPROTO_TCP, TCP_KEEPCNT, 3}}) {
-      if (fd >= 0 && address->family != AF_UNIX) {
-        ::setsockopt(fd, level, option, &value, sizeof value);
-      }
+    if (fd >= 0 && address->family != AF_UNIX) {
+      keepAlive(fd);
     }
     return fd;
   }

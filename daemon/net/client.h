@@ -21,6 +21,8 @@ struct ClientOptions {
   std::uint64_t maxResponseBytes = std::uint64_t{2} << 30;
 };
 
+inline constexpr std::chrono::milliseconds kNoTimeout{0};
+
 // Gets the response so far, which has no body, and the next bytes of that.
 using BodyReceiver = std::function<void(const HttpResponse&, std::string_view)>;
 

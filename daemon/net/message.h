@@ -26,7 +26,8 @@ struct HttpRequest {
   // With an address: the user who connected, if that is known to be one of this host's.
   std::optional<uid_t> localUser;
   // Whether anybody still waits for the response. The server fills it in for its handlers, and a
-  // client that is given it gives up once it says no. Any thread may call it.
+  // client that is given it gives up once it says no. Any thread may call it. A server may also say
+  // no to make room, and then calls the handler again later.
   std::function<bool()> isAwaited;
 };
 

@@ -74,6 +74,7 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
       request_.peer = peerOf(socket);
     } else {
       request_.localUser = localUserAt(socket);
+      keepAlive(socket);
     }
     idling_ = state_.idle.insert(state_.idle.end(), &stream_);
     closeAt(Clock::now() + kPatience, &Counters::httpSlow);
@@ -198,14 +199,31 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
     }
     request_.body = std::move(parser_->get().body());
     timer_.expires_after(route_.delay);
-    timer_.async_wait([self = shared_from_this()](ErrorCode) { self->handle(); });
+    timer_.async_wait([self = shared_from_this()](ErrorCode) { self->beginHandling(); });
+  }
+
+  void beginHandling() {
+    turn_.emplace(state_.queryPlaces);
+    isClientThere_ = watchForLeaving(stream_.socket().native_handle());
+    request_.isAwaited = [this] { return isClientThere_() && turn_->mayGoOn(Clock::now()); };
+    handle();
+  }
+
+  void resumeInTurn() {
+    if (turn_->resume()) {
+      return handle();
+    }
+    if (isClientThere_()) {
+      timer_.expires_after(200ms);
+      timer_.async_wait([self = shared_from_this()](ErrorCode) { self->resumeInTurn(); });
+    }
   }
 
   // Only the network's thread may destroy this, so it waits until the worker has let go.
   void handle() {
-    request_.isAwaited = watchForLeaving(stream_.socket().native_handle());
     asio::post(workers_->pool, [self = shared_from_this()]() mutable {
       const std::lock_guard lock(self->working_);
+      self->turn_->begin(Clock::now());
       self->handled_ = self->callHandler();
       retryWhileOutOfMemory(
           [&] { asio::post(self->stream_.get_executor(), [self] { self->onHandled(); }); });
@@ -216,6 +234,10 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
   void onHandled() {
     const std::lock_guard lock(working_);
     auto response = std::move(handled_);
+    if (turn_->isPostponed()) {
+      return resumeInTurn();
+    }
+    turn_.reset();
     if (std::exchange(isChunked_, false)) {
       --state_.chunkedResponses;
       onResponded({});
@@ -269,6 +291,10 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
         }
         count(&Counters::httpBusy);
         throw UnavailableError("two large downloads are under way: try again when one has ended");
+      }
+      if (turn_ && !turn_->pin()) {
+        --state_.chunkedResponses;
+        throw UnavailableError("the download has to wait for its turn");
       }
       isChunked_ = true;
       setHead(response);
@@ -404,6 +430,8 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
   std::optional<http::request_parser<http::string_body>> parser_;
   HttpRequest request_;
   Route route_;
+  std::function<bool()> isClientThere_;
+  std::optional<QueryTurn> turn_;
   std::mutex working_;
   HttpResponse handled_;
   http::response<http::string_body> response_;

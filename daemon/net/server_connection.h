@@ -6,12 +6,13 @@
 #include <boost/asio/thread_pool.hpp>
 #include <list>
 
+#include "daemon/net/query_turn.h"
 #include "daemon/net/server.h"
 #include "daemon/net/stream.h"
 
 namespace hotframe {
 
-// All but the pools and the atomics belongs to the network's thread.
+// All but the pools, the places and the atomics belongs to the network's thread.
 struct ServerState {
   struct Pool : boost::asio::thread_pool {
     using thread_pool::shutdown;
@@ -35,8 +36,9 @@ struct ServerState {
   std::atomic<bool> hasStopped = false;  // the network's thread
   // Connections that have no request yet, the oldest first.
   std::list<Stream*> idle;
-  // For each lane but the first.
-  std::array<Workers, 3> workers{{{2, 64}, {4, 128}, {uploadsWait ? 1024U : 2U, 1024}}};
+  QueryPlaces queryPlaces;
+  // For each lane but the first. Long queries can take four threads, and large downloads two.
+  std::array<Workers, 3> workers{{{2, 64}, {8, 128}, {uploadsWait ? 1024U : 2U, 1024}}};
 };
 
 // Serves requests until the connection ends. The state must outlive the socket's context.

@@ -110,7 +110,7 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
      "failures to compact or drop old data"},
     {&Counters::damagedFiles, "damaged_files", "files of the store that were set aside"},
     {&Counters::queriesOverLimit, "queries_over_limit",
-     "queries ended for their memory or time, or left by their client"},
+     "queries ended for their memory, postponed, or left by their client"},
     {&Counters::unsentDropped, "unsent_segments_dropped",
      "segments that retention dropped before they were forwarded"},
     {&Counters::httpRequests, "http_requests", "HTTP requests read"},

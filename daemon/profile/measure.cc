@@ -19,7 +19,8 @@ Unit Unit::of(const Measure& measure, std::chrono::seconds range) {
     unit.perOne = 1;
   }
   if (measure.isLevel) {
-    unit.perOne *= std::clamp<std::int64_t>(range.count(), 1, Amount::max().count() / unit.perOne);
+    unit.perOne *=
+        std::clamp<std::int64_t>(range.count(), 1, Amount::maxStored().count() / unit.perOne);
   }
   return unit;
 }

@@ -56,9 +56,7 @@ struct Unit {
 
   bool isTime() const { return name == "seconds"; }
   bool isSampledTime() const { return isTime() && measure.empty(); }
-  double amount(Amount weight) const {
-    return static_cast<double>(weight.count()) / static_cast<double>(perOne);
-  }
+  double amount(Amount weight) const { return weight.real() / static_cast<double>(perOne); }
 };
 
 }  // namespace hotframe

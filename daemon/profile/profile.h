@@ -91,9 +91,9 @@ struct RequestTotal {
 struct Speed {
   Second time;
   ContextId context{};
-  Duration cpu{};    // the weight of those samples
-  Duration work{};   // that times the speed: their weight on a machine whose speed is 1
-  Duration error{};  // the standard error of one second's `work`
+  Amount cpu{};    // the weight of those samples
+  Amount work{};   // that times the speed: their weight on a machine whose speed is 1
+  Amount error{};  // the standard error of one second's `work`
 
   bool operator==(const Speed&) const = default;
 };

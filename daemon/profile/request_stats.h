@@ -10,8 +10,8 @@ namespace hotframe {
 struct RequestStats {
   std::uint64_t count = 0;
   std::uint64_t errors = 0;  // those that failed
-  Duration wall{};
-  Duration cpu{};
+  Amount wall{};
+  Amount cpu{};
   Duration longest{};
   std::uint64_t peakMemoryBytes = 0;
   // Requests by bucketOf their wall time.

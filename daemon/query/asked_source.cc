@@ -20,7 +20,7 @@ std::string smallPercent(double share) {
 
 AskedSource::AskedSource(const Source& source, const Parameters& parameters,
                          std::function<bool()> isWaiting)
-    : source_(source), asker_{isSwitchedOn(parameters, "exact"), std::move(isWaiting)} {}
+    : source_(source), asker_{isSwitchedOn(parameters, "estimate"), std::move(isWaiting)} {}
 
 Selection AskedSource::aggregate(const Selector& selector, Grouping grouping) const {
   grouping.asker = &asker_;
@@ -30,28 +30,29 @@ Selection AskedSource::aggregate(const Selector& selector, Grouping grouping) co
   } else {
     lacksSecondPass_ = lacksSecondPass_ || grouping.projection->needs().isSecondPass;
   }
-  hasOverflowed_ = hasOverflowed_ || (selector.measure && found.profile.sampled() == Amount::max());
   return found;
 }
 
+Selection AskedSource::findRequests(const RequestSearch& search) const {
+  auto asked = search;
+  asked.asker = &asker_;
+  return source_.findRequests(asked);
+}
+
 void AskedSource::qualify(Answer& answer) const {
-  if (hasOverflowed_) {
-    answer.note = joinNotes(
-        "the total is more than can be added up, so amounts and shares are wrong: narrow it with "
-        "--since or --service",
-        answer.note);
-  }
   if (leastShare_ == 1 && !lacksSecondPass_) {
     return;
   }
   answer.estimatedFrom = leastShare_;
   answer.note = joinNotes(
       leastShare_ < 1
-          ? fmt::format("this is estimated from {} of the samples, spread over the range, so code "
-                        "that ran only now and then may be missing or overrated: add --exact to "
-                        "read them all",
-                        smallPercent(leastShare_))
-          : "the totals of this tree's calls may be slightly low: add --exact to count them again",
+          ? fmt::format(
+                "this is estimated from {} of the samples, spread over the range, so code "
+                "that ran only now and then may be missing or overrated: leave out --estimate to "
+                "read them all",
+                smallPercent(leastShare_))
+          : "the totals of this tree's calls may be slightly low: leave out --estimate to count "
+            "them again",
       answer.note);
 }
 

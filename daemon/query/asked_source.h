@@ -11,7 +11,7 @@ namespace hotframe {
 // One thread at a time.
 class AskedSource final : public Source {
  public:
-  // It reads the parameter `exact`.
+  // It reads the parameter `estimate`.
   AskedSource(const Source& source, const Parameters& parameters,
               std::function<bool()> isWaiting = {});
 
@@ -19,9 +19,7 @@ class AskedSource final : public Source {
   void qualify(Answer& answer) const;
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override;
-  Selection findRequests(const RequestSearch& search) const override {
-    return source_.findRequests(search);
-  }
+  Selection findRequests(const RequestSearch& search) const override;
   Period period() const override { return source_.period(); }
   std::chrono::seconds resolution(Second since, Second until) const override {
     return source_.resolution(since, until);
@@ -35,7 +33,6 @@ class AskedSource final : public Source {
   const Asker asker_;
   mutable double leastShare_ = 1;
   mutable bool lacksSecondPass_ = false;
-  mutable bool hasOverflowed_ = false;
 };
 
 }  // namespace hotframe

@@ -22,8 +22,8 @@ std::string flameDiffAsJson(const AskedSource& source, const Parameters& paramet
 }  // namespace
 
 std::vector<std::string_view> selectorAnd(std::vector<std::string_view> names) {
-  names.insert(names.end(),
-               {"since", "until", "service", "route", "label", "time", "focus", "ignore", "exact"});
+  names.insert(names.end(), {"since", "until", "service", "route", "label", "time", "focus",
+                             "ignore", "estimate"});
   return names;
 }
 

@@ -39,7 +39,7 @@ std::string explainAbsences(const Source& source, const Selector& selector) {
                             .profile;
   std::set<std::string_view> hosts;
   Period period;
-  Duration away{};
+  Amount away;
   for (const Loss& piece : found.records.losses) {
     const Context& context = found.dictionary.contexts[piece.context];
     const auto length =
@@ -88,7 +88,7 @@ std::string explainLossesWithoutRoute(const Source& source, const Selector& sele
     return {};
   }
   return fmt::format("{} and {} were lost under no route, and may be this one's",
-                     formatSeconds(toSeconds(all.weight.time())), counted(all.requests, "request"));
+                     formatSeconds(toSeconds(all.weight)), counted(all.requests, "request"));
 }
 
 }  // namespace

@@ -51,10 +51,10 @@ std::string explainOverflow(const Source& source, const Selector& selector) {
     what = hidden.empty() ? what : hidden;
     return !hidden.empty();
   };
-  Duration time{};
+  Amount time;
   std::uint64_t requests = 0;
   for (const auto& sample : found.profile.records.samples) {
-    addTo(time, mayMatch(sample.context) ? sample.weight.time() : Duration{});
+    addTo(time, mayMatch(sample.context) ? sample.weight : Amount{});
   }
   for (const auto& total : found.profile.records.requestTotals) {
     addTo(requests, mayMatch(total.context) ? total.stats.count : 0);

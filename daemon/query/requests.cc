@@ -130,8 +130,8 @@ std::vector<FunctionTotal> functionTotals(Profile profile) {
   for (const auto& time : times.functions) {
     const auto& function = times.profile.dictionary.functions[time.function];
     totals.push_back({{function.name, function.file, function.firstLine},
-                      toSeconds(time.self.time()),
-                      toSeconds(time.total.time())});
+                      toSeconds(time.self),
+                      toSeconds(time.total)});
   }
   std::ranges::sort(totals, [](const FunctionTotal& a, const FunctionTotal& b) {
     return std::tie(b.selfSeconds, b.totalSeconds, a.function) <

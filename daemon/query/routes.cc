@@ -19,7 +19,7 @@ namespace {
 struct Route {
   RequestStats stats;
   StateSeconds sampled;
-  Duration matching{};
+  Amount matching;
   double memoryGrowth = 0;
   std::array<CallTotal, kCallKinds.size()> calls;
 };
@@ -44,12 +44,12 @@ void addCallsAndGrowth(const Profile& profile, Routes& routes) {
     forEachOf(callTimeMeasure(kind), [&](Route& route, const Sample& sample) {
       auto& total = route.calls.at(indexOf(kind));
       addTo(total.count, sample.ticks);
-      total.seconds += toSeconds(sample.weight.time());
+      total.seconds += toSeconds(sample.weight);
     });
   }
   for (const int sign : {1, -1}) {
     forEachOf(sign > 0 ? grownMeasure() : shrunkMeasure(), [&](Route& route, const Sample& sample) {
-      route.memoryGrowth += sign * static_cast<double>(sample.weight.count());
+      route.memoryGrowth += sign * sample.weight.real();
     });
   }
 }
@@ -79,7 +79,7 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
     const auto matching = source.aggregate(selector, {.contexts = true, .hosts = false}).profile;
     anyMatches = !matching.records.samples.empty();
     for (const auto& sample : matching.records.samples) {
-      addTo(routeOf(routes, matching, sample.context).matching, sample.weight.time());
+      addTo(routeOf(routes, matching, sample.context).matching, sample.weight);
     }
   }
 

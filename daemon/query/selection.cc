@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <span>
 
 #include "daemon/profile/absence.h"
 #include "daemon/profile/calls.h"
@@ -70,16 +71,21 @@ std::string whyNoSamples(const Source& source, const Selector& selector) {
     return "there are no samples at all: PHP sends them once it has hotframe.so loaded and "
            "PERF_INTERVAL set, and runs for longer than that interval";
   }
-  const auto inRange = source.aggregate(
-      {.since = selector.since,
-       .until = selector.until,
-       .measure = source.unit(selector).measure.empty() ? selector.measure : std::nullopt},
-      {.contexts = true, .histograms = false});
-  const auto& known = inRange.profile.dictionary.contexts;
+  Selector wide{.since = selector.since,
+                .until = selector.until,
+                .measure = source.unit(selector).measure.empty() ? selector.measure : std::nullopt};
+  Selection inRange;
   std::vector<const Context*> contexts;
-  for (std::uint32_t i = 1; i < known.size(); ++i) {
-    contexts.push_back(&known[ContextId{i}]);
-  }
+  const auto list = [&](Grouping grouping) {
+    inRange = source.aggregate(wide, grouping);
+    contexts.clear();
+    for (const auto& context : std::span(inRange.profile.dictionary.contexts.all()).subspan(1)) {
+      contexts.push_back(&context);
+    }
+  };
+  const auto host = std::ranges::find(selector.labels, kHostLabel, &Label::first);
+  const bool hasHost = host != selector.labels.end();
+  list({.contexts = true, .hosts = hasHost, .histograms = false, .onlyHosts = hasHost});
   const auto times =
       fmt::format("there is data from {} to {}", formatTime(period.first), formatTime(period.last));
   if (contexts.empty()) {
@@ -87,6 +93,12 @@ std::string whyNoSamples(const Source& source, const Selector& selector) {
   }
   auto note = narrow(contexts, "service", selector.service,
                      [](const Context& c) -> std::string_view { return c.service; });
+  if (note.empty() && hasHost) {
+    note = narrow(contexts, "host label", host->second, [](const Context& c) { return c.host(); });
+    wide.service = selector.service;
+    wide.labels = {*host};
+    list({.contexts = true, .histograms = false});
+  }
   if (note.empty()) {
     note = narrow(contexts, "route", selector.route, [&](const Context& c) -> std::string_view {
       return selector.route && selector.matchesRoute(c) ? *selector.route : c.route;

@@ -13,8 +13,8 @@ class Projection;
 
 // Whoever waits for an answer.
 struct Asker {
-  // Unless so, a store reads only a subset of stacks that would take too long.
-  bool wantsExact = false;
+  // If so, a store reads only a subset of stacks that would take long.
+  bool wantsEstimate = false;
   // Any thread may call it. Without it, the asker never leaves.
   std::function<bool()> isWaiting;
 
@@ -34,11 +34,13 @@ struct Grouping {
   // totals.
   bool hosts = true;
   bool histograms = true;
+  // If so, contexts with the same service, host and measure may count as any one of them, as long
+  // as all have a route or none has. A fleet has millions of pairs of a host and a route.
+  bool onlyHosts = false;
   // Whether the answer has the speeds. Like losses, they have no stack or state.
   bool speeds = false;
   // This gets the stacks, whatever the answer keeps of them.
   Projection* projection = nullptr;
-  // Without one, a store reads everything, however long that takes.
   const Asker* asker = nullptr;
 };
 
@@ -52,6 +54,7 @@ struct RequestSearch {
   std::optional<Outcome> outcome;
   // Both ends are included.
   std::pair<std::uint32_t, std::uint32_t> statuses{0, UINT32_MAX};
+  const Asker* asker = nullptr;
 };
 
 // How much of a range's stacks a store has read. Their weights and ticks are scaled up to the
@@ -83,13 +86,10 @@ struct FunctionTimes : Selection {
 using Work = std::chrono::duration<double>;
 
 struct QueryLimits {
-  // For one statement to a database server.
-  std::chrono::milliseconds time = std::chrono::minutes(5);
   // Beyond this a question is refused.
   std::size_t bytes = std::size_t{1} << 30;
-  // Stacks that are more work are estimated. Release 0.1.0 got through about 70 in the minute
-  // that it gave a question, so what it could answer stays exact.
-  Work exactWork{120};
+  // Whoever asks for an estimate still gets an exact answer that is no more work than this.
+  Work exactWork{30};
 };
 
 struct QueryLimitError : std::runtime_error {

@@ -408,13 +408,14 @@ def ask_long(server: ClickHouse, asked: list[tuple[str, int]], until: int, only:
 def ask_days(kept: Path, only: str) -> None:
     hour = json.loads((kept / "stacks.json").read_text())["minute"] // 3600 * 3600
     questions = [question for each in ("", host_store.ROUTE) for question, _ in host_store.questions_about(0, each)]
-    asked = [(each, seconds) for seconds in host_store.RANGES[1:] for each in [*questions, *host_store.WITHOUT_DIGESTS, "calls"]]
+    asked = [*host_store.questions_about(host_store.RANGES[1]), ("calls", host_store.RANGES[2])]
+    asked += host_store.estimated([*questions, *host_store.WITHOUT_DIGESTS])
     ask_long(derived(kept, "days", lambda server: repeat_as_hours(server, hour, 14 * 24)), asked, hour, only)
 
 
 def ask_hour_of_rows(kept: Path, only: str) -> None:
     minute = json.loads((kept / "stacks.json").read_text())["minute"]
-    asked = [(each, 3600) for each in ("flame?time=wall", "top?by=line" + host_store.ROUTE, "diff?at=")]
+    asked = [(each + "&estimate=1", 3600) for each in ("flame?time=wall", "top?by=line" + host_store.ROUTE, "diff?at=")]
     ask_long(derived(kept, "rows", repeat_rows), asked, minute + 60, only)
 
 

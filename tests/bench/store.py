@@ -147,12 +147,12 @@ def time_questions(store: Path, program: Path, end: int, questions: list[tuple[s
                 hottest = ask(port, "top?limit=1", end - HOUR, end)[1]["rows"][0]
                 question = question.replace("function=", "function=" + urllib.parse.quote(hottest["name"]))
             # A diff is of the range's two halves.
-            question = question.replace("at=", f"window={seconds // 2}s&at={end - seconds // 2}")
+            question = question.replace("?at=", f"?window={seconds // 2}s&at={end - seconds // 2}")
             first, answer = ask(port, question, end - seconds, end)
             times = [first]
             while first and len(times) < runs and sum(times) < 2500:
                 times.append(ask(port, question, end - seconds, end)[0])
-            cells.append(f"{describe_time(times, answer)}, {peak_mib(daemon)} MiB" if first else "refused")
+            cells.append(f"{describe_time(times, answer) if first else 'refused'}, {peak_mib(daemon)} MiB")
             print(question, seconds // HOUR, cells[-1], file=sys.stderr)
     return cells
 
@@ -173,6 +173,10 @@ def compare(store: Path, end: int, questions: list[tuple[str, int]], scratch: Pa
 def questions_about(seconds: int, filters: str = "") -> list[tuple[str, int]]:
     asked = ["top?by=function", "flame?time=wall", "top?by=line", "lines?function=", "callers?function=", "tree?min=1%25"]
     return [(question + filters, seconds) for question in asked]
+
+
+def estimated(questions: list[str]) -> list[tuple[str, int]]:
+    return [(question + "&estimate=1", RANGES[-1]) for question in questions]
 
 
 def shape() -> None:
@@ -212,7 +216,8 @@ def wiki(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
     print_table(["Kept as", "Bytes a sample"], sizes)
     print_work(found)
     questions = [each for filters in ("", ROUTE) for seconds in RANGES for each in questions_about(seconds, filters)]
-    questions += [("top?focus=::getB", HOUR), *((each, RANGES[-1]) for each in WITHOUT_DIGESTS)]
+    questions += [("top?focus=::getB", HOUR), *((each, RANGES[1]) for each in WITHOUT_DIGESTS)]
+    questions += estimated([*WITHOUT_DIGESTS, "top?by=line" + ROUTE])
     compare(store, found["start"] + WIKI_SECONDS, questions, scratch, options)
 
 
@@ -247,8 +252,8 @@ def large_days(folder: Path, scratch: Path, options: argparse.Namespace) -> None
         for to in range(start, start + RANGES[-1], HOUR):
             repeat_hour(hour, start, store, to, 30)
             link_blocks(hour_file(store, to), 60)
-    questions = [each for filters in ("", "&route=/0") for seconds in RANGES[1:] for each in questions_about(seconds, filters)]
-    questions += [(each, RANGES[-1]) for each in WITHOUT_DIGESTS]
+    asked = [each for filters in ("", "&route=/0") for each, _ in questions_about(0, filters)]
+    questions = questions_about(RANGES[1]) + estimated(asked + WITHOUT_DIGESTS)
     compare(store, start + RANGES[-1], questions, scratch, argparse.Namespace(**vars(options) | {"released": None}))
 
 

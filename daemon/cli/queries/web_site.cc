@@ -40,8 +40,8 @@ HttpResponse asSiteData(HttpResponse response) {
 }
 
 // Passes the body on as it comes.
-HttpResponse relayedDownload(const Parameters& options, const std::string& target) {
-  return {.writeBody = [&options, target](HttpResponse& own, const BodySink& sink) {
+HttpResponse relayedDownload(const Parameters& options, const HttpRequest& request) {
+  return {.writeBody = [&options, request](HttpResponse& own, const BodySink& sink) {
     bool hasHead = false;
     const auto takeHead = [&](const HttpResponse& theirs) {
       if (!std::exchange(hasHead, true)) {
@@ -50,11 +50,11 @@ HttpResponse relayedDownload(const Parameters& options, const std::string& targe
         own = std::move(data);
       }
     };
-    const auto end = passToDaemon(options, {"GET", target},
-                                  [&](const HttpResponse& head, std::string_view bytes) {
-                                    takeHead(head);
-                                    sink(bytes);
-                                  });
+    const auto end =
+        passToDaemon(options, request, [&](const HttpResponse& head, std::string_view bytes) {
+          takeHead(head);
+          sink(bytes);
+        });
     takeHead(end);
     if (headerOf(end.trailers, kPartialHeader) == "true") {
       own.trailers.emplace_back(kPartialHeader, "true");
@@ -145,11 +145,11 @@ Route WebSite::routeApi(const HttpRequest& request) const {
     return routeStored({*file_}, request);
   }
   return {Lane::kQuery, [this, target = request.target](const HttpRequest& whole) {
+            const HttpRequest passed{
+                .method = "GET", .target = target, .isAwaited = whole.isAwaited};
             return decodeTarget(target).path == fmt::format("{}download", kApiPrefix)
-                       ? relayedDownload(options_, target)
-                       : asSiteData(passToDaemon(
-                             options_,
-                             {.method = "GET", .target = target, .isAwaited = whole.isAwaited}));
+                       ? relayedDownload(options_, passed)
+                       : asSiteData(passToDaemon(options_, passed));
           }};
 }
 

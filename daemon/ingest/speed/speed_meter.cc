@@ -100,15 +100,15 @@ std::vector<Speed> SpeedLog::speedsOf(const std::vector<Sample>& samples) const 
   Tally computed;
   for (const auto& sample : samples) {
     if (sample.state == ThreadState::kCpu && sample.weight > Amount{}) {
-      computed.add(Speed{sample.time, sample.context, sample.weight.time()});
+      computed.add(Speed{sample.time, sample.context, sample.weight});
     }
   }
   std::vector<Speed> speeds;
   for (auto speed : computed.take().speeds) {
     const auto [time, count, sum, squares] = readingsAround(speed.time);
     if (sum > 0) {
-      speed.work = scaled(speed.cpu, sum / count).time();
-      speed.error = scaled(speed.cpu, std::sqrt(squares / 2) / count).time();
+      speed.work = scaled(speed.cpu, sum / count);
+      speed.error = scaled(speed.cpu, std::sqrt(squares / 2) / count);
       speeds.push_back(speed);
     }
   }

@@ -1,6 +1,7 @@
 #include "daemon/profile/projections/cut_tree.h"
 
 #include <algorithm>
+#include <array>
 
 namespace hotframe {
 namespace {
@@ -60,6 +61,12 @@ class CutTree::State {
   bool isWhole() const { return !shape.root && shape.under.empty(); }
   // One more than the shape has, so that the last calls know their own weight.
   std::size_t deepest() const { return isWhole() && shape.depth > 0 ? shape.depth + 1 : SIZE_MAX; }
+  // A larger block is merged in parts, so that a walk's memory does not depend on it.
+  std::size_t mostFramesOfAPiece() const {
+    return shape.wholeUpTo > 0 ? 4 * std::min(shape.wholeUpTo, TreeShape().wholeUpTo)
+                               : SIZE_MAX / 2;
+  }
+  std::mutex& mutex() const { return names_.mutex(); }
   std::size_t bytes() const { return 2 * nodes_.size() * sizeof(Node); }
 
   // Unless it is the second pass, and the piece is a crown that lacks some of the calls.
@@ -121,6 +128,9 @@ class CutTree::State {
   }
 
   Crown take() {
+    if (isCut_ && areTooMany(nodes_.size())) {
+      prune();
+    }
     if (isCut_) {
       keep([&](const Node& node) { return doubtOf(node) == Amount{}; });
     }
@@ -132,6 +142,9 @@ class CutTree::State {
  private:
   // The largest calls keep all their callees, so that those can be counted.
   static constexpr double kLargeShare = 0.01;
+  // Calls are taken in and kept down to the first of these parts of the share that leaves few
+  // enough. Deep stacks that have little in common can make millions with a twentieth of it.
+  static constexpr std::array kFractions{1.0 / 20, 1.0 / 5, 1.0 / 2};
 
   // A node's callees are a list in the order of their functions. Every piece goes through the nodes
   // in the same order, so this reads memory nearly in sequence, as a hash table would not.
@@ -287,14 +300,20 @@ class CutTree::State {
 
   void count(const TreePiece& piece, const std::vector<std::uint32_t>& roots, Amount whole,
              Amount crownCut) {
-    auto least = isCut_ ? scaled(whole, shape.share / 20) : Amount{};
-    std::size_t calls = 0;
-    for (const auto root : roots) {
-      calls +=
-          std::count_if(piece.calls.begin() + root, piece.calls.begin() + piece.calls[root].end,
-                        [&](const TreePiece::Call& call) { return call.total >= least; });
+    Amount least;
+    for (const double fraction :
+         isCut_ ? std::span<const double>(kFractions) : std::span<const double>()) {
+      least = scaled(whole, shape.share * fraction);
+      std::size_t calls = 0;
+      for (const auto root : roots) {
+        calls +=
+            std::count_if(piece.calls.begin() + root, piece.calls.begin() + piece.calls[root].end,
+                          [&](const TreePiece::Call& call) { return call.total >= least; });
+      }
+      if (!areTooMany(calls)) {
+        break;
+      }
     }
-    least = isCut_ && areTooMany(calls) ? scaled(whole, shape.share / 5) : least;
     const auto large = part(kLargeShare);
     Amount skipped;
     std::uint32_t before = 0;
@@ -347,22 +366,20 @@ class CutTree::State {
     }
   }
 
-  // Deep stacks that have little in common can make millions of calls with a twentieth of the
-  // share. Then a fifth has to do. A tree that is never whole is a crown, which promises those.
+  // A tree that is never whole is a crown, which promises the smallest fraction.
   bool areTooMany(std::size_t calls) const {
     return shape.wholeUpTo > 0 && calls / 2 > shape.wholeUpTo;
   }
 
   void prune() {
     const auto large = part(kLargeShare);
-    const auto keepOver = [&](Amount least) {
-      keep([&](const Node& node) {
+    for (const double fraction : kFractions) {
+      keep([&, least = part(shape.share * fraction)](const Node& node) {
         return mostOf(node) > least || nodes_[node.parent].total >= large;
       });
-    };
-    keepOver(part(shape.share / 20));
-    if (areTooMany(nodes_.size())) {
-      keepOver(part(shape.share / 5));
+      if (!areTooMany(nodes_.size())) {
+        break;
+      }
     }
     pruneAt_ = nodes_.size() + std::min<std::size_t>(nodes_.size(), 500'000) + 10'000;
   }
@@ -415,9 +432,10 @@ class CutTree::TreeWalk final : public Walk {
   TreeWalk(State& tree, std::vector<Site> sites, std::size_t frames, const Dictionary& names)
       : tree_(tree),
         deepest_(tree.deepest()),
+        mostFrames_(tree.mostFramesOfAPiece()),
         piece_{std::move(sites)},
         functions_(names.functions.size()) {
-    piece_.calls.reserve(deepest_ == SIZE_MAX ? frames + 1 : 0);
+    piece_.calls.reserve(deepest_ == SIZE_MAX ? std::min(frames, 2 * mostFrames_) + 1 : 0);
     piece_.calls.emplace_back();
     openRows_.resize(functions_.size());
     for (std::uint32_t i = 0; tree.shape.factorOf && i < names.contexts.size() * kStateNames.size();
@@ -439,6 +457,11 @@ class CutTree::TreeWalk final : public Walk {
       return;
     }
     path = path.first(std::min(path.size(), deepest_));
+    // The next part has to begin with this whole path again.
+    if (piece_.calls.size() > mostFrames_ + 2 * path.size()) {
+      mergePart();
+      kept = 0;
+    }
     leaveTo(std::min({kept, path.size(), std::exchange(kept_, SIZE_MAX)}));
     path = path.subspan(open_.size() - 1);
     for (const auto site : path) {
@@ -471,6 +494,17 @@ class CutTree::TreeWalk final : public Walk {
     Amount total;
   };
 
+  void mergePart() {
+    end();
+    {
+      const std::lock_guard lock(tree_.mutex());
+      merge();
+    }
+    piece_.calls.assign(1, {});
+    std::ranges::fill(functions_, Sums{});
+    rows_.clear();
+  }
+
   void leaveTo(std::size_t depth) {
     while (open_.size() > depth + 1) {
       auto& call = piece_.calls[open_.back()];
@@ -486,6 +520,7 @@ class CutTree::TreeWalk final : public Walk {
 
   State& tree_;
   const std::size_t deepest_;
+  const std::size_t mostFrames_;
   TreePiece piece_;
   std::vector<Sums> functions_;  // by identity
   std::vector<CodeRow> rows_;

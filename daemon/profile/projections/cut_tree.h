@@ -15,7 +15,8 @@ namespace hotframe {
 struct TreeShape {
   using Factor = std::function<double(const Context&, ThreadState)>;
 
-  // Every call with this share of the tree is in it. So are nearly all down to a fifth of that.
+  // Every call with this share of the tree is in it. So are nearly all down to a fifth of that,
+  // unless those are very many.
   double share = 20 * Crown::kShare;
   // Up to this many calls, all are.
   std::size_t wholeUpTo = 250'000;

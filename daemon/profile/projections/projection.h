@@ -84,7 +84,7 @@ void walkSamples(const Stacks& stacks, const std::vector<Sample>& samples, auto&
 // Sums that a source may have ready, in place of the stacks.
 enum class Summary : std::uint8_t { kNone, kFunctions, kLines, kCrown };
 
-// What a source does about a range whose stacks would take too long to read.
+// What a source does if it is asked for an estimate, and the stacks would take long to read.
 enum class IfTooMuch : std::uint8_t { kReadSome, kReadAll, kReadNone };
 
 // What a source has to know of a projection, mostly to save work.

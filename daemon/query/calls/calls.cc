@@ -36,7 +36,7 @@ class CallQuery {
       for (const auto& sample : profile.records.samples) {
         auto row = describeCall(profile.dictionary, sample.stack);
         row.calls = sample.ticks;
-        row.totalSeconds = toSeconds(sample.weight.time());
+        row.totalSeconds = toSeconds(sample.weight);
         row.mostPerRequest = answer.requests > 0 ? 1 : 0;
         rows.add(row);
       }
@@ -73,7 +73,7 @@ class CallQuery {
       row.requests = sample.ticks;
       row.calls = std::min(sample.ticks, UINT64_MAX / times) * times;
       row.mostPerRequest = times;
-      row.totalSeconds = toSeconds(sample.weight.time());
+      row.totalSeconds = toSeconds(sample.weight);
       rows.add(row);
     }
   }
@@ -102,8 +102,8 @@ class CallQuery {
       if (kind_.value_or(kind) == kind) {
         const auto sums = calls_.sumsOf(callTimeMeasure(kind));
         addTo(answer.calls, sums.ticks());
-        answer.totalSeconds += toSeconds(sums.sampled().time());
-        answer.lostSeconds += toSeconds(sums.lost().time());
+        answer.totalSeconds += toSeconds(sums.sampled());
+        answer.lostSeconds += toSeconds(sums.lost());
       }
     }
   }

@@ -113,7 +113,8 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
         "none of the {} with samples has {} in its name{}: see \"hotframe top -n 0\", or {}",
         counted(times.functions.size(), "function"), quote(typed),
         file ? " and is in " + quote(*file) : "",
-        times.subset.isWhole() ? "try a wider range" : "add --exact to read all the samples"));
+        times.subset.isWhole() ? "try a wider range"
+                               : "leave out --estimate to read all the samples"));
   }
   if (fitting.size() > 1) {
     for (auto& [key, found] : fitting) {

@@ -1,4 +1,5 @@
-// Asks a source for a tree of calls, twice if that makes its totals exact and is not too much work.
+// Asks a source for a tree of calls, twice if that makes its totals exact. Only an estimate may do
+// without the second pass.
 #pragma once
 
 #include "daemon/profile/projections/cut_tree.h"

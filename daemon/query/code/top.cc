@@ -267,6 +267,7 @@ class AllRows {
     found = source.aggregate(selector, {.contexts = by == By::kAttribute,
                                         .hosts = kind.attribute.isHost(),
                                         .histograms = false,
+                                        .onlyHosts = kind.attribute.isHost(),
                                         .projection = projection});
     leaves_ = innermost_.take();
     if (sums_) {

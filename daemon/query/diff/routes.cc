@@ -59,7 +59,7 @@ std::vector<RowSums> measureRoutes(const Profile& profile, const Parameters& par
     const bool compared = isCompared(sample.state, parameters);
     addState(route.sampled, sample.state, sample.weight);
     if (exact != compared) {
-      route.amounts[batches.of(sample.time)] += (exact ? -1 : 1) * toSeconds(sample.weight.time());
+      route.amounts[batches.of(sample.time)] += (exact ? -1 : 1) * toSeconds(sample.weight);
       addTo(route.measure.ticks, exact ? 0 : sample.ticks);
     }
   }

@@ -144,8 +144,8 @@ bool placeTree(const CallTree& tree, ThreadState state, Profile& profile) {
   auto& dictionary = profile.dictionary;
   auto& records = profile.records;
   const auto& nodes = tree.nodes;
-  const auto tick = static_cast<double>(profile.ticks()) /
-                    static_cast<double>(std::max(nodes[0].total, Amount(1)).count());
+  const auto tick =
+      static_cast<double>(profile.ticks()) / std::max(nodes[0].total, Amount(1)).real();
   records = {.losses = std::move(records.losses)};
   for (auto& loss : records.losses) {
     loss.context = {};
@@ -236,8 +236,15 @@ GatheredExcerpt excerptOfCutTree(const Source& source, const Selector& selector,
 
 GatheredExcerpt excerptOfTotals(const Source& source, const Selector& selector, bool contexts) {
   const auto range = rangeOf(source, selector);
-  auto totals =
-      source.aggregate(selector.withAllSamples(), {.contexts = contexts, .histograms = false});
+  Grouping grouping{.contexts = contexts, .histograms = false};
+  Selection totals;
+  try {
+    totals = source.aggregate(selector.withAllSamples(), grouping);
+  } catch (const QueryLimitError&) {
+    // Only the lost time then lacks its hosts.
+    grouping.hosts = false;
+    totals = source.aggregate(selector.withAllSamples(), grouping);
+  }
   return {describedRange(std::move(totals.profile), source.unit(selector), selector, range),
           totals.partial,
           joinNotes("there are too many stacks to merge, so they are in no order and may repeat",

@@ -21,18 +21,31 @@ std::vector<Choice> heaviestChoicesFirst(const ChoiceWeights& weights, const Uni
   return list;
 }
 
+std::vector<Amount> weightsByContext(const Profile& profile) {
+  std::vector<Amount> weights(profile.dictionary.contexts.size());
+  for (const auto& sample : profile.records.samples) {
+    addTo(weights[indexOf(sample.context)], sample.weight);
+  }
+  return weights;
+}
+
 }  // namespace
 
 // Each picker offers what the other pickers' choices leave, so that its own can be changed.
 ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
-  const auto selector = parseSelector(parameters);
+  auto selector = parseSelector(parameters);
+  // Hosts are asked for apart, so that they are not multiplied by the routes.
+  const auto isHost = [](const Label& label) { return label.first == kHostLabel; };
+  Selector ofHost{selector.since, selector.until};
+  std::ranges::copy_if(selector.labels, std::back_inserter(ofHost.labels), isHost);
+  std::erase_if(selector.labels, isHost);
   const auto selection =
-      source.aggregate({selector.since, selector.until}, {.contexts = true, .histograms = false});
+      source.aggregate(ofHost, {.contexts = true, .hosts = false, .histograms = false});
+  const auto hosts = source.aggregate(
+      {selector.since, selector.until, selector.service, selector.route, selector.labels},
+      {.contexts = true, .histograms = false, .onlyHosts = true});
   const auto& contexts = selection.profile.dictionary.contexts;
-  std::vector<Amount> weights(contexts.size());
-  for (const auto& sample : selection.profile.records.samples) {
-    addTo(weights[indexOf(sample.context)], sample.weight);
-  }
+  const auto weights = weightsByContext(selection.profile);
 
   ChoiceWeights services;
   ChoiceWeights routes;
@@ -54,14 +67,20 @@ ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
       addTo(routes[context.route], weights[i]);
     }
     for (const auto& [key, value] : context.labels) {
-      if (serviceFits && routeFits && labelsFitBut(&key)) {
+      if (key != kHostLabel && serviceFits && routeFits && labelsFitBut(&key)) {
         addTo(labels[key][value], weights[i]);
       }
     }
   }
 
+  for (std::size_t i = 0; const auto weight : weightsByContext(hosts.profile)) {
+    if (const auto host = hosts.profile.dictionary.contexts.all()[i++].host(); !host.empty()) {
+      addTo(labels[kHostLabel][host], weight);
+    }
+  }
+
   const auto unit = source.unit(selector);
-  ChoicesAnswer answer{{selection.partial},
+  ChoicesAnswer answer{{selection.partial || hosts.partial},
                        heaviestChoicesFirst(services, unit),
                        heaviestChoicesFirst(routes, unit)};
   for (const auto& [key, values] : labels) {

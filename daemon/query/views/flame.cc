@@ -34,24 +34,28 @@ class FlameBuilder {
       divide(row.self);
       divide(row.total);
     }
-    quantum_ = std::max<std::int64_t>(quantum_, 1);
+    // The answer's numbers have 64 bits. What that rounds away is less than a double can show.
+    for (quantum_ = std::max<Int128>(quantum_, 1);
+         nodes_[0].total.exact() / quantum_ > INT64_MAX;) {
+      quantum_ *= 10;
+    }
     writeFunctions();
     // The root is a node, but no call.
     const auto over =
         limit == 0 ? Amount{} : crown_.tree.heaviestOver(std::min(limit, nodes_.size()) + 1);
     writeCalls(std::max(over, crown_.cut / 5));
-    answer_.missingAtMost =
-        static_cast<double>(std::max(over, crown_.cut).count()) / static_cast<double>(quantum_);
+    answer_.missingAtMost = std::max(over, crown_.cut).real() / Amount(quantum_).real();
     return Amount(quantum_);
   }
 
  private:
-  // Nearly always the quantum divides the weight already, and a remainder costs far less.
+  // Makes the quantum a divisor of the weight, as Euclid did. Nearly always it is one already.
   void divide(Amount weight) {
-    if (quantum_ == 0 || weight.count() % quantum_ != 0) {
-      quantum_ = std::gcd(quantum_, weight.count());
+    for (auto rest = quantum_ == 0 ? weight.exact() : weight.exact() % quantum_; rest != 0;) {
+      rest = std::exchange(quantum_, rest) % rest;
     }
   }
+  std::int64_t inQuanta(Amount weight) const { return Amount(weight.exact() / quantum_).count(); }
 
   std::uint32_t addColumn(const Function& function, const CodeRow& sums = {}) {
     auto& columns = answer_.functions;
@@ -59,8 +63,8 @@ class FlameBuilder {
     columns.file.push_back(function.file);
     columns.line.push_back(function.firstLine);
     columns.category.emplace_back(nameOf(categoryOf(function, JitTier::kUnknown)));
-    columns.self.push_back(sums.self.count() / quantum_);
-    columns.total.push_back(sums.total.count() / quantum_);
+    columns.self.push_back(inQuanta(sums.self));
+    columns.total.push_back(inQuanta(sums.total));
     return static_cast<std::uint32_t>(columns.name.size() - 1);
   }
 
@@ -84,7 +88,7 @@ class FlameBuilder {
   void write(std::uint32_t column, Amount self) {
     answer_.calls.depth.push_back(depth_);
     answer_.calls.function.push_back(column);
-    answer_.calls.self.push_back(self.count() / quantum_);
+    answer_.calls.self.push_back(inQuanta(self));
   }
 
   void writeCalls(Amount tooSmall) {
@@ -128,7 +132,7 @@ class FlameBuilder {
   std::vector<std::uint32_t> columns_;  // by FunctionId
   std::optional<std::uint32_t> smallColumn_;
   std::uint32_t depth_ = 0;
-  std::int64_t quantum_ = 0;
+  Int128 quantum_ = 0;
 };
 
 FlameAnswer flameOfTree(const FoundTree& found, const Unit& unit, std::size_t limit) {

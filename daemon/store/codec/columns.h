@@ -76,7 +76,7 @@ class ColumnReader {
 
 // Weights are written as ticks and what is left, which is mostly nothing.
 inline Amount weightOf(std::uint64_t ticks, std::uint64_t tick, std::uint64_t rest) {
-  const Amount weight(ticks * tick + rest);
+  const Amount weight(static_cast<std::int64_t>(ticks * tick + rest));
   requireSound(weight >= Amount{}, "a weight is out of range");
   return weight;
 }

@@ -425,7 +425,7 @@ Crown decodeCrown(std::string_view blob, NameCounts names) {
     addTo(node.total, getAmount(in, kCrownHidden, tick));
     if (i > 0 && in.get(kCrownGenerated) != 0) {
       node.generatedSelf = node.self;
-      node.generated = Amount::max();
+      node.generated = Amount::maxStored();
     }
   }
   for (auto i = nodes.size() - 1; i > 0; --i) {

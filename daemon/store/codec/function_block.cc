@@ -82,8 +82,9 @@ std::string encodeFunctionBlock(const FunctionBlock& block, Second start) {
               indexOf(row.function) - indexOf(std::exchange(previous, row.function)));
       out.put(kSelfTicks, row.self.count() / tick);
       out.put(kSelfRest, row.self.count() % tick);
-      out.putSigned(kCalleeTicks, (row.total - row.self).count() / tick);
-      out.putSigned(kCalleeRest, (row.total - row.self).count() % tick);
+      const auto inCallees = row.total.count() - row.self.count();
+      out.putSigned(kCalleeTicks, inCallees / tick);
+      out.putSigned(kCalleeRest, inCallees % tick);
     }
   }
   return std::move(out).finish();

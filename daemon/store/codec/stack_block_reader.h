@@ -16,6 +16,8 @@ class StackBlockReader {
   void readSites();
   // Frames without callers. The first stands for what is above the roots.
   const std::vector<Frame>& sites() const { return sites_; }
+  // A walk does not need them.
+  void dropSites() { std::vector<Frame>().swap(sites_); }
   std::uint32_t frames() const { return frames_; }
   std::uint32_t samples() const { return rowsLeft_; }  // until it is walked
 
@@ -33,7 +35,7 @@ class StackBlockReader {
       std::uint32_t fanOut;
     };
     std::vector<Open> path;
-    std::vector<Habit> habits(sites_.size());
+    std::vector<Habit> habits(firstCalls_.size() - 1);
     std::uint32_t depth = 0;
     auto frame = root_;
     for (auto framesLeft = frames_;; --framesLeft) {

@@ -91,7 +91,8 @@ void HourVisit::readStacks(Scan& scan, ScanPart& part, std::atomic<int>& spareTh
     auto job = [&scan, &part, &piece, own = std::move(blob), start = block.start] {
       skipIfDamaged(scan, [&] { part.addStackBlock(own, start, piece); });
     };
-    isLarge ? jobs.run(std::move(job)) : job();
+    // A few seconds are quick to read, but their tables are nearly as large as a minute's.
+    isLarge ? jobs.run(std::move(job), block.resolution == kSecond ? 1 : SIZE_MAX) : job();
   };
   const Use use = [&](const Block& block) {
     const bool isListed = pieces != nullptr && pieces->byId.contains(block.id);

@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include "daemon/store/codec/packed_functions.h"
 #include "daemon/store/codec/segment.h"
 
 namespace hotframe {
@@ -14,14 +15,19 @@ HourWriter::HourWriter(const std::filesystem::path& path, Second hour)
       hour_(hour) {
   Dictionary saved;
   reader_.addContexts(saved);
-  reader_.addCodeNames(saved);
+  // So that a large application's names are not in memory three times.
+  PackedFunctions functions;
+  reader_.addCodeNames(saved, &functions);
+  for (Function function; savedFunctions_ < functions.size(); ++savedFunctions_) {
+    functions.read(FunctionId{savedFunctions_}, function);
+    requireSound(names_.intern(function) == FunctionId{savedFunctions_}, "a name is there twice");
+  }
   const auto adopt = [&]<typename Id, typename Entry>(const Table<Id, Entry>& table) {
     for (std::uint32_t i = 1; i < table.size(); ++i) {
       requireSound(names_.intern(table[Id{i}]) == Id{i}, "a name is there twice");
     }
     return table.size();
   };
-  savedFunctions_ = adopt(saved.functions);
   savedOpcodes_ = adopt(saved.opcodes);
   savedContexts_ = adopt(saved.contexts);
 }

@@ -24,7 +24,7 @@ class BlockMerger {
 
   // What does not fit goes into another block.
   bool isFull() const {
-    constexpr std::size_t kMaxBytes = std::size_t{192} << 20;
+    constexpr std::size_t kMaxBytes = std::size_t{232} << 20;
     return stacks_.bytes() + tally_.bytes() > kMaxBytes;
   }
 

@@ -15,7 +15,7 @@ int Jobs::threadsForAQuestion() {
   return count == 1 ? 0 : std::min(count, 3);
 }
 
-void Jobs::run(std::function<void()> job) {
+void Jobs::run(std::function<void()> job, std::size_t mostThreads) {
   running_.remove_if([](std::future<void>& each) {
     const bool hasEnded = each.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
     if (hasEnded) {
@@ -23,7 +23,7 @@ void Jobs::run(std::function<void()> job) {
     }
     return hasEnded;
   });
-  if (spare_.fetch_sub(1) <= 0) {
+  if (spare_.fetch_sub(1) <= 0 || running_.size() >= mostThreads) {
     ++spare_;
     job();
     return;

@@ -17,7 +17,7 @@ class Jobs {
   explicit Jobs(std::atomic<int>& spareThreads) : spare_(spareThreads) {}
 
   // These two throw what a job threw. The destructor waits too.
-  void run(std::function<void()> job);
+  void run(std::function<void()> job, std::size_t mostThreads = SIZE_MAX);
   void wait();
 
  private:

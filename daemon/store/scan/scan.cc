@@ -49,7 +49,7 @@ Needs Scan::needs() const {
 }
 
 bool Scan::mayReadSubset() const {
-  return grouping_.asker != nullptr && !grouping_.asker->wantsExact && selector_.measure &&
+  return grouping_.asker != nullptr && grouping_.asker->wantsEstimate && selector_.measure &&
          needsStacks() && needs().ifTooMuch != IfTooMuch::kReadAll;
 }
 
@@ -136,6 +136,13 @@ class ScanPart::Walker {
       sample.opcode = part_.opcodes_[indexOf(sample.opcode)];
       walk_->add(path, kept, sample);
     }
+    // One block can be enough to go past the limit several times.
+    constexpr std::size_t kFramesBetweenLooks = 200'000;
+    if (framesSinceLook_ += 1 + path.size() - kept; framesSinceLook_ > kFramesBetweenLooks) {
+      framesSinceLook_ = 0;
+      const std::lock_guard lock(part_.scan_.mutex_);
+      part_.limitMemory(frames_.size() * sizeof(Frame) + samples_.bytes());
+    }
   }
 
   Amount storedWeight() const { return weight_.stored; }
@@ -191,11 +198,12 @@ class ScanPart::Walker {
   }
 
   ScanPart& part_;
-  const std::span<const Frame> sites_;  // Their callers mean nothing.
+  const std::span<const Frame> sites_;  // Only for copying. Their callers mean nothing.
   const double factor_;
   const bool copies_;
   ScaledSum weight_;
   ScaledSum ticks_;
+  std::size_t framesSinceLook_ = 0;
   Stacks frames_;
   std::vector<StackId> open_{StackId{}};  // by depth
   Tally samples_;
@@ -257,10 +265,30 @@ NameCounts ScanPart::counts() const {
   return all;
 }
 
+ContextId ScanPart::grouped(ContextId id) {
+  const auto& grouping = scan_.grouping_;
+  if (grouping.hosts && !grouping.onlyHosts) {
+    return imported_(id);
+  }
+  grouped_.resize(names_.contexts.size());
+  auto& known = grouped_[indexOf(id)];
+  if (known == ContextId{} && id != ContextId{}) {
+    auto context = names_.contexts[id];
+    std::erase_if(context.labels, [&](const Label& label) {
+      return (label.first == kHostLabel) != grouping.onlyHosts;
+    });
+    if (grouping.onlyHosts && !context.route.empty()) {
+      context.route = "*";
+    }
+    known = scan_.names_.intern(context);
+  }
+  return known;
+}
+
 template <typename Record>
 void ScanPart::addGrouped(Record record) {
   record.time = roundedDown(record.time, scan_.grouping_.step);
-  record.context = scan_.grouping_.contexts ? imported_(record.context) : ContextId{};
+  record.context = scan_.grouping_.contexts ? grouped(record.context) : ContextId{};
   scan_.tally_.add(record);
 }
 
@@ -309,6 +337,9 @@ void ScanPart::addStackBlock(std::string_view blob, Second start, Piece& piece) 
     block.readSites();
     Walker walker(*this, block.sites(), block.frames(), piece.factor,
                   depth_ < SIZE_MAX ? block.sitesDownTo(depth_) : std::vector<bool>());
+    if (!scan_.copiesStacks()) {
+      block.dropSites();
+    }
     block.walk(walker);
     piece.weight = walker.storedWeight();
     walker.finish();
@@ -415,8 +446,8 @@ void ScanPart::project(std::span<CodeRow> rows) {
 }
 
 // The scan's mutex is held. Tables double as they grow, and the answer is made from them.
-void ScanPart::limitMemory() {
-  auto bytes = scan_.names_.bytes() + scan_.tally_.bytes();
+void ScanPart::limitMemory(std::size_t more) {
+  auto bytes = (scan_.names_.bytes() + scan_.tally_.bytes() + more) * 5 / 4;
   if (projection_ != nullptr) {
     const std::lock_guard lock(projection_->mutex());
     bytes += projection_->bytes();

@@ -103,13 +103,14 @@ class ScanPart {
 
   ScanPart(Scan& scan, const Dictionary& names, Selector selector, const PackedFunctions* packed);
 
+  ContextId grouped(ContextId id);
   FunctionId imported(FunctionId function);
   FunctionId projected(FunctionId function);
   void project(std::span<CodeRow> rows);
   void addToProjection(std::span<CodeRow> rows);
   template <typename Record>
   void addGrouped(Record record);
-  void limitMemory();
+  void limitMemory(std::size_t more = 0);
 
   Scan& scan_;
   Projection* const projection_;
@@ -120,6 +121,7 @@ class ScanPart {
   // Under the scan's mutex.
   Importer imported_;
   std::vector<FunctionId> importedPacked_;
+  std::vector<ContextId> grouped_;
   // The projection's ids. The functions are under its mutex.
   std::vector<FunctionId> functions_;
   std::vector<OpcodeId> opcodes_;

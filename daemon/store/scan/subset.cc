@@ -12,8 +12,6 @@ constexpr double kSubsetWork = 1.0 / 8;
 constexpr double kFewestDraws = 24;
 constexpr double kMostDraws = 400;
 
-double real(Amount weight) { return static_cast<double>(weight.count()); }
-
 // Takes the cheapest way through a piece, and wants no walk.
 class Weighing final : public Projection {
  public:
@@ -64,7 +62,7 @@ struct Stratum {
     double drawn = 0;
     double hits = 0;
     for (const auto& [piece, expected, factor, isCertain] : candidates) {
-      const double weight = factor * real(piece->weight);
+      const double weight = factor * piece->weight.real();
       isCertain ? rest -= weight : drawn += weight;
       hits += weight > 0 ? 1 : 0;
     }
@@ -121,7 +119,7 @@ class Chooser {
     bool isWhole = true;
     forEach([&](Candidate& each) {
       each.piece->factor = each.factor;
-      read += each.factor > 0 ? real(each.piece->weight) : 0;
+      read += each.factor > 0 ? each.piece->weight.real() : 0;
       isWhole = isWhole && each.isCertain;
     });
     if (!isWhole) {
@@ -167,7 +165,7 @@ class Chooser {
         selector_, {.contexts = byService, .step = step_, .hosts = false, .histograms = false});
     for (const auto& sample : records.samples) {
       stretches[{names.contexts[sample.context].service, sample.time}].weight +=
-          std::max(real(sample.weight), 1.0);
+          std::max(sample.weight.real(), 1.0);
     }
     const auto placeOf = [&](const Piece& piece) {
       return Place(byService ? std::string_view(*piece.service) : "",

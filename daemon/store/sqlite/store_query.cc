@@ -45,8 +45,11 @@ StoreQuery::StoreQuery(const Journal& journal, const HourFolder& folder, QueryLi
 
 StoreQuery::HourStates StoreQuery::visitHours(const Selector& selector, auto& scan,
                                               std::atomic<int>& spareThreads,
-                                              const std::function<void(HourVisit&)>& read) {
-  const auto inRange = [&](Second hour) { return touches(selector, hour); };
+                                              const std::function<void(HourVisit&)>& read,
+                                              const std::function<bool(Second)>& isChosen) {
+  const auto inRange = [&](Second hour) {
+    return touches(selector, hour) && (!isChosen || isChosen(hour));
+  };
   for (const auto& file : contents_->setAside) {
     if (inRange(file.hour)) {
       scan.markPartial();
@@ -91,7 +94,7 @@ void StoreQuery::readTail(const Selector& selector, auto& scan, const HourStates
                           const std::function<void(const Dictionary&, const Records&)>& read) {
   const auto until =
       states.empty() ? selector.until : states.rbegin()->second.edgeFrom(selector.until);
-  tail_.read(selector.since, until, [&](const JournalTail::Entry& entry) {
+  tail_->read(selector.since, until, [&](const JournalTail::Entry& entry) {
     checkWanted();
     try {
       const auto profile = entry.profile();
@@ -162,16 +165,31 @@ Selection StoreQuery::aggregate(const Selector& selector, Grouping grouping) {
   asker_ = grouping.asker;
   std::atomic<int> spare = scan.needsStacks() ? Jobs::threadsForAQuestion() : 0;
   choosePieces(scan, spare);
-  const auto states = visitHours(selector, scan, spare,
-                                 [&](HourVisit& hour) { hour.read(scan, spare, piecesOf(hour)); });
-  readTail(selector, scan, states, [&](const Dictionary& names, const Records& records) {
-    ScanPart(scan, names, Second::min(), Second::max()).addRecords(records);
+  const auto read = [&](HourVisit& hour) { hour.read(scan, spare, piecesOf(hour)); };
+  // The journal's log grows for as long as it is read, so the hours that it has data for come
+  // first.
+  std::vector<Period> unread;
+  tail_->read(selector.since, Second::max(), [&](const JournalTail::Entry& entry) {
+    unread.push_back(entry.period);
+    return true;
   });
+  const auto isInTail = [&](Second hour) {
+    return std::ranges::any_of(unread, [&](const Period& period) {
+      return period.first < hour + kHour && period.last >= hour;
+    });
+  };
+  readTail(selector, scan, visitHours(selector, scan, spare, read, isInTail),
+           [&](const Dictionary& names, const Records& records) {
+             ScanPart(scan, names, Second::min(), Second::max()).addRecords(records);
+           });
+  tail_.reset();
+  visitHours(selector, scan, spare, read, std::not_fn(isInTail));
   return scan.finish();
 }
 
 Selection StoreQuery::findRequests(const RequestSearch& search) {
   RequestScan scan(search, limits_.bytes);
+  asker_ = search.asker;
   std::atomic<int> none = 0;
   const auto states =
       visitHours(search.selector, scan, none, [&](HourVisit& hour) { hour.read(scan, search); });
@@ -193,7 +211,7 @@ void StoreQuery::describe(StoreSummary& summary) {
       losses.add(loss);
     }
   }
-  tail_.read(Second::min(), Second::max(), [&](const JournalTail::Entry& entry) {
+  tail_->read(Second::min(), Second::max(), [&](const JournalTail::Entry& entry) {
     summary.period.include(entry.period);
     try {
       const auto profile = entry.hasLosses ? entry.profile() : std::make_shared<const Profile>();

@@ -29,13 +29,14 @@ class StoreQuery {
   const HourPieces* piecesOf(const HourVisit& hour) const;
   // Returns the state in which it found each hour. The visits can be at the same time.
   HourStates visitHours(const Selector& selector, auto& scan, std::atomic<int>& spareThreads,
-                        const std::function<void(HourVisit&)>& read);
+                        const std::function<void(HourVisit&)>& read,
+                        const std::function<bool(Second)>& isChosen = {});
   // Gives each segment's names, and its records that are in the range and were in no hour.
   void readTail(const Selector& selector, auto& scan, const HourStates& states,
                 const std::function<void(const Dictionary&, const Records&)>& read);
   void checkWanted() const;
 
-  JournalTail tail_;
+  std::optional<JournalTail> tail_;
   const HourFolder& folder_;
   std::shared_ptr<const HourFolder::Contents> contents_;
   QueryLimits limits_;

@@ -40,14 +40,14 @@ def wait_for_compaction(daemon):
 
 def test_a_question_ends_when_its_client_leaves_but_not_when_that_only_stops_sending(daemon):
     send(daemon)
-    assert samples(daemon, "--by", "line", "--exact") == 10
+    assert samples(daemon, "--by", "line") == 10
     leaves, stays = (socket.socket(socket.AF_UNIX) for _ in range(2))
     with leaves, stays:
         daemon.process.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, daemon.process.pid, os.WSTOPPED)
         for client in leaves, stays:
             client.connect(str(daemon.query_socket))
-            client.sendall(b"GET /api/v1/top?by=line&exact=1 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            client.sendall(b"GET /api/v1/top?by=line HTTP/1.1\r\nHost: localhost\r\n\r\n")
         leaves.close()
         stays.shutdown(socket.SHUT_WR)
         daemon.process.send_signal(signal.SIGCONT)

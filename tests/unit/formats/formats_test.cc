@@ -179,12 +179,12 @@ TEST(Folded, TakesTwoCountsOnlyIfEveryLineHasThem) {
   EXPECT_EQ(folded("worker 1 2\nb 4\n", {}), "b 4\nworker 1 2\n");
 }
 
-TEST(Folded, HoldsPetabytesExactlyAndRefusesMore) {
+TEST(Folded, HoldsPetabytesExactlyAndRefusesZettabytes) {
   const ReadOptions bytes{.unit = "bytes"};
   const auto read = readForeign("a 9100000000000001\n", bytes);
   EXPECT_EQ(exported(read.profile, "folded", read.unit), "a 9100000000000001\n");
-  for (const auto* text : {"a 9100000000000001\nb 9100000000000001\n", "a 1e300\n"}) {
-    EXPECT_EQ(refusalOf(text, bytes), "its total is over 9.2e+15 bytes, which is the limit");
+  for (const auto* text : {"a 6e20\nb 6e20\n", "a 1e300\n"}) {
+    EXPECT_EQ(refusalOf(text, bytes), "its total is over 1e+21 bytes, which is the limit");
   }
 }
 

@@ -1,4 +1,4 @@
-// Questions about more stacks than a store reads whole.
+// Estimates, for whoever asks for one about many stacks.
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
@@ -67,6 +67,9 @@ class Estimates : public testing::Test {
     for (const auto& [name, value] : words) {
       parameters.add(name, value);
     }
+    if (!parameters.has("estimate")) {
+      parameters.add("estimate", "1");
+    }
     return parameters;
   }
   static auto ask(auto query, const Words& words) {
@@ -93,7 +96,7 @@ class Estimates : public testing::Test {
 };
 
 TEST_F(Estimates, AddUpToTheExactTotalAndSaySo) {
-  const auto exact = ask(top, {{"by", "line"}, {"exact", "1"}});
+  const auto exact = ask(top, {{"by", "line"}, {"estimate", "0"}});
   EXPECT_EQ(toJson(exact), toJson(top(*store_, parametersOf({{"by", "line"}}))));
   const auto answer = ask(top, {{"by", "line"}});
   EXPECT_GT(answer.estimatedFrom, 0.03);
@@ -105,6 +108,14 @@ TEST_F(Estimates, AddUpToTheExactTotalAndSaySo) {
   EXPECT_NEAR(selfOfAll(answer), exact.totalSeconds, 1e-6);
   EXPECT_NEAR(answer.rows.at(1).selfSeconds / exact.rows.at(1).selfSeconds, 1, 0.1);
   EXPECT_EQ(toJson(ask(top, {{"by", "line"}})), toJson(answer));
+}
+
+TEST_F(Estimates, AreMadeOnlyForWhoeverAsks) {
+  const Parameters byLine{{"by", "line"}};
+  const AskedSource source(*store_, byLine);
+  auto answer = top(source, byLine);
+  source.qualify(answer);
+  EXPECT_EQ(toJson(answer), toJson(top(*store_, byLine)));
 }
 
 TEST_F(Estimates, AreNotMadeOfWhatIsLittleWork) {
@@ -121,7 +132,7 @@ TEST_F(Estimates, FindARouteThatIsInFewBlocks) {
 }
 
 TEST_F(Estimates, ScaleWhatAPatternChooses) {
-  const auto exact = ask(top, {{"focus", "query"}, {"exact", "1"}});
+  const auto exact = ask(top, {{"focus", "query"}, {"estimate", "0"}});
   const auto answer = ask(top, {{"focus", "query"}});
   EXPECT_TRUE(answer.estimatedFrom);
   EXPECT_NEAR(answer.totalSeconds / exact.totalSeconds, 1, 0.1);
@@ -168,15 +179,16 @@ TEST_F(Estimates, AreNeverStreamed) {
 }
 
 TEST_F(Estimates, WidenADiffsIntervalsAndStillShowWhatChanged) {
-  const auto grown = [&](const char* exact) {
+  const auto grown = [&](const char* estimate) {
     const auto answer = ask(
-        diff, {{"base", hours(0, 4)}, {"new", hours(6, 8)}, {"exact", exact}, {"per", "request"}});
-    EXPECT_EQ(answer.estimatedFrom.has_value(), exact == std::string_view("0"));
+        diff,
+        {{"base", hours(0, 4)}, {"new", hours(6, 8)}, {"estimate", estimate}, {"per", "request"}});
+    EXPECT_EQ(answer.estimatedFrom.has_value(), estimate == std::string_view("1"));
     EXPECT_EQ(answer.changeCount, 2U) << toJson(answer);  // in each service
     EXPECT_EQ(answer.rows.at(0).name + answer.rows.at(1).name, "queryquery");
     return answer.rows[0].highSeconds - answer.rows[0].lowSeconds;
   };
-  EXPECT_GT(grown("0"), grown("1"));
+  EXPECT_GT(grown("1"), grown("0"));
   for (const auto* per : {"request", "total", "share"}) {
     EXPECT_EQ(ask(diff, {{"base", hours(2, 4)}, {"new", hours(4, 6)}, {"per", per}}).changeCount,
               0U);
@@ -193,7 +205,7 @@ TEST_F(Estimates, KeepATreesFirstPassIfTheSecondIsTooMuch) {
       return {.ifTooMuch = IfTooMuch::kReadNone, .isSecondPass = true};
     }
   } second;
-  const AskedSource source(*store_, {});
+  const AskedSource source(*store_, parametersOf({}));
   EXPECT_EQ(source.project({}, second).subset.share, 0);
   Answer answer;
   source.qualify(answer);

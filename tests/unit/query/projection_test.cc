@@ -194,6 +194,24 @@ TEST(CutTree, StaysSmallAmongDeepStacksThatEachHaveOneSample) {
   EXPECT_LE(findTree(Pieces(profiles), {}, shape).crown.tree.nodes.size(), 302);
 }
 
+TEST(CutTree, IsRefusedBeforeOneBlockHasTakenItPastTheMemoryLimit) {
+  Profile profile;
+  auto& [names, records] = profile;
+  const auto context = names.contexts.add({});
+  const auto leaf = names.functions.add({"leaf", "a.php"});
+  for (int i = 0; i < 3000; ++i) {
+    auto stack = names.stacks.add({{}, names.functions.add({std::to_string(i), "a.php"})});
+    for (int depth = 0; depth < 1000; ++depth) {
+      stack = names.stacks.add({stack, leaf});
+    }
+    records.samples.push_back({kHourStart, context, stack, {}, {}, 10ms, 1});
+  }
+  CutTree tree({.wholeUpTo = SIZE_MAX});
+  Scan scan({}, {.projection = &tree}, 100'000'000);
+  EXPECT_THROW(scan.add(profile), QueryLimitError);
+  EXPECT_LT(tree.bytes(), 300'000'000U);
+}
+
 TEST(CutTree, GoesDeeperUnderAChainOfCalls) {
   const std::vector profiles{tangle(1, kHourStart, 2000)};
   const auto whole = findTree(Pieces(profiles), {}, {});

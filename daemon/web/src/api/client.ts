@@ -9,7 +9,14 @@ export const tokenState = signal<"fine" | "missing" | "refused">("fine");
 /** Rises when every answer on the page should be asked for again. */
 export const generation = signal(0);
 
-const kept = new Map<string, Promise<unknown>>();
+interface Kept {
+  answer: Promise<unknown>;
+  /** Until the answer has come, this ends the request. */
+  pending?: AbortController;
+  askers: number;
+}
+
+const kept = new Map<string, Kept>();
 
 export function refresh(): void {
   kept.clear();
@@ -26,18 +33,26 @@ export function urlOf(endpoint: string, question: Params): string {
   return `api/v1/${endpoint}?${encode(question)}`;
 }
 
-async function send(url: string): Promise<Response> {
+async function send(url: string, wanted?: AbortSignal): Promise<Response> {
   const token = sessionStorage.getItem(TOKEN_KEY);
-  const headers: HeadersInit = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(url, { headers }).catch(() => {
-    throw new Error("The server does not answer. Check that hotframe web or hotframed still runs.");
+  const headers: HeadersInit = token
+    ? { Authorization: `Bearer ${token}` }
+    : {};
+  const response = await fetch(url, { headers, signal: wanted }).catch(() => {
+    throw new Error(
+      "The server does not answer. Check that hotframe web or hotframed still runs.",
+    );
   });
   if (response.status === 401) {
     tokenState.value = token ? "refused" : "missing";
   }
   if (!response.ok) {
-    const body = (await response.json().catch(() => ({}))) as { error?: string };
-    throw new Error(body.error ?? `The server, or a proxy, answered ${response.status}.`);
+    const body = (await response.json().catch(() => ({}))) as {
+      error?: string;
+    };
+    throw new Error(
+      body.error ?? `The server, or a proxy, answered ${response.status}.`,
+    );
   }
   return response;
 }
@@ -58,24 +73,59 @@ function nameAsSeconds(value: object, suffix: string): void {
   }
 }
 
-export async function askAfresh<T>(url: string): Promise<T> {
-  const answer = (await (await send(url)).json()) as { unit?: string };
+export async function askAfresh<T>(
+  url: string,
+  wanted?: AbortSignal,
+): Promise<T> {
+  const answer = (await (await send(url, wanted)).json()) as { unit?: string };
   if (answer.unit !== undefined && answer.unit !== "seconds") {
     nameAsSeconds(answer, answer.unit === "bytes" ? "_bytes" : "_count");
   }
   return answer as T;
 }
 
-/** Recent answers are kept, so that going back is instant and views agree with each other. */
-export function ask<T>(url: string): Promise<T> {
-  const answer = kept.get(url) ?? askAfresh(url);
-  answer.catch(() => kept.delete(url));
+function forget(url: string, entry: Kept): void {
+  if (kept.get(url) === entry) {
+    kept.delete(url);
+  }
+}
+
+function begin(url: string): Kept {
+  const pending = new AbortController();
+  const entry: Kept = {
+    answer: askAfresh(url, pending.signal),
+    pending,
+    askers: 0,
+  };
+  entry.answer.then(
+    () => delete entry.pending,
+    () => forget(url, entry),
+  );
+  return entry;
+}
+
+/**
+ * Recent answers are kept, so that going back is instant and views agree with each other. A request
+ * that is no longer wanted is ended, since the daemon works on it for as long as it stays open.
+ */
+export function ask<T>(url: string, wanted?: AbortSignal): Promise<T> {
+  const entry = kept.get(url) ?? begin(url);
   kept.delete(url);
-  kept.set(url, answer);
+  kept.set(url, entry);
   if (kept.size > KEPT_ANSWERS) {
     kept.delete([...kept.keys()][0]);
   }
-  return answer as Promise<T>;
+  const leave = (): void => {
+    entry.askers -= 1;
+    if (entry.askers === 0 && entry.pending) {
+      forget(url, entry);
+      entry.pending.abort();
+    }
+  };
+  entry.askers += wanted ? 1 : 0;
+  // The next view may want the same answer.
+  wanted?.addEventListener("abort", () => setTimeout(leave));
+  return entry.answer as Promise<T>;
 }
 
 /** Returns what the user should know about the file. A plain link could not carry the token. */
@@ -89,5 +139,7 @@ export async function download(question: Params): Promise<string> {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   return response.headers.get("Hotframe-Partial") === "true"
     ? "the file is partial, since some data is missing or could not be read"
-    : new URLSearchParams(`note=${response.headers.get("Hotframe-Note") ?? ""}`).get("note")!;
+    : new URLSearchParams(
+        `note=${response.headers.get("Hotframe-Note") ?? ""}`,
+      ).get("note")!;
 }

@@ -19,24 +19,34 @@ export function useAnswer<Endpoint extends keyof Answers>(
   type T = Answers[Endpoint];
   const url = urlOf(endpoint, question);
   const key = `${generation.value} ${url}`;
-  const [result, setResult] = useState<{ key: string; answer?: T; error?: string }>({ key: "" });
+  const [result, setResult] = useState<{
+    key: string;
+    answer?: T;
+    error?: string;
+  }>({ key: "" });
 
   useLayoutEffect(() => {
-    let wanted = true;
+    const wanted = new AbortController();
     let timer: number | undefined;
     const load = async (): Promise<void> => {
-      const outcome = await (everyMs === undefined ? ask<T>(url) : askAfresh<T>(url)).then(
+      const outcome = await (everyMs === undefined ? ask<T> : askAfresh<T>)(
+        url,
+        wanted.signal,
+      ).then(
         (answer) => ({ answer }),
         (error: Error) => ({ error: error.message }),
       );
-      if (wanted) {
+      if (!wanted.signal.aborted) {
         setResult({ key, ...outcome });
         wait();
       }
     };
     const wait = (): void => {
       if (everyMs) {
-        timer = setTimeout(() => (document.hidden ? wait() : void load()), everyMs);
+        timer = setTimeout(
+          () => (document.hidden ? wait() : void load()),
+          everyMs,
+        );
       }
     };
     // Stopping the repeats keeps what is shown.
@@ -44,11 +54,15 @@ export function useAnswer<Endpoint extends keyof Answers>(
       void load();
     }
     return () => {
-      wanted = false;
+      wanted.abort();
       clearTimeout(timer);
     };
   }, [key, everyMs]);
 
   const loading = result.key !== key;
-  return { answer: result.answer, error: loading ? undefined : result.error, loading };
+  return {
+    answer: result.answer,
+    error: loading ? undefined : result.error,
+    loading,
+  };
 }

@@ -6,7 +6,13 @@ import type { Params } from "../state/address";
 import { setup } from "../state/setup";
 import { encodePath, followPath, pathTo } from "./box";
 import type { Branch } from "./branch";
-import { callToDeepen, graft, haveSameSamples, ungrafted, type Grafted } from "./graft";
+import {
+  callToDeepen,
+  graft,
+  haveSameSamples,
+  ungrafted,
+  type Grafted,
+} from "./graft";
 
 const MOST_CALLS = 1_000_000;
 /** How long to wait for late samples, each time that two answers differ. */
@@ -27,9 +33,14 @@ export interface Deeper {
 
 type Ask = (more?: Params) => Promise<Flame>;
 
-const allCalls = async (ask: Ask): Promise<Shown> => ungrafted(await ask({ limit: MOST_CALLS }));
+const allCalls = async (ask: Ask): Promise<Shown> =>
+  ungrafted(await ask({ limit: MOST_CALLS }));
 
-async function deepen({ misses = 0, ...shown }: Shown, box: Branch, ask: Ask): Promise<Shown> {
+async function deepen(
+  { misses = 0, ...shown }: Shown,
+  box: Branch,
+  ask: Ask,
+): Promise<Shown> {
   const deep = await ask({
     under: pathTo(box)
       .slice(1)
@@ -40,7 +51,9 @@ async function deepen({ misses = 0, ...shown }: Shown, box: Branch, ask: Ask): P
   }
   // Samples of the range have arrived or expired since the first answer, so that is replaced.
   if (misses === PAUSES_MS.length) {
-    throw new Error("the samples of this range keep changing: choose one that ends earlier");
+    throw new Error(
+      "the samples of this range keep changing: choose one that ends earlier",
+    );
   }
   await new Promise((resolve) => setTimeout(resolve, PAUSES_MS[misses]));
   const renewed = ungrafted(await ask());
@@ -50,35 +63,48 @@ async function deepen({ misses = 0, ...shown }: Shown, box: Branch, ask: Ask): P
     encodePath(again) === path &&
     callToDeepen(renewed, path) === again &&
     haveSameSamples(renewed.flame, deep);
-  return (fits ? graft(renewed, again, deep) : null) ?? { ...renewed, misses: misses + 1 };
+  return (
+    (fits ? graft(renewed, again, deep) : null) ?? {
+      ...renewed,
+      misses: misses + 1,
+    }
+  );
 }
 
 /** Nothing is asked while `question` is null. A long path takes several steps, each as far as it can. */
-export function useDeeper(answer: Flame, question: Params | null, zoom: string): Deeper {
+export function useDeeper(
+  answer: Flame,
+  question: Params | null,
+  zoom: string,
+): Deeper {
   const first = useMemo(() => ungrafted(answer), [answer]);
-  const [later, setLater] = useState<{ answer: Flame; shown: Shown } | null>(null);
+  const [later, setLater] = useState<{ answer: Flame; shown: Shown } | null>(
+    null,
+  );
   const shown: Shown = later?.answer === answer ? later.shown : first;
   const [isLoading, setLoading] = useState(false);
   const [error, setError] = useState("");
-  const latest = useRef(0);
+  const latest = useRef<AbortController | null>(null);
   const box = useMemo(() => callToDeepen(shown, zoom), [shown, zoom]);
   const canAsk = question !== null && (!answer.cut || setup.value !== null);
 
   const run = (task: ((ask: Ask) => Promise<Shown>) | null): void => {
-    const turn = ++latest.current;
+    latest.current?.abort();
+    const { signal } = (latest.current = new AbortController());
     // A file does not grow, and its times may be later than this machine's clock.
     const until = setup.value?.file && !question?.until ? null : answer.until;
     const ask: Ask = (more) =>
-      turn === latest.current
-        ? askAfresh(urlOf("flame", { ...question, since: answer.since, until, ...more }))
-        : Promise.reject(new Error("no longer wanted"));
+      askAfresh(
+        urlOf("flame", { ...question, since: answer.since, until, ...more }),
+        signal,
+      );
     setError("");
     setLoading(canAsk && task !== null);
     if (canAsk && task) {
       task(ask).then(
-        (next) => turn === latest.current && setLater({ answer, shown: next }),
+        (next) => !signal.aborted && setLater({ answer, shown: next }),
         (failure: Error) => {
-          if (turn === latest.current) {
+          if (!signal.aborted) {
             setError(failure.message);
             setLoading(false);
           }
@@ -88,9 +114,7 @@ export function useDeeper(answer: Flame, question: Params | null, zoom: string):
   };
   useLayoutEffect(() => {
     run(box && ((ask) => deepen(shown, box, ask)));
-    return () => {
-      latest.current += 1;
-    };
+    return () => latest.current?.abort();
   }, [shown, box, canAsk]);
 
   return {

@@ -1,5 +1,6 @@
 // The empty, loading and error states.
 import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import type { Answer } from "../api/answers";
 import { refresh } from "../api/client";
 import type { Asked } from "../api/useAnswer";
@@ -14,7 +15,10 @@ interface NoticeProps {
 
 export function Notice({ title, isError, children }: NoticeProps): JSX.Element {
   return (
-    <div class={isError ? "notice error" : "notice"} role={isError ? "alert" : "status"}>
+    <div
+      class={isError ? "notice error" : "notice"}
+      role={isError ? "alert" : "status"}
+    >
       <h2>{title}</h2>
       {children}
     </div>
@@ -25,22 +29,52 @@ export function Notice({ title, isError, children }: NoticeProps): JSX.Element {
 export function sentence(message: string): string {
   const text = message
     .replace("try --since", "choose another range")
-    .replace(/: add --exact [^;]*/, "")
+    .replace(/: leave out --estimate [^;]*/, "")
     .replace(/--(?!source)/g, "");
-  return text && text[0].toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
+  return (
+    text &&
+    text[0].toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".")
+  );
 }
 
 function NextSteps({ retry }: { retry: string }): JSX.Element {
-  const cleared = Object.fromEntries(Object.keys(selector()).map((name) => [name, null]));
+  const cleared = Object.fromEntries(
+    Object.keys(selector()).map((name) => [name, null]),
+  );
   const isDaemon = setup.value?.file === null;
   return (
     <div class="actions">
       {isDaemon && <button onClick={refresh}>{retry}</button>}
-      {encode(selector()) && <button onClick={() => go(cleared)}>Clear the filters</button>}
+      {encode(selector()) && (
+        <button onClick={() => go(cleared)}>Clear the filters</button>
+      )}
       {isDaemon && param("since") !== "7d" && param("view") !== "live" && (
-        <button onClick={() => go({ since: "7d", until: null })}>Show the last 7 days</button>
+        <button onClick={() => go({ since: "7d", until: null })}>
+          Show the last 7 days
+        </button>
       )}
     </div>
+  );
+}
+
+/** Appears once an answer has been awaited for some seconds. */
+function StillWaiting(): JSX.Element | null {
+  const [seconds, setSeconds] = useState(0);
+  useEffect(() => {
+    const start = Date.now();
+    const timer = setInterval(
+      () => setSeconds(Math.round((Date.now() - start) / 1000)),
+      1000,
+    );
+    return () => clearInterval(timer);
+  }, []);
+  return seconds < 5 ? null : (
+    <p class="hint waiting">
+      Still reading the range, for {seconds} s now.{" "}
+      {setup.value?.file === null && !param("estimate") && (
+        <a href={href({ estimate: 1 })}>Get an estimate sooner</a>
+      )}
+    </p>
   );
 }
 
@@ -52,30 +86,37 @@ interface LoadedProps<T> {
 }
 
 /** Shows an answer once there is one. While the next loads, the last stays, dimmed. */
-export function Loaded<T extends Answer>({ asked, empty, children }: LoadedProps<T>): JSX.Element {
+export function Loaded<T extends Answer>({
+  asked,
+  empty,
+  children,
+}: LoadedProps<T>): JSX.Element {
   const { answer, error, loading } = asked;
   const emptyTitle = answer && empty?.(answer);
   return (
     <div class="loaded" aria-busy={loading}>
+      {loading && <StillWaiting key={encode(selector())} />}
       {answer?.partial && (
         <p class="warning" role="status">
           {setup.value?.file ? (
             "This is partial: a part of the file could not be read."
           ) : (
             <>
-              This is partial: some data is missing or damaged, or a process did not answer. Run{" "}
-              <code>hotframe status</code> for the cause.
+              This is partial: some data is missing or damaged, or a process did
+              not answer. Run <code>hotframe status</code> for the cause.
             </>
           )}
         </p>
       )}
       {answer?.estimated_from !== undefined ? (
         <p class="warning" role="status">
-          {sentence(answer.note)} <a href={href({ exact: 1 })}>Get the exact answer</a>, which may
+          {sentence(answer.note)}{" "}
+          <a href={href({ estimate: null })}>Get the exact answer</a>, which may
           take much longer.
         </p>
       ) : (
-        answer?.note && emptyTitle === false && <p class="hint">{sentence(answer.note)}</p>
+        answer?.note &&
+        emptyTitle === false && <p class="hint">{sentence(answer.note)}</p>
       )}
       {error ? (
         <Notice title="That did not work" isError>

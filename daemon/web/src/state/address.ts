@@ -2,7 +2,10 @@
 import { computed, signal, type ReadonlySignal } from "@preact/signals";
 
 /** Names with their values. An empty or absent value removes the name. */
-export type Params = Record<string, string | number | readonly string[] | null | undefined>;
+export type Params = Record<
+  string,
+  string | number | readonly string[] | null | undefined
+>;
 
 const address = signal(read());
 addEventListener("popstate", () => (address.value = read()));
@@ -18,7 +21,9 @@ function follow(name: string): ReadonlySignal<readonly string[]> {
   let last: readonly string[] = [];
   return computed(() => {
     const values = address.value.getAll(name);
-    const isSame = values.length === last.length && values.every((value, at) => value === last[at]);
+    const isSame =
+      values.length === last.length &&
+      values.every((value, at) => value === last[at]);
     return isSame ? last : (last = values);
   });
 }
@@ -45,10 +50,10 @@ export function encode(change: Params, start?: URLSearchParams): string {
   return result.toString();
 }
 
-/** A link to this view with some changes. Reading every stack is chosen for one range at a time. */
+/** A link to this view with some changes. An estimate is chosen for one range at a time. */
 export function href(change: Params): string {
   const isNewRange = "since" in change || "until" in change;
-  return `#${encode(isNewRange ? { exact: null, ...change } : change, address.value)}`;
+  return `#${encode(isNewRange ? { estimate: null, ...change } : change, address.value)}`;
 }
 
 /** Typing and the like use "replace", so that one step back undoes all of it. */
@@ -75,14 +80,32 @@ export function toView(view: string, change: Params = {}): Params {
 
 /** The services, routes, labels and times that the filter bar chooses. */
 export function scope(): Params {
-  const [since, until, service, route] = ["since", "until", "service", "route"].map(param);
+  const [since, until, service, route] = [
+    "since",
+    "until",
+    "service",
+    "route",
+  ].map(param);
   return { since, until, service, route, label: params("label") };
 }
 
 /** Those, the choice among their samples, what to weigh these by, and which frames to keep. */
 export function selector(): Params {
-  const [time, focus, ignore, measure] = ["time", "focus", "ignore", "measure"].map(param);
-  return { ...scope(), time, focus, ignore, measure, own: param("own"), exact: param("exact") };
+  const [time, focus, ignore, measure] = [
+    "time",
+    "focus",
+    "ignore",
+    "measure",
+  ].map(param);
+  return {
+    ...scope(),
+    time,
+    focus,
+    ignore,
+    measure,
+    own: param("own"),
+    estimate: param("estimate"),
+  };
 }
 
 /** Routes and requests are always about time. */

@@ -1,4 +1,5 @@
 // Both stores give equal answers.
+#include "daemon/net/unavailable.h"
 #include "tests/e2e/clickhouse/stores/both_stores.h"
 
 namespace hotframe::clickhouse {
@@ -160,22 +161,80 @@ TEST_F(BothStores, TakeAnyBytesAsData) {
   EXPECT_EQ(open()->pauses(), pauses);
 }
 
-TEST_F(BothStores, StopSumsAtTheLargestTime) {
-  auto profile = madeUpProfile(1, kStart, 1);
-  profile.records.samples[0].weight = Duration::max() / 2;
-  for (unsigned i = 1; i <= 5; ++i) {
-    receive({segmentOf("a", i, profile)});
+// 10,000 hosts of 64 busy workers for 14 days, in 336 hours of which each is as full as theirs.
+TEST_F(BothStores, AddUpALargeFleetsTwoWeeks) {
+  constexpr Amount kHourOfTheFleet = 640'000h + 1us;
+  Profile profile = madeUpProfile(1, kStart, 1);
+  auto& records = profile.records;
+  const auto sample = records.samples[0];
+  records = {};
+  for (int hour = 0; hour < 336; ++hour) {
+    const auto time = kStart - 1h * hour;
+    records.samples.push_back(
+        {time, sample.context, sample.stack, {}, sample.state, kHourOfTheFleet, 1});
+    records.losses.push_back({time, sample.context, LossCause::kNoDaemon, kHourOfTheFleet});
+    records.requestTotals.push_back(
+        {time, sample.context, {.count = 1, .wall = kHourOfTheFleet, .cpu = kHourOfTheFleet}});
   }
-  clickhouse_->maintain(later_);
-  expectSameEverywhere();
-  EXPECT_EQ(clickhouse_->aggregate({}, {}).profile.sampledTime(), Duration::max());
+  receive({segmentOf("a", 1, profile)});
+  const Amount all(336 * kHourOfTheFleet.exact());
+  for (int round = 0; round < 2; ++round) {
+    for (const Store* store : {sqlite_.get(), static_cast<Store*>(clickhouse_.get())}) {
+      for (const bool stacks : {false, true}) {
+        const auto found = store->aggregate({}, {.stacks = stacks}).profile;
+        EXPECT_EQ(found.sampled(), all);
+        EXPECT_EQ(found.lost(), all);
+        EXPECT_EQ(found.records.requestTotals.at(0).stats.wall, all);
+        EXPECT_EQ(found.records.requestTotals.at(0).stats.cpu, all);
+      }
+      EXPECT_EQ(store->functionTimes({}).functions.at(0).total, all);
+    }
+    clickhouse_->maintain(later_);
+  }
+}
+
+TEST_F(BothStores, ListHostsWithoutMultiplyingThemByRoutes) {
+  Profile profile;
+  auto& [names, records] = profile;
+  const auto stack = names.stacks.add({{}, names.functions.add({"main"})});
+  for (int host = 0; host < 20; ++host) {
+    for (int route = 0; route < 50; ++route) {
+      const auto context = names.contexts.add({"shop",
+                                               route == 0 ? "" : fmt::format("/{}", route),
+                                               {{"host", fmt::format("web{}", host)}}});
+      records.samples.push_back({kStart, context, stack, {}, ThreadState::kCpu, 1s, 1});
+    }
+  }
+  receive({segmentOf("a", 1, profile)});
+  for (const Store* store : {sqlite_.get(), static_cast<Store*>(clickhouse_.get())}) {
+    const auto found = store->aggregate({}, {.contexts = true, .onlyHosts = true}).profile;
+    EXPECT_EQ(found.records.samples.size(), 40U);
+    for (const auto& sample : found.records.samples) {
+      const auto& context = found.dictionary.contexts[sample.context];
+      EXPECT_TRUE(context.host().starts_with("web"));
+      EXPECT_EQ(sample.weight, context.route.empty() ? 1s : 49s);
+    }
+  }
+}
+
+TEST_F(BothStores, EndAStatementOnTheServerWhenNobodyWaits) {
+  auto& server = shards_.front().server();
+  const auto isRunning = [&] {
+    return server.select("SELECT 1 FROM system.processes WHERE query LIKE 'SELECT 4711%'").more();
+  };
+  EXPECT_THROW(server.selectWhile("SELECT 4711 + sum(sleep(0.1)) FROM system.numbers "
+                                  "SETTINGS max_block_size = 1",
+                                  std::not_fn(isRunning)),
+               UnavailableError);
+  for (const auto end = std::chrono::steady_clock::now() + 1min; isRunning();) {
+    ASSERT_LT(std::chrono::steady_clock::now(), end);
+  }
 }
 
 TEST_F(BothStores, RefuseAQueryThatIsTooLarge) {
   receiveRound(kStart);
   const auto small = open(kKeepAll, {.bytes = 10'000});
   EXPECT_THROW(small->aggregate({}, {.stacks = true}), QueryLimitError);
-  EXPECT_THROW(open(kKeepAll, {.time = 0s})->functionTimes({}), QueryLimitError);
   EXPECT_FALSE(small->aggregate({}, {}).profile.records.empty());
   EXPECT_EQ(small->summary().counters.queriesOverLimit, 1);
 }

@@ -15,7 +15,8 @@ class Subsets : public BothStores {
     double ofQuery = 0;  // the same
   };
 
-  Found ask(Work exactWork, const Selector& selector, const Asker& asker = {}) {
+  Found ask(Work exactWork, const Selector& selector,
+            const Asker& asker = {.wantsEstimate = true}) {
     CodeSums sums(CodeSums::By::kLine);
     const auto answer =
         open(kKeepAll, {.exactWork = exactWork})
@@ -32,7 +33,7 @@ class Subsets : public BothStores {
   }
 
   void expectEstimate(Work exactWork, const Selector& selector) {
-    const auto exact = ask(exactWork, selector, {.wantsExact = true});
+    const auto exact = ask(exactWork, selector, {});
     EXPECT_EQ(exact.share, 1);
     const auto found = ask(exactWork, selector);
     EXPECT_LT(found.share, 0.5);
