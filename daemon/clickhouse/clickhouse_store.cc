@@ -97,6 +97,9 @@ class ShardedStore final : public ClickHouseStore, private Outbox {
   Selection findRequests(const RequestSearch& search) const override {
     return source_.findRequests(search);
   }
+  std::optional<Second> whenSeen(const std::string& id) const override {
+    return source_.whenSeen(id);
+  }
   Period period() const override { return source_.period(); }
   std::chrono::seconds resolution(Second since, Second until) const override {
     return source_.resolution(since, until);

@@ -5,9 +5,11 @@
 #include <future>
 
 #include "daemon/clickhouse/merge.h"
+#include "daemon/clickhouse/schema.h"
 #include "daemon/clickhouse/shard_query.h"
 #include "daemon/clickhouse/sql.h"
 #include "daemon/net/unavailable.h"
+#include "daemon/store/codec/id_prints.h"
 #include "daemon/store/scan/scan.h"
 #include "daemon/text/timestamp.h"
 
@@ -113,6 +115,17 @@ Selection ClusterSource::findRequests(const RequestSearch& search) const {
     throw UnavailableError(outage);
   }
   return found;
+}
+
+std::optional<Second> ClusterSource::whenSeen(const std::string& id) const {
+  const auto sql = fmt::format("SELECT max(time) FROM {} WHERE position(prints, {}) > 0",
+                               dataTables()[kIdPrints].name(), literal(printOf(id)));
+  std::string outage;
+  const auto last = std::ranges::max(askEach(shards_, outage, [&](Server& server) {
+    auto rows = server.select(sql, std::chrono::minutes(5));
+    return rows.more() ? rows.get<Second>() : Second{};
+  }));
+  return last != Second{} ? std::optional(last) : std::nullopt;
 }
 
 // With a shard down it reaches to the present, so that no caller finds a range empty without

@@ -15,6 +15,7 @@ class ClusterSource final : public Source {
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override;
   Selection findRequests(const RequestSearch& search) const override;
+  std::optional<Second> whenSeen(const std::string& id) const override;
   Period period() const override;
   std::chrono::seconds resolution(Second since, Second until) const override;
 

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "daemon/store/codec/id_prints.h"
+
 namespace hotframe::clickhouse {
 namespace {
 
@@ -78,6 +80,10 @@ void CommitRows::add(Profile profile) {
   }
   for (const auto& request : records.requests) {
     addRequest(request, dictionary.contexts[request.context]);
+  }
+  if (!records.requests.empty()) {
+    write(kIdPrints, std::ranges::max_element(records.requests, {}, &Request::end)->end(),
+          printsOf(records.requests));
   }
   writeSumsIfMany();
 }
@@ -206,10 +212,18 @@ void CommitRows::addRequest(const Request& request, const Context& context) {
   const auto& place = places_[indexOf(request.context)];
   const std::uint32_t status =
       std::min(request.status, Request::kHighestStatus) + kOutcomeFactor * indexOf(request.ending);
-  write(kRequests, request.end(), place.host, context.service, contextIds_[indexOf(place.context)],
-        request.id, request.method, status, request.pid, request.start, request.wall, request.cpu,
-        request.peakMemoryBytes, request.draw, request.omitted, context.route, context.uid(),
-        offsets, weights, stacks, states);
+  const auto writeTo = [&](TableIndex table, const auto&... more) {
+    write(table, request.end(), place.host, context.service, contextIds_[indexOf(place.context)],
+          request.id, request.method, status, request.pid, request.start, request.wall, request.cpu,
+          request.peakMemoryBytes, request.draw, request.omitted, context.route, context.uid(),
+          offsets, weights, stacks, states, more...);
+  };
+  if (!request.isBrief()) {
+    writeTo(kRequests);
+  }
+  if (request.keeping != Keeping::kUntilDisplaced || !request.traceId.empty()) {
+    writeTo(kRequestDetails, request.traceId, request.spanId, request.keeping);
+  }
 }
 
 // A key may have several rows in a commit, since every reader adds them up.

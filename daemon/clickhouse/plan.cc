@@ -79,9 +79,15 @@ Plan planSums(const std::vector<Commit>& commits, Second since, Second until,
   return plan;
 }
 
-Plan planRequests(const std::vector<Commit>& commits, Second since, Second until) {
+Plan planRequests(const std::vector<Commit>& commits, Second since, Second until, bool recentToo) {
+  auto cover = coverOf(commits, Level::kHours);
+  if (recentToo) {
+    const auto isSeconds = [](const Commit& commit) { return commit.level == Level::kSeconds; };
+    std::erase_if(cover, isSeconds);
+    std::ranges::copy_if(commits, std::back_inserter(cover), isSeconds);
+  }
   Plan plan;
-  addReadings(plan, coverOf(commits, Level::kHours), withinTime(since), withinTime(until), false);
+  addReadings(plan, cover, withinTime(since), withinTime(until), false);
   return plan;
 }
 

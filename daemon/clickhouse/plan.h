@@ -23,7 +23,8 @@ std::vector<Commit> coverOf(const std::vector<Commit>& commits, Level wanted);
 Plan planSums(const std::vector<Commit>& commits, Second since, Second until,
               std::chrono::seconds step);
 // Kept requests have their own time at every level.
-Plan planRequests(const std::vector<Commit>& commits, Second since, Second until);
+// With `recentToo` it also has the seconds that were rolled up, and so has some requests twice.
+Plan planRequests(const std::vector<Commit>& commits, Second since, Second until, bool recentToo);
 
 // SQL conditions: on a data table, and on a table of names for all that those rows refer to.
 std::string rowsOf(const Plan& plan);

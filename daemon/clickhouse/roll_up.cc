@@ -31,19 +31,37 @@ std::string selectSums(const DataTable& table, Level level, const std::string& r
 }
 
 // As in a host's store, a request is displaced only by those of the same host, user, route and
-// outcome.
+// outcome. Those that are kept always, or only briefly, are nobody's rivals.
 std::string selectKeptRequests(const DataTable& table, const std::string& rows) {
   constexpr const char* kKey = "sipHash128(concat(host, '/', id, '/', toString(start_ns)))";
+  const auto& details = dataTables()[kRequestDetails];
+  const auto staysAnyway = fmt::format(
+      "{0} IN (SELECT {0} FROM {1} WHERE {2} AND keeping = 'always')", kKey, details.name(), rows);
+  const auto rivals = &table == &details ? rows + " AND keeping = 'until_displaced'"
+                                         : fmt::format("{} AND NOT ({})", rows, staysAnyway);
   const auto best = [&](const char* order, std::size_t count) {
     return fmt::format(
         "{0} IN (SELECT request FROM (SELECT {0} AS request, host, uid, service, route, "
         "{6} AS ending, {1} AS "
         "span FROM {2} WHERE {3} ORDER BY {4} LIMIT {5} BY host, uid, service, route, ending, "
         "span))",
-        kKey, timeInSteps(kRequestWindow), table.name(), rows, order, count, kOutcomeNumber);
+        kKey, timeInSteps(kRequestWindow), table.name(), rivals, order, count, kOutcomeNumber);
   };
-  return fmt::format("{} FROM {} WHERE {} AND ({} OR {})", table.columnNames(), table.name(), rows,
-                     best("wall_ns DESC", kSlowestRequests), best("draw", kRandomRequests));
+  return fmt::format("{} FROM {} WHERE {} AND ({} OR {} OR {})", table.columnNames(), table.name(),
+                     rows, staysAnyway, best("wall_ns DESC", kSlowestRequests),
+                     best("draw", kRandomRequests));
+}
+
+// Empty if that level has none of the table's rows.
+std::string selectRolledUp(std::size_t index, Level level, const std::string& rows) {
+  const auto& table = dataTables()[index];
+  if (index == kIdPrints) {
+    return level == Level::kMinutes
+               ? fmt::format("{} FROM {} WHERE {}", table.columnNames(), table.name(), rows)
+               : "";
+  }
+  return index == kRequests || index == kRequestDetails ? selectKeptRequests(table, rows)
+                                                        : selectSums(table, level, rows);
 }
 
 // The lock only saves work: while one daemon's statement runs, no other begins.
@@ -57,11 +75,11 @@ bool rollUp(Server& server, const std::vector<Commit>& sources, Deadline deadlin
   std::vector<std::string> statements;
   const auto rows = rowsOf({{Second{}, kEndOfTime, sources}});
   for (std::size_t i = 0; i < kDataTables && !commit.period.empty(); ++i) {
-    const auto& table = dataTables()[i];
-    statements.push_back(fmt::format(
-        "INSERT INTO {} SELECT toUInt8({}), toUInt32({}), toUInt64({}), {}", table.name(),
-        indexOf(level), commit.epoch, commit.id,
-        i == kRequests ? selectKeptRequests(table, rows) : selectSums(table, level, rows)));
+    if (const auto select = selectRolledUp(i, level, rows); !select.empty()) {
+      statements.push_back(
+          fmt::format("INSERT INTO {} SELECT toUInt8({}), toUInt32({}), toUInt64({}), {}",
+                      dataTables()[i].name(), indexOf(level), commit.epoch, commit.id, select));
+    }
   }
   if (level == Level::kMinutes) {
     statements.push_back(fmt::format(

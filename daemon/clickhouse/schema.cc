@@ -69,7 +69,7 @@ std::string selectForView(const DataTable& table, const std::string& database) {
         "WHERE commit_id IN (SELECT commit_id FROM `{1}`.counted_commits)",
         columns, database, table.name());
   };
-  if (&table != &dataTables()[kRequests]) {
+  if (&table != &dataTables()[kRequests] && &table != &dataTables()[kRequestDetails]) {
     return counted(table.columnNames());
   }
   const auto withStatus = [&](const std::string& status) {
@@ -104,6 +104,30 @@ const std::vector<DataTable>& dataTables() {
       {"errors", "UInt64", kSum},     {"cpu_ns", "UInt64", kSum},
       {"longest_ns", "UInt64", kMax}, {"peak_memory_bytes", "UInt64", kMax}};
   static const auto kMeasuredTotals = measured({{"kind", kTotalKind}, {"code", "UInt32"}});
+  static const auto kRequestColumns = placed(true, {{"id", "String"},
+                                                    {"method", "String"},
+                                                    {"status", "UInt32"},
+                                                    {"pid", "UInt32"},
+                                                    {"start_ns", "UInt64"},
+                                                    {"wall_ns", "UInt64"},
+                                                    {"cpu_ns", "UInt64"},
+                                                    {"peak_memory_bytes", "UInt64"},
+                                                    {"draw", "UInt32"},
+                                                    {"omitted_ns", "UInt64"},
+                                                    {"route", "String"},
+                                                    {"uid", "String"},
+                                                    {"step_offsets_ns", "Array(Int64)"},
+                                                    {"step_weights_ns", "Array(UInt64)"},
+                                                    {"step_stack_ids", "Array(FixedString(16))"},
+                                                    {"step_states", "Array(UInt8)"}});
+  static const auto kDetailColumns = [] {
+    auto columns = kRequestColumns;
+    columns.insert(columns.end(),
+                   {{"trace_id", "String"},
+                    {"span_id", "String"},
+                    {"keeping", "Enum8('until_displaced' = 0, 'always' = 1, 'briefly' = 2)"}});
+    return columns;
+  }();
   static const std::vector<DataTable> kTables{
       {"host_samples", placed(true, kSamples), "host, service, stack_id"},
       {"fleet_samples", placed(false, kSamples), "service, stack_id"},
@@ -117,24 +141,7 @@ const std::vector<DataTable>& dataTables() {
         {"self_ns", "UInt64", kSum},
         {"total_ns", "UInt64", kSum}},
        "service, function_id"},
-      {"requests",
-       placed(true, {{"id", "String"},
-                     {"method", "String"},
-                     {"status", "UInt32"},
-                     {"pid", "UInt32"},
-                     {"start_ns", "UInt64"},
-                     {"wall_ns", "UInt64"},
-                     {"cpu_ns", "UInt64"},
-                     {"peak_memory_bytes", "UInt64"},
-                     {"draw", "UInt32"},
-                     {"omitted_ns", "UInt64"},
-                     {"route", "String"},
-                     {"uid", "String"},
-                     {"step_offsets_ns", "Array(Int64)"},
-                     {"step_weights_ns", "Array(UInt64)"},
-                     {"step_stack_ids", "Array(FixedString(16))"},
-                     {"step_states", "Array(UInt8)"}}),
-       "id", 512},
+      {"requests", kRequestColumns, "id", 512},
       {"speeds",
        placed(
            true,
@@ -144,7 +151,9 @@ const std::vector<DataTable>& dataTables() {
        placed(true, measured({{"stack_id", kId}, {"opcode", "String"}, {"state", kState}})),
        "measure, service, stack_id"},
       {"host_measured_totals", placed(true, kMeasuredTotals), "measure, host, context_id"},
-      {"fleet_measured_totals", placed(false, kMeasuredTotals), "measure, service, context_id"}};
+      {"fleet_measured_totals", placed(false, kMeasuredTotals), "measure, service, context_id"},
+      {"request_details", kDetailColumns, "id", 512},
+      {"id_prints", {{"time", "DateTime", kTime}, {"prints", "String"}}, "time", 512}};
   return kTables;
 }
 

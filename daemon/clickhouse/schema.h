@@ -51,6 +51,10 @@ enum TableIndex : std::uint8_t {
   kMeasured,
   kHostMeasuredTotals,
   kFleetMeasuredTotals,
+  // Has the columns that kRequests cannot get, for the requests that need them. Those that are held
+  // briefly are only here.
+  kRequestDetails,
+  kIdPrints,
   kDataTables
 };
 

@@ -58,6 +58,8 @@ class ShardQuery {
   void readSpeeds(const Filter& filter, Grouping grouping, Records& records);
   void readPlace(RowReader& rows, Grouping grouping, Second& time, ContextId& context,
                  bool ofTime = true);
+  void readRequests(const RequestSearch& search, const Filter& filter, bool withDetails,
+                    std::vector<Request>& requests);
   Request readRequest(RowReader& rows, bool timeline);
   void finish(const Plan& plan, const Filter& filter, Selection& answer);
   void requireKept(const Plan& plan);

@@ -1,6 +1,8 @@
 // How kept requests are found in one shard.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "daemon/clickhouse/schema.h"
 #include "daemon/clickhouse/shard_query.h"
 #include "daemon/clickhouse/sql.h"
@@ -9,14 +11,39 @@ namespace hotframe::clickhouse {
 
 Selection ShardQuery::findRequests(const RequestSearch& search) {
   Selection answer;
-  const auto plan = planRequests(commits_, search.selector.since, search.selector.until);
+  const auto plan =
+      planRequests(commits_, search.selector.since, search.selector.until, search.id.has_value());
   if (plan.empty() || search.limit == 0) {
     return answer;
   }
   const Filter filter(search.selector, plan);
-  auto from = fmt::format("FROM {} WHERE {} AND wall_ns >= {}{}", dataTables()[kRequests].name(),
-                          filter.rows(), search.slowerThan.count(),
-                          search.id ? " AND id = " + literal(*search.id) : "");
+  auto& requests = answer.profile.records.requests;
+  // Of a request that is in both tables, the first stays.
+  readRequests(search, filter, true, requests);
+  readRequests(search, filter, false, requests);
+  std::ranges::stable_sort(requests, isSlower);
+  requests.erase(std::unique(requests.begin(), requests.end(), isSame), requests.end());
+  finish(plan, filter, answer);
+  return answer;
+}
+
+void ShardQuery::readRequests(const RequestSearch& search, const Filter& filter, bool withDetails,
+                              std::vector<Request>& requests) {
+  auto from = fmt::format("FROM {} WHERE {} AND wall_ns >= {}",
+                          dataTables()[withDetails ? kRequestDetails : kRequests].name(),
+                          filter.rows(), search.slowerThan.count());
+  if (search.id) {
+    from += fmt::format(
+        fmt::runtime(withDetails
+                         ? " AND (id >= {0} AND id < {1} OR trace_id >= {0} AND trace_id < {1})"
+                         : " AND id >= {0} AND id < {1}"),
+        literal(*search.id), literal(search.endOfIds()));
+  } else if (withDetails) {
+    from += " AND keeping != 'briefly'";
+  }
+  if (search.draw) {
+    from += fmt::format(" AND draw = {}", *search.draw);
+  }
   from += fmt::format(" AND status % {} BETWEEN {} AND {}", kOutcomeFactor, search.statuses.first,
                       search.statuses.second);
   if (search.outcome) {
@@ -39,13 +66,16 @@ Selection ShardQuery::findRequests(const RequestSearch& search) {
   }
   for (auto rows = select(fmt::format(
            "SELECT context_id, host, id, method, status, pid, start_ns, wall_ns, cpu_ns, "
-           "peak_memory_bytes, draw, omitted_ns{} {} ORDER BY wall_ns DESC, start_ns, id LIMIT {}",
-           steps, from, std::min(search.limit, limits_.bytes / kRecordBytes + 1)));
+           "peak_memory_bytes, draw, omitted_ns{}{} {} ORDER BY wall_ns DESC, start_ns, id "
+           "LIMIT 1 BY host, start_ns, id, pid LIMIT {}",
+           steps, withDetails ? ", trace_id, span_id, keeping" : "", from,
+           std::min(search.limit, limits_.bytes / kRecordBytes + 1)));
        rows.more(); countRecord()) {
-    answer.profile.records.requests.push_back(readRequest(rows, search.timelines));
+    auto& request = requests.emplace_back(readRequest(rows, search.timelines));
+    if (withDetails) {
+      rows.read(request.traceId, request.spanId, request.keeping);
+    }
   }
-  finish(plan, filter, answer);
-  return answer;
 }
 
 Request ShardQuery::readRequest(RowReader& rows, bool timeline) {

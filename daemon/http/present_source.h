@@ -12,6 +12,9 @@ class PresentSource final : public Source {
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override;
   Selection findRequests(const RequestSearch& search) const override;
+  std::optional<Second> whenSeen(const std::string& id) const override {
+    return store_.whenSeen(id);
+  }
   Period period() const override;
   std::chrono::seconds resolution(Second since, Second until) const override {
     return store_.resolution(since, until);

@@ -27,6 +27,8 @@ struct Counters {
   std::uint64_t refusals = 0;
   std::uint64_t wrongClock = 0;
   std::uint64_t overflowedContexts = 0;
+  std::uint64_t requestsNotHeld = 0;
+  std::uint64_t keepsOverLimit = 0;
   std::uint64_t storeFailures = 0;
   std::uint64_t jitEvents = 0;
   std::uint64_t jitRefusals = 0;
@@ -93,6 +95,9 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {&Counters::wrongClock, "wrong_clock_batches", "batches dated by arrival, not by their clock"},
     {&Counters::overflowedContexts, "overflowed_contexts",
      "times that a service, route or label became [other]"},
+    {&Counters::requestsNotHeld, "requests_not_held",
+     "requests that came too fast to be held, and cannot be opened by their ids"},
+    {&Counters::keepsOverLimit, "keeps_over_limit", "calls of hotframe_keep() beyond its limit"},
     {&Counters::storeFailures, "store_failures", "segments that could not be stored"},
     {&Counters::jitEvents, "jit_events", "loads, moves and unloads of generated code received"},
     {&Counters::jitRefusals, "jit_refusals", "messages whose JIT symbols were refused"},

@@ -61,6 +61,18 @@ void Request::dropTimeline() {
   steps = std::vector(steps.begin(), std::find_if(steps.begin(), last, takesTime));
 }
 
+RequestTotal totalOf(const Request& request) {
+  return {request.end(),
+          request.context,
+          {.count = 1,
+           .errors = request.failed() ? 1U : 0U,
+           .wall = request.wall,
+           .cpu = request.cpu,
+           .longest = request.wall,
+           .peakMemoryBytes = request.peakMemoryBytes,
+           .histogram = {{RequestStats::bucketOf(request.wall), 1}}}};
+}
+
 Period periodOf(const Records& records) {
   Period period;
   const auto include = [&](const auto& list) {

@@ -110,7 +110,10 @@ struct Step {
 
 inline std::string_view nameOf(Outcome outcome) { return kOutcomeNames.at(indexOf(outcome)); }
 
-// A request that was kept whole. Its time is in the samples and totals as well.
+// For how long a store has a request. The numbers are stored.
+enum class Keeping : std::uint8_t { kUntilDisplaced = 0, kAlways = 1, kBriefly = 2 };
+
+// A whole request. Its time is in the samples and totals as well.
 struct Request {
   static constexpr std::uint32_t kHighestStatus = 999;
   // Its failure and its growth come first among its steps, if it has them. See facts.h.
@@ -132,7 +135,12 @@ struct Request {
   Duration omitted{};
   // What its status does not tell.
   Outcome ending = Outcome::kOk;
+  // As in proto/trace_id.h. They are those of all its steps.
+  std::string traceId;
+  std::string spanId;
+  Keeping keeping = Keeping::kUntilDisplaced;
 
+  bool isBrief() const { return keeping == Keeping::kBriefly; }
   Second end() const { return secondOf(start + wall); }
   Outcome outcome() const {
     return ending == Outcome::kOk && status >= 500 ? Outcome::kError : ending;
@@ -147,6 +155,13 @@ struct Request {
 inline bool isSlower(const Request& a, const Request& b) {
   return std::tie(b.wall, a.start, a.id) < std::tie(a.wall, b.start, b.id);
 }
+
+inline bool isSame(const Request& a, const Request& b) {
+  return std::tie(a.start, a.wall, a.draw, a.pid, a.id) ==
+         std::tie(b.start, b.wall, b.draw, b.pid, b.id);
+}
+
+RequestTotal totalOf(const Request& request);
 
 // For each service, route and window, these many requests of each outcome are kept.
 inline constexpr std::chrono::seconds kRequestWindow = std::chrono::minutes(10);

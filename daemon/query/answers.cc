@@ -66,6 +66,7 @@ void members(RequestRow& a, auto& f) {
   f("pid", a.pid)("start", a.start)("wall_seconds", a.wallSeconds)("cpu_seconds", a.cpuSeconds);
   f("peak_memory_bytes", a.peakMemoryBytes)("labels", a.labels)("outcome", a.outcome);
   f("memory_growth_bytes", a.memoryGrowthBytes)("error", a.error)("error_caller", a.errorCaller);
+  f("key", a.key)("trace_id", a.traceId)("span_id", a.spanId);
 }
 
 void members(RequestsAnswer& a, auto& f) { f("rows", a.rows); }
@@ -104,7 +105,7 @@ void members(TimelineAnswer& a, auto& f) {
   f("sampled_seconds", a.sampledSeconds)("omitted_seconds", a.omittedSeconds)("spans", a.spans);
   f("call_steps", a.callSteps)("functions", a.functions)("calls", a.calls);
   f("errors", a.errors)("error_stack", a.errorStack)("heap", a.heap)("denied", a.denied);
-  f("heap_growth", a.heapGrowth)("objects", a.objects);
+  f("heap_growth", a.heapGrowth)("objects", a.objects)("others", a.others);
 }
 
 template std::string toJson(TopAnswer);

@@ -187,6 +187,9 @@ struct RequestRow {
   // What it has failed of, and the innermost own frame there.
   std::optional<ErrorPlace> error;
   std::optional<CodePlace> errorCaller;
+  std::string key;
+  std::string traceId;
+  std::string spanId;
 };
 
 struct RequestsAnswer : Answer {
@@ -254,6 +257,7 @@ struct TimelineAnswer : Answer {
   std::optional<StackBytes> denied;
   std::vector<StackBytes> heapGrowth;
   std::vector<ClassCount> objects;
+  std::vector<RequestRow> others;  // that have the id or the trace which was asked for
 };
 
 }  // namespace hotframe

@@ -20,6 +20,9 @@ class AskedSource final : public Source {
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override;
   Selection findRequests(const RequestSearch& search) const override;
+  std::optional<Second> whenSeen(const std::string& id) const override {
+    return source_.whenSeen(id);
+  }
   Period period() const override { return source_.period(); }
   std::chrono::seconds resolution(Second since, Second until) const override {
     return source_.resolution(since, until);

@@ -4,11 +4,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "daemon/profile/method.h"
 #include "daemon/query/calls/call_rows.h"
 #include "daemon/query/errors/request_facts.h"
 #include "daemon/query/gaps.h"
+#include "daemon/query/named_request.h"
 #include "daemon/query/overflow.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/selection.h"
@@ -38,6 +40,9 @@ RequestRow present(const Request& request, const Dictionary& dictionary) {
                  request.peakMemoryBytes,
                  std::move(labels),
                  std::string(nameOf(request.outcome()))};
+  row.key = keyOf(request);
+  row.traceId = request.traceId;
+  row.spanId = request.spanId;
   addLeadingFacts(request, dictionary, row);
   return row;
 }
@@ -171,21 +176,15 @@ RequestsAnswer requests(const Source& source, const Parameters& parameters) {
 }
 
 TimelineAnswer timeline(const Source& source, const Parameters& parameters) {
-  const auto id = parameters.get("id");
-  if (!id) {
-    throw UsageError("name a request by its id, as \"hotframe requests\" lists it");
-  }
-  auto [profile, partial, subset] = source.findRequests({.id = id, .limit = 1, .timelines = true});
-  if (profile.records.requests.empty()) {
-    throw NotFoundError(
-        fmt::format("the request {} was not kept: only the slowest and a few random ones of each "
-                    "outcome are, once they have "
-                    "ended; see \"hotframe requests\"",
-                    quote(*id)));
-  }
-  const auto& request = profile.records.requests.front();
+  auto [profile, partial, subset] = findNamedRequests(source, parameters.get("id").value_or(""));
+  auto& found = profile.records.requests;
+  const auto& request = found.front();
   TimelineAnswer answer{
       {partial}, present(request, profile.dictionary), 0, toSeconds(request.omitted)};
+  for (const auto& other : std::span(found).subspan(1)) {
+    answer.others.push_back(present(other, profile.dictionary));
+  }
+  found.resize(1);
   addCalls(request, profile.dictionary, answer);
   addFacts(request, profile.dictionary, answer);
   keepSampledSteps(profile, isSwitchedOn(parameters, "own"));

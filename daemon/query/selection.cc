@@ -266,10 +266,4 @@ void keepSampledSteps(Profile& profile, bool own) {
   dictionary = std::move(folded.dictionary);
 }
 
-Selection findTimelines(const Source& source, const RequestSearch& search, bool own) {
-  auto found = source.findRequests(search);
-  keepSampledSteps(found.profile, own);
-  return found;
-}
-
 }  // namespace hotframe

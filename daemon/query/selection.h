@@ -42,6 +42,5 @@ Selection findRealRequests(const Source& source, RequestSearch search);
 // Takes the runs of calls out of the requests' steps, which leaves their samples. `own` is as in a
 // Selector.
 void keepSampledSteps(Profile& profile, bool own);
-Selection findTimelines(const Source& source, const RequestSearch& search, bool own);
 
 }  // namespace hotframe

@@ -7,4 +7,5 @@ set_target_properties(hotframe_stored PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_folder_library(
   PUBLIC hotframe_os hotframe_profile
-  PRIVATE hotframe_framing hotframe_stored hotframe_text PkgConfig::re2 PkgConfig::zstd SQLiteCpp)
+  PRIVATE hotframe_framing hotframe_stored hotframe_text PkgConfig::re2 PkgConfig::xxhash
+    PkgConfig::zstd SQLiteCpp)

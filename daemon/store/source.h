@@ -46,6 +46,7 @@ struct Grouping {
 
 struct RequestSearch {
   Selector selector;
+  // The request's own or its trace's. Only such a search finds those that are held briefly.
   std::optional<std::string> id;
   Duration slowerThan{};
   std::size_t limit = 0;
@@ -55,6 +56,11 @@ struct RequestSearch {
   // Both ends are included.
   std::pair<std::uint32_t, std::uint32_t> statuses{0, UINT32_MAX};
   const Asker* asker = nullptr;
+  bool idIsPrefix = false;
+  std::optional<std::uint32_t> draw;
+
+  // The ids that are wanted are those from `id` up to this one, which is not included.
+  std::string endOfIds() const { return idIsPrefix ? *id + "\xff\xff" : *id + '\0'; }
 };
 
 // How much of a range's stacks a store has read. Their weights and ticks are scaled up to the
@@ -116,6 +122,8 @@ class Source {
   FunctionTimes functionTimes(const Selector& selector) const;
   // Kept requests, slowest first.
   virtual Selection findRequests(const RequestSearch& search) const = 0;
+  // About when a request with that id or trace id ended, kept or not, if the source remembers.
+  virtual std::optional<Second> whenSeen(const std::string& /*id*/) const { return std::nullopt; }
   // The time that it has data for.
   virtual Period period() const = 0;
   // The coarsest of the data in this range: a second, a minute or an hour.

@@ -60,11 +60,31 @@ void printTotals(const TimelineAnswer& answer, bool all) {
   }
 }
 
+void printOthers(const TimelineAnswer& answer) {
+  TextTable table({"KEY", "STARTED", ">WALL", ">STATUS", "SERVICE", "REQUEST"});
+  for (const auto& row : answer.others) {
+    table.add({row.key, formatUnixTime(row.start), formatSeconds(row.wallSeconds), statusOf(row),
+               row.service, requestLine(row.method, row.route)});
+  }
+  if (!answer.others.empty()) {
+    printLine("");
+    printLine("Other requests with this id or trace, which \"hotframe request KEY\" opens:");
+    table.print();
+  }
+}
+
 void renderTimeline(const TimelineAnswer& answer, bool all) {
   const auto& request = answer.request;
   printLine(fmt::format("{}{} in {}, process {}, at {}", requestLine(request.method, request.route),
                         statusOf(request).empty() ? "" : fmt::format(" ({})", statusOf(request)),
                         request.service, request.pid, formatUnixTime(request.start)));
+  std::string names = "id " + request.id;
+  names += request.traceId.empty() ? "" : ", trace " + request.traceId;
+  names += request.spanId.empty() ? "" : ", span " + request.spanId;
+  for (const auto& [key, value] : request.labels) {
+    names += fmt::format(", {}={}", key, value);
+  }
+  printLine(names);
   // A killed process did not tell.
   const auto memory = request.peakMemoryBytes > 0
                           ? ", " + formatSize(request.peakMemoryBytes) + " of memory at most"
@@ -94,6 +114,7 @@ void renderTimeline(const TimelineAnswer& answer, bool all) {
   printCallSteps(answer, all);
   printErrorsAndHeap(answer, all);
   printTotals(answer, all);
+  printOthers(answer);
   if (answer.omittedSeconds > 0) {
     warn(formatSeconds(answer.omittedSeconds) + " of samples did not fit in the timeline");
   }
@@ -104,7 +125,7 @@ void renderTimeline(const TimelineAnswer& answer, bool all) {
 Command requestCommand() {
   return {"request",
           "Show what one request did, in order",
-          Options{{"id", "ID", "As \"hotframe requests\" lists it"},
+          Options{{"id", "ID", "The request's id or its trace's, or the start of one"},
                   {"--all", "", "Show short calls too"},
                   ownOption()} +
               sourceOptions(),

@@ -13,4 +13,10 @@ bool Allowance::isLeft(std::uint64_t hourlyQuota, Instant now) {
   return spent_ <= kBurst * quota;
 }
 
+bool User::mayKeep(Time now) {
+  const std::int64_t window = now.time_since_epoch() / kRequestWindow;
+  keeps = std::exchange(windowOfKeeps, window) == window ? keeps + 1 : 1;
+  return keeps <= kMaxKeeps;
+}
+
 }  // namespace hotframe

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <set>
 
-#include "daemon/profile/measure.h"
+#include "daemon/profile/profile.h"
 
 namespace hotframe {
 
@@ -36,6 +36,10 @@ struct User {
   static constexpr std::size_t kMaxHeldBytes = std::size_t{32} << 20;
   static constexpr std::size_t kMaxDictionaryBytes = std::size_t{256} << 20;
   static constexpr std::size_t kMaxWaitingSamples = 250'000;
+  static constexpr std::size_t kMaxKeeps = 1000;  // in a window of requests
+
+  // Counts a request that its program wants kept. False if there have been too many.
+  bool mayKeep(Time now);
 
   std::size_t connections = 0;
   std::size_t rings = 0;
@@ -47,6 +51,8 @@ struct User {
   std::size_t openRecords = 0;      // in the open segment
   std::set<Measure> measures;
   Allowance allowance;
+  std::int64_t windowOfKeeps = 0;
+  std::size_t keeps = 0;
 };
 
 }  // namespace hotframe

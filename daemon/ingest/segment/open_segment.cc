@@ -9,7 +9,8 @@ using std::chrono::hours;
 using std::chrono::minutes;
 
 OpenSegment::OpenSegment(std::vector<std::string> ownLabelKeys, Counters& counters)
-    : lastSeal_(currentSecond()),
+    : picker_(counters),
+      lastSeal_(currentSecond()),
       contexts_(interner_, std::move(ownLabelKeys), counters, lastSeal_) {}
 
 void OpenSegment::add(Sample sample) {
@@ -44,26 +45,37 @@ void OpenSegment::add(Request request) {
     add(Loss{request.end(), request.context, LossCause::kOverloaded, {}, 1});
     return;
   }
-  request.context = contexts_.storedFor(request.context);
-  tally_.add(RequestTotal{request.end(),
-                          request.context,
-                          {.count = 1,
-                           .errors = request.failed() ? 1U : 0U,
-                           .wall = request.wall,
-                           .cpu = request.cpu,
-                           .longest = request.wall,
-                           .peakMemoryBytes = request.peakMemoryBytes,
-                           .histogram = {{RequestStats::bucketOf(request.wall), 1}}}});
-  const auto& context = interner_.dictionary().contexts[request.context];
-  picker_.offer(context, std::move(request));
+  const ContextId sent = std::exchange(request.context, contexts_.storedFor(request.context));
+  tally_.add(totalOf(request));
+  offer({std::move(request), sent});
 }
 
 void OpenSegment::keep(Request request) {
   if (!isOverloaded()) {
-    request.context = contexts_.storedFor(request.context);
-    const auto& context = interner_.dictionary().contexts[request.context];
-    picker_.offer(context, std::move(request));
+    const ContextId sent = std::exchange(request.context, contexts_.storedFor(request.context));
+    offer({std::move(request), sent});
   }
+}
+
+void OpenSegment::offer(OfferedRequest offered) {
+  const auto& context = interner_.dictionary().contexts[offered.request.context];
+  picker_.offer(context, std::move(offered));
+}
+
+// Kept requests are few, so their labels need no limit.
+std::vector<Request> OpenSegment::takeRequests(Second now) {
+  auto taken = picker_.take(now);
+  std::vector<Request> requests;
+  requests.reserve(taken.size());
+  for (auto& [request, sent] : taken) {
+    if (!request.isBrief() && request.context != sent) {
+      Context whole = interner_.dictionary().contexts[request.context];
+      whole.labels = interner_.dictionary().contexts[sent].labels;
+      request.context = interner_.intern(whole);
+    }
+    requests.push_back(std::move(request));
+  }
+  return requests;
 }
 
 void OpenSegment::addUnstored(const Profile& profile, Second now) {
@@ -103,10 +115,8 @@ void OpenSegment::move(const StoredContexts::Moves& moves) {
   addAgain(records.losses);
   addAgain(records.requestTotals);
   std::ranges::transform(nativeSamples_, nativeSamples_.begin(), moved);
-  for (Request& picked : picker_.withdraw([&](ContextId id) { return moves.contains(id); })) {
-    Request request = moved(std::move(picked));
-    const auto& context = interner_.dictionary().contexts[request.context];
-    picker_.offer(context, std::move(request));
+  for (auto& [request, sent] : picker_.withdraw([&](ContextId id) { return moves.contains(id); })) {
+    offer({moved(std::move(request)), sent});
   }
 }
 
@@ -115,9 +125,9 @@ OpenSegment::Sealed OpenSegment::seal(Second now) {
     move(moves);
   }
   lastSeal_ = now;
-  bytesAtSeal_ = interner_.bytes();
   auto records = tally_.take();
-  records.requests = picker_.take(now);
+  records.requests = takeRequests(now);
+  bytesAtSeal_ = interner_.bytes();
   for (const Sample& sample : std::exchange(nativeSamples_, {})) {
     records.samples.push_back(sample);
   }

@@ -53,6 +53,8 @@ class OpenSegment {
 
  private:
   bool isOverloaded() const { return size() >= 4 * kFullRecords; }
+  void offer(OfferedRequest offered);
+  std::vector<Request> takeRequests(Second now);
   void move(const StoredContexts::Moves& moves);
 
   Interner interner_;

@@ -8,6 +8,7 @@
 #include "daemon/profile/method.h"
 #include "proto/framing.h"
 #include "proto/route_shape.h"
+#include "proto/trace_id.h"
 
 namespace hotframe {
 namespace {
@@ -212,6 +213,7 @@ void BatchReader::checkRecords(const wire::Batch& batch) {
     checkedDuration(request.cpu_ns());
     checkedValue(request.method());
     checkedValue(request.id());
+    require(areTracingIds(request.trace_id(), request.span_id()), "a trace's id is malformed");
     checkEntry(request.context(), contexts_, "context", 0);
   }
   for (const auto& loss : batch.losses()) {
@@ -284,7 +286,9 @@ Request BatchReader::toRequest(const wire::Request& in, ContextId context, Time 
           .cpu = Duration(in.cpu_ns()),
           .peakMemoryBytes = in.peak_memory_bytes(),
           .draw = static_cast<std::uint32_t>(fingerprint(sender_.key, in.number())),
-          .ending = outcomeNumbered(in.outcome())};
+          .ending = outcomeNumbered(in.outcome()),
+          .traceId = in.trace_id(),
+          .spanId = in.span_id()};
 }
 
 void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& ended, Time base,
@@ -304,6 +308,11 @@ void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& en
     }
     finishCalls(in, ended.at(in.number()), request);
     finishFacts(in, request);
+    if (in.keep() && user_.mayKeep(now)) {
+      request.keeping = Keeping::kAlways;
+    } else if (in.keep()) {
+      ++intake_.counters.keepsOverLimit;
+    }
     intake_.segment.add(std::move(request));
     ++intake_.counters.requests;
   }

@@ -6,6 +6,7 @@
 #include "daemon/query/code/found_tree.h"
 #include "daemon/query/exports/pieces.h"
 #include "daemon/query/gaps.h"
+#include "daemon/query/named_request.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/timestamp.h"
@@ -98,7 +99,8 @@ void addKeptRequests(const Source& source, const Selector& selector, Duration al
     return;
   }
   search.timelines = true;
-  auto found = findTimelines(source, search, selector.own).profile;
+  auto found = source.findRequests(search).profile;
+  keepSampledSteps(found, selector.own);
   auto& [dictionary, records] = selection.profile;
   Interner names;
   Importer fromSamples(dictionary, names);
@@ -265,12 +267,9 @@ bool writePieces(const Source& source, Selector selector, bool contexts, const E
 
 GatheredExcerpt excerptOfRequest(const Source& source, const std::string& id,
                                  const Selector& selector) {
-  auto [profile, partial, subset] =
-      findTimelines(source, {.id = id, .limit = 1, .timelines = true}, selector.own);
-  if (profile.records.requests.empty()) {
-    throw NotFoundError(fmt::format(
-        "the request {} was not kept: \"hotframe requests\" lists those that were", quote(id)));
-  }
+  auto [profile, partial, subset] = findNamedRequests(source, id);
+  profile.records.requests.resize(1);
+  keepSampledSteps(profile, selector.own);
   auto& [dictionary, records] = profile;
   auto& request = records.requests.front();
   const auto context = dictionary.contexts[request.context];

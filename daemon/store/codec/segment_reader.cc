@@ -7,6 +7,7 @@
 #include "daemon/store/codec/first_lines.h"
 #include "daemon/store/codec/segment.h"
 #include "daemon/store/segment.pb.h"
+#include "proto/trace_id.h"
 
 namespace hotframe {
 namespace {
@@ -43,7 +44,7 @@ void countFields(std::string_view bytes, bool top, Room& left) {
       countFields(inner, false, left);
     } else if (field == stored::Segment::kStacksFieldNumber ||
                (field >= stored::Segment::kSamplesFieldNumber &&
-                field <= stored::Segment::kSpeedsFieldNumber)) {
+                field <= stored::Segment::kBriefRequestsFieldNumber)) {
       const auto numbers = static_cast<std::size_t>(
           std::count_if(inner.begin(), inner.end(), [](unsigned char c) { return c < 0x80; }));
       requireSound(numbers <= left.numbers, "a segment has too many numbers");
@@ -147,6 +148,9 @@ class RecordDecoder {
     for (const auto& row : in_.requests()) {
       records.requests.push_back(request(row));
     }
+    for (const auto& row : in_.brief_requests()) {
+      records.requests.emplace_back(request(row)).keeping = Keeping::kBriefly;
+    }
     records.speeds = speeds();
     return records;
   }
@@ -218,7 +222,11 @@ class RecordDecoder {
                     .peakMemoryBytes = row.peak_memory_bytes(),
                     .draw = row.draw(),
                     .omitted = decodeDuration(row.omitted_ns()),
-                    .ending = outcomeNumbered(row.outcome())};
+                    .ending = outcomeNumbered(row.outcome()),
+                    .traceId = row.trace_id(),
+                    .spanId = row.span_id(),
+                    .keeping = row.is_kept_always() ? Keeping::kAlways : Keeping::kUntilDisplaced};
+    requireSound(areTracingIds(request.traceId, request.spanId), "a trace's id is malformed");
     const int steps =
         rowCount(row.step_offset_ns(), row.step_weight_ns(), row.step_stack(), row.step_state());
     for (int i = 0; i < steps; ++i) {

@@ -103,6 +103,11 @@ void encodeSpeed(const Speed& speed, Second first, stored::Speeds& out) {
 
 void encodeRequest(const Request& request, stored::Request& out) {
   out.set_id(request.id);
+  if (!request.traceId.empty()) {
+    out.set_trace_id(request.traceId);
+    out.set_span_id(request.spanId);
+  }
+  out.set_is_kept_always(request.keeping == Keeping::kAlways);
   out.set_context(indexOf(request.context));
   out.set_method(request.method);
   out.set_status(request.status);
@@ -134,7 +139,7 @@ void encodeAllRecords(const Records& records, stored::Segment& out) {
     encodeTotal(total, first, *out.add_request_totals());
   }
   for (const auto& request : records.requests) {
-    encodeRequest(request, *out.add_requests());
+    encodeRequest(request, request.isBrief() ? *out.add_brief_requests() : *out.add_requests());
   }
   for (const auto& speed : records.speeds) {
     encodeSpeed(speed, first, *out.mutable_speeds());
@@ -152,7 +157,8 @@ std::string sealMessage(stored::Segment& out) {
 std::string encodeSegment(const std::string& storeId, std::uint64_t sequence,
                           const Profile& profile) {
   const auto& dictionary = profile.dictionary;
-  stored::Segment out;
+  google::protobuf::Arena arena;
+  auto& out = *google::protobuf::Arena::CreateMessage<stored::Segment>(&arena);
   out.set_store_id(storeId);
   out.set_sequence(sequence);
   out.set_resolution(1);

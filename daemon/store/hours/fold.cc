@@ -205,8 +205,9 @@ class HourFold {
     if (request.failed()) {
       route.setLabel("failed", std::string(nameOf(request.outcome())));
     }
-    const auto rivals = hour_.names_.intern(route);
-    if (requests_.makeRoomFor(request, rivals)) {
+    const bool hasRivals = request.keeping != Keeping::kAlways;
+    const auto rivals = hasRivals ? hour_.names_.intern(route) : ContextId{};
+    if (!hasRivals || requests_.makeRoomFor(request, rivals)) {
       request.context = translated(request.context);
       const auto stacks = translated.extractStacks(request.steps, charge.maxNameBytes());
       const auto blob = encodeRecords(hour_.names_.dictionary(), stacks, {.requests = {request}});

@@ -51,6 +51,8 @@ constexpr const char* kMeasuresAndDigests = R"(
   CREATE TRIGGER digest_goes AFTER DELETE ON blocks BEGIN
     DELETE FROM digests WHERE id = old.id; DELETE FROM route_digests WHERE id = old.id; END;
   CREATE TABLE request_dictionary (dictionary BLOB NOT NULL);
+  ALTER TABLE requests ADD COLUMN trace BLOB;
+  CREATE INDEX requests_by_trace ON requests (trace) WHERE trace IS NOT NULL;
 )";
 
 // A row takes about 100 bytes beside its blobs.

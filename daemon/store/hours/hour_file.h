@@ -93,6 +93,7 @@ class HourReader {
  public:
   explicit HourReader(const SQLite::Database& database);
 
+  bool isMigrated() const { return isMigrated_; }
   HourState state() const;
   HourOverview overview() const;
   // Together they have all of the file's bytes.

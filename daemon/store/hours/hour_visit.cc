@@ -168,12 +168,16 @@ HourVisit::FoundDigest HourVisit::findDigest(const Block& block, const Scan& sca
 
 // The names are read only once there is a request to use them.
 void HourVisit::read(RequestScan& scan, const RequestSearch& search) {
+  // The plus signs keep SQLite from the index of wall times.
+  const auto byId = fmt::format("(id >= ?4 AND id < ?5 {}) AND +wall_ns >= ?1 ORDER BY +wall_ns",
+                                reader_.isMigrated() ? "OR trace >= ?4 AND trace < ?5" : "");
   Sql row(database_,
-          fmt::format("SELECT rowid, wall_ns, end_second, context FROM requests INDEXED BY {} "
-                      "wall_ns >= ?2 AND end_second >= ?3 AND end_second < ?4 "
-                      "ORDER BY wall_ns DESC",
-                      search.id ? "requests_by_id WHERE id = ?1 AND" : "requests_by_wall WHERE"),
-          search.id, scan.threshold(), search.selector.since, search.selector.until);
+          fmt::format("SELECT rowid, wall_ns, end_second, context FROM requests {} "
+                      "WHERE end_second >= ?2 AND end_second < ?3 AND {} DESC",
+                      search.id ? "" : "INDEXED BY requests_by_wall",
+                      search.id ? byId : "wall_ns >= ?1 AND ?5 IS NULL ORDER BY wall_ns"),
+          scan.threshold(), search.selector.since, search.selector.until, search.id,
+          search.id ? std::optional(search.endOfIds()) : std::nullopt);
   Sql request(database_, "SELECT request FROM requests WHERE rowid = ?");
   std::string dictionary;
   while (row.executeStep() && Duration(row.number(1)) >= scan.threshold()) {

@@ -9,7 +9,7 @@ KeptRequests::KeptRequests(const SQLite::Database& hour)
               "SELECT rowid, wall_ns, draw FROM requests "
               "WHERE rivals = ? AND end_second >= ? AND end_second < ? ORDER BY rowid"),
       remove_(hour, "DELETE FROM requests WHERE rowid = ?"),
-      insert_(hour, "INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?)") {}
+      insert_(hour, "INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)") {}
 
 bool KeptRequests::makeRoomFor(const Request& request, ContextId rivals) {
   struct Rival {
@@ -35,7 +35,8 @@ void KeptRequests::insert(const Request& request, ContextId rivals, const std::s
                           const std::string& blob) {
   insert_
       .with(request.id, indexOf(request.context), indexOf(rivals), request.end(), request.wall,
-            request.draw, blob, user)
+            request.draw, blob, user,
+            request.traceId.empty() ? std::nullopt : std::optional(request.traceId))
       .exec();
 }
 

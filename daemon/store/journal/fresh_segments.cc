@@ -26,8 +26,8 @@ std::size_t memoryOf(const Profile& profile) {
     bytes += sizeof(RequestTotal) + total.stats.histogram.size() * kBucketBytes;
   }
   for (const auto& request : records.requests) {
-    bytes += sizeof(Request) + request.id.size() + request.method.size() +
-             request.steps.size() * sizeof(Step);
+    bytes += sizeof(Request) + request.id.size() + request.method.size() + request.traceId.size() +
+             request.spanId.size() + request.steps.size() * sizeof(Step);
   }
   return bytes;
 }

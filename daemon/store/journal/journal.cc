@@ -62,15 +62,16 @@ void JournalTail::read(Second since, Second until,
       "ORDER BY position",
       since, until);
   Sql blob(database_, "SELECT segment FROM segments WHERE position = ?");
+  const auto segment = [&] { return blob.with(row.number(0)).executeStep() ? blob.bytes(0) : ""; };
   const auto profile = [&]() -> std::shared_ptr<const Profile> {
     if (const auto fresh = fresh_.find(row.number(0)); fresh != fresh_.end()) {
       return fresh->second.profile;
     }
-    const bool found = blob.with(row.number(0)).executeStep();
-    return std::make_shared<Profile>(decodeSegment(found ? blob.bytes(0) : "").profile);
+    return std::make_shared<Profile>(decodeSegment(segment()).profile);
   };
-  while (row.executeStep() &&
-         use({row.number(0), {row.second(1), row.second(2)}, row.number(3) != 0, profile})) {
+  while (
+      row.executeStep() &&
+      use({row.number(0), {row.second(1), row.second(2)}, row.number(3) != 0, profile, segment})) {
   }
 }
 

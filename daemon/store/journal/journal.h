@@ -30,6 +30,7 @@ class JournalTail {
     bool hasLosses;
     // Throws DamagedError.
     std::function<std::shared_ptr<const Profile>()> profile;
+    std::function<std::string()> segment;  // as it was sealed
   };
 
   // Those that may have data in the range, in order, for as long as `use` returns true.

@@ -21,11 +21,24 @@ Duration RequestScan::threshold() const {
                                           : requests_.front().wall;
 }
 
+// A store has a kept request among its recent ones too.
+bool RequestScan::fitsId(const Request& request) const {
+  if (!search_.id) {
+    return !request.isBrief();
+  }
+  const auto fits = [&](const std::string& id) {
+    return search_.idIsPrefix ? id.starts_with(*search_.id) : id == *search_.id;
+  };
+  return (fits(request.id) || fits(request.traceId)) &&
+         search_.draw.value_or(request.draw) == request.draw &&
+         std::ranges::none_of(requests_, [&](const Request& had) { return isSame(had, request); });
+}
+
 void RequestScan::addRequests(const std::vector<Request>& requests) {
   matcher_->useStacks(names_->stacks);
   importer_->forgetStacks();
   for (const auto& found : requests) {
-    if (found.wall < threshold() || (search_.id && found.id != *search_.id) ||
+    if (found.wall < threshold() || !fitsId(found) ||
         found.outcome() != search_.outcome.value_or(found.outcome()) ||
         found.status < search_.statuses.first || found.status > search_.statuses.second ||
         !matcher_->matches(found)) {

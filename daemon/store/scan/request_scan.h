@@ -25,6 +25,8 @@ class RequestScan {
   Selection finish();
 
  private:
+  bool fitsId(const Request& request) const;
+
   const RequestSearch& search_;
   std::size_t maxBytes_;
   const Dictionary* names_ = nullptr;

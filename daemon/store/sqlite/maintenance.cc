@@ -16,13 +16,16 @@ Second horizonOf(const Schedule& schedule) {
 // Some segments from the journal, with their records by hour.
 class FoldBatch {
  public:
-  explicit FoldBatch(Second horizon) : horizon_(horizon) {}
+  FoldBatch(Second horizon, RecentRequests& recent) : horizon_(horizon), recent_(recent) {}
 
   void add(const JournalTail::Entry& entry) {
     try {
       const auto& [dictionary, records] = *profiles_.emplace_back(entry.profile());
       bytes_ = memoryOf(*profiles_.back());
       size_ += dictionary.stacks.size() + 10 * dictionary.functions.size();
+      if (!records.requests.empty()) {
+        recent_.add(*profiles_.back(), entry.segment());
+      }
       const auto timeOf = [](const auto& record) { return record.time; };
       spread(entry.position, records, &Records::samples, timeOf);
       spread(entry.position, records, &Records::losses, timeOf);
@@ -42,10 +45,13 @@ class FoldBatch {
   std::map<Second, std::vector<HourShare>> shares;
 
  private:
+  static bool belongsInHour(const auto& /*record*/) { return true; }
+  static bool belongsInHour(const Request& request) { return !request.isBrief(); }
+
   void spread(Position position, const Records& records, auto list, auto timeOf) {
     size_ += (records.*list).size();
     for (const auto& record : records.*list) {
-      if (timeOf(record) >= horizon_) {
+      if (timeOf(record) >= horizon_ && belongsInHour(record)) {
         auto& own = shares[hourOf(timeOf(record))];
         if (own.empty() || own.back().position != position) {
           own.push_back({position, &profiles_.back()->dictionary, bytes_});
@@ -56,6 +62,7 @@ class FoldBatch {
   }
 
   Second horizon_;
+  RecentRequests& recent_;
   std::vector<std::shared_ptr<const Profile>> profiles_;
   std::size_t size_ = 0;
   std::size_t bytes_ = 0;  // of the last segment
@@ -129,7 +136,7 @@ void Maintenance::drop(Second hour) {
 // Each hour notes how far it has got in the same transaction as the data, and the journal only
 // afterwards. So a crash in between repeats nothing and loses nothing.
 bool Maintenance::fold(const Schedule& schedule) {
-  FoldBatch batch(horizonOf(schedule));
+  FoldBatch batch(horizonOf(schedule), recent_);
   folds_ = behind_ = false;
   std::optional<Position> through;
   {
@@ -140,6 +147,13 @@ bool Maintenance::fold(const Schedule& schedule) {
       through = batch.isFull() ? entry.position : through;
       return !batch.isFull();
     });
+  }
+  // The hours matter more, so they go ahead without it.
+  std::exception_ptr failure;
+  try {
+    recent_.save(schedule.now, schedule.retention);
+  } catch (const std::exception&) {
+    failure = std::current_exception();
   }
   journal_.backUpOrigins();
   // A host that has its least share of every hour has an eighth of the store.
@@ -154,6 +168,9 @@ bool Maintenance::fold(const Schedule& schedule) {
   }
   folds_ = true;
   behind_ = batch.isFull();
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
   return behind_;
 }
 
@@ -211,7 +228,7 @@ bool Maintenance::dropExpired(const Schedule& schedule) {
 
 bool Maintenance::dropForSize(const Schedule& schedule) {
   const auto contents = folder_.contents();
-  const auto bytes = contents->bytes() + journal_.bytes();
+  const auto bytes = contents->bytes() + journal_.bytes() + recent_.bytes();
   const auto limit = schedule.retention.bytes;
   if (bytes <= limit) {
     return false;
@@ -237,7 +254,7 @@ bool Maintenance::dropForSize(const Schedule& schedule) {
     return true;
   }
   // Once the history from before an outage is gone, the larger of the queue and the hours pays.
-  const bool queueIsLarger = bytes > 2 * contents->bytes();
+  const bool queueIsLarger = bytes - recent_.bytes() > 2 * contents->bytes();
   if (queueIsLarger && (hours.empty() || queued < hours.begin()->first + kHour) &&
       journal_.dropFromLargestShare(excess)) {
     return true;

@@ -6,13 +6,14 @@
 #include "daemon/store/hours/holdings.h"
 #include "daemon/store/hours/hour_writer.h"
 #include "daemon/store/journal/journal.h"
+#include "daemon/store/sqlite/recent_requests.h"
 
 namespace hotframe {
 
 class Maintenance {
  public:
-  Maintenance(Journal& journal, HourFolder& folder, std::string ownHost)
-      : journal_(journal), folder_(folder), ownHost_(std::move(ownHost)) {}
+  Maintenance(Journal& journal, HourFolder& folder, RecentRequests& recent, std::string ownHost)
+      : journal_(journal), folder_(folder), recent_(recent), ownHost_(std::move(ownHost)) {}
 
   // By how many bytes segments that wait to be folded may take the store over its size.
   static std::uint64_t graceOf(const Retention& retention);
@@ -39,6 +40,7 @@ class Maintenance {
 
   Journal& journal_;
   HourFolder& folder_;
+  RecentRequests& recent_;
   std::string ownHost_;
   Holdings holdings_{folder_};
   std::map<Second, Open> open_;

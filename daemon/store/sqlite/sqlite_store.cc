@@ -92,7 +92,8 @@ class SqliteStore final : public Store {
         hours_(folder),
         journal_(folder / "hotframe.db", hours_.contents()->lastPosition()),
         clock_(folder / "clock", newestIn(*hours_.contents())),
-        maintenance_(journal_, hours_, host),
+        recent_(folder / "recent.db"),
+        maintenance_(journal_, hours_, recent_, host),
         retention_(retention) {
     hours_.findSetAside();
   }
@@ -122,7 +123,10 @@ class SqliteStore final : public Store {
     return ask(&StoreQuery::aggregate, selector, grouping);
   }
   Selection findRequests(const RequestSearch& search) const override {
-    return ask(&StoreQuery::findRequests, search);
+    return ask(&StoreQuery::findRequests, search, recent_);
+  }
+  std::optional<Second> whenSeen(const std::string& id) const override {
+    return recent_.whenSeen(id);
   }
   Period period() const override { return summary().period; }
   void cancelQueries() override { cancelled_ = true; }
@@ -143,6 +147,7 @@ class SqliteStore final : public Store {
     StoreSummary summary{path_};
     journal_.describe(summary);
     StoreQuery(journal_, hours_, limits_, cancelled_).describe(summary);
+    summary.bytes += recent_.bytes();
     summary.counters.compactions = maintenance_.compactions();
     summary.counters.damagedFiles += hours_.damagedFiles();
     summary.counters.queriesOverLimit = queriesOverLimit_;
@@ -242,6 +247,7 @@ class SqliteStore final : public Store {
   HourFolder hours_;
   Journal journal_;
   mutable ClockFile clock_;
+  RecentRequests recent_;
   std::atomic<bool> maintained_ = false;
   std::atomic<bool> cancelled_ = false;
   // Somebody is looking, so maintenance is not to rest for long.

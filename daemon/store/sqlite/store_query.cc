@@ -187,7 +187,7 @@ Selection StoreQuery::aggregate(const Selector& selector, Grouping grouping) {
   return scan.finish();
 }
 
-Selection StoreQuery::findRequests(const RequestSearch& search) {
+Selection StoreQuery::findRequests(const RequestSearch& search, const RecentRequests& recent) {
   RequestScan scan(search, limits_.bytes);
   asker_ = search.asker;
   std::atomic<int> none = 0;
@@ -197,6 +197,10 @@ Selection StoreQuery::findRequests(const RequestSearch& search) {
     scan.useNames(names);
     scan.addRequests(records.requests);
   });
+  // A segment is there before any hour has it, so this comes last.
+  if (search.id) {
+    recent.find(search, scan, [this] { checkWanted(); });
+  }
   return scan.finish();
 }
 

@@ -8,6 +8,7 @@
 #include "daemon/store/hours/hour_folder.h"
 #include "daemon/store/hours/hour_visit.h"
 #include "daemon/store/journal/journal.h"
+#include "daemon/store/sqlite/recent_requests.h"
 
 namespace hotframe {
 
@@ -17,7 +18,7 @@ class StoreQuery {
              const std::atomic<bool>& cancelled);
 
   Selection aggregate(const Selector& selector, Grouping grouping);
-  Selection findRequests(const RequestSearch& search);
+  Selection findRequests(const RequestSearch& search, const RecentRequests& recent);
   // Fills in the period, the losses, and what the hours add to the size.
   void describe(StoreSummary& summary);
 

@@ -93,7 +93,7 @@ def test_the_slowest_requests_are_kept_with_their_timelines(daemon):
         ("main", 0, 0.075),
         ("work", 1, 0.075),
     ]
-    assert "was not kept" in daemon.run("request", "r0", status=1).stderr
+    assert "no request is known" in daemon.run("request", "r0", status=1).stderr
 
 
 def test_too_many_routes_become_other(daemon):

@@ -167,7 +167,7 @@ def test_one_request_has_its_timeline_and_a_marker(job, tmp_path):
     focused = READERS["folded"](export(job, "folded", tmp_path, "--request", row["id"], "--focus", "usleep"))
     assert "Shop\\rest" in focused and "Shop\\digest" not in focused
     missing = hotframe("export", "--format", "svg", "--request", "x", "-i", job.path, status=1)
-    assert "was not kept" in missing.stderr
+    assert "no request is known" in missing.stderr
 
 
 def test_firefox_shows_the_jit_as_a_library_with_tiers(tmp_path):

@@ -43,6 +43,7 @@ def test_apache_prefork_through_graceful_restarts(daemon, site, counted, hottest
     (folder / "apache.conf").write_text(f"""
         LoadModule mpm_prefork_module {MODULES}/mod_mpm_prefork.so
         LoadModule authz_core_module {MODULES}/mod_authz_core.so
+        LoadModule unique_id_module {MODULES}/mod_unique_id.so
         LoadModule php_module {MODULES}/lib{Path(PHP).name}.so
         {"User nobody" if os.geteuid() == 0 else ""}
         {"Group nogroup" if os.geteuid() == 0 else ""}
@@ -50,6 +51,7 @@ def test_apache_prefork_through_graceful_restarts(daemon, site, counted, hottest
         Listen 127.0.0.1:{port}
         PidFile {folder}/apache.pid
         ErrorLog {log}
+        CustomLog {folder}/access.log "%U %{{UNIQUE_ID}}e"
         PHPIniDir {folder}
         StartServers 1
         SetHandler application/x-httpd-php
@@ -59,6 +61,7 @@ def test_apache_prefork_through_graceful_restarts(daemon, site, counted, hottest
         </Directory>
         <Location /index.php/admin>
           php_admin_value hotframe.service admin
+          php_admin_value hotframe.request_id auto
         </Location>
         <Location /index.php/private>
           php_admin_value hotframe.interval off
@@ -76,7 +79,8 @@ def test_apache_prefork_through_graceful_restarts(daemon, site, counted, hottest
     services = {route: row["service"] for route, row in routes.items()}
     assert services == {"/index.php/admin": "admin", "/index.php/users/{number}": "index.php"}
     assert hottest() == "md5"
-    assert {row["id"] for row in daemon.query("requests")["rows"]} == {"r1"}
+    logged = [line.split()[1] for line in (folder / "access.log").read_text().splitlines() if "/admin" in line]
+    assert {row["id"] for row in daemon.query("requests")["rows"]} == {"r1", *logged} and len(logged) == 3
     assert "exit signal" not in log.read_text()
 
 

@@ -167,7 +167,7 @@ TEST_F(SqliteStore, OneUsersRequestsDoNotDisplaceAnothers) {
     request.draw = 100 - i;
     store->append(profile, {});
   }
-  store->maintain(kMadeUpTime);
+  store->maintain(kMadeUpTime + 20min);
   EXPECT_EQ(store->findRequests({.id = "0", .limit = 1}).profile.records.requests.size(), 1U);
   EXPECT_EQ(store->findRequests({.id = "1", .limit = 1}).profile.records.requests.size(), 0U);
 }

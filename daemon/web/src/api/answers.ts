@@ -397,6 +397,9 @@ export interface RequestRow {
   memory_growth_bytes: number;
   error: ErrorPlace | null;
   error_caller: CodePlace | null;
+  key: string;
+  trace_id: string;
+  span_id: string;
 }
 
 export interface Requests extends Answer {
@@ -477,6 +480,9 @@ export interface Timeline extends Answer {
   memory_growth_bytes: number;
   error: ErrorPlace | null;
   error_caller: CodePlace | null;
+  key: string;
+  trace_id: string;
+  span_id: string;
   sampled_seconds: number;
   omitted_seconds: number;
   spans: Span[];
@@ -489,6 +495,7 @@ export interface Timeline extends Answer {
   denied: StackBytes | null;
   heap_growth: StackBytes[];
   objects: ClassCount[];
+  others: RequestRow[];
 }
 
 export interface FrameRow {

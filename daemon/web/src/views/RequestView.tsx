@@ -33,10 +33,21 @@ export function RequestView({ id }: { id: string }): JSX.Element {
               <a href={href(toView("routes"))}>← Routes</a>
               <h2 class="clipped">{`${request.method} ${request.route}`}</h2>
               <span class="muted clipped">
-                {[request.service, request.labels.host, `process ${request.pid}`, request.id]
+                {[
+                  request.service,
+                  request.labels.host,
+                  `process ${request.pid}`,
+                  request.id,
+                  request.trace_id && `trace ${request.trace_id}`,
+                ]
                   .filter(Boolean)
                   .join(" · ")}
               </span>
+              {request.others.map((other) => (
+                <a key={other.key} href={href(toView("routes", { request: other.key }))}>
+                  {`Also ${other.route}, ${formatSeconds(other.wall_seconds)}`}
+                </a>
+              ))}
             </div>
             <dl class="stats">
               <Stat title="Took" value={formatSeconds(request.wall_seconds)} />

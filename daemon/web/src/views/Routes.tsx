@@ -80,7 +80,7 @@ function RequestTable({ rows, empty }: { rows: RequestRow[]; empty: string }): J
           cell: (row) => <Bar share={row.wall_seconds / slowest} />,
         },
       ]}
-      onPick={(row) => go(toView("routes", { request: row.id }))}
+      onPick={(row) => go(toView("routes", { request: row.key }))}
       empty={empty}
     />
   );

@@ -113,6 +113,38 @@ TEST_F(BothStores, KeepTheSameRequests) {
   EXPECT_LT(kept, 60);
 }
 
+TEST_F(BothStores, FindRecentRequestsAlikeAndRememberTheirIds) {
+  const std::string trace(32, 'a');
+  std::vector<CheckedSegment> segments;
+  for (unsigned i = 10; i < 40; ++i) {
+    auto profile = hostProfile(i, kStart, "a");
+    auto& request = profile.records.requests.front();
+    request.id = "id" + std::to_string(i);
+    request.keeping = static_cast<Keeping>(i / 10 - 1);
+    request.traceId = request.keeping != Keeping::kUntilDisplaced && i % 10 == 0 ? trace : "";
+    segments.push_back(segmentOf("a", i, profile));
+  }
+  receive(segments);
+  const auto byId = [&](const std::string& id, bool isPrefix = false) {
+    return sameRequests({.id = id, .limit = 100, .timelines = true, .idIsPrefix = isPrefix});
+  };
+  for (int turn = 0; turn < 2; ++turn) {
+    EXPECT_EQ(byId("id", true), 30);
+    EXPECT_EQ(byId("id31") + byId("id3"), 1);
+    EXPECT_EQ(byId(trace), 2);
+    EXPECT_LE(sameRequests({.limit = 100}), 20);
+    sqlite_->maintain(kStart + 2min);
+    clickhouse_->maintain(currentSecond() + 2min);
+  }
+  sqlite_->maintain(kStart + 20min);
+  clickhouse_->maintain(later_ + 3h);
+  EXPECT_EQ(byId("id2", true), 10);
+  EXPECT_EQ(byId("id3", true), 0);
+  EXPECT_EQ(byId(trace), 1);
+  EXPECT_TRUE(clickhouse_->whenSeen("id31"));
+  EXPECT_FALSE(clickhouse_->whenSeen("id41"));
+}
+
 TEST_F(BothStores, TakeAnyBytesAsData) {
   std::string allBytes;
   for (int byte = 0; byte < 256; ++byte) {

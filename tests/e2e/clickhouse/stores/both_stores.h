@@ -83,7 +83,8 @@ inline Facts factsOf(const Selection& answer, Grouping grouping = {}) {
     add(time, context, "speed", cpu.count(), work.count(), error.count());
   }
   for (std::size_t place = 0; const auto& request : records.requests) {
-    auto what = fmt::format("request {}: {} {}", ++place, request.id, request.method);
+    auto what = fmt::format("request {}: {} {} {} {}", ++place, request.id, request.method,
+                            request.traceId, request.spanId);
     for (const auto& step : request.steps) {
       what += fmt::format(" {} {} {} {}", step.start.time_since_epoch().count(),
                           step.weight.count(), nameOf(step.state), textOf(names, step.stack));

@@ -96,7 +96,7 @@ export function frameChecks() {
       .getByText(/^Focus: /)
       .waitFor();
     await open(page, { view: "routes", request: "none" });
-    await page.getByRole("alert").getByText("was not kept").waitFor();
+    await page.getByRole("alert").getByText("no request is known").waitFor();
 
     let hold;
     const held = new Promise((resolve) => (hold = resolve));

@@ -32,7 +32,7 @@ export function requestChecks() {
     await table(page, "Requests").press("Enter");
     const request = cli("request", requests[0].id);
     assertSeconds(await stat(page, "Took").textContent(), request.wall_seconds);
-    assert.equal(stateOf(page).get("request"), request.id);
+    assert.equal(stateOf(page).get("request"), request.key);
     assert.equal(await stat(page, "Status").textContent(), "200");
     // Wide enough to be drawn, however the request began.
     const longest = (spans) => spans.reduce((a, b) => (b.wall_seconds > a.wall_seconds ? b : a));
