@@ -70,7 +70,7 @@ bool Sampler::decideOnWatch(Instant now) noexcept {
 // A process connects in its first request, so that one hears of a watch only after it has begun.
 void Sampler::joinWatch() noexcept {
   if (agent_->collector().watchBoard().refresh(watch_, watchVersion_) &&
-      Clock::now() - span_.time < std::chrono::milliseconds(100) && decideOnWatch(Clock::now())) {
+      Clock::now() - span_.time < std::chrono::seconds(1) && decideOnWatch(Clock::now())) {
     announceMarks();
   }
 }

@@ -5,6 +5,7 @@
 #include "daemon/http/metrics.h"
 #include "daemon/http/status.h"
 #include "daemon/http/stored_api.h"
+#include "daemon/http/watching.h"
 #include "daemon/query/exports/export.h"
 #include "daemon/query/host/jit.h"
 #include "daemon/text/escape.h"
@@ -21,6 +22,7 @@ struct Endpoint {
   Lane lane;
   std::vector<std::string_view> parameters;
   std::string (*answer)(const Host&, const Parameters&);
+  const char* contentType = "application/json";
 };
 
 template <auto kQuery>
@@ -40,6 +42,20 @@ const std::vector<Endpoint> kEndpoints{
     {"GET", "jit", Lane::kQuery, {"pid", "address", "from"}, fromSymbols},
     {"POST", "pause", Lane::kBrief, {"service", "for"}, fromHost<pauseSampling>},
     {"POST", "resume", Lane::kBrief, {"service"}, fromHost<resumeSampling>},
+    {"POST",
+     "watch",
+     Lane::kBrief,
+     {"service", "route", "id", "count", "for"},
+     fromHost<beginWatch>},
+    {"POST", "unwatch", Lane::kBrief, {"watch"}, fromHost<endWatch>},
+    {"GET", "watch-progress", Lane::kBrief, {"watch"}, fromHost<watchProgress>},
+    {"GET", "watch-requests", Lane::kQuery, {"watch"}, fromHost<watchedRequests>},
+    {"GET",
+     "watch-recording",
+     Lane::kQuery,
+     {"watch"},
+     watchedRecording,
+     "application/octet-stream"},
 };
 
 void checkMayCommand(const HttpRequest& request, std::string_view command) {
@@ -114,9 +130,10 @@ Route routeApi(const Host& host, const HttpRequest& request) {
     if (endpoint.method == "POST") {
       checkMayCommand(request, endpoint.name);
     }
-    return {endpoint.lane, [&host, &endpoint, target](const HttpRequest&) {
-              return HttpResponse{200, endpoint.answer(host, target.parameters)};
-            }};
+    return {
+        endpoint.lane, [&host, &endpoint, target](const HttpRequest&) {
+          return HttpResponse{200, endpoint.answer(host, target.parameters), endpoint.contentType};
+        }};
   }
   return routeStored({host.answers, [&host] { host.ingest.flush(); }}, request);
 }

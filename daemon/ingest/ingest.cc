@@ -14,6 +14,7 @@
 #include "daemon/ingest/socket/turns.h"
 #include "daemon/ingest/worker.h"
 #include "daemon/os/descriptor_limit.h"
+#include "daemon/text/errors.h"
 
 namespace hotframe {
 namespace {
@@ -147,7 +148,30 @@ class Ingest::Loop final : private Connection::Owner {
     }
   }
 
+  WatchProgress beginWatch(WatchOrder order) {
+    const Watch& watch = intake_.watch.emplace(++watches_, std::move(order));
+    announceWatch();
+    return watch.progress();
+  }
+
+  Watch& watchNumbered(std::uint64_t number) {
+    if (!intake_.watch || number != watches_) {
+      throw NotFoundError("that watch is gone: another was begun, or the daemon was restarted");
+    }
+    return *intake_.watch;
+  }
+
+  void announceWatch() {
+    const auto message = presentWatch();
+    agentsWatch_ = intake_.watch && intake_.watch->isOn();
+    forEachAgent([&](Connection& agent) { agent.send(message); });
+  }
+
  private:
+  std::string presentWatch() const {
+    return intake_.watch ? watchMessage(intake_.watch->order(), intake_.watch->timeLeft()) : "";
+  }
+
   struct Link {
     Link(Loop& loop, FileDescriptor fd, Peer from)
         : peer(from),
@@ -290,6 +314,9 @@ class Ingest::Loop final : private Connection::Owner {
       sealer_.onAgent();
     }
     sealer_.sealIfFull();
+    if (agentsWatch_ && !(intake_.watch && intake_.watch->isOn())) {
+      announceWatch();
+    }
     if (link->connection.ended()) {
       remove(link);
       return;
@@ -341,7 +368,8 @@ class Ingest::Loop final : private Connection::Owner {
       earlier->drain();
     }
     connection.send(welcomeMessage(connection.session().version(), intake_.storeId) +
-                    (pauses_.empty() ? "" : pauseMessage(pauses_)));
+                    (pauses_.empty() ? "" : pauseMessage(pauses_)) +
+                    (agentsWatch_ ? presentWatch() : ""));
   }
 
   void onInspection(Connection& connection, std::uint64_t token,
@@ -372,6 +400,9 @@ class Ingest::Loop final : private Connection::Owner {
   SpeedMeter speedMeter_;
   Sealer sealer_;
   std::vector<Pause> pauses_;
+  // Numbers go by the time, so that those of an earlier run do not come again.
+  std::uint64_t watches_ = std::chrono::system_clock::now().time_since_epoch() / 1ms;
+  bool agentsWatch_ = false;
 
   std::unique_ptr<UnixListener> listener_;  // none once it has stopped
   Descriptor acceptable_;
@@ -439,6 +470,26 @@ std::vector<ProcessReport> Ingest::inspect(std::optional<std::uint32_t> pid, boo
 }
 
 std::shared_ptr<const Profile> Ingest::unstored() const { return loop_->unstored(); }
+
+WatchProgress Ingest::beginWatch(WatchOrder order) {
+  return loop_->call([&] { return loop_->beginWatch(std::move(order)); });
+}
+
+WatchProgress Ingest::watchProgress(std::uint64_t number) {
+  return loop_->call([&] { return loop_->watchNumbered(number).progress(); });
+}
+
+WatchProgress Ingest::endWatch(std::uint64_t number) {
+  return loop_->call([&] {
+    loop_->watchNumbered(number).end();
+    loop_->announceWatch();
+    return loop_->watchNumbered(number).progress();
+  });
+}
+
+Profile Ingest::watchedProfile(std::uint64_t number) {
+  return loop_->call([&] { return loop_->watchNumbered(number).profile(); });
+}
 
 JitSymbols& Ingest::symbols() { return loop_->symbols(); }
 

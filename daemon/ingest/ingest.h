@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "daemon/ingest/reports.h"
+#include "daemon/ingest/watch/watch_order.h"
 #include "daemon/os/unix_socket.h"
 #include "daemon/profile/traffic.h"
 #include "daemon/store/pause_store.h"
@@ -63,6 +64,12 @@ class Ingest {
   std::vector<ProcessReport> inspect(std::optional<std::uint32_t> pid, bool objects = false);
   // Tells the agents which services are paused now.
   void announce(std::vector<Pause> pauses);
+  // There is one watch at a time, so this ends any other.
+  WatchProgress beginWatch(WatchOrder order);
+  // These throw NotFoundError unless the watch with that number is the last one.
+  WatchProgress watchProgress(std::uint64_t number);
+  WatchProgress endWatch(std::uint64_t number);
+  Profile watchedProfile(std::uint64_t number);
   JitSymbols& symbols();
   // It follows the agents' processes by itself.
   SpeedMeter& speedMeter();

@@ -6,6 +6,7 @@
 #include "daemon/ingest/reports.h"
 #include "daemon/ingest/segment/open_segment.h"
 #include "daemon/ingest/segment/unsaved.h"
+#include "daemon/ingest/watch/watch.h"
 
 namespace hotframe {
 
@@ -37,6 +38,7 @@ struct Intake {
   std::vector<Refusal> refusals;
   std::uint64_t userQuota = 0;
   std::map<std::uint32_t, User> users;
+  std::optional<Watch> watch;  // the last one
 };
 
 }  // namespace hotframe

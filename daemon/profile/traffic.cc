@@ -3,7 +3,7 @@
 namespace hotframe {
 namespace {
 
-double inSeconds(Amount time) { return static_cast<double>(time.count()) / 1e9; }
+double inSeconds(Amount time) { return time.real() / 1e9; }
 
 void addRequests(const RequestStats& stats, RouteTraffic& route) {
   route.requests += static_cast<double>(stats.count);

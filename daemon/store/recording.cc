@@ -101,6 +101,12 @@ Period Recording::period() const {
   return whole;
 }
 
+std::string encodeRecording(const Profile& profile) {
+  const auto segment = encodeSegment(newStoreId(), 1, profile);
+  return std::string(kMagic) + encodeNumber(kRecordingVersion) + encodeNumber(segment.size()) +
+         segment + encodeNumber(0);
+}
+
 RecordingWriter::RecordingWriter(OutputFile& file) : file_(file), id_(newStoreId()) {
   file_.write(std::string(kMagic) + encodeNumber(kRecordingVersion));
 }

@@ -23,6 +23,9 @@ class Recording final : public Source {
   bool damaged_ = false;
 };
 
+// A whole file.
+std::string encodeRecording(const Profile& profile);
+
 class RecordingWriter final : public Sink {
  public:
   explicit RecordingWriter(OutputFile& file);

@@ -28,7 +28,7 @@ def agent_cost() -> None:
     with Daemon() as daemon:
         script = daemon.folder / "empty.php"
         script.write_text("<?php echo getmypid();")
-        config = {f"p{n}": f"env[PERF_REQUEST_ID] = {value}" for n, value in enumerate(pools.values())}
+        config = {f"p{n}": f'env[PERF_REQUEST_ID] = "{value}"' for n, value in enumerate(pools.values())}
         ini = [f"extension={EXTENSION}", "zend_extension=opcache", "opcache.file_update_protection=0"]
         request = fastcgi.encode(script, HTTP_X_REQUEST_ID=digits(32), HTTP_TRACEPARENT=f"00-{digits(32)}-{digits(16)}-01")
         spent: dict[str, list[float]] = {pool: [] for pool in config}

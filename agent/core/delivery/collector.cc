@@ -120,6 +120,10 @@ void Collector::connect() {
   if (link_.connected()) {
     return;
   }
+  // A watch ends with its connection.
+  if (connections_ > 0) {
+    watchBoard_.post({});
+  }
   connectError_ = link_.connect();
   if (link_.connected()) {
     ++connections_;
@@ -153,7 +157,6 @@ void Collector::obeyDaemon() {
     }
   }
   if (wasConnected && !link_.connected()) {
-    watchBoard_.post({});
     lastActivity_ = Clock::now();
   }
 }

@@ -9,13 +9,14 @@ Command psCommand();
 Command dumpCommand();
 Command pauseCommand();
 Command resumeCommand();
+Command watchCommand();
 Command statusCommand();
 Command hostsCommand();
 Command doctorCommand();
 
 inline std::vector<Command> hostCommands() {
-  return {psCommand(),     dumpCommand(),  pauseCommand(), resumeCommand(),
-          statusCommand(), hostsCommand(), doctorCommand()};
+  return {psCommand(),     dumpCommand(),   watchCommand(), pauseCommand(),
+          resumeCommand(), statusCommand(), hostsCommand(), doctorCommand()};
 }
 
 }  // namespace hotframe

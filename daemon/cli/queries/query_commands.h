@@ -25,6 +25,7 @@ inline std::vector<Command> queryCommands() {
           requestsCommand(), requestCommand(), exportCommand()};
 }
 
+void renderRequests(const RequestsAnswer& answer);
 // Empty for a job that ended well.
 std::string statusOf(const RequestRow& request);
 

@@ -18,6 +18,8 @@ std::string failureOf(const RequestRow& row) {
          (own && own->file != row.error->file ? ", from " + location(own->file, own->line) : "");
 }
 
+}  // namespace
+
 void renderRequests(const RequestsAnswer& answer) {
   TextTable table({"ID", "STARTED", ">WALL", ">CPU", ">MEMORY", ">GROWTH", ">STATUS", "SERVICE",
                    "REQUEST", "FAILED WITH"});
@@ -30,8 +32,6 @@ void renderRequests(const RequestsAnswer& answer) {
   }
   table.print();
 }
-
-}  // namespace
 
 std::string statusOf(const RequestRow& request) {
   const bool statusSaysIt =

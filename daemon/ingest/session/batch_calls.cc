@@ -117,6 +117,9 @@ void BatchReader::finishCalls(const wire::Request& in, SentContext last, Request
     const SentContext sent = contextOf(in.context(), repeatedCallsMeasure());
     for (Sample& sample : repeats) {
       sample.context = sent.id;
+      if (watched_) {
+        watched_->add(in.number(), sample);
+      }
       spans_.store({sample, sent.source}, last);
     }
   }

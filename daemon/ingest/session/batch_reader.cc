@@ -86,6 +86,13 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
     return whole.weight.time();
   }
 
+  if (!intake_.watch || !intake_.watch->isOn()) {
+    watched_.reset();
+  } else if (watched_) {
+    watched_->dropAbandoned();
+  } else {
+    watched_.emplace(user_.timelineSteps);
+  }
   const auto base = plausibleTime(batch.time(), now);
   intake_.counters.wrongClock += base ? 0 : 1;
   const Duration freed = charged([&] {
@@ -225,6 +232,9 @@ void BatchReader::checkRecords(const wire::Batch& batch) {
 
 void BatchReader::addToSpan(OpenSpans::Taken taken, std::uint64_t request, bool mayBeRenamed,
                             const Ended& ended, Time now) {
+  if (watched_ && request != 0) {
+    watched_->add(request, taken.sample);
+  }
   if (request == 0) {
     const SentContext sent{taken.sample.context, taken.source};
     spans_.store(std::move(taken), sent);
@@ -291,6 +301,20 @@ Request BatchReader::toRequest(const wire::Request& in, ContextId context, Time 
           .spanId = in.span_id()};
 }
 
+Keeping BatchReader::keepingOf(const wire::Request& in, const Request& request, Time now) {
+  OpenSegment& segment = intake_.segment;
+  if (watched_ && intake_.watch &&
+      intake_.watch->take(request, segment.contexts().storedFor(request.context), in.watched(),
+                          watched_->take(in.number()), segment.interner().dictionary())) {
+    return Keeping::kAlways;
+  }
+  if (in.keep() && user_.mayKeep(now)) {
+    return Keeping::kAlways;
+  }
+  intake_.counters.keepsOverLimit += in.keep() ? 1 : 0;
+  return Keeping::kUntilDisplaced;
+}
+
 void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& ended, Time base,
                                        Time now) {
   for (const auto& in : batch.requests()) {
@@ -308,11 +332,7 @@ void BatchReader::addRequestsAndLosses(const wire::Batch& batch, const Ended& en
     }
     finishCalls(in, ended.at(in.number()), request);
     finishFacts(in, request);
-    if (in.keep() && user_.mayKeep(now)) {
-      request.keeping = Keeping::kAlways;
-    } else if (in.keep()) {
-      ++intake_.counters.keepsOverLimit;
-    }
+    request.keeping = keepingOf(in, request, now);
     intake_.segment.add(std::move(request));
     ++intake_.counters.requests;
   }
@@ -341,6 +361,9 @@ void BatchReader::rewrite(Importer& importer) {
   facts_.rewrite(importer);
   spans_.rewrite(importer);
   scripts_.rewrite(importer);
+  if (watched_) {
+    watched_->rewrite(importer);
+  }
 }
 
 void BatchReader::restamp(const std::vector<Label>& earlier) {

@@ -11,6 +11,7 @@
 #include "daemon/ingest/spans/span_calls.h"
 #include "daemon/ingest/spans/span_facts.h"
 #include "daemon/ingest/spans/timelines.h"
+#include "daemon/ingest/watch/span_samples.h"
 #include "daemon/profile/calls.h"
 
 namespace hotframe {
@@ -78,6 +79,7 @@ class BatchReader {
   SentContext contextOf(std::uint32_t number, const Measure& measure);
   void addRequestsAndLosses(const wire::Batch& batch, const Ended& ended, Time base, Time now);
   Request toRequest(const wire::Request& in, ContextId context, Time base, Time now) const;
+  Keeping keepingOf(const wire::Request& in, const Request& request, Time now);
   CallKind kindOfCall(std::uint64_t node) const;
   void checkCalls(const wire::Calls& calls) const;
   void loseCalls(const wire::Batch& batch, const Loss& whole);
@@ -110,6 +112,7 @@ class BatchReader {
   Timelines timelines_;
   SpanCalls calls_{user_.timelineSteps};
   SpanFacts facts_{user_.timelineSteps};
+  std::optional<SpanSamples> watched_;
   OpenSpans spans_{intake_.segment, user_};
   ScriptTimelines scripts_{intake_.segment};
 };

@@ -1,5 +1,6 @@
 #include "daemon/ingest/socket/daemon_messages.h"
 
+#include "daemon/profile/method.h"
 #include "proto/agent.pb.h"
 #include "proto/framing.h"
 
@@ -31,6 +32,21 @@ std::string pauseMessage(const std::vector<Pause>& pauses) {
       out.set_all(true);
     }
   }
+  return framed(message);
+}
+
+std::string watchMessage(const WatchOrder& order, Duration left) {
+  wire::DaemonMessage message;
+  auto& out = *message.mutable_watch();
+  out.set_for_ns(left.count());
+  out.set_service(order.selector.service.value_or(""));
+  out.set_route(order.selector.route.value_or(""));
+  // A name that is no path may come of any.
+  if (const auto route = splitMethod(out.route()).second; route.starts_with('/')) {
+    const auto fixed = route.substr(0, route.find_first_of("{?(*"));
+    out.set_path(std::string(fixed.substr(0, fixed.find_last_not_of('/') + 1)));
+  }
+  out.set_id(order.id);
   return framed(message);
 }
 

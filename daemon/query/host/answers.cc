@@ -22,6 +22,10 @@ void members(PauseRow& a, auto& f) { f("service", a.service)("since", a.since)("
 
 void members(PausesAnswer& a, auto& f) { f("pauses", a.pauses); }
 
+void members(WatchAnswer& a, auto& f) {
+  f("watch", a.watch)("is_on", a.isOn)("taken", a.taken)("wanted", a.wanted);
+}
+
 void members(ServiceRow& a, auto& f) {
   f("service", a.service)("agents", a.agents)("slowed_agents", a.slowedAgents);
   f("interval_seconds", a.intervalSeconds)("longest_interval_seconds", a.longestIntervalSeconds);
@@ -79,6 +83,8 @@ template std::string toJson(ProcessesAnswer);
 template ProcessesAnswer fromJson(const std::string&);
 template std::string toJson(PausesAnswer);
 template PausesAnswer fromJson(const std::string&);
+template std::string toJson(WatchAnswer);
+template WatchAnswer fromJson(const std::string&);
 template std::string toJson(StatusAnswer);
 template StatusAnswer fromJson(const std::string&);
 template std::string toJson(HostsAnswer);

@@ -51,6 +51,13 @@ struct PausesAnswer : Answer {
   std::vector<PauseRow> pauses;
 };
 
+struct WatchAnswer : Answer {
+  std::uint64_t watch = 0;
+  bool isOn = false;
+  std::uint64_t taken = 0;
+  std::uint64_t wanted = 0;
+};
+
 struct ServiceRow {
   std::string service;
   std::uint64_t agents = 0;

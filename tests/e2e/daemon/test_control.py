@@ -72,14 +72,14 @@ def test_a_timed_pause_ends_by_itself(daemon):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to be another user")
-def test_another_user_may_read_but_not_pause(daemon):
+def test_another_user_may_read_but_not_pause_or_watch(daemon):
     daemon.query_socket.chmod(0o666)
     os.seteuid(65534)
     try:
-        statuses = [http(daemon, line)[0] for line in ("GET /api/v1/top", "POST /api/v1/pause")]
+        statuses = [http(daemon, line)[0] for line in ("GET /api/v1/top", "POST /api/v1/pause", "POST /api/v1/watch")]
     finally:
         os.seteuid(0)
-    assert statuses == [200, 403]
+    assert statuses == [200, 403, 403]
 
 
 @pytest.mark.parametrize(
