@@ -15,7 +15,7 @@ usage: ./build.sh [COMMAND]
   test extra     only those
   test-versions  run the agent's tests on Debian 13's PHP 8.4, and on 8.1 and 8.5 from conda-forge
                  (needs micromamba)
-  test-platforms [zts|calls-8.4|musl|arm64|gvisor|jit]...
+  test-platforms [zts|calls-8.4|musl|arm64|gvisor|chroot|jit]...
                  run tests on the slower platforms; docs/platforms.md says what each needs
   sanitize [quick|address|thread]
                  run the tests under the sanitizers
@@ -50,7 +50,7 @@ build_packages=(
   libxxhash-dev libspdlog-dev libfmt-dev libprotobuf-dev protobuf-compiler libcli11-dev
   libsqlite3-dev libsqlitecpp-dev libzstd-dev libre2-dev libabsl-dev nlohmann-json3-dev
   libdw-dev libelf-dev libiberty-dev libtomlplusplus-dev libssl-dev libsystemd-dev zlib1g-dev
-  libncurses-dev libcurl4-openssl-dev 'libboost-url-dev|libboost-url1.81-dev'
+  libncurses-dev libcurl4-openssl-dev 'libboost-url-dev|libboost-url1.83-dev|libboost-url1.81-dev'
 )
 # Installing Debian's Node would replace one from elsewhere.
 command -v npm >/dev/null || [[ ${CMAKE_ARGS:-} == *HOTFRAME_WEB=OFF* ]] ||
@@ -225,8 +225,10 @@ run_tests() {
 # test_elsewhere PLATFORM...
 test_elsewhere() {
   local packages=(mmdebstrap patchelf)
+  [[ $* != *chroot* ]] || packages+=("${packaging_packages[@]}")
   [[ $* != *arm64* ]] || packages+=(g++-aarch64-linux-gnu qemu-user-static)
-  targets="hotframe hotframed hotframe_php" build_with_tests "${packages[@]}"
+  targets="hotframe hotframed hotframe_manuals hotframe_php jit jit_static" \
+    build_with_tests "${packages[@]}"
   [[ $* != *zts* && $* != *calls* ]] || fetch_extra_tools
   LIBRARY_PACKAGES=$(printf '%s\n' "${build_packages[@]##*|}" | grep -E '^(lib|zlib|nlohmann)') \
     tests/platforms/run "$@"
@@ -280,7 +282,7 @@ case ${1:-} in
   demo) demo ;;
   test) run_tests "${2:-everyday}" ;;
   test-versions) test_elsewhere php-8.1 php-8.4 php-8.5 ;;
-  test-platforms) shift && test_elsewhere ${*:-zts calls-8.4 musl arm64 gvisor jit} ;;
+  test-platforms) shift && test_elsewhere ${*:-zts calls-8.4 musl arm64 gvisor chroot jit} ;;
   sanitize) sanitize "${@:2}" ;;
   fuzz) fuzz "${@:2}" ;;
   soak) soak "${@:2}" ;;
