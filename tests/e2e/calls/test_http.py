@@ -162,7 +162,7 @@ def test_streams_count_what_the_servers_see(tmp_path, api):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(key)
     with serving(context) as secure:
-        called = Called(tmp_path, "streams.php", "", api.address, secure.address)
+        called = Called(tmp_path, "streams.php", "openssl", api.address, secure.address)
         assert methods_sent_to(api, called) == sorted(api.methods)
         assert called.sums(target=api.address) == {"GET /orders/{number}": 1, "POST /orders": 1, "GET /status/{number}": 2}
         assert called.sums(target=secure.address) == {"GET /late/{number}": 1}

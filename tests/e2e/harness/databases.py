@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness.ports import free_port
+from harness.ports import free_port, free_short_port
 from harness.programs import BUILD, find_program
 from harness.waiting import wait_until
 
@@ -19,10 +19,11 @@ class Server:
 
     ready = ""  # what its log says once it takes connections
     stop_signal = signal.SIGKILL
+    pick_port = staticmethod(free_port)
 
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="hotframe-test-"))
-        self.port = free_port()
+        self.port = self.pick_port()
         self.address = f"127.0.0.1:{self.port}"
         self.process = None
         self.user = None
@@ -104,6 +105,8 @@ class PostgreSql(Server):
 
 class Redis(Server):
     ready = "Ready to accept connections"
+    # RedisArray in phpredis 6.2 cannot connect to any other.
+    pick_port = staticmethod(free_short_port)
 
     def command(self):
         # Debian's redis-server is a link to this program, which goes by the name that it is called by.
