@@ -82,7 +82,9 @@ agent::Frame PhpThread::nameLiveFrame(const agent::NotedFrame& frame,
   agent::Stack stack;
   liveReader_.forgetFunctions();
   liveReader_.refresh();
-  liveReader_.read({{&frame, 1}, true}, sink, stack);
+  // An older note would make it walk the stack, with pointers that this reader does not check.
+  liveReader_.read({{&frame, 1}, true, stack_.work.era.load(std::memory_order_relaxed)}, sink,
+                   stack);
   return stack.frames().back();
 }
 
