@@ -107,6 +107,8 @@ def test_without_room_for_a_timer_the_program_runs_unprofiled(daemon):
         resource.setrlimit(resource.RLIMIT_SIGPENDING, (0, 0))
 
     command = php_in("plain", "-r", "echo 'done';")
+    if b"Could not create timer" in subprocess.run([command[0], "-n", "-r", ""], preexec_fn=no_signals, capture_output=True).stdout:
+        pytest.skip("this PHP has no way to start without a timer of its own")
     result = subprocess.run(
         command, env=daemon.env(), preexec_fn=no_signals, capture_output=True, text=True, timeout=30
     )
