@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // What one route did on one side, or without requests a script. The times are per request.
-struct Traffic {
+struct Workload {
   std::string service = "shop";
   std::string route = "/";
   std::uint64_t requests = 100;
@@ -30,11 +30,11 @@ struct Traffic {
   std::chrono::seconds later{};
 };
 
-Traffic scriptOf(Duration cpu, std::optional<double> speed = 1) {
+Workload scriptOf(Duration cpu, std::optional<double> speed = 1) {
   return {.route = "", .requests = 0, .cpu = cpu, .speed = speed};
 }
 
-Profile profileOfTraffic(const std::vector<Traffic>& all) {
+Profile profileOfTraffic(const std::vector<Workload>& all) {
   Interner names;
   Tally tally;
   for (const auto& t : all) {
@@ -75,14 +75,14 @@ Profile profileOfTraffic(const std::vector<Traffic>& all) {
 }
 
 // As two ranges of a daemon, unless they are `runs`.
-DiffAnswer gated(const std::vector<Traffic>& base, const std::vector<Traffic>& next,
+DiffAnswer gated(const std::vector<Workload>& base, const std::vector<Workload>& next,
                  const std::vector<Label>& options = {}, bool runs = true) {
   Parameters parameters;
   parameters.add("fail-over", "10%");
   for (const auto& [name, value] : options) {
     parameters.add(name, value);
   }
-  const auto sideOf = [&](const std::vector<Traffic>& traffic) {
+  const auto sideOf = [&](const std::vector<Workload>& traffic) {
     // Through JSON, as a daemon would send it.
     auto side = fromJson<SideAnswer>(
         toJson(diffSide(ProfileSource(profileOfTraffic(traffic)), parameters)));
@@ -159,8 +159,8 @@ TEST(Gate, UsesNoSpeedThatCoversLittleOfTheTime) {
 
 TEST(Gate, HoldsTheMixOfRoutesStill) {
   const auto mix = [](std::uint64_t heavy, Duration cpu) {
-    return std::vector<Traffic>{{.route = "/light", .cpu = 2ms},
-                                {.route = "/heavy", .requests = heavy, .cpu = cpu}};
+    return std::vector<Workload>{{.route = "/light", .cpu = 2ms},
+                                 {.route = "/heavy", .requests = heavy, .cpu = cpu}};
   };
   EXPECT_EQ(gated(mix(100, 20ms), mix(50, 26ms)).gate, "failed");
   EXPECT_EQ(gated(mix(100, 20ms), mix(200, 20ms)).gate, "passed");
@@ -169,7 +169,7 @@ TEST(Gate, HoldsTheMixOfRoutesStill) {
 
 TEST(Gate, PassesAFunctionThatGrowsOnlyWithItsRoutesTraffic) {
   const auto mix = [](std::uint64_t heavy, Duration cpu) {
-    return std::vector<Traffic>{
+    return std::vector<Workload>{
         {.route = "/light", .cpu = 2ms},
         {.route = "/heavy", .requests = heavy, .cpu = cpu, .functions = 1, .name = "heavy"}};
   };
@@ -180,10 +180,10 @@ TEST(Gate, PassesAFunctionThatGrowsOnlyWithItsRoutesTraffic) {
 }
 
 TEST(Gate, PassesARenamedFunctionButNotOneThatHidesBehindAnothersGain) {
-  const Traffic before{.functions = 1};
+  const Workload before{.functions = 1};
   EXPECT_EQ(gated({before}, {{.functions = 1, .name = "g"}}).gate, "passed");
   EXPECT_EQ(gated({before}, {{.cpu = 26ms, .functions = 1, .name = "g"}}).gate, "failed");
-  const Traffic added{.requests = 0, .cpu = 1s, .functions = 1, .name = "g"};
+  const Workload added{.requests = 0, .cpu = 1s, .functions = 1, .name = "g"};
   EXPECT_EQ(gated({scriptOf(2s)}, {scriptOf(1s), added}).gate, "failed");
 }
 
@@ -201,7 +201,7 @@ TEST(Gate, TrustsADifferenceInSpeedLessWhenTheSidesAreMinutesApart) {
 }
 
 TEST(Failures, ComeFirstAndAreNotFaster) {
-  const Traffic other{.route = "/other"};
+  const Workload other{.route = "/other"};
   const auto answer =
       gated({{}, other}, {{.errors = 100, .cpu = 5ms}, {.route = "/other", .cpu = 30ms}},
             {{"by", "route"}});
@@ -216,7 +216,7 @@ TEST(Failures, ComeFirstAndAreNotFaster) {
 }
 
 TEST(Failures, RiseOnlyBeyondChance) {
-  const auto rises = [](const std::vector<Traffic>& base, const std::vector<Traffic>& next) {
+  const auto rises = [](const std::vector<Workload>& base, const std::vector<Workload>& next) {
     return gated(base, next, {}, false).failures.size();
   };
   EXPECT_EQ(rises({{.errors = 2}}, {{.errors = 5}}), 0);
@@ -228,7 +228,7 @@ TEST(Failures, RiseOnlyBeyondChance) {
   EXPECT_EQ(rises({{}}, {{.errors = 1}}), 0);
   EXPECT_EQ(gated({{}}, {{.errors = 1}}).gate, "failed");
 
-  std::array<std::vector<Traffic>, 2> thin;
+  std::array<std::vector<Workload>, 2> thin;
   for (int i = 0; i < 30; ++i) {
     thin[0].push_back({.route = "/" + std::to_string(i)});
     thin[1].push_back({.route = "/" + std::to_string(i), .errors = 1});
@@ -238,12 +238,12 @@ TEST(Failures, RiseOnlyBeyondChance) {
 
 TEST(Services, AnIdleWorkerIsNotSlowerWhenTrafficHalves) {
   for (const auto* service : {"queue", "shop"}) {
-    const Traffic worker{.service = service,
-                         .route = "",
-                         .requests = 0,
-                         .cpu = 10ms,
-                         .blocked = 60s,
-                         .functions = 1};
+    const Workload worker{.service = service,
+                          .route = "",
+                          .requests = 0,
+                          .cpu = 10ms,
+                          .blocked = 60s,
+                          .functions = 1};
     const auto answer = gated({{.requests = 200}, worker}, {{}, worker}, {}, false);
     EXPECT_EQ(answer.gate, "passed");
     EXPECT_TRUE(answer.rows.empty());
@@ -255,9 +255,9 @@ TEST(Services, AnIdleWorkerIsNotSlowerWhenTrafficHalves) {
 
 TEST(Services, EachHasItsOwnRequests) {
   const auto both = [](std::uint64_t visits, Duration job) {
-    return std::vector<Traffic>{{.requests = visits, .functions = 1},
-                                {.service = "queue", .route = "Job", .cpu = job, .functions = 1},
-                                scriptOf(1s)};
+    return std::vector<Workload>{{.requests = visits, .functions = 1},
+                                 {.service = "queue", .route = "Job", .cpu = job, .functions = 1},
+                                 scriptOf(1s)};
   };
   EXPECT_TRUE(gated(both(400, 50ms), both(200, 50ms)).rows.empty());
   const auto answer = gated(both(400, 50ms), both(200, 100ms));
