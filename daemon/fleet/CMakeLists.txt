@@ -1,1 +1,3 @@
-add_folder_library(PUBLIC hotframe_net hotframe_store PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
+add_folder_library(
+  PUBLIC hotframe_formats hotframe_net hotframe_store
+  PRIVATE hotframe_query nlohmann_json::nlohmann_json Threads::Threads)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <protozero/pbf_builder.hpp>
 #include <set>
+#include <span>
 
 #include "daemon/formats/gzip.h"
 #include "daemon/formats/pprof_fields.h"

@@ -70,6 +70,9 @@ ForeignProfile readForeign(std::string_view bytes, const ReadOptions& options) {
       throw std::runtime_error(fmt::format("it is {}, which is not supported: {}", name, advice));
     }
   }
+  if (looksLikeOtlp(bytes)) {
+    return readOtlp(bytes, options);
+  }
   // A pprof file has a zero byte at least as the length of its first string. Folded stacks have
   // one in the name of each anonymous class.
   if (bytes.find('\0') != std::string_view::npos) {

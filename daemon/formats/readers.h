@@ -36,6 +36,9 @@ ForeignProfile readForeign(std::string_view bytes, const ReadOptions& options);
 // Most of its first lines end in a count.
 bool startsLikeFolded(std::string_view text);
 
+bool looksLikeOtlp(std::string_view bytes);
+
+ForeignProfile readOtlp(std::string_view bytes, const ReadOptions& options);
 ForeignProfile readFolded(std::string_view text, const ReadOptions& options);
 ForeignProfile readPprof(std::string_view bytes, const ReadOptions& options);
 

@@ -8,6 +8,7 @@ namespace hotframe {
 
 std::string toCallgrind(const Excerpt& excerpt);
 std::string toFirefox(const Excerpt& excerpt);
+std::string toOtlp(const Excerpt& excerpt);
 std::string toSpeedscope(const Excerpt& excerpt);
 std::string toSvg(const Excerpt& excerpt);
 

@@ -54,6 +54,10 @@ struct Counters {
   std::uint64_t forwardedBytes = 0;
   std::uint64_t forwardFailures = 0;
   std::uint64_t forwardRefusals = 0;
+  std::uint64_t pushedProfiles = 0;
+  std::uint64_t pushFailures = 0;
+  std::uint64_t pushRefusedProfiles = 0;
+  std::uint64_t pushRefusedSamples = 0;
   std::uint64_t receivedSegments = 0;
   std::uint64_t receivedBytes = 0;
   std::uint64_t repeatedSegments = 0;
@@ -117,7 +121,7 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {&Counters::queriesOverLimit, "queries_over_limit",
      "queries ended for their memory, postponed, or left by their client"},
     {&Counters::unsentDropped, "unsent_segments_dropped",
-     "segments that retention dropped before they were forwarded"},
+     "segments that retention dropped before they were forwarded or pushed"},
     {&Counters::httpRequests, "http_requests", "HTTP requests read"},
     {&Counters::httpDenied, "http_denied", "HTTP requests refused for their token, host or user"},
     {&Counters::httpMalformed, "http_malformed", "HTTP requests that could not be read"},
@@ -132,6 +136,11 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {&Counters::forwardFailures, "forward_failures", "attempts to forward that failed"},
     {&Counters::forwardRefusals, "forward_refusals",
      "segments that the central daemon can never take"},
+    {&Counters::pushedProfiles, "pushed_profiles", "profiles that a receiver of pushes has taken"},
+    {&Counters::pushFailures, "push_failures", "attempts to push that failed and are repeated"},
+    {&Counters::pushRefusedProfiles, "push_refused_profiles",
+     "profiles that a receiver has refused for good"},
+    {&Counters::pushRefusedSamples, "push_refused_samples", "samples in those refused profiles"},
     {&Counters::receivedSegments, "received_segments", "segments stored for other hosts"},
     {&Counters::receivedBytes, "received_bytes", "bytes received from other hosts"},
     {&Counters::repeatedSegments, "repeated_segments",

@@ -5,6 +5,7 @@
 #include <sys/un.h>
 
 #include "daemon/fleet/batch.h"
+#include "daemon/fleet/pusher.h"
 #include "daemon/ingest/ingest.h"
 #include "daemon/net/address.h"
 #include "daemon/net/client.h"
@@ -109,6 +110,23 @@ void setForward(Config& config, Text value) {
   config.forward = value;
 }
 
+void setPush(Config& config, Text pair) {
+  const auto equals = pair.find('=');
+  const auto* name = std::ranges::find(kPushNames, pair.substr(0, equals));
+  require(name != kPushNames.end() && equals != std::string::npos,
+          "it takes pyroscope=URL or otlp=URL");
+  const auto url = pair.substr(equals + 1);
+  if (!url.empty()) {
+    parseUrl(url);
+  }
+  config.push.at(name - kPushNames.begin()) = url;
+}
+
+template <PushKind kKind>
+void setPushHeaders(Config& config, Text path) {
+  config.pushHeadersFile.at(indexOf(kKind)) = path;
+}
+
 void addShard(Config& config, Text address) {
   require(!parseHostPort(address).host.empty(), "name a server, such as ch1.example.com:8123");
   config.clickhouseShards.push_back(address);
@@ -182,6 +200,18 @@ const std::vector<Setting>& settings() {
       {"forward_ca_file", Kind::kPath,
        {"--forward-ca-file", "FILE", "Trust these authorities, not the system's"},
        setText<&Config::forwardCaFile>},
+      {"push", Kind::kPairs,
+       {"--push", "KIND=URL", "Send profiles to pyroscope=URL or otlp=URL; may be repeated"},
+       setPush},
+      {"pyroscope_headers_file", Kind::kPath,
+       {"--pyroscope-headers-file", "FILE", "HTTP headers for Pyroscope, such as Authorization"},
+       setPushHeaders<PushKind::kPyroscope>},
+      {"otlp_headers_file", Kind::kPath,
+       {"--otlp-headers-file", "FILE", "HTTP headers for the OTLP receiver"},
+       setPushHeaders<PushKind::kOtlp>},
+      {"push_ca_file", Kind::kPath,
+       {"--push-ca-file", "FILE", "Trust these authorities for pushes"},
+       setText<&Config::pushCaFile>},
       {"clickhouse_cluster", Kind::kText,
        {"--clickhouse-cluster", "NAME", "Spread the store over this ClickHouse cluster's shards"},
        setText<&Config::clickhouseCluster>},
@@ -194,7 +224,7 @@ const std::vector<Setting>& settings() {
        {"--clickhouse-ca-file", "FILE", "Trust these authorities for ClickHouse"},
        setText<&Config::clickhouseCaFile>},
       {"allow_plain_http", Kind::kSwitch,
-       {"--allow-plain-http", "", "Listen and forward without TLS beyond loopback"},
+       {"--allow-plain-http", "", "Listen, forward and push without TLS beyond loopback"},
        setSwitch<&Config::allowPlainHttp>},
       {"allow_no_token", Kind::kSwitch,
        {"--allow-no-token", "", "Listen and forward without tokens beyond loopback"},

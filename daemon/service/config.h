@@ -1,6 +1,7 @@
 // The daemon's settings. One table declares each, as a key of the config file and as an option.
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "daemon/clickhouse/options.h"
@@ -35,6 +36,11 @@ struct Config {
   std::string forward;
   std::string forwardTokenFile;
   std::string forwardCaFile;
+
+  // By PushKind.
+  std::array<std::string, 2> push;
+  std::array<std::string, 2> pushHeadersFile;
+  std::string pushCaFile;
 
   std::string clickhouseCluster;
   std::vector<std::string> clickhouseShards;

@@ -1,7 +1,11 @@
 #include "daemon/service/credentials.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
+#include <re2/re2.h>
 
+#include "daemon/os/text_file.h"
 #include "daemon/text/escape.h"
 
 namespace hotframe {
@@ -70,6 +74,37 @@ std::unique_ptr<HttpClient> loadCentral(const Config& config) {
       config.forward, config.forwardCaFile, authorizationFrom(config.forwardTokenFile), 1 << 20});
 }
 
+// An error never shows a line, which may hold a secret.
+HttpHeaders headersIn(const std::string& path) {
+  static const RE2 kHeader(R"(([A-Za-z0-9_-]+):[ \t]*([!-~][ -~]*))");
+  HttpHeaders headers;
+  const auto text = path.empty() ? "" : readTextFile(path);
+  for (int number = 0; const auto piece : absl::StrSplit(text, '\n')) {
+    ++number;
+    const std::string line(absl::StripAsciiWhitespace(piece));
+    if (line.empty() || line.starts_with('#')) {
+      continue;
+    }
+    auto& [name, value] = headers.emplace_back();
+    if (!RE2::FullMatch(line, kHeader, &name, &value)) {
+      throw std::runtime_error(fmt::format("{}:{}: a header is written NAME: VALUE", path, number));
+    }
+  }
+  return headers;
+}
+
+std::unique_ptr<HttpClient> loadReceiver(const Config& config, std::size_t kind) {
+  const auto url = parseUrl(config.push.at(kind));
+  refuseIf(!isLoopback(url.server.host) && !url.tls && !config.allowPlainHttp,
+           "pushing to " + url.server.text(), "TLS: use https://", "allow_plain_http");
+  if (config.clickhouseOptions()) {
+    throw UsageError("a daemon whose store is ClickHouse cannot push: set push on the hosts");
+  }
+  return std::make_unique<HttpClient>(ClientOptions{config.push.at(kind), config.pushCaFile,
+                                                    headersIn(config.pushHeadersFile.at(kind)),
+                                                    1 << 20});
+}
+
 }  // namespace
 
 Credentials loadCredentials(const Config& config, const std::optional<HostPort>& port) {
@@ -79,6 +114,11 @@ Credentials loadCredentials(const Config& config, const std::optional<HostPort>&
   }
   if (!config.forward.empty()) {
     credentials.central = loadCentral(config);
+  }
+  for (std::size_t kind = 0; kind < config.push.size(); ++kind) {
+    if (!config.push.at(kind).empty()) {
+      credentials.receivers.at(kind) = loadReceiver(config, kind);
+    }
   }
   if (const auto options = config.clickhouseOptions()) {
     if (credentials.central) {

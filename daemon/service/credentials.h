@@ -14,6 +14,8 @@ struct Credentials {
   std::optional<Tls> tls;
   // For the central daemon, if this one forwards.
   std::unique_ptr<HttpClient> central;
+  // By PushKind.
+  std::array<std::unique_ptr<HttpClient>, 2> receivers;
   // For the store, if that is ClickHouse.
   std::optional<clickhouse::Login> database;
 };

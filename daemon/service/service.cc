@@ -6,6 +6,7 @@
 
 #include "daemon/clickhouse/clickhouse_store.h"
 #include "daemon/fleet/namesakes.h"
+#include "daemon/fleet/pusher.h"
 #include "daemon/http/api.h"
 #include "daemon/http/present_source.h"
 #include "daemon/http/status.h"
@@ -58,7 +59,11 @@ std::optional<TcpListener> listenOnPort(FileDescriptor passed, const Config& con
   return TcpListener(config.listen);
 }
 
-void switchForwarding(Outbox& outbox, const Config& config) {
+void switchQueues(Store& store, const Config& config) {
+  for (std::size_t kind = 0; kind < kPushNames.size(); ++kind) {
+    store.outbox(kPushNames.at(kind)).setQueueing(!config.push.at(kind).empty());
+  }
+  auto& outbox = store.outbox(kForwardCursor);
   if (const auto waiting = outbox.backlog().segments; waiting > 0 && config.forward.empty()) {
     logWarning(fmt::format("forwarding is off, so {} will wait until forward is set again",
                            counted(waiting, "unsent segment")));
@@ -78,7 +83,7 @@ class Service {
     queries_ = listenOn(std::move(passed.query), config_.querySocket, 0660);
     const auto agentSocket = agents->path();
 
-    switchForwarding(outbox(), config_);
+    switchQueues(*store_, config_);
     ingest_.emplace(IngestOptions{.labels = ownLabels(config_),
                                   .pauses = store_->pauses(),
                                   .userQuota = userQuotaOf(config_),
@@ -88,6 +93,9 @@ class Service {
     pauses_.emplace(*store_, *ingest_);
     native_.emplace(*ingest_, [this](const Profile& profile) { ingest_->submit(profile); });
     forwarder_.emplace(outbox(), [this] { return reportOf(*host_); });
+    for (const auto kind : {PushKind::kPyroscope, PushKind::kOtlp}) {
+      pushers_.emplace_back(kind, store_->outbox(kPushNames.at(indexOf(kind))));
+    }
     const auto url = port_ ? (credentials.tls ? "https://" : "http://") + address()->text() : "";
     answers_.emplace(*store_, *ingest_);
     inbox_.emplace(*store_);
@@ -135,7 +143,7 @@ class Service {
       auto next = loadConfig(options_);
       const auto fixed = keepFixedSettings(next, config_);
       auto credentials = loadCredentials(next, address());
-      switchForwarding(outbox(), next);
+      switchQueues(*store_, next);
       config_ = std::move(next);
       store_->setRetention(config_.retention);
       ingest_->reconfigure(ownLabels(config_), userQuotaOf(config_));
@@ -162,6 +170,9 @@ class Service {
       failure = std::current_exception();
     }
     forwarder_->finish(kLastForwarding);
+    for (auto& pusher : pushers_) {
+      pusher.finish(kLastForwarding);
+    }
     const auto waiting = outbox().backlog().segments;
     // Not earlier, since the forwarder's reports come from queries too.
     store_->cancelQueries();
@@ -209,6 +220,11 @@ class Service {
     } else {
       forwarder_->stop();
     }
+    for (std::size_t kind = 0; kind < pushers_.size(); ++kind) {
+      auto& client = credentials.receivers.at(kind);
+      client ? pushers_[kind].start(config_.push.at(kind), std::move(client))
+             : pushers_[kind].stop();
+    }
   }
 
   const Parameters& options_;
@@ -227,6 +243,7 @@ class Service {
   std::optional<Namesakes> inbox_;
   std::optional<Host> host_;
   std::optional<Forwarder> forwarder_;
+  std::deque<Pusher> pushers_;  // by PushKind
   std::optional<Gate> gate_;
   std::optional<HttpServer> local_;
   std::optional<HttpServer> remote_;

@@ -1,4 +1,4 @@
-// Other tools' profiles: pprof and folded stacks.
+// Other tools' profiles: pprof, OTLP and folded stacks.
 #include "daemon/formats/gzip.h"
 #include "daemon/formats/readers.h"
 #include "daemon/query/exports/export.h"
@@ -44,6 +44,8 @@ Seeds pprofSeeds() {
   return {exported(1, "pprof"), unzipped(exported(2, "pprof")), unzipped(exported(3, "pprof"))};
 }
 
+Seeds otlpSeeds() { return {exported(1, "otlp"), exported(2, "otlp"), exported(3, "otlp")}; }
+
 Seeds foldedSeeds() {
   return {exported(1, "folded"), exported(2, "folded"), "f1;f2 10 20\nf1;A::b_[j] 0 5\n",
           "\xef\xbb\xbf# note\r\nf1;read_[k]\t1.5e3\r\n[lost] .5\r\n\r\nno count\r\n"};
@@ -52,6 +54,7 @@ Seeds foldedSeeds() {
 }  // namespace
 
 Target pprofTarget() { return {"pprof", runPprof, pprofSeeds, true}; }
+Target otlpTarget() { return {"otlp", runPprof, otlpSeeds, true}; }
 Target foldedTarget() { return {"folded", runFolded, foldedSeeds, false}; }
 
 }  // namespace hotframe::fuzz

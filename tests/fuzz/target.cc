@@ -7,9 +7,9 @@ namespace hotframe::fuzz {
 
 std::span<const Target> targets() {
   static const std::array kTargets{
-      agentTarget(),     batchTarget(), blocksTarget(),    callTarget(),    foldedTarget(),
-      jitdumpTarget(),   namesTarget(), perfEventTarget(), perfMapTarget(), pprofTarget(),
-      recordingTarget(), storeTarget(), timeTarget()};
+      agentTarget(),   batchTarget(),     blocksTarget(), callTarget(),      foldedTarget(),
+      jitdumpTarget(), namesTarget(),     otlpTarget(),   perfEventTarget(), perfMapTarget(),
+      pprofTarget(),   recordingTarget(), storeTarget(),  timeTarget()};
   return kTargets;
 }
 

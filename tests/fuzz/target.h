@@ -31,6 +31,7 @@ Target foldedTarget();
 Target jitdumpTarget();
 Target perfEventTarget();
 Target perfMapTarget();
+Target otlpTarget();
 Target pprofTarget();
 Target recordingTarget();
 Target storeTarget();

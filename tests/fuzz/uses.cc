@@ -44,7 +44,8 @@ std::vector<Question> questions() {
                          "service", "label:version"}) {
     all.push_back({"top", {{"by", by}}});
   }
-  for (const char* format : {"folded", "pprof", "speedscope", "firefox", "callgrind", "svg"}) {
+  for (const char* format :
+       {"folded", "pprof", "speedscope", "firefox", "callgrind", "otlp", "svg"}) {
     all.push_back({"export", {{"format", format}}});
   }
   return all;

@@ -28,7 +28,8 @@ int runExport(const Parameters& parameters) {
   if (path != "-") {
     file.emplace(path);
   } else if (binary && ::isatty(STDOUT_FILENO) != 0) {
-    throw UsageError("pprof is binary, and would garble the terminal: add -o profile.pb.gz");
+    throw UsageError(parameters.get("format").value_or("") +
+                     " is binary, and would garble the terminal: add -o FILE");
   }
   const auto sink = [&](std::string_view bytes) { file ? file->write(bytes) : print(bytes); };
   const auto made = parameters.has("input") ? exportInput(parameters, sink)
@@ -45,7 +46,7 @@ int runExport(const Parameters& parameters) {
 Command exportCommand() {
   return {"export",
           "Write samples in another tool's format",
-          Options{{"--format", "folded|pprof|speedscope|firefox|callgrind|svg", "The format"},
+          Options{{"--format", "folded|pprof|speedscope|firefox|callgrind|otlp|svg", "The format"},
                   {"-o,--output", "FILE", "Where to write (standard output)"},
                   {"--request", "ID", "Only this kept request, with its timeline"}} +
               measuredOptions(),

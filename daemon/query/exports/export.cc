@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/formats/pyroscope.h"
 #include "daemon/formats/writers.h"
 #include "daemon/query/catalog.h"
 #include "daemon/query/exports/excerpts.h"
@@ -27,6 +28,9 @@ struct ExportFormat {
   std::size_t mergedFrames = 6'000'000;
 };
 
+// No client can give this parameter.
+constexpr const char* kIsScrape = "scrape";
+
 constexpr std::string_view kBinaryExport = "application/octet-stream";
 constexpr std::string_view kTextExport = "text/plain; charset=utf-8";
 
@@ -43,6 +47,7 @@ constexpr auto kExportFormats = std::to_array<ExportFormat>({
      {false, 100'000}},
     {"firefox", toFirefox, nullptr, "application/json", "profile.firefox.json", {true, 500'000}},
     {"callgrind", toCallgrind, nullptr, kTextExport, "callgrind.out.hotframe"},
+    {"otlp", toOtlp, nullptr, kBinaryExport, "profile.otlp.pb", {.contexts = true}},
     {"svg", toSvg, nullptr, "image/svg+xml", "profile.svg", {}, 1'000'000},
 });
 
@@ -146,6 +151,14 @@ Download streamedDownload(const Source& source, const Parameters& parameters) {
     return download(source, parameters);
   }
   auto merged = mergedExcerpt(source, parameters, selector, format);
+  if (parameters.has(kIsScrape)) {
+    auto found =
+        merged ? std::move(*merged) : excerptOfCutTree(source, selector, {.wholeUpTo = 50'000});
+    if (pyroscope::shrinkToFit(found.excerpt)) {
+      found.note = joinNotes(found.note, "small calls are added up, to fit a scraper's limits");
+    }
+    return wholeDownload(source, selector, format, found);
+  }
   const bool isMerged = merged.has_value();
   const auto found = std::make_shared<const GatheredExcerpt>(
       merged ? std::move(*merged) : excerptOfTotals(source, selector, format.detail.contexts));
@@ -167,7 +180,8 @@ Download streamedDownload(const Source& source, const Parameters& parameters) {
 
 ExportAnswer exportProfile(const Source& source, const Parameters& parameters) {
   if (isBinaryExport(parameters)) {
-    throw UsageError("pprof is binary, so JSON cannot carry it: use -o FILE, or /api/v1/download");
+    throw UsageError(std::string(exportFormatOf(parameters).name) +
+                     " is binary, so JSON cannot carry it: use -o FILE, or /api/v1/download");
   }
   auto file = download(source, parameters);
   return {{file.partial, file.note}, std::move(file.bytes)};
@@ -195,6 +209,7 @@ Scrape planScrape(Parameters parameters, Second now, std::chrono::seconds lag) {
   const auto since = (now - lag).time_since_epoch();
   parameters.remove("seconds");
   parameters.add("format", "pprof");
+  parameters.add(kIsScrape, "1");
   parameters.add("since", std::to_string(since.count()));
   parameters.add("until", std::to_string((since + wait).count()));
   if (!parameters.has("time") && !parameters.has("measure")) {
