@@ -65,7 +65,7 @@ void BatchReader::addMeasured(const wire::Batch& batch, const Ended& ended, Time
         const std::int64_t until = seconds * (piece + 1) / pieces;
         OpenSpans::Taken taken{{std::min(start + std::chrono::seconds(from), secondOf(now)),
                                 sent.id, stacks_.stacks()[in.stack()], opcodes_[in.opcode()],
-                                ThreadState::kCpu, Amount(level * (until - from)), in.ticks()},
+                                ThreadState::kCpu, Amount(Int128{level} * (until - from)), in.ticks()},
                                sent.source};
         addToSpan(std::move(taken), in.request(), in.may_be_renamed(), ended, now);
       }

@@ -79,7 +79,7 @@ Measure toMeasure(const wire::Measured& in) {
 Amount weightOf(const wire::Measured& measured, const wire::Sample& in) {
   const std::int64_t seconds = std::max(measured.level_seconds(), 1U);
   const std::uint64_t largest = Amount::maxStored().count() / seconds;
-  return Amount(static_cast<std::int64_t>(std::min(in.weight_ns(), largest)) * seconds);
+  return Amount(Int128{std::min(in.weight_ns(), largest)} * seconds);
 }
 
 std::uint64_t fingerprint(const AgentKey& agent, std::uint64_t request) {
