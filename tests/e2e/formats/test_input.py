@@ -217,7 +217,7 @@ REFUSED = {
     "protobuf is cut short": heap_profile()[:-1],
     "lacks the location 8": heap_profile(location=8),
     "negative values": heap_profile(size=-1),
-    "total is over 9.2e+15 bytes": heap_profile(size=1 << 62),
+    "total is over 1e+21 bytes": heap_profile() + message((2, message((1, 900), (2, 1), (2, 1 << 62)))) * 220,
     "unzips to more than 512 MiB": gzip.compress(bytes(1 << 20)) * 513,
 }
 

@@ -48,7 +48,7 @@ def case(words, limit, make, memory=256 * MIB):
     [
         case("101 sample types", 100, lambda n: pprof(pprof_sample(values=n), types=n)),
         case("1,000 labels", 1000, with_labels),
-        case("total is over 9.2e+15", 92, lambda n: b"f %d\n" % (n * 10**14)),
+        case("total is over 1e+21", 99, lambda n: b"f %d\n" % (n * 101 * 10**17)),
         case("more than 512 MiB", 512 * MIB, lambda n: b"f 1\n#".ljust(n, b"x"), 2 * GIB),
         case("5 million stacks", 5_000_000, lambda n: b"a;b;c;d;e 1\n" * (n - 1) + b"f 1\n", 2 * GIB),
         case("30 million frames", 30_000_000, lambda n: b"f;" * (n - 1) + b"f 1\n", 3 * GIB),
