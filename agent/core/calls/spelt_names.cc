@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
-#include <cstdio>
-#include <span>
 #include <utility>
 
 #include "agent/core/calls/sql_name.h"
@@ -232,27 +231,24 @@ std::string SpeltNames::ofServer(std::string_view server) {
   return kept;
 }
 
-// Twelve bits tell a few hosts apart, and are too few to tell a name by.
+// Six bits mostly tell two hosts apart, and leave many names for each mark.
 std::string SpeltNames::ofMarkedServer(std::string_view server) {
+  constexpr int kMostMarks = 8;
   std::string kept = ofServer(server);
   // A file is as often temporary, and two runs of a program would not compare.
   if (kept == server || server.find('/') != server.npos) {
     return kept;
   }
   const std::uint64_t digest = steadyDigestOf(kept);
-  Alike& alike = alike_[digest % alike_.size()];
-  alike = alike.digest == digest ? alike : Alike{digest};
-  const auto mark = static_cast<std::uint16_t>(steadyDigestOf(server) >> 52);
-  if (alike.count <= alike.marks.size() &&
-      std::ranges::count(std::span(alike.marks).first(alike.count), mark) == 0) {
-    alike.marks[alike.count++ % alike.marks.size()] = mark;
+  auto* alike = std::ranges::find(alike_, digest, &Alike::digest);
+  if (alike == alike_.end()) {
+    alike =
+        std::ranges::min_element(alike_, {}, [](Alike each) { return std::popcount(each.marks); });
+    *alike = {digest};
   }
-  if (alike.count > alike.marks.size()) {
-    return kept;
-  }
-  std::array<char, 8> text{};
-  std::snprintf(text.data(), text.size(), "#%03x", mark);
-  return kept + text.data();
+  const std::uint64_t mark = steadyDigestOf(server) >> 58;
+  alike->marks |= std::uint64_t{1} << mark;
+  return std::popcount(alike->marks) > kMostMarks ? kept : kept + "#" + std::to_string(mark);
 }
 
 // One that is spelt out whole keeps its numbers, as in db-2-replica.

@@ -20,15 +20,14 @@ class SpeltNames {
   std::string ofStatement(std::string_view shape);
   // From what server_name.h gives. An address outside the private ranges counts as a name.
   std::string ofServer(std::string_view server);
-  // The same, and hosts that lose a part end in a mark that tells them apart, such as #3fa. Where
+  // The same, and hosts that lose a part end in a mark that tells them apart, such as #37. Where
   // many look alike, as with one for each customer, they stay together.
   std::string ofMarkedServer(std::string_view server);
 
  private:
   struct Alike {
     std::uint64_t digest = 0;  // of what is kept of them
-    std::uint16_t count = 0;   // one more than there are marks, once they are many
-    std::array<std::uint16_t, 8> marks{};
+    std::uint64_t marks = 0;   // a bit for each
   };
 
   void learnCommonWords();

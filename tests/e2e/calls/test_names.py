@@ -27,7 +27,7 @@ def test_a_name_stays_only_if_the_code_or_its_settings_spell_it_out(tmp_path, mo
         "SELECT id FROM ledger_lines",
         "SELECT turnover FROM quarters",
     }
-    assert sorted(re.sub("#[0-9a-f]{3}$", "#", row["target"]) for row in called.rows if row["kind"] == "http") == [
+    assert sorted(re.sub("#[0-9]+$", "#", row["target"]) for row in called.rows if row["kind"] == "http") == [
         "192.0.2.8",
         "api.stripe.test",
         "finder-12-west.example.test",

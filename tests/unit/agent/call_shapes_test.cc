@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <set>
+
 #include "agent/core/calls/server_name.h"
 #include "agent/core/calls/spelt_names.h"
 #include "agent/core/calls/sql_outline.h"
@@ -268,11 +270,11 @@ TEST(SpeltNames, TellsAFewHiddenHostsApartAndKeepsManyTogether) {
   EXPECT_EQ(names.ofMarkedServer("api.stripe.com"), "api.stripe.com");
   EXPECT_EQ(names.ofMarkedServer("/srv/data/acme.sqlite"), "/srv/data/{name}.sqlite");
 
-  for (std::string customer = "zed"; customer.size() < 9; customer += 'z') {
-    EXPECT_NE(names.ofMarkedServer(customer + ".example.org"), "{name}.example.org");
-    EXPECT_EQ(names.ofMarkedServer("acme.example.org"), first);
+  std::set<std::string> rows{first, names.ofMarkedServer("globex.example.org")};
+  for (std::string customer = "zed"; customer.size() < 40; customer += 'z') {
+    rows.insert(names.ofMarkedServer(customer + ".example.org"));
   }
-  EXPECT_EQ(names.ofMarkedServer("ninth.example.org"), "{name}.example.org");
+  EXPECT_EQ(rows.size(), 9U);
   EXPECT_EQ(names.ofMarkedServer("acme.example.org"), "{name}.example.org");
 }
 
