@@ -20,7 +20,7 @@
 namespace hotframe::ring {
 
 // Changes with anything in this file. A daemon leaves a ring of another layout alone.
-inline constexpr std::uint32_t kLayout = 7;
+inline constexpr std::uint32_t kLayout = 8;
 
 // Points in time are those of the process's CLOCK_MONOTONIC.
 using Nanos = std::chrono::nanoseconds;
@@ -369,11 +369,13 @@ struct CallTotals {
   Nanos::rep time;
 };
 
-// Those of one place that have come since the last tick.
+// Those of one place. The thread only adds to `count`, which wraps around. It or the collector
+// takes what is new, and the thread does so before it gives the slot to another place.
 struct RepeatedErrors {
   CallStack stack;
   std::uint32_t generation;
   std::uint32_t count;
+  std::uint32_t taken;
 };
 
 // The calls of the present span that are in no event yet.
@@ -457,7 +459,7 @@ struct Memory {
 // Both sides must agree on these, also if one is a 32-bit process.
 static_assert(sizeof(SpanStart) == 24 && sizeof(RequestOutcome) == 56 && sizeof(SampleHead) == 72);
 static_assert(sizeof(EventHead) == 10 && sizeof(FunctionEntry) == 16 && sizeof(Head) == 512);
-static_assert(sizeof(Checkpoint) == 28'736 && sizeof(Memory) == 4'591'424);
-static_assert(sizeof(CallEntry) == 40 && sizeof(OpenCalls) == 18'080 && sizeof(ReadingHead) == 40);
+static_assert(sizeof(Checkpoint) == 28'736 && sizeof(Memory) == 4'591'936);
+static_assert(sizeof(CallEntry) == 40 && sizeof(OpenCalls) == 18'592 && sizeof(ReadingHead) == 40);
 
 }  // namespace hotframe::ring

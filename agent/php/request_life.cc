@@ -74,7 +74,7 @@ void RequestLife::abandonAfterFork() noexcept {
   const agent::Sampler* parents = sampler_.release();
   if (parents != nullptr && parents->busy()) {
     guarded([&] { interrupted_ = parents->work(); });
-    if (!interruptsAreShared()) {
+    if (reasonNotToInterrupt().empty()) {
       raise(EG(vm_interrupt));
     }
   }

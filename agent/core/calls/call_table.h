@@ -6,9 +6,15 @@
 #include <atomic>
 #include <span>
 
+#include "agent/core/os/clock.h"
 #include "proto/ring.h"
 
 namespace hotframe::agent {
+
+inline bool hasUntaken(ring::RepeatedErrors& errors) noexcept {
+  return std::atomic_ref(errors.count).load(std::memory_order_relaxed) !=
+         std::atomic_ref(errors.taken).load(std::memory_order_relaxed);
+}
 
 class CallTable {
  public:
@@ -44,6 +50,27 @@ class CallTable {
       const Taken taken{*this};
       use(Entries(memory_.entries.data(), memory_.count),
           std::atomic_ref(memory_.generation).load());
+    }
+  }
+
+  // The collector, since a thread may wait for long. `isCurrent` says whether the thread is
+  // still in the epoch that `use` counts them for.
+  template <typename IsCurrent, typename Use>
+  void takeRepeatedErrors(const IsCurrent& isCurrent, const Use& use) {
+    for (ring::RepeatedErrors& errors : memory_.errors) {
+      std::uint32_t taken = std::atomic_ref(errors.taken).load();
+      const std::uint32_t count = std::atomic_ref(errors.count).load();
+      if (count == taken) {
+        continue;
+      }
+      // If the slot goes to another place meanwhile, the thread takes these first.
+      const ring::CallEntry entry{errors.stack, ring::CallRole::kSum, Clock::now(),
+                                  {},           count - taken,        0};
+      const std::uint32_t generation = errors.generation;
+      if (generation == std::atomic_ref(memory_.generation).load() && isCurrent() &&
+          std::atomic_ref(errors.taken).compare_exchange_strong(taken, count)) {
+        use(Entries(&entry, 1), generation);
+      }
     }
   }
 

@@ -289,10 +289,15 @@ void ThreadFeed::applyCalls(CallTable::Entries entries, std::uint32_t generation
 
 // Those of a span that goes on, which may not make another call for hours.
 void ThreadFeed::takeOpenCalls(BatchEncoder* encoder, const Pause& pause) {
-  if (position_ == thread_->events().end()) {
-    calls_.table().take(epoch_, [&](CallTable::Entries entries, std::uint32_t generation) {
-      applyCalls(entries, generation, encoder, pause);
-    });
+  const auto isCurrent = [this] { return position_ == thread_->events().end(); };
+  const auto use = [&](CallTable::Entries entries, std::uint32_t generation) {
+    applyCalls(entries, generation, encoder, pause);
+  };
+  if (isCurrent()) {
+    calls_.table().take(epoch_, use);
+    if (thread_->busy()) {
+      calls_.table().takeRepeatedErrors(isCurrent, use);
+    }
   }
 }
 

@@ -15,21 +15,22 @@ ErrorTally::Site& ErrorTally::add(const Key& key, const CallSite& names) noexcep
   });
   const auto slot = static_cast<std::size_t>(&site - sites_.data());
   ring::RepeatedErrors& repeated = recorder_.repeatedErrors()[slot];
-  if (repeated.count > 0) {
+  if (hasUntaken(repeated)) {
     flush(site, Clock::now());
   }
-  repeated = {stack, recorder_.names().generation(), 0};
+  repeated.stack = stack;
+  repeated.generation = recorder_.names().generation();
   hasSites_ = true;
   return site = {
              .key = key,
              .serial = static_cast<std::uint32_t>((sitesAdded_++ % kRounds + 1) * kSites + slot),
-             .pending = &repeated.count,
+             .repeated = &repeated,
              .stride = &strides_[digest % strides_.size()],
              .names = names};
 }
 
 std::uint32_t ErrorTally::count(Site& site) noexcept {
-  ++*site.pending;
+  addTo(site, 1);
   flush(site, Clock::now());
   return site.stride->next(random_);
 }
@@ -39,7 +40,10 @@ void ErrorTally::countUncaught(const CallSite& names) noexcept {
 }
 
 void ErrorTally::flush(Site& site, Instant now) noexcept {
-  recorder_.add(site.names, {now, {}, std::exchange(*site.pending, 0), false});
+  const std::uint32_t count = site.repeated->count;
+  if (const std::uint32_t more = count - std::atomic_ref(site.repeated->taken).exchange(count)) {
+    recorder_.add(site.names, {now, {}, more, false});
+  }
   site.stride->age(now, random_);
   if (!recorder_.isValid(site.names)) {
     site.key = {};  // so that it gets new names
@@ -50,7 +54,7 @@ void ErrorTally::flushSites() noexcept {
   hasPending_ = false;
   const Instant now = Clock::now();
   for (std::size_t slot = 0; slot < kSites; ++slot) {
-    if (recorder_.repeatedErrors()[slot].count > 0) {
+    if (hasUntaken(recorder_.repeatedErrors()[slot])) {
       flush(sites_[slot], now);
     }
   }

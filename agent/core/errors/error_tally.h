@@ -1,6 +1,6 @@
 // The places at which the present span has raised errors. The first of each go straight to the
 // recorder of calls. Later ones cost an addition in the memory of the ring, and follow at the
-// next tick.
+// next tick, or when the collector comes.
 #pragma once
 
 #include <array>
@@ -28,7 +28,7 @@ class ErrorTally {
     std::uint32_t serial = 0;
     std::uint32_t visits = 0;  // the interpreter's own
     std::uintptr_t frame = 0;  // likewise
-    std::uint32_t* pending = nullptr;
+    ring::RepeatedErrors* repeated = nullptr;
     StackStride* stride = nullptr;
     CallSite names;
   };
@@ -56,7 +56,7 @@ class ErrorTally {
   // False, doing nothing, if this error is to have a stack.
   bool countQuickly(Site& site) noexcept {
     const bool skipped = site.stride->skip();
-    *site.pending += skipped ? 1 : 0;
+    addTo(site, skipped ? 1 : 0);
     hasPending_ = true;
     return skipped;
   }
@@ -78,6 +78,10 @@ class ErrorTally {
   std::span<Site> bucketOf(const Key& key) noexcept {
     const std::uint64_t hash = digestOfWords({key.place, key.type, key.digest});
     return std::span(sites_).subspan(hash % (kSites / kBucketSites) * kBucketSites, kBucketSites);
+  }
+  static void addTo(Site& site, std::uint32_t errors) noexcept {
+    const std::atomic_ref count(site.repeated->count);
+    count.store(count.load(std::memory_order_relaxed) + errors, std::memory_order_release);
   }
   void flushSites() noexcept;
   void flush(Site& site, Instant now) noexcept;

@@ -194,7 +194,7 @@ void hideHandlersFrom(std::string_view builtIn) {
         const bool wereOn = handlersAreOn();
         removeHandlers();
         plain(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-        if (wereOn && hooked.watch != nullptr) {
+        if (hooked.watch != nullptr && hooked.watch->hasAllocatorToItself() && wereOn) {
           hooked.watch->restoreHandlers();
         }
       },
@@ -247,7 +247,7 @@ bool handlersAreOn() noexcept {
 
 void tickAtNextAllocation() noexcept {
 #if !ZEND_DEBUG
-  if (hooked.watch != nullptr && hooked.watch->hasAllocatorToItself() && mayAddHandlers()) {
+  if (hooked.watch != nullptr && hooked.watch->hadAllocatorToItself() && mayAddHandlers()) {
     zend_mm_set_custom_handlers(hooked.head->heap(), allocateAtTick, releaseAtTick, resizeAtTick);
   }
 #endif

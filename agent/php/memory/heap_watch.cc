@@ -86,7 +86,7 @@ void HeapWatch::turn() noexcept {
   }
 
   const double chance = isProbing_ ? 1 : share_;
-  if (users_.ofAllocator().empty() && chance_.fraction() < chance && !sampler_.isPaused() &&
+  if (hasAllocatorToItself() && chance_.fraction() < chance && !sampler_.isPaused() &&
       (wantsHandlers() || addHandlers())) {
     chanceOfStretch_ = chance;
   } else {
@@ -94,8 +94,8 @@ void HeapWatch::turn() noexcept {
   }
 }
 
-void HeapWatch::restoreHandlers() noexcept {
-  if (wantsHandlers() && users_.ofAllocator().empty()) {
+void HeapWatch::restoreHandlers() const noexcept {
+  if (wantsHandlers()) {
     addHandlers();
   }
 }

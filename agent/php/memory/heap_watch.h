@@ -54,9 +54,11 @@ class HeapWatch {
   void onMapped(std::uintptr_t address, std::size_t size) noexcept;
   void onRemapped(std::uintptr_t address, std::size_t before, std::size_t after) noexcept;
   void beforeUnmap(std::uintptr_t address) noexcept;
-  // They were taken off for a built-in function, which may have loaded another extension.
-  void restoreHandlers() noexcept;
-  bool hasAllocatorToItself() const noexcept { return users_.allocatorIsKnownToHaveNone(); }
+  // They were taken off for a tick or a built-in function.
+  void restoreHandlers() const noexcept;
+  // It looks again if an extension has been loaded, which the second, for a signal handler, cannot.
+  bool hasAllocatorToItself() noexcept { return users_.ofAllocator().empty(); }
+  bool hadAllocatorToItself() const noexcept { return users_.allocatorIsKnownToHaveNone(); }
 
  private:
   using Block = agent::HeapProfile::Block;

@@ -309,8 +309,8 @@ class RingReplay::Thread {
       }
     }
     for (const ring::RepeatedErrors& errors : open.errors) {
-      if (errors.count > 0) {
-        addCall({errors.stack, ring::CallRole::kSum, base_, {}, errors.count, 0},
+      if (errors.count != errors.taken) {
+        addCall({errors.stack, ring::CallRole::kSum, base_, {}, errors.count - errors.taken, 0},
                 errors.generation);
       }
     }

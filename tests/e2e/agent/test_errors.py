@@ -113,6 +113,14 @@ def test_a_500_is_blamed_on_an_exception_only_if_its_clause_made_the_failure(dae
     assert causes == {**dict.fromkeys(got_over), **dict.fromkeys(failed, "DomainException")}
 
 
+@pytest.mark.parametrize("mode", ["plain", "tracing"])
+def test_the_counts_are_whole_while_the_script_waits(daemon, mode):
+    code = "for ($i = 0; $i < 5000; $i++) @$none; fgets(STDIN);"
+    with subprocess.Popen(php_in(mode, "-r", code), env=daemon.env("10ms"), stdin=subprocess.PIPE):
+        wait_until(lambda: [row["count"] for row in daemon.query("errors")["rows"]] == [5000], "all of them")
+    assert [row["count"] for row in daemon.query("errors")["rows"]] == [5000]
+
+
 def test_a_killed_process_loses_none_of_its_errors(daemon):
     code = "hotframe_begin('job'); for ($i = 0; $i < 5000; $i++) @$none; echo \"\\n\"; sleep(100);"
     with subprocess.Popen(php_in("plain", "-r", code), env=daemon.env("1m"), stdout=subprocess.PIPE) as php:

@@ -39,9 +39,11 @@ def test_a_share_of_the_time_is_scaled_back(record):
     assert part["total_bytes"] == pytest.approx(whole["total_bytes"], rel=0.3)
 
 
-def test_a_script_that_is_not_interrupted_is_watched_for_a_share_of_its_time_too(record):
-    """One coin for all of it would give nothing or twice as much. A hundred leave a deviation of 14%."""
-    recording = record("known.php", 25000, mode="tracing", PERF_MEMORY="50%")
+def test_a_script_that_is_not_interrupted_is_watched_for_a_share_of_its_time_too(record, tmp_path):
+    """One coin for all of it would give nothing or twice as much. A hundred leave a deviation of 14%.
+    An extension that is loaded on the way makes no difference."""
+    (tmp_path / "load.php").write_text("<?php extension_loaded('calendar') || @dl('calendar');")
+    recording = record("known.php", 25000, mode="tracing", ini=[f"auto_prepend_file={tmp_path}/load.php"], PERF_MEMORY="50%")
     known = sum(size for size, _ in json.loads(recording.output).values())
     assert recording.query("top", "--measure", "allocated")["total_bytes"] == pytest.approx(known, rel=0.7)
 
