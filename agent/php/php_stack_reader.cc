@@ -127,6 +127,13 @@ void PhpStackReader::prefetchFor(Frames frames) noexcept {
 // Notes are read before the compiler runs, unless the ticker has lost its core with their lock.
 void PhpStackReader::append(Frames frames, bool compilerHasRun) noexcept {
   prefetchFor(frames);
+  // What a frame that has returned had called is gone too, though another script may lie there now.
+  const auto hasReturned = [&](const NotedFrame& frame) {
+    return isShortLived(frame) && findIn(liveFrames(), frame) == liveFrames().end();
+  };
+  const auto gone = compilerHasRun
+                        ? frames.rend() - std::find_if(frames.rbegin(), frames.rend(), hasReturned)
+                        : 0;
   for (const NotedFrame& frame : frames) {
     switch (frame.kind) {
       case kGcFrame:
@@ -157,8 +164,7 @@ void PhpStackReader::append(Frames frames, bool compilerHasRun) noexcept {
         }
         break;
       default:
-        if (compilerHasRun && isShortLived(frame) &&
-            findIn(liveFrames(), frame) == liveFrames().end()) {
+        if (&frame - frames.data() < gone && isShortLived(frame)) {
           appendMarker(Marker::kUnresolved);
         } else {
           appendFunction(frame);
