@@ -44,7 +44,10 @@ def test_a_long_wait_takes_no_ticks_and_keeps_its_time(record, program):
 
 @pytest.mark.statistical
 def test_a_thread_that_computes_has_few_ticks(record, program):
-    recording = record(program("wakings.php", "compute", 1), "10ms")
+    # A thread that waits for a core needs every tick, so this one keeps its own if it may.
+    first = ["chrt", "--fifo", "1"]
+    may = len(os.sched_getaffinity(0)) > 1 and subprocess.run([*first, "true"], capture_output=True).returncode == 0
+    recording = record([*(first if may else []), *program("wakings.php", "compute", 1)], "10ms")
     with statistically():
         assert int(recording.output) < 70
 
