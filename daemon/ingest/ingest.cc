@@ -270,19 +270,46 @@ class Ingest::Loop final : private Connection::Owner {
         return cause == EAGAIN;
       }
       ++intake_.counters.connections;
-      const Peer peer = peerOf(fd.get());
-      if (links_.size() >= kMaxConnections ||
-          intake_.users[peer.uid].connections >= User::kMaxConnections) {
-        ++intake_.counters.overLimit;
-        log.warn("turned away an agent of uid " + std::to_string(peer.uid) +
-                 ": too many are connected");
-        continue;
+      if (const Peer peer = peerOf(fd.get()); peer.uid != kUnknownUser) {
+        admit(std::move(fd), peer);
+      } else {
+        admitAtFirstBytes(std::move(fd));
       }
-      speedMeter_.follow(peer.pid);
-      // Reading at once means that an agent's connections say Hello in the order it made them.
-      read(links_.emplace(links_.end(), *this, std::move(fd), peer));
     }
     return true;
+  }
+
+  void admit(FileDescriptor fd, Peer peer) {
+    if (links_.size() >= kMaxConnections ||
+        intake_.users[peer.uid].connections >= User::kMaxConnections) {
+      ++intake_.counters.overLimit;
+      log.warn("turned away an agent of uid " + std::to_string(peer.uid) +
+               ": too many are connected");
+      return;
+    }
+    speedMeter_.follow(peer.pid);
+    // Reading at once means that an agent's connections say Hello in the order it made them.
+    read(links_.emplace(links_.end(), *this, std::move(fd), peer));
+  }
+
+  // A connection that stays silent is closed when many newer ones have had to wait.
+  void admitAtFirstBytes(FileDescriptor fd) {
+    constexpr std::size_t kMostSilent = 256;
+    std::erase_if(silent_, [](const auto& socket) { return !socket->is_open(); });
+    if (silent_.size() == kMostSilent) {
+      ++intake_.counters.overLimit;
+      silent_.pop_front();
+    }
+    const auto& socket = silent_.emplace_back(std::make_shared<Descriptor>(reader_.context()));
+    socket->assign(fd.get());
+    fd.release();
+    socket->async_wait(Descriptor::wait_read, [this, weak = std::weak_ptr(socket)](ErrorCode) {
+      if (const auto waited = weak.lock(); waited && listener_) {
+        FileDescriptor spoken(waited->release());
+        const Peer peer = peerOf(spoken.get());
+        admit(std::move(spoken), peer);
+      }
+    });
   }
 
   // Agents take turns when descriptors are short: the oldest connection of the user who has most
@@ -410,6 +437,7 @@ class Ingest::Loop final : private Connection::Owner {
   std::uint64_t recoveries_ = 0;
   asio::steady_timer ticker_{reader_.context()};
   Links links_;
+  std::deque<std::shared_ptr<Descriptor>> silent_;
   std::map<AgentKey, Connection*> latest_;
   Turns<Links::iterator> readable_;
   std::deque<SampledProcess> departed_;

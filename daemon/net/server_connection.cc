@@ -80,6 +80,10 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
     closeAt(Clock::now() + kPatience, &Counters::httpSlow);
     if (state_.tls) {
       stream_.handshake(*state_.tls, then(&ServerConnection::onHandshake));
+    } else if (request_.peer && request_.peer->uid == kUnknownUser) {
+      stream_.socket().async_wait(
+          Stream::Socket::wait_read,
+          [done = then(&ServerConnection::onFirstBytes)](ErrorCode error) { done(error, 0); });
     } else {
       readHeader({});
     }
@@ -122,6 +126,11 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
     if (workers_ != nullptr) {
       --std::exchange(workers_, nullptr)->requests;
     }
+  }
+
+  void onFirstBytes(ErrorCode /*unused*/) {
+    request_.peer = peerOf(stream_.socket().native_handle());
+    readHeader({});
   }
 
   void onHandshake(ErrorCode error) { error ? count(&Counters::tlsFailures) : readHeader({}); }

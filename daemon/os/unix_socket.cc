@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -41,26 +40,24 @@ void askForSenders(int socket, int wanted) {
   ::setsockopt(socket, SOL_SOCKET, SO_PASSCRED, &wanted, sizeof wanted);
 }
 
-// Our clients write as soon as they have connected. One that does not is nobody.
 // The process stays unknown, since gVisor gives the id of a thread.
 Peer firstSenderOf(int socket) {
-  constexpr int kPatienceMilliseconds = 1000;
-  constexpr uid_t kNobody = 65534;
-  pollfd readable{socket, POLLIN, 0};
-  ::poll(&readable, 1, kPatienceMilliseconds);
   char first = 0;
   iovec bytes{&first, 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(ucred))> control;
   msghdr message{nullptr, 0, &bytes, 1, control.data(), control.size(), 0};
   askForSenders(socket, 1);
   const bool hasSent = ::recvmsg(socket, &message, MSG_PEEK | MSG_DONTWAIT) > 0;
-  askForSenders(socket, 0);
+  // It notes a sender only if we ask at that time.
+  askForSenders(socket, hasSent ? 0 : 1);
+  // This is what gVisor says of a sender that it has not noted.
+  constexpr uid_t kNobody = 65534;
   ucred sender{0, kNobody, kNobody};
   if (const cmsghdr* told = hasSent ? CMSG_FIRSTHDR(&message) : nullptr;
       told != nullptr && told->cmsg_type == SCM_CREDENTIALS) {
     std::memcpy(&sender, CMSG_DATA(told), sizeof sender);
   }
-  return {0, sender.uid};
+  return {0, sender.pid == 0 && sender.uid == kNobody ? kUnknownUser : sender.uid};
 }
 
 sockaddr_un addressOf(const std::string& path) {

@@ -53,8 +53,10 @@ struct Peer {
   uid_t uid = 0;
 };
 
-// Of a connection that has just been accepted. Under gVisor it waits up to a second for its first
-// byte.
+// No user has this id.
+inline constexpr uid_t kUnknownUser = static_cast<uid_t>(-1);
+
+// Of a connection that has not been read yet. Under gVisor its user is unknown until it has bytes.
 Peer peerOf(int socket);
 
 }  // namespace hotframe

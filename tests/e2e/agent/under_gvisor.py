@@ -1,12 +1,15 @@
 """For "test-platforms gvisor": its CPU clock is coarse, and it names the wrong peer of a socket."""
 
+import contextlib
 import shutil
+import socket
 import subprocess
 
 import pytest
 
 from harness import EXTENSION, PHP, wait_until
 from harness.engine import php_in
+from harness.fake_agent import FakeAgent
 from harness.statistical import statistically
 
 PROGRAM = """
@@ -29,3 +32,14 @@ def test_a_process_has_its_own_id_and_user(daemon):
     with subprocess.Popen(command, env=daemon.env(), stdin=subprocess.PIPE, user=33) as php:
         [row] = wait_until(lambda: daemon.query("ps")["rows"], "the process")
     assert (row["pid"], row["uid"]) == (php.pid, 33)
+
+
+def test_silent_connections_hold_nobody_up_and_are_known_once_they_speak(daemon):
+    with contextlib.ExitStack() as stack:
+        silent = [stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(240)]
+        for number, client in enumerate(silent):
+            client.connect(str(daemon.query_socket if number < 40 else daemon.socket))
+        assert FakeAgent(daemon).receive().HasField("welcome")
+        daemon.query("status")
+        silent[0].sendall(b"POST /api/v1/pause HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert silent[0].recv(12) == b"HTTP/1.1 200"
