@@ -18,9 +18,6 @@ $loops = [
     'switch within a request' => fn() => takeTurns(fn() => null),
     'switch between labels' => fn() => takeTurns(fn() => $isLoaded && hotframe_label('tenant', 'north')),
     'switch between requests' => fn() => takeTurns(fn() => $isLoaded && hotframe_begin('job')),
-    'start and end a fiber' => function (): void {
-        for ($i = 0; $i < ROUNDS; $i++) (new Fiber(fn() => null))->start();
-    },
 ];
 echo json_encode(array_keys($loops)), "\n";
 while ($name = fgets(STDIN)) {
