@@ -45,7 +45,9 @@ void Sampler::announceMarks() noexcept {
 
 bool Sampler::fitsWatch() const noexcept {
   const auto contains = [this](std::string_view text) {
-    return text.find(watch_.path) != text.npos;
+    // Every path contains "/", so that one has to be all of it.
+    return watch_.path == "/" ? text.substr(0, text.find('?')) == "/"
+                              : text.find(watch_.path) != text.npos;
   };
   const std::string& service = work_.grouping.service;
   const Route& present = work_.route;

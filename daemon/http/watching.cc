@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "daemon/profile/method.h"
 #include "daemon/query/queries.h"
+#include "daemon/query/selection.h"
 #include "daemon/store/profile_source.h"
 #include "daemon/store/recording.h"
 #include "daemon/text/quantity.h"
@@ -37,12 +39,35 @@ std::uint64_t numberOfWatch(const Parameters& parameters) {
   return parameters.parse("watch", parseCount).value_or(0);
 }
 
+// After its end a watch is closed, unless a request that began in its time is still under way. An
+// agent sends all that it has before it says what it is doing.
+WatchProgress settled(Ingest& ingest, const WatchProgress& watch) {
+  if (!watch.isOn || !watch.ended) {
+    return watch;
+  }
+  const auto asked = std::chrono::system_clock::now();
+  const auto processes = ingest.inspect(std::nullopt);
+  const auto answered = std::chrono::system_clock::now();
+  const auto isAwaited = [&, ended = *watch.ended](const ThreadReport& thread) {
+    Context context{thread.service, thread.route};
+    setMethod(context, thread.method);
+    return !thread.requestId.empty() && answered - thread.age >= watch.began &&
+           asked - thread.age <= ended && watch.selector.matches(context);
+  };
+  const bool waits = std::ranges::any_of(processes, [&](const ProcessReport& process) {
+    return process.threads && std::ranges::any_of(*process.threads, isAwaited);
+  });
+  return waits ? ingest.watchProgress(watch.number) : ingest.endWatch(watch.number);
+}
+
 WatchAnswer presentProgress(const WatchProgress& progress) {
-  return {{false, progress.isFull ? "the watch has ended early, since it is too large" : ""},
-          progress.number,
-          progress.isOn,
-          progress.taken,
-          progress.wanted};
+  std::string note = progress.isFull ? "the watch has ended early, since it is too large" : "";
+  if (!progress.isOn && progress.coarse > 0) {
+    note = joinNotes(note, counted(progress.coarse, "request") +
+                               " had only the usual interval: the agent is of an earlier release, "
+                               "or had only just started");
+  }
+  return {{false, note}, progress.number, progress.isOn, progress.taken, progress.wanted};
 }
 
 }  // namespace
@@ -58,11 +83,12 @@ WatchAnswer beginWatch(const Host& host, const Parameters& parameters) {
 }
 
 WatchAnswer endWatch(const Host& host, const Parameters& parameters) {
-  return presentProgress(host.ingest.endWatch(numberOfWatch(parameters)));
+  return presentProgress(settled(host.ingest, host.ingest.endWatch(numberOfWatch(parameters))));
 }
 
 WatchAnswer watchProgress(const Host& host, const Parameters& parameters) {
-  return presentProgress(host.ingest.watchProgress(numberOfWatch(parameters)));
+  return presentProgress(
+      settled(host.ingest, host.ingest.watchProgress(numberOfWatch(parameters))));
 }
 
 RequestsAnswer watchedRequests(const Host& host, const Parameters& parameters) {

@@ -12,7 +12,6 @@
 namespace hotframe {
 namespace {
 
-constexpr std::size_t kMostNamesakes = 20;
 constexpr std::size_t kDigitsOfDraw = 8;
 
 std::optional<RequestSearch> searchByKey(std::string_view name) {
@@ -30,13 +29,15 @@ void requireOneId(const std::vector<Request>& requests, const std::string& start
   constexpr std::size_t kExamples = 3;
   std::set<std::string> ids;
   for (const auto& request : requests) {
-    if (ids.size() < kExamples) {
-      ids.insert(quote(request.id.starts_with(start) ? request.id : request.traceId));
+    for (const auto& id : {request.id, request.traceId}) {
+      if (ids.size() < kExamples && id.starts_with(start)) {
+        ids.insert(printable(id));
+      }
     }
   }
-  if (ids.size() > 1) {
-    throw UsageError(fmt::format("several ids begin with {}, such as {}: give more of the id",
-                                 quote(start), fmt::join(ids, ", ")));
+  if (ids.size() > 1 || requests.size() == kMostNamesakes) {
+    throw UsageError(fmt::format("several ids {}begin with {}, such as {}: give more of the id",
+                                 ids.size() > 1 ? "" : "may ", quote(start), fmt::join(ids, ", ")));
   }
 }
 

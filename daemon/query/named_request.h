@@ -5,6 +5,9 @@
 
 namespace hotframe {
 
+// Of more requests with one id or trace, only the slowest are found.
+inline constexpr std::size_t kMostNamesakes = 1000;
+
 // Names this request alone, also if another has its id.
 std::string keyOf(const Request& request);
 

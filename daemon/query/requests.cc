@@ -184,6 +184,10 @@ TimelineAnswer timeline(const Source& source, const Parameters& parameters) {
   for (const auto& other : std::span(found).subspan(1)) {
     answer.others.push_back(present(other, profile.dictionary));
   }
+  if (found.size() == kMostNamesakes) {
+    answer.note =
+        fmt::format("only the {} slowest requests with that id are listed", kMostNamesakes);
+  }
   found.resize(1);
   addCalls(request, profile.dictionary, answer);
   addFacts(request, profile.dictionary, answer);
@@ -191,7 +195,7 @@ TimelineAnswer timeline(const Source& source, const Parameters& parameters) {
   addSpans(request, profile.dictionary, answer);
   answer.functions = functionTotals(std::move(profile));
   if (answer.spans.empty()) {
-    answer.note = "no tick fell inside this request, so it has no timeline";
+    answer.note = joinNotes(answer.note, "no tick fell inside this request, so it has no timeline");
   }
   return answer;
 }

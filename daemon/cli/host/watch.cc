@@ -25,8 +25,12 @@ WatchAnswer awaitEnd(WatchAnswer watch, const Parameters& named, const BlockedSi
   warn(fmt::format("watching for {}; Ctrl-C ends it", counted(watch.wanted, "request")));
   while (watch.isOn) {
     const auto before = watch.taken;
-    watch = signals.wait(200ms) ? askOfWatch("POST", "unwatch", named)
-                                : askOfWatch("GET", "watch-progress", named);
+    const bool isInterrupted = signals.wait(200ms).has_value();
+    watch = isInterrupted ? askOfWatch("POST", "unwatch", named)
+                          : askOfWatch("GET", "watch-progress", named);
+    if (isInterrupted && watch.isOn) {
+      warn("waiting for the requests that are under way; Ctrl-C again gives them up");
+    }
     if (watch.taken != before) {
       warn(fmt::format("{} of {}", watch.taken, watch.wanted));
     }

@@ -1,6 +1,7 @@
 #include "daemon/cli/queries/diff_text.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <cmath>
 
@@ -12,21 +13,27 @@
 namespace hotframe {
 namespace {
 
-// A pull request chooses the names of its code, which must not become markup, links or mentions.
-// GitHub finds the last two after it has read the escapes, so an invisible space breaks them up.
+// A pull request chooses the names of its code, which must not become markup, links, mentions or
+// emoji. GitHub finds the last three after it has read the escapes, so an invisible space breaks
+// them up.
 std::string asMarkdown(std::string_view text, std::size_t mostBytes = 200) {
   std::string safe;
   const auto shown = cutText(text, mostBytes);
-  char before = ' ';
-  for (const char c : printable(shown)) {
-    if ((c == '/' && before == ':') || (c == '.' && before == 'w') || before == '@' ||
-        before == '#') {
-      safe += "&#8203;";
-    }
+  const std::string plain = printable(shown);
+  const auto isBrokenAt = [&](std::size_t at) {
+    static const RE2 kBefore("(?i)(?:[@#]|gh-|www)$", RE2::Latin1);
+    static const RE2 kAfterColon(R"(^(?://|[\w+-]+:))", RE2::Latin1);
+    const std::string before = plain.substr(0, at);
+    return RE2::PartialMatch(before, kBefore) ||
+           (before.ends_with(':') && RE2::PartialMatch(plain.substr(at), kAfterColon));
+  };
+  for (std::size_t at = 0; at < plain.size(); ++at) {
+    const char c = plain[at];
+    safe += isBrokenAt(at) ? "&#8203;" : "";
     if (std::string_view("\\`*_[]<>|~&$#!").find(c) != std::string_view::npos) {
       safe += '\\';
     }
-    safe += before = c;
+    safe += c;
   }
   return shown.size() < text.size() ? safe + "…" : safe;
 }

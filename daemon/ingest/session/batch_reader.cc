@@ -86,7 +86,7 @@ Duration BatchReader::read(const wire::Batch& batch, Time now) {
     return whole.weight.time();
   }
 
-  if (!intake_.watch || !intake_.watch->isOn()) {
+  if (!intake_.watch || !intake_.watch->isTaking()) {
     watched_.reset();
   } else if (watched_) {
     watched_->dropAbandoned();

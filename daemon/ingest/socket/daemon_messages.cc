@@ -13,6 +13,24 @@ std::string framed(const wire::DaemonMessage& message) {
   return std::string(header.begin(), header.end()) + body;
 }
 
+// The longest text that every path of the route has. A name that is no path may come of any.
+std::string_view signOf(std::string_view route) {
+  if (route == "/" || route.starts_with("/?")) {
+    return "/";
+  }
+  std::string_view longest;
+  for (auto rest = route.substr(0, route.starts_with('/') ? route.find_first_of("(*[") : 0);
+       !rest.empty();) {
+    const auto end = rest.find_first_of("{?");
+    auto fixed = rest.substr(0, end);
+    fixed = fixed.substr(0, fixed.find_last_not_of('/') + 1);
+    longest = fixed.size() > longest.size() ? fixed : longest;
+    const auto close = end != rest.npos && rest[end] == '{' ? rest.find('}', end) : rest.npos;
+    rest = close != rest.npos ? rest.substr(close + 1) : "";
+  }
+  return longest;
+}
+
 }  // namespace
 
 std::string welcomeMessage(std::uint32_t version, const std::string& storeId) {
@@ -41,11 +59,7 @@ std::string watchMessage(const WatchOrder& order, Duration left) {
   out.set_for_ns(left.count());
   out.set_service(order.selector.service.value_or(""));
   out.set_route(order.selector.route.value_or(""));
-  // A name that is no path may come of any.
-  if (const auto route = splitMethod(out.route()).second; route.starts_with('/')) {
-    const auto fixed = route.substr(0, route.find_first_of("{?(*"));
-    out.set_path(std::string(fixed.substr(0, fixed.find_last_not_of('/') + 1)));
-  }
+  out.set_path(std::string(signOf(splitMethod(out.route()).second)));
   out.set_id(order.id);
   return framed(message);
 }

@@ -10,6 +10,8 @@ namespace hotframe {
 class Watch {
  public:
   static constexpr std::size_t kMaxBytes = std::size_t{64} << 20;
+  // For how long after its end it waits for a request.
+  static constexpr std::chrono::minutes kPatience{5};
 
   Watch(std::uint64_t number, WatchOrder order);
 
@@ -17,7 +19,9 @@ class Watch {
   // Zero once it has ended.
   Duration timeLeft() const;
   bool isOn() const { return timeLeft() > Duration{}; }
-  void end() { until_ = {}; }
+  // Requests that began before its end are still taken, until it is ended once more.
+  void end();
+  bool isTaking() const;
   WatchProgress progress() const;
 
   // Takes the request if it fits by its own route, or by the one that it is stored under.
@@ -26,12 +30,15 @@ class Watch {
   Profile profile() const { return {names_.dictionary(), records_}; }
 
  private:
+  Time endOfOrder() const;
   bool isFull() const { return names_.bytes() + recordBytes_ > kMaxBytes; }
 
   const std::uint64_t number_;
   const WatchOrder order_;
   const Time began_ = std::chrono::system_clock::now();
   std::chrono::steady_clock::time_point until_;
+  bool isClosed_ = false;
+  std::size_t coarse_ = 0;
   Interner names_;
   Records records_;
   std::size_t recordBytes_ = 0;

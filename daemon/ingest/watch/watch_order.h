@@ -19,9 +19,14 @@ struct WatchProgress {
   std::uint64_t number = 0;
   std::size_t taken = 0;
   std::size_t wanted = 0;
+  // It stays so after its end, while requests that began in its time may yet arrive.
   bool isOn = false;
   // It has ended for want of memory.
   bool isFull = false;
+  std::size_t coarse = 0;  // those taken that were sampled only as usual
+  Selector selector;
+  Time began;
+  std::optional<Time> ended;
 };
 
 }  // namespace hotframe

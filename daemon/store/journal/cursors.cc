@@ -228,6 +228,46 @@ bool Journal::dropSome(Second horizon, std::uint64_t maxBytes) {
   return through != 0;
 }
 
+bool Journal::shedBriefRequests(Second horizon, std::uint64_t maxBytes) {
+  std::vector<Position> positions;
+  {
+    const auto reader = snapshot();
+    Sql row(reader,
+            "SELECT position, min(stored, last_second), bytes FROM segments WHERE position > ? AND "
+            "position <= (SELECT compacted FROM state) ORDER BY position",
+            shedThrough_);
+    for (std::uint64_t read = 0; read < maxBytes && row.executeStep() && row.second(1) < horizon;
+         read += row.number(2)) {
+      positions.push_back(row.number(0));
+    }
+  }
+  if (positions.empty()) {
+    return false;
+  }
+  transact([&] {
+    for (const auto position : positions) {
+      auto segment = segmentAt(position);
+      if (!segment ||
+          std::erase_if(segment->profile.records.requests, std::mem_fn(&Request::isBrief)) == 0) {
+        continue;
+      }
+      Profile& profile = segment->profile;
+      profile = extract(profile.dictionary, std::move(profile.records));
+      rewrite(position, segment);
+      const auto bytes =
+          scalar(*writer_, "SELECT bytes FROM segments WHERE position = ?", position);
+      auto shares = sharesOf(profile, bytes);
+      shares[""] = bytes;  // what another host has sent is nobody's
+      for (const auto& [user, share] : shares) {
+        write("UPDATE shares SET bytes = min(bytes, ?) WHERE position = ? AND user = ?", share,
+              position, user);
+      }
+    }
+  });
+  shedThrough_ = positions.back();
+  return true;
+}
+
 bool Journal::dropFromLargestShare(std::uint64_t maxBytes) {
   std::string user;
   std::vector<Position> positions;

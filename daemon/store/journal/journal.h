@@ -79,6 +79,9 @@ class Journal {
   bool dropSome(Second horizon, std::uint64_t maxBytes);
   // Where several users have data queued, drops some of the oldest of the one who has most.
   bool dropFromLargestShare(std::uint64_t maxBytes);
+  // Takes the briefly held requests out of a few queued segments that end before `horizon`. Only
+  // for the thread that compacts.
+  bool shedBriefRequests(Second horizon, std::uint64_t maxBytes);
   void forgetExpired(Second horizon);
 
   // Fills in what the journal knows: its bytes, its segments and its counters.
@@ -131,6 +134,7 @@ class Journal {
   mutable std::mutex writing_;
   std::optional<SQLite::Database> writer_;
   Position last_;
+  Position shedThrough_ = 0;
   std::set<std::string> queueing_;  // the cursors that take new segments
   std::optional<SQLite::Database> originsBackup_;
   // Those that the backup lacks. None: it is to be written anew.

@@ -16,7 +16,8 @@ Second horizonOf(const Schedule& schedule) {
 // Some segments from the journal, with their records by hour.
 class FoldBatch {
  public:
-  FoldBatch(Second horizon, RecentRequests& recent) : horizon_(horizon), recent_(recent) {}
+  FoldBatch(Second horizon, RecentRequests& recent, const std::string& ownHost)
+      : horizon_(horizon), recent_(recent), ownHost_(ownHost) {}
 
   void add(const JournalTail::Entry& entry) {
     try {
@@ -24,7 +25,7 @@ class FoldBatch {
       bytes_ = memoryOf(*profiles_.back());
       size_ += dictionary.stacks.size() + 10 * dictionary.functions.size();
       if (!records.requests.empty()) {
-        recent_.add(*profiles_.back(), entry.segment());
+        recent_.add(*profiles_.back(), entry.segment(), ownHost_);
       }
       const auto timeOf = [](const auto& record) { return record.time; };
       spread(entry.position, records, &Records::samples, timeOf);
@@ -63,6 +64,7 @@ class FoldBatch {
 
   Second horizon_;
   RecentRequests& recent_;
+  const std::string& ownHost_;
   std::vector<std::shared_ptr<const Profile>> profiles_;
   std::size_t size_ = 0;
   std::size_t bytes_ = 0;  // of the last segment
@@ -136,7 +138,7 @@ void Maintenance::drop(Second hour) {
 // Each hour notes how far it has got in the same transaction as the data, and the journal only
 // afterwards. So a crash in between repeats nothing and loses nothing.
 bool Maintenance::fold(const Schedule& schedule) {
-  FoldBatch batch(horizonOf(schedule), recent_);
+  FoldBatch batch(horizonOf(schedule), recent_, ownHost_);
   folds_ = behind_ = false;
   std::optional<Position> through;
   {
@@ -223,7 +225,9 @@ bool Maintenance::dropExpired(const Schedule& schedule) {
       change(hour, schedule.now, [&](HourWriter& writer) { writer.dropMinutesBefore(horizon); });
     }
   }
-  return journal_.dropSome(horizon, kMaxDropBytes);
+  const bool hasShed = journal_.shedBriefRequests(
+      secondOf(schedule.now - schedule.retention.seconds), kMaxDropBytes);
+  return journal_.dropSome(horizon, kMaxDropBytes) || hasShed;
 }
 
 bool Maintenance::dropForSize(const Schedule& schedule) {
@@ -238,6 +242,14 @@ bool Maintenance::dropForSize(const Schedule& schedule) {
   if (waiting > 0 && waiting <= graceOf(schedule.retention) &&
       bytes - std::min(bytes, waiting + waiting / 16) <= limit) {
     return false;
+  }
+  // Briefly held requests in the queue go before anything that was to last. The recent ones may
+  // have as much room there as they have for queries.
+  const bool queueIsSmall = journal_.bytes() <= limit / RecentRequests::kSizePerSegments;
+  if (journal_.shedBriefRequests(
+          queueIsSmall ? secondOf(schedule.now - schedule.retention.seconds) : Second::max(),
+          kMaxDropBytes)) {
+    return true;
   }
   const auto excess = bytes - limit;
   const auto& hours = contents->hours;

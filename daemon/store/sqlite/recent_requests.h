@@ -21,7 +21,7 @@ class RecentRequests {
 
   // One thread at a time. What is added waits in memory for `save`, which also drops what is too
   // old or has no room.
-  void add(const Profile& profile, std::string segment);
+  void add(const Profile& profile, std::string segment, const std::string& ownHost);
   void save(Second now, const Retention& retention);
 
   // Any thread.
@@ -32,21 +32,26 @@ class RecentRequests {
 
  private:
   struct Added {
+    std::string owner;
+    std::size_t requests = 0;
     Second last;
     std::string ids;
     std::string prints;
     std::string segment;
   };
-  // Its oldest rows go first.
+  // Where it lacks room, the owner who has most loses their oldest row. An owner is a user of this
+  // host, or another host.
   struct Queue {
     const char* table;
-    const char* rowBytes;  // in SQL
-    std::uint64_t bytes = 0;
+    const char* rowBytes;                        // in SQL
+    std::map<std::string, std::uint64_t> bytes;  // by owner
   };
 
+  void addOwned(std::string owner, const std::vector<Request>& requests, std::string segment);
   void open();
   void write(const std::vector<Added>& added, Second now, const Retention& retention);
-  void trim(Queue& queue, Second horizon, std::uint64_t room);
+  // Returns how many requests it dropped before their time.
+  std::uint64_t trim(Queue& queue, Second horizon, std::uint64_t room);
   // False if the file cannot be read.
   bool read(const std::function<void(const SQLite::Database&)>& use) const;
 

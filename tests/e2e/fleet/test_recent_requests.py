@@ -44,3 +44,13 @@ def test_requests_beyond_a_segments_room_are_counted(daemon):
     agent.finish()
     assert daemon.query("routes")["rows"][0]["requests"] == 60
     assert 0 < daemon.query("status")["counters"]["requests_not_held"] <= 60 - 13
+
+
+def test_many_requests_with_one_id_hide_no_other_and_are_all_listed(daemon):
+    ids = [b"same"] * 70 + [b"sample"] + [b"many"] * 1100
+    ended = [{"number": n, "context": 1, "id": name, "wall_ns": (2000 - n) * 1000} for n, name in enumerate(ids, 1)]
+    FakeAgent(daemon).send(batch=batch(route=b"/cart", requests=ended)).finish()
+    assert "same, sample" in daemon.run("request", "sam", status=2).stderr
+    assert len(daemon.query("request", "same")["others"]) == 69
+    assert "only the 1000 slowest" in daemon.run("request", "many").stderr
+    assert "may begin with" in daemon.run("request", "man", status=2).stderr

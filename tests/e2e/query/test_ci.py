@@ -53,7 +53,7 @@ def test_a_change_within_the_spread_of_the_runs_is_noise(daemon, how):
 
 
 def test_markdown_has_the_verdict_and_the_rows_and_no_markup_from_names(daemon):
-    name = b"a|b <img src=x> [c](http://d) @team #1 `e`\n"
+    name = b"a|b <img src=x> [c](http://d) @team #1 GH-2 :smile: www.f.org `e`\n"
     send(daemon, b"base", [10_000], name=name)
     send(daemon, b"new", [15_000], name=name)
     sides = ["diff", "side=base", "side=new", "--per", "total", "--markdown"]
@@ -63,7 +63,7 @@ def test_markdown_has_the_verdict_and_the_rows_and_no_markup_from_names(daemon):
     heading, rule, row = (re.split(r"(?<!\\)\|", line) for line in text.splitlines() if line.startswith("|"))
     assert len(heading) == len(rule) == len(row)
     assert [cell.strip() for cell in row[1:2] + row[3:6]] == ["**slower**", "10.0s", "15.0s", "+5.00s"]
-    assert re.findall(r"(?<!\\)(?:<img|\[|`)|@team|#1|://", text) == []
+    assert re.findall(r"(?<!\\)(?:<img|\[|`)|@team|#1|://|GH-2|:smile:|www\.", text) == []
     same = daemon.run("diff", "side=base", "side=base", "--per", "total", "--markdown").stdout
     assert "No function has changed" in same and "|" not in same
     assert "give one" in daemon.run(*sides, "--json", status=2).stderr

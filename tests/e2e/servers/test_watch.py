@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from harness import hotframe_json, wait_until
+from harness import fastcgi, hotframe_json, wait_until
+from harness.fake_agent import FakeAgent, batch
 from harness.programs import HOTFRAME
 from harness.statistical import statistically
 
@@ -91,7 +92,6 @@ def test_it_ends_by_itself_at_ctrl_c_and_when_another_begins(fpm, marked, counte
 
     with watching(daemon, "--for", "1h") as watch:
         fpm.get(marked, "/only")
-        counted(3)
         watch.send_signal(signal.SIGINT)
         assert [row["route"] for row in rows_of(watch)] == ["/only"]
     assert "--count" in daemon.run("watch", "--count", 1001, status=2).stderr
@@ -105,6 +105,32 @@ def test_a_new_worker_joins_in_its_first_request(start_fpm, marked, daemon):
         rows_of(watch)
     with statistically():
         assert ticks_on(daemon, "/") > 100
+
+
+def test_a_request_that_is_under_way_at_its_end_is_waited_for(fpm, site, daemon, tmp_path):
+    (hold := tmp_path / "hold").touch()
+    with watching(daemon, "--for", "1h") as watch, fpm.connect() as connection:
+        connection.send(fastcgi.encode(site, f"/?do=named-late&file={hold}"))
+        wait_until(lambda: daemon.query("ps")["rows"][0]["route"])
+        watch.send_signal(signal.SIGINT)
+        assert "under way" in watch.stderr.readline()
+        hold.unlink()
+        assert [row["route"] for row in rows_of(watch)] == ["checkout"]
+
+
+@pytest.mark.parametrize("route, uri", [("/", "/?ms=1"), ("/{number}/cart", "/7/cart?ms=1")])
+def test_a_route_without_a_fixed_start_leaves_other_paths_alone(fpm, marked, daemon, route, uri):
+    with watching(daemon, "--route", route, "--count", 1) as watch:
+        fpm.get(marked, "/other?ms=50")
+        fpm.get(marked, uri)
+        assert [row["route"] for row in rows_of(watch)] == [route]
+    assert ticks_on(daemon, "/other") < 10
+
+
+def test_it_says_so_if_its_request_was_sampled_as_usual(daemon):
+    with watching(daemon, "--id", "old") as watch:
+        FakeAgent(daemon).send(batch=batch(requests=[{"number": 1, "context": 1, "id": b"old"}])).finish()
+        assert "1 request had only the usual interval" in watch.communicate(timeout=60)[1]
 
 
 def test_it_ends_with_the_daemon(fpm, marked, counted, daemon):

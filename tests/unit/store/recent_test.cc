@@ -1,6 +1,8 @@
 // The requests that a store holds only for some minutes.
 #include <fstream>
 
+#include "daemon/os/counters.h"
+#include "daemon/store/codec/segment.h"
 #include "tests/unit/store/store_fixture.h"
 
 namespace hotframe {
@@ -72,6 +74,46 @@ TEST_F(RecentStore, GivesUpItsOldestBeyondAnEighthOfTheStore) {
   EXPECT_EQ(found(*store, "id0"), 0U);
   EXPECT_TRUE(store->whenSeen("id0"));
   EXPECT_EQ(found(*store, "id199"), 1U);
+}
+
+TEST_F(RecentStore, WhoeverHasMostMakesTheRoomAndThatIsCounted) {
+  const auto before = withProcessCounts({}).requestsNotHeld;
+  const auto store = openSqliteStore(folder_.path(), {.bytes = 1'600'000}, {}, "own");
+  for (unsigned i = 0; i < 200; ++i) {
+    auto profile = withRequest(i, Keeping::kBriefly);
+    profile.dictionary.contexts.clear();
+    profile.dictionary.contexts.add(
+        {"shop", "/", {{"host", i == 0 ? "other" : "own"}, {"uid", "1"}}});
+    if (i == 1) {
+      auto& modest = profile.records.requests.emplace_back(Request(profile.records.requests[0]));
+      modest.id = "modest";
+      modest.context =
+          profile.dictionary.contexts.add({"blog", "/", {{"host", "own"}, {"uid", "2"}}});
+    }
+    store->append(profile, {});
+  }
+  store->maintain(kMadeUpTime + 2min);
+  EXPECT_EQ(found(*store, "id0") + found(*store, "modest"), 2U);
+  EXPECT_EQ(found(*store, "id1"), 0U);
+  EXPECT_GT(withProcessCounts({}).requestsNotHeld, before);
+}
+
+TEST_F(RecentStore, AQueueShedsThemOnceTheyAreOld) {
+  const auto store = open({.age = kForever});
+  auto& outbox = store->outbox(kForwardCursor);
+  outbox.setQueueing(true);
+  const auto brief = withRequest(1, Keeping::kBriefly, kMadeUpTime - std::chrono::years(9));
+  const Second end = brief.period().last;
+  store->append(brief, {});
+  store->append(withRequest(2, Keeping::kUntilDisplaced, end), {});
+  for (const auto age : {14min, 20min}) {
+    store->maintain(end + age);
+    const auto segments = outbox.offer(SIZE_MAX).segments;
+    const auto first = decodeSegment(segments.at(0)).profile;
+    EXPECT_EQ(first.records.requests.size(), age == 14min ? 1U : 0U);
+    EXPECT_EQ(first.sampled(), brief.sampled());
+    EXPECT_EQ(decodeSegment(segments.at(1)).profile.records.requests.size(), 1U);
+  }
 }
 
 TEST_F(RecentStore, IsBegunAnewIfItIsDamaged) {

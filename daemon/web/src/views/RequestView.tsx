@@ -43,11 +43,12 @@ export function RequestView({ id }: { id: string }): JSX.Element {
                   .filter(Boolean)
                   .join(" · ")}
               </span>
-              {request.others.map((other) => (
+              {request.others.slice(0, 3).map((other) => (
                 <a key={other.key} href={href(toView("routes", { request: other.key }))}>
                   {`Also ${other.route}, ${formatSeconds(other.wall_seconds)}`}
                 </a>
               ))}
+              {request.others.length > 3 && `and ${request.others.length - 3} more`}
             </div>
             <dl class="stats">
               <Stat title="Took" value={formatSeconds(request.wall_seconds)} />
