@@ -39,8 +39,10 @@ auto findIn(std::span<const NotedFrame> live, const NotedFrame& noted) {
 }
 
 // Its code, or the name of its file, may be freed when it returns.
-bool isShortLived(const NotedFrame& frame) {
-  return frame.kind >= kClosureFrame && frame.kind <= kPlacedScriptFrame;
+bool isShortLived(const NotedFrame& frame, EngineMemory& memory) {
+  const bool isPlaced = frame.kind == kPlacedClosureFrame || frame.kind == kPlacedScriptFrame;
+  return isPlaced ? !memory.lastsUntilOpcacheRestarts(frame.identity)
+                  : frame.kind == kClosureFrame || frame.kind == kScriptFrame;
 }
 
 }  // namespace
@@ -129,7 +131,7 @@ void PhpStackReader::append(Frames frames, bool compilerHasRun) noexcept {
   prefetchFor(frames);
   // What a frame that has returned had called is gone too, though another script may lie there now.
   const auto hasReturned = [&](const NotedFrame& frame) {
-    return isShortLived(frame) && findIn(liveFrames(), frame) == liveFrames().end();
+    return isShortLived(frame, memory_) && findIn(liveFrames(), frame) == liveFrames().end();
   };
   const auto gone = compilerHasRun
                         ? frames.rend() - std::find_if(frames.rbegin(), frames.rend(), hasReturned)
@@ -164,7 +166,7 @@ void PhpStackReader::append(Frames frames, bool compilerHasRun) noexcept {
         }
         break;
       default:
-        if (&frame - frames.data() < gone && isShortLived(frame)) {
+        if (&frame - frames.data() < gone && isShortLived(frame, memory_)) {
           appendMarker(Marker::kUnresolved);
         } else {
           appendFunction(frame);

@@ -13,7 +13,7 @@ namespace hotframe::agent {
 
 inline bool hasUntaken(ring::RepeatedErrors& errors) noexcept {
   return std::atomic_ref(errors.count).load(std::memory_order_relaxed) !=
-         std::atomic_ref(errors.taken).load(std::memory_order_relaxed);
+         std::atomic_ref(errors.taken).load(std::memory_order_acquire);
 }
 
 class CallTable {

@@ -45,7 +45,14 @@ void ThreadFeed::deliver(BatchEncoder& encoder, const Pause& pause, Nanos holdBa
   if (overdue && !encoder.isCongested()) {
     readOverdueNotes(encoder, pause);
   }
-  takeOpenCalls(&encoder, pause);
+  // Until they are sent, calls that it has taken would die with the process. So it leaves fresh
+  // ones.
+  const Instant now = Clock::now();
+  hasCallsSince_ = calls_.table().empty() ? Instant::max() : std::min(hasCallsSince_, now);
+  if (hasCallsSince_ == Instant::max() || now - hasCallsSince_ >= holdBack / 2) {
+    takeOpenCalls(&encoder, pause);
+    hasCallsSince_ = Instant::max();
+  }
   if (calls_.table().hasUnnamed()) {
     calls_.deliverUnnamed(encoder, context_.encodedOutsideSpan());
   }

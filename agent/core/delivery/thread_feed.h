@@ -78,6 +78,7 @@ class ThreadFeed {
   SpanContext context_;
   BatchEncoder::FunctionNumbers functionNumbers_;
   CallFeed calls_{thread_->memory().calls};
+  Instant hasCallsSince_ = Instant::max();  // that the collector has seen in the table
   Dropped dropped_;
   Calibration calibration_;
   bool dozedLong_ = false;

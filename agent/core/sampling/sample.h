@@ -63,6 +63,7 @@ struct Ticks {
   std::uintptr_t address = 0;   // the program counter, in a native sample
   ring::SpanClocks clocks{};    // at the last of them
   std::uint64_t heapBytes = 0;  // in use, or 0 if that is much as at the last note
+  Instant heapTime{};           // which may be later than all that these ticks stand for
 };
 
 inline ring::SampleHead headOf(const Ticks& ticks) {
@@ -77,7 +78,7 @@ inline ring::SampleHead headOf(const Ticks& ticks) {
 }
 
 inline ring::ReadingHead heapSizeOf(const Ticks& ticks) {
-  return {ring::Reading::kHeapSize, 1, ticks.heapBytes, 0, ticks.first};
+  return {ring::Reading::kHeapSize, 1, ticks.heapBytes, 0, ticks.heapTime};
 }
 
 inline Ticks ticksOf(const ring::SampleHead& head) {

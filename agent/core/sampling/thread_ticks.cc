@@ -195,6 +195,7 @@ void SampledThread::addNote(Ticks last, ThreadState state, Nanos weight,
       size > 0 && (std::exchange(spanOfHeapBytes_, last.request) != last.request ||
                    std::max(size, heapBytes_) - std::min(size, heapBytes_) > size / 32)) {
     last.heapBytes = heapBytes_ = size;
+    last.heapTime = Clock::now();
   }
   if (!notes_.add(last, stack)) {
     loseTicks(LossCause::kNotesFull, weight);
