@@ -1,5 +1,7 @@
 """Each request's and job's own memory, and what is kept of one that hits the limit."""
 
+import re
+
 import pytest
 
 from harness import EXTENSION, wait_until
@@ -57,7 +59,8 @@ def test_a_process_that_php_ends_at_once_is_explained_too(record):
 @pytest.mark.parametrize("mode", ["plain", "tracing"])
 def test_a_long_job_has_the_heaps_size_over_time(record, mode):
     sizes = [point["bytes"] for point in only_request(record("steps.php", mode=mode))["heap"]]
-    assert [size // (4 * MIB) for size in sizes][-4:] == [1, 2, 3, 0]
+    # A tick may fall while the three blocks are being freed.
+    assert re.fullmatch("0*1232?1?0+", "".join(str(size // (4 * MIB)) for size in sizes))
 
 
 def test_a_web_request_is_explained_each_time_although_php_keeps_its_chunks(daemon, programs, own_fpm):
