@@ -44,32 +44,20 @@ export function RequestView({ id }: { id: string }): JSX.Element {
                   .join(" · ")}
               </span>
               {request.others.slice(0, 3).map((other) => (
-                <a
-                  key={other.key}
-                  href={href(toView("routes", { request: other.key }))}
-                >
+                <a key={other.key} href={href(toView("routes", { request: other.key }))}>
                   {`Also ${other.route}, ${formatSeconds(other.wall_seconds)}`}
                 </a>
               ))}
-              {request.others.length > 3 &&
-                `and ${request.others.length - 3} more`}
+              {request.others.length > 3 && `and ${request.others.length - 3} more`}
             </div>
             <dl class="stats">
               <Stat title="Took" value={formatSeconds(request.wall_seconds)} />
               <Stat title="CPU" value={formatSeconds(request.cpu_seconds)} />
-              <Stat
-                title="Memory"
-                value={formatPeak(request.peak_memory_bytes)}
-              />
-              {statusOf(request) && (
-                <Stat title="Status" value={statusOf(request)} />
-              )}
+              <Stat title="Memory" value={formatPeak(request.peak_memory_bytes)} />
+              {statusOf(request) && <Stat title="Status" value={statusOf(request)} />}
               <Stat title="Began" value={formatTime(request.start)} />
               {request.omitted_seconds > 0 && (
-                <Stat
-                  title="Not in the timeline"
-                  value={formatSeconds(request.omitted_seconds)}
-                />
+                <Stat title="Not in the timeline" value={formatSeconds(request.omitted_seconds)} />
               )}
             </dl>
           </section>
@@ -77,10 +65,7 @@ export function RequestView({ id }: { id: string }): JSX.Element {
             <Calls request={request} />
           ) : (
             <Notice title="No timeline">
-              <p>
-                {sentence(request.note)} Choose a slower one, or sample more
-                often.
-              </p>
+              <p>{sentence(request.note)} Choose a slower one, or sample more often.</p>
             </Notice>
           )}
         </>
@@ -90,9 +75,7 @@ export function RequestView({ id }: { id: string }): JSX.Element {
 }
 
 function mainState(span: Span): string {
-  const [[state]] = STATES.toSorted(
-    ([a], [b]) => span[`${b}_seconds`] - span[`${a}_seconds`],
-  );
+  const [[state]] = STATES.toSorted(([a], [b]) => span[`${b}_seconds`] - span[`${a}_seconds`]);
   return state;
 }
 
@@ -102,10 +85,7 @@ function Calls({ request }: { request: Timeline }): JSX.Element {
   const matches = useSearch();
   const look = useMemo((): Look<SpanBox> => {
     const fills = new Map<string, string>(
-      STATES.map(([state]) => [
-        state,
-        mix(colour(state), colour("surface"), 0.35),
-      ]),
+      STATES.map(([state]) => [state, mix(colour(state), colour("surface"), 0.35)]),
     );
     const whole = colour("other");
     return {
@@ -113,20 +93,14 @@ function Calls({ request }: { request: Timeline }): JSX.Element {
       isFaded: matches ? (box) => !matches(box.label) : undefined,
     };
   }, [matches, theme.value]);
-  const ticks = multiples(
-    roundUp(zoomed.value / 10),
-    zoomed.offset,
-    zoomed.offset + zoomed.value,
-  );
+  const ticks = multiples(roundUp(zoomed.value / 10), zoomed.offset, zoomed.offset + zoomed.value);
 
   return (
     <div class="panes">
       <section class="pane">
         <div class="toolbar">
           <Search />
-          {zoomed !== root && (
-            <button onClick={() => go({ zoom: null })}>Reset zoom</button>
-          )}
+          {zoomed !== root && <button onClick={() => go({ zoom: null })}>Reset zoom</button>}
           <span class="spacer" />
           <Legend keys={STATES} />
         </div>
@@ -141,9 +115,7 @@ function Calls({ request }: { request: Timeline }): JSX.Element {
           name="Timeline"
           zoomed={zoomed}
           look={look}
-          describe={({ span }) => (
-            <SpanTip span={span} whole={request.wall_seconds} />
-          )}
+          describe={({ span }) => <SpanTip span={span} whole={request.wall_seconds} />}
           onZoom={(box) => go({ zoom: encodePath(box) })}
           onReset={() => go({ zoom: null })}
         />
@@ -163,19 +135,12 @@ function SpanTip({ span, whole }: { span: Span; whole: number }): JSX.Element {
     <>
       <h3>{span.name}</h3>
       {span.caller_file && (
-        <p>
-          called from{" "}
-          {placeOf({ file: span.caller_file, line: span.caller_line })}
-        </p>
+        <p>called from {placeOf({ file: span.caller_file, line: span.caller_line })}</p>
       )}
       <Facts
         facts={[
           ["At", formatSeconds(span.start_seconds)],
-          [
-            "Took",
-            formatSeconds(span.wall_seconds),
-            percent(span.wall_seconds, whole),
-          ],
+          ["Took", formatSeconds(span.wall_seconds), percent(span.wall_seconds, whole)],
           ...states,
         ]}
       />
