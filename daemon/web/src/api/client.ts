@@ -35,13 +35,9 @@ export function urlOf(endpoint: string, question: Params): string {
 
 async function send(url: string, wanted?: AbortSignal): Promise<Response> {
   const token = sessionStorage.getItem(TOKEN_KEY);
-  const headers: HeadersInit = token
-    ? { Authorization: `Bearer ${token}` }
-    : {};
+  const headers: HeadersInit = token ? { Authorization: `Bearer ${token}` } : {};
   const response = await fetch(url, { headers, signal: wanted }).catch(() => {
-    throw new Error(
-      "The server does not answer. Check that hotframe web or hotframed still runs.",
-    );
+    throw new Error("The server does not answer. Check that hotframe web or hotframed still runs.");
   });
   if (response.status === 401) {
     tokenState.value = token ? "refused" : "missing";
@@ -50,9 +46,7 @@ async function send(url: string, wanted?: AbortSignal): Promise<Response> {
     const body = (await response.json().catch(() => ({}))) as {
       error?: string;
     };
-    throw new Error(
-      body.error ?? `The server, or a proxy, answered ${response.status}.`,
-    );
+    throw new Error(body.error ?? `The server, or a proxy, answered ${response.status}.`);
   }
   return response;
 }
@@ -73,10 +67,7 @@ function nameAsSeconds(value: object, suffix: string): void {
   }
 }
 
-export async function askAfresh<T>(
-  url: string,
-  wanted?: AbortSignal,
-): Promise<T> {
+export async function askAfresh<T>(url: string, wanted?: AbortSignal): Promise<T> {
   const answer = (await (await send(url, wanted)).json()) as { unit?: string };
   if (answer.unit !== undefined && answer.unit !== "seconds") {
     nameAsSeconds(answer, answer.unit === "bytes" ? "_bytes" : "_count");
@@ -139,7 +130,5 @@ export async function download(question: Params): Promise<string> {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   return response.headers.get("Hotframe-Partial") === "true"
     ? "the file is partial, since some data is missing or could not be read"
-    : new URLSearchParams(
-        `note=${response.headers.get("Hotframe-Note") ?? ""}`,
-      ).get("note")!;
+    : new URLSearchParams(`note=${response.headers.get("Hotframe-Note") ?? ""}`).get("note")!;
 }

@@ -43,10 +43,7 @@ export function useAnswer<Endpoint extends keyof Answers>(
     };
     const wait = (): void => {
       if (everyMs) {
-        timer = setTimeout(
-          () => (document.hidden ? wait() : void load()),
-          everyMs,
-        );
+        timer = setTimeout(() => (document.hidden ? wait() : void load()), everyMs);
       }
     };
     // Stopping the repeats keeps what is shown.

@@ -6,13 +6,7 @@ import type { Params } from "../state/address";
 import { setup } from "../state/setup";
 import { encodePath, followPath, pathTo } from "./box";
 import type { Branch } from "./branch";
-import {
-  callToDeepen,
-  graft,
-  haveSameSamples,
-  ungrafted,
-  type Grafted,
-} from "./graft";
+import { callToDeepen, graft, haveSameSamples, ungrafted, type Grafted } from "./graft";
 
 const MOST_CALLS = 1_000_000;
 /** How long to wait for late samples, each time that two answers differ. */
@@ -33,14 +27,9 @@ export interface Deeper {
 
 type Ask = (more?: Params) => Promise<Flame>;
 
-const allCalls = async (ask: Ask): Promise<Shown> =>
-  ungrafted(await ask({ limit: MOST_CALLS }));
+const allCalls = async (ask: Ask): Promise<Shown> => ungrafted(await ask({ limit: MOST_CALLS }));
 
-async function deepen(
-  { misses = 0, ...shown }: Shown,
-  box: Branch,
-  ask: Ask,
-): Promise<Shown> {
+async function deepen({ misses = 0, ...shown }: Shown, box: Branch, ask: Ask): Promise<Shown> {
   const deep = await ask({
     under: pathTo(box)
       .slice(1)
@@ -51,9 +40,7 @@ async function deepen(
   }
   // Samples of the range have arrived or expired since the first answer, so that is replaced.
   if (misses === PAUSES_MS.length) {
-    throw new Error(
-      "the samples of this range keep changing: choose one that ends earlier",
-    );
+    throw new Error("the samples of this range keep changing: choose one that ends earlier");
   }
   await new Promise((resolve) => setTimeout(resolve, PAUSES_MS[misses]));
   const renewed = ungrafted(await ask());
@@ -72,15 +59,9 @@ async function deepen(
 }
 
 /** Nothing is asked while `question` is null. A long path takes several steps, each as far as it can. */
-export function useDeeper(
-  answer: Flame,
-  question: Params | null,
-  zoom: string,
-): Deeper {
+export function useDeeper(answer: Flame, question: Params | null, zoom: string): Deeper {
   const first = useMemo(() => ungrafted(answer), [answer]);
-  const [later, setLater] = useState<{ answer: Flame; shown: Shown } | null>(
-    null,
-  );
+  const [later, setLater] = useState<{ answer: Flame; shown: Shown } | null>(null);
   const shown: Shown = later?.answer === answer ? later.shown : first;
   const [isLoading, setLoading] = useState(false);
   const [error, setError] = useState("");
@@ -94,10 +75,7 @@ export function useDeeper(
     // A file does not grow, and its times may be later than this machine's clock.
     const until = setup.value?.file && !question?.until ? null : answer.until;
     const ask: Ask = (more) =>
-      askAfresh(
-        urlOf("flame", { ...question, since: answer.since, until, ...more }),
-        signal,
-      );
+      askAfresh(urlOf("flame", { ...question, since: answer.since, until, ...more }), signal);
     setError("");
     setLoading(canAsk && task !== null);
     if (canAsk && task) {

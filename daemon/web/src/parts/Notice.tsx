@@ -15,10 +15,7 @@ interface NoticeProps {
 
 export function Notice({ title, isError, children }: NoticeProps): JSX.Element {
   return (
-    <div
-      class={isError ? "notice error" : "notice"}
-      role={isError ? "alert" : "status"}
-    >
+    <div class={isError ? "notice error" : "notice"} role={isError ? "alert" : "status"}>
       <h2>{title}</h2>
       {children}
     </div>
@@ -31,27 +28,18 @@ export function sentence(message: string): string {
     .replace("try --since", "choose another range")
     .replace(/: leave out --estimate [^;]*/, "")
     .replace(/--(?!source)/g, "");
-  return (
-    text &&
-    text[0].toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".")
-  );
+  return text && text[0].toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
 }
 
 function NextSteps({ retry }: { retry: string }): JSX.Element {
-  const cleared = Object.fromEntries(
-    Object.keys(selector()).map((name) => [name, null]),
-  );
+  const cleared = Object.fromEntries(Object.keys(selector()).map((name) => [name, null]));
   const isDaemon = setup.value?.file === null;
   return (
     <div class="actions">
       {isDaemon && <button onClick={refresh}>{retry}</button>}
-      {encode(selector()) && (
-        <button onClick={() => go(cleared)}>Clear the filters</button>
-      )}
+      {encode(selector()) && <button onClick={() => go(cleared)}>Clear the filters</button>}
       {isDaemon && param("since") !== "7d" && param("view") !== "live" && (
-        <button onClick={() => go({ since: "7d", until: null })}>
-          Show the last 7 days
-        </button>
+        <button onClick={() => go({ since: "7d", until: null })}>Show the last 7 days</button>
       )}
     </div>
   );
@@ -62,10 +50,7 @@ function StillWaiting(): JSX.Element | null {
   const [seconds, setSeconds] = useState(0);
   useEffect(() => {
     const start = Date.now();
-    const timer = setInterval(
-      () => setSeconds(Math.round((Date.now() - start) / 1000)),
-      1000,
-    );
+    const timer = setInterval(() => setSeconds(Math.round((Date.now() - start) / 1000)), 1000);
     return () => clearInterval(timer);
   }, []);
   return seconds < 5 ? null : (
@@ -86,11 +71,7 @@ interface LoadedProps<T> {
 }
 
 /** Shows an answer once there is one. While the next loads, the last stays, dimmed. */
-export function Loaded<T extends Answer>({
-  asked,
-  empty,
-  children,
-}: LoadedProps<T>): JSX.Element {
+export function Loaded<T extends Answer>({ asked, empty, children }: LoadedProps<T>): JSX.Element {
   const { answer, error, loading } = asked;
   const emptyTitle = answer && empty?.(answer);
   return (
@@ -102,21 +83,19 @@ export function Loaded<T extends Answer>({
             "This is partial: a part of the file could not be read."
           ) : (
             <>
-              This is partial: some data is missing or damaged, or a process did
-              not answer. Run <code>hotframe status</code> for the cause.
+              This is partial: some data is missing or damaged, or a process did not answer. Run{" "}
+              <code>hotframe status</code> for the cause.
             </>
           )}
         </p>
       )}
       {answer?.estimated_from !== undefined ? (
         <p class="warning" role="status">
-          {sentence(answer.note)}{" "}
-          <a href={href({ estimate: null })}>Get the exact answer</a>, which may
-          take much longer.
+          {sentence(answer.note)} <a href={href({ estimate: null })}>Get the exact answer</a>, which
+          may take much longer.
         </p>
       ) : (
-        answer?.note &&
-        emptyTitle === false && <p class="hint">{sentence(answer.note)}</p>
+        answer?.note && emptyTitle === false && <p class="hint">{sentence(answer.note)}</p>
       )}
       {error ? (
         <Notice title="That did not work" isError>

@@ -2,10 +2,7 @@
 import { computed, signal, type ReadonlySignal } from "@preact/signals";
 
 /** Names with their values. An empty or absent value removes the name. */
-export type Params = Record<
-  string,
-  string | number | readonly string[] | null | undefined
->;
+export type Params = Record<string, string | number | readonly string[] | null | undefined>;
 
 const address = signal(read());
 addEventListener("popstate", () => (address.value = read()));
@@ -21,9 +18,7 @@ function follow(name: string): ReadonlySignal<readonly string[]> {
   let last: readonly string[] = [];
   return computed(() => {
     const values = address.value.getAll(name);
-    const isSame =
-      values.length === last.length &&
-      values.every((value, at) => value === last[at]);
+    const isSame = values.length === last.length && values.every((value, at) => value === last[at]);
     return isSame ? last : (last = values);
   });
 }
@@ -80,23 +75,13 @@ export function toView(view: string, change: Params = {}): Params {
 
 /** The services, routes, labels and times that the filter bar chooses. */
 export function scope(): Params {
-  const [since, until, service, route] = [
-    "since",
-    "until",
-    "service",
-    "route",
-  ].map(param);
+  const [since, until, service, route] = ["since", "until", "service", "route"].map(param);
   return { since, until, service, route, label: params("label") };
 }
 
 /** Those, the choice among their samples, what to weigh these by, and which frames to keep. */
 export function selector(): Params {
-  const [time, focus, ignore, measure] = [
-    "time",
-    "focus",
-    "ignore",
-    "measure",
-  ].map(param);
+  const [time, focus, ignore, measure] = ["time", "focus", "ignore", "measure"].map(param);
   return {
     ...scope(),
     time,
