@@ -12,22 +12,16 @@
 namespace hotframe {
 namespace {
 
-void mergeSeconds(Profile& profile) {
+void addLossesAsSamples(Profile& profile) {
   auto& [names, records] = profile;
   const auto lost = names.stacks.add(
       {{}, names.functions.add({.name = kLostFrame, .kind = FunctionKind::kMarker})});
-  Tally sums;
-  for (auto sample : records.samples) {
-    sample.time = {};
-    sample.opcode = {};
-    sums.add(sample);
-  }
   for (const auto& loss : records.losses) {
     if (loss.weight > Amount{} && names.contexts[loss.context].measure != absenceMeasure()) {
-      sums.add(Sample{{}, loss.context, lost, {}, ThreadState::kBlocked, loss.weight});
+      records.samples.push_back(
+          Sample{loss.time, loss.context, lost, {}, ThreadState::kBlocked, loss.weight});
     }
   }
-  records.samples = sums.take().samples;
 }
 
 // A request's steps are a part of the samples. That part gets a context of its own, so the sum
@@ -41,7 +35,8 @@ void linkTraces(Profile& profile) {
   keepSampledSteps(profile, false);
   std::map<std::tuple<ContextId, StackId, ThreadState>, Sample*> samples;
   for (auto& sample : records.samples) {
-    samples[{sample.context, sample.stack, sample.state}] = &sample;
+    auto& newest = samples[{sample.context, sample.stack, sample.state}];
+    newest = newest == nullptr || sample.time > newest->time ? &sample : newest;
   }
   Tally linked;
   for (const auto& request : records.requests) {
@@ -61,7 +56,7 @@ void linkTraces(Profile& profile) {
           all.ticks, scaled(Amount(all.ticks), weight.real() / all.weight.real()).count());
       all.weight = all.weight - weight;
       all.ticks -= ticks;
-      linked.add(Sample{{}, own, step.stack, {}, step.state, weight, ticks});
+      linked.add(Sample{all.time, own, step.stack, {}, step.state, weight, ticks});
     }
   }
   std::erase_if(records.samples, [](const Sample& sample) {
@@ -79,27 +74,45 @@ Unit pushedUnitOf(const Measure& measure) {
 }  // namespace
 
 std::vector<Excerpt> pushedProfilesOf(Profile segment, bool joinsMemory) {
-  // A loss can be hours older than the samples beside it, and a receiver refuses what is old.
-  Period period;
-  for (const auto& sample : segment.records.samples) {
-    period.include(sample.time);
-  }
-  period = period.empty() ? segment.period() : period;
   pyroscope::fitContexts(segment.dictionary);
-  mergeSeconds(segment);
-  linkTraces(segment);
-  const Measure allocated{"allocated", Measure::Of::kBytes};
-  std::map<std::pair<std::string_view, Measure>, std::vector<Sample>> groups;
-  for (const auto& sample : segment.records.samples) {
+  addLossesAsSamples(segment);
+  using Group = std::tuple<std::string, Measure, Second>;
+  const auto groupOf = [&, allocated =
+                               Measure{"allocated", Measure::Of::kBytes}](const Sample& sample) {
     const auto& context = segment.dictionary.contexts[sample.context];
     const bool joins = joinsMemory && context.measure.name == memoryMeasure(allocated.name)->blocks;
-    groups[{context.service, joins ? allocated : context.measure}].push_back(sample);
+    return Group(context.service, joins ? allocated : context.measure, sample.time);
+  };
+
+  // A profile has one date, and a receiver refuses what is old. So only samples of one window are
+  // added up. Windows are counted back from the newest sample.
+  constexpr std::chrono::seconds kWindow{15};
+  Period whole;
+  for (const auto& sample : segment.records.samples) {
+    whole.include(sample.time);
+  }
+  std::map<Group, Period> periods;
+  Tally sums;
+  for (auto sample : segment.records.samples) {
+    const auto time = sample.time;
+    sample.time += (whole.last - time) % kWindow;
+    sample.opcode = {};
+    periods[groupOf(sample)].include(time);
+    sums.add(sample);
+  }
+  segment.records.samples = sums.take().samples;
+  linkTraces(segment);
+
+  std::map<Group, std::vector<Sample>> groups;
+  for (const auto& sample : segment.records.samples) {
+    groups[groupOf(sample)].emplace_back(sample).time = {};
   }
   std::vector<Excerpt> profiles;
   profiles.reserve(groups.size());
-  for (auto& [key, samples] : groups) {
+  for (auto& [group, samples] : groups) {
+    const auto& period = periods.at(group);
     profiles.push_back({.profile = extract(segment.dictionary, {.samples = std::move(samples)}),
-                        .unit = pushedUnitOf(key.second),
+                        .unit = pushedUnitOf(std::get<Measure>(group)),
                         .start = period.first,
                         .length = period.last - period.first + std::chrono::seconds(1)});
   }

@@ -1,4 +1,4 @@
-// Makes of a segment the profiles that are pushed: one for each service and measure.
+// Makes of a segment the profiles that are pushed: one for each service, measure and 15 seconds.
 #pragma once
 
 #include "daemon/formats/excerpt.h"

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+#include <nlohmann/json.hpp>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
+#include <set>
 
 #include "daemon/fleet/push_parts.h"
 #include "daemon/formats/gzip.h"
@@ -17,7 +20,8 @@
 namespace hotframe {
 namespace {
 
-// A PushRequest with one series, which has labels and one profile.
+// A PushRequest with one series, which has labels and one profile. Several of these in a row are
+// one request too.
 std::string pyroscopeBody(const Excerpt& profile, const std::string& pprof) {
   const auto& service =
       profile.profile.dictionary.contexts[profile.profile.records.samples.front().context].service;
@@ -41,7 +45,7 @@ std::string pyroscopeBody(const Excerpt& profile, const std::string& pprof) {
 }
 
 struct PartialSuccess {
-  bool hasRejected = false;
+  std::size_t rejected = 0;
   std::string message;
 };
 
@@ -52,7 +56,7 @@ PartialSuccess partialSuccessIn(const std::string& body) {
     for (protozero::pbf_reader response(body); response.next(1, kDelimited);) {
       for (auto field = response.get_message(); field.next();) {
         if (field.tag() == 1 && field.wire_type() == protozero::pbf_wire_type::varint) {
-          found.hasRejected = field.get_int64() > 0;
+          found.rejected = static_cast<std::size_t>(std::max<std::int64_t>(field.get_int64(), 0));
         } else if (field.tag() == 2 && field.wire_type() == kDelimited) {
           found.message = field.get_string();
         } else {
@@ -68,13 +72,44 @@ PartialSuccess partialSuccessIn(const std::string& body) {
 
 std::string beginningOf(std::string_view text) { return printable(cutText(text, 300)); }
 
+// Pyroscope tries each profile of a request, keeps the good ones, and names the others in its
+// error. It does so for OTLP too, in plain text.
+std::set<std::size_t> failedProfilesIn(std::string_view body, std::size_t sent) {
+  constexpr std::string_view kBefore = "push series with index ";
+  std::set<std::size_t> failed;
+  for (auto at = body.find(kBefore); at != std::string_view::npos; at = body.find(kBefore)) {
+    body.remove_prefix(at + kBefore.size());
+    std::size_t index = sent;
+    std::from_chars(body.data(), body.data() + body.size(), index);
+    if (index < sent) {
+      failed.insert(index);
+    }
+  }
+  return failed;
+}
+
+// A proxy, or a TLS port that gets plain HTTP, answers 400 too, but not like this.
+bool isProtocolsError(PushKind kind, const HttpResponse& response) {
+  if (response.contentType.starts_with("application/json")) {
+    return nlohmann::json::parse(response.body, nullptr, /*allow_exceptions=*/false)
+        .contains("code");
+  }
+  return kind == PushKind::kOtlp && response.contentType.starts_with("application/x-protobuf");
+}
+
+// An answer about credentials may repeat them.
+std::string describeAnswer(const HttpResponse& response) {
+  const bool isAboutLogin =
+      response.status == 401 || response.status == 403 || response.status == 407;
+  return fmt::format("HTTP status {}{}", response.status,
+                     isAboutLogin ? "" : ": " + beginningOf(response.body));
+}
+
 }  // namespace
 
 bool Pusher::sendBatch() {
-  constexpr std::size_t kOfferedBytes = 64 << 10;
-  if (!profiles_.empty()) {
-    sendFirstProfile();
-  } else if (opened_ < unsent_.segments.size()) {
+  constexpr std::size_t kOfferedBytes = 256 << 10;
+  if (opened_ < unsent_.segments.size() && profiles_.size() < kMaxProfiles) {
     try {
       auto segment = decodeSegment(unsent_.segments[opened_]).profile;
       for (auto& profile : pushedProfilesOf(std::move(segment), kind_ == PushKind::kPyroscope)) {
@@ -85,6 +120,8 @@ bool Pusher::sendBatch() {
       warn(std::string("a damaged segment is not pushed: ") + error.what());
     }
     ++opened_;
+  } else if (!profiles_.empty()) {
+    sendProfiles();
   } else {
     if (!unsent_.segments.empty()) {
       outbox_.acknowledge(unsent_.through);
@@ -96,67 +133,106 @@ bool Pusher::sendBatch() {
   return true;
 }
 
-// Pyroscope takes two profiles with the same labels and millisecond for copies of one.
 void Pusher::addProfile(Excerpt profile) {
+  // Pyroscope takes two profiles with the same labels and millisecond for copies of one.
   profile.start = secondOf(profile.start) + std::chrono::milliseconds(made_++ % 1000);
-  profiles_.push_front(std::move(profile));
-}
-
-std::optional<HttpRequest> Pusher::requestFor(const Excerpt& profile) const {
   // An OTLP receiver may be Pyroscope too. One sample cannot be split, and gets its chance.
-  const auto samples = profile.profile.records.samples.size();
-  const auto mostBytes = samples > 1 ? pyroscope::kMaxBytes : SIZE_MAX;
-  if (samples > pyroscope::kMaxSamples) {
-    return std::nullopt;
+  if (const auto samples = profile.profile.records.samples.size();
+      samples <= pyroscope::kMaxSamples) {
+    auto pprof = pyroscope::toPprof(profile);
+    if (pprof.unzippedBytes <= pyroscope::kMaxBytes || samples == 1) {
+      profiles_.push_front({std::move(profile), std::move(pprof)});
+      return;
+    }
   }
-  const auto pprof = pyroscope::toPprof(profile);
-  if (pprof.unzippedBytes > mostBytes) {
-    return std::nullopt;
-  }
-  if (kind_ == PushKind::kPyroscope) {
-    return HttpRequest{"POST",
-                       "/push.v1.PusherService/Push",
-                       {{"Content-Type", "application/proto"}},
-                       pyroscopeBody(profile, pprof.zipped)};
-  }
-  return HttpRequest{"POST",
-                     "/v1development/profiles",
-                     {{"Content-Type", "application/x-protobuf"}, {"Content-Encoding", "gzip"}},
-                     gzip(toOtlp(profile))};
+  addHalves(profile);
 }
 
-void Pusher::sendFirstProfile() {
-  const auto& profile = profiles_.front();
-  const auto request = requestFor(profile);
-  const auto response = request ? send(*request) : HttpResponse{413};
-  if (response.status == 413 && profile.profile.records.samples.size() > 1) {
-    auto halves = halvesOf(profile);
-    profiles_.pop_front();
-    for (auto& half : halves) {
-      addProfile(std::move(half));
-    }
-    return;
+void Pusher::addHalves(const Excerpt& profile) {
+  for (auto& half : halvesOf(profile)) {
+    addProfile(std::move(half));
   }
+}
+
+HttpRequest Pusher::requestFor(std::size_t profiles) const {
+  if (kind_ == PushKind::kPyroscope) {
+    std::string body;
+    for (std::size_t i = 0; i < profiles; ++i) {
+      body += pyroscopeBody(profiles_[i].excerpt, profiles_[i].pprof.zipped);
+    }
+    return {"POST",
+            "/push.v1.PusherService/Push",
+            {{"Content-Type", "application/proto"}},
+            std::move(body)};
+  }
+  std::vector<const Excerpt*> excerpts(profiles);
+  for (std::size_t i = 0; i < profiles; ++i) {
+    excerpts[i] = &profiles_[i].excerpt;
+  }
+  return {"POST",
+          "/v1development/profiles",
+          {{"Content-Type", "application/x-protobuf"}, {"Content-Encoding", "gzip"}},
+          gzip(allToOtlp(excerpts))};
+}
+
+void Pusher::sendProfiles() {
+  std::size_t sent = 1;
+  for (auto bytes = profiles_.front().pprof.unzippedBytes;
+       sent < std::min(profiles_.size(), mostProfiles_); ++sent) {
+    bytes += profiles_[sent].pprof.unzippedBytes;
+    if (bytes > pyroscope::kMaxBytes) {
+      break;
+    }
+  }
+  const auto response = send(requestFor(sent));
+  const bool isTaken = response.status / 100 == 2 && !response.contentType.starts_with("text/html");
+  auto failed = isTaken ? std::set<std::size_t>() : failedProfilesIn(response.body, sent);
   // Only these say that the data is at fault. A wrong address or password can be mended.
-  const bool isRefused = response.status == 400 || response.status == 413 || response.status == 422;
-  auto answer = PartialSuccess{
-      isRefused, fmt::format("HTTP status {}: {}", response.status, beginningOf(response.body))};
-  // No proxy's page may make it drop data, such as nginx's 400 for plain HTTP on a port with TLS.
-  const bool isPage = response.contentType.starts_with("text/html") && response.status != 413;
-  if ((!isRefused && response.status / 100 != 2) || isPage) {
+  const bool isRefused =
+      response.status == 413 || ((response.status == 400 || response.status == 422) &&
+                                 (!failed.empty() || isProtocolsError(kind_, response)));
+  if (!isTaken && failed.empty()) {
+    if (!isRefused) {
+      throw std::runtime_error(describeAnswer(response));
+    }
+    // Nothing was taken. Smaller requests fit, or single out the profile that is at fault.
+    if (sent > 1) {
+      mostProfiles_ = sent / 2;
+      return;
+    }
+    if (response.status == 413 && profiles_.front().excerpt.profile.records.samples.size() > 1) {
+      const auto whole = std::move(profiles_.front().excerpt);
+      profiles_.pop_front();
+      addHalves(whole);
+      return;
+    }
+    failed = {0};
+  }
+
+  auto answer = !isTaken                   ? PartialSuccess{failed.size(), describeAnswer(response)}
+                : kind_ == PushKind::kOtlp ? partialSuccessIn(response.body)
+                                           : PartialSuccess();
+  answer.rejected = std::min(answer.rejected, sent);
+  count(&Counters::pushedProfiles, sent - answer.rejected);
+  for (auto i = sent; i-- > 0;) {
+    // A partial success does not say which it rejects, unless that is all.
+    const bool hasFailed = failed.contains(i) || answer.rejected == sent;
+    if (!hasFailed || isTaken || isRefused) {
+      count(&Counters::pushRefusedSamples, hasFailed ? profiles_[i].excerpt.profile.ticks() : 0);
+      profiles_.erase(profiles_.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+  }
+  if (!isTaken && !isRefused) {
     throw std::runtime_error(answer.message);
   }
-  if (!isRefused) {
-    answer = kind_ == PushKind::kOtlp ? partialSuccessIn(response.body) : PartialSuccess();
-    note("");
-  }
-  count(answer.hasRejected ? &Counters::pushRefusedProfiles : &Counters::pushedProfiles);
-  count(&Counters::pushRefusedSamples, answer.hasRejected ? profile.profile.ticks() : 0);
-  profiles_.pop_front();
-  if (answer.hasRejected || !answer.message.empty()) {
-    warn(fmt::format("{} {} a profile: {}", state().url,
-                     answer.hasRejected ? "has refused" : "warns about",
+  note("");
+  mostProfiles_ = std::min(2 * mostProfiles_, kMaxProfiles);
+  count(&Counters::pushRefusedProfiles, answer.rejected);
+  if (answer.rejected > 0) {
+    warn(fmt::format("{} has refused {} of {} profiles: {}", state().url, answer.rejected, sent,
                      beginningOf(answer.message)));
+  } else if (!answer.message.empty()) {
+    warn(fmt::format("{} warns: {}", state().url, beginningOf(answer.message)));
   }
 }
 

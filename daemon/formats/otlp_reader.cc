@@ -152,9 +152,16 @@ class Rewriter {
   }
 
   Type typeOf(std::string_view profile) const {
+    // They are compared for every profile.
+    constexpr std::size_t kMaxNameBytes = 256;
     const auto type = partOf(profile, OfProfile::kSampleType);
-    return {entry(Tables::kString, numberOf(type, Pair::kFirst)),
-            entry(Tables::kString, numberOf(type, Pair::kSecond))};
+    const auto name = entry(Tables::kString, numberOf(type, Pair::kFirst));
+    const auto unit = entry(Tables::kString, numberOf(type, Pair::kSecond));
+    if (std::max(name.size(), unit.size()) > kMaxNameBytes) {
+      throw std::runtime_error(
+          fmt::format("the name of a type or unit is over {} bytes", kMaxNameBytes));
+    }
+    return {name, unit};
   }
 
   Type chooseType(const std::optional<std::string>& measure) const {

@@ -47,10 +47,15 @@ bool isHex(std::string_view text, std::size_t digits) {
   return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
+struct SharedTables {
+  std::string bytes;
+  std::array<absl::flat_hash_map<std::string, std::int32_t>, 8> entries;  // by table
+};
+
 class Writer {
  public:
-  explicit Writer(const Excerpt& excerpt)
-      : excerpt_(excerpt), names_(excerpt.profile.dictionary), functions_(names_) {
+  Writer(const Excerpt& excerpt, SharedTables& tables)
+      : excerpt_(excerpt), names_(excerpt.profile.dictionary), functions_(names_), tables_(tables) {
     for (const auto table : {Tables::kMapping, Tables::kLocation, Tables::kFunction,
                              Tables::kString, Tables::kAttribute, Tables::kStack}) {
       entry(table, "");
@@ -58,31 +63,28 @@ class Writer {
     entry(Tables::kLink, pairOf(std::string(16, 0), std::string(8, 0)));
   }
 
-  std::string write() {
+  void write(pbf_builder<Data>& out) {
     // By service, and by the bytes of all that a sample has but its value.
     std::map<std::string_view, std::map<std::string, Amount>> services;
     std::size_t bytes = 0;
     for (const auto& sample : excerpt_.profile.records.samples) {
       auto key = keyOf(sample);
-      limitExport((bytes += key.size()) + tables_.size());
+      limitExport((bytes += key.size()) + tables_.bytes.size());
       addTo(services[names_.contexts[sample.context].service][std::move(key)], sample.weight);
     }
-    return message<Data>([&](auto& out) {
-      for (const auto& [service, samples] : services) {
-        out.add_message(Data::kResourceProfiles,
-                        pairOf(resourceOf(service),
-                               pairOf(pairOf("hotframe", HOTFRAME_VERSION), profileOf(samples))));
-      }
-      out.add_message(Data::kDictionary, tables_);
-    });
+    for (const auto& [service, samples] : services) {
+      out.add_message(Data::kResourceProfiles,
+                      pairOf(resourceOf(service),
+                             pairOf(pairOf("hotframe", HOTFRAME_VERSION), profileOf(samples))));
+    }
   }
 
  private:
   std::int32_t entry(Tables table, const std::string& bytes) {
-    auto& known = entries_.at(indexOf(table));
+    auto& known = tables_.entries.at(indexOf(table));
     const auto [at, isNew] = known.try_emplace(bytes, static_cast<std::int32_t>(known.size()));
     if (isNew) {
-      pbf_builder<Tables>(tables_).add_bytes(table, bytes);
+      pbf_builder<Tables>(tables_.bytes).add_bytes(table, bytes);
     }
     return at->second;
   }
@@ -197,8 +199,7 @@ class Writer {
   const WholeUnit whole_ = wholeUnitOf(excerpt_);
   const std::int64_t period_ =
       excerpt_.unit.isSampledTime() ? excerpt_.interval().count() / whole_.divisor : 1;
-  std::string tables_;
-  std::array<absl::flat_hash_map<std::string, std::int32_t>, 8> entries_;  // by table
+  SharedTables& tables_;
   absl::flat_hash_map<std::pair<FunctionId, std::uint32_t>, std::int32_t> locations_;
   absl::flat_hash_map<std::pair<ContextId, std::string_view>, std::string> abouts_;
 };
@@ -208,6 +209,16 @@ class Writer {
 
 namespace hotframe {
 
-std::string toOtlp(const Excerpt& excerpt) { return otlp::Writer(excerpt).write(); }
+std::string allToOtlp(const std::vector<const Excerpt*>& excerpts) {
+  return otlp::message<otlp::Data>([&](auto& out) {
+    otlp::SharedTables tables;
+    for (const auto* excerpt : excerpts) {
+      otlp::Writer(*excerpt, tables).write(out);
+    }
+    out.add_message(otlp::Data::kDictionary, tables.bytes);
+  });
+}
+
+std::string toOtlp(const Excerpt& excerpt) { return allToOtlp({&excerpt}); }
 
 }  // namespace hotframe

@@ -9,6 +9,8 @@ namespace hotframe {
 std::string toCallgrind(const Excerpt& excerpt);
 std::string toFirefox(const Excerpt& excerpt);
 std::string toOtlp(const Excerpt& excerpt);
+// One message, with their profiles in this order.
+std::string allToOtlp(const std::vector<const Excerpt*>& excerpts);
 std::string toSpeedscope(const Excerpt& excerpt);
 std::string toSvg(const Excerpt& excerpt);
 

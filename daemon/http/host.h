@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/fleet/forwarder.h"
+#include "daemon/fleet/pusher.h"
 #include "daemon/http/health.h"
 #include "daemon/http/traffic_meter.h"
 #include "daemon/ingest/pauses.h"
@@ -22,6 +23,7 @@ struct Host {
   Ingest& ingest;
   Pauses& pauses;
   const Forwarder& forwarder;
+  const std::deque<Pusher>& pushers;
   const Health& health;
   TrafficMeter& traffic;
   std::function<NativeStatus()> nativeStatus;

@@ -57,6 +57,23 @@ std::string toMetrics(const StatusAnswer& status) {
     gauge("forward_backlog_seconds", "the age of the oldest segment waiting to be sent",
           age(forwarding->backlogSince));
   }
+  const auto pushGauge = [&](const char* name, const char* help, auto valueOf) {
+    if (!status.pushing.empty()) {
+      declare(name, "gauge", help);
+    }
+    for (const auto& push : status.pushing) {
+      text +=
+          fmt::format("hotframe_{}{{receiver=\"{}\"}} {}\n", name, push.receiver, valueOf(push));
+    }
+  };
+  pushGauge("push_failing", "1 if the last attempt to push failed",
+            [](const PushStatus& push) { return push.error.empty() ? 0 : 1; });
+  pushGauge("push_backlog_segments", "segments waiting to be pushed",
+            [](const PushStatus& push) { return push.backlogSegments; });
+  pushGauge("push_backlog_bytes", "bytes waiting to be pushed",
+            [](const PushStatus& push) { return push.backlogBytes; });
+  pushGauge("push_backlog_seconds", "the age of the oldest segment waiting to be pushed",
+            [&](const PushStatus& push) { return age(push.backlogSince); });
   gauge("hosts", "hosts that have forwarded here within the retention", status.hosts);
   gauge("silent_hosts", "those not heard from for a minute", status.silentHosts);
   return text;

@@ -54,12 +54,12 @@ StoreStatus storeStatus(const StoreReport& store, const StoreSummary& summary) {
   return status;
 }
 
-std::optional<ForwardingStatus> forwardingStatus(const Host& host) {
-  const auto state = host.forwarder.state();
+std::optional<ForwardingStatus> sendingStatus(const Courier& courier, const Outbox& outbox) {
+  const auto state = courier.state();
   if (state.url.empty()) {
     return std::nullopt;
   }
-  const auto backlog = host.outbox.backlog();
+  const auto backlog = outbox.backlog();
   return ForwardingStatus{state.url,     unixTimeOf(state.lastSuccess),
                           state.error,   backlog.segments,
                           backlog.bytes, unixTimeOf(backlog.oldest)};
@@ -131,7 +131,12 @@ StatusAnswer currentStatus(const Host& host) {
   }
   answer.counters = allCounters(ingest.counters, store.counters, native);
   answer.listen = host.url;
-  answer.forwarding = forwardingStatus(host);
+  answer.forwarding = sendingStatus(host.forwarder, host.outbox);
+  for (const auto& pusher : host.pushers) {
+    if (const auto status = sendingStatus(pusher, pusher.outbox())) {
+      answer.pushing.push_back({*status, pusher.name()});
+    }
+  }
   answer.native = {native.event, native.seesKernel, native.processes, native.problems};
   try {
     for (const auto& record : host.inbox.hosts()) {

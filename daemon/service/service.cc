@@ -61,7 +61,13 @@ std::optional<TcpListener> listenOnPort(FileDescriptor passed, const Config& con
 
 void switchQueues(Store& store, const Config& config) {
   for (std::size_t kind = 0; kind < kPushNames.size(); ++kind) {
-    store.outbox(kPushNames.at(kind)).setQueueing(!config.push.at(kind).empty());
+    auto& outbox = store.outbox(kPushNames.at(kind));
+    const bool isOn = !config.push.at(kind).empty();
+    if (const auto waiting = outbox.backlog().segments; waiting > 0 && !isOn) {
+      logWarning(fmt::format("pushing to {} is off, so {} will wait until it is set again",
+                             kPushNames.at(kind), counted(waiting, "unsent segment")));
+    }
+    outbox.setQueueing(isOn);
   }
   auto& outbox = store.outbox(kForwardCursor);
   if (const auto waiting = outbox.backlog().segments; waiting > 0 && config.forward.empty()) {
@@ -100,7 +106,7 @@ class Service {
     answers_.emplace(*store_, *ingest_);
     inbox_.emplace(*store_);
     host_.emplace(Host{*store_, outbox(), *answers_, *inbox_, *ingest_, *pauses_, *forwarder_,
-                       health_, traffic_, [this] { return nativeStatus(); }, config_.host,
+                       pushers_, health_, traffic_, [this] { return nativeStatus(); }, config_.host,
                        agentSocket, url});
     gate_.emplace(*host_, queries_->path());
 

@@ -52,6 +52,14 @@ DaemonView examineDaemon(const Parameters& parameters, Findings findings) {
                     status.forwarding->error),
         "correct forward, forward_token_file or forward_ca_file in its config, and reload it");
   }
+  for (const auto& push : status.pushing) {
+    if (!push.error.empty()) {
+      findings.problem(
+          fmt::format("it cannot push to {}: {}", push.url, push.error),
+          fmt::format("correct push, {}_headers_file or push_ca_file in its config, and reload it",
+                      push.receiver));
+    }
+  }
   for (const auto& problem : status.native.problems) {
     findings.problem("it cannot sample with perf_event", problem);
   }

@@ -15,6 +15,20 @@ void statusLine(const char* topic, const std::string& text) {
   printLine(fmt::format("{:8}{}", topic, text));
 }
 
+void renderSending(const char* verb, const ForwardingStatus& status) {
+  statusLine(verb, fmt::format(
+                       "to {}: {}, {}", status.url,
+                       status.lastSuccess ? "last reached at " + formatUnixTime(*status.lastSuccess)
+                                          : "not reached yet",
+                       status.backlogSince
+                           ? fmt::format("{} waiting since {}", formatSize(status.backlogBytes),
+                                         formatUnixTime(*status.backlogSince))
+                           : "nothing waiting"));
+  if (!status.error.empty()) {
+    statusLine("FAILING", fmt::format("cannot {}: {}", verb, status.error));
+  }
+}
+
 void renderFleet(const StatusAnswer& answer) {
   if (!answer.listen.empty()) {
     statusLine(
@@ -22,20 +36,11 @@ void renderFleet(const StatusAnswer& answer) {
         fmt::format("{}: {}{}", answer.listen, counted(answer.hosts, "host"),
                     answer.silentHosts == 0 ? "" : fmt::format(", {} silent", answer.silentHosts)));
   }
-  if (const auto& forwarding = answer.forwarding) {
-    statusLine(
-        "forward",
-        fmt::format("to {}: {}, {}", forwarding->url,
-                    forwarding->lastSuccess
-                        ? "last reached at " + formatUnixTime(*forwarding->lastSuccess)
-                        : "not reached yet",
-                    forwarding->backlogSince
-                        ? fmt::format("{} waiting since {}", formatSize(forwarding->backlogBytes),
-                                      formatUnixTime(*forwarding->backlogSince))
-                        : "nothing waiting"));
-    if (!forwarding->error.empty()) {
-      statusLine("FAILING", "cannot forward: " + forwarding->error);
-    }
+  if (answer.forwarding) {
+    renderSending("forward", *answer.forwarding);
+  }
+  for (const auto& push : answer.pushing) {
+    renderSending("push", push);
   }
 }
 

@@ -49,6 +49,11 @@ void members(ForwardingStatus& a, auto& f) {
   f("backlog_since", a.backlogSince);
 }
 
+void members(PushStatus& a, auto& f) {
+  f("receiver", a.receiver);
+  members(static_cast<ForwardingStatus&>(a), f);
+}
+
 void members(NativeSamplingStatus& a, auto& f) {
   f("event", a.event)("sees_kernel", a.seesKernel)("processes", a.processes);
   f("problems", a.problems);
@@ -60,7 +65,7 @@ void members(StatusAnswer& a, auto& f) {
   f("services", a.services)("refusals", a.refusals)("pauses", a.pauses);
   f("lost_seconds", a.lostSeconds)("losses", a.losses)("counters", a.counters);
   f("listen", a.listen)("hosts", a.hosts)("silent_hosts", a.silentHosts);
-  f("forwarding", a.forwarding)("native", a.native);
+  f("forwarding", a.forwarding)("pushing", a.pushing)("native", a.native);
 }
 
 void members(HostRow& a, auto& f) {

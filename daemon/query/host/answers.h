@@ -97,6 +97,10 @@ struct ForwardingStatus {
   std::optional<double> backlogSince;
 };
 
+struct PushStatus : ForwardingStatus {
+  std::string receiver;
+};
+
 struct NativeSamplingStatus {
   std::string event;
   bool seesKernel = false;
@@ -123,6 +127,7 @@ struct StatusAnswer : Answer {
   std::uint64_t hosts = 0;
   std::uint64_t silentHosts = 0;
   std::optional<ForwardingStatus> forwarding;
+  std::vector<PushStatus> pushing;
   NativeSamplingStatus native;
 };
 

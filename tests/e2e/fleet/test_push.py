@@ -2,7 +2,7 @@
 
 import subprocess
 
-from fleet_support import Central, add_sample, counter
+from fleet_support import Central, add_sample, counter, reload
 from harness import Daemon, measures, wait_until
 from harness.fake_agent import MS, FakeAgent, batch
 from harness.programs import BUILD, hotframe_json
@@ -56,23 +56,96 @@ def test_an_outage_of_one_receiver_and_a_restart_lose_nothing_and_repeat_nothing
         wait_until(lambda: down.sums() == up.sums() == {"main;work": 15 * MS}, "both samples")
 
 
-def test_only_a_refusal_of_the_data_drops_it_and_that_is_counted():
+def send_services(daemon, offsets_s=(0, 0, 0), contexts=(1, 2, 3)):
+    """One segment, with samples of 1 ms and 10 ticks."""
+    sent = batch(contexts=[{"service": name} for name in (b"a", b"b", b"c")])
+    sample = {"weight_ns": MS, "ticks": 10, "stack": 2}
+    sent["samples"] = [{**sample, "context": context, "offset_us": offset * 10**6} for context, offset in zip(contexts, offsets_s)]
+    FakeAgent(daemon).send(batch=sent).finish()
+    daemon.query("status")
+
+
+def outcome(daemon, profiles):
+    """Profiles taken and refused, refused samples and failures, once that many profiles are settled."""
+    wait_until(lambda: counter(daemon, "pushed_profiles") + counter(daemon, "push_refused_profiles") >= profiles, "the profiles")
+    return [counter(daemon, name) for name in ("pushed_profiles", "push_refused_profiles", "push_refused_samples", "push_failures")]
+
+
+def test_only_a_refusal_in_the_protocols_form_drops_data_and_only_the_profile_at_fault():
     with Receiver("otlp") as otlp, Daemon(*otlp.option) as daemon:
-        rejected = b"\x0a\x0b\x08\x01\x12\x07too odd"
-        otlp.answers = [(429, {"Retry-After": 1}, b""), (200, {}, rejected), (400, {}, b"too old"), (400, {"Content-Type": "text/html"}, b"")]
-        sent = batch(contexts=[{"service": name} for name in (b"a", b"b", b"c")])
-        sent["samples"] = [{"weight_ns": MS, "ticks": 10, "stack": 2, "context": context} for context in (1, 2, 3)]
-        FakeAgent(daemon).send(batch=sent).finish()
-        wait_until(lambda: counter(daemon, "pushed_profiles"), "the third profile")
-        assert otlp.sums() == {"main;work": MS} and otlp.requests[1][0] - otlp.requests[0][0] >= 1
-        assert [counter(daemon, "push_" + name) for name in ("failures", "refused_profiles", "refused_samples")] == [2, 2, 20]
-        assert "too odd" in daemon.log()
+        refusal = (400, {"Content-Type": "application/x-protobuf"}, b"\x12\x07too odd")
+        otlp.answers = [(429, {"Retry-After": 1}, b""), (400, {}, b"this port wants TLS"), refusal, refusal]
+        send_services(daemon)
+        assert outcome(daemon, 3) == [2, 1, 10, 2] and "too odd" in daemon.log()
+        assert otlp.sums() == {"main;work": 2 * MS} and otlp.requests[1][0] - otlp.requests[0][0] >= 1
+
+
+def test_profiles_share_a_request_whose_answer_may_be_about_some_of_them():
+    with Receiver("otlp") as otlp, Receiver("pyroscope") as pyroscope, Daemon(*otlp.option, *pyroscope.option) as daemon:
+        otlp.answers = [(200, {}, b"\x0a\x0b\x08\x02\x12\x07too odd")]
+        pyroscope.answers = [(429, {}, b"push series with index 1 and id  failed: too fast")]
+        send_services(daemon)
+        assert outcome(daemon, 6) == [4, 2, 0, 1]
+        assert (len(otlp.requests), len(pyroscope.requests)) == (1, 2)
+        assert pyroscope.sums(key=lambda sample: sample.service) == {"b": MS}
+
+
+def test_an_old_sample_is_refused_alone():
+    with Receiver("pyroscope") as pyroscope, Daemon(*pyroscope.option) as daemon:
+        pyroscope.most_age_s = 1000
+        send_services(daemon, offsets_s=(-2000, 0, 0), contexts=(1, 1, 2))
+        assert outcome(daemon, 3) == [2, 1, 10, 0]
+        assert pyroscope.sums(key=lambda sample: sample.service) == {"a": MS, "b": MS}
+
+
+def test_lost_time_is_a_stack_and_allocations_are_one_profile():
+    sample = {"ticks": 1, "stack": 2, "context": 1}
+    measured = [
+        {"name": b"allocated", "unit": measures.BYTES, "samples": [{**sample, "weight_ns": 4096}]},
+        {"name": b"allocations", "unit": measures.COUNT, "samples": [{**sample, "weight_ns": 3}]},
+    ]
+    with Receiver("pyroscope") as pyroscope, Daemon(*pyroscope.option) as daemon:
+        FakeAgent(daemon).send(batch=batch(measured=measured, losses=[{"cause": 1, "weight_ns": 5 * MS, "context": 1}])).finish()
+        daemon.stop()
+        assert pyroscope.sums() == {"main;work": 10 * MS, "[lost]": 5 * MS}
+        assert [pyroscope.sums(kind) for kind in ("alloc_space", "alloc_objects")] == [{"main;work": 4096}, {"main;work": 3}]
+        assert sorted(profile[0] for profile in pyroscope.profiles) == ["memory", "wall"]
+
+
+def test_a_stuck_push_is_shown_without_its_secret_and_a_reload_mends_it(tmp_path):
+    config = tmp_path / "hotframed.toml"
+    with Receiver("otlp") as wrong, Receiver("otlp") as right:
+        wrong.answers = [(401, {}, b"bad token hunter2")] * 1000
+        config.write_text(f'push = {{ otlp = "{wrong.url}" }}')
+        with Central("--config", config) as daemon:
+            add_sample(daemon)
+            pushing = lambda: daemon.query("status")["pushing"]
+            wait_until(lambda: pushing()[0]["error"], "the failure")
+            assert [pushing()[0][name] for name in ("receiver", "url", "error", "backlog_segments")] == ["otlp", wrong.url, "HTTP status 401", 1]
+            assert "cannot push: HTTP status 401" in daemon.run("status").stdout
+            assert "cannot push" in daemon.run("doctor", "--pid", daemon.process.pid, status=1).stdout
+            assert b'hotframe_push_failing{receiver="otlp"} 1' in daemon.fetch("/metrics").body
+            config.write_text("")
+            assert reload(daemon) and pushing() == [] and "pushing to otlp is off, so 1 unsent segment" in daemon.log()
+            config.write_text(f'push = {{ otlp = "{right.url}" }}')
+            assert reload(daemon)
+            wait_until(lambda: pushing()[0]["backlog_segments"] == 0, "the queue")
+            assert right.sums() == {"main;work": 10 * MS} and not pushing()[0]["error"] and "hunter2" not in daemon.log()
+
+
+def test_an_otlp_file_with_a_long_type_name_is_refused(tmp_path):
+    part = lambda field, data: bytes([field << 3 | 2, len(data) & 127 | 128, len(data) >> 7]) + data
+    profile = part(2, part(1, b"\x08\x01"))
+    tables = part(5, b"") + part(5, b"a" * 257) + b"".join(part(table, b"") for table in (2, 3, 6, 7))
+    (tmp_path / "long").write_bytes(part(1, part(2, profile)) + part(2, tables))
+    result = subprocess.run([BUILD / "bin/hotframe", "top", "-i", tmp_path / "long"], capture_output=True, text=True)
+    assert result.returncode == 1 and "over 256 bytes" in result.stderr
 
 
 def test_a_busy_host_fits_pyroscopes_limits():
     labels = {b"key%d" % i: b"v" for i in range(30)}
     with Receiver("pyroscope") as pyroscope, Daemon(*pyroscope.option) as daemon:
-        pyroscope.answers = [(413, {}, b"")]
+        pyroscope.answers = [(413, {}, b"")] * 3
         FakeAgent(daemon).send(batch=many_stacks(16_300)).send(batch=batch(labels=labels)).finish()
         daemon.query("status")
         wait_until(lambda: sum(pyroscope.sums().values()) == 16_310 * MS, "every part")

@@ -1,6 +1,7 @@
 """Strict stand-ins for Pyroscope and an OTLP receiver. They read protobuf by field number, with no code of the daemon's."""
 
 import gzip
+import json
 import re
 import threading
 import time
@@ -107,7 +108,7 @@ class Receiver(HTTPServer):
         self.kind, self.url = kind, f"http://127.0.0.1:{self.server_port}"
         self.option = ["--push", f"{kind}={self.url}"]
         self.samples, self.answers, self.requests, self.faults, self.profiles = [], [], [], [], set()
-        self.is_down = False
+        self.is_down, self.most_age_s = False, 3600
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *_):
@@ -123,18 +124,28 @@ class Receiver(HTTPServer):
         return dict(+sums)
 
     def take(self, path, headers, body):
+        """Returns the answer. Like the real one, Pyroscope keeps a request's good profiles and names the others."""
         if self.kind == "otlp":
             assert (path, headers["Content-Type"], headers["Content-Encoding"]) == ("/v1development/profiles", "application/x-protobuf", "gzip")
-            return otlp_samples(gzip.decompress(body))
+            self.samples += otlp_samples(gzip.decompress(body))
+            return 200, {}, b""
         assert (path, headers["Content-Type"]) == ("/push.v1.PusherService/Push", "application/proto")
-        series = fields(one(fields(body, "b")[1]), "bb")
-        labels = {one(each[1]).decode(): one(each[2]).decode() for each in (fields(each, "bb") for each in series[1])}
-        assert labels["service_name"] and re.fullmatch(r"\w+", labels["__name__"])
-        samples, start = pprof_samples(one(fields(one(series[2]), "b")[1]), labels)
-        identity = (*labels.values(), start // 10**6)
-        assert identity not in self.profiles
-        self.profiles.add(identity)
-        return samples
+        errors, size = [], 0
+        for index, series in enumerate(fields(each, "bb") for each in fields(body, "b")[1]):
+            labels = {one(each[1]).decode(): one(each[2]).decode() for each in (fields(each, "bb") for each in series[1])}
+            assert labels["service_name"] and re.fullmatch(r"\w+", labels["__name__"])
+            zipped = one(fields(one(series[2]), "b")[1])
+            size += len(gzip.decompress(zipped))
+            samples, start = pprof_samples(zipped, labels)
+            identity = (*labels.values(), start // 10**6)
+            assert identity not in self.profiles and size <= 2_000_000
+            self.profiles.add(identity)
+            if time.time() - start / 1e9 > self.most_age_s:
+                errors.append(f"push series with index {index} and id  failed: too old")
+            else:
+                self.samples += samples
+        refusal = json.dumps({"code": "invalid_argument", "message": "; ".join(errors)}).encode()
+        return (400, {"Content-Type": "application/json"}, refusal) if errors else (200, {}, b"")
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -142,7 +153,8 @@ class Handler(BaseHTTPRequestHandler):
         receiver, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
         status, headers, answer = (503, {}, b"") if receiver.is_down else receiver.answers.pop(0) if receiver.answers else (0, {}, b"")
         try:
-            receiver.samples += [] if status else receiver.take(self.path, self.headers, body)
+            if not status:
+                status, headers, answer = receiver.take(self.path, self.headers, body)
         except Exception as fault:
             receiver.faults.append(fault)
         receiver.requests.append((time.monotonic(), self.headers))
