@@ -63,10 +63,11 @@ void BatchReader::addMeasured(const wire::Batch& batch, const Ended& ended, Time
       for (std::int64_t piece = 0; piece < pieces; ++piece) {
         const std::int64_t from = seconds * piece / pieces;
         const std::int64_t until = seconds * (piece + 1) / pieces;
-        OpenSpans::Taken taken{{std::min(start + std::chrono::seconds(from), secondOf(now)),
-                                sent.id, stacks_.stacks()[in.stack()], opcodes_[in.opcode()],
-                                ThreadState::kCpu, Amount(Int128{level} * (until - from)), in.ticks()},
-                               sent.source};
+        OpenSpans::Taken taken{
+            {std::min(start + std::chrono::seconds(from), secondOf(now)), sent.id,
+             stacks_.stacks()[in.stack()], opcodes_[in.opcode()], ThreadState::kCpu,
+             Amount(Int128{level} * (until - from)), in.ticks()},
+            sent.source};
         addToSpan(std::move(taken), in.request(), in.may_be_renamed(), ended, now);
       }
     }
