@@ -47,6 +47,8 @@ class Program:
         body = self.sequence(self.random.sample(turns, len(turns)))
         self.declare(f'for ($x = $round = 0; $round < $argv[1]; $round++) {{ {body.code} echo "$x\\n"; }}')
         self.roots = [Call(MAIN, body.calls), Call("[compile]"), Call("[engine]"), Call("[lost]")]
+        # From 8.4 on the collector keeps a fiber, which PHP resumes without a caller to end it at shutdown.
+        self.roots.append(Call("gc_destructor_fiber"))
 
     def write(self, folder: Path) -> Path:
         for name, text in {MAIN: "\n".join(self.lines), **self.parts}.items():

@@ -129,7 +129,14 @@ TEST_F(BothStores, FindRecentRequestsAlikeAndRememberTheirIds) {
     return sameRequests({.id = id, .limit = 100, .timelines = true, .idIsPrefix = isPrefix});
   };
   for (int turn = 0; turn < 2; ++turn) {
-    EXPECT_EQ(byId("id", true), 30);
+    for (unsigned i = 10; i < 40; ++i) {
+      EXPECT_EQ(byId("id" + std::to_string(i), true), 1);
+    }
+    // A store may stop once it knows that a prefix is of several ids.
+    for (Store* store : {sqlite_.get(), static_cast<Store*>(clickhouse_.get())}) {
+      const auto found = store->findRequests({.id = "id3", .limit = 100, .idIsPrefix = true});
+      EXPECT_GE(found.profile.records.requests.size(), 2);
+    }
     EXPECT_EQ(byId("id31") + byId("id3"), 1);
     EXPECT_EQ(byId(trace), 2);
     EXPECT_LE(sameRequests({.limit = 100}), 20);

@@ -53,3 +53,4 @@ for ($job = 0; $job < $argv[2]; $job++) {
     $argv[1] === 'none' ? renewCache($job) : leak($argv[1], $job);
     hotframe_end();
 }
+echo memory_get_usage();
