@@ -16,7 +16,7 @@ usage: ./build.sh [COMMAND]
   test-versions  run the agent's tests on Debian 13's PHP 8.4, and on 8.1 and 8.5 from conda-forge
                  (needs micromamba)
   test-platforms [zts|calls-8.4|musl|arm64|gvisor|chroot|jit]...
-                 run tests on the slower platforms; docs/platforms.md says what each needs
+                 run tests on the slower platforms; docs/running/platforms.md says what each needs
   sanitize [quick|address|thread]
                  run the tests under the sanitizers
   fuzz [SECONDS [TARGET...]]

@@ -1,4 +1,4 @@
-# A daemon on each node. docs/containers.md says how to make its secret.
+# A daemon on each node. docs/running/containers.md says how to make its secret.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

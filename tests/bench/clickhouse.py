@@ -1,5 +1,5 @@
 """ClickHouse beside SQLite as the central store: what a host of 4 busy workers costs, and
-questions about an hour of 1,000 such hosts. docs/clickhouse.md explains the parts."""
+questions about an hour of 1,000 such hosts. docs/running/clickhouse.md explains the parts."""
 
 import argparse
 import contextlib

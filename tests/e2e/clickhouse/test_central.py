@@ -128,7 +128,7 @@ def test_status_and_pauses(shop):
 
 
 def manual_sql():
-    return re.findall(r"(?s)```sql\n(.*?)```", (ROOT / "docs/clickhouse-tables.md").read_text())
+    return re.findall(r"(?s)```sql\n(.*?)```", (ROOT / "docs/reference/clickhouse-tables.md").read_text())
 
 
 def test_the_sql_in_the_manual_gives_rows(shop, clickhouse):

@@ -14,7 +14,7 @@ UNITS = ["hotframed.service", "hotframed-agent.socket", "hotframed-query.socket"
 
 
 def test_manuals_completions_and_the_example_config_are_installed(prefix):
-    expected = ["man/man1/hotframe.1", "man/man8/hotframed.8", "doc/hotframe/install.md"]
+    expected = ["man/man1/hotframe.1", "man/man8/hotframed.8", "doc/hotframe/running/install.md"]
     for name in ("hotframe", "hotframed"):
         expected += [f"bash-completion/completions/{name}", f"zsh/site-functions/_{name}"]
         expected += [f"fish/vendor_completions.d/{name}.fish"]

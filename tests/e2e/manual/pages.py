@@ -5,7 +5,7 @@ import shlex
 
 from harness.programs import ROOT
 
-PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]}
 EVERYTHING = "\n".join(PAGES.values())
 FENCED = re.compile(r"(?ms)^```\w*\n(.*?)^```$")
 

@@ -1,11 +1,11 @@
-"""Holds the includes between folders to the table in docs/architecture.md."""
+"""Holds the includes between folders to the table in docs/internals/architecture.md."""
 
 import re
 
 from harness.programs import ROOT
 from pages import first_cells, page
 
-LISTED = first_cells(page("architecture.md").partition("## Folders")[2].partition("\n## ")[0])
+LISTED = first_cells(page("internals/architecture.md").partition("## Folders")[2].partition("\n## ")[0])
 
 
 def test_every_folder_is_listed():

@@ -58,7 +58,7 @@ def test_links_lead_somewhere():
 
 def test_the_readme_lists_every_page():
     index = PAGES[ROOT / "README.md"].partition("## Manual")[2]
-    assert [path.name for path in PAGES if path.parent != ROOT and f"(docs/{path.name})" not in index] == []
+    assert [path.name for path in PAGES if path.parent != ROOT and f"({path.relative_to(ROOT)})" not in index] == []
 
 
 def test_command_lines_have_real_commands_options_and_choices():
@@ -115,7 +115,7 @@ def test_every_setting_of_the_daemon_is_documented_and_in_the_example():
     assert len(keys) == len(help_of("hotframed")[1].keys() - {"-h", "--help", "--version", "--config", "--check-config", "--import-store"})
     example = (ROOT / "daemon/service/hotframed.toml").read_text()
     assert set(re.findall(r"(?m)^#(\w+) = ", example)) == set(keys)
-    assert set(first_cells(page("daemon.md").partition("## Signals")[0])) == set(keys)
+    assert set(first_cells(page("reference/daemon.md").partition("## Signals")[0])) == set(keys)
 
 
 def test_the_variables_are_those_that_the_programs_read():
@@ -128,7 +128,7 @@ def test_the_variables_are_those_that_the_programs_read():
 
 
 def test_troubleshooting_quotes_real_messages_and_every_cause_of_loss():
-    messages, _, rest = page("troubleshooting.md").partition("## Lost time")
+    messages, _, rest = page("running/troubleshooting.md").partition("## Lost time")
     parts = [part.strip() for message in first_cells(messages) for part in message.split("…")]
     assert len(parts) > 50
     assert [part for part in parts if part not in source()] == []
@@ -138,8 +138,8 @@ def test_troubleshooting_quotes_real_messages_and_every_cause_of_loss():
 
 def test_the_worked_example_gives_the_tables_that_it_shows(tmp_path):
     """The figures differ from run to run, so it compares the headings and the names."""
-    shutil.copy(ROOT / "docs/shop.php", tmp_path)
-    steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(FENCED.findall(page("reading.md"))))
+    shutil.copy(ROOT / "docs/guides/shop.php", tmp_path)
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(FENCED.findall(page("guides/first-profile.md"))))
     assert len(steps) > 5
     for command, shown in steps:
         words = command.removeprefix("PERF_ROOT=. ").replace("-- php", f"-- {PHP}").split()

@@ -1,4 +1,4 @@
-"""The limits in docs/native.md on waiting samples, timelines and names, at their values."""
+"""The limits in docs/reference/native.md on waiting samples, timelines and names, at their values."""
 
 import shutil
 import uuid
