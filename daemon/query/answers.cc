@@ -23,8 +23,6 @@ void members(TopAnswer& a, auto& f) {
   f("samples", a.samples)("requests", a.requests)("row_count", a.rowCount)("rows", a.rows);
 }
 
-void members(CodePlace& a, auto& f) { f("name", a.name)("file", a.file)("line", a.line); }
-
 void members(CallRow& a, auto& f) {
   f("kind", a.kind)("target", a.target)("name", a.name)("calls", a.calls)("errors", a.errors);
   f("total_seconds", a.totalSeconds)("most_per_request", a.mostPerRequest)("caller", a.caller);
@@ -40,20 +38,6 @@ void members(CallsAnswer& a, auto& f) {
 void members(ErrorsAnswer& a, auto& f) {
   f("requests", a.requests)("failed_requests", a.failedRequests)("count", a.count);
   f("lost_count", a.lostCount)("row_count", a.rowCount)("rows", a.rows);
-}
-
-void members(RouteRow& a, auto& f) {
-  f("service", a.service)("route", a.route)("requests", a.requests)("errors", a.errors);
-  f("wall_seconds", a.wallSeconds);
-  members(a.states, f);
-  f("p50_seconds", a.p50Seconds)("p95_seconds", a.p95Seconds)("p99_seconds", a.p99Seconds);
-  f("max_seconds", a.maxSeconds)("peak_memory_bytes", a.peakMemoryBytes);
-  f("matching_seconds", a.matchingSeconds)("method", a.method);
-  auto& [sql, http, cache] = a.calls;
-  f("sql_count", sql.count)("sql_seconds", sql.seconds);
-  f("http_count", http.count)("http_seconds", http.seconds);
-  f("cache_count", cache.count)("cache_seconds", cache.seconds);
-  f("memory_growth_bytes", a.memoryGrowthBytes);
 }
 
 void members(RoutesAnswer& a, auto& f) {

@@ -7,6 +7,7 @@
 #include "daemon/query/answers.cc"
 #include "daemon/query/code/answers.cc"
 #include "daemon/query/diff/answers.cc"
+#include "daemon/query/findings/answers.cc"
 #include "daemon/query/host/answers.cc"
 #include "daemon/query/views/answers.cc"
 // NOLINTEND(bugprone-suspicious-include)
@@ -84,6 +85,10 @@ void printTypes() {
       {"flame", script.typeOf<FlameAnswer>()},
       {R"("flame-diff")", script.typeOf<FlameDiff>(diff)},
       {"activity", script.typeOf<ActivityAnswer>()},
+      {"findings", script.typeOf<FindingsAnswer>()},
+      {"releases", script.typeOf<ReleasesAnswer>()},
+      {R"("host-totals")", script.typeOf<HostTotalsAnswer>()},
+      {"hosts", script.typeOf<HostsAnswer>()},
       {"choices", script.typeOf<ChoicesAnswer>()},
       {"lines", script.typeOf<LinesAnswer>()},
       {"callers", script.typeOf<CallersAnswer>()},

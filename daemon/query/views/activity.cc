@@ -1,4 +1,4 @@
-// Time by state, losses and requests over a range, in equal steps.
+// Time by state, losses, and requests with their latency and memory over a range, in equal steps.
 #include <algorithm>
 
 #include "daemon/query/selection.h"
@@ -36,6 +36,34 @@ void addActivityLosses(const Profile& profile, const Unit& unit, ActivityAnswer&
   }
 }
 
+RequestSummary summaryOf(const RequestStats& stats) {
+  return {stats.count,
+          stats.errors,
+          toSeconds(stats.percentile(0.5)),
+          toSeconds(stats.percentile(0.95)),
+          toSeconds(stats.percentile(0.99)),
+          stats.peakMemoryBytes};
+}
+
+void addRequestSteps(const std::vector<RequestStats>& byStep, ActivityAnswer& answer) {
+  RequestStats whole;
+  auto& steps = answer.steps;
+  for (const auto& stats : byStep) {
+    whole.merge(stats);
+    const auto summary = summaryOf(stats);
+    const auto ifAny = [&](auto value) {
+      return stats.count > 0 ? std::optional(value) : std::nullopt;
+    };
+    steps.requests.push_back(summary.requests);
+    steps.failed.push_back(summary.failed);
+    steps.p50Seconds.push_back(ifAny(summary.p50Seconds));
+    steps.p95Seconds.push_back(ifAny(summary.p95Seconds));
+    steps.p99Seconds.push_back(ifAny(summary.p99Seconds));
+    steps.peakMemoryBytes.push_back(ifAny(summary.peakMemoryBytes));
+  }
+  answer.whole = summaryOf(whole);
+}
+
 }  // namespace
 
 ActivityAnswer activity(const Source& source, const Parameters& parameters) {
@@ -67,7 +95,7 @@ ActivityAnswer activity(const Source& source, const Parameters& parameters) {
   answer.start = start.time_since_epoch().count();
   answer.stepSeconds = step.count();
   const std::vector<double> zeros(count);
-  auto& steps = answer.steps = {zeros, zeros, zeros, zeros, std::vector<std::uint64_t>(count)};
+  auto& steps = answer.steps = {zeros, zeros, zeros, zeros};
   const std::array byState{&steps.cpu, &steps.blocked, &steps.runnable};
   for (const auto& sample : profile.records.samples) {
     (*byState.at(indexOf(sample.state)))[stepOf(sample.time)] += unit.amount(sample.weight);
@@ -75,9 +103,11 @@ ActivityAnswer activity(const Source& source, const Parameters& parameters) {
   for (const auto& loss : profile.records.losses) {
     steps.lost[stepOf(loss.time)] += unit.amount(loss.weight);
   }
+  std::vector<RequestStats> requests(count);
   for (const auto& total : profile.records.requestTotals) {
-    addTo(steps.requests[stepOf(total.time)], total.stats.count);
+    requests[stepOf(total.time)].merge(total.stats);
   }
+  addRequestSteps(requests, answer);
   addActivityLosses(profile, unit, answer);
   if (profile.records.samples.empty()) {
     answer.note = explainNoSamples(source, asked);

@@ -25,13 +25,28 @@ void members(FlameDiff& a, auto& f) { f("base_flame", a.flames[0])("new_flame", 
 
 void members(ActivitySteps& a, auto& f) {
   f("cpu", a.cpu)("blocked", a.blocked)("runnable", a.runnable)("lost", a.lost);
-  f("requests", a.requests);
+  f("requests", a.requests)("failed", a.failed)("p50_seconds", a.p50Seconds);
+  f("p95_seconds", a.p95Seconds)("p99_seconds", a.p99Seconds);
+  f("peak_memory_bytes", a.peakMemoryBytes);
+}
+
+void members(RequestSummary& a, auto& f) {
+  f("requests", a.requests)("failed", a.failed)("p50_seconds", a.p50Seconds);
+  f("p95_seconds", a.p95Seconds)("p99_seconds", a.p99Seconds);
+  f("peak_memory_bytes", a.peakMemoryBytes);
 }
 
 void members(ActivityAnswer& a, auto& f) {
   f("unit", a.unit)("start", a.start)("step_seconds", a.stepSeconds)("steps", a.steps);
-  f("losses", a.losses);
+  f("losses", a.losses)("whole", a.whole);
 }
+
+void members(HostTotal& a, auto& f) {
+  f("host", a.host);
+  members(static_cast<RouteRow&>(a), f);
+}
+
+void members(HostTotalsAnswer& a, auto& f) { f("row_count", a.rowCount)("rows", a.rows); }
 
 void members(Choice& a, auto& f) { f("value", a.value)("amount", a.amount); }
 
@@ -43,6 +58,7 @@ void members(PageSetup& a, auto& f) { f("file", a.file); }
 
 template std::string toJson(FlameAnswer);
 template std::string toJson(ActivityAnswer);
+template std::string toJson(HostTotalsAnswer);
 template std::string toJson(ChoicesAnswer);
 template std::string toJson(PageSetup);
 

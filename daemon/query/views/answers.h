@@ -54,6 +54,21 @@ struct ActivitySteps {
   std::vector<double> runnable;
   std::vector<double> lost;
   std::vector<std::uint64_t> requests;
+  std::vector<std::uint64_t> failed;
+  // None in a step in which no request ended.
+  std::vector<std::optional<double>> p50Seconds;
+  std::vector<std::optional<double>> p95Seconds;
+  std::vector<std::optional<double>> p99Seconds;
+  std::vector<std::optional<std::uint64_t>> peakMemoryBytes;
+};
+
+struct RequestSummary {
+  std::uint64_t requests = 0;
+  std::uint64_t failed = 0;
+  double p50Seconds = 0;
+  double p95Seconds = 0;
+  double p99Seconds = 0;
+  std::uint64_t peakMemoryBytes = 0;
 };
 
 struct ActivityAnswer : Answer {
@@ -62,6 +77,17 @@ struct ActivityAnswer : Answer {
   std::int64_t stepSeconds = 1;
   ActivitySteps steps;
   std::vector<LossRow> losses;
+  RequestSummary whole;
+};
+
+// All the chosen requests of one host. So it has no service, route or method.
+struct HostTotal : RouteRow {
+  std::string host;
+};
+
+struct HostTotalsAnswer : Answer {
+  std::uint64_t rowCount = 0;  // before the limit
+  std::vector<HostTotal> rows;
 };
 
 struct Choice {

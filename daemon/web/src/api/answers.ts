@@ -213,6 +213,11 @@ export interface ActivitySteps {
   runnable: number[];
   lost: number[];
   requests: number[];
+  failed: number[];
+  p50_seconds: (number | null)[];
+  p95_seconds: (number | null)[];
+  p99_seconds: (number | null)[];
+  peak_memory_bytes: (number | null)[];
 }
 
 export interface LossRow {
@@ -222,12 +227,158 @@ export interface LossRow {
   requests: number;
 }
 
+export interface RequestSummary {
+  requests: number;
+  failed: number;
+  p50_seconds: number;
+  p95_seconds: number;
+  p99_seconds: number;
+  peak_memory_bytes: number;
+}
+
 export interface Activity extends Answer {
   unit: string;
   start: number;
   step_seconds: number;
   steps: ActivitySteps;
   losses: LossRow[];
+  whole: RequestSummary;
+}
+
+export interface FindingRule {
+  kind: string;
+  text: string;
+}
+
+export interface ErrorPlace {
+  kind: string;
+  name: string;
+  cause: string;
+  function: string;
+  file: string;
+  line: number;
+}
+
+export interface CodePlace {
+  name: string;
+  file: string;
+  line: number;
+}
+
+export interface Evidence {
+  view: string;
+  service: string;
+  route: string;
+  method: string;
+  host: string;
+  package: string;
+  call_kind: string;
+  call_target: string;
+  call: string;
+  error: ErrorPlace | null;
+  request: string;
+  place: CodePlace | null;
+  measure: string;
+  base: string;
+  new: string;
+  began: number | null;
+}
+
+export interface Finding {
+  kind: string;
+  text: string;
+  figures: Record<string, number>;
+  weight: number;
+  severity: string;
+  command: string;
+  evidence: Evidence;
+}
+
+export interface Findings extends Answer {
+  services: number;
+  hosts: number;
+  routes: number;
+  requests: number;
+  samples: number;
+  calls: number;
+  errors: number;
+  looked_at: string;
+  rules: FindingRule[];
+  row_count: number;
+  rows: Finding[];
+}
+
+export interface ReleaseRow {
+  service: string;
+  release: string;
+  first: number;
+  last: number;
+  requests: number;
+}
+
+export interface Deploy {
+  service: string;
+  release: string;
+  previous: string;
+  time: number;
+}
+
+export interface Releases extends Answer {
+  since: number;
+  step_seconds: number;
+  releases: ReleaseRow[];
+  deploys: Deploy[];
+}
+
+export interface HostTotal {
+  host: string;
+  service: string;
+  route: string;
+  requests: number;
+  errors: number;
+  wall_seconds: number;
+  cpu_seconds: number;
+  blocked_seconds: number;
+  runnable_seconds: number;
+  p50_seconds: number;
+  p95_seconds: number;
+  p99_seconds: number;
+  max_seconds: number;
+  peak_memory_bytes: number;
+  matching_seconds: number | null;
+  method: string;
+  sql_count: number;
+  sql_seconds: number;
+  http_count: number;
+  http_seconds: number;
+  cache_count: number;
+  cache_seconds: number;
+  memory_growth_bytes: number;
+}
+
+export interface HostTotals extends Answer {
+  row_count: number;
+  rows: HostTotal[];
+}
+
+export interface HostRow {
+  host: string;
+  address: string;
+  version: string;
+  last_contact: number;
+  silent_seconds: number;
+  silent: boolean;
+  agents: number;
+  backlog_segments: number;
+  backlog_bytes: number;
+  backlog_seconds: number;
+  lost_seconds: number;
+  clock_skew_seconds: number;
+  error: string;
+}
+
+export interface Hosts extends Answer {
+  rows: HostRow[];
 }
 
 export interface Choice {
@@ -286,12 +437,6 @@ export interface Callers extends Answer {
   callee_count: number;
   callers: FunctionRow[];
   callees: FunctionRow[];
-}
-
-export interface CodePlace {
-  name: string;
-  file: string;
-  line: number;
 }
 
 export interface CallRow {
@@ -370,15 +515,6 @@ export interface Routes extends Answer {
   overflow_requests: number;
   row_count: number;
   rows: RouteRow[];
-}
-
-export interface ErrorPlace {
-  kind: string;
-  name: string;
-  cause: string;
-  function: string;
-  file: string;
-  line: number;
 }
 
 export interface RequestRow {
@@ -539,6 +675,10 @@ export interface Answers {
   flame: Flame;
   "flame-diff": FlameDiff;
   activity: Activity;
+  findings: Findings;
+  releases: Releases;
+  "host-totals": HostTotals;
+  hosts: Hosts;
   choices: Choices;
   lines: Lines;
   callers: Callers;
