@@ -1,4 +1,10 @@
-"""How closely each sampler agrees with an exact one in the same process, on real libraries."""
+"""How closely each sampler agrees with an exact one in the same process, on real libraries.
+
+An exact sampler is a wall-clock signal on PHP's thread, which finds the line by unwinding to the interpreter's register.
+The overlap of two profiles is the sum, over functions, stacks or lines, of the smaller of the two shares. The ceiling is
+the overlap that as many samples of a second exact sampler reach. JIT code has no exact lines, so there each function's
+lines are compared with those that it has in the interpreter. A template counts as one line.
+"""
 
 import statistics
 from collections import Counter

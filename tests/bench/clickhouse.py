@@ -1,5 +1,20 @@
 """ClickHouse beside SQLite as the central store: what a host of 4 busy workers costs, and
-questions about an hour of 1,000 such hosts. docs/running/clickhouse.md explains the parts."""
+questions about an hour of 1,000 such hosts.
+
+Two cores cannot take 1,000 hosts in real time, so each part stands in for them in its own way:
+- live: 200 hosts send for 40 seconds. They have just started, and so keep more requests than usual.
+- hour: a whole hour of one host, for the disk that it takes.
+- fill- and ask-sqlite or -clickhouse: twelve seconds of 1,000 hosts at full density, after a history with one sample in
+  6,000. ClickHouse's history is padded with rows of zeros for the rarer functions. SQLite's is not, which flatters it.
+- fill- and ask-stacks: one minute of 4,000 workers is made sample by sample, and the rest of the hour is copies of it.
+  Copies bring no new functions, and spare a tree its second pass.
+- ask-days: the same with copies of that hour.
+- ask-rows, ask-hour-of-rows: data without blocks, as 0.1.0 wrote it.
+- blocks: what the hosts' own blocks take.
+
+ClickHouse 18.16 does not sync its files, so its figures leave that cost out. The number of different stacks grows as the
+samples to the power 0.7, which is how the disk for 10,000 hosts' stacks is worked out.
+"""
 
 import argparse
 import contextlib

@@ -1,5 +1,10 @@
 """How often "diff --fail-over 10%" fails a slowdown of 20%, and how often it passes equal code, alone
-and beside a noisy neighbour, for sides that were recorded together and for those minutes apart."""
+and beside a noisy neighbour, for sides that were recorded together and for those minutes apart.
+
+Each side is about two seconds of PHP-Parser, CommonMark or Twig at 1 ms. The slowdown computes or waits, in one function
+or spread over 40. A neighbour is one busy PHP process for each core. Each recording is in several pairs, so the pairs are
+not independent.
+"""
 
 import argparse
 import contextlib

@@ -1,5 +1,8 @@
 """One central daemon on one core, with an hour of history, takes 200 simulated hosts over TLS.
-Measures its CPU time, how far behind it is, and a fleet-wide top over that hour."""
+Measures its CPU time, how far behind it is, and a fleet-wide top over that hour.
+
+Until its last 20 seconds, the history has one sample in 200. So it has fewer functions than a real one, which flatters top.
+"""
 
 import argparse
 import json

@@ -1,4 +1,7 @@
-"""How many samples a second the daemon takes in and stores on one core, and in how much memory."""
+"""How many samples a second the daemon takes in and stores on one core, and in how much memory.
+
+Agents send through the real encoder, as fast as the daemon reads. The clock stops when everything is in the store.
+"""
 
 import argparse
 import os

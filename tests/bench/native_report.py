@@ -1,4 +1,7 @@
-"""From the end of a Node program to a printed report, beside perf inject --jit and perf report."""
+"""From the end of a Node program to a printed report, beside perf inject --jit and perf report.
+
+One Node program is sampled with call chains at 10 kHz. The clock runs until each tool has printed its report.
+"""
 
 import argparse
 import json

@@ -1,4 +1,7 @@
-"""What the agent costs workers that only wait, and a process that lives for one request."""
+"""What the agent costs workers that only wait, and a process that lives for one request.
+
+Each waiting worker serves one request that sleeps for five seconds.
+"""
 
 import contextlib
 import os

@@ -3,6 +3,11 @@
 The requests are empty, then take 5 ms, and then go to MediaWiki, WordPress and Laravel. With --root they go to your
 application instead.
 A worker can be lucky in its memory for life, so FPM is restarted often, and margins count only restarts as independent.
+
+A figure is the mean over the restarts, without the highest and the lowest fifth. Excimer is started for each request, and
+its log is appended to a file. Debian's Excimer 1.0.4 is used unless HOTFRAME_EXCIMER names another. For empty and short
+requests PHP is pinned to a core, since waking the client would otherwise cost more than a profiler. That favours Excimer,
+whose threads inherit the core.
 """
 
 import argparse

@@ -1,4 +1,7 @@
-"""What it costs that every recent request can be opened by its id."""
+"""What it costs that every recent request can be opened by its id.
+
+Each request has an id and a trace. The daemon's baseline is a build that holds only the kept requests.
+"""
 
 import itertools
 import random

@@ -2,6 +2,10 @@
 
 Filling it takes some minutes. With --folder it is kept, and a later run only asks it. With --released,
 the folder of an earlier release's programs, those are asked the same about an hour of the same samples.
+
+The samples are generated with MediaWiki's shape: new stacks keep appearing as the number of samples to the power 0.7.
+An hour and a half are made sample by sample, and the days before are copies of the first hour. Copies spare a tree the
+second pass that it may need after a deploy. They show what an estimate costs, but not how close it is.
 """
 
 import argparse

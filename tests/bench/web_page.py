@@ -1,4 +1,8 @@
-"""How soon the web page draws 100,000 distinct stacks, beside speedscope, and how long a zoom takes."""
+"""How soon the web page draws 100,000 distinct stacks, beside speedscope, and how long a zoom takes.
+
+Real PHP visits the stacks, which are 32 frames deep on average. Chromium runs without a GPU, which slows speedscope's
+WebGL more than our canvas. A zoom is timed from the click until the canvas can be read.
+"""
 
 import argparse
 import json
