@@ -8,15 +8,15 @@ import subprocess
 
 from harness import BUILD, PHP, hotframe
 from harness.programs import ROOT
-from pages import EVERYTHING, FENCED, PAGES, command_lines, first_cells, page, prose
+from pages import EVERYTHING, FENCED, PAGES, command_lines, first_cells, page, prose, spans
 
-QUERIES = {"top", "lines", "callers", "tree", "diff", "routes", "requests", "request", "export"}
+QUERIES = {"top", "lines", "callers", "tree", "diff", "calls", "errors", "routes", "requests", "request", "export"}
 
 
 @functools.cache
 def source():
     """The product's C++, with the parts of each long text joined."""
-    files = [path for top in ("agent", "daemon") for kind in ("cc", "h") for path in (ROOT / top).rglob(f"*.{kind}")]
+    files = [path for top in ("agent", "daemon", "proto") for kind in ("cc", "h") for path in (ROOT / top).rglob(f"*.{kind}")]
     text = "\n".join(path.read_text() for path in [*files, *ROOT.glob("daemon/cli/*/*")])
     return re.sub(r'"\s*\n\s*"', "", text).replace('\\"', '"')
 
@@ -47,7 +47,7 @@ def test_links_lead_somewhere():
         return [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
     broken = []
-    for path, text in PAGES.items():
+    for path, text in [*PAGES.items(), (ROOT / "CHANGELOG.md", (ROOT / "CHANGELOG.md").read_text())]:
         for target in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(text)):
             name, _, anchor = target.partition("#")
             linked = path.parent / name if name else path
@@ -59,6 +59,31 @@ def test_links_lead_somewhere():
 def test_the_readme_lists_every_page():
     index = PAGES[ROOT / "README.md"].partition("## Manual")[2]
     assert [path.name for path in PAGES if path.parent != ROOT and f"({path.relative_to(ROOT)})" not in index] == []
+
+
+def test_the_index_lists_every_page():
+    docs = ROOT / "docs"
+    names = [str(path.relative_to(docs)) for path in PAGES if path.name != "README.md"]
+    assert [name for name in names if f"({name})" not in page("README.md")] == []
+
+
+def test_the_manual_stays_short():
+    """It counts as wc -w does."""
+    assert len(EVERYTHING.split()) <= 34_000
+
+
+def test_the_walks_through_the_code_name_files_and_functions_that_exist():
+    walks = spans(page("internals/architecture.md").partition("## Making a change")[2])
+    files = {path.name for top in ("agent", "daemon") for kind in ("cc", "h") for path in (ROOT / top).rglob(f"*.{kind}")}
+
+    def exists(name):
+        if "/" in name:
+            return (ROOT / name).exists()
+        return name in files or all(re.search(rf"\b{re.escape(part)}\b", source()) for part in name.split("::"))
+
+    names = [name for name in walks if re.fullmatch(r"\w[\w/.:]*", name)]
+    assert len(names) > 30
+    assert [name for name in names if not exists(name)] == []
 
 
 def test_command_lines_have_real_commands_options_and_choices():
@@ -76,7 +101,8 @@ def test_command_lines_have_real_commands_options_and_choices():
         for word, value in zip(words, [*words[1:], ""]):
             choices = options.get(word, "").split("|")
             is_unknown = word.startswith("-") and word != "-" and word not in options
-            is_choice = len(choices) > 1 and choices[0].islower() and value.islower()
+            value = re.sub(r"^label:[a-z.]+$", "label:KEY", value)
+            is_choice = len(choices) > 1 and choices[0].islower() and value[:1].islower()
             if is_unknown or is_choice and not set(value.split("|")) <= set(choices):
                 wrong.append(line)
     assert len(lines) > 100
@@ -92,7 +118,9 @@ def test_example_queries_are_not_wrong_usage(daemon, tmp_path):
         if not any(is_placeholder(word) or word.startswith("--server") or word in ("--live", "-") for word in line)
     }
     assert len(examples) > 20
-    for words in examples:
+    (tmp_path / "shop").mkdir()
+    for example in examples:
+        words = [word.replace("~", str(tmp_path)) for word in example]
         env = {**os.environ, "HOTFRAME_SERVER": str(daemon.query_socket)}
         result = subprocess.run([BUILD / "bin/hotframe", *words], cwd=tmp_path, env=env, capture_output=True)
         assert result.returncode in (0, 1), (words, result.stderr)
@@ -103,8 +131,7 @@ def test_every_command_and_option_is_documented():
     for path in all_commands("hotframe"):
         if len(path) > 1 and not re.search(rf"(`|hotframe ){' '.join(path[1:])}\b", EVERYTHING):
             missing.append(path)
-        # An option with a short form is shown by that.
-        for option in help_of(*path)[1].keys() - {"-h", "--input", "--output", "--limit"}:
+        for option in help_of(*path)[1].keys() - {"-h"}:
             if not re.search(rf"(?<![\w-]){option}(?![\w-])", EVERYTHING):
                 missing.append((*path, option))
     assert missing == []
@@ -115,7 +142,7 @@ def test_every_setting_of_the_daemon_is_documented_and_in_the_example():
     assert len(keys) == len(help_of("hotframed")[1].keys() - {"-h", "--help", "--version", "--config", "--check-config", "--import-store"})
     example = (ROOT / "daemon/service/hotframed.toml").read_text()
     assert set(re.findall(r"(?m)^#(\w+) = ", example)) == set(keys)
-    assert set(first_cells(page("reference/daemon.md").partition("## Signals")[0])) == set(keys)
+    assert set(first_cells(page("reference/settings.md").partition("## The daemon")[2])) == set(keys)
 
 
 def test_the_variables_are_those_that_the_programs_read():
@@ -129,6 +156,7 @@ def test_the_variables_are_those_that_the_programs_read():
 
 def test_troubleshooting_quotes_real_messages_and_every_cause_of_loss():
     messages, _, rest = page("running/troubleshooting.md").partition("## Lost time")
+    messages += page("reference/diff.md").partition("| If it is undecided")[2].partition("\n\n")[0]
     parts = [part.strip() for message in first_cells(messages) for part in message.split("…")]
     assert len(parts) > 50
     assert [part for part in parts if part not in source()] == []
