@@ -2,6 +2,7 @@
 
 #include "daemon/query/diff/diff.h"
 #include "daemon/query/exports/export.h"
+#include "daemon/query/findings/findings.h"
 #include "daemon/query/queries.h"
 #include "daemon/query/views/views.h"
 
@@ -29,6 +30,7 @@ std::vector<std::string_view> selectorAnd(std::vector<std::string_view> names) {
 
 const std::vector<StoredQuery>& storedQueries() {
   static const std::vector<StoredQuery> kQueries{
+      {"findings", selectorAnd({"limit"}), asJson<findings>},
       {"top", selectorAnd({"measure", "own", "by", "sort", "limit"}), asJson<top>},
       {"lines", selectorAnd({"measure", "own", "function", "file"}), asJson<lines>},
       {"callers", selectorAnd({"measure", "own", "function", "file", "limit"}), asJson<callers>},
@@ -44,6 +46,8 @@ const std::vector<StoredQuery>& storedQueries() {
       {"flame", selectorAnd({"measure", "own", "under", "limit"}), asJson<flame>},
       {"flame-diff", selectorAnd({"measure", "own", "base", "new", "per"}), flameDiffAsJson},
       {"activity", selectorAnd({"measure", "own"}), asJson<activity>},
+      {"releases", selectorAnd({}), asJson<releases>},
+      {"host-totals", selectorAnd({"limit"}), asJson<hostTotals>},
       {"choices", {"since", "until", "service", "route", "label"}, asJson<choices>},
   };
   return kQueries;

@@ -7,6 +7,7 @@ namespace hotframe {
 
 struct RequestRow;
 
+Command reportCommand();
 Command topCommand();
 Command linesCommand();
 Command callersCommand();
@@ -20,9 +21,9 @@ Command requestCommand();
 Command exportCommand();
 
 inline std::vector<Command> queryCommands() {
-  return {topCommand(),      linesCommand(),   callersCommand(), treeCommand(),
-          diffCommand(),     callsCommand(),   errorsCommand(),  routesCommand(),
-          requestsCommand(), requestCommand(), exportCommand()};
+  return {reportCommand(), topCommand(),      linesCommand(),   callersCommand(),
+          treeCommand(),   diffCommand(),     callsCommand(),   errorsCommand(),
+          routesCommand(), requestsCommand(), requestCommand(), exportCommand()};
 }
 
 void renderRequests(const RequestsAnswer& answer);

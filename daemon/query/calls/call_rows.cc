@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "daemon/profile/method.h"
+
 namespace hotframe {
 
 std::optional<CodePlace> placeOf(const Dictionary& dictionary, StackId stack) {
@@ -19,6 +21,27 @@ CallRow describeCall(const Dictionary& dictionary, StackId stack) {
           .target = marker.file,
           .name = std::string(callNameOf(marker)),
           .caller = placeOf(dictionary, dictionary.stacks[builtIn].caller)};
+}
+
+CallRow totalOfCalls(const Dictionary& dictionary, const Sample& sample) {
+  const auto& context = dictionary.contexts[sample.context];
+  auto row = describeCall(dictionary, sample.stack);
+  row.service = context.service;
+  row.route = context.route;
+  row.method = context.label(kMethodLabel);
+  row.calls = sample.ticks;
+  row.totalSeconds = toSeconds(sample.weight);
+  return row;
+}
+
+CallRow repeatOfCalls(const Dictionary& dictionary, const Sample& sample) {
+  const auto times = std::max(1U, callsIn(dictionary, sample.stack));
+  auto row = totalOfCalls(dictionary, sample);
+  row.loop = std::exchange(row.caller, placeOf(dictionary, dictionary.stacks[sample.stack].caller));
+  row.requests = sample.ticks;
+  row.calls = std::min(sample.ticks, UINT64_MAX / times) * times;
+  row.mostPerRequest = times;
+  return row;
 }
 
 CallRows::Key CallRows::keyOf(const CallRow& row) {

@@ -12,6 +12,11 @@ std::optional<CodePlace> placeOf(const Dictionary& dictionary, StackId stack);
 // Without its amounts. The stack is a caller if there is one, a built-in function and a marker.
 CallRow describeCall(const Dictionary& dictionary, StackId stack);
 
+// These two have the amounts, and the route if the sample has a context. The first is for a sample
+// of a kind's time, and the second for one of repeated calls.
+CallRow totalOfCalls(const Dictionary& dictionary, const Sample& sample);
+CallRow repeatOfCalls(const Dictionary& dictionary, const Sample& sample);
+
 class CallRows {
  public:
   // Rows are kept apart by their call, and by the route and the loop that `row` has.

@@ -1,7 +1,6 @@
 // Statements and outbound calls: all of them, or those that a request repeats.
 #include <fmt/core.h>
 
-#include "daemon/profile/method.h"
 #include "daemon/query/calls/call_rows.h"
 #include "daemon/query/calls/call_source.h"
 #include "daemon/query/queries.h"
@@ -34,9 +33,7 @@ class CallQuery {
       }
       const auto profile = read(callTimeMeasure(kind));
       for (const auto& sample : profile.records.samples) {
-        auto row = describeCall(profile.dictionary, sample.stack);
-        row.calls = sample.ticks;
-        row.totalSeconds = toSeconds(sample.weight);
+        auto row = totalOfCalls(profile.dictionary, sample);
         row.mostPerRequest = answer.requests > 0 ? 1 : 0;
         rows.add(row);
       }
@@ -57,24 +54,10 @@ class CallQuery {
 
   void addRepeated(CallRows& rows) {
     const auto profile = read(repeatedCallsMeasure(), /*byContext=*/true);
-    const auto& names = profile.dictionary;
     for (const auto& sample : profile.records.samples) {
-      const auto times = callsIn(names, sample.stack);
-      if (times < kLeastRepeats) {
-        continue;
+      if (callsIn(profile.dictionary, sample.stack) >= kLeastRepeats) {
+        rows.add(repeatOfCalls(profile.dictionary, sample));
       }
-      const auto& context = names.contexts[sample.context];
-      const auto caller = names.stacks[sample.stack].caller;
-      auto row = describeCall(names, sample.stack);
-      row.loop = std::exchange(row.caller, placeOf(names, caller));
-      row.service = context.service;
-      row.route = context.route;
-      row.method = context.label(kMethodLabel);
-      row.requests = sample.ticks;
-      row.calls = std::min(sample.ticks, UINT64_MAX / times) * times;
-      row.mostPerRequest = times;
-      row.totalSeconds = toSeconds(sample.weight);
-      rows.add(row);
     }
   }
 

@@ -1,5 +1,7 @@
 #include "daemon/query/code/package_sums.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include "daemon/profile/packages.h"
 #include "daemon/profile/projections/totals.h"
 
@@ -17,7 +19,7 @@ Amount PackageRow::caused() const {
 class PackageSums::PackageWalk final : public Walk {
  public:
   PackageWalk(PackageSums& sums, std::vector<Owner> sites)
-      : sums_(sums), sites_(std::move(sites)), rows_(sums.rows_.size()) {
+      : sums_(sums), sites_(std::move(sites)), groups_(sums.groups_), rows_(sums.rows_.size()) {
     openRows_.resize(rows_.size());
   }
 
@@ -42,6 +44,9 @@ class PackageSums::PackageWalk final : public Walk {
     if (&cause != &rows_[leaf.running]) {
       addTo(cause.inLibraries, sample.weight);
     }
+    if (!groups_.empty()) {
+      addCause(leaf, sample);
+    }
   }
 
   void end() override { leaveTo(0); }
@@ -56,6 +61,11 @@ class PackageSums::PackageWalk final : public Walk {
         addTo(sum.inCalls[kind], rows_[i].inCalls[kind]);
       }
     }
+    for (const auto& [key, sampled] : causes_) {
+      const auto& [group, place, builtIn, isInLibrary, state] = key;
+      sums_.causes_[{group, place->function, place->line, builtIn, isInLibrary, state}].add(
+          sampled);
+    }
   }
 
  private:
@@ -64,15 +74,39 @@ class PackageSums::PackageWalk final : public Walk {
     std::uint32_t running = 0;  // the innermost package down to here
     std::uint32_t cause = 0;
     std::optional<CallKind> call;
+    // The sites of those two packages, and the first below the running one.
+    const Owner* runningSite = nullptr;
+    const Owner* causeSite = nullptr;
+    const Owner* inside = nullptr;
     Amount total;
   };
+
+  void addCause(const Open& leaf, const Sample& sample) {
+    const auto group = groups_[indexOf(sample.context)];
+    const auto* place = leaf.causeSite != nullptr ? leaf.causeSite : leaf.runningSite;
+    const auto inside = leaf.inside != nullptr ? leaf.inside->kind : FunctionKind::kUser;
+    if (group == 0 || place == nullptr || !place->isOwn || inside == FunctionKind::kMarker) {
+      return;
+    }
+    const bool isInLibrary = place != leaf.runningSite;
+    const auto builtIn =
+        inside == FunctionKind::kInternal && !isInLibrary ? leaf.inside->function : FunctionId{};
+    causes_[{group, place, builtIn, isInLibrary, sample.state}].add({sample.weight, sample.ticks});
+  }
 
   void enter(const Owner& site) {
     const auto& caller = open_.back();
     const bool isCode = site.row != 0;
-    const Open frame{site.row, isCode ? site.row : caller.running,
-                     site.isOwn && open_.size() > 1 ? site.row : caller.cause,
-                     isCode || site.call ? site.call : caller.call};
+    const bool causes = site.isOwn && open_.size() > 1;
+    const Open frame{site.row,
+                     isCode ? site.row : caller.running,
+                     causes ? site.row : caller.cause,
+                     isCode || site.call ? site.call : caller.call,
+                     isCode ? &site : caller.runningSite,
+                     causes ? &site : caller.causeSite,
+                     isCode                     ? nullptr
+                     : caller.inside != nullptr ? caller.inside
+                                                : &site};
     open_.push_back(frame);
     openRows_.enter(site.row);
   }
@@ -90,7 +124,11 @@ class PackageSums::PackageWalk final : public Walk {
 
   PackageSums& sums_;
   const std::vector<Owner> sites_;
+  const std::vector<std::uint32_t> groups_;
   std::vector<PackageRow> rows_;
+  absl::flat_hash_map<std::tuple<std::uint32_t, const Owner*, FunctionId, bool, ThreadState>,
+                      SampledWeight>
+      causes_;
   OpenRows openRows_;
   std::optional<std::uint32_t> kernelRow_;  // of the last sample
   std::vector<Open> open_{1};               // the first is above the root
@@ -99,7 +137,7 @@ class PackageSums::PackageWalk final : public Walk {
 PackageSums::Owner PackageSums::ownerOf(const Function& function) {
   const auto name = packageOf(function);
   if (name.empty()) {
-    return {.call = callKindOf(function)};
+    return {.call = callKindOf(function), .kind = function.kind};
   }
   const auto kind = packageKindOf(function);
   const auto [at, isNew] = positions_.try_emplace({std::string(name), kind}, rows_.size());
@@ -117,7 +155,13 @@ std::unique_ptr<Walk> PackageSums::begin(std::vector<Site> sites, std::size_t /*
   std::vector<Owner> owners;
   owners.reserve(sites.size());
   for (const auto& site : sites) {
-    owners.push_back(owners_[indexOf(site.function)]);
+    auto& owner = owners.emplace_back(owners_[indexOf(site.function)]);
+    owner.function = site.identity;
+    owner.line = site.line;
+  }
+  for (const auto& contexts = dictionary().contexts.all();
+       groupOf_ && groups_.size() < contexts.size();) {
+    groups_.push_back(groups_.empty() ? 0 : groupOf_(contexts[groups_.size()]));
   }
   return std::make_unique<PackageWalk>(*this, std::move(owners));
 }

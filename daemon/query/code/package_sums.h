@@ -1,6 +1,7 @@
 // The projection by package: each one's own time, and the time that it causes elsewhere.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "daemon/profile/calls.h"
@@ -21,12 +22,42 @@ struct PackageRow {
   Amount caused() const;
 };
 
+// A part of what a package causes outside calls and the engine's own work, such as compiling.
+struct CauseInPackage {
+  std::uint32_t group = 0;
+  FunctionId function{};  // own code
+  std::uint32_t line = 0;
+  FunctionId builtIn{};  // that the line called, if any
+  bool isInLibrary = false;
+  ThreadState state{};
+
+  auto operator<=>(const CauseInPackage&) const = default;
+};
+
+struct SampledWeight {
+  Amount weight;
+  std::uint64_t ticks = 0;
+
+  void add(const SampledWeight& more) {
+    addTo(weight, more.weight);
+    addTo(ticks, more.ticks);
+  }
+};
+
 class PackageSums final : public Projection {
  public:
-  // Only after the last walk.
+  PackageSums() = default;
+  // It then has the causes too, for the contexts whose group is not 0.
+  explicit PackageSums(std::function<std::uint32_t(const Context&)> groupOf)
+      : groupOf_(std::move(groupOf)) {}
+
+  // These two only after the last walk.
   const std::vector<PackageRow>& rows() const { return rows_; }
+  const std::map<CauseInPackage, SampledWeight>& causes() const { return causes_; }
 
   std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t frames) override;
+  bool wantsContexts() const override { return groupOf_ != nullptr; }
+  std::size_t bytes() const override { return Projection::bytes() + 96 * causes_.size(); }
 
  private:
   class PackageWalk;
@@ -35,6 +66,10 @@ class PackageSums final : public Projection {
     bool isOwn = false;
     bool isKernel = false;
     std::optional<CallKind> call;
+    FunctionKind kind{};
+    // These two are a site's, where the others are its function's.
+    FunctionId function{};
+    std::uint32_t line = 0;
   };
 
   Owner ownerOf(const Function& function);
@@ -42,6 +77,9 @@ class PackageSums final : public Projection {
   std::vector<PackageRow> rows_{{"[no package]"}};
   std::map<std::pair<std::string, std::string_view>, std::uint32_t> positions_;
   std::vector<Owner> owners_;  // by function
+  std::function<std::uint32_t(const Context&)> groupOf_;
+  std::vector<std::uint32_t> groups_;  // by context
+  std::map<CauseInPackage, SampledWeight> causes_;
 };
 
 }  // namespace hotframe

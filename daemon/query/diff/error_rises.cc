@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "daemon/query/errors/error_rows.h"
+
 namespace hotframe {
 namespace {
 
 // A route and its method. Services are left out, since a canary's may have another name.
-using RouteKey = std::pair<std::string, std::string>;
-using ByRoute = std::map<RouteKey, double>;
+using RouteAndMethod = std::pair<std::string, std::string>;
+using ByRoute = std::map<RouteAndMethod, double>;
 
 struct ErrorSums {
   ErrorRow row;  // of its commonest line
@@ -16,13 +18,6 @@ struct ErrorSums {
   std::uint64_t count = 0;
   std::uint64_t uncaught = 0;
 };
-
-// A deploy moves lines, also those in the names of closures.
-ErrorPlace withoutLines(ErrorPlace error) {
-  error.line = 0;
-  error.function.erase(std::min(error.function.find('{'), error.function.size()));
-  return error;
-}
 
 std::map<ErrorPlace, ErrorSums> errorsOf(const SideAnswer& side) {
   std::map<ErrorPlace, ErrorSums> errors;
@@ -53,7 +48,7 @@ bool hasMethods(const ByRoute& work) {
   return std::ranges::any_of(work, [](auto& entry) { return !entry.first.second.empty(); });
 }
 
-double valueAt(const ByRoute& values, const RouteKey& key) {
+double valueAt(const ByRoute& values, const RouteAndMethod& key) {
   const auto found = values.find(key);
   return found != values.end() ? found->second : 0;
 }

@@ -26,6 +26,12 @@ ErrorPlace describeError(const Dictionary& dictionary, StackId stack) {
   return error;
 }
 
+ErrorPlace withoutLines(ErrorPlace error) {
+  error.line = 0;
+  error.function.erase(std::min(error.function.find('{'), error.function.size()));
+  return error;
+}
+
 std::vector<ErrorRow> countErrors(CallSource& source) {
   struct Sums {
     std::uint64_t uncaught = 0;

@@ -19,13 +19,6 @@ std::vector<CodePlace> framesOf(const Dictionary& dictionary, StackId stack) {
   return frames;
 }
 
-std::optional<CodePlace> ownFrameOf(const Dictionary& dictionary, StackId stack) {
-  while (stack != StackId{} && !isOwnCode(dictionary.leaf(stack))) {
-    stack = dictionary.stacks[stack].caller;
-  }
-  return placeOf(dictionary, stack);
-}
-
 void addErrors(const Request& request, const Dictionary& dictionary, TimelineAnswer& answer) {
   std::map<ErrorPlace, std::size_t> known;
   for (const auto& step : request.steps) {
@@ -42,6 +35,13 @@ void addErrors(const Request& request, const Dictionary& dictionary, TimelineAns
 }
 
 }  // namespace
+
+std::optional<CodePlace> ownFrameOf(const Dictionary& dictionary, StackId stack) {
+  while (stack != StackId{} && !isOwnCode(dictionary.leaf(stack))) {
+    stack = dictionary.stacks[stack].caller;
+  }
+  return placeOf(dictionary, stack);
+}
 
 void addLeadingFacts(const Request& request, const Dictionary& dictionary, RequestRow& row) {
   for (const auto& step :

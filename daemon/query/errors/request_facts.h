@@ -6,6 +6,9 @@
 
 namespace hotframe {
 
+// The innermost frame of the application's own code.
+std::optional<CodePlace> ownFrameOf(const Dictionary& dictionary, StackId stack);
+
 // Its growth, and what it has failed of.
 void addLeadingFacts(const Request& request, const Dictionary& dictionary, RequestRow& row);
 // All the others.

@@ -12,6 +12,8 @@ FlameDiff flameDiff(const AskedSource& source, const Parameters& parameters);
 
 // Time by state, losses and requests, in equal steps.
 ActivityAnswer activity(const Source& source, const Parameters& parameters);
+// The requests of each host. Focus, ignore and time do not apply to them.
+HostTotalsAnswer hostTotals(const Source& source, const Parameters& parameters);
 // The services, routes and label values that there are to choose from.
 ChoicesAnswer choices(const Source& source, const Parameters& parameters);
 

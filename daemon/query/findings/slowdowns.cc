@@ -1,0 +1,248 @@
+// Routes that have become slower, with a release or at some moment. The history only says where to
+// look, and diff decides.
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "daemon/profile/method.h"
+#include "daemon/query/diff/diff.h"
+#include "daemon/query/findings/commands.h"
+#include "daemon/query/findings/survey.h"
+#include "daemon/text/quantity.h"
+#include "daemon/text/timestamp.h"
+
+namespace hotframe {
+namespace {
+
+using thresholds::kSlower;
+
+// These limit the work of one answer. The first is for each service.
+constexpr int kMostMoments = 3;
+constexpr std::size_t kMostBlamed = 3;
+
+struct Slowdown {
+  RouteKey route;
+  std::string release;  // if it came with one
+  double began = 0;
+  std::array<std::string, 2> sides;
+  double harm = 0;
+  DiffRow change;
+};
+
+// Of as many of the first steps as have that many requests.
+StepWork leadingWork(auto&& steps, double requests = INFINITY) {
+  StepWork sum;
+  for (const auto& [time, work] : steps) {
+    if (sum.requests >= requests) {
+      break;
+    }
+    sum.add(work);
+  }
+  return sum;
+}
+
+double meanOf(const StepWork& work) { return work.seconds / work.requests; }
+
+// The time that the rise has cost, if it is worth asking diff about. A rise that is over, or that
+// began later, is not one of this moment. Diff allows for the machine's speed and this cannot, so
+// it asks for less.
+double harmOfRise(const WorkOverTime& before, const WorkOverTime& after) {
+  const auto base = leadingWork(before);
+  const auto next = leadingWork(after);
+  if (std::min(base.requests, next.requests) < kSlower.requests) {
+    return 0;
+  }
+  const double rise = meanOf(next) - meanOf(base);
+  const double third = next.requests / 3;
+  const double lasting = std::min(meanOf(leadingWork(after, third)),
+                                  meanOf(leadingWork(after | std::views::reverse, third)));
+  return rise >= kSlower.seconds / 2 && lasting >= (1 + kSlower.lastingRise) * meanOf(base)
+             ? rise * next.requests
+             : 0;
+}
+
+// Where the two means lie furthest apart, for the requests that each rests on.
+std::optional<Second> momentOfRise(const WorkOverTime& steps) {
+  const auto all = leadingWork(steps);
+  StepWork before;
+  std::optional<Second> best;
+  double most = 0;
+  for (const auto& [time, work] : steps) {
+    const StepWork after{all.requests - before.requests, all.seconds - before.seconds};
+    if (std::min(before.requests, after.requests) >= kSlower.requests) {
+      const double clarity =
+          (meanOf(after) - meanOf(before)) * std::sqrt(before.requests * after.requests);
+      best = clarity > most ? time : best;
+      most = std::max(most, clarity);
+    }
+    before.add(work);
+  }
+  return best;
+}
+
+// The first requests after a start or a deploy compile the code and fill caches. Their noise would
+// hide a real change, so their step is left out if enough requests remain.
+WorkOverTime warmedUp(WorkOverTime steps) {
+  const auto first =
+      std::ranges::find_if(steps, [](auto& step) { return step.second.requests > 0; });
+  if (first != steps.end() &&
+      leadingWork(steps).requests - first->second.requests >= kSlower.requests) {
+    steps.erase(steps.begin(), std::next(first));
+  }
+  return steps;
+}
+
+std::string sideText(const History& history, const WorkOverTime& steps, Second until,
+                     const std::string& release = "") {
+  const auto since = std::max(history.selector.since, steps.begin()->first);
+  return fmt::format("{}..{}{}{}", since.time_since_epoch().count(),
+                     until.time_since_epoch().count(), release.empty() ? "" : ",release=",
+                     absl::StrReplaceAll(release, {{"\\", "\\\\"}, {",", "\\,"}}));
+}
+
+// The harm of either is 0 if there is no such rise.
+Slowdown riseWithRelease(const History& history, const RouteKey& route,
+                         const WorkByRelease& releases) {
+  const auto newestFirst = history.deploys | std::views::reverse;
+  const auto deploy = std::ranges::find(newestFirst, route[0], &Deploy::service);
+  if (deploy == newestFirst.end() || !releases.contains(deploy->previous) ||
+      !releases.contains(deploy->release)) {
+    return {};
+  }
+  const auto before = warmedUp(releases.at(deploy->previous));
+  const auto after = warmedUp(releases.at(deploy->release));
+  const auto end = history.selector.until;
+  return {route,
+          deploy->release,
+          deploy->time,
+          {sideText(history, before, end, deploy->previous),
+           sideText(history, after, end, deploy->release)},
+          harmOfRise(before, after)};
+}
+
+Slowdown riseAtSomeMoment(const History& history, const RouteKey& route,
+                          const WorkByRelease& releases) {
+  const auto steps = ofAllReleases(releases);
+  const auto moment = momentOfRise(steps);
+  if (!moment) {
+    return {};
+  }
+  const auto before = warmedUp({steps.begin(), steps.find(*moment)});
+  const WorkOverTime after(steps.find(*moment), steps.end());
+  return {route,
+          "",
+          toUnixTime(*moment),
+          {sideText(history, before, *moment), sideText(history, after, history.selector.until)},
+          harmOfRise(before, after)};
+}
+
+DiffAnswer compareSidesOf(Survey& survey, const Slowdown& slowdown, const RouteKey& scope,
+                          Parameters::Entry how) {
+  auto parameters = survey.parametersOf(scope);
+  parameters.add("base", slowdown.sides[0]);
+  parameters.add("new", slowdown.sides[1]);
+  parameters.add("limit", "0");
+  parameters.add(std::move(how.first), std::move(how.second));
+  auto answer = diff(survey.source, parameters);
+  survey.partial = survey.partial || answer.partial;
+  return answer;
+}
+
+// Compares the service's routes between the first suspect's sides, and moves those of the suspects
+// that are slower there to `sure`.
+void confirm(Survey& survey, std::vector<Slowdown>& suspects, std::vector<Slowdown>& sure) {
+  const auto first = suspects.front();
+  const auto answer = compareSidesOf(survey, first, {first.route[0]}, {"by", "route"});
+  std::erase_if(suspects, [&](const Slowdown& suspect) {
+    Context context{.route = suspect.route[1]};
+    setMethod(context, suspect.route[2]);
+    const auto row = std::ranges::find(answer.rows, routeWithMethod(context), &DiffRow::name);
+    if (row == answer.rows.end() || row->verdict != "slower" || !row->newLatency ||
+        row->changeSeconds < std::max(kSlower.seconds, kSlower.rise * row->baseSeconds) ||
+        row->lowSeconds < kSlower.lastingRise * row->baseSeconds) {
+      return suspect.sides == first.sides;
+    }
+    sure.push_back({suspect.route, first.release, first.began, first.sides,
+                    row->changeSeconds * static_cast<double>(row->newLatency->requests), *row});
+    return true;
+  });
+}
+
+std::vector<Slowdown> slowdownsOf(Survey& survey, const std::string& service) {
+  std::vector<Slowdown> sure;
+  const auto& routes = survey.history.routes;
+  for (const auto riseOf : {riseWithRelease, riseAtSomeMoment}) {
+    std::vector<Slowdown> suspects;
+    for (auto at = routes.lower_bound({service}); at != routes.end() && at->first[0] == service;
+         ++at) {
+      if (hasTellingRequests(survey.sumOf(at->first).row) &&
+          std::ranges::count(sure, at->first, &Slowdown::route) == 0) {
+        if (auto suspect = riseOf(survey.history, at->first, at->second); suspect.harm > 0) {
+          suspects.push_back(std::move(suspect));
+        }
+      }
+    }
+    std::ranges::stable_sort(suspects, std::greater(), &Slowdown::harm);
+    for (int i = 0; i < kMostMoments && !suspects.empty(); ++i) {
+      confirm(survey, suspects, sure);
+    }
+  }
+  return sure;
+}
+
+std::optional<CodePlace> culpritOf(Survey& survey, const Slowdown& slowdown) {
+  const auto answer = compareSidesOf(survey, slowdown, slowdown.route, {"own", "1"});
+  for (const auto& row : answer.rows) {
+    if (row.verdict == "slower" &&
+        row.changeSeconds >= kSlower.blame * slowdown.change.changeSeconds &&
+        isOwnCode({row.name, row.file}) && !row.file.empty()) {
+      return CodePlace{row.name, row.file};
+    }
+  }
+  return std::nullopt;
+}
+
+void addSlowdown(Survey& survey, const Slowdown& slowdown,
+                 const std::optional<CodePlace>& culprit) {
+  const auto& [route, release, began, sides, harm, change] = slowdown;
+  survey.add(
+      {.kind = "slower_route",
+       .severity = Severity::kRegression,
+       .harm = harm,
+       .cause = culprit ? culprit->name : fmt::to_string(fmt::join(route, " ")),
+       .route = route,
+       .text = fmt::format("{} has become {} slower{}, from {} to {} a {}{}", survey.nameOf(route),
+                           wholePercent(change.changeSeconds / change.baseSeconds),
+                           release.empty() ? "" : " with release " + briefName(release),
+                           formatSeconds(change.baseSeconds),
+                           formatSeconds(change.baseSeconds + change.changeSeconds), nounOf(route),
+                           culprit ? ", most of all in " + authorOf(*culprit) : ""),
+       .figures = {{"base_seconds", change.baseSeconds},
+                   {"change_seconds", change.changeSeconds},
+                   {"low_seconds", change.lowSeconds},
+                   {"high_seconds", change.highSeconds}},
+       .evidence = {.view = "compare",
+                    .place = culprit,
+                    .base = sides[0],
+                    .next = sides[1],
+                    .began = began},
+       .command = fmt::format("diff {} {}", shellWord(sides[0]), shellWord(sides[1]))});
+}
+
+}  // namespace
+
+void checkSlowdowns(Survey& survey) {
+  std::vector<Slowdown> slowdowns;
+  for (const auto& service : survey.services) {
+    std::ranges::move(slowdownsOf(survey, service), std::back_inserter(slowdowns));
+  }
+  std::ranges::stable_sort(slowdowns, std::greater(), &Slowdown::harm);
+  for (std::size_t i = 0; const auto& slowdown : slowdowns) {
+    addSlowdown(survey, slowdown, i++ < kMostBlamed ? culpritOf(survey, slowdown) : std::nullopt);
+  }
+}
+
+}  // namespace hotframe
