@@ -8,6 +8,7 @@
 
 #include "agent/core/sampling/interpreter.h"
 #include "agent/php/engine_memory.h"
+#include "agent/php/script_loads.h"
 #include "agent/php/unset_bytes.h"
 
 namespace hotframe::php {
@@ -48,10 +49,10 @@ struct EngineWork {
   std::atomic<std::uintptr_t> hookTable = 0;
   // The nameless function of the frame that Swoole puts under each coroutine.
   std::atomic<std::uintptr_t> coroutineBottom = kNone;
-  // Counts the compiler's runs. It reuses the memory of code that has returned.
-  std::atomic<std::uint32_t> era = 0;
   // Counts each start and end of a request, so it is odd while there are objects and classes.
   std::atomic<std::uint32_t> startsAndEnds = 0;
+  // The compiler reuses the memory of code that has returned.
+  ScriptLoads scripts;
 };
 
 // Where one PHP thread keeps its stack.

@@ -55,10 +55,10 @@ zend_op_array* compile(zend_op_array* (*previous)(Arguments...), Arguments... ar
     return remembered(previous(arguments...));
   }
   sampler->takeSamples();
-  std::atomic<std::uint32_t>& era = life.engineWork().era;
-  era.store(era.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  life.engineWork().scripts.compilerStarts();
   zend_op_array* script = remembered(runMarked(life.engineWork().compile, previous, arguments...));
   if (script != nullptr && life.sampler() != nullptr) {
+    life.engineWork().scripts.loaded(addressOf(script));
     life.reader().scriptLoaded(*script);
   }
   return script;

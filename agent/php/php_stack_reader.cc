@@ -86,16 +86,15 @@ void PhpStackReader::read(agent::NotedStack note, agent::FunctionSink& sink,
   stack.depth = 0;
   stack.opcode = {};
 
-  const bool isLate = note.era != location_.work.era.load(std::memory_order_relaxed);
   if (note.reachesRoot) {
-    append(note.frames, isLate);
+    append(note.frames, returnedFramesOf(note));
   } else if (note.frames.empty()) {
     append(liveFrames());
   } else {
     // If the deepest noted frame has returned, nothing tells which live frames were there then.
     const Frames live = liveFrames();
     const auto joint = findIn(live, note.frames.back());
-    append(note.frames, isLate);
+    append(note.frames, returnedFramesOf(note));
     if (joint != live.end()) {
       append({joint + 1, live.end()});
     } else {
@@ -127,15 +126,23 @@ void PhpStackReader::prefetchFor(Frames frames) noexcept {
 }
 
 // Notes are read before the compiler runs, unless the ticker has lost its core with their lock.
-void PhpStackReader::append(Frames frames, bool compilerHasRun) noexcept {
-  prefetchFor(frames);
-  // What a frame that has returned had called is gone too, though another script may lie there now.
+std::ptrdiff_t PhpStackReader::returnedFramesOf(agent::NotedStack note) noexcept {
+  const ScriptLoads& scripts = location_.work.scripts;
+  if (note.era == scripts.era()) {
+    return 0;
+  }
+  // The next script that a caller includes takes the addresses of the last one and of its frame.
   const auto hasReturned = [&](const NotedFrame& frame) {
-    return isShortLived(frame, memory_) && findIn(liveFrames(), frame) == liveFrames().end();
+    return isShortLived(frame, memory_) &&
+           (findIn(liveFrames(), frame) == liveFrames().end() ||
+            (frame.kind == kScriptFrame && scripts.mayHaveLoaded(frame.function, note.era)));
   };
-  const auto gone = compilerHasRun
-                        ? frames.rend() - std::find_if(frames.rbegin(), frames.rend(), hasReturned)
-                        : 0;
+  // What such a frame had called is gone too.
+  return note.frames.rend() - std::find_if(note.frames.rbegin(), note.frames.rend(), hasReturned);
+}
+
+void PhpStackReader::append(Frames frames, std::ptrdiff_t gone) noexcept {
+  prefetchFor(frames);
   for (const NotedFrame& frame : frames) {
     switch (frame.kind) {
       case kGcFrame:

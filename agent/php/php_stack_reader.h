@@ -45,7 +45,9 @@ class PhpStackReader final : public agent::StackReader {
 
   Frames liveFrames() noexcept;
   void prefetchFor(Frames frames) noexcept;
-  void append(Frames frames, bool compilerHasRun = false) noexcept;
+  // How many frames, from the leaf, may have lost their code to the compiler since the note.
+  std::ptrdiff_t returnedFramesOf(agent::NotedStack note) noexcept;
+  void append(Frames frames, std::ptrdiff_t gone = 0) noexcept;
   void appendFunction(const agent::NotedFrame& frame) noexcept;
   void appendHook(const agent::NotedFrame& frame) noexcept;
   void appendMarker(Marker marker) noexcept;

@@ -47,7 +47,7 @@ agent::NotedStack PhpThread::noteInSignal(std::span<agent::NotedFrame> storage,
 
 agent::NotedStack PhpThread::noteWith(NoteTaker& taker, std::span<agent::NotedFrame> storage,
                                       const void* context) noexcept {
-  const std::uint32_t era = stack_.work.era.load(std::memory_order_acquire);
+  const std::uint32_t era = stack_.work.scripts.era();
   agent::NotedStack note =
       mayBeInterrupted() ? taker.noteTop(storage, context) : taker.noteWholeStack(context);
   note.era = era;
@@ -83,8 +83,7 @@ agent::Frame PhpThread::nameLiveFrame(const agent::NotedFrame& frame,
   liveReader_.forgetFunctions();
   liveReader_.refresh();
   // An older note would make it walk the stack, with pointers that this reader does not check.
-  liveReader_.read({{&frame, 1}, true, stack_.work.era.load(std::memory_order_relaxed)}, sink,
-                   stack);
+  liveReader_.read({{&frame, 1}, true, stack_.work.scripts.era()}, sink, stack);
   return stack.frames().back();
 }
 
