@@ -180,13 +180,16 @@ TEST_F(ThreadsTest, ManyThreadsComeAndGoWhileTheDaemonInspectsThem) {
   }));
 
   double weight = 0;
+  double named = 0;
   for (const Transcript::Sample& sample : daemon.heard.samples) {
     weight += static_cast<double>(sample.fields.weight_ns());
-    if (sample.context.labels_size() > 0) {
+    // With so many threads, a request can pass without a tick. Its clocks still give its time.
+    if (sample.context.labels_size() > 0 && sample.stack != "[unsampled]:0;") {
       ASSERT_EQ(sample.stack, sample.context.labels(0).value());
+      named += static_cast<double>(sample.fields.weight_ns());
     }
   }
-  EXPECT_GT(weight, 0.1 * static_cast<double>(busy));
+  EXPECT_GT(named, 0.1 * static_cast<double>(busy));
   for (const wire::Loss& loss : daemon.heard.losses) {
     weight += static_cast<double>(loss.weight_ns());
   }
