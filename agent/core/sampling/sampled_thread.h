@@ -137,6 +137,7 @@ class SampledThread final : private CpuTimer::Listener {
   void onCpuTick(const CpuTimer::Tick& tick) noexcept override;
   void takeNote(Nanos cpu) noexcept;
   Ticks lastTickAt(Instant time, Nanos cpu, Nanos interval) const noexcept;
+  void placeRunnable(const StateProbe::Reading& reading, Nanos mostMoved) noexcept;
   void owe(ThreadState state, Nanos weight) noexcept;
   // These need the notes locked. They add that much, in ticks like `last` and up to it.
   void addOwed(const Ticks& last, NotedStack stack) noexcept;
@@ -164,6 +165,10 @@ class SampledThread final : private CpuTimer::Listener {
   std::atomic<Nanos::rep> ownCost_{};
   // By state: time that the ticker has measured, and that goes to the next stack to be noted.
   std::array<std::atomic<Nanos::rep>, 3> owed_{};
+  // Waiting for a core: the ticker's own until `placeRunnable` decides, and then perhaps for the
+  // next sample of computing.
+  Nanos undecidedRunnable_{};
+  std::atomic<Nanos::rep> runnableOfComputing_{};
   std::atomic<bool> signalsAreMissing_ = false;
   std::atomic<bool> crowded_ = false;
   std::atomic<bool> isWatched_ = false;

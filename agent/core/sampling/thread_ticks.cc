@@ -33,6 +33,7 @@ void SampledThread::onCpuTick(const CpuTimer::Tick& tick) noexcept {
   // one.
   if (std::unique_lock lock(notes_, std::try_to_lock); lock) {
     const NotedStack stack = interpreter_->noteInSignal(signalledFrames_, tick.context);
+    owe(ThreadState::kRunnable, Nanos(runnableOfComputing_.exchange(0, std::memory_order_relaxed)));
     addOwed(ticks, stack);
     ticks.address = withAddresses_ ? tick.programCounter : 0;
     addNote(ticks, ThreadState::kCpu, tick.weight, stack);
@@ -107,7 +108,7 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
   noteIfStill();
 
   const bool bySignals = signalsCome();
-  owe(ThreadState::kRunnable, reading.runnable);
+  placeRunnable(reading, bySignals ? interval : 0ns);
   if (reading.state != ThreadState::kCpu || !bySignals) {
     owe(reading.state, count * interval - reading.runnable);
   }
@@ -133,6 +134,19 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
   lock.unlock();
   interpreter_->interrupt();
   return dozes;
+}
+
+// A tick learns of the queueing since the tick before. Where a long sleep has just begun, the code
+// before it did that queueing, and the sleep is due the whole tick. Only the next tick can tell.
+void SampledThread::placeRunnable(const StateProbe::Reading& reading, Nanos mostMoved) noexcept {
+  const Nanos earlier = undecidedRunnable_;
+  undecidedRunnable_ =
+      reading.state == ThreadState::kBlocked ? std::min(reading.runnable, mostMoved) : 0ns;
+  owe(ThreadState::kRunnable, reading.runnable - undecidedRunnable_);
+  owe(reading.sleepsOn ? ThreadState::kBlocked : ThreadState::kRunnable, earlier);
+  if (reading.sleepsOn) {
+    runnableOfComputing_.fetch_add(earlier.count(), std::memory_order_relaxed);
+  }
 }
 
 // No signal comes while native code blocks it or has taken it, or stays in one system call. The

@@ -76,9 +76,25 @@ def test_the_states_hold_where_cores_are_short(record, program, compute, sleep):
 
 
 @pytest.mark.statistical
+def test_a_sleep_is_not_blamed_for_the_queueing_before_it(record, program):
+    loop = [*ONE_CORE, *program("phases.php", 100, 0, 60)]
+    rivals = [subprocess.Popen(loop) for _ in range(2)]
+    try:
+        recording = record([*ONE_CORE, *program("compute_then_sleep.php")], interval="10ms")
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
+    # Half a tick of each turn would make it 0.25 s more.
+    with statistically():
+        assert recording.self_seconds("--time", "runnable")["usleep"] < json.loads(recording.output)["usleep"] + 0.13
+
+
+@pytest.mark.statistical
 def test_the_time_for_which_a_process_was_stopped_is_blocked(daemon, program):
     with subprocess.Popen(program("phases.php", 100, 0, 2.5), env=daemon.env()) as php:
-        wait_until(lambda: daemon.query("status")["agents"])
+        # The agent connects before the script begins.
+        wait_until(lambda: any(row["frames"] for row in daemon.query("ps")["rows"]))
         php.send_signal(signal.SIGSTOP)
         time.sleep(1.5)
         php.send_signal(signal.SIGCONT)
