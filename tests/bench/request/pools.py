@@ -4,7 +4,7 @@ import argparse
 import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,7 +107,7 @@ class Worker:
 
 
 @contextlib.contextmanager
-def start_workers(workload: Workload, profilers: list[Profiler], pinned: bool = False) -> Iterator[list[Worker]]:
+def start_workers(workload: Workload, profilers: list[Profiler], pinned: bool = False, under: Sequence[str] = ()) -> Iterator[list[Worker]]:
     """A warm worker for each. Those of one extension share a master, and so opcache and their memory layout."""
     application, folder = workload.application, workload.folder
     ini = ["zend_extension=opcache", "opcache.file_update_protection=0", *application.ini]
@@ -127,7 +127,7 @@ def start_workers(workload: Workload, profilers: list[Profiler], pinned: bool = 
             }
             pools["warm"] = application.pool_lines()
             own_ini = [*ini, *loading.get(loaded, [])]
-            masters[loaded] = stack.enter_context(Fpm(folder / f"fpm-{loaded}", own_ini, {}, pools))
+            masters[loaded] = stack.enter_context(Fpm(folder / f"fpm-{loaded}", own_ini, {}, pools, under=under))
             # Compiling leaves a worker with a larger heap, so one that is not timed fills opcache.
             with masters[loaded].connect("warm") as connection:
                 Worker(0, connection).serve(sum(workload.turns, []))
