@@ -84,7 +84,14 @@ bool sameCall(const Frame& a, const Frame& b) {
 
 void addSpans(const Request& request, const Dictionary& dictionary, TimelineAnswer& answer) {
   std::vector<std::pair<Frame, std::size_t>> open;  // by depth, with the position of its span
+  // A step begins at its first tick, which may be too late for the rest to fit into the request.
+  auto latestStart = request.wall;
   for (const auto& step : request.steps) {
+    latestStart -= step.weight;
+  }
+  for (const auto& step : request.steps) {
+    const auto start = std::min(step.start - request.start, latestStart);
+    latestStart += step.weight;
     if (answer.spans.size() >= kMaxSpans) {
       answer.omittedSeconds += toSeconds(step.weight);
       continue;
@@ -97,8 +104,7 @@ void addSpans(const Request& request, const Dictionary& dictionary, TimelineAnsw
         open.emplace_back(frame, answer.spans.size());
         answer.spans.push_back({depth, dictionary.leaf(stack).name,
                                 dictionary.leaf(frame.caller).file,
-                                dictionary.stacks[frame.caller].line,
-                                std::max(0.0, toSeconds(step.start - request.start))});
+                                dictionary.stacks[frame.caller].line, std::max(0.0, toSeconds(start))});
       }
       auto& span = answer.spans[open[depth++].second];
       span.wallSeconds += toSeconds(step.weight);

@@ -60,3 +60,12 @@ def test_diff_goes_by_errors_for_each_request(daemon, errors, requests, rises):
         FakeAgent(daemon, protocol_version=2).send(batch=sent.batch()).finish()
     found = daemon.query("diff", "release=a", "release=b")["error_rises"]
     assert [(row["name"], row["expected_count"]) for row in found] == [("Declined", requests)] * rises
+
+
+def test_steps_whose_ticks_came_late_still_end_with_the_request(daemon):
+    sample = {"request": 1, "context": 1, "weight_ns": 10 * MS, "ticks": 1}
+    samples = [{**sample, "stack": 1, "offset_us": -12_000}, {**sample, "stack": 2, "offset_us": -2_000}]
+    request = {"number": 1, "context": 1, "id": b"late", "wall_ns": 21 * MS, "start_offset_us": -21_000}
+    FakeAgent(daemon).send(batch=batch(route=b"/cart", samples=samples, requests=[request])).finish()
+    spans = daemon.query("request", "late")["spans"]
+    assert [(span["name"], span["start_seconds"], span["wall_seconds"]) for span in spans] == [("main", 0.001, 0.02), ("work", 0.011, 0.01)]
