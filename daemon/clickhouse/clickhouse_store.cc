@@ -6,6 +6,7 @@
 
 #include "daemon/clickhouse/cluster_source.h"
 #include "daemon/clickhouse/maintainer.h"
+#include "daemon/clickhouse/push_queue.h"
 #include "daemon/clickhouse/sql.h"
 #include "daemon/clickhouse/writer.h"
 #include "daemon/net/unavailable.h"
@@ -15,16 +16,18 @@
 namespace hotframe::clickhouse {
 namespace {
 
-class ShardedStore final : public ClickHouseStore, private Outbox {
+class ShardedStore final : public ClickHouseStore {
  public:
   ShardedStore(const Options& options, std::string host, Retention retention, QueryLimits limits,
                Pace pace)
       : url_(options.url),
         host_(std::move(host)),
+        pace_(pace),
         shards_(openShards(options)),
-        source_(shards_, limits, retention) {
+        source_(shards_, limits, retention),
+        room_([this] { return source_.retention(); }) {
     for (auto& shard : shards_) {
-      writers_.emplace_back(shard, pace);
+      writers_.emplace_back(shard, pace, room_, [this] { return queueingCursors(); });
       maintainers_.emplace_back(shard, pace, [this] { return source_.retention(); });
     }
   }
@@ -80,16 +83,10 @@ class ShardedStore final : public ClickHouseStore, private Outbox {
         shards_, [&](Shard& shard) { return shard.server().select(sql, 6 * kBrief).more(); });
   }
 
-  Outbox& outbox(const std::string& /*cursor*/) override { return *this; }
-  void setQueueing(bool on) override {
-    if (on) {
-      throw std::logic_error("a ClickHouse store has no queue to forward from");
-    }
+  Outbox& outbox(const std::string& cursor) override {
+    const std::lock_guard lock(queuesMutex_);
+    return queues_.try_emplace(cursor, shards_, cursor, id_, pace_).first->second;
   }
-  Unsent offer(std::size_t /*maxBytes*/) override { return {}; }
-  void acknowledge(std::uint64_t /*through*/) override {}
-  void abandon(std::uint64_t /*through*/) override {}
-  Backlog backlog() const override { return {}; }
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override {
     return source_.aggregate(selector, grouping);
@@ -182,14 +179,29 @@ class ShardedStore final : public ClickHouseStore, private Outbox {
   // The first, which stays the first when others are added.
   Server& ownServer() const { return shards_.front().server(); }
 
+  std::vector<std::string> queueingCursors() {
+    std::vector<std::string> cursors;
+    const std::lock_guard lock(queuesMutex_);
+    for (const auto& [cursor, queue] : queues_) {
+      if (queue.isQueueing()) {
+        cursors.push_back(cursor);
+      }
+    }
+    return cursors;
+  }
+
   std::string url_;
   std::string host_;
+  Pace pace_;
   std::string id_ = newStoreId();
   std::uint64_t sequence_ = 0;
   std::atomic<std::uint64_t> received_ = 0;
   std::atomic<std::uint64_t> repeated_ = 0;
   mutable std::deque<Shard> shards_;
   ClusterSource source_;
+  RequestRoom room_;
+  std::mutex queuesMutex_;
+  std::map<std::string, PushQueue> queues_;
   std::deque<Writer> writers_;
   std::deque<Maintainer> maintainers_;
 };

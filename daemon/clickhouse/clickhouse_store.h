@@ -1,5 +1,5 @@
 // The store of a large fleet. All of its state is in ClickHouse, so any number of central daemons
-// can share it. It does not forward, and has no limit on its size.
+// can share it. It pushes but does not forward, and has no limit on its size.
 #pragma once
 
 #include "daemon/clickhouse/options.h"
@@ -14,6 +14,8 @@ struct Pace {
   std::chrono::milliseconds patience = std::chrono::seconds(12);
   // How long an epoch lasts that is ahead of the server's clock.
   std::chrono::milliseconds epoch = std::chrono::hours(1);
+  // Another daemon takes over the pushing when the one that did it has been silent for this long.
+  std::chrono::seconds lease = std::chrono::seconds(20);
 };
 
 struct Delivery {

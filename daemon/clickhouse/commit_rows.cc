@@ -57,7 +57,7 @@ void CommitRows::writeTotals(const Records& records, const Dictionary& names, au
   }
 }
 
-void CommitRows::add(Profile profile) {
+void CommitRows::add(Profile profile, bool withBriefRequests) {
   const auto& dictionary = profile.dictionary;
   auto& records = profile.records;
   commit_.period.include(profile.period());
@@ -79,7 +79,9 @@ void CommitRows::add(Profile profile) {
           cpu, work, error);
   }
   for (const auto& request : records.requests) {
-    addRequest(request, dictionary.contexts[request.context]);
+    if (withBriefRequests || !request.isBrief()) {
+      addRequest(request, dictionary.contexts[request.context]);
+    }
   }
   if (!records.requests.empty()) {
     write(kIdPrints, std::ranges::max_element(records.requests, {}, &Request::end)->end(),

@@ -16,7 +16,7 @@ class CommitRows {
  public:
   CommitRows(Server& server, Epoch epoch, StoredNames& stored);
 
-  void add(Profile profile);
+  void add(Profile profile, bool withBriefRequests = true);
   // Whether the commit is large enough to be worth making now.
   bool isFull() const;
   // Inserts what is left. The commit is then ready to be made.

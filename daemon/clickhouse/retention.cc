@@ -6,6 +6,7 @@
 #include <set>
 
 #include "daemon/clickhouse/plan.h"
+#include "daemon/clickhouse/push_queue.h"
 #include "daemon/clickhouse/schema.h"
 #include "daemon/clickhouse/sql.h"
 #include "daemon/clickhouse/upkeep.h"
@@ -68,8 +69,13 @@ struct Partition {
                                [&](const auto& data) { return data.name() == table; });
   }
 
+  bool isOfQueue() const { return table == kUnsent || table.starts_with("queued"); }
+
   // As an SQL condition.
   std::string ownRows() const {
+    if (isOfQueue()) {
+      return fmt::format("epoch = {}", number());
+    }
     if (!isByLevel()) {
       return fmt::format("{} = {}", table == "origins" ? "month" : "day", number());
     }
@@ -120,28 +126,68 @@ bool drop(Server& server, const Partition& partition) {
   return partition.rows == 0;
 }
 
+// The queue of an epoch that has ended goes once it is pushed, or is older than `firstKept`.
+// Returns how many segments went unsent.
+std::uint64_t dropFromQueue(Server& server, std::vector<Partition> partitions, Epoch current,
+                            Epoch firstKept) {
+  std::erase_if(partitions,
+                [&](const auto& it) { return !it.isOfQueue() || it.number() >= current; });
+  if (partitions.empty()) {
+    return 0;
+  }
+  auto unsent = countUnsent(server);
+  std::set<Epoch> copied;
+  for (const auto& partition : partitions) {
+    if (partition.table == "queued_commits") {
+      copied.insert(partition.number());
+    }
+  }
+  for (const auto& [epoch, segments] : unsent) {
+    if (epoch < current && !copied.contains(epoch)) {
+      copyOrderOfCommits(server, epoch);
+    }
+  }
+  std::uint64_t dropped = 0;
+  for (const auto& partition : partitions) {
+    const auto epoch = partition.number();
+    if (unsent[epoch] == 0 || epoch < firstKept) {
+      // Its segments must outlast the rows that name them.
+      if (!drop(server, partition)) {
+        break;
+      }
+      dropped += partition.table == "queued" ? unsent[epoch] : 0;
+    }
+  }
+  return dropped;
+}
+
 }  // namespace
 
 // Commits go first, finest and oldest first, so that no reader counts on rows that are gone.
-void dropExpired(Server& server, Second now, Clock clock, const Retention& retention) {
+std::uint64_t dropExpired(Server& server, Second now, Clock clock, const Retention& retention) {
   const auto commits = readCommits(server);
   if (commits.empty()) {
-    return;
+    return 0;
   }
   const auto kept = firstKept(commits, now, clock, retention);
   const auto byClock = epochOf(secondOf(now - retention.age));
+  std::vector<Partition> partitions;
   for (auto rows = server.select(
            "SELECT table, partition_id, sum(rows) FROM system.parts WHERE active AND database = " +
            literal(server.database()) +
-           " GROUP BY table, partition_id ORDER BY table != 'commits', partition_id");
+           " GROUP BY table, partition_id ORDER BY table != 'commits', partition_id, table");
        rows.more();) {
-    Partition partition;
+    auto& partition = partitions.emplace_back();
     rows.read(partition.table, partition.id, partition.rows);
+  }
+  const auto unsent = dropFromQueue(server, partitions, commits.back().epoch, kept.back());
+  for (const auto& partition : partitions) {
     if (partition.isExpired(kept, byClock) && !drop(server, partition) &&
         partition.table == "commits") {
-      return;
+      break;
     }
   }
+  return unsent;
 }
 
 }  // namespace hotframe::clickhouse

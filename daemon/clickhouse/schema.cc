@@ -160,6 +160,7 @@ const std::vector<DataTable>& dataTables() {
 std::vector<std::string> tableNames() {
   std::vector<std::string> names{"layout",    "commits", "origins",  "hosts", "pauses",
                                  "functions", "stacks",  "contexts", kBlocks};
+  names.insert(names.end(), {"cursors", "leases", "queued", "queued_commits", kUnsent});
   for (const auto& table : dataTables()) {
     names.push_back(table.name());
   }
@@ -184,6 +185,18 @@ std::vector<std::string> schemaStatements(const std::string& database) {
                   "ReplacingMergeTree(saved_ns)", "day", "host"),
       createTable("pauses", "host String, saved_ns UInt64, pauses String",
                   "ReplacingMergeTree(saved_ns)", "", "host"),
+      createTable("cursors", "name String, through UInt64", "ReplacingMergeTree(through)", "",
+                  "name"),
+      createTable("leases", "name String, serial UInt64, holder String, renewed DateTime",
+                  "ReplacingMergeTree(serial)", "", "name"),
+      createTable("queued",
+                  "epoch UInt32, commit_id UInt64, cursor String, segments UInt64, bytes UInt64, "
+                  "stored DateTime",
+                  "MergeTree", "epoch", "commit_id"),
+      createTable("queued_commits", "epoch UInt32, commit_id UInt64, through UInt64", "MergeTree",
+                  "epoch", "through"),
+      createTable(kUnsent, "epoch UInt32, commit_id UInt64, piece UInt32, segment String",
+                  "MergeTree", "epoch", "commit_id, piece", 32),
       createNames("functions",
                   "name String, file String, class_name String, first_line UInt32, kind UInt8"),
       createNames("stacks",

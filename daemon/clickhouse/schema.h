@@ -62,6 +62,8 @@ const std::vector<DataTable>& dataTables();
 
 // The table of blocks/block_table.h. Its rows belong to commits too.
 inline constexpr const char* kBlocks = "blocks";
+// The last of the tables of push_queue.h.
+inline constexpr const char* kUnsent = "unsent";
 
 // Of all tables, without the views.
 std::vector<std::string> tableNames();

@@ -103,7 +103,7 @@ void Shard::verify() {
                       server_.name(), server_.database()));
     }
     // A database of an earlier release lacks the tables and views that were added since.
-    std::vector<std::string> views{literal(kBlocks)};
+    std::vector<std::string> views{literal(kBlocks), literal(kUnsent)};
     for (const auto& table : dataTables()) {
       views.push_back(literal(table.view));
     }

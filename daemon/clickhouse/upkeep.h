@@ -21,7 +21,8 @@ void beginEpoch(Server& server, Epoch epoch);
 // A clock that is in doubt may have jumped, so then the epochs that have passed tell what is old.
 enum class Clock : std::uint8_t { kRight, kInDoubt };
 
-// Drops the partitions that the retention has no more use for.
-void dropExpired(Server& server, Second now, Clock clock, const Retention& retention);
+// Drops the partitions that the retention has no more use for. Returns how many segments were in
+// them that had not been pushed.
+std::uint64_t dropExpired(Server& server, Second now, Clock clock, const Retention& retention);
 
 }  // namespace hotframe::clickhouse

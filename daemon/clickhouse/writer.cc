@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "daemon/clickhouse/commit_rows.h"
+#include "daemon/clickhouse/push_queue.h"
 #include "daemon/net/unavailable.h"
 #include "daemon/store/codec/segment.h"
+#include "daemon/text/timestamp.h"
 
 namespace hotframe::clickhouse {
 namespace {
@@ -20,8 +22,13 @@ constexpr int kMaxAttempts = 8;
 
 }  // namespace
 
-Writer::Writer(Shard& shard, Pace pace)
-    : shard_(shard), pace_(pace), spareNames_(kMaxCommitsAtOnce) {
+Writer::Writer(Shard& shard, Pace pace, RequestRoom& room,
+               std::function<std::vector<std::string>()> cursors)
+    : shard_(shard),
+      pace_(pace),
+      room_(room),
+      cursors_(std::move(cursors)),
+      spareNames_(kMaxCommitsAtOnce) {
   threads_.resize(kMaxCommitsAtOnce);
   for (auto& thread : threads_) {
     thread = std::jthread([this](const std::stop_token& stop) { run(stop); });
@@ -146,6 +153,7 @@ bool Writer::tryCommit(Server& server, const Jobs& jobs, StoredNames& names) {
 
   CommitRows rows(server, head.epoch, names);
   Sequences added;
+  std::vector<std::string_view> blobs;
   std::vector<std::pair<std::size_t, std::size_t>> progress;
   for (const auto& job : jobs) {
     auto& [done, fresh] = progress.emplace_back(job->done, job->fresh);
@@ -153,13 +161,20 @@ bool Writer::tryCommit(Server& server, const Jobs& jobs, StoredNames& names) {
       const auto& segment = job->segments[done];
       if (auto& last = stored[segment.origin]; segment.sequence > last) {
         added[segment.origin] = last = segment.sequence;
-        rows.add(decodeSegment(segment.blob).profile);
+        auto profile = decodeSegment(segment.blob).profile;
+        const bool withBrief = room_.take(profile, currentSecond());
+        rows.add(std::move(profile), withBrief);
+        blobs.emplace_back(segment.blob);
         ++fresh;
       }
     }
   }
-  if (!added.empty() && !commitSeconds(server, rows.finish(), head, added)) {
-    return false;
+  if (!added.empty()) {
+    const auto& commit = rows.finish();
+    enqueue(server, commit, cursors_(), blobs);
+    if (!commitSeconds(server, commit, head, added)) {
+      return false;
+    }
   }
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     std::tie(jobs[i]->done, jobs[i]->fresh) = progress[i];

@@ -8,13 +8,16 @@
 
 #include "daemon/clickhouse/clickhouse_store.h"
 #include "daemon/clickhouse/name_writer.h"
+#include "daemon/clickhouse/request_room.h"
 #include "daemon/clickhouse/shard.h"
 
 namespace hotframe::clickhouse {
 
 class Writer {
  public:
-  Writer(Shard& shard, Pace pace);
+  // `cursors` gives those for which new segments are queued.
+  Writer(Shard& shard, Pace pace, RequestRoom& room,
+         std::function<std::vector<std::string>()> cursors);
 
   // A query waits for the daemon's own samples, so they bring the next commit forward.
   enum class Haste { kInTurn, kSoon };
@@ -40,6 +43,8 @@ class Writer {
 
   Shard& shard_;
   Pace pace_;
+  RequestRoom& room_;
+  std::function<std::vector<std::string>()> cursors_;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

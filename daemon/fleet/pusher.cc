@@ -126,8 +126,10 @@ bool Pusher::sendBatch() {
     if (!unsent_.segments.empty()) {
       outbox_.acknowledge(unsent_.through);
     }
-    unsent_ = outbox_.offer(kOfferedBytes);
+    // The offer can fail, and nothing may then be acknowledged a second time.
+    unsent_ = {};
     opened_ = 0;
+    unsent_ = outbox_.offer(kOfferedBytes);
     return !unsent_.segments.empty();
   }
   return true;

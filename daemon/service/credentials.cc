@@ -97,9 +97,6 @@ std::unique_ptr<HttpClient> loadReceiver(const Config& config, std::size_t kind)
   const auto url = parseUrl(config.push.at(kind));
   refuseIf(!isLoopback(url.server.host) && !url.tls && !config.allowPlainHttp,
            "pushing to " + url.server.text(), "TLS: use https://", "allow_plain_http");
-  if (config.clickhouseOptions()) {
-    throw UsageError("a daemon whose store is ClickHouse cannot push: set push on the hosts");
-  }
   return std::make_unique<HttpClient>(ClientOptions{config.push.at(kind), config.pushCaFile,
                                                     headersIn(config.pushHeadersFile.at(kind)),
                                                     1 << 20});

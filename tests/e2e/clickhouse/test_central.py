@@ -6,13 +6,14 @@ import subprocess
 import time
 
 import pytest
-from fleet_support import Authority, Central, add_sample, error_of, forwarded, forwarding, reload, seconds_in
+from fleet_support import Authority, Central, add_sample, counter, error_of, forwarded, forwarding, reload, seconds_in
 from formats.consumers import READERS
 from harness import Daemon, free_port, measures, php_command, wait_until
 from harness.clickhouse import PASSWORD, ClickHouse, CurrentClickHouse
 from harness.fake_agent import FakeAgent, batch
 from harness.fake_calls import RATES, SELECT, Sent
 from harness.programs import HOTFRAMED, ROOT
+from harness.receivers import Receiver
 
 SHOP = ROOT / "tests/e2e/fleet/programs/shop.php"
 ODD = b"it's \\ \"odd\" \xff'); --"
@@ -258,3 +259,19 @@ def test_a_declared_measure_reaches_every_answer(clickhouse, database, tmp_path)
             wait_for_delivery(host)
         measures.check_answers(central, level_range, tmp_path)
     assert clickhouse.sql("SELECT sum(weight_ns) FROM fleet_samples", database) == [["60000000"]]
+
+
+def test_two_central_daemons_push_each_sample_once_through_an_outage_of_the_receiver(clickhouse, database):
+    with Receiver("otlp") as otlp:
+        options = ["--store", clickhouse.store(database), *otlp.option]
+        with Central("--host", "one", *options) as one, Central("--host", "two", *options) as two:
+            backlog = lambda: one.query("status")["pushing"][0]["backlog_segments"]
+            otlp.is_down = True
+            for name, central in ("web1", one), ("web2", two):
+                with Daemon("--host", name, "--forward", central.url) as host:
+                    add_sample(host)
+            assert backlog() == 2
+            wait_until(lambda: counter(one, "push_failures") + counter(two, "push_failures"), "an attempt")
+            otlp.is_down = False
+            wait_until(lambda: backlog() == 0, "an empty queue")
+        assert otlp.sums(key=lambda sample: sample.labels["host"]) == {"web1": 10_000_000, "web2": 10_000_000}
