@@ -50,10 +50,9 @@ void PushQueue::setQueueing(bool on) {
 void PushQueue::keepLease(std::size_t shard, const std::stop_token& stop) {
   std::mutex mutex;
   for (std::unique_lock lock(mutex); !stop.stop_requested();) {
-    const auto asked = Clock::now();
     try {
       if (takeLease(shards_[shard].server())) {
-        leasedUntil_[shard] = asked + Timeout(lease_) / 2;
+        leasedUntil_[shard] = Clock::now() + Timeout(lease_) / 2;
       }
     } catch (const std::exception&) {
       leasedUntil_[shard] = Clock::time_point();  // The maintainer reports the outage.
@@ -104,11 +103,11 @@ Unsent PushQueue::offerOf(Server& server, std::size_t maxBytes) const {
   Unsent unsent;
   std::vector<std::uint64_t> commits;
   std::uint64_t bytes = 0;
-  for (auto rows = server.select(
-           fmt::format("SELECT DISTINCT through, commit_id, bytes FROM ({}) AS beyond ALL INNER JOIN "
-                       "(SELECT commit_id, bytes FROM queued WHERE cursor = {}) AS wanted USING commit_id "
-                       "ORDER BY through LIMIT 256",
-                       commitsBeyond(server, cursor_), literal(cursor_)));
+  for (auto rows = server.select(fmt::format(
+           "SELECT DISTINCT through, commit_id, bytes FROM ({}) AS beyond ALL INNER JOIN "
+           "(SELECT commit_id, bytes FROM queued WHERE cursor = {}) AS wanted USING commit_id "
+           "ORDER BY through LIMIT 256",
+           commitsBeyond(server, cursor_), literal(cursor_)));
        rows.more();) {
     const auto through = rows.get<std::uint64_t>();
     const auto commit = rows.get<std::uint64_t>();

@@ -102,9 +102,9 @@ void addSpans(const Request& request, const Dictionary& dictionary, TimelineAnsw
       if (depth >= open.size() || !sameCall(open[depth].first, frame)) {
         open.resize(depth);
         open.emplace_back(frame, answer.spans.size());
-        answer.spans.push_back({depth, dictionary.leaf(stack).name,
-                                dictionary.leaf(frame.caller).file,
-                                dictionary.stacks[frame.caller].line, std::max(0.0, toSeconds(start))});
+        answer.spans.push_back(
+            {depth, dictionary.leaf(stack).name, dictionary.leaf(frame.caller).file,
+             dictionary.stacks[frame.caller].line, std::max(0.0, toSeconds(start))});
       }
       auto& span = answer.spans[open[depth++].second];
       span.wallSeconds += toSeconds(step.weight);

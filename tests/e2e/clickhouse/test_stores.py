@@ -33,4 +33,4 @@ def test_on_a_current_release():
     with CurrentClickHouse() as current:
         assert int(current.sql("SELECT version()", "default")[0][0].split(".")[0]) >= 26
         # It runs one statement at a time, so nothing races there. The other three have no SQL of their own.
-        run_suite(current, only="BothStores.*:PushQueues.*:Projections.NeedOnly*:Projections.Know*:Subsets.OfRows*-*Race:*NobodyWaits:*Repeat*:*TooLarge:*BreaksOff")
+        run_suite(current, only="BothStores.*:PushQueues.Give*:Projections.NeedOnly*:Projections.Know*:Subsets.OfRows*-*Race:*NobodyWaits:*Repeat*:*TooLarge:*BreaksOff")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.fake_agent import MS, FakeAgent
+from harness.fake_agent import MS, FakeAgent, batch
 from harness.fake_calls import Sent
 
 ERROR, OUT_OF_MEMORY, TIMEOUT, KILLED = 1, 2, 3, 4
