@@ -17,7 +17,12 @@ class Application:
     varying: str = "^"
 
     def requests(self) -> list[bytes]:
-        return [fastcgi.encode(self.root / uri.partition("?")[0].lstrip("/"), uri) for uri in self.uris]
+        return [fastcgi.encode(self.script_of(uri), uri) for uri in self.uris]
+
+    def script_of(self, uri: str) -> Path:
+        """As a web server would choose it for WordPress, Laravel or Symfony."""
+        path = uri.partition("?")[0].lstrip("/")
+        return self.root / (path if path.endswith(".php") else "index.php")
 
     def pool_lines(self) -> str:
         return "".join("env[{}] = {}\n".format(*pair.split("=", 1)) for pair in self.env)
