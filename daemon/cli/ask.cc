@@ -1,7 +1,5 @@
 #include "daemon/cli/ask.h"
 
-#include <re2/re2.h>
-
 #include "daemon/cli/input.h"
 #include "daemon/text/errors.h"
 
@@ -40,14 +38,6 @@ Option ownOption() {
 }
 
 Option limitOption() { return {"-n,--limit", "ROWS", "How many rows, or 0 for all (20)"}; }
-
-void warnOfLoneSeparators(const Parameters& parameters) {
-  for (const std::string name : {"focus", "ignore"}) {
-    if (RE2::PartialMatch(parameters.get(name).value_or(""), R"(\w\\[A-Z][a-z])")) {
-      warn("--" + name + R"( is a regular expression: write a namespace separator as \\)");
-    }
-  }
-}
 
 std::unique_ptr<Source> openInput(const Parameters& parameters) {
   if (parameters.has("server")) {

@@ -28,9 +28,6 @@ std::string ask(const char* endpoint, Query query, const Parameters& parameters)
                                  : askDaemon("GET", endpoint, parameters);
 }
 
-// In App\Cart the "\C" is a valid part of a pattern, but not the one that was meant.
-void warnOfLoneSeparators(const Parameters& parameters);
-
 template <typename T>
 std::string whyPartial(const Parameters& parameters) {
   if (std::is_same_v<T, ProcessesAnswer>) {
@@ -54,7 +51,6 @@ int show(const std::string& json, const Parameters& parameters, Render render) {
   if (!answer.note.empty()) {
     warn(answer.note);
   }
-  warnOfLoneSeparators(parameters);
   if (answer.partial) {
     warn("this answer is partial: " + whyPartial<T>(parameters));
   }

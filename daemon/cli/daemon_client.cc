@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "daemon/cli/waiting_line.h"
 #include "daemon/http/stored_api.h"
 #include "daemon/net/address.h"
@@ -10,6 +12,7 @@
 #include "daemon/query/catalog.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe {
 namespace {
@@ -54,6 +57,9 @@ std::string explainSilence(const std::string& server, const std::system_error& e
   }
   if (server.find(':') != std::string::npos && server.find('/') == std::string::npos) {
     return fmt::format("no daemon at {0}: for a host, write https://{0} or http://{0}", server);
+  }
+  if (utcOffsetOfPage()) {
+    return fmt::format("no daemon at {}: start hotframed", server);
   }
   return fmt::format("no daemon at {}: start hotframed, name another with --server, or {}", server,
                      ::access(kDefaultRecording, R_OK) == 0

@@ -23,9 +23,13 @@ std::string isOnRoute(const std::string& route) {
 
 // As Pattern::matches. Only the daemon can tell a file's package.
 std::string isMatchedBy(const Pattern& pattern, const std::string& days, const Select& select) {
+  if (const auto& one = pattern.oneFunction()) {
+    return fmt::format("(name = {} AND file = {}{})", literal(one->name), literal(one->file),
+                       one->firstLine ? fmt::format(" AND first_line = {}", *one->firstLine) : "");
+  }
   const auto ofProgram =
       fmt::format("kind IN ({}, {})", indexOf(FunctionKind::kUser), indexOf(FunctionKind::kScript));
-  const auto byFile = fmt::format("file != '' AND {}", matches("file", pattern.text()));
+  const auto byFile = fmt::format("file != '' AND {}", matches("file", pattern.regex()));
   std::vector<std::string> files;
   for (auto rows =
            select(fmt::format("SELECT DISTINCT file FROM functions WHERE {} AND {} AND NOT ({})",
@@ -37,7 +41,7 @@ std::string isMatchedBy(const Pattern& pattern, const std::string& days, const S
     }
   }
   return fmt::format(
-      "({} OR {}{})", matches("name", pattern.text()), byFile,
+      "({} OR {}{})", matches("name", pattern.regex()), byFile,
       files.empty() ? ""
                     : fmt::format(" OR {} AND file IN ({})", ofProgram, fmt::join(files, ",")));
 }
@@ -80,11 +84,11 @@ std::string Filter::fromStacks(const std::string& among, const Select& select) c
         "arrayExists(f -> f IN (SELECT id FROM functions WHERE {} AND {}), function_ids)", days_,
         isMatchedBy(pattern, days_, select));
   };
-  if (selector_.focus) {
-    sql += " AND " + calls(*selector_.focus);
+  for (const auto& pattern : selector_.focus) {
+    sql += " AND " + calls(pattern);
   }
-  if (selector_.ignore) {
-    sql += " AND NOT " + calls(*selector_.ignore);
+  for (const auto& pattern : selector_.ignore) {
+    sql += " AND NOT " + calls(pattern);
   }
   return sql;
 }

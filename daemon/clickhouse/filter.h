@@ -14,7 +14,7 @@ class Filter {
 
   // Only the tables with a host can answer then.
   bool choosesHost() const { return choosesHost_; }
-  bool choosesStacks() const { return selector_.focus || selector_.ignore; }
+  bool choosesStacks() const { return selector_.choosesStacks(); }
 
   bool choosesTime() const { return selector_.matches(Measure{}); }
   bool choosesOtherMeasures() const { return !selector_.measure || !choosesTime(); }

@@ -60,7 +60,7 @@ FunctionList::FunctionList(const Dictionary& dictionary) : numbers_(dictionary.f
 
 void limitExport(std::size_t bytes) {
   if (bytes > std::size_t{256} << 20) {
-    throw QueryLimitError("the export exceeds 256 MiB: narrow it with --since or --focus");
+    throw QueryLimitError("the export exceeds 256 MiB: narrow it to less time, or with a focus");
   }
 }
 

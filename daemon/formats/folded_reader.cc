@@ -11,6 +11,7 @@
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe {
 namespace {
@@ -95,13 +96,15 @@ Column chooseColumn(std::string_view text, const ReadOptions& options,
     return Column::kOnly;
   }
   if (!differential) {
-    throw UsageError("--measure: its stacks have one count each, so there is none to choose");
+    throw UsageError(optionForReader("measure") +
+                     ": its stacks have one count each, so there is none to choose");
   }
   if (wanted.empty()) {
     warnings.emplace_back(
         "its stacks have two counts, and this is the second: --measure before gives the first");
   } else if (wanted != "before" && wanted != "after") {
-    throw UsageError(fmt::format("--measure: it has no {}: choose before or after", quote(wanted)));
+    throw UsageError(fmt::format("{}: it has no {}: choose before or after",
+                                 optionForReader("measure"), quote(wanted)));
   }
   return wanted == "before" ? Column::kBefore : Column::kAfter;
 }
@@ -170,6 +173,11 @@ ForeignProfile readFolded(std::string_view text, const ReadOptions& options) {
         firstSkipped.front()));
   }
   auto result = builder.finish();
+  result.measure = column == Column::kOnly     ? "count"
+                   : column == Column::kBefore ? "before"
+                                               : "after";
+  result.measures = column == Column::kOnly ? std::vector{result.measure}
+                                            : std::vector<std::string>{"before", "after"};
   result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
   if (skipped > 0) {
     result.partial = true;

@@ -14,12 +14,14 @@ ForeignSource::ForeignSource(std::string bytes, ReadOptions options)
     : bytes_(std::move(bytes)), options_(std::move(options)) {
   auto read = readForeign(bytes_, options_);
   warnings_ = read.warnings;
+  measure_ = read.measure;
+  measures_ = read.measures;
   own_ = sourceOf(read);
 }
 
 const ProfileSource& ForeignSource::sourceFor(Selector& selector) const {
   const auto measure = std::exchange(selector.measure, "").value_or("");
-  if (measure.empty() || measure == options_.measure) {
+  if (measure.empty() || measure == options_.measure || measure == measure_) {
     return *own_;
   }
   const std::lock_guard lock(mutex_);

@@ -16,6 +16,9 @@ class ForeignSource final : public Source {
   ForeignSource(std::string bytes, ReadOptions options);
 
   const std::vector<std::string>& warnings() const { return warnings_; }
+  // Its own, and all that the file has.
+  const std::string& measure() const { return measure_; }
+  const std::vector<std::string>& measures() const { return measures_; }
 
   Selection aggregate(const Selector& selector, Grouping grouping) const override;
   Selection findRequests(const RequestSearch& /*search*/) const override { return {}; }
@@ -30,6 +33,8 @@ class ForeignSource final : public Source {
   std::string bytes_;
   ReadOptions options_;
   std::vector<std::string> warnings_;
+  std::string measure_;
+  std::vector<std::string> measures_;
   std::unique_ptr<ProfileSource> own_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, std::unique_ptr<ProfileSource>> others_;

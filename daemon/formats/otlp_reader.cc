@@ -12,6 +12,7 @@
 #include "daemon/formats/readers.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe::otlp {
 namespace {
@@ -122,6 +123,19 @@ class Rewriter {
     return std::move(bytes_);
   }
 
+  // The first few, each once.
+  std::vector<std::string> typeNames() const {
+    constexpr std::size_t kListed = 20;
+    std::vector<std::string> names;
+    for (auto found = profiles_.begin(); found != profiles_.end() && names.size() < kListed;
+         ++found) {
+      if (const auto name = typeOf(found->profile).first; std::ranges::count(names, name) == 0) {
+        names.emplace_back(name);
+      }
+    }
+    return names;
+  }
+
  private:
   struct Found {
     std::string_view resource;
@@ -165,18 +179,15 @@ class Rewriter {
   }
 
   Type chooseType(const std::optional<std::string>& measure) const {
-    std::vector<std::string> names;
     for (const auto& found : profiles_) {
       const auto type = typeOf(found.profile);
       if (!measure || absl::EqualsIgnoreCase({type.first.data(), type.first.size()}, *measure)) {
         return type;
       }
-      if (names.size() < 20 && std::ranges::count(names, quote(type.first)) == 0) {
-        names.push_back(quote(type.first));
-      }
     }
-    if (!names.empty()) {
-      throw UsageError(fmt::format("--measure: it has no {}: choose from {}",
+    if (auto names = typeNames(); !names.empty()) {
+      std::ranges::transform(names, names.begin(), quote);
+      throw UsageError(fmt::format("{}: it has no {}: choose from {}", optionForReader("measure"),
                                    quote(measure.value_or("")), fmt::join(names, ", ")));
     }
     return {"wall", "nanoseconds"};
@@ -295,7 +306,10 @@ bool looksLikeOtlp(std::string_view bytes) {
 
 ForeignProfile readOtlp(std::string_view bytes, const ReadOptions& options) {
   try {
-    return readPprof(otlp::Rewriter(bytes).rewrite(options.measure), {.unit = options.unit});
+    otlp::Rewriter rewriter(bytes);
+    auto read = readPprof(rewriter.rewrite(options.measure), {.unit = options.unit});
+    read.measures = rewriter.typeNames();
+    return read;
   } catch (const protozero::exception&) {
     otlp::notWhole("its protobuf is malformed");
   } catch (const NotPprof&) {

@@ -11,6 +11,7 @@
 #include "daemon/formats/profile_builder.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe::pprof {
 namespace {
@@ -131,16 +132,17 @@ class Reader {
     forEach(bytes_, ProfileField::kSample,
             [&](auto message) { readSample(message, blank, builder); });
     auto result = builder.finish();
+    result.measure = type;
     std::vector<std::string> others;
     for (std::size_t i = 0; i < types_.size(); ++i) {
+      result.measures.emplace_back(types_[i].first);
       if (hasData_[i] && i != chosen_) {
         others.push_back(quote(types_[i].first));
       }
     }
     if (!others.empty()) {
       result.whyEmpty = fmt::format(
-          "the file's sample type {} is zero everywhere: --measure chooses one with data, from "
-          "{}",
+          "the file's sample type {} is zero everywhere: choose a measure with data, from {}",
           quote(type), fmt::join(others, ", "));
     }
     return result;
@@ -188,8 +190,8 @@ class Reader {
       }
     }
     if (options.measure && !found) {
-      throw UsageError(fmt::format("--measure: it has no {}: choose from {}", quote(wanted),
-                                   fmt::join(names, ", ")));
+      throw UsageError(fmt::format("{}: it has no {}: choose from {}", optionForReader("measure"),
+                                   quote(wanted), fmt::join(names, ", ")));
     }
   }
 

@@ -24,6 +24,9 @@ struct ForeignProfile {
   std::vector<std::string> warnings;
   // What to say if the profile is empty.
   std::string whyEmpty = "the file has no stack with a count above zero";
+  // The sample type that was read, and all that the file has.
+  std::string measure;
+  std::vector<std::string> measures;
 };
 
 struct NotPprof : std::runtime_error {

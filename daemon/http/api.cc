@@ -9,6 +9,7 @@
 #include "daemon/query/exports/export.h"
 #include "daemon/query/host/jit.h"
 #include "daemon/text/escape.h"
+#include "daemon/text/reader.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe {
@@ -37,7 +38,8 @@ std::string fromSymbols(const Host& host, const Parameters& parameters) {
 const std::vector<Endpoint> kEndpoints{
     {"GET", "status", Lane::kBrief, {}, fromHost<hostStatus>},
     {"GET", "hosts", Lane::kBrief, {}, fromHost<listHosts>},
-    {"GET", "ps", Lane::kQuery, {"service"}, fromHost<listProcesses>},
+    {"GET", "range", Lane::kBrief, {"since", "until"}, fromHost<settledRange>},
+    {"GET", "ps", Lane::kQuery, {"service", "stacks"}, fromHost<listProcesses>},
     {"GET", "dump", Lane::kQuery, {"pid", "memory"}, fromHost<dumpProcess>},
     {"GET", "jit", Lane::kQuery, {"pid", "address", "from"}, fromSymbols},
     {"POST", "pause", Lane::kBrief, {"service", "for"}, fromHost<pauseSampling>},
@@ -84,10 +86,8 @@ HttpResponse scrapeFailure(const std::exception& error) {
 }
 
 Route routeScrape(const Host& host, const Parameters& parameters) {
-  // Other hosts' samples take longer to arrive.
-  const std::chrono::seconds lag(withProcessCounts({}).receivedBytes > 0 ? 15 : 2);
   try {
-    const auto scrape = planScrape(parameters, currentSecond(), lag);
+    const auto scrape = planScrape(parameters, currentSecond(), arrivalLag());
     const auto answer = [&host, scrape](const HttpRequest& request) {
       try {
         host.ingest.flush();
@@ -132,6 +132,7 @@ Route routeApi(const Host& host, const HttpRequest& request) {
     }
     return {
         endpoint.lane, [&host, &endpoint, target](const HttpRequest&) {
+          const PageReader reader(target.parameters);
           return HttpResponse{200, endpoint.answer(host, target.parameters), endpoint.contentType};
         }};
   }

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "daemon/http/stored_api.h"
+#include "daemon/os/counters.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/reader.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe {
@@ -38,9 +41,9 @@ ProcessRow threadRow(ProcessRow row, const ThreadReport& thread) {
 }
 
 // The oldest request first, since that is the one that somebody is looking for.
-ProcessesAnswer inspect(const Host& host, std::optional<std::uint32_t> pid, bool objects = false) {
+ProcessesAnswer inspect(const Host& host, std::optional<std::uint32_t> pid, Inspected what) {
   ProcessesAnswer answer;
-  for (const auto& [agent, threads] : host.ingest.inspect(pid, objects)) {
+  for (const auto& [agent, threads] : host.ingest.inspect(pid, what)) {
     const ProcessRow process{agent.pid,
                              agent.uid,
                              0,
@@ -75,11 +78,17 @@ std::vector<PauseRow> pauseRows(const Host& host) {
 }
 
 ProcessesAnswer listProcesses(const Host& host, const Parameters& parameters) {
-  auto answer = inspect(host, std::nullopt);
+  auto answer =
+      inspect(host, std::nullopt,
+              isSwitchedOn(parameters, "stacks") ? Inspected::kStacks : Inspected::kLeaves);
   const auto service = parameters.get("service");
   const bool anyConnected = !answer.rows.empty();
   std::erase_if(answer.rows, [&](const auto& row) { return service && row.service != *service; });
-  if (answer.rows.empty()) {
+  if (const auto others = answer.rows.empty() ? host.inbox.hosts().size() : 0; others > 0) {
+    answer.note = fmt::format(
+        "this daemon collects from {}, but a process is listed only by its own host's daemon: {}",
+        counted(others, "host"), forReader("run \"hotframe ps\" there", "open that daemon's page"));
+  } else if (answer.rows.empty()) {
     answer.note = anyConnected ? "no connected process has the service " + quote(*service)
                                : "no process is connected: one connects at its first request, if "
                                  "it has hotframe.so loaded and PERF_INTERVAL set";
@@ -92,12 +101,29 @@ ProcessesAnswer dumpProcess(const Host& host, const Parameters& parameters) {
   if (pid == 0 || pid > std::numeric_limits<std::uint32_t>::max()) {
     throw UsageError("name a process by its PID, as \"hotframe ps\" lists it");
   }
-  auto answer = inspect(host, static_cast<std::uint32_t>(pid), isSwitchedOn(parameters, "memory"));
+  auto answer = inspect(
+      host, static_cast<std::uint32_t>(pid),
+      isSwitchedOn(parameters, "memory") ? Inspected::kStacksAndObjects : Inspected::kStacks);
   if (answer.rows.empty()) {
     throw NotFoundError(
         fmt::format("process {} is not connected: \"hotframe ps\" lists those that are", pid));
   }
   return answer;
+}
+
+RangeAnswer settledRange(const Host& host, const Parameters& parameters) {
+  const auto asked = parseSelector(parameters);
+  const auto now = currentSecond();
+  // The second more is for a thread that sleeps, whose samples are the last to be sent.
+  const auto settled = now - arrivalLag() - host.ingest.longestWait() - std::chrono::seconds(1);
+  const bool isOpen = asked.until >= now;
+  const auto until = isOpen ? std::max(settled, asked.since) : asked.until;
+  const auto since = parameters.has("since") ? asked.since : startOfHourBefore(until);
+  return {{}, toUnixTime(since), toUnixTime(until), isOpen};
+}
+
+std::chrono::seconds arrivalLag() {
+  return std::chrono::seconds(withProcessCounts({}).receivedBytes > 0 ? 15 : 2);
 }
 
 PausesAnswer pauseSampling(const Host& host, const Parameters& parameters) {

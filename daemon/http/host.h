@@ -37,6 +37,11 @@ std::vector<PauseRow> pauseRows(const Host& host);
 
 ProcessesAnswer listProcesses(const Host& host, const Parameters& parameters);
 ProcessesAnswer dumpProcess(const Host& host, const Parameters& parameters);
+// The range in Unix seconds. One that reaches the present loses its last few, whose samples are
+// still on their way. So all later questions about it get the same samples.
+RangeAnswer settledRange(const Host& host, const Parameters& parameters);
+// How long samples take to get here, which is longer once other hosts have sent some.
+std::chrono::seconds arrivalLag();
 // Both answer with the pauses that are in force afterwards.
 PausesAnswer pauseSampling(const Host& host, const Parameters& parameters);
 PausesAnswer resumeSampling(const Host& host, const Parameters& parameters);

@@ -8,6 +8,7 @@
 #include "daemon/store/codec/segment.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/reader.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe {
@@ -172,9 +173,12 @@ HostsAnswer listHosts(const Host& host, const Parameters& /*parameters*/) {
          report.error});
   }
   if (answer.rows.empty()) {
-    answer.note = host.url.empty()
-                      ? "this daemon does not listen for hosts: ask the central one, with --server"
-                      : "no host has forwarded here yet: start hotframed on one with --forward";
+    answer.note =
+        host.url.empty()
+            ? forReader("this daemon does not listen for hosts: ask the central one, with --server",
+                        "this daemon does not listen for hosts: open the central one's page")
+            : forReader("no host has forwarded here yet: start hotframed on one with --forward",
+                        "no host has forwarded here yet");
   }
   return answer;
 }

@@ -9,6 +9,7 @@
 #include "daemon/query/selection.h"
 #include "daemon/store/outdated.h"
 #include "daemon/text/escape.h"
+#include "daemon/text/reader.h"
 #include "daemon/text/timestamp.h"
 #include "proto/cut_text.h"
 
@@ -18,13 +19,16 @@ namespace {
 Parameters withLastHour(Parameters parameters) {
   if (!parameters.has("since") && !parameters.has("at")) {
     const auto end = std::min(parseSelector(parameters).until, currentSecond());
-    const auto since = std::max(Second(end - std::chrono::hours(1)), Second{});
-    parameters.add("since", std::to_string(since.time_since_epoch().count()));
+    parameters.add("since", std::to_string(startOfHourBefore(end).time_since_epoch().count()));
   }
   return parameters;
 }
 
 }  // namespace
+
+Second startOfHourBefore(Second end) {
+  return std::max(Second(end - std::chrono::hours(1)), Second{});
+}
 
 Route routeStored(const StoredApi& api, const HttpRequest& request) {
   const auto target = decodeTarget(request.target);
@@ -44,6 +48,7 @@ Route routeStored(const StoredApi& api, const HttpRequest& request) {
     return answerWith(std::move(*refusal));
   }
   return {Lane::kQuery, [api, json, parameters = target.parameters](const HttpRequest& whole) {
+            const PageReader reader(parameters);
             const auto question = api.flush ? withLastHour(parameters) : parameters;
             if (api.flush) {
               api.flush();
@@ -67,7 +72,7 @@ std::optional<HttpResponse> checkCall(const HttpRequest& request, const Target& 
   }
   // A filter that was skipped would give a wrong answer that looks right.
   for (const auto& entry : target.parameters.entries()) {
-    if (std::count(names.begin(), names.end(), entry.first) == 0) {
+    if (entry.first != kForPage && std::count(names.begin(), names.end(), entry.first) == 0) {
       throw UsageError(fmt::format("{} has no parameter {}: it takes [{}]", target.path,
                                    quote(entry.first), fmt::join(names, ", ")));
     }

@@ -14,6 +14,9 @@ struct StoredApi {
   std::function<void()> flush;
 };
 
+// Where a daemon's range begins if the question does not say.
+Second startOfHourBefore(Second end);
+
 // The stored queries and "download". Throws NotFoundError for any other path, and UsageError.
 Route routeStored(const StoredApi& api, const HttpRequest& request);
 

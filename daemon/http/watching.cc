@@ -46,7 +46,7 @@ WatchProgress settled(Ingest& ingest, const WatchProgress& watch) {
     return watch;
   }
   const auto asked = std::chrono::system_clock::now();
-  const auto processes = ingest.inspect(std::nullopt);
+  const auto processes = ingest.inspect(std::nullopt, Inspected::kLeaves);
   const auto answered = std::chrono::system_clock::now();
   const auto isAwaited = [&, ended = *watch.ended](const ThreadReport& thread) {
     Context context{thread.service, thread.route};

@@ -127,17 +127,17 @@ class Ingest::Loop final : private Connection::Owner {
     return status;
   }
 
-  auto beginInspection(std::optional<std::uint32_t> pid, bool objects) {
+  auto beginInspection(std::optional<std::uint32_t> pid, Inspected what) {
     std::vector<Connection*> asked;
     forEachAgent([&](Connection& agent) {
       if (!pid || agent.session().agent().pid == *pid) {
         asked.push_back(&agent);
       }
     });
-    return inspections_.begin(asked, !pid      ? Inspected::kLeaves
-                                     : objects ? Inspected::kStacksAndObjects
-                                               : Inspected::kStacks);
+    return inspections_.begin(asked, what);
   }
+
+  std::chrono::seconds longestWait() const { return intake_.longestWait(); }
 
   auto endInspection(std::uint64_t token) { return inspections_.end(token); }
 
@@ -491,10 +491,14 @@ IngestStatus Ingest::status() {
   return loop_->call([this] { return loop_->status(); });
 }
 
-std::vector<ProcessReport> Ingest::inspect(std::optional<std::uint32_t> pid, bool objects) {
-  const auto inspection = loop_->call([&] { return loop_->beginInspection(pid, objects); });
+std::vector<ProcessReport> Ingest::inspect(std::optional<std::uint32_t> pid, Inspected what) {
+  const auto inspection = loop_->call([&] { return loop_->beginInspection(pid, what); });
   inspection.second.wait_for(kInspectWait);
   return loop_->call([&] { return loop_->endInspection(inspection.first); });
+}
+
+std::chrono::seconds Ingest::longestWait() {
+  return loop_->call([this] { return loop_->longestWait(); });
 }
 
 std::shared_ptr<const Profile> Ingest::unstored() const { return loop_->unstored(); }

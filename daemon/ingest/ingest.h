@@ -59,9 +59,10 @@ class Ingest {
   std::shared_ptr<const Profile> unstored() const;
   // Those that ended in the last ten seconds are included.
   std::vector<SampledProcess> sampledProcesses();
-  // Asks one process for its stacks and perhaps its objects, or all of them for their leaves, and
-  // waits briefly.
-  std::vector<ProcessReport> inspect(std::optional<std::uint32_t> pid, bool objects = false);
+  // Asks one process or all of them, and waits briefly.
+  std::vector<ProcessReport> inspect(std::optional<std::uint32_t> pid, Inspected what);
+  // How old a sample may be that still waits for its request's end. Zero if none waits.
+  std::chrono::seconds longestWait();
   // Tells the agents which services are paused now.
   void announce(std::vector<Pause> pauses);
   // There is one watch at a time, so this ends any other.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/ingest/spans/open_spans.h"
 #include "daemon/os/memory_shortage.h"
 #include "daemon/profile/method.h"
 #include "daemon/text/timestamp.h"
@@ -60,6 +61,11 @@ ContextId Intake::stamp(Context context) {
 
 bool Intake::hasAllowance(std::uint32_t uid) {
   return users[uid].allowance.isLeft(userQuota, std::chrono::steady_clock::now());
+}
+
+std::chrono::seconds Intake::longestWait() const {
+  const auto waits = [](const auto& user) { return user.second.waitingSamples > 0; };
+  return std::ranges::any_of(users, waits) ? OpenSpans::kLongestWait : std::chrono::seconds(0);
 }
 
 void Intake::relabel(std::vector<Label> ownLabels) {

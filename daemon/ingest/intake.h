@@ -19,6 +19,8 @@ struct Intake {
   ContextId stamp(Context context);
   // Whether the user's samples may be stored.
   bool hasAllowance(std::uint32_t uid);
+  // How old a sample may be that still waits for its request's end. Zero if none waits.
+  std::chrono::seconds longestWait() const;
   void relabel(std::vector<Label> ownLabels);
   // Puts the unsaved totals, as losses, in place of the open segment. Nothing may refer to that.
   void giveUpSegment();

@@ -6,6 +6,7 @@
 
 #include "daemon/profile/projections/projection.h"
 #include "daemon/query/selection.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe {
 namespace {
@@ -46,13 +47,12 @@ void AskedSource::qualify(Answer& answer) const {
   answer.estimatedFrom = leastShare_;
   answer.note = joinNotes(
       leastShare_ < 1
-          ? fmt::format(
-                "this is estimated from {} of the samples, spread over the range, so code "
-                "that ran only now and then may be missing or overrated: leave out --estimate to "
-                "read them all",
-                smallPercent(leastShare_))
-          : "the totals of this tree's calls may be slightly low: leave out --estimate to count "
-            "them again",
+          ? fmt::format("this is estimated from {} of the samples, spread over the range, so code "
+                        "that ran only now and then may be missing or overrated{}",
+                        smallPercent(leastShare_),
+                        forReader(": leave out --estimate to read them all", ""))
+          : fmt::format("the totals of this tree's calls may be slightly low{}",
+                        forReader(": leave out --estimate to count them again", "")),
       answer.note);
 }
 

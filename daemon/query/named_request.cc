@@ -6,6 +6,7 @@
 
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
+#include "daemon/text/reader.h"
 #include "daemon/text/timestamp.h"
 #include "proto/trace_id.h"
 
@@ -49,7 +50,8 @@ std::string keyOf(const Request& request) {
 
 Selection findNamedRequests(const Source& source, const std::string& name) {
   if (name.empty()) {
-    throw UsageError("name a request by its id, as \"hotframe requests\" lists it");
+    throw UsageError(forReader("name a request by its id, as \"hotframe requests\" lists it",
+                               "name a request by its id"));
   }
   Selection found;
   const auto finds = [&](RequestSearch search) {
@@ -66,8 +68,8 @@ Selection findNamedRequests(const Source& source, const std::string& name) {
   if (const auto seen = source.whenSeen(byKey ? byKey->id.value_or("") : name)) {
     throw NotFoundError(fmt::format(
         "the request {} ended at about {}, but was not kept: after 15 minutes, or sooner in a "
-        "crowded store, only those stay that \"hotframe requests\" lists",
-        quote(name), formatTime(*seen)));
+        "crowded store, only those stay that {} lists",
+        quote(name), formatTime(*seen), forReader("\"hotframe requests\"", "Routes")));
   }
   if (!finds({.id = name, .idIsPrefix = true})) {
     throw NotFoundError(fmt::format(

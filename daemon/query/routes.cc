@@ -10,6 +10,7 @@
 #include "daemon/query/route_sums.h"
 #include "daemon/query/selection.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe {
 
@@ -56,14 +57,15 @@ RoutesAnswer routes(const Source& source, const Parameters& parameters) {
   answer.rows.resize(std::min(limit, answer.rows.size()));
   if (answer.rows.empty()) {
     answer.note = routes.empty() ? explainNoSamples(source, selector)
-                                 : joinNotes(kNoRequestEnded, explainGaps(source, selector));
+                                 : joinNotes(explainNoRequests(), explainGaps(source, selector));
     return answer;
   }
   if (!anyMatches) {
     answer.note = explainNoSamples(source, selector);
   } else if (std::ranges::all_of(answer.rows,
                                  [](auto& row) { return row.matchingSeconds == 0.0; })) {
-    answer.note = "the samples that match are all outside requests: see \"hotframe top\"";
+    answer.note = std::string("the samples that match are all outside requests: see ") +
+                  forReader("\"hotframe top\"", "the flame graph");
   }
   if (anyMatches) {
     answer.note = joinNotes(answer.note, explainGaps(source, selector));

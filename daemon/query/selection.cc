@@ -1,6 +1,6 @@
 #include "daemon/query/selection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <span>
@@ -13,6 +13,7 @@
 #include "daemon/store/profile_source.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/reader.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe {
@@ -62,6 +63,20 @@ std::string narrow(std::vector<const Context*>& contexts, const std::string& wha
       others.empty() ? ", or any other" : ": there are samples for " + listOf(others));
 }
 
+std::string choiceAmongSamples(const Selector& selector) {
+  std::vector<std::string> parts;
+  if (selector.state) {
+    parts.push_back(fmt::format("{} {}", optionForReader("time"), nameOf(*selector.state)));
+  }
+  for (const auto& pattern : selector.focus) {
+    parts.push_back(optionForReader("focus") + " " + quote(pattern.text()));
+  }
+  for (const auto& pattern : selector.ignore) {
+    parts.push_back(optionForReader("ignore") + " " + quote(pattern.text()));
+  }
+  return fmt::to_string(fmt::join(parts, forReader(" ", " and ")));
+}
+
 std::string whyNoSamples(const Source& source, const Selector& selector) {
   const auto period = source.period();
   if (period.empty()) {
@@ -89,7 +104,8 @@ std::string whyNoSamples(const Source& source, const Selector& selector) {
   const auto times =
       fmt::format("there is data from {} to {}", formatTime(period.first), formatTime(period.last));
   if (contexts.empty()) {
-    return fmt::format("no samples in that time: {}{}; try --since", times, servicesIn(source));
+    return fmt::format("no samples in that time: {}{}; {}", times, servicesIn(source),
+                       forReader("try --since", "choose another range"));
   }
   auto note = narrow(contexts, "service", selector.service,
                      [](const Context& c) -> std::string_view { return c.service; });
@@ -125,14 +141,30 @@ std::string whyNoSamples(const Source& source, const Selector& selector) {
   const auto all = source.aggregate(selector.withAllSamples(), {}).profile;
   if (all.records.samples.empty()) {
     return all.lost() > Amount{}
-               ? "all the time was lost: \"hotframe status\" gives the causes"
+               ? forReader("all the time was lost: \"hotframe status\" gives the causes",
+                           "all the time was lost: the overview gives the causes")
                : "no tick fell inside these requests: run more, or shorten the interval";
   }
-  return fmt::format("none of the {} matches{}{}{}",
+  return fmt::format("none of the {} matches {}",
                      all.ticks() > 0 ? counted(all.ticks(), "sample") : "stacks",
-                     selector.state ? fmt::format(" --time {}", nameOf(*selector.state)) : "",
-                     selector.focus ? " --focus " + quote(selector.focus->text()) : "",
-                     selector.ignore ? " --ignore " + quote(selector.ignore->text()) : "");
+                     choiceAmongSamples(selector));
+}
+
+std::vector<Pattern> parsePatterns(const Parameters& parameters, const std::string& name,
+                                   std::size_t most) {
+  const auto texts = parameters.all(name);
+  if (texts.size() > most) {
+    throw UsageError(fmt::format("{}: give at most {}", optionForReader(name), most));
+  }
+  std::vector<Pattern> patterns;
+  for (const auto& text : texts) {
+    try {
+      patterns.emplace_back(text);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", optionForReader(name), error.what()));
+    }
+  }
+  return patterns;
 }
 
 }  // namespace
@@ -141,15 +173,17 @@ Selector parseSelector(const Parameters& parameters) {
   const auto time = [now = currentSecond()](const std::string& text) {
     return parseTime(text, now);
   };
-  const auto pattern = [](const std::string& text) { return Pattern(text); };
+  // A selector has room for one focus more, which an export of one function takes.
+  constexpr std::size_t kMostFocused = 6;
+  constexpr std::size_t kMostIgnored = 50;
   Selector selector{parameters.parse("since", time).value_or(Second::min()),
                     parameters.parse("until", time).value_or(Second::max()),
                     parameters.get("service"),
                     parameters.get("route"),
                     parameters.pairs("label"),
                     std::nullopt,
-                    parameters.parse("focus", pattern),
-                    parameters.parse("ignore", pattern),
+                    parsePatterns(parameters, "focus", kMostFocused),
+                    parsePatterns(parameters, "ignore", kMostIgnored),
                     parameters.get("measure").value_or(""),
                     isSwitchedOn(parameters, "own")};
   const auto state = parameters.choice("time", {"cpu", "blocked", "runnable", "wall"});
@@ -157,8 +191,9 @@ Selector parseSelector(const Parameters& parameters) {
     selector.state = static_cast<ThreadState>(*state);
   }
   if (selector.since > selector.until) {
-    throw UsageError(fmt::format("--since ({}) is later than --until ({})",
-                                 formatTime(selector.since), formatTime(selector.until)));
+    throw UsageError(fmt::format(
+        "{} ({}) is later than {} ({})", forReader("--since", "the range's start"),
+        formatTime(selector.since), forReader("--until", "its end"), formatTime(selector.until)));
   }
   return selector;
 }
@@ -174,6 +209,13 @@ std::size_t parseLimit(const Parameters& parameters) {
 
 std::string explainNoSamples(const Source& source, const Selector& selector) {
   return joinNotes(whyNoSamples(source, selector), explainGaps(source, selector));
+}
+
+const char* explainNoRequests() {
+  return forReader(
+      "no request has ended: a script has requests only between hotframe_begin() and "
+      "hotframe_end(), and another tool's file has none",
+      "these samples belong to no request that has ended");
 }
 
 std::string explainCoarseEdges(const Source& source, const Selector& selector) {

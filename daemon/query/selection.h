@@ -27,9 +27,8 @@ std::string caveatsOf(const Source& source, const Selector& selector);
 // Either may be empty.
 std::string joinNotes(const std::string& first, const std::string& second);
 
-inline constexpr const char* kNoRequestEnded =
-    "no request has ended: a script has requests only between hotframe_begin() and hotframe_end(), "
-    "and another tool's file has none";
+// For samples without any request.
+const char* explainNoRequests();
 
 // Wall and CPU time are exact. Only samples can tell how the rest divides.
 StateSeconds splitWallTime(const RequestStats& stats, const StateSeconds& sampled);

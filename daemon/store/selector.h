@@ -13,17 +13,31 @@ class RE2;
 
 namespace hotframe {
 
-// A regular expression that may match anywhere in a function's name, file or package.
+// Chooses functions: those that a regular expression matches anywhere in their name, file or
+// package, or else exactly one.
 class Pattern {
  public:
-  // Throws UsageError.
+  struct OneFunction {
+    std::string name;
+    std::string file;
+    std::optional<std::uint32_t> firstLine;  // without it, any
+  };
+
+  // It also matches a name that is typed as it is printed, such as App\Cart. Throws UsageError.
   explicit Pattern(const std::string& text);
+  explicit Pattern(OneFunction function) : text_(function.name), one_(std::move(function)) {}
 
   bool matches(std::string_view name) const;
   bool matches(const Function& function) const;
-  const std::string& text() const;
+  // As it was typed.
+  const std::string& text() const { return text_; }
+  const std::optional<OneFunction>& oneFunction() const { return one_; }
+  // Only if it is not of one function.
+  const std::string& regex() const;
 
  private:
+  std::string text_;
+  std::optional<OneFunction> one_;
   std::shared_ptr<const re2::RE2> regex_;
 };
 
@@ -37,8 +51,8 @@ struct Selector {
 
   // These three choose among samples. Losses and request totals have no stack or state.
   std::optional<ThreadState> state;
-  std::optional<Pattern> focus;
-  std::optional<Pattern> ignore;
+  std::vector<Pattern> focus;   // a stack must match each of them, of which there are at most seven
+  std::vector<Pattern> ignore;  // and none of these
 
   // Chooses among samples and losses. If it is empty, the source's own does, which is time but for
   // another tool's file. Without it, all do, and only their contexts tell their weights apart.
@@ -54,7 +68,8 @@ struct Selector {
   bool matches(const Context& context) const;
   bool matches(const Measure& other) const { return !measure || other.name == measureName(); }
   std::string measureName() const { return measure && !measure->empty() ? *measure : kTimeMeasure; }
-  bool choosesAmongSamples() const { return state || focus || ignore; }
+  bool choosesStacks() const { return !focus.empty() || !ignore.empty(); }
+  bool choosesAmongSamples() const { return state || choosesStacks(); }
   Selector withAllSamples() const {
     return {since, until, service, route, labels, {}, {}, {}, measure};
   }
@@ -77,7 +92,7 @@ class Matcher {
   using Marks = std::uint8_t;
   Marks marksOf(FunctionId function) const { return functions_[indexOf(function)]; }
   bool matches(Marks marks, ThreadState state) const {
-    return selector_.state.value_or(state) == state && marks == (selector_.focus ? kFocused : 0);
+    return selector_.state.value_or(state) == state && marks == everyFocus_;
   }
   bool matches(StackId stack, ThreadState state) const {
     return matches(stacks_.empty() ? Marks{} : stacks_[indexOf(stack)], state);
@@ -91,10 +106,11 @@ class Matcher {
 
  private:
   static constexpr std::uint8_t kWeighed = 2;
-  static constexpr std::uint8_t kFocused = 1;
-  static constexpr std::uint8_t kIgnored = 2;
+  // The bits below it are one for each focus.
+  static constexpr Marks kIgnored = 0x80;
 
   const Selector& selector_;
+  Marks everyFocus_;
   std::vector<std::uint8_t> contexts_;
   // Both are empty without patterns.
   std::vector<std::uint8_t> functions_;

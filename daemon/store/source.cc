@@ -15,7 +15,7 @@ namespace hotframe {
 void requireMemory(std::size_t bytes, std::size_t limit) {
   if (bytes > limit) {
     throw QueryLimitError(fmt::format(
-        "the query needs more than {} of memory: narrow it with --since, --service or --route",
+        "the query needs more than {} of memory: narrow it to less time, one service or one route",
         formatSize(limit)));
   }
 }
@@ -52,7 +52,7 @@ Unit Source::unit(const Selector& selector) const {
   }
   if (declared.size() > 1) {
     throw UsageError("agents mean different things by the measure " + quote(name) +
-                     ": choose one of them with --service or --label");
+                     ": choose one of them by its service or a label");
   }
   if (declared.empty()) {
     return Unit::of({name, Measure::Of::kCount}, {});

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "daemon/text/escape.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe {
 
@@ -48,11 +49,15 @@ std::vector<Parameters::Entry> Parameters::pairs(std::string_view name) const {
   for (const auto& value : all(name)) {
     const auto equals = value.find('=');
     if (equals == 0 || equals == std::string::npos) {
-      throw UsageError(fmt::format("--{}: {} is not of the form KEY=VALUE", name, quote(value)));
+      refuse(name, quote(value) + " is not of the form KEY=VALUE");
     }
     pairs.emplace_back(value.substr(0, equals), value.substr(equals + 1));
   }
   return pairs;
+}
+
+void Parameters::refuse(std::string_view name, std::string_view why) {
+  throw UsageError(fmt::format("{}: {}", optionForReader(name), why));
 }
 
 }  // namespace hotframe

@@ -35,7 +35,7 @@ class Parameters {
     try {
       return value ? std::optional(parser(*value)) : std::nullopt;
     } catch (const UsageError& error) {
-      throw UsageError("--" + std::string(name) + ": " + error.what());
+      refuse(name, error.what());
     }
   }
 
@@ -47,6 +47,8 @@ class Parameters {
   std::vector<Entry> pairs(std::string_view name) const;
 
  private:
+  [[noreturn]] static void refuse(std::string_view name, std::string_view why);
+
   std::vector<Entry> entries_;
 };
 

@@ -12,9 +12,16 @@
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe {
 namespace {
+
+absl::TimeZone zoneOfReader() {
+  const auto offset = utcOffsetOfPage();
+  return offset ? absl::FixedTimeZone(static_cast<int>(std::chrono::seconds(*offset).count()))
+                : absl::LocalTimeZone();
+}
 
 std::optional<absl::Time> parseIso(std::string text) {
   if (text.ends_with(" UTC")) {
@@ -29,8 +36,8 @@ std::optional<absl::Time> parseIso(std::string text) {
     for (const auto* zone : {"", " %Ez"}) {
       absl::Time time;
       if ((*clock != '\0' || *zone == '\0') &&
-          absl::ParseTime(fmt::format("%E4Y-%m-%d{}{}", clock, zone), text, absl::LocalTimeZone(),
-                          &time, nullptr)) {
+          absl::ParseTime(fmt::format("%E4Y-%m-%d{}{}", clock, zone), text, zoneOfReader(), &time,
+                          nullptr)) {
         return time;
       }
     }
@@ -44,7 +51,7 @@ std::optional<absl::Time> onDay(absl::CivilDay day, absl::string_view clock) {
 }
 
 std::optional<absl::Time> parseUpperCase(absl::string_view text, absl::Time now) {
-  const auto today = absl::ToCivilDay(now, absl::LocalTimeZone());
+  const auto today = absl::ToCivilDay(now, zoneOfReader());
   if (text == "NOW") {
     return now;
   }
@@ -94,8 +101,10 @@ std::string formatTime(std::chrono::sys_seconds time) {
 }
 
 std::string formatUnixTime(double seconds) {
-  return absl::FormatTime("%Y-%m-%d %H:%M:%S", absl::UnixEpoch() + absl::Seconds(seconds),
-                          absl::LocalTimeZone());
+  const auto offset = utcOffsetOfPage();
+  const auto* zone = !offset ? "" : offset->count() == 0 ? " UTC" : " %Ez";
+  return absl::FormatTime(fmt::format("%Y-%m-%d %H:%M:%S{}", zone),
+                          absl::UnixEpoch() + absl::Seconds(seconds), zoneOfReader());
 }
 
 }  // namespace hotframe

@@ -1,4 +1,4 @@
-// Times of day, as people type and read them, in the local time zone.
+// Times of day, as people type and read them, in the local time zone or in the page's.
 #pragma once
 
 #include <chrono>
@@ -12,7 +12,7 @@ namespace hotframe {
 // Throws UsageError.
 std::chrono::sys_seconds parseTime(std::string_view text, std::chrono::sys_seconds now);
 
-// "2026-03-01 14:30:00", which parseTime reads back.
+// "2026-03-01 14:30:00", which parseTime reads back. For the page it ends in its zone.
 std::string formatTime(std::chrono::sys_seconds time);
 std::string formatUnixTime(double seconds);
 

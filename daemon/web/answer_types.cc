@@ -97,6 +97,7 @@ void printTypes() {
       {"routes", script.typeOf<RoutesAnswer>()},
       {"requests", script.typeOf<RequestsAnswer>()},
       {"request", script.typeOf<TimelineAnswer>()},
+      {"range", script.typeOf<RangeAnswer>()},
       {"ps", script.typeOf<ProcessesAnswer>()},
       {"dump", script.typeOf<ProcessesAnswer>()}};
   fmt::print("\n/** By endpoint. */\nexport interface Answers {{\n");

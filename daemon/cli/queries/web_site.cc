@@ -6,11 +6,13 @@
 #include <filesystem>
 
 #include "daemon/cli/ask.h"
+#include "daemon/formats/foreign_source.h"
 #include "daemon/http/stored_api.h"
 #include "daemon/net/address.h"
 #include "daemon/net/token.h"
 #include "daemon/query/code/source_file.h"
 #include "daemon/query/views/answers.h"
+#include "daemon/text/reader.h"
 #include "daemon/web/page.h"
 
 namespace hotframe {
@@ -62,13 +64,28 @@ HttpResponse relayedDownload(const Parameters& options, const HttpRequest& reque
   }};
 }
 
+bool isEndpoint(const Target& target, std::string_view name) {
+  return target.path == fmt::format("{}{}", kApiPrefix, name);
+}
+
+// The page asks for the range to learn whether the daemon lives, so that must not wait for queries.
+Route relay(const Parameters& options, const HttpRequest& request, const Target& target) {
+  return {isEndpoint(target, "range") ? Lane::kBrief : Lane::kQuery,
+          [&options, text = request.target,
+           isDownload = isEndpoint(target, "download")](const HttpRequest& whole) {
+            const HttpRequest passed{.method = "GET", .target = text, .isAwaited = whole.isAwaited};
+            return isDownload ? relayedDownload(options, passed)
+                              : asSiteData(passToDaemon(options, passed));
+          }};
+}
+
 }  // namespace
 
 WebSite::WebSite(Parameters options) : options_(std::move(options)), token_(newSiteToken()) {
   LinesAnswer none;
   addSource(none, options_.get("source-root"));
   if (options_.has("input")) {
-    file_ = openInput(options_);
+    file_ = std::make_unique<ServedFile>(options_);
   } else {
     askDaemon("GET", "status", parametersOf(serverOptions(), options_));
   }
@@ -114,43 +131,56 @@ Route WebSite::routeAdmitted(HttpRequest request) const {
     return answerWith({302, "", "text/plain", {{"Location", token_ + "/"}}});
   }
 
-  const auto path = decodeTarget(request.target).path;
-  if (path == "/setup.json" && file_) {
-    const auto name = std::filesystem::path(options_.get("input").value_or("")).filename();
-    return answerWith({200, toJson(PageSetup{{}, name})});
+  const auto target = decodeTarget(request.target);
+  if (target.path == "/setup.json" && file_) {
+    return {Lane::kQuery, [this](const HttpRequest&) { return describeFile(); }};
   }
-  if (const auto file = findPageFile(path)) {
+  if (const auto file = findPageFile(target.path)) {
     return answerWith({200, std::string(file->body), std::string(file->contentType)});
   }
-  if (!path.starts_with(kApiPrefix)) {
+  if (!target.path.starts_with(kApiPrefix)) {
     throw NotFoundError("the page has no such file");
   }
-  auto route = routeApi(request);
-  if (path == fmt::format("{}lines", kApiPrefix)) {
-    route.handler = [this, handler = std::move(route.handler)](const HttpRequest& whole) {
-      auto response = handler(whole);
-      if (response.status == 200) {
-        auto lines = fromJson<LinesAnswer>(response.body);
-        addSource(lines, options_.get("source-root"));
-        response.body = toJson(std::move(lines));
-      }
-      return response;
-    };
-  }
-  return route;
+  return routeApi(request, target);
 }
 
-Route WebSite::routeApi(const HttpRequest& request) const {
-  if (file_) {
-    return routeStored({*file_}, request);
+// The page asks this first at each load and refresh, so all its answers are about one recording.
+HttpResponse WebSite::describeFile() const {
+  file_->renew();
+  PageSetup setup{{}, std::filesystem::path(options_.get("input").value_or("")).filename()};
+  try {
+    const auto source = file_->current().source;
+    if (const auto* foreign = dynamic_cast<const ForeignSource*>(source.get())) {
+      setup.measure = foreign->measure();
+      setup.measures = foreign->measures();
+    }
+  } catch (const std::runtime_error& error) {
+    setup.note = error.what();
   }
-  return {Lane::kQuery, [this, target = request.target](const HttpRequest& whole) {
-            const HttpRequest passed{
-                .method = "GET", .target = target, .isAwaited = whole.isAwaited};
-            return decodeTarget(target).path == fmt::format("{}download", kApiPrefix)
-                       ? relayedDownload(options_, passed)
-                       : asSiteData(passToDaemon(options_, passed));
-          }};
+  return {200, toJson(std::move(setup))};
+}
+
+Route WebSite::routeApi(const HttpRequest& request, const Target& target) const {
+  const auto file = file_ ? file_->current() : ServedFile::Version{};
+  auto route =
+      file.source ? routeStored({*file.source}, request) : relay(options_, request, target);
+  route.handler = [this, file, target,
+                   handler = std::move(route.handler)](const HttpRequest& whole) {
+    const PageReader reader(target.parameters);
+    auto response = handler(whole);
+    if (response.status == 200 && isEndpoint(target, "lines")) {
+      auto lines = fromJson<LinesAnswer>(response.body);
+      addSource(lines, options_.get("source-root"), file.written);
+      response.body = toJson(std::move(lines));
+    }
+    // A download goes on reading this version of the file.
+    if (response.writeBody) {
+      response.writeBody = [file, write = std::move(response.writeBody)](
+                               HttpResponse& own, const BodySink& sink) { write(own, sink); };
+    }
+    return response;
+  };
+  return route;
 }
 
 }  // namespace hotframe

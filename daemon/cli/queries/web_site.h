@@ -2,8 +2,9 @@
 // it is under a secret path, since every user of the machine can reach a loopback port.
 #pragma once
 
+#include "daemon/cli/queries/served_file.h"
 #include "daemon/net/server.h"
-#include "daemon/store/source.h"
+#include "daemon/net/target.h"
 #include "daemon/text/parameters.h"
 
 namespace hotframe {
@@ -18,10 +19,11 @@ class WebSite {
 
  private:
   Route routeAdmitted(HttpRequest request) const;
-  Route routeApi(const HttpRequest& request) const;
+  Route routeApi(const HttpRequest& request, const Target& target) const;
+  HttpResponse describeFile() const;
 
   Parameters options_;
-  std::unique_ptr<Source> file_;  // or else there is a daemon
+  std::unique_ptr<ServedFile> file_;  // or else there is a daemon
   std::string token_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "daemon/ingest/spans/open_spans.h"
 #include "daemon/profile/absence.h"
 
 namespace hotframe {
@@ -36,9 +35,7 @@ void Presence::note(Second now) {
   if (!matters_ || (isEmpty && !hasStopped_ && std::chrono::abs(now - noted_) < 1min)) {
     return;
   }
-  const bool holdsSamples = std::ranges::any_of(
-      intake_.users, [](const auto& user) { return user.second.waitingSamples > 0; });
-  const auto unstored = hasStopped_ ? 0s : 1s + (holdsSamples ? OpenSpans::kLongestWait : 0s);
+  const auto unstored = hasStopped_ ? 0s : 1s + intake_.longestWait();
   intake_.ledger.credit(kOwnAccount, {}, 0,
                         std::max<Second>(now - unstored, std::min(started_, now)));
   noted_ = now;

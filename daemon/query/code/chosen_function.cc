@@ -11,6 +11,7 @@
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe {
 namespace {
@@ -75,7 +76,9 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
   const auto plain = plainName(typed);
   const auto file = parameters.get("file");
   if (plain.empty()) {
-    throw UsageError("name a function, or a part of its name, as \"hotframe top\" lists it");
+    throw UsageError(
+        forReader("name a function, or a part of its name, as \"hotframe top\" lists it",
+                  "choose a function"));
   }
   const auto times = source.functionTimes(selector);
   const auto unit = source.unit(selector);
@@ -110,11 +113,13 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
   }
   if (fitting.empty()) {
     throw NotFoundError(fmt::format(
-        "none of the {} with samples has {} in its name{}: see \"hotframe top -n 0\", or {}",
+        "none of the {} with samples has {} in its name{}: {}, or {}",
         counted(times.functions.size(), "function"), quote(typed),
-        file ? " and is in " + quote(*file) : "",
-        times.subset.isWhole() ? "try a wider range"
-                               : "leave out --estimate to read all the samples"));
+        file && *file != ":0" ? " and is in " + quote(*file) : "",
+        forReader("see \"hotframe top -n 0\"", "choose another"),
+        times.subset.isWhole()
+            ? "try a wider range"
+            : forReader("leave out --estimate to read all the samples", "get the exact answer")));
   }
   if (fitting.size() > 1) {
     for (auto& [key, found] : fitting) {
@@ -122,9 +127,11 @@ std::optional<ChosenFunction> chooseFunction(const Source& source, const Paramet
     }
     sortLargestFirst(answer.candidates);
     answer.candidates.resize(std::min(fitting.size(), kMostCandidates));
-    answer.note = fmt::format(
-        "{} fits {}: {}", quote(typed), counted(fitting.size(), "function"),
-        best == Fit::kExact ? "choose one with --file and its location" : "give more of the name");
+    answer.note =
+        fmt::format("{} fits {}: {}", quote(typed), counted(fitting.size(), "function"),
+                    forReader(best == Fit::kExact ? "choose one with --file and its location"
+                                                  : "give more of the name",
+                              "choose one"));
     return std::nullopt;
   }
 

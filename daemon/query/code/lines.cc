@@ -1,4 +1,5 @@
-// One function's time, line by line.
+#include "daemon/query/code/lines.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe {
 namespace {
@@ -31,6 +33,20 @@ std::set<std::string> releasesIn(const Source& source, const Selector& selector)
     releases.emplace(found.profile.dictionary.contexts[sample.context].release());
   }
   return releases;
+}
+
+// The newest, if there are several. The selector is then narrowed to its release.
+std::optional<FunctionVersion> chooseVersion(const Source& source, ChosenFunction& chosen,
+                                             LinesAnswer& answer) {
+  const auto releases =
+      chosen.function.file.empty() ? std::set<std::string>() : releasesIn(source, chosen.selector);
+  answer.release = releases.size() == 1 ? *releases.begin() : "";
+  auto version =
+      releases.size() > 1 || chosen.versions > 1 ? newestVersion(source, chosen) : std::nullopt;
+  if (version && releases.size() > 1) {
+    chosen.selector.labels.emplace_back(kReleaseLabel, version->release);
+  }
+  return version;
 }
 
 // Makes the answer's totals those of the version that the selector and the first line choose.
@@ -55,10 +71,12 @@ void leaveOutOtherVersions(const Source& source, const ChosenFunction& chosen,
   answer.function.totalSeconds = chosen.unit.amount(own.total);
   answer.otherVersionsSeconds = chosen.unit.amount(chosen.total - own.total);
   answer.note = joinNotes(
-      fmt::format("this is the newest version of the function{}; {} in others, whose lines may "
-                  "differ, is left out: choose one with --until or --label release=NAME",
-                  version.release.empty() ? "" : ", in release " + quote(version.release),
-                  formatAmount(answer.otherVersionsSeconds, chosen.unit.name)),
+      fmt::format(
+          "this is the newest version of the function{}; {} in others, whose lines may "
+          "differ, is left out: choose one with {}",
+          version.release.empty() ? "" : ", in release " + quote(version.release),
+          formatAmount(answer.otherVersionsSeconds, chosen.unit.name),
+          forReader("--until or --label release=NAME", "the range or the label \"release\"")),
       answer.note);
 }
 
@@ -96,21 +114,31 @@ std::vector<LineRow> rowsOfLines(const CodeSums& sums,
 
 }  // namespace
 
+Selector selectorOfLines(const Source& source, const Parameters& parameters) {
+  LinesAnswer answer;
+  auto chosen = chooseFunction(source, parameters, answer);
+  if (!chosen) {
+    throw NotFoundError(answer.note);
+  }
+  const auto& function = chosen->function;
+  Pattern::OneFunction one{function.name, function.file};
+  if (const auto version = chooseVersion(source, *chosen, answer)) {
+    one.firstLine = version->firstLine;
+  } else if (function.hasNamesake) {
+    one.firstLine = function.firstLine;
+  }
+  chosen->selector.focus.emplace_back(std::move(one));
+  return std::move(chosen->selector);
+}
+
 LinesAnswer lines(const Source& source, const Parameters& parameters) {
   LinesAnswer answer;
   auto chosen = chooseFunction(source, parameters, answer);
   if (!chosen) {
     return answer;
   }
-  const auto releases = chosen->function.file.empty() ? std::set<std::string>()
-                                                      : releasesIn(source, chosen->selector);
-  answer.release = releases.size() == 1 ? *releases.begin() : "";
-  const auto version =
-      releases.size() > 1 || chosen->versions > 1 ? newestVersion(source, *chosen) : std::nullopt;
+  const auto version = chooseVersion(source, *chosen, answer);
   if (version) {
-    if (releases.size() > 1) {
-      chosen->selector.labels.emplace_back(kReleaseLabel, version->release);
-    }
     leaveOutOtherVersions(source, *chosen, *version, answer);
   }
   CodeSums sums(CodeSums::By::kCall, &chosen->function);
@@ -121,10 +149,11 @@ LinesAnswer lines(const Source& source, const Parameters& parameters) {
     answer.note = quote(chosen->function.name) + " is in none of the samples that were read";
   } else if (std::ranges::all_of(answer.rows, [](const LineRow& row) { return row.line == 0; })) {
     answer.rows.clear();
-    answer.note = fmt::format(
-        "{} has no lines, being internal, native or from a profile without them: \"hotframe "
-        "callers\" shows where it is called",
-        quote(chosen->function.name));
+    answer.note =
+        fmt::format("{} has no lines{}", quote(chosen->function.name),
+                    forReader(", being internal, native or from a profile without them: \"hotframe "
+                              "callers\" shows where it is called",
+                              " of its own in this profile"));
   }
   return answer;
 }

@@ -12,6 +12,7 @@
 #include "daemon/os/file_descriptor.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
+#include "daemon/text/reader.h"
 #include "proto/cut_text.h"
 
 namespace hotframe {
@@ -20,6 +21,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr off_t kLargestSource = 16 << 20;
+
+struct SourceText {
+  std::string text;
+  Second changed;
+};
 
 // Nobody named the place, so a sample must not get a key or a password shown.
 bool looksLikeSource(const fs::path& path, std::string_view text) {
@@ -37,7 +43,7 @@ bool isInsideFolder(const fs::path& path, const fs::path& folder) {
 // The text of a regular file whose real path is inside the root, or that looks like source if there
 // is no root. O_PATH opens no device or FIFO, and the checks are made on what was opened, so that
 // the path cannot be switched after them.
-std::optional<std::string> readSource(const fs::path& path, const std::optional<fs::path>& root) {
+std::optional<SourceText> readSource(const fs::path& path, const std::optional<fs::path>& root) {
   const FileDescriptor handle(::open(path.c_str(), O_PATH | O_CLOEXEC));
   const auto link = fmt::format("/proc/self/fd/{}", handle.get());
   std::error_code error;
@@ -53,7 +59,7 @@ std::optional<std::string> readSource(const fs::path& path, const std::optional<
   if (text.empty() || (!root && !looksLikeSource(real, text))) {
     return std::nullopt;
   }
-  return text;
+  return SourceText{std::move(text), Second(std::chrono::seconds(status.st_mtime))};
 }
 
 // False if the text plainly does not declare it. Scripts and closures have no name to look for.
@@ -63,8 +69,8 @@ bool mayDeclare(std::string_view text, const FunctionRow& function) {
          text.find(name.substr(name.find_last_of(":\\") + 1)) != std::string_view::npos;
 }
 
-std::optional<std::string> findSource(const FunctionRow& function,
-                                      const std::optional<fs::path>& root) {
+std::optional<SourceText> findSource(const FunctionRow& function,
+                                     const std::optional<fs::path>& root) {
   const auto& file = function.file;
   // Such as phar://tool.phar/src/Work.php.
   const bool isInStream = file.find("://") != std::string::npos;
@@ -74,13 +80,15 @@ std::optional<std::string> findSource(const FunctionRow& function,
   // The path may be that of an archive or another checkout: drop its leading folders until the rest
   // is here. The application that holds an archive may have a file of the same name.
   for (auto slash = file.find('/'); slash != std::string::npos; slash = file.find('/', slash + 1)) {
-    auto text = readSource(root.value_or(".").native() + file.substr(slash), root);
-    if (text && (!isInStream || mayDeclare(*text, function))) {
-      return text;
+    auto found = readSource(root.value_or(".").native() + file.substr(slash), root);
+    if (found && (!isInStream || mayDeclare(found->text, function))) {
+      return found;
     }
   }
   return std::nullopt;
 }
+
+const char* adviseRoot() { return forReader("point --source-root at", "serve this page from"); }
 
 // PHP ends a line at LF, CR LF or a lone CR.
 std::vector<std::string_view> linesOfSource(std::string_view text, std::size_t most) {
@@ -96,7 +104,7 @@ std::vector<std::string_view> linesOfSource(std::string_view text, std::size_t m
 
 }  // namespace
 
-void addSource(LinesAnswer& answer, const std::optional<std::string>& sourceRoot) {
+void addSource(LinesAnswer& answer, const std::optional<std::string>& sourceRoot, Second recorded) {
   constexpr std::size_t kAround = 3;
   constexpr std::size_t kLongestLine = 1000;
   std::error_code error;
@@ -109,13 +117,13 @@ void addSource(LinesAnswer& answer, const std::optional<std::string>& sourceRoot
   }
   const auto& file = answer.function.file;
   // A site that is deployed in place has its folder for a release.
-  auto text = !root && answer.release.starts_with('/')
-                  ? readSource(fs::path(answer.release) / file, std::nullopt)
-                  : std::nullopt;
-  text = text ? text : findSource(answer.function, root);
-  if (!text) {
-    answer.sourceNote = fmt::format("no source for {} {}: point --source-root at a checkout",
-                                    quote(file), root ? "in " + quote(root->native()) : "here");
+  auto found = !root && answer.release.starts_with('/')
+                   ? readSource(fs::path(answer.release) / file, std::nullopt)
+                   : std::nullopt;
+  found = found ? found : findSource(answer.function, root);
+  if (!found) {
+    answer.sourceNote = fmt::format("no source for {} {}: {} a checkout", quote(file),
+                                    root ? "in " + quote(root->native()) : "here", adviseRoot());
     return;
   }
   std::map<std::uint32_t, LineRow> rows;
@@ -123,13 +131,17 @@ void addSource(LinesAnswer& answer, const std::optional<std::string>& sourceRoot
     rows.emplace(row.line, row);
   }
   const auto lines =
-      linesOfSource(*text, std::max(rows.rbegin()->first, answer.function.line) + kAround);
+      linesOfSource(found->text, std::max(rows.rbegin()->first, answer.function.line) + kAround);
   // PHP puts a file's closing return on the empty line after its last line break.
   if (rows.rbegin()->first > lines.size() + 1) {
-    answer.sourceNote = fmt::format(
-        "{} here has no line {}: point --source-root at a checkout of the release that ran",
-        quote(file), rows.rbegin()->first);
+    answer.sourceNote = fmt::format("{} here has no line {}: {} a checkout of the release that ran",
+                                    quote(file), rows.rbegin()->first, adviseRoot());
     return;
+  }
+  if (found->changed > recorded) {
+    answer.sourceNote =
+        quote(file) +
+        " was changed after this profile was made, so the times may stand beside the wrong lines";
   }
   const auto show = [&](std::size_t from, std::size_t to) {
     for (auto line = std::max<std::size_t>(from, 1); line <= std::min(to, lines.size()); ++line) {

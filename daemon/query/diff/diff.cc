@@ -17,6 +17,7 @@
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe {
 namespace {
@@ -57,6 +58,8 @@ Per choosePer(const SideAnswer& before, const SideAnswer& after, const Parameter
   return areRuns(base, next) ? Per::kTotal : Per::kShare;
 }
 
+const char* adviseTotals() { return forReader("try --per total", "compare totals"); }
+
 std::string whyNotComparable(const SideAnswer& base, const SideAnswer& next, Per per) {
   for (const int i : {0, 1}) {
     const auto& side = i == 0 ? base : next;
@@ -65,13 +68,15 @@ std::string whyNotComparable(const SideAnswer& base, const SideAnswer& next, Per
       return fmt::format("{} is empty: {}", subject, side.note);
     }
     if (SideScale(side.measures, side.totals.states, side.unit).total <= 0) {
-      return subject + " has no time to compare, other than waiting for a core: try --time wall";
+      return subject + " has no time to compare, other than waiting for a core: " +
+             forReader("try --time wall", "choose Wall");
     }
     if (per == Per::kRequest && side.totals.requests == 0) {
-      return subject + " has no requests: try --per total or --per share";
+      return subject + " has no requests: " +
+             forReader("try --per total or --per share", "compare totals or shares");
     }
     if (per == Per::kRequest && side.services.empty()) {
-      return subject + " is from a daemon of an earlier release: upgrade it, or try --per total";
+      return subject + " is from a daemon of an earlier release: upgrade it, or " + adviseTotals();
     }
   }
   return {};
@@ -131,8 +136,11 @@ DiffAnswer compareAll(const SideAnswer& base, const SideAnswer& next,
   std::vector<ComparedPart> parts;
   if (answer.note.empty()) {
     parts = partsOf(base, next, per, byRoute, parameters);
-    answer.note = parts.empty() ? "no service has samples in requests on both sides: choose one "
-                                  "for each side, or try --per total"
+    answer.note = parts.empty()
+                      ? std::string(
+                            "no service has samples in requests on both sides: choose one "
+                            "for each side, or ") +
+                            adviseTotals()
                   : base.note == next.note ? base.note
                                            : joinNotes(base.note, next.note);
   }

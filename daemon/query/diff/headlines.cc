@@ -9,6 +9,7 @@
 #include "daemon/query/diff/parts.h"
 #include "daemon/query/errors/error_rows.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/reader.h"
 
 namespace hotframe {
 namespace {
@@ -61,9 +62,9 @@ void describeErrors(DiffAnswer& answer) {
                  : (rise.route.count == rise.newCount ? ", on " : ", most often on ") + route)});
   }
   if (rises.size() > kNamed) {
-    answer.headlines.push_back(
-        {"errors", fmt::format("The same goes for {} (see --json).",
-                               counted(rises.size() - kNamed, "more error"))});
+    answer.headlines.push_back({"errors", fmt::format("The same goes for {}{}.",
+                                                      counted(rises.size() - kNamed, "more error"),
+                                                      forReader(" (see --json)", ""))});
   }
 }
 
@@ -80,8 +81,9 @@ void describeCalls(DiffAnswer& answer) {
   }
   if (changes.size() > kNamed) {
     answer.headlines.push_back(
-        {"calls", fmt::format("The number of calls has {} (see --json).",
-                              counted(changes.size() - kNamed, "more change"))});
+        {"calls", fmt::format("The number of calls has {}{}.",
+                              counted(changes.size() - kNamed, "more change"),
+                              forReader(" (see --json)", ""))});
   }
 }
 
@@ -151,8 +153,9 @@ void describeWaiting(const SideTotals& base, const SideTotals& next, const Param
              100 * before)});
   }
   if (!parameters.has("time") && std::max(before, after) > kNoticeable) {
-    answer.remarks.emplace_back(
-        "Time spent waiting for a core is left out of the changes (--time wall counts it).");
+    answer.remarks.push_back(
+        fmt::format("Time spent waiting for a core is left out of the changes ({} counts it).",
+                    forReader("--time wall", "Wall")));
   }
 }
 

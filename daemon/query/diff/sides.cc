@@ -156,7 +156,7 @@ SideAnswer measureSide(const Source& source, const Parameters& parameters, bool 
   }
   measureRuns(source, parameters, unit, profile, side);
   if (side.measures.empty()) {
-    side.note = byRoute && !profile.records.samples.empty() ? kNoRequestEnded
+    side.note = byRoute && !profile.records.samples.empty() ? explainNoRequests()
                                                             : explainNoSamples(source, selector);
   }
   return side;

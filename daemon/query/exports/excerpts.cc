@@ -18,8 +18,9 @@ namespace {
 // stack has no known state either.
 std::optional<StackId> addMarkerStack(Dictionary& dictionary, const char* name,
                                       const Selector& selector) {
-  if (selector.state || (selector.focus && !selector.focus->matches(name)) ||
-      (selector.ignore && selector.ignore->matches(name))) {
+  const auto matches = [&](const Pattern& pattern) { return pattern.matches(name); };
+  if (selector.state || !std::ranges::all_of(selector.focus, matches) ||
+      std::ranges::any_of(selector.ignore, matches)) {
     return std::nullopt;
   }
   return dictionary.stacks.add(
@@ -56,11 +57,11 @@ std::string titleOf(const Excerpt& excerpt, const Selector& selector, const std:
   if (selector.own) {
     title += ", own code";
   }
-  if (selector.focus) {
-    add("focus", selector.focus->text());
+  for (const auto& pattern : selector.focus) {
+    add("focus", pattern.text());
   }
-  if (selector.ignore) {
-    add("ignore", selector.ignore->text());
+  for (const auto& pattern : selector.ignore) {
+    add("ignore", pattern.text());
   }
   return title;
 }

@@ -7,6 +7,7 @@
 #include "daemon/formats/pyroscope.h"
 #include "daemon/formats/writers.h"
 #include "daemon/query/catalog.h"
+#include "daemon/query/code/lines.h"
 #include "daemon/query/exports/excerpts.h"
 #include "daemon/query/exports/merge_size.h"
 #include "daemon/query/exports/pieces.h"
@@ -62,6 +63,11 @@ const ExportFormat& exportFormatOf(const Parameters& parameters) {
     throw UsageError(fmt::format("--format is required: choose from {}", fmt::join(names, ", ")));
   }
   return kExportFormats.at(*chosen);
+}
+
+Selector exportedSelector(const Source& source, const Parameters& parameters) {
+  return parameters.has("function") || parameters.has("file") ? selectorOfLines(source, parameters)
+                                                              : parseSelector(parameters);
 }
 
 // None if there is too much to merge.
@@ -121,7 +127,7 @@ Download wholeDownload(const Source& source, const Selector& selector, const Exp
 }  // namespace
 
 std::vector<std::string_view> exportParameters() {
-  return selectorAnd({"measure", "format", "request", "own"});
+  return selectorAnd({"measure", "format", "request", "own", "function", "file"});
 }
 
 bool isBinaryExport(const Parameters& parameters) {
@@ -129,8 +135,8 @@ bool isBinaryExport(const Parameters& parameters) {
 }
 
 Download download(const Source& source, const Parameters& parameters) {
-  const auto selector = parseSelector(parameters);
   const auto& format = exportFormatOf(parameters);
+  const auto selector = exportedSelector(source, parameters);
   if (const auto merged = mergedExcerpt(source, parameters, selector, format)) {
     try {
       return wholeDownload(source, selector, format, *merged);
@@ -145,11 +151,11 @@ Download download(const Source& source, const Parameters& parameters) {
 }
 
 Download streamedDownload(const Source& source, const Parameters& parameters) {
-  const auto selector = parseSelector(parameters);
   const auto& format = exportFormatOf(parameters);
   if (format.inPieces == nullptr) {
     return download(source, parameters);
   }
+  const auto selector = exportedSelector(source, parameters);
   auto merged = mergedExcerpt(source, parameters, selector, format);
   if (parameters.has(kIsScrape)) {
     auto found =

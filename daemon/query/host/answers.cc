@@ -78,6 +78,8 @@ void members(HostRow& a, auto& f) {
 
 void members(HostsAnswer& a, auto& f) { f("rows", a.rows); }
 
+void members(RangeAnswer& a, auto& f) { f("since", a.since)("until", a.until)("open", a.isOpen); }
+
 void members(FindingRow& a, auto& f) {
   f("level", a.level)("subject", a.subject)("message", a.message)("fix", a.fix);
 }
@@ -94,6 +96,7 @@ template std::string toJson(StatusAnswer);
 template StatusAnswer fromJson(const std::string&);
 template std::string toJson(HostsAnswer);
 template HostsAnswer fromJson(const std::string&);
+template std::string toJson(RangeAnswer);
 template std::string toJson(DoctorAnswer);
 template DoctorAnswer fromJson(const std::string&);
 

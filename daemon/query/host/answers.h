@@ -152,6 +152,12 @@ struct HostsAnswer : Answer {
   std::vector<HostRow> rows;
 };
 
+struct RangeAnswer : Answer {
+  double since = 0;
+  double until = 0;
+  bool isOpen = false;  // so that asking again gives a later end
+};
+
 struct FindingRow {
   std::string level;  // "ok", "note" or "problem"
   std::string subject;

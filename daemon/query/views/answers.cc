@@ -6,7 +6,7 @@ namespace hotframe {
 
 void members(FlameFunctions& a, auto& f) {
   f("name", a.name)("file", a.file)("line", a.line)("category", a.category);
-  f("self", a.self)("total", a.total);
+  f("package", a.package)("self", a.self)("total", a.total);
 }
 
 void members(FlameCalls& a, auto& f) {
@@ -51,10 +51,12 @@ void members(HostTotalsAnswer& a, auto& f) { f("row_count", a.rowCount)("rows", 
 void members(Choice& a, auto& f) { f("value", a.value)("amount", a.amount); }
 
 void members(ChoicesAnswer& a, auto& f) {
-  f("services", a.services)("routes", a.routes)("labels", a.labels);
+  f("services", a.services)("routes", a.routes)("labels", a.labels)("measures", a.measures);
 }
 
-void members(PageSetup& a, auto& f) { f("file", a.file); }
+void members(PageSetup& a, auto& f) {
+  f("file", a.file)("measure", a.measure)("measures", a.measures);
+}
 
 template std::string toJson(FlameAnswer);
 template std::string toJson(ActivityAnswer);

@@ -12,6 +12,7 @@ struct FlameFunctions {
   std::vector<std::string> file;
   std::vector<std::uint32_t> line;
   std::vector<std::string> category;
+  std::vector<std::string> package;  // empty for what is not the program's code, or has no file
   std::vector<std::int64_t> self;
   std::vector<std::int64_t> total;
 };
@@ -99,11 +100,15 @@ struct ChoicesAnswer : Answer {
   std::vector<Choice> services;
   std::vector<Choice> routes;
   std::map<std::string, std::vector<Choice>> labels;
+  std::vector<std::string> measures;
 };
 
 // What "hotframe web" tells the page when it serves a file.
 struct PageSetup : Answer {
   std::string file;
+  // Only of another tool's file: the sample type that is shown at first, and all that it has.
+  std::string measure;
+  std::vector<std::string> measures;
 };
 
 }  // namespace hotframe

@@ -1,6 +1,8 @@
 // The values for the page's pickers.
 #include <algorithm>
+#include <set>
 
+#include "daemon/profile/absence.h"
 #include "daemon/query/selection.h"
 #include "daemon/query/views/views.h"
 
@@ -36,7 +38,7 @@ ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
   auto selector = parseSelector(parameters);
   // Hosts are asked for apart, so that they are not multiplied by the routes.
   const auto isHost = [](const Label& label) { return label.first == kHostLabel; };
-  Selector ofHost{selector.since, selector.until};
+  Selector ofHost{.since = selector.since, .until = selector.until, .measure = std::nullopt};
   std::ranges::copy_if(selector.labels, std::back_inserter(ofHost.labels), isHost);
   std::erase_if(selector.labels, isHost);
   const auto selection =
@@ -47,6 +49,7 @@ ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
   const auto& contexts = selection.profile.dictionary.contexts;
   const auto weights = weightsByContext(selection.profile);
 
+  std::set<std::string> measures;
   ChoiceWeights services;
   ChoiceWeights routes;
   std::map<std::string_view, ChoiceWeights> labels;
@@ -60,6 +63,12 @@ ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
                context.label(label.first) == label.second;
       });
     };
+    if (serviceFits && routeFits && labelsFitBut(nullptr) && context.measure != absenceMeasure()) {
+      measures.insert(context.measure.name);
+    }
+    if (!context.measure.isTime()) {
+      continue;
+    }
     if (routeFits && labelsFitBut(nullptr)) {
       addTo(services[context.service], weights[i]);
     }
@@ -83,6 +92,7 @@ ChoicesAnswer choices(const Source& source, const Parameters& parameters) {
   ChoicesAnswer answer{{selection.partial || hosts.partial},
                        heaviestChoicesFirst(services, unit),
                        heaviestChoicesFirst(routes, unit)};
+  answer.measures.assign(measures.begin(), measures.end());
   for (const auto& [key, values] : labels) {
     answer.labels.emplace(key, heaviestChoicesFirst(values, unit));
   }

@@ -63,6 +63,7 @@ class FlameBuilder {
     columns.file.push_back(function.file);
     columns.line.push_back(function.firstLine);
     columns.category.emplace_back(nameOf(categoryOf(function, JitTier::kUnknown)));
+    columns.package.emplace_back(function.file.empty() ? "" : packageOf(function));
     columns.self.push_back(inQuanta(sums.self));
     columns.total.push_back(inQuanta(sums.total));
     return static_cast<std::uint32_t>(columns.name.size() - 1);

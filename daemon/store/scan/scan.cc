@@ -77,7 +77,7 @@ class ScanPart::Walker {
   Walker(ScanPart& part, std::span<const Frame> sites, std::size_t frames, double factor,
          const std::vector<bool>& reached = {})
       : part_(part), sites_(sites), factor_(factor), copies_(part.scan_.copiesStacks()) {
-    if (part.selector_.focus || part.selector_.ignore) {
+    if (part.selector_.choosesStacks()) {
       for (const auto& site : sites) {
         siteMarks_.push_back(part.matcher_.marksOf(site.function));
       }

@@ -20,14 +20,14 @@ class Scan {
   const Selector& selector() const { return selector_; }
   const Grouping& grouping() const { return grouping_; }
   // Whether the answer's own samples come from the stacks, and not from totals.
-  bool copiesStacks() const { return grouping_.stacks || selector_.focus || selector_.ignore; }
+  bool copiesStacks() const { return grouping_.stacks || selector_.choosesStacks(); }
   bool needsStacks() const { return copiesStacks() || grouping_.projection != nullptr; }
   bool keepsContextsOfStacks() const {
     return (copiesStacks() && grouping_.contexts) ||
            (grouping_.projection != nullptr && grouping_.projection->wantsContexts());
   }
   // Unless it does, a part's functions can stay packed.
-  bool readsFunctions() const { return selector_.focus || selector_.ignore || selector_.own; }
+  bool readsFunctions() const { return selector_.choosesStacks() || selector_.own; }
   // What can stand in for the stacks of data whose contexts all match.
   Summary summary() const;
   // Its projection's, if it has one.

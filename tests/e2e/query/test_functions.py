@@ -125,7 +125,23 @@ def test_a_sample_in_a_files_closing_return_does_not_hide_its_source(daemon, tmp
     assert {row["line"]: row["source"] for row in rows}[2] == "work();"
 
 
-def test_a_lone_namespace_separator_in_a_pattern_is_pointed_out(daemon, shop):
-    assert "namespace separator" in daemon.run("top", "--ignore", r"App\Cart").stderr
-    for pattern in (r"App\\Cart", r"Cart\W+total"):
-        assert daemon.run("top", "--focus", pattern).stderr == ""
+def test_a_pattern_finds_a_name_that_is_typed_as_it_is_printed(daemon):
+    names = [r"App\shared", r"App\Models\User::find", "main.(*Server).handle", "[sql] SELECT ?"]
+    for name in [*names, "Apphared"]:
+        FakeAgent(daemon).send(batch=batch([b"main", name.encode()])).finish()
+
+    def found(pattern):
+        return [row["name"] for row in daemon.query("top", "--focus", pattern)["rows"] if row["self_seconds"]]
+
+    for name in names:
+        assert found(name) == [name]
+    for pattern in (r"^App\Models\User::f.nd$", r"App\\Models", r"User\W+find"):
+        assert found(pattern) == [names[1]]
+
+
+def test_every_focus_and_every_ignore_holds(daemon):
+    for ms, stack in [(1, "a"), (2, "b"), (4, "a b"), (8, "c")]:
+        FakeAgent(daemon).send(batch=batch([f"f_{name}".encode() for name in stack.split()], ms=ms)).finish()
+    assert daemon.query("top", "--focus", "f_a", "--focus", "f_b")["samples"] == 4
+    assert daemon.query("top", "--ignore", "f_a", "--ignore", "f_b")["samples"] == 8
+    assert "--focus: give at most 6" in daemon.run("top", *["--focus", "f"] * 7, status=2).stderr

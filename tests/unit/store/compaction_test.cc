@@ -51,8 +51,8 @@ Selector anySelector(std::mt19937& random, const std::vector<Profile>& appended)
   selector.route = sometimes() ? std::optional("/1") : std::nullopt;
   selector.labels.resize(sometimes() ? 1 : 0, {"host", "web1"});
   selector.state = sometimes() ? std::optional(ThreadState::kBlocked) : std::nullopt;
-  selector.focus = sometimes() ? std::optional(Pattern("f[12]")) : std::nullopt;
-  selector.ignore = sometimes() ? std::optional(Pattern("md5")) : std::nullopt;
+  selector.focus.resize(sometimes() ? 1 : 0, Pattern("f[12]"));
+  selector.ignore.resize(sometimes() ? 1 : 0, Pattern("md5"));
   return selector;
 }
 

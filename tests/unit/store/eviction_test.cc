@@ -84,7 +84,7 @@ TEST_P(Floods, AFloodForHoursLeavesTheOthersWholeAndIsCountedAsLost) {
   EXPECT_EQ(requests, floodedRequests);
   const auto everybody = store->aggregate({}, {.stacks = true}).profile;
   EXPECT_EQ(linesOf(store->functionTimes({})),
-            linesOf(store->functionTimes({.ignore = Pattern("^nothing$")})));
+            linesOf(store->functionTimes({.ignore = {Pattern("^nothing$")}})));
   Duration lost{};
   for (const auto& loss : store->summary().losses) {
     lost += loss.weight.time();

@@ -30,11 +30,12 @@ TEST_F(BothStores, ChooseAndGroupAlike) {
       {.route = "/cart"},
       {.route = "", .labels = {{"version", ""}}},
       {.labels = {{"host", "web1"}, {"version", "0"}}},
-      {.focus = Pattern("^f[12]$")},
-      {.labels = {{"version", "1"}}, .state = ThreadState::kBlocked, .ignore = Pattern("md5")},
+      {.focus = {Pattern("^f[12]$")}},
+      {.focus = {Pattern("f1"), Pattern("f2")}, .ignore = {Pattern("md5"), Pattern("f3")}},
+      {.labels = {{"version", "1"}}, .state = ThreadState::kBlocked, .ignore = {Pattern("md5")}},
       {.measure = "allocated"},
       {.labels = {{"host", "web3"}}, .measure = "allocated"},
-      {.labels = {{"host", "web2"}}, .focus = Pattern("f"), .ignore = Pattern("(?i)F3")}};
+      {.labels = {{"host", "web2"}}, .focus = {Pattern("f")}, .ignore = {Pattern("(?i)F3")}}};
   const std::vector<Grouping> groupings{
       {.speeds = true},
       {.contexts = true, .step = 7s, .speeds = true},
@@ -191,7 +192,7 @@ TEST_F(BothStores, TakeAnyBytesAsData) {
                               R"(\n.*\s.$)",
         R"(\Q%s \x)", "^$", R"(\x00\x01)", "[[:upper:]]p{2}"}) {
     SCOPED_TRACE(pattern);
-    sameSums({.focus = Pattern(pattern)}, {});
+    sameSums({.focus = {Pattern(pattern)}}, {});
   }
 
   const std::vector<Pause> pauses{{allBytes, kStart, kStart + 1h}, {std::nullopt, kStart}};

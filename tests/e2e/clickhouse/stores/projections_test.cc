@@ -97,7 +97,7 @@ TEST_F(Projections, NeedOnlyBlocksAtEveryLevel) {
   receive({segmentOf("deep", 1, deepProfile(kMinute + 2s))});
   receiveRound(kMinute + 30s);
   execute("TRUNCATE TABLE stacks");
-  const Selector chosen{.route = "/cart", .state = ThreadState::kCpu, .focus = Pattern("f[12]")};
+  const Selector chosen{.route = "/cart", .state = ThreadState::kCpu, .focus = {Pattern("f[12]")}};
   const Selector host{.labels = {{"host", "web1"}}};
   const Selector bytes{.labels = {{"host", "web2"}}, .measure = "allocated"};
   expectSame(*clickhouse_, {{kMinute + 7s, kMinute + 95s}, {.service = "shop"}, chosen, bytes});
@@ -125,7 +125,7 @@ TEST_F(Projections, ReadRowsInSlicesUntilThoseHaveBecomeBlocks) {
   receiveRound(kMinute);
   // Room for a few dozen stacks at once.
   const auto small = open(kKeepAll, {.bytes = 2'000'000});
-  const Selector chosen{.route = "/cart", .focus = Pattern("f[12]")};
+  const Selector chosen{.route = "/cart", .focus = {Pattern("f[12]")}};
   expectSame(*small, {{}});
   expectSame(*clickhouse_, {chosen, {.labels = {{"host", "web1"}}}});
   EXPECT_GT(sameFunctions(chosen), 0);
@@ -160,9 +160,9 @@ TEST_F(Projections, KnowPackagesMethodsAndOwnCode) {
   receive({segmentOf("a", 1, {names.take(), std::move(records)})});
   const std::vector<std::pair<Selector, Duration>> cases{
       {{.route = "POST /cart"}, 40ms},
-      {{.focus = Pattern("^a/b$")}, 60ms},
-      {{.focus = Pattern("^application$"), .ignore = Pattern("^src/")}, 40ms},
-      {{.focus = Pattern("^c/d$"), .own = true}, 20ms}};
+      {{.focus = {Pattern("^a/b$")}}, 60ms},
+      {{.focus = {Pattern("^application$")}, .ignore = {Pattern("^src/")}}, 40ms},
+      {{.focus = {Pattern("^c/d$")}, .own = true}, 20ms}};
   for (const bool hasBlocks : {true, false}) {
     for (const auto& [selector, time] : cases) {
       EXPECT_EQ(clickhouse_->aggregate(selector, {}).profile.sampledTime(), time) << hasBlocks;

@@ -37,7 +37,7 @@ class Subsets : public BothStores {
     EXPECT_EQ(exact.share, 1);
     const auto found = ask(exactWork, selector);
     EXPECT_LT(found.share, 0.5);
-    EXPECT_NEAR(found.total / exact.total, 1, selector.focus ? 0.1 : 0);
+    EXPECT_NEAR(found.total / exact.total, 1, selector.focus.empty() ? 0 : 0.1);
     EXPECT_NEAR(found.ofAll / found.total, 1, 1e-6);
     EXPECT_NEAR(found.ofQuery / exact.ofQuery, 1, 0.1);
   }
@@ -54,7 +54,7 @@ TEST_F(Subsets, OfBlocksAddUpToTheTotals) {
   }
   receive(segments);
   expectEstimate(1ms, {.route = "/cart"});
-  expectEstimate(1ms, {.labels = {{"host", "a"}}, .focus = Pattern("query")});
+  expectEstimate(1ms, {.labels = {{"host", "a"}}, .focus = {Pattern("query")}});
   EXPECT_EQ(ask(1s, {}).share, 1);
 }
 
@@ -77,7 +77,7 @@ TEST_F(Subsets, OfRowsAddUpToTheTotals) {
     shard.server().execute("TRUNCATE TABLE blocks");
   }
   expectEstimate(1ms, {});
-  expectEstimate(1ms, {.labels = {{"host", "a"}}, .focus = Pattern("query")});
+  expectEstimate(1ms, {.labels = {{"host", "a"}}, .focus = {Pattern("query")}});
   EXPECT_EQ(ask(10s, {}).share, 1);
 }
 
