@@ -176,6 +176,7 @@ export interface FlameFunctions {
   file: string[];
   line: number[];
   category: string[];
+  package: string[];
   self: number[];
   total: number[];
 }
@@ -390,6 +391,7 @@ export interface Choices extends Answer {
   services: Choice[];
   routes: Choice[];
   labels: Record<string, Choice[]>;
+  measures: string[];
 }
 
 export interface FunctionRow {
@@ -634,6 +636,12 @@ export interface Timeline extends Answer {
   others: RequestRow[];
 }
 
+export interface Range extends Answer {
+  since: number;
+  until: number;
+  open: boolean;
+}
+
 export interface FrameRow {
   name: string;
   file: string;
@@ -687,6 +695,7 @@ export interface Answers {
   routes: Routes;
   requests: Requests;
   request: Timeline;
+  range: Range;
   ps: Processes;
   dump: Processes;
 }

@@ -1,11 +1,14 @@
-// Puts questions to the query API, with the reading token where the daemon wants one.
+// Puts questions to the query API, and keeps the answers until the next refresh.
 import { signal } from "@preact/signals";
 import { encode, type Params } from "../state/address";
+import { forgetSetup } from "../state/setup";
+import { forgetRanges, withFixedRange } from "./range";
+import { fetchJson, keepToken, send, urlOf, type Patience } from "./transport";
 
-const TOKEN_KEY = `hotframe-token ${location.pathname}`;
+export { tokenState } from "./transport";
+
 const KEPT_ANSWERS = 12;
 
-export const tokenState = signal<"fine" | "missing" | "refused">("fine");
 /** Rises when every answer on the page should be asked for again. */
 export const generation = signal(0);
 
@@ -20,35 +23,18 @@ const kept = new Map<string, Kept>();
 
 export function refresh(): void {
   kept.clear();
+  forgetSetup();
+  forgetRanges();
   generation.value += 1;
 }
 
 export function setToken(token: string): void {
-  sessionStorage.setItem(TOKEN_KEY, token);
-  tokenState.value = "fine";
+  keepToken(token);
   refresh();
 }
 
-export function urlOf(endpoint: string, question: Params): string {
-  return `api/v1/${endpoint}?${encode(question)}`;
-}
-
-async function send(url: string, wanted?: AbortSignal): Promise<Response> {
-  const token = sessionStorage.getItem(TOKEN_KEY);
-  const headers: HeadersInit = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(url, { headers, signal: wanted }).catch(() => {
-    throw new Error("The server does not answer. Check that hotframe web or hotframed still runs.");
-  });
-  if (response.status === 401) {
-    tokenState.value = token ? "refused" : "missing";
-  }
-  if (!response.ok) {
-    const body = (await response.json().catch(() => ({}))) as {
-      error?: string;
-    };
-    throw new Error(body.error ?? `The server, or a proxy, answered ${response.status}.`);
-  }
-  return response;
+export function keyOf(endpoint: string, question: Params): string {
+  return `${endpoint}?${encode(question)}`;
 }
 
 /** The types name every amount as if it were seconds. In other units it has their suffix. */
@@ -67,49 +53,55 @@ function nameAsSeconds(value: object, suffix: string): void {
   }
 }
 
-export async function askAfresh<T>(url: string, wanted?: AbortSignal): Promise<T> {
-  const answer = (await (await send(url, wanted)).json()) as { unit?: string };
+export async function askAfresh<T>(
+  endpoint: string,
+  question: Params,
+  patience?: Patience,
+): Promise<T> {
+  const url = urlOf(endpoint, await withFixedRange(question));
+  const answer = await fetchJson<{ unit?: string }>(url, patience);
   if (answer.unit !== undefined && answer.unit !== "seconds") {
     nameAsSeconds(answer, answer.unit === "bytes" ? "_bytes" : "_count");
   }
   return answer as T;
 }
 
-function forget(url: string, entry: Kept): void {
-  if (kept.get(url) === entry) {
-    kept.delete(url);
+function forget(key: string, entry: Kept): void {
+  if (kept.get(key) === entry) {
+    kept.delete(key);
   }
 }
 
-function begin(url: string): Kept {
+function begin(endpoint: string, question: Params): Kept {
   const pending = new AbortController();
   const entry: Kept = {
-    answer: askAfresh(url, pending.signal),
+    answer: askAfresh(endpoint, question, { wanted: pending.signal }),
     pending,
     askers: 0,
   };
   entry.answer.then(
     () => delete entry.pending,
-    () => forget(url, entry),
+    () => forget(keyOf(endpoint, question), entry),
   );
   return entry;
 }
 
 /**
- * Recent answers are kept, so that going back is instant and views agree with each other. A request
- * that is no longer wanted is ended, since the daemon works on it for as long as it stays open.
+ * Recent answers are kept, so that going back is instant. A request that is no longer wanted is
+ * ended, since the daemon works on it for as long as it stays open.
  */
-export function ask<T>(url: string, wanted?: AbortSignal): Promise<T> {
-  const entry = kept.get(url) ?? begin(url);
-  kept.delete(url);
-  kept.set(url, entry);
+export function ask<T>(endpoint: string, question: Params, wanted?: AbortSignal): Promise<T> {
+  const key = keyOf(endpoint, question);
+  const entry = kept.get(key) ?? begin(endpoint, question);
+  kept.delete(key);
+  kept.set(key, entry);
   if (kept.size > KEPT_ANSWERS) {
     kept.delete([...kept.keys()][0]);
   }
   const leave = (): void => {
     entry.askers -= 1;
     if (entry.askers === 0 && entry.pending) {
-      forget(url, entry);
+      forget(key, entry);
       entry.pending.abort();
     }
   };
@@ -121,14 +113,18 @@ export function ask<T>(url: string, wanted?: AbortSignal): Promise<T> {
 
 /** Returns what the user should know about the file. A plain link could not carry the token. */
 export async function download(question: Params): Promise<string> {
-  const response = await send(urlOf("download", question));
-  const disposition = response.headers.get("Content-Disposition") ?? "";
+  const url = urlOf("download", await withFixedRange(question));
+  const { headers, file } = await send(url, async (response) => ({
+    headers: response.headers,
+    file: await response.blob(),
+  }));
   const link = document.createElement("a");
-  link.download = /filename="([^"]+)"/.exec(disposition)?.[1] ?? "profile";
-  link.href = URL.createObjectURL(await response.blob());
+  link.download =
+    /filename="([^"]+)"/.exec(headers.get("Content-Disposition") ?? "")?.[1] ?? "profile";
+  link.href = URL.createObjectURL(file);
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  return response.headers.get("Hotframe-Partial") === "true"
+  return headers.get("Hotframe-Partial") === "true"
     ? "the file is partial, since some data is missing or could not be read"
-    : new URLSearchParams(`note=${response.headers.get("Hotframe-Note") ?? ""}`).get("note")!;
+    : new URLSearchParams(`note=${headers.get("Hotframe-Note") ?? ""}`).get("note")!;
 }

@@ -29,6 +29,7 @@ export function BranchGraph(props: Props): JSX.Element {
         <>
           <h3>{box.label}</h3>
           {box.function?.file && <p>{placeOf(box.function)}</p>}
+          {box.function?.package && <p>Package: {box.function.package}</p>}
           {props.details(box)}
         </>
       )}
@@ -38,7 +39,10 @@ export function BranchGraph(props: Props): JSX.Element {
   );
 }
 
-/** Outlines the chosen function, and fades all but the one under the pointer or those searched for. */
+/**
+ * Outlines the function under the pointer, those searched for, or else the chosen one. With the
+ * first two, all fades but these and their callers.
+ */
 export function usePointing(
   tree: CallTree,
   fill: Look<Branch>["fill"],
@@ -55,8 +59,8 @@ export function usePointing(
   return useMemo(
     () => ({
       fill,
-      isFaded: lit ? (box) => !lit[box.functionId] : undefined,
-      isOutlined: (box) => chosen >= 0 && box.functionId === chosen,
+      isFaded: lit ? (box) => !lit[box.functionId] && !box.leadsTo(lit) : undefined,
+      isOutlined: (box) => (lit ? lit[box.functionId] : chosen >= 0 && box.functionId === chosen),
     }),
     [fill, lit, chosen],
   );

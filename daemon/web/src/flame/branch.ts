@@ -3,7 +3,7 @@
 // and not the profile's.
 import { functionKey, shortHash } from "../text/names";
 import type { Box } from "./box";
-import type { CallTree, ProfiledFunction } from "./callTree";
+import { callsAbove, type CallTree, type ProfiledFunction } from "./callTree";
 
 interface Growth {
   tree: CallTree;
@@ -12,6 +12,8 @@ interface Growth {
   weights: Float64Array;
   /** By function: scratch space for grouping, empty between uses. */
   groups: (Branch | null)[];
+  /** The last answer of `callsAbove`. */
+  search?: { wanted: readonly boolean[]; above: Uint8Array };
 }
 
 export class Branch implements Box<Branch> {
@@ -53,6 +55,19 @@ export class Branch implements Box<Branch> {
   /** The sum over the calls that it stands for. */
   sum(byCall: Float64Array): number {
     return this.origins.reduce((total, call) => total + byCall[call], 0);
+  }
+
+  /** Whether it calls one of the wanted functions, directly or through others. */
+  leadsTo(wanted: readonly boolean[]): boolean {
+    const { growth, parent } = this;
+    if (growth.towards === "callers") {
+      return parent !== null && (wanted[parent.functionId] || parent.leadsTo(wanted));
+    }
+    if (growth.search?.wanted !== wanted) {
+      growth.search = { wanted, above: callsAbove(growth.tree, wanted) };
+    }
+    const { above } = growth.search;
+    return this.calls.some((call) => above[call]);
   }
 
   add(call: number, origin: number): void {

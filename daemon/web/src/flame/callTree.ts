@@ -5,6 +5,7 @@ import { withNamesakesApart, type Place } from "../text/names";
 
 export interface ProfiledFunction extends Place {
   category: string;
+  package: string;
   self: number;
   total: number;
 }
@@ -29,6 +30,7 @@ export function functionsOf({ functions, quantum }: Flame): ProfiledFunction[] {
     file: functions.file[at],
     line: functions.line[at],
     category: functions.category[at],
+    package: functions.package[at],
     self: functions.self[at] * quantum,
     total: functions.total[at] * quantum,
   }));
@@ -100,6 +102,15 @@ export function callTreeOf(
     ? functions.findLastIndex(({ name, file }) => name === "[small calls]" && !file)
     : -1;
   return { ...calls, functions, smallCalls, end: endsOf(caller), total: inclusive(caller, self) };
+}
+
+/** By call: whether one of the wanted functions is inside it. */
+export function callsAbove(tree: CallTree, wanted: readonly boolean[]): Uint8Array {
+  const above = new Uint8Array(tree.caller.length);
+  for (let call = above.length - 1; call > 0; call--) {
+    above[tree.caller[call]] |= above[call] | (wanted[tree.function[call]] ? 1 : 0);
+  }
+  return above;
 }
 
 export interface Bounded {

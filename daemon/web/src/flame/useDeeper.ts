@@ -1,9 +1,8 @@
 // Asks for what a cut tree lacks at a zoom. Two answers are joined only if their figures agree.
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Flame } from "../api/answers";
-import { askAfresh, urlOf } from "../api/client";
+import { askAfresh } from "../api/client";
 import type { Params } from "../state/address";
-import { setup } from "../state/setup";
 import { encodePath, followPath, pathTo } from "./box";
 import type { Branch } from "./branch";
 import { callToDeepen, graft, haveSameSamples, ungrafted, type Grafted } from "./graft";
@@ -67,15 +66,12 @@ export function useDeeper(answer: Flame, question: Params | null, zoom: string):
   const [error, setError] = useState("");
   const latest = useRef<AbortController | null>(null);
   const box = useMemo(() => callToDeepen(shown, zoom), [shown, zoom]);
-  const canAsk = question !== null && (!answer.cut || setup.value !== null);
+  const canAsk = question !== null;
 
   const run = (task: ((ask: Ask) => Promise<Shown>) | null): void => {
     latest.current?.abort();
     const { signal } = (latest.current = new AbortController());
-    // A file does not grow, and its times may be later than this machine's clock.
-    const until = setup.value?.file && !question?.until ? null : answer.until;
-    const ask: Ask = (more) =>
-      askAfresh(urlOf("flame", { ...question, since: answer.since, until, ...more }), signal);
+    const ask: Ask = (more) => askAfresh("flame", { ...question, ...more }, { wanted: signal });
     setError("");
     setLoading(canAsk && task !== null);
     if (canAsk && task) {

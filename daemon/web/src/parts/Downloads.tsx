@@ -1,10 +1,9 @@
 // Saves the samples behind the view in another tool's format.
+import { signal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { download } from "../api/client";
 import { param, selector, type Params } from "../state/address";
-import { selectorOfSide, SIDES } from "../state/sides";
-import { chosenFunction, exactPattern } from "../text/names";
 import { Icon } from "./Icon";
 import { sentence } from "./Notice";
 import { Popover } from "./Popover";
@@ -18,31 +17,42 @@ const FORMATS = [
   ["svg", "SVG flame graph"],
 ];
 
-function subjects(): [title: string, question: Params][] {
-  const [view, chosen] = [param("view"), chosenFunction()];
-  if (view === "compare") {
-    return SIDES.map(([side, title]) => [title, selectorOfSide(side)]);
-  }
-  if (view === "routes" && param("request")) {
-    return [["This request", { request: param("request") }]];
-  }
-  if (view === "live") {
-    return [["The last minute", { since: "1m", service: param("service") }]];
-  }
-  if (view === "lines" && chosen && !param("focus")) {
-    return [["Stacks with this function", { ...selector(), focus: exactPattern(chosen.name) }]];
-  }
-  return [["The chosen samples", selector()]];
+type Subject = [title: string, question: Params];
+
+const offered = signal<Subject[] | null>(null);
+
+/** For a view that shows other samples than all that the filter bar chooses. */
+export function useDownloads(subjects: Subject[]): void {
+  useLayoutEffect(() => {
+    offered.value = subjects;
+    return () => {
+      offered.value = offered.peek() === subjects ? null : offered.peek();
+    };
+  }, [JSON.stringify(subjects)]);
+}
+
+function subjects(): Subject[] {
+  return param("request")
+    ? [["This request", { request: param("request") }]]
+    : (offered.value ?? [["The chosen samples", selector()]]);
 }
 
 function FormatList({ close }: { close: () => void }): JSX.Element {
   const [status, setStatus] = useState("");
-  const start = (question: Params): void => {
+  const isBusy = useRef(false);
+  const start = (question: Params, click: MouseEvent): void => {
+    // A small file may be saved before the second click of a double click.
+    if (isBusy.current || click.detail > 1) {
+      return;
+    }
+    isBusy.current = true;
     setStatus("Preparing the file…");
-    download(question).then(
-      (note) => (note ? setStatus(sentence(note)) : close()),
-      (error: Error) => setStatus(sentence(error.message)),
-    );
+    void download(question)
+      .then(
+        (note) => (note ? setStatus(sentence(note)) : close()),
+        (error: Error) => setStatus(sentence(error.message)),
+      )
+      .finally(() => (isBusy.current = false));
   };
   return (
     <div class="menu">
@@ -50,7 +60,7 @@ function FormatList({ close }: { close: () => void }): JSX.Element {
         <div class="menu" role="group" aria-label={subject}>
           <h3>{subject}</h3>
           {FORMATS.map(([format, title]) => (
-            <button type="button" onClick={() => start({ ...question, format })}>
+            <button type="button" onClick={(click) => start({ ...question, format }, click)}>
               {title}
             </button>
           ))}

@@ -1,19 +1,20 @@
 // The bar that chooses the samples for every view.
 import type { JSX } from "preact";
 import { refresh } from "../api/client";
+import { fixedRange } from "../api/range";
 import { go, param, params, scope } from "../state/address";
-import { setup } from "../state/setup";
+import { formatAge } from "../text/format";
 import { STATES } from "./Bar";
-import { Chip } from "./Chip";
-import { IconButton } from "./Icon";
+import { Icon } from "./Icon";
+import { chosenMeasure, MeasurePicker } from "./MeasurePicker";
+import { PatternPicker } from "./PatternPicker";
 import { labelChoices, Picker } from "./Picker";
 import { RangePicker } from "./RangePicker";
 import { Switch } from "./Switch";
+import { useNow } from "./useNow";
 
-const FRAMES = [
-  ["", "All code"],
-  ["1", "Own"],
-] as const;
+/** The views that can be weighed by any measure, and folded to the application's own code. */
+const MEASURED = ["", "overview", "flame", "lines", "compare"];
 
 const keyOf = (label: string): string => label.split("=", 1)[0];
 
@@ -54,13 +55,17 @@ export function Filters(): JSX.Element | null {
   const otherKeys = params("label")
     .map(keyOf)
     .filter((key) => key !== "host");
+  const isMeasured = MEASURED.includes(param("view"));
+  // A file of another tool calls the measure that has states "wall".
+  const hasStates = !isMeasured || ["time", "wall"].includes(chosenMeasure()) || param("time");
   return (
     <div class="filters">
       <RangePicker />
+      <Refresh />
       {service}
       <Picker
         name="Route"
-        value={param("route")}
+        value={[param("route"), param("route-service")].filter(Boolean).join(" in ")}
         scope={scope()}
         offered={(choices) => choices.routes}
         onPick={(route) => go({ route })}
@@ -76,47 +81,60 @@ export function Filters(): JSX.Element | null {
         offered={(choices) => labelChoices(choices).filter(({ value }) => keyOf(value) !== "host")}
         onPick={(label) => setLabel(keyOf(label), label.slice(keyOf(label).length + 1))}
       />
-      <TextPicker
-        name="Focus"
-        meaning="Keep only the stacks with a matching function, file or package"
-      />
-      <TextPicker
-        name="Ignore"
-        meaning="Drop the stacks with a matching function, file or package"
-      />
-      {param("measure") && <TextPicker name="Measure" meaning="What to weigh by" example="time" />}
-      <span class="spacer" />
-      <Switch name="own" title="Frames" options={FRAMES} />
-      <Switch name="time" title="Time" options={[["", "Wall"], ...STATES]} />
-      {setup.value?.file === null && (
-        <IconButton icon="refresh" title="Refresh" onClick={refresh} />
-      )}
+      <PatternPicker kind="focus" />
+      <PatternPicker kind="ignore" />
+      <div class="weighing">
+        {isMeasured && (
+          <>
+            <MeasurePicker />
+            <label title="Count the time of libraries and the framework for the code that called them">
+              <input
+                type="checkbox"
+                checked={param("own") !== ""}
+                onChange={() => go({ own: param("own") ? null : 1, zoom: null })}
+              />
+              Own code only
+            </label>
+          </>
+        )}
+        {hasStates && <TimeSwitch />}
+      </div>
     </div>
   );
 }
 
-function TextPicker(props: { name: string; meaning: string; example?: string }): JSX.Element {
-  const { name, meaning, example = "A regular expression, such as PDO|curl_" } = props;
-  const key = name.toLowerCase();
-  const value = param(key);
+/** A comparison leaves out the wait for a core unless it is asked for, since that is not the code's. */
+function TimeSwitch(): JSX.Element {
+  const time = param("time");
+  return param("view") === "compare" ? (
+    <Switch
+      name="time"
+      title="Time"
+      options={[["", "CPU + blocked"], ["wall", "Wall"], ...STATES]}
+    />
+  ) : (
+    <Switch
+      name="time"
+      title="Time"
+      options={[["", "Wall"], ...STATES]}
+      inForce={time === "wall" ? "" : time}
+    />
+  );
+}
+
+/** With the age of a range that would move on. */
+function Refresh(): JSX.Element {
+  const [now, range] = [useNow(), fixedRange.value];
   return (
-    <Chip name={name} value={value} onClear={value !== "" && (() => go({ [key]: null }))}>
-      {(close) => (
-        <form
-          class="form"
-          onSubmit={(event) => {
-            event.preventDefault();
-            go({ [key]: event.currentTarget.querySelector("input")!.value });
-            close();
-          }}
-        >
-          <label>
-            {meaning}
-            <input type="text" placeholder={example} spellcheck={false} defaultValue={value} />
-          </label>
-          <button class="primary">Apply</button>
-        </form>
-      )}
-    </Chip>
+    <button
+      type="button"
+      class="quiet refresh"
+      title="Refresh"
+      aria-label="Refresh"
+      onClick={refresh}
+    >
+      <Icon name="refresh" />
+      {range?.open && <span>{formatAge(now - range.fixedAtMs)} old</span>}
+    </button>
   );
 }

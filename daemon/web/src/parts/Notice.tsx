@@ -1,11 +1,12 @@
 // The empty, loading and error states.
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Answer } from "../api/answers";
 import { refresh } from "../api/client";
 import type { Asked } from "../api/useAnswer";
 import { encode, go, href, param, selector } from "../state/address";
 import { setup } from "../state/setup";
+import { useNow } from "./useNow";
 
 interface NoticeProps {
   title: string;
@@ -22,13 +23,11 @@ export function Notice({ title, isError, children }: NoticeProps): JSX.Element {
   );
 }
 
-/** The API words its messages for the command line, where they follow "hotframe:". */
+/** The server's messages begin in lower case and have no full stop. */
 export function sentence(message: string): string {
-  const text = message
-    .replace("try --since", "choose another range")
-    .replace(/: leave out --estimate [^;]*/, "")
-    .replace(/--(?!source)/g, "");
-  return text && text[0].toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
+  return (
+    message && message[0].toUpperCase() + message.slice(1) + (message.endsWith(".") ? "" : ".")
+  );
 }
 
 function NextSteps({ retry }: { retry: string }): JSX.Element {
@@ -36,7 +35,7 @@ function NextSteps({ retry }: { retry: string }): JSX.Element {
   const isDaemon = setup.value?.file === null;
   return (
     <div class="actions">
-      {isDaemon && <button onClick={refresh}>{retry}</button>}
+      <button onClick={refresh}>{retry}</button>
       {encode(selector()) && <button onClick={() => go(cleared)}>Clear the filters</button>}
       {isDaemon && param("since") !== "7d" && param("view") !== "live" && (
         <button onClick={() => go({ since: "7d", until: null })}>Show the last 7 days</button>
@@ -47,12 +46,8 @@ function NextSteps({ retry }: { retry: string }): JSX.Element {
 
 /** Appears once an answer has been awaited for some seconds. */
 function StillWaiting(): JSX.Element | null {
-  const [seconds, setSeconds] = useState(0);
-  useEffect(() => {
-    const start = Date.now();
-    const timer = setInterval(() => setSeconds(Math.round((Date.now() - start) / 1000)), 1000);
-    return () => clearInterval(timer);
-  }, []);
+  const [start] = useState(Date.now);
+  const seconds = Math.round((useNow() - start) / 1000);
   return seconds < 5 ? null : (
     <p class="hint waiting">
       Still reading the range, for {seconds} s now.{" "}
@@ -67,26 +62,27 @@ interface LoadedProps<T> {
   asked: Asked<T>;
   /** The heading for an answer that has nothing to show, and false for any other. */
   empty?: (answer: T) => string | false;
+  /** Why the answer may be partial, if that is not for want of stored data. */
+  partial?: string;
   children: (answer: T) => ComponentChildren;
 }
 
 /** Shows an answer once there is one. While the next loads, the last stays, dimmed. */
-export function Loaded<T extends Answer>({ asked, empty, children }: LoadedProps<T>): JSX.Element {
+export function Loaded<T extends Answer>(props: LoadedProps<T>): JSX.Element {
+  const { asked, empty, children } = props;
   const { answer, error, loading } = asked;
   const emptyTitle = answer && empty?.(answer);
+  const whyPartial =
+    props.partial ??
+    (setup.value?.file
+      ? "a part of the file could not be read"
+      : "some stored data is missing or damaged");
   return (
     <div class="loaded" aria-busy={loading}>
       {loading && <StillWaiting key={encode(selector())} />}
       {answer?.partial && (
         <p class="warning" role="status">
-          {setup.value?.file ? (
-            "This is partial: a part of the file could not be read."
-          ) : (
-            <>
-              This is partial: some data is missing or damaged, or a process did not answer. Run{" "}
-              <code>hotframe status</code> for the cause.
-            </>
-          )}
+          This is partial: {whyPartial}.
         </p>
       )}
       {answer?.estimated_from !== undefined ? (

@@ -7,6 +7,7 @@ import type { Params } from "../state/address";
 import { largest } from "../text/format";
 import { Bar } from "./Bar";
 import { Chip } from "./Chip";
+import { sentence } from "./Notice";
 
 interface ListProps {
   name: string;
@@ -98,7 +99,13 @@ function ChoiceList({ name, scope, offered, onPick }: ListProps): JSX.Element {
       </ul>
       {found.length > LISTED && <p>Type to find the other {found.length - LISTED}.</p>}
       {found.length === 0 && (
-        <p>{error ?? (answer ? "None here. Widen the range, or clear a filter." : "Loading…")}</p>
+        <p>
+          {error
+            ? sentence(error)
+            : answer
+              ? "None here. Widen the range, or clear a filter."
+              : "Loading…"}
+        </p>
       )}
     </div>
   );

@@ -1,5 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { refresh } from "../api/client";
+import { fixedRange } from "../api/range";
 import { go, param } from "../state/address";
 import { setup } from "../state/setup";
 import { formatPeriod, formatTime, localTime } from "../text/format";
@@ -35,12 +37,17 @@ function presets(): string[][] {
 export function RangePicker(): JSX.Element {
   const [since, until] = [param("since"), param("until")];
   const clear = (): void => go({ since: null, until: null });
+  const end = fixedRange.value?.open && `, to ${formatTime(fixedRange.value.until)}`;
   return (
-    <Chip value={describeRange(since, until)} onClear={until !== "" && clear}>
+    <Chip value={describeRange(since, until) + (end || "")} onClear={until !== "" && clear}>
       {(close) => {
         const pick = (from: string, to = ""): void => {
           close();
           go({ since: from, until: to });
+          // "The last hour" is the one that ends now.
+          if (!to) {
+            refresh();
+          }
         };
         return (
           <div class="menu">

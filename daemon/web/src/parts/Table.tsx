@@ -7,8 +7,13 @@ import { useSize } from "./useSize";
 export interface Column<Row> {
   title: string;
   hint?: string;
-  /** In pixels. Columns without one share the rest. */
+  /** What its figures count, if they do not say. */
+  unit?: string;
+  /** In pixels, where there is room. Columns without one share the rest. */
   width?: number;
+  /** Without a width: the pixels that it keeps, if its texts need them. Past that the table scrolls. */
+  leastWidth?: number;
+  /** A number is never cut short. */
   isNumber?: boolean;
   /** Numbers sort largest first and texts from A to Z, until clicked again. */
   order: (row: Row) => number | string;
@@ -25,13 +30,15 @@ interface Props<Row> {
   sortParam?: string;
   isChosen?: (row: Row) => boolean;
   isMuted?: (row: Row) => boolean;
-  onPick: (row: Row) => void;
+  onPick?: (row: Row) => void;
   onHover?: (row: Row | null) => void;
   empty?: string;
 }
 
 const ROW_HEIGHT = 26;
 const SPARE_ROWS = 4;
+const LEAST_WIDTH = 200;
+const WIDE_CHARACTER = 8;
 const MOVES: Record<string, number | undefined> = {
   ArrowDown: 1,
   ArrowUp: -1,
@@ -48,6 +55,17 @@ function sorted<Row>(rows: readonly Row[], column: Column<Row> | undefined, isRe
   return { ordered: keyed.map(({ row }) => row), isAscending: direction > 0 };
 }
 
+/** Only the rows in view are on the page, so the browser cannot tell what the others need. */
+function roomForText<Row>(rows: readonly Row[], column: Column<Row>): number {
+  const most = column.width ?? column.leastWidth ?? LEAST_WIDTH;
+  let longest = 0;
+  for (let at = 0; at < rows.length && longest * WIDE_CHARACTER < most; at++) {
+    const text = column.order(rows[at]);
+    longest = Math.max(longest, typeof text === "string" ? text.length + 2 : 0);
+  }
+  return Math.min(most, longest * WIDE_CHARACTER);
+}
+
 export function Table<Row>(props: Props<Row>): JSX.Element {
   const { rows, columns, sortParam = "sort" } = props;
   const sort = param(sortParam) || (props.sortedBy ?? "");
@@ -55,6 +73,10 @@ export function Table<Row>(props: Props<Row>): JSX.Element {
   const { ordered, isAscending } = useMemo(
     () => sorted(rows, sortColumn, sort.startsWith("-")),
     [rows, sort],
+  );
+  const rooms = useMemo(
+    () => columns.map((column) => (column.isNumber ? 0 : roomForText(rows, column))),
+    [rows, columns.length],
   );
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
@@ -83,7 +105,7 @@ export function Table<Row>(props: Props<Row>): JSX.Element {
       event.preventDefault();
       moveTo(Math.max(0, Math.min(ordered.length - 1, cursor + move)));
     } else if (event.key === "Enter" && event.target === event.currentTarget && ordered[cursor]) {
-      props.onPick(ordered[cursor]);
+      props.onPick?.(ordered[cursor]);
     }
   };
 
@@ -98,7 +120,7 @@ export function Table<Row>(props: Props<Row>): JSX.Element {
   return (
     <div
       ref={scroller}
-      class="table"
+      class={props.onPick ? "table picking" : "table"}
       tabIndex={-1}
       onScroll={(event) => setScrolled(event.currentTarget.scrollTop)}
     >
@@ -113,10 +135,10 @@ export function Table<Row>(props: Props<Row>): JSX.Element {
       >
         <thead onMouseEnter={() => props.onHover?.(null)}>
           <tr>
-            {columns.map((column) => (
+            {columns.map((column, at) => (
               <th
                 class={column.isNumber ? "number" : undefined}
-                style={{ width: column.width && `${column.width}px` }}
+                style={{ width: column.width && `${column.width}px`, minWidth: `${rooms[at]}px` }}
                 title={column.hint}
                 aria-sort={
                   column !== sortColumn ? "none" : isAscending ? "ascending" : "descending"
@@ -131,6 +153,7 @@ export function Table<Row>(props: Props<Row>): JSX.Element {
                 >
                   {column.title}
                 </button>
+                {column.unit && <span class="unit">{column.unit}</span>}
               </th>
             ))}
           </tr>
@@ -145,7 +168,7 @@ export function Table<Row>(props: Props<Row>): JSX.Element {
               aria-selected={first + at === chosen}
               onClick={() => {
                 setCursor(first + at);
-                props.onPick(row);
+                props.onPick?.(row);
               }}
               onMouseMove={() => props.onHover?.(row)}
             >

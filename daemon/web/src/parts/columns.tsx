@@ -1,6 +1,6 @@
 // The kinds of column that several tables have.
 import type { JSX } from "preact";
-import { formatAmount, percent } from "../text/format";
+import { countedUnit, formatFigure, percent } from "../text/format";
 import { placeOf, splitName, type Place } from "../text/names";
 import type { Column } from "./Table";
 
@@ -18,6 +18,7 @@ export function FunctionName({ name, title }: { name: string; title?: string }):
 export function functionColumn<Row extends Place & { category?: string }>(): Column<Row> {
   return {
     title: "Function",
+    leastWidth: 130,
     order: (row) => row.name.toLowerCase(),
     cell: (row) => (
       <span class="key">
@@ -59,12 +60,13 @@ export function shareColumn<Row>(
 ): Column<Row> {
   return {
     title,
+    unit: countedUnit(unit),
     width: 112,
     isNumber: true,
     order: value,
     cell: (row) => (
       <>
-        <span>{formatAmount(value(row), unit)}</span>{" "}
+        <span>{formatFigure(value(row), unit)}</span>{" "}
         <span class="share">{percent(value(row), whole)}</span>
       </>
     ),

@@ -45,10 +45,19 @@ export function encode(change: Params, start?: URLSearchParams): string {
   return result.toString();
 }
 
-/** A link to this view with some changes. An estimate is chosen for one range at a time. */
+/** What holds only while the names in its list stay as they are. */
+const DEPENDENTS = {
+  estimate: ["since", "until"],
+  line: ["function", "view"],
+  "route-service": ["route", "service"],
+};
+
+/** A link to this view with some changes. */
 export function href(change: Params): string {
-  const isNewRange = "since" in change || "until" in change;
-  return `#${encode(isNewRange ? { estimate: null, ...change } : change, address.value)}`;
+  const outdated = Object.entries(DEPENDENTS)
+    .filter(([, names]) => names.some((name) => name in change))
+    .map(([dependent]) => [dependent, null] as const);
+  return `#${encode({ ...Object.fromEntries(outdated), ...change }, address.value)}`;
 }
 
 /** Typing and the like use "replace", so that one step back undoes all of it. */
@@ -75,22 +84,22 @@ export function toView(view: string, change: Params = {}): Params {
 
 /** The services, routes, labels and times that the filter bar chooses. */
 export function scope(): Params {
-  const [since, until, service, route] = ["since", "until", "service", "route"].map(param);
+  const [since, until, route] = ["since", "until", "route"].map(param);
+  // A route that was picked from a list of several services brings its own.
+  const service = param("service") || param("route-service");
   return { since, until, service, route, label: params("label") };
 }
 
 /** Those, the choice among their samples, what to weigh these by, and which frames to keep. */
 export function selector(): Params {
-  const [time, focus, ignore, measure] = ["time", "focus", "ignore", "measure"].map(param);
-  return {
-    ...scope(),
-    time,
-    focus,
-    ignore,
-    measure,
-    own: param("own"),
-    estimate: param("estimate"),
-  };
+  const [time, measure, own, estimate] = ["time", "measure", "own", "estimate"].map(param);
+  const [focus, ignore] = ["focus", "ignore"].map(params);
+  return { ...scope(), time, focus, ignore, measure, own, estimate };
+}
+
+/** Adds a pattern to those of `focus` or `ignore`. */
+export function withPattern(name: "focus" | "ignore", pattern: string): Params {
+  return { [name]: [...new Set([...params(name), pattern])] };
 }
 
 /** Routes and requests are always about time. */

@@ -1,4 +1,5 @@
 // The two sides of a comparison. Each narrows the filter bar's choice by a range, a label or both.
+import { selectedRange } from "../api/range";
 import { param, params, selector, type Params } from "./address";
 
 export const SIDES = [
@@ -13,6 +14,11 @@ export function sideOf(side: Side): Record<"since" | "until" | "label", string> 
   return { since, until, label };
 }
 
+export function rangeOfSide(side: Side, from: number, to: number): Params {
+  const { since, until } = selectedRange(from, to);
+  return { [`${side}-since`]: since, [`${side}-until`]: until };
+}
+
 /** As `hotframe diff` takes it. Empty if nothing is chosen. */
 export function textOfSide(side: Side): string {
   const { since, until, label } = sideOf(side);
@@ -22,4 +28,11 @@ export function textOfSide(side: Side): string {
 export function selectorOfSide(side: Side): Params {
   const { since, until, label } = sideOf(side);
   return { ...selector(), ...(until && { since, until }), label: [...params("label"), label] };
+}
+
+/** The change of the address that makes each side the other. */
+export function swappedSides(): Params {
+  const as = (side: Side, other: Side) =>
+    Object.entries(sideOf(other)).map(([part, value]) => [`${side}-${part}`, value] as const);
+  return Object.fromEntries([...as("base", "new"), ...as("new", "base")]);
 }

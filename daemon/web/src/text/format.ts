@@ -54,10 +54,26 @@ export function counted(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
 }
 
-/** Another tool's profile may weigh bytes or events. */
-export function formatAmount(amount: number, unit: string): string {
+/** What an answer counts. Empty for seconds and bytes, whose figures say it themselves. */
+export function countedUnit(unit: string): string {
+  return unit === "seconds" || unit === "bytes" ? "" : unit;
+}
+
+/** For a column whose heading has the `countedUnit`. */
+export function formatFigure(amount: number, unit: string): string {
   const format = unit === "seconds" ? formatSeconds : unit === "bytes" ? formatSize : formatCount;
   return format(amount);
+}
+
+/** Of any measure, with its unit. */
+export function formatAmount(amount: number, unit: string): string {
+  return `${formatFigure(amount, unit)} ${countedUnit(unit)}`.trim();
+}
+
+/** In whole seconds or minutes, for a figure that keeps rising. */
+export function formatAge(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  return seconds < 60 ? `${seconds}s` : formatSeconds(seconds - (seconds % 60));
 }
 
 export function percent(part: number, whole: number): string {

@@ -1,22 +1,60 @@
 // Who calls one function and whom it calls, as `hotframe callers` answers it. These are lists and no
 // graph, since under recursion one sample has several callers and their shares pass 100%.
 import type { JSX } from "preact";
-import type { Callers, FunctionRow } from "../api/answers";
-import { useAnswer } from "../api/useAnswer";
+import type { Callers, FunctionRow, Lines } from "../api/answers";
+import { useAnswer, type Asked } from "../api/useAnswer";
 import { Bar } from "../parts/Bar";
 import { functionColumn, shareColumn, textColumn } from "../parts/columns";
 import { Loaded } from "../parts/Notice";
 import { Table, type Column } from "../parts/Table";
-import { go, selector } from "../state/address";
+import { go, href, selector, toView, type Params } from "../state/address";
 import { formatAmount, percent } from "../text/format";
-import { choose, placeOf, withNamesakesApart, type FunctionRef } from "../text/names";
+import { choose, placeOf, withNamesakesApart, type FunctionRef, type Place } from "../text/names";
 
 /** The location of a function without a file. An empty one would fit any file. */
 const NO_FILE = ":0";
 
+function useCallers({ name, file }: FunctionRef): Asked<Callers> {
+  return useAnswer("callers", { ...selector(), function: name, file: file || NO_FILE, limit: 0 });
+}
+
+/** For a function without lines of its own: each row leads to the line that calls it most. */
+export function CallingLines({ chosen }: { chosen: FunctionRef }): JSX.Element {
+  return (
+    <Loaded asked={useCallers(chosen)}>
+      {({ name, callers, total_seconds, unit }) => (
+        <>
+          <div class="toolbar">
+            <h2 class="clipped">Lines that call {name}</h2>
+          </div>
+          <Table<FunctionRow>
+            name="Calling lines"
+            rows={callers}
+            sortedBy="Total"
+            sortParam="calls-sort"
+            columns={[
+              functionColumn(),
+              {
+                ...textColumn("Hottest call", placeOf),
+                cell: (row) => <a href={href(toLine(row))}>{placeOf(row)}</a>,
+              },
+              shareColumn("Total", (row) => row.total_seconds, total_seconds, unit),
+            ]}
+            onPick={(row) => go(toLine(row))}
+            empty="Stacks begin with this function."
+          />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function toLine(place: Place): Params {
+  return toView("lines", { ...choose(place), line: place.line || null });
+}
+
 export function CallersOf({ chosen }: { chosen: FunctionRef }): JSX.Element {
-  const question = { function: chosen.name, file: chosen.file || NO_FILE, limit: 0 };
-  const asked = useAnswer("callers", { ...selector(), ...question });
+  const asked = useCallers(chosen);
   return (
     <Loaded asked={asked} empty={({ name, candidates }) => !name && !candidates[0] && "No samples"}>
       {(answer) => (answer.name ? <Calls answer={answer} /> : <Candidates answer={answer} />)}
@@ -66,7 +104,7 @@ function Calls({ answer }: { answer: Callers }): JSX.Element {
     <>
       <div class="toolbar">
         <h2 class="clipped">{name}</h2>
-        <span class="muted clipped">
+        <span class="muted">
           Total {formatAmount(whole, unit)} ({percent(whole, answer.profile_seconds)} of the
           profile), self {formatAmount(answer.self_seconds, unit)}
         </span>
@@ -79,8 +117,8 @@ function Calls({ answer }: { answer: Callers }): JSX.Element {
   );
 }
 
-/** A pprof file may have several functions of one name in a file. */
-function Candidates({ answer }: { answer: Callers }): JSX.Element {
+/** Several functions may have one name, in a pprof file even in one source file. */
+export function Candidates({ answer }: { answer: Callers | Lines }): JSX.Element {
   return (
     <Table<FunctionRow>
       name="Functions of this name"

@@ -13,7 +13,15 @@ import { Table } from "../parts/Table";
 import { Facts, type Fact } from "../parts/Tip";
 import { go, param } from "../state/address";
 import { theme } from "../state/theme";
-import { counted, formatAmount, formatCount, percent, signed } from "../text/format";
+import {
+  counted,
+  countedUnit,
+  formatAmount,
+  formatCount,
+  formatFigure,
+  percent,
+  signed,
+} from "../text/format";
 import { choose, testOfChosen } from "../text/names";
 import { FunctionCard } from "./FunctionCard";
 
@@ -23,11 +31,10 @@ const PERS = [
   ["share", "Share"],
 ] as const;
 
-const COLOURS = [
-  ["slower", "Slower"],
-  ["faster", "Faster"],
-  ["noise", "Noise"],
-] as const;
+const VERDICTS = ["slower", "faster", "noise"];
+
+/** Bytes and counts are not slower or faster. */
+const OF_AMOUNTS: Record<string, string | undefined> = { slower: "more", faster: "less" };
 
 const colourOf = ({ verdict, change_seconds }: DiffRow): string =>
   verdict === "noise" ? "noise" : change_seconds > 0 ? "slower" : "faster";
@@ -44,6 +51,11 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
   const before = answer.base.compared_seconds;
   const amount = (value: number): string =>
     answer.per === "share" ? percent(value, before) : formatAmount(value, answer.unit);
+  const figure = (value: number): string =>
+    answer.per === "share" ? percent(value, before) : formatFigure(value, answer.unit);
+  const unit = answer.per === "share" ? "" : countedUnit(answer.unit);
+  const verdictOf = (verdict: string): string =>
+    (answer.unit !== "seconds" && OF_AMOUNTS[verdict]) || verdict;
   const change = (value: number): string => signed(value, amount);
   const relative = (from: number, to: number): string =>
     from > 0 ? signed(to - from, (size) => percent(size, from)) : "";
@@ -83,7 +95,6 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
   const facts = [
     answer.base.samples + answer.new.samples > 0 &&
       `${formatCount(answer.base.samples)} against ${counted(answer.new.samples, "sample")}`,
-    !param("time") && answer.unit === "seconds" && "without runnable time",
     difference.tree.smallCalls >= 0 && "small calls merged",
     speeds.every(Boolean) && `machine speed ${speeds.join(" against ")}`,
   ];
@@ -93,24 +104,25 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
     <div class="panes">
       <section class="pane">
         <div class="toolbar">
-          <Switch name="per" title="Compare" options={PERS} fallback={answer.per} />
+          <Switch name="per" title="Compare" options={PERS} inForce={answer.per} />
           <Search />
-          <output class="clipped">
+          <output>
             <b>{changes > 0 ? counted(changes, "change") : noChange}</b>
-            {total && (
-              <span class="muted">
-                {` · in all ${amount(total.base_seconds)} → ${amount(total.new_seconds)}`}
-              </span>
-            )}
           </output>
+          {total && (
+            <output class="muted" aria-label="Overall change">
+              In all {amount(total.base_seconds)} → {amount(total.new_seconds)}{" "}
+              <b>{relative(total.base_seconds, total.new_seconds)}</b>
+            </output>
+          )}
           <span class="spacer" />
           {param("zoom") && <button onClick={() => go({ zoom: null })}>Reset zoom</button>}
         </div>
         <BranchGraph name="Differential flame graph" {...{ root, look, details }} />
         <footer class="footer">
-          <Legend keys={COLOURS} />
+          <Legend keys={VERDICTS.map((verdict) => [verdict, verdictOf(verdict)])} />
           <span class="spacer" />
-          <span class="clipped">
+          <span>
             {facts.filter(Boolean).join(", ")}
             {lost > 0 && ` · ${formatAmount(lost, answer.unit)} more was lost`}
           </span>
@@ -125,15 +137,20 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
             ...(answer.rows.some(({ service }) => service)
               ? [textColumn<DiffRow>("Service", (row) => row.service, 80)]
               : []),
-            numberColumn("Base", (row) => row.base_seconds, amount, 68),
-            numberColumn("New", (row) => row.new_seconds, amount, 68),
+            numberColumn("Base", (row) => row.base_seconds, figure, 68),
+            numberColumn("New", (row) => row.new_seconds, figure, 68),
             {
-              ...numberColumn("Change", (row) => row.change_seconds, change),
+              ...numberColumn(
+                "Change",
+                (row) => row.change_seconds,
+                (value) => signed(value, figure),
+              ),
+              unit,
               hint: "In self time, with the internal functions that it calls",
             },
             {
               ...textColumn("Verdict", (row) => row.verdict, 88),
-              cell: (row) => <Key name={colourOf(row)} title={row.verdict} />,
+              cell: (row) => <Key name={colourOf(row)} title={verdictOf(row.verdict)} />,
             },
           ]}
           isMuted={(row) => row.verdict === "noise"}

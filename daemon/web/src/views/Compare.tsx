@@ -1,19 +1,28 @@
-// Two ranges or label values: choosing them, and ways to begin.
+// Two ranges or label values: choosing them, and what differs between them.
 import type { JSX } from "preact";
 import type { FlameDiff } from "../api/answers";
 import { useAnswer } from "../api/useAnswer";
 import { ActivityChart, isWorthAChart } from "../parts/ActivityChart";
 import { Chip } from "../parts/Chip";
-import { Loaded, Notice } from "../parts/Notice";
+import { useDownloads } from "../parts/Downloads";
+import { Loaded } from "../parts/Notice";
 import { labelChoices, Picker } from "../parts/Picker";
 import { describeRange, RangeForm } from "../parts/RangePicker";
 import { go, param, params, scope, selector } from "../state/address";
-import { sideOf, SIDES, textOfSide, type Side } from "../state/sides";
+import {
+  rangeOfSide,
+  selectorOfSide,
+  sideOf,
+  SIDES,
+  swappedSides,
+  textOfSide,
+  type Side,
+} from "../state/sides";
 import { Changes } from "./Changes";
-
-const SUGGESTED_LABELS = 3;
+import { Suggestions } from "./Suggestions";
 
 export function Compare(): JSX.Element {
+  useDownloads(SIDES.map(([side, title]) => [title, selectorOfSide(side)]));
   return (
     <>
       <div class="sides">
@@ -29,7 +38,7 @@ export function Compare(): JSX.Element {
 function SidePicker({ side, title }: { side: Side; title: string }): JSX.Element {
   const { since, until, label } = sideOf(side);
   const { answer } = useAnswer("activity", { ...selector(), label: [...params("label"), label] });
-  const setRange = (from: string | number, to: string | number): void =>
+  const setRange = (from: string, to: string): void =>
     go({ [`${side}-since`]: from, [`${side}-until`]: to });
   return (
     <section aria-label={title}>
@@ -58,13 +67,18 @@ function SidePicker({ side, title }: { side: Side; title: string }): JSX.Element
           offered={labelChoices}
           onPick={(picked) => go({ [`${side}-label`]: picked })}
         />
+        {side === "new" && (textOfSide("base") || textOfSide("new")) && (
+          <button class="swap" title="Make each side the other" onClick={() => go(swappedSides())}>
+            Swap
+          </button>
+        )}
       </div>
       {answer && isWorthAChart(answer) && (
         <ActivityChart
           name={`The range of ${title}`}
           activity={answer}
           marked={Number(until) ? [Number(since), Number(until)] : undefined}
-          onSelect={setRange}
+          onSelect={(from, to) => go(rangeOfSide(side, from, to))}
         />
       )}
     </section>
@@ -86,8 +100,7 @@ function Compared(): JSX.Element {
 
 /** What the rows cannot show: failures, the total, and how the machines differ. */
 function Findings({ answer }: { answer: FlameDiff }): JSX.Element {
-  // What the remarks have in brackets is advice for the command line.
-  const remarks = answer.remarks.map((remark) => remark.replace(/ \(--.*\)/, ""));
+  const { remarks } = answer;
   return (
     <section aria-label="Findings">
       {answer.headlines.map(({ text }) => (
@@ -95,40 +108,5 @@ function Findings({ answer }: { answer: FlameDiff }): JSX.Element {
       ))}
       {remarks.length > 0 && <p class="hint">{remarks.join(" ")}</p>}
     </section>
-  );
-}
-
-function Suggestions(): JSX.Element {
-  const activity = useAnswer("activity", selector()).answer;
-  const labels = Object.entries(useAnswer("choices", scope()).answer?.labels ?? {})
-    .filter(([, values]) => values.length > 1)
-    .slice(0, SUGGESTED_LABELS);
-  const compareHalves = (): void => {
-    const { start, step_seconds, steps } = activity!;
-    const [middle, end] = [steps.cpu.length >> 1, steps.cpu.length].map(
-      (step) => start + step * step_seconds,
-    );
-    go({ "base-since": start, "base-until": middle, "new-since": middle, "new-until": end });
-  };
-  return (
-    <Notice title="Choose what to compare">
-      <p>Drag over each chart to give it a range, or pick a label for each, such as a version.</p>
-      <div class="actions">
-        {activity && activity.steps.cpu.length > 1 && (
-          <button onClick={compareHalves}>First half against second</button>
-        )}
-        {labels.map(([key, values]) => {
-          const [a, b] = values
-            .slice(0, 2)
-            .map(({ value }) => value)
-            .sort((x, y) => x.localeCompare(y, "en", { numeric: true }));
-          return (
-            <button onClick={() => go({ "base-label": `${key}=${a}`, "new-label": `${key}=${b}` })}>
-              {key}: {a} against {b}
-            </button>
-          );
-        })}
-      </div>
-    </Notice>
   );
 }

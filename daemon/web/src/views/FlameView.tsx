@@ -2,11 +2,13 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Flame } from "../api/answers";
+import { selectedRange } from "../api/range";
 import { useAnswer } from "../api/useAnswer";
 import { inverted, type Branch } from "../flame/branch";
 import { BranchGraph, usePointing } from "../flame/BranchGraph";
 import { timeInside, type ProfiledFunction } from "../flame/callTree";
 import { categoriesIn, categoryFill } from "../flame/categories";
+import { packageFill, packagesIn } from "../flame/packages";
 import { useDeeper } from "../flame/useDeeper";
 import { ActivityChart, isWorthAChart } from "../parts/ActivityChart";
 import { Legend } from "../parts/Bar";
@@ -27,6 +29,10 @@ const GRAPHS = [
   ["", "Top down"],
   ["inverted", "Inverted"],
   ["callers", "Callers and callees"],
+] as const;
+const COLOURS = [
+  ["", "Sort of code"],
+  ["package", "Package"],
 ] as const;
 const NO_ZOOM = { zoom: null };
 
@@ -51,7 +57,7 @@ function ActivityStrip(): JSX.Element {
       <ActivityChart
         name="Time by state"
         activity={answer}
-        onSelect={(since, until) => go({ since, until })}
+        onSelect={(since, until) => go(selectedRange(since, until))}
       />
     </div>
   );
@@ -86,9 +92,11 @@ function FlameAndTable({ answer, question }: Props): JSX.Element {
     return wanted && timeInside(tree, wanted);
   }, [tree, matches]);
   const [hovered, setHovered] = useState<ProfiledFunction | null>(null);
-  const fill = useMemo(() => categoryFill(tree), [tree, theme.value]);
+  const isByPackage = param("colour") === "package";
+  const [fillOf, keysOf] = isByPackage ? [packageFill, packagesIn] : [categoryFill, categoriesIn];
+  const fill = useMemo(() => fillOf(tree), [tree, fillOf, theme.value]);
   const look = usePointing(tree, fill, hovered);
-  const legend = useMemo(() => categoriesIn(tree), [tree]);
+  const legend = useMemo(() => keysOf(tree), [tree, keysOf]);
 
   const details = (box: Branch): JSX.Element => {
     const fact = (term: string, value: number): Fact => [
@@ -117,7 +125,7 @@ function FlameAndTable({ answer, question }: Props): JSX.Element {
             <Switch name="graph" title="Graph" options={GRAPHS} also={NO_ZOOM} />
             <Search />
             {matched !== null && (
-              <output class="clipped">
+              <output>
                 {!matched.isExact && "At least "}
                 <b>{percent(matched.time, whole)}</b> matched, {amount(matched.time)}
               </output>
@@ -157,9 +165,16 @@ function FlameAndTable({ answer, question }: Props): JSX.Element {
             </Notice>
           )}
           <footer class="footer">
-            <Legend keys={legend} />
+            {graph !== "callers" && (
+              <>
+                <span class="colour-by">
+                  Colour by <Switch name="colour" title="Colour by" options={COLOURS} />
+                </span>
+                <Legend keys={legend} />
+              </>
+            )}
             <span class="spacer" />
-            <span class="clipped">{summary(flame, amount(whole))}</span>
+            <span>{summary(flame, amount(whole))}</span>
           </footer>
         </section>
         <aside class="pane side">
@@ -188,7 +203,6 @@ function summary(flame: Flame, whole: string): string {
   return [
     whole,
     flame.unit === "seconds" && flame.samples > 0 && `in ${counted(flame.samples, "sample")}`,
-    flame.unit !== "seconds" && flame.unit !== "bytes" && flame.unit,
     flame.requests > 0 && `of ${counted(flame.requests, "request")}`,
     flame.lost_seconds > 0 && `· ${formatAmount(flame.lost_seconds, flame.unit)} more was lost`,
     flame.cut

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { IconButton } from "../parts/Icon";
-import { go, href, toView } from "../state/address";
+import { go, href, toView, withPattern } from "../state/address";
 import { choose, exactPattern, placeOf, type Place } from "../text/names";
 
 interface Props {
@@ -19,11 +19,14 @@ export function FunctionCard({ chosen, children }: Props): JSX.Element {
       {children}
       <div class="actions">
         <a href={href(toView("flame", { graph: "callers" }))}>Callers and callees</a>
-        {chosen.file && <a href={href(toView("lines"))}>Lines</a>}
-        <a href={href({ focus: pattern })} title="Keep only the stacks that have it">
+        <a href={href(toView("lines"))}>{chosen.file ? "Lines" : "Calling lines"}</a>
+        <a href={href(withPattern("focus", pattern))} title="Keep only the stacks that have it">
           Focus
         </a>
-        <a href={href({ ignore: pattern })} title="Drop the stacks that have it">
+        <a
+          href={href({ ...withPattern("ignore", pattern), ...choose(null), zoom: null })}
+          title="Drop the stacks that have it"
+        >
           Ignore
         </a>
       </div>

@@ -4,6 +4,7 @@ import { useMemo } from "preact/hooks";
 import type { Top, TopRow } from "../api/answers";
 import { useAnswer } from "../api/useAnswer";
 import { functionColumn, shareColumn } from "../parts/columns";
+import { useDownloads } from "../parts/Downloads";
 import { Loaded, Notice } from "../parts/Notice";
 import { NOTHING_FOUND, Search, useFound } from "../parts/Search";
 import { Table } from "../parts/Table";
@@ -15,6 +16,7 @@ import {
   withNamesakesApart,
   type FunctionRef,
 } from "../text/names";
+import { CallingLines, Candidates } from "./Callers";
 import { Listing } from "./Listing";
 
 export function LinesView(): JSX.Element {
@@ -65,10 +67,20 @@ function FunctionsAndLines({ top }: { top: Top }): JSX.Element {
 }
 
 function LinesOf({ shown }: { shown: FunctionRef }): JSX.Element {
-  const lines = useAnswer("lines", { ...selector(), ...choose(shown) });
+  const question = { ...selector(), ...choose(shown) };
+  const lines = useAnswer("lines", question);
+  useDownloads([["Stacks with this function", question]]);
   return (
-    <Loaded asked={lines} empty={({ rows }) => rows.length === 0 && "No lines"}>
-      {(answer) => <Listing key={functionKey(answer)} lines={answer} />}
+    <Loaded asked={lines} empty={({ name, candidates }) => !name && !candidates[0] && "No samples"}>
+      {(answer) =>
+        answer.rows.length > 0 ? (
+          <Listing key={functionKey(answer)} lines={answer} />
+        ) : answer.name ? (
+          <CallingLines chosen={{ name: answer.name, file: shown.file || answer.file }} />
+        ) : (
+          <Candidates answer={answer} />
+        )
+      }
     </Loaded>
   );
 }

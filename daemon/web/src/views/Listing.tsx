@@ -3,21 +3,24 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { LineRow, Lines } from "../api/answers";
 import { sentence } from "../parts/Notice";
-import { href, toView } from "../state/address";
-import { formatAmount, largest, percent } from "../text/format";
+import { href, param, toView } from "../state/address";
+import { countedUnit, formatAmount, formatFigure, largest, percent } from "../text/format";
 import { choose, placeOf, splitName } from "../text/names";
 
-const NO_SOURCE = 'A daemon serves no source. To see it, run "hotframe web" where the code is.';
+const NO_SOURCE = "A daemon serves no source. A page that is served from a checkout shows it.";
 const NAMED_CALLS = 2;
 const COMMENT = /^\s*(\/\/|#(?!\[)|\/?\*)/;
 
 export function Listing({ lines }: { lines: Lines }): JSX.Element {
-  const amount = (value: number): string => (value > 0 ? formatAmount(value, lines.unit) : "");
+  const amount = (value: number): string => formatAmount(value, lines.unit);
+  const figure = (value: number): string => (value > 0 ? formatFigure(value, lines.unit) : "");
+  const unit = <span class="unit">{countedUnit(lines.unit)}</span>;
   const most = largest(lines.rows.map((row) => row.total_seconds));
   const hasSource = lines.rows.some((row) => row.source !== null);
-  const hottest = useRef<HTMLTableRowElement>(null);
-  const hottestRow = lines.rows.find((row) => row.total_seconds === most);
-  useLayoutEffect(() => hottest.current?.scrollIntoView({ block: "center" }), []);
+  const linked = lines.rows.find((row) => String(row.line) === param("line"));
+  const centred = linked ?? lines.rows.find((row) => row.total_seconds === most);
+  const centre = useRef<HTMLTableRowElement>(null);
+  useLayoutEffect(() => void centre.current?.scrollIntoView({ block: "center" }), [linked?.line]);
 
   return (
     <>
@@ -29,17 +32,17 @@ export function Listing({ lines }: { lines: Lines }): JSX.Element {
           Callers and callees →
         </a>
       </div>
-      {!hasSource && (
-        <p class="hint">{lines.source_note ? sentence(lines.source_note) : NO_SOURCE}</p>
+      {(lines.source_note || !hasSource) && (
+        <p class={hasSource ? "warning" : "hint"}>{sentence(lines.source_note) || NO_SOURCE}</p>
       )}
       <div class="listing" tabIndex={0}>
         <table aria-label="Lines">
           <thead>
             <tr>
               <th class="number" title="With the internal functions that the line calls">
-                Self
+                Self{unit}
               </th>
-              <th class="number">Total</th>
+              <th class="number">Total{unit}</th>
               <th class="number">Line</th>
               <th>{hasSource ? "Source" : "Mostly in"}</th>
             </tr>
@@ -48,11 +51,12 @@ export function Listing({ lines }: { lines: Lines }): JSX.Element {
             {lines.rows.map((row, at) => (
               <tr
                 class={hasSource && at > 0 && lines.rows[at - 1].line < row.line - 1 ? "gap" : ""}
-                ref={row === hottestRow ? hottest : undefined}
+                ref={row === centred ? centre : undefined}
+                aria-current={row === linked || undefined}
                 style={{ "--heat": Math.sqrt(row.total_seconds / most) }}
               >
-                <td class="number">{amount(row.self_seconds)}</td>
-                <td class="number">{amount(row.total_seconds)}</td>
+                <td class="number">{figure(row.self_seconds)}</td>
+                <td class="number">{figure(row.total_seconds)}</td>
                 <td class="number muted">{row.line}</td>
                 <td>
                   {row.source !== null && (
@@ -89,13 +93,9 @@ function Mostly({ row }: { row: LineRow }): JSX.Element {
       {callees.map((callee) => (
         <span>
           {Math.round(100 * Math.min(1, callee.seconds / row.total_seconds))}%{" "}
-          {callee.file ? (
-            <a href={href(choose(callee))} title={callee.name}>
-              {splitName(callee.name)[1]}
-            </a>
-          ) : (
-            callee.name
-          )}
+          <a href={href(choose(callee))} title={callee.name}>
+            {splitName(callee.name)[1]}
+          </a>
         </span>
       ))}
       {callees.length === 0 && row.opcode && <span>{row.opcode}</span>}

@@ -3,7 +3,7 @@ import type { RouteRow } from "../api/answers";
 import { StateBar } from "../parts/Bar";
 import { numberColumn, textColumn } from "../parts/columns";
 import { Table, type Column } from "../parts/Table";
-import { go, param, toView } from "../state/address";
+import { go, param, scope, toView } from "../state/address";
 import { formatCount, formatPeak, formatSeconds, largest } from "../text/format";
 
 interface Props {
@@ -17,6 +17,7 @@ export function RouteTable({ rows, empty, isBrief }: Props): JSX.Element {
     numberColumn(title, value, formatSeconds, width);
   const most = largest(rows.map((row) => row.wall_seconds));
   const hasServices = rows.some(({ service }) => service !== rows[0].service);
+  const chosenService = scope().service as string;
   const columns: (Column<RouteRow> | false)[] = [
     textColumn("Route", (row) => row.route),
     rows.some(({ method }) => method !== rows[0].method) &&
@@ -53,9 +54,9 @@ export function RouteTable({ rows, empty, isBrief }: Props): JSX.Element {
       columns={columns.filter((column) => column !== false)}
       sortedBy={rows[0]?.matching_seconds === null ? "Total" : undefined}
       sortParam="route-sort"
-      isChosen={(row) => row.route === param("route")}
+      isChosen={(row) => row.route === param("route") && [row.service, ""].includes(chosenService)}
       onPick={({ route, service }) =>
-        go(toView("routes", { route, ...(hasServices && { service }) }))
+        go(toView("routes", { route, "route-service": hasServices ? service : null }))
       }
       empty={empty}
     />

@@ -4,10 +4,12 @@ import type { RequestRow } from "../api/answers";
 import { useAnswer } from "../api/useAnswer";
 import { Bar, Legend, STATES } from "../parts/Bar";
 import { numberColumn, textColumn } from "../parts/columns";
+import { useDownloads } from "../parts/Downloads";
 import { Loaded, sentence } from "../parts/Notice";
-import { Table } from "../parts/Table";
+import { Table, type Column } from "../parts/Table";
 import { go, href, param, requestSelector, toView } from "../state/address";
 import { counted, formatPeak, formatSeconds, formatTime, largest } from "../text/format";
+import { placeOf } from "../text/names";
 import { RequestView, statusOf } from "./RequestView";
 import { RouteTable } from "./RouteTable";
 
@@ -18,9 +20,12 @@ export function Routes(): JSX.Element {
 }
 
 function RouteList(): JSX.Element {
-  const routes = useAnswer("routes", { ...requestSelector(), route: null, limit: 0 });
+  // The list keeps the other routes, and the other services, while one route is chosen.
+  const listed = { ...requestSelector(), route: null, service: param("service") };
+  const routes = useAnswer("routes", { ...listed, limit: 0 });
   const requests = useAnswer("requests", { ...requestSelector(), limit: LISTED_REQUESTS });
   const route = param("route");
+  useDownloads([[route ? "This route" : "The chosen samples", requestSelector()]]);
   return (
     <Loaded asked={routes} empty={({ rows }) => rows.length === 0 && "No requests"}>
       {({ rows, lost_requests }) => (
@@ -57,8 +62,16 @@ function RouteList(): JSX.Element {
   );
 }
 
+function failureOf({ error, error_caller }: RequestRow): string {
+  const place = error && placeOf(error_caller ?? error);
+  return error ? error.name + (place ? ` at ${place}` : "") : "";
+}
+
 function RequestTable({ rows, empty }: { rows: RequestRow[]; empty: string }): JSX.Element {
   const slowest = largest(rows.map((row) => row.wall_seconds));
+  const failures: Column<RequestRow>[] = rows.some(({ error }) => error)
+    ? [textColumn("Failed with", failureOf)]
+    : [];
   return (
     <Table<RequestRow>
       name="Requests"
@@ -66,13 +79,14 @@ function RequestTable({ rows, empty }: { rows: RequestRow[]; empty: string }): J
       sortedBy="Took"
       columns={[
         textColumn("Request", (row) => `${row.method} ${row.route}`.trim()),
-        textColumn("Id", (row) => row.id, 160),
-        textColumn("Host", (row) => row.labels.host ?? "", 130),
-        numberColumn("Began", (row) => row.start, formatTime, 150),
+        numberColumn("Took", (row) => row.wall_seconds, formatSeconds),
         { ...textColumn("Status", statusOf, 76), isNumber: true },
+        ...failures,
         numberColumn("Memory", (row) => row.peak_memory_bytes, formatPeak),
         numberColumn("CPU", (row) => row.cpu_seconds, formatSeconds),
-        numberColumn("Took", (row) => row.wall_seconds, formatSeconds),
+        numberColumn("Began", (row) => row.start, formatTime, 100),
+        textColumn("Host", (row) => row.labels.host ?? "", 130),
+        textColumn("Id", (row) => row.id, 160),
         {
           title: "Of the slowest",
           width: 180,
