@@ -10,8 +10,8 @@ usage: ./build.sh [COMMAND]
   (none)         build hotframe and hotframed in build/bin, and the libraries in build/lib
   demo           build, profile a real PHP library and print its hot frames
   test           build and run the everyday tests
-  test all       also the extra tests, which need a JDK, Go, Chromium, Valgrind, databases,
-                 PHP frameworks and Debian's packaging tools
+  test all       also the extra tests, which need a JDK, Go, Chromium, Firefox, Valgrind,
+                 databases, PHP frameworks and Debian's packaging tools
   test extra     only those
   test-versions  run the agent's tests on Debian 13's PHP 8.4, and on 8.1 and 8.5 from conda-forge
                  (needs micromamba)
@@ -70,7 +70,7 @@ test_packages=(
 # These are Debian 12's names.
 extra_test_packages=(
   "${packaging_packages[@]}" lintian man-db python3-yaml openjdk-17-jdk-headless golang-1.19-go
-  libjavascriptcoregtk-4.0-bin chromium clickhouse-common
+  libjavascriptcoregtk-4.0-bin chromium firefox-esr clickhouse-common
   $(php_packages PHP-mysql PHP-pgsql PHP-curl PHP-redis PHP-memcached PHP-soap libPHP-embed)
   mariadb-server-core redis-tools libevent-2.1-7 libsasl2-2 php-doctrine-dbal php-predis
   php-guzzlehttp-guzzle php-laravel-framework php-slim php-symfony-messenger

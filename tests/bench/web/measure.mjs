@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { basename, dirname, extname, join } from "node:path";
-import { launch, requireFromPage } from "../../e2e/web/chromium.mjs";
+import { launch, requireFromPage } from "../../e2e/web/browsers.mjs";
 
 const setup = JSON.parse(process.argv[2]);
 const ROW_HEIGHT = 19;
@@ -72,7 +72,7 @@ async function timeZooms([rowHeight, rows]) {
   return times;
 }
 
-const browser = await launch(setup.chromium);
+const browser = await launch("chromium", setup.chromium);
 
 async function inPage(url, then) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });

@@ -13,7 +13,7 @@ from harness.programs import find_program
 # What build.sh installs only for the extra suite.
 EXTRA_PROGRAMS = {
     *["java", "javac", "jsc", "go", "promtool", "valgrind", "callgrind_annotate", "chromium"],
-    *["clickhouse-server", "make-packages", "lintian", "actionlint"],
+    *["clickhouse-server", "make-packages", "lintian", "actionlint", "firefox-esr"],
 }
 EXTRA_FOLDERS = {"calls", "clickhouse", "frameworks", "install", "workers"}
 

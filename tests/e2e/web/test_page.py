@@ -1,4 +1,4 @@
-"""Drives the page in Chromium. The checks themselves are in checks/."""
+"""Drives the page in Chromium and Firefox. The checks themselves are in checks/."""
 
 import json
 import os
@@ -7,7 +7,8 @@ import time
 from pathlib import Path
 
 import pytest
-from serving import web
+from scenes import add_twins, rerecorded, scenes, slow_request  # noqa: F401
+from serving import settle, web
 
 from harness import hotframe, php_command, wait_until
 from harness.fake_agent import MS, FakeAgent, batch
@@ -15,7 +16,10 @@ from harness.measures import BYTES, COUNT
 from harness.programs import HOTFRAME, find_program
 
 HERE = Path(__file__).parent
-CHROMIUM = os.environ.get("HOTFRAME_CHROMIUM", "chromium")
+BROWSERS = {
+    "chromium": os.environ.get("HOTFRAME_CHROMIUM", "chromium"),
+    "firefox": os.environ.get("HOTFRAME_FIREFOX", "firefox-esr"),
+}
 
 
 @pytest.fixture(scope="session")
@@ -48,11 +52,24 @@ def other_measures(shop):
         FakeAgent(shop.daemon).send(batch=batch(service=b"copier", labels={b"version": version}, measured=measured)).finish()
 
 
-@pytest.mark.needs(CHROMIUM)
+@pytest.fixture(scope="session")
+def exact_figures(shop):
+    add_twins(shop.daemon)
+    return slow_request(shop.daemon)
+
+
 @pytest.mark.parametrize(
-    "store", ["sqlite", pytest.param("clickhouse", marks=pytest.mark.needs("clickhouse-server"))], indirect=True
+    "store, browser",
+    [
+        *[pytest.param("sqlite", name, marks=pytest.mark.needs(program)) for name, program in BROWSERS.items()],
+        pytest.param("clickhouse", "chromium", marks=pytest.mark.needs("clickhouse-server", BROWSERS["chromium"])),
+    ],
+    indirect=["store"],
+    scope="session",
 )
-def test_every_view_in_a_browser(shop, store, lost_samples, killed_request, other_measures, tmp_path):
+def test_every_view_in_a_browser(
+    shop, store, browser, lost_samples, killed_request, other_measures, exact_figures, scenes, tmp_path
+):
     daemon = shop.daemon
     recording = tmp_path / "script.hotframe"
     script = f"require '{shop.root}/src/Cart.php'; Shop\\search(20);"
@@ -80,10 +97,15 @@ def test_every_view_in_a_browser(shop, store, lost_samples, killed_request, othe
         web("-i", folded) as folded_url,
         web("-i", recursive) as recursive_url,
         web("-i", large) as large_url,
+        rerecorded(tmp_path) as (rerecorded_url, rerecording),
     ):
         wait_until(lambda: "fgets" in [row["function"] for row in daemon.query("ps")["rows"]])
+        settle(daemon_url)
+        (tmp_path / "downloads").mkdir()
         setup = {
-            "chromium": find_program(CHROMIUM),
+            "browser": browser,
+            "executable": find_program(BROWSERS[browser]),
+            "downloads": str(tmp_path / "downloads"),
             "hotframe": str(HOTFRAME),
             "server": str(daemon.query_socket),
             "recording": str(recording),
@@ -91,7 +113,12 @@ def test_every_view_in_a_browser(shop, store, lost_samples, killed_request, othe
             "isDefaultStore": not store,
             "stuckPid": stuck.pid,
             "token": shop.token,
+            "slowRequest": exact_figures,
+            "rerecorded": rerecording,
+            "scenes": scenes.host,
             "urls": {
+                **scenes.urls,
+                "rerecorded": rerecorded_url,
                 "daemon": daemon_url,
                 "recording": recording_url,
                 "pprof": pprof_url,

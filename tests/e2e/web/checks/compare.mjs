@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { assertSeconds, check, cli, colourAtCursor, eventually, graph } from "./support.mjs";
-import { open, rowsOf, stateOf, themeColour, walk } from "./support.mjs";
+import { open, rowsOf, setup, stateOf, table, themeColour, walk } from "./support.mjs";
 
 async function assertChanges(page, base, changed) {
   const diff = cli("diff", base, changed, "--service", "shop", "--noise", "-n", 0);
@@ -47,6 +47,43 @@ export function compareChecks() {
     await walk(page, "Differential", "ArrowDown");
     assert.equal(await colourAtCursor(page), await themeColour(page, "noise"));
   });
+
+  check("a change that no function explains is told as the CLI tells it", async (page) => {
+    const compare = async (machine, ...words) => {
+      const sides = ["machine=usual", `machine=${machine}`];
+      const state = { view: "compare", "base-label": sides[0], "new-label": sides[1] };
+      await open(page, { ...state, service: "fleet" }, setup.urls.scenes);
+      const diff = cli("diff", ...sides, "--server", setup.scenes.server);
+      assert.equal(diff.change_count, 0);
+      const findings = page.getByRole("region", { name: "Findings" });
+      for (const text of [...diff.headlines.map((headline) => headline.text), ...words]) {
+        await findings.getByText(text).waitFor();
+      }
+      await page.getByText("No single function stands out").waitFor();
+    };
+    await compare("hot", "The time per request is up: +41.0%");
+    await page.getByLabel("Overall change").getByText("+41.0%").waitFor();
+    await compare("crowded", "waits more for a core", "left out of the changes (Wall counts it)");
+    const time = page.getByRole("group", { name: "Time" });
+    assert.equal(await time.getByRole("button", { pressed: true }).textContent(), "CPU + blocked");
+    await time.getByRole("button", { name: "Wall" }).click();
+    await page.getByLabel("Overall change").getByText("+160.0%").waitFor();
+  });
+
+  check(
+    "the newest release is offered against the one before, and the sides swap",
+    async (page) => {
+      const verdict = (text) => table(page, "Changes").getByText(text, { exact: true }).waitFor();
+      await open(page, { view: "compare", service: "deployed" }, setup.urls.scenes);
+      await page
+        .getByRole("button", { name: "Previous release against newest: f00d → beef" })
+        .click();
+      await verdict("slower");
+      await page.getByRole("button", { name: "Swap" }).click();
+      await verdict("faster");
+      assert.equal(stateOf(page).get("base-label"), "release=beef");
+    },
+  );
 
   check("two ranges compare as in the CLI", async (page) => {
     await open(page, { view: "compare" });

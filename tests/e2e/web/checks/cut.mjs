@@ -41,7 +41,7 @@ export function cutChecks() {
     await zoomedTo(page, "tiny");
     assert.equal(stateOf(page).get("zoom"), zoom);
     const speck = await step(page, DOWN);
-    assert.deepEqual([speck.name, speck["This box"]], ["speck", "20"]);
+    assert.deepEqual([speck.name, speck["This box"]], ["speck", "20 samples"]);
   });
 
   check("a failed fetch keeps the cut graph, and can be repeated", async (page) => {
@@ -80,9 +80,9 @@ export function cutChecks() {
   check("a search of a cut tree is exact, or says that it is not", async (page) => {
     await openLarge(page);
     for (const [typed, shown] of [
-      ["tiny", "0.0% matched, 20"],
-      ["/tiny|speck/", "At least 0.0% matched, 20"],
-      ["small calls", "0.0% matched, 0"],
+      ["tiny", "0.0% matched, 20 samples"],
+      ["/tiny|speck/", "At least 0.0% matched, 20 samples"],
+      ["small calls", "0.0% matched, 0 samples"],
     ]) {
       await page.getByRole("searchbox").fill(typed);
       await eventually(async () => assert.equal(await page.locator("output").textContent(), shown));
@@ -129,6 +129,7 @@ export function cutChecks() {
         file: "",
         line: 0,
         category: "other",
+        package: "",
         self: 0,
         total: 0,
       };

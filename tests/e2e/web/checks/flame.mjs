@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { assertSeconds, assertShare, check, cli, colourAtCursor, eventually } from "./support.mjs";
 import { graph, open, rowsOf, setup, stateOf, table, themeColour, walk } from "./support.mjs";
-import { zoomedTo } from "./support.mjs";
+import { toView, zoomedTo } from "./support.mjs";
 
 const SHOP = ["--service", "shop"];
 
@@ -99,6 +99,57 @@ export function flameChecks() {
     await page.locator("input[aria-invalid=true]").waitFor();
   });
 
+  check("a search fades neither its matches nor their callers", async (page) => {
+    const colours = async (state, ...keys) => {
+      const found = {};
+      await open(page, { view: "flame", service: "", ...state }, setup.urls.folded);
+      await page.reload();
+      await zoomedTo(page, "all");
+      for (const key of keys) {
+        const { name } = await walk(page, "Flame graph", key);
+        found[name] = await colourAtCursor(page);
+      }
+      return found;
+    };
+    const [down, right] = ["ArrowDown", "ArrowRight"];
+    const topDown = await colours({ search: "lex" }, down, down, right);
+    const plain = await colours({}, down);
+    assert.deepEqual([topDown.main, topDown.parse], [plain.main, plain.main]);
+    assert.notEqual(topDown.print, plain.main);
+    const inverted = await colours({ search: "parse", graph: "inverted" }, down, down, down);
+    assert.deepEqual([inverted.parse, inverted.main], [plain.main, plain.main]);
+    assert.notEqual(inverted.lex, plain.main);
+  });
+
+  check("boxes take the colour of their package, and own code folds the others", async (page) => {
+    await open(page, { view: "flame", route: "/cart", focus: "Hasher", ignore: "ship" });
+    await page.getByRole("button", { name: "Package" }).click();
+    const keys = page.locator("footer .key");
+    await eventually(async () =>
+      assert.deepEqual(await keys.allTextContents(), ["application", "acme/hash", "No package"]),
+    );
+    for (const [name, colour] of [
+      ["index.php", "package-1"],
+      ["Shop\\Cart::total", "package-1"],
+      ["Acme\\Hasher::spin", "package-2"],
+      ["md5", "other"],
+    ]) {
+      assert.equal((await walk(page, "Flame graph", "ArrowDown")).name, name);
+      assert.equal(await colourAtCursor(page), await themeColour(page, colour));
+    }
+    await open(page, { view: "flame" });
+    await page.getByLabel("Own code only").check();
+    await assertTable(page, cli("top", ...SHOP, "--own", "-n", 0));
+  });
+
+  check("a function without lines leads to the line that calls it", async (page) => {
+    await open(page, { view: "flame" });
+    await table(page, "Functions").getByText("md5").click();
+    await page.getByRole("link", { name: "Calling lines" }).click();
+    await table(page, "Calling lines").getByRole("link", { name: "Hasher.php:11" }).click();
+    await page.locator("tr[aria-current=true]").getByText("md5($text);").waitFor();
+  });
+
   check("the inverted graph begins with self times and climbs to the callers", async (page) => {
     await open(page, { view: "flame", graph: "inverted" });
     await zoomedTo(page, "all");
@@ -142,6 +193,7 @@ export function flameChecks() {
         ["emit", "60.0%"],
       ]);
     });
+    await page.getByText("Shares are of the total of walk").first().waitFor();
     assert.deepEqual(
       (await rowsOf(page, "Callers")).map((row) => [row.Function, parseInt(row.Total)]),
       cli("callers", "walk", "-i", setup.recursive).callers.map((row) => [
@@ -155,12 +207,17 @@ export function flameChecks() {
     const state = { service: "", measure: "copied", function: "work" };
     const shows = (name, column, text) =>
       eventually(async () => assert.equal((await rowsOf(page, name))[0][column], text));
-    await open(page, state);
-    await shows("Hottest functions", "Self", "4.00MB 100.0%");
+    await open(page, { service: "", view: "flame" });
+    await page.getByRole("button", { name: "Measure Time" }).click();
+    await page.getByRole("button", { name: "copied" }).click();
+    await shows("Functions", "Self", "4.00MB 100.0%");
+    await open(page, { ...state, view: "routes" });
     await table(page, "Routes").getByText("/search").waitFor();
     await open(page, { ...state, view: "flame", graph: "callers", measure: "retries" });
     await table(page, "Functions").getByText("work").click();
     await shows("Callers", "Total", "14 100.0%");
+    await table(page, "Callers").getByRole("columnheader", { name: "retries" }).waitFor();
+    await page.getByText("Total 14 retries").waitFor();
     const sides = { "base-label": "version=1", "new-label": "version=2" };
     await open(page, { ...state, view: "compare", per: "total", ...sides });
     await shows("Changes", "Change", "+2.00MB");
@@ -191,7 +248,7 @@ export function flameChecks() {
     await open(page, { view: "flame", service: "" }, setup.urls.recording);
     await assertTable(page, cli("top", "-i", setup.recording, "-n", 0));
     await page.getByRole("button", { name: "Whole file" }).waitFor();
-    await page.keyboard.press("6");
+    await toView(page, "Live");
     await page.getByText("A file has no live processes").waitFor();
 
     await open(page, { service: "" }, setup.urls.pprof);
@@ -202,7 +259,7 @@ export function flameChecks() {
     await zoomedTo(page, "all");
     const [lex] = await rowsOf(page, "Functions");
     assert.deepEqual(lex, { Function: "lex", Self: "50 50.0%", Total: "50 50.0%" });
-    await page.keyboard.press("3");
+    await toView(page, "Lines");
     await page.getByText("This profile has no lines").waitFor();
   });
 }

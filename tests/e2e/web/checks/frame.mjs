@@ -1,14 +1,7 @@
 // What all views share: downloads, themes, and the empty, loading and error states.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { check, cli, eventually, hotframe, open, stat, table, themeColour } from "./support.mjs";
-
-async function save(page, format, subject) {
-  await page.getByRole("button", { name: "Download" }).click();
-  const saving = page.waitForEvent("download");
-  await page.getByRole("group", { name: subject }).getByRole("button", { name: format }).click();
-  return readFileSync(await (await saving).path());
-}
+import { check, cli, download, eventually, hotframe, open, saved, setTheme } from "./support.mjs";
+import { deferred, setup, stat, table, themeColour } from "./support.mjs";
 
 // How people without one kind of cone see linear RGB, from Machado, Oliveira and Fernandes (2009).
 const VISIONS = {
@@ -45,24 +38,49 @@ export function frameChecks() {
     const exported = (...words) => hotframe("export", "--format", "folded", ...words);
     await open(page, { view: "flame", route: "/cart" });
     const cart = ["--service", "shop", "--route", "/cart"];
-    assert.deepEqual(await save(page, "Folded", "The chosen samples"), exported(...cart));
+    assert.deepEqual(await download(page, "Folded", "The chosen samples"), exported(...cart));
     for (const format of ["pprof", "speedscope", "Firefox", "Callgrind", "SVG"]) {
-      const file = await save(page, format, "The chosen samples");
+      const file = await download(page, format, "The chosen samples");
       assert.ok(format === "pprof" ? file[0] === 0x1f : file.includes("Cart::tax"), format);
     }
     await open(page, { view: "compare", route: "/cart", "new-label": "version=2" });
-    assert.deepEqual(await save(page, "Folded", "New"), exported(...cart, "--label", "version=2"));
+    assert.deepEqual(
+      await download(page, "Folded", "New"),
+      exported(...cart, "--label", "version=2"),
+    );
     const [{ id }] = cli("requests", ...cart).rows;
     await open(page, { view: "routes", request: id });
-    assert.deepEqual(await save(page, "Folded", "This request"), exported("--request", id));
+    assert.deepEqual(await download(page, "Folded", "This request"), exported("--request", id));
+  });
+
+  check("a double click saves one file", async (page) => {
+    await open(page, { view: "flame" });
+    await page.getByRole("button", { name: "Download" }).click();
+    // The menu stays open until both clicks are over.
+    const { promise: clicked, resolve } = deferred();
+    await page.route(/\/download\?/, (route) => clicked.then(() => route.continue()));
+    await page.evaluate(() => {
+      const { fetch } = window;
+      window.downloads = 0;
+      window.fetch = (url, options) => {
+        window.downloads += url.includes("/download?");
+        return fetch(url, options);
+      };
+    });
+    await saved(page, () => page.getByRole("button", { name: "Folded" }).dblclick().then(resolve));
+    assert.equal(await page.evaluate(() => window.downloads), 1);
   });
 
   check("both themes reach the canvas, with colours that all can tell apart", async (page) => {
     await open(page, { view: "flame" });
     const surfaces = new Set();
     for (const colorScheme of ["dark", "light"]) {
-      await page.emulateMedia({ colorScheme });
-      await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
+      // Playwright cannot set the system's scheme over WebDriver BiDi.
+      if (setup.browser === "chromium") {
+        await page.emulateMedia({ colorScheme });
+        await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
+      }
+      await setTheme(page, colorScheme);
       await eventually(async () => {
         const red = await page
           .locator("canvas")
@@ -81,7 +99,6 @@ export function frameChecks() {
     await page.getByRole("button", { name: "Light or dark" }).click();
     await page.reload();
     await page.locator("html[data-theme=dark]").waitFor();
-    await page.evaluate(() => localStorage.clear());
   });
 
   check("empty, wrong, slow and failed questions each say what to do", async (page) => {
@@ -98,8 +115,7 @@ export function frameChecks() {
     await open(page, { view: "routes", request: "none" });
     await page.getByRole("alert").getByText("no request is known").waitFor();
 
-    let hold;
-    const held = new Promise((resolve) => (hold = resolve));
+    const { promise: held, resolve: hold } = deferred();
     await page.route(/api\/v1\/flame/, hold);
     await open(page, { view: "flame" });
     await page.getByText("Loading…").waitFor();

@@ -37,7 +37,7 @@ export function overviewChecks() {
     await filter("Blocked").click();
     await assertTotals(page, ...narrowed, "--ignore", "Hasher", "--time", "blocked");
 
-    await filter("Own").click();
+    await page.getByLabel("Own code only").check();
     await assertTotals(page, ...narrowed, "--ignore", "Hasher", "--time", "blocked", "--own");
   });
 

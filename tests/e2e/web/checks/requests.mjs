@@ -46,6 +46,20 @@ export function requestChecks() {
     assertSeconds(box.Took, call.wall_seconds);
   });
 
+  check("choosing a route leaves the routes of other services in the list", async (page) => {
+    await open(page, { view: "routes", service: "" }, setup.urls.scenes);
+    await table(page, "Requests").getByText("/checkout").first().waitFor();
+    const listed = await rowsOf(page, "Routes");
+    await table(page, "Routes").getByRole("row", { name: "/invoice--draft billing" }).click();
+    await page.getByRole("button", { name: "Route /invoice--draft in billing" }).waitFor();
+    await eventually(async () => {
+      const requests = await rowsOf(page, "Requests");
+      assert.deepEqual([...new Set(requests.map((row) => row.Took))], ["7.00ms"]);
+    });
+    assert.deepEqual(await rowsOf(page, "Routes"), listed);
+    assert.equal(await page.locator("tr[aria-selected=true]").count(), 1);
+  });
+
   check("a request whose process died is shown as killed", async (page) => {
     await open(page, { view: "routes", service: "doomed" });
     await eventually(async () => {

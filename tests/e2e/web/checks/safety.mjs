@@ -1,23 +1,10 @@
 import assert from "node:assert/strict";
-import { createServer, request } from "node:http";
-import { assertSeconds, check, cli, open, pick, setup, stat, table, walk } from "./support.mjs";
+import { assertSeconds, behindProxy, check, cli, open, pick, setup } from "./support.mjs";
+import { stat, table, toView, walk } from "./support.mjs";
 
 const ROUTE = "/<script>alert(1)</script>";
 const LABEL = "note=<img src=x onerror=alert(2)>,a&b";
 const FUNCTION = "<img src=x onerror=alert(3)>.php";
-
-/** Serves the daemon under /profiler/, as a reverse proxy would. */
-async function proxyTo(url) {
-  const proxy = createServer((asked, answer) => {
-    const path = /^\/profiler\/(.*)/.exec(asked.url)?.[1];
-    const pass = (got) => got.pipe(answer.writeHead(got.statusCode, got.headers));
-    return path === undefined
-      ? answer.writeHead(404).end()
-      : request(url + path, { headers: asked.headers }, pass).end();
-  });
-  await new Promise((resolve) => proxy.listen(0, "127.0.0.1", resolve));
-  return proxy;
-}
 
 export function safetyChecks() {
   check("names that look like markup stay text in every view", async (page) => {
@@ -30,7 +17,7 @@ export function safetyChecks() {
     await page.getByRole("heading", { name: ROUTE }).waitFor();
     await assertNoMarkup();
 
-    await page.keyboard.press("2");
+    await toView(page, "Flame");
     assert.equal((await walk(page, "Flame graph", "ArrowDown", "ArrowDown")).name, FUNCTION);
     await page.keyboard.press("Enter");
     await assertNoMarkup();
@@ -43,24 +30,21 @@ export function safetyChecks() {
     await assertNoMarkup();
   });
 
-  check("the daemon's own page asks for the token, also under a proxy's path", async (page) => {
-    const proxy = await proxyTo(setup.urls.listen);
-    try {
-      await open(page, {}, `http://127.0.0.1:${proxy.address().port}/profiler/`);
+  check("the daemon's own page asks for the token, also under a proxy's path", (page) =>
+    behindProxy(setup.urls.listen, async (url) => {
+      await open(page, {}, url);
       await page.getByLabel("Token").fill("wrong");
       await page.keyboard.press("Enter");
-      await page.getByText("That token was refused").waitFor();
-      await page.getByLabel("Token").fill(setup.token);
+      await page.getByRole("alert").getByText("That token was refused").waitFor();
+      await page.locator("input:focus[aria-invalid=true]").waitFor();
+      await page.keyboard.type(setup.token);
       await page.keyboard.press("Enter");
       const top = cli("top", "--service", "shop");
       assertSeconds(await stat(page, "Sampled").textContent(), top.total_seconds);
       assert.ok(!page.url().includes(setup.token));
 
-      await page.getByRole("link", { name: "Lines" }).click();
+      await toView(page, "Lines");
       await page.getByText("A daemon serves no source").waitFor();
-    } finally {
-      proxy.close();
-      proxy.closeAllConnections();
-    }
-  });
+    }),
+  );
 }

@@ -1,44 +1,83 @@
 // One browser for all checks, the CLI to compare with, and ways to read the page.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { createServer, request } from "node:http";
+import { join } from "node:path";
 import { it } from "node:test";
-import { launch } from "../chromium.mjs";
+import { launch } from "../browsers.mjs";
 
 export const setup = JSON.parse(process.env.HOTFRAME_CHECKS);
-export const browser = await launch(setup.chromium);
-const PATIENCE_MS = 60_000;
-const context = await browser.newContext({ viewport: { width: 1400, height: 900 } });
-context.setDefaultTimeout(PATIENCE_MS);
+export const browser = await launch(setup.browser, setup.executable, setup.downloads);
+const PATIENCE_MS = Number(process.env.PAGE_PATIENCE_MS ?? 60_000);
+const VIEWPORT = { width: 1400, height: 900 };
 
 export function hotframe(...words) {
-  const source = words.includes("-i") ? [] : ["--server", setup.server];
+  const source =
+    words.includes("-i") || words.includes("--server") ? [] : ["--server", setup.server];
   return execFileSync(setup.hotframe, [...words, ...source].map(String), { stdio: "pipe" });
 }
 
 export const cli = (...words) => JSON.parse(hotframe(...words, "--json"));
 
-/** Besides its own assertions, the page must not throw, break its policy or ask another server. */
-export function check(name, body) {
+async function openTab(options) {
+  const context = await browser.newContext({ viewport: VIEWPORT, ...options });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const page = await context.newPage();
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
+  page.on("console", (message) => {
+    if (/Content.Security.Policy|Trusted/.test(message.text())) {
+      faults.push(message.text());
+    }
+  });
+  page.on("request", (asked) => {
+    if (!/^(blob:)?http:\/\/127\.0\.0\.1:|^file:|^data:/.test(asked.url())) {
+      faults.push(asked.url());
+    }
+  });
+  return { context, page, faults };
+}
+
+/** Opening a tab takes longer than most checks, so they take turns in one. */
+let sharedTab = null;
+
+async function leaveEmpty(page) {
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+  await page.evaluate(() => [localStorage, sessionStorage].forEach((kept) => kept.clear()));
+  await page.goto("about:blank");
+  if (page.viewportSize().width !== VIEWPORT.width) {
+    await page.setViewportSize(VIEWPORT);
+  }
+}
+
+/**
+ * Besides its own assertions, the page must not throw, break its policy or ask another server. With
+ * `own`, the options of a browser context, it has a context to itself, as a changed clock needs.
+ */
+export function check(name, body, { own } = {}) {
+  if (!new RegExp(process.env.PAGE_ONLY ?? "").test(name)) {
+    return;
+  }
   it(name, async () => {
-    const page = await context.newPage();
-    const faults = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
-    page.on("console", (message) => {
-      if (/Content Security Policy|Trusted/.test(message.text())) {
-        faults.push(message.text());
-      }
-    });
-    page.on("request", (request) => {
-      if (!/^(blob:)?http:\/\/127\.0\.0\.1:/.test(request.url())) {
-        faults.push(request.url());
-      }
-    });
+    const tab = (!own && sharedTab) || (await openTab(own));
+    sharedTab = own ? sharedTab : null;
     try {
-      await body(page);
-      assert.deepEqual(faults, []);
+      await body(tab.page);
+      assert.deepEqual(tab.faults, []);
+      if (!own) {
+        await leaveEmpty(tab.page);
+        sharedTab = tab;
+      }
+    } catch (error) {
+      const text = await tab.page.evaluate(() => document.body.innerText).catch(String);
+      console.log(`${tab.page.url()} read: ${text.replace(/\s+/g, " ").slice(0, 1000)}`);
+      throw error;
     } finally {
-      await page.close();
+      if (tab !== sharedTab) {
+        await tab.context.close();
+      }
     }
   });
 }
@@ -70,7 +109,7 @@ export const table = (page, name) => page.getByRole("grid", { name, exact: true 
 /** The rows in view, each by its columns' titles. */
 export function rowsOf(page, name) {
   return table(page, name).evaluate((element) => {
-    const titles = [...element.querySelectorAll("th")].map((cell) => cell.textContent);
+    const titles = [...element.querySelectorAll("th button")].map((cell) => cell.textContent);
     return [...element.querySelectorAll("tr[aria-rowindex]")].map((row) =>
       Object.fromEntries([...row.cells].map((cell, at) => [titles[at], cell.textContent])),
     );
@@ -137,3 +176,63 @@ export async function pick(page, picker, value) {
   await page.getByRole("option", { name: value, exact: true }).click();
   await page.getByRole("dialog").waitFor({ state: "detached" });
 }
+
+export async function setTheme(page, theme) {
+  if ((await page.locator("html").getAttribute("data-theme")) !== theme) {
+    await page.getByRole("button", { name: "Light or dark" }).click();
+  }
+  await page.locator(`html[data-theme=${theme}]`).waitFor();
+}
+
+/** The file that the action saves. WebDriver BiDi gives Playwright no event for that of a blob. */
+export async function saved(page, action) {
+  const files = () => readdirSync(setup.downloads).map((name) => join(setup.downloads, name));
+  files().forEach((file) => rmSync(file));
+  await action();
+  return eventually(() => {
+    const [file, ...others] = files();
+    assert.ok(file && others.length === 0 && !/\.(part|crdownload)$/.test(file), "no whole file");
+    const bytes = readFileSync(file);
+    assert.ok(bytes.length > 0);
+    return bytes;
+  });
+}
+
+export async function download(page, format, subject) {
+  await page.getByRole("button", { name: "Download" }).click();
+  const button = page.getByRole("group", { name: subject }).getByRole("button", { name: format });
+  return saved(page, () => button.click());
+}
+
+/**
+ * Serves the page at `url` under /profiler/, as a reverse proxy would, while `use` runs. `gate` gets
+ * each path, and its request waits for what that returns.
+ */
+export async function behindProxy(url, use, gate = () => {}) {
+  const proxy = createServer(async (asked, answer) => {
+    const path = /^\/profiler\/(.*)/.exec(asked.url)?.[1];
+    if (path === undefined) {
+      return answer.writeHead(404).end();
+    }
+    await gate(path);
+    const pass = (got) => got.pipe(answer.writeHead(got.statusCode, got.headers));
+    request(url + path, { headers: asked.headers }, pass)
+      .on("error", () => answer.destroy())
+      .end();
+  });
+  await new Promise((resolve) => proxy.listen(0, "127.0.0.1", resolve));
+  try {
+    await use(`http://127.0.0.1:${proxy.address().port}/profiler/`);
+  } finally {
+    proxy.close();
+    proxy.closeAllConnections();
+  }
+}
+
+export function deferred() {
+  let resolve;
+  return { promise: new Promise((settle) => (resolve = settle)), resolve };
+}
+
+export const toView = (page, name) =>
+  page.getByRole("navigation").getByRole("link", { name }).click();

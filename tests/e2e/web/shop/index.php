@@ -1,6 +1,6 @@
 <?php
 // A small shop. Version 2 spends far longer on tax.
-require __DIR__ . '/vendor/acme/Hasher.php';
+require __DIR__ . '/vendor/acme/hash/Hasher.php';
 require __DIR__ . '/src/Cart.php';
 
 $version = (int) $_SERVER['VERSION'];
