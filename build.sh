@@ -13,8 +13,9 @@ usage: ./build.sh [COMMAND]
   test all       also the extra tests, which need a JDK, Go, Chromium, Firefox, Valgrind,
                  databases, PHP frameworks and Debian's packaging tools
   test extra     only those
-  test-versions  run the agent's tests on Debian 13's PHP 8.4, and on 8.1 and 8.5 from conda-forge
-                 (needs micromamba)
+  test-versions [quick]
+                 run the agent's tests on Debian 13's PHP 8.4, and on 8.1 and 8.5 from conda-forge
+                 (needs micromamba); quick leaves out the four slowest files
   test-platforms [zts|calls-8.4|musl|arm64|gvisor|chroot|jit]...
                  run tests on the slower platforms; docs/running/platforms.md says what each needs
   sanitize [quick|address|thread]
@@ -281,7 +282,7 @@ case ${1:-} in
   "") build_product ;;
   demo) demo ;;
   test) run_tests "${2:-everyday}" ;;
-  test-versions) test_elsewhere php-8.1 php-8.4 php-8.5 ;;
+  test-versions) HOTFRAME_PACE=${2:-} test_elsewhere php-8.1 php-8.4 php-8.5 ;;
   test-platforms) shift && test_elsewhere ${*:-zts calls-8.4 musl arm64 gvisor chroot jit} ;;
   sanitize) sanitize "${@:2}" ;;
   fuzz) fuzz "${@:2}" ;;
