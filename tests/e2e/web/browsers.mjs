@@ -18,8 +18,13 @@ const FIREFOX_PREFERENCES = {
   "toolkit.telemetry.enabled": false,
   "toolkit.telemetry.server": "data:,",
   "toolkit.telemetry.unified": false,
-  // These only save time: one process for all pages, and no panel after a download.
+  // These only save time: one process for all pages, and nothing kept of a page that is left.
+  "browser.cache.disk.enable": false,
+  "browser.chrome.site_icons": false,
   "browser.download.alwaysOpenPanel": false,
+  "browser.sessionhistory.max_total_viewers": 0,
+  "places.history.enabled": false,
+  "ui.prefersReducedMotion": 1,
   "dom.ipc.keepProcessesAlive.web": 1,
   "dom.ipc.processCount": 1,
   "dom.ipc.processPrelaunch.enabled": false,

@@ -53,6 +53,14 @@ def other_measures(shop):
 
 
 @pytest.fixture(scope="session")
+def stuck(shop):
+    """A worker that waits. It starts early, since the page's range lags more for its first seconds."""
+    env = shop.daemon.env("10ms", PERF_SERVICE="worker")
+    with subprocess.Popen(php_command(HERE / "stuck.php"), env=env, stdin=subprocess.PIPE) as process:
+        yield process
+
+
+@pytest.fixture(scope="session")
 def exact_figures(shop):
     add_twins(shop.daemon)
     return slow_request(shop.daemon)
@@ -68,7 +76,7 @@ def exact_figures(shop):
     scope="session",
 )
 def test_every_view_in_a_browser(
-    shop, store, browser, lost_samples, killed_request, other_measures, exact_figures, scenes, tmp_path
+    shop, store, browser, stuck, lost_samples, killed_request, other_measures, exact_figures, scenes, tmp_path
 ):
     daemon = shop.daemon
     recording = tmp_path / "script.hotframe"
@@ -88,9 +96,7 @@ def test_every_view_in_a_browser(
         + "".join(f"main;filler;part{part};{chain} 1\n" for part in range(2600))
     )
 
-    env = daemon.env("10ms", PERF_SERVICE="worker")
     with (
-        subprocess.Popen(php_command(HERE / "stuck.php"), env=env, stdin=subprocess.PIPE) as stuck,
         web("--server", daemon.query_socket, "--source-root", shop.root) as daemon_url,
         web("-i", recording) as recording_url,
         web("-i", pprof) as pprof_url,

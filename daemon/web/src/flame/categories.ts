@@ -2,7 +2,14 @@
 import { colour, mix } from "../state/theme";
 import { hashOf, type FunctionRef } from "../text/names";
 import type { Branch } from "./branch";
-import type { CallTree } from "./callTree";
+import type { CallTree, ProfiledFunction } from "./callTree";
+
+/** One way to colour a tree. A key names a colour of style/colours.css. */
+export interface Colouring {
+  fill: (box: Branch) => string;
+  keyOf: (each: ProfiledFunction) => string;
+  legend: [key: string, title: string][];
+}
 
 export const CATEGORIES: Record<string, string> = {
   application: "Application",
@@ -22,7 +29,7 @@ const PALENESSES = [0, 0.16, 0.32];
  * Functions of one file share a tint, which shows where a stack passes from one to the next. Their
  * names make them paler or stronger. So a function looks the same wherever it is.
  */
-export function categoryFill(tree: CallTree): (box: Branch) => string {
+function categoryFill(tree: CallTree): (box: Branch) => string {
   const shadesOf = (name: string): string[] =>
     TINTS.map((share) => mix(colour(name), colour(`${name}-tint`) || colour(name), share)).flatMap(
       (tinted) => PALENESSES.map((share) => mix(tinted, colour("light-ink"), share)),
@@ -40,10 +47,14 @@ export function categoryFill(tree: CallTree): (box: Branch) => string {
 }
 
 /** Those that the tree has, in the legend's order. */
-export function categoriesIn(tree: CallTree): [name: string, title: string][] {
+function categoriesIn(tree: CallTree): [name: string, title: string][] {
   const present = new Set(tree.functions.map(({ category }) => category));
   if (tree.jit.includes(1)) {
     present.add("jit");
   }
   return Object.entries(CATEGORIES).filter(([name]) => present.has(name));
+}
+
+export function byCategory(tree: CallTree): Colouring {
+  return { fill: categoryFill(tree), keyOf: (each) => each.category, legend: categoriesIn(tree) };
 }

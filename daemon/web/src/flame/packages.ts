@@ -1,8 +1,8 @@
 // Colours by package: a plugin, a theme, a library or the application.
 import { colour } from "../state/theme";
 import { counted } from "../text/format";
-import type { Branch } from "./branch";
 import type { CallTree } from "./callTree";
+import type { Colouring } from "./categories";
 
 /** As many as style/colours.css has. */
 const COLOURS = 8;
@@ -14,24 +14,19 @@ function packagesByWidth({ functions }: CallTree): string[] {
   return [...new Set(["application", ...names])].filter((name) => names.has(name));
 }
 
-export function packageFill(tree: CallTree): (box: Branch) => string {
-  const fills = new Map(
-    packagesByWidth(tree).map((name, at) => [
-      name,
-      colour(at < COLOURS ? `package-${at + 1}` : "other-packages"),
-    ]),
-  );
-  const none = colour("other");
-  return (box) => fills.get(box.function?.package ?? "") ?? none;
-}
-
-export function packagesIn(tree: CallTree): [name: string, title: string][] {
+export function byPackage(tree: CallTree): Colouring {
   const names = packagesByWidth(tree);
-  const keys = names
+  const legend = names
     .slice(0, COLOURS)
     .map((name, at): [string, string] => [`package-${at + 1}`, name]);
+  const keys = new Map(legend.map(([key, name]) => [name, key]));
+  const keyOf = (name = ""): string => (name ? (keys.get(name) ?? "other-packages") : "other");
   if (names.length > COLOURS) {
-    keys.push(["other-packages", counted(names.length - COLOURS, "other package")]);
+    legend.push(["other-packages", counted(names.length - COLOURS, "other package")]);
   }
-  return [...keys, ["other", "No package"]];
+  return {
+    fill: (box) => colour(keyOf(box.function?.package)),
+    keyOf: (each) => keyOf(each.package),
+    legend: [...legend, ["other", "No package"]],
+  };
 }

@@ -83,6 +83,7 @@ export function Filters(): JSX.Element | null {
       />
       <PatternPicker kind="focus" />
       <PatternPicker kind="ignore" />
+      <span class="spacer" />
       <div class="weighing">
         {isMeasured && (
           <>

@@ -10,6 +10,9 @@ interface Props {
   children: (close: () => void) => ComponentChildren;
 }
 
+/** The pixels that a panel keeps from the edge of the window. */
+const EDGE = 8;
+
 /** A button with a panel that takes the focus, and closes on Escape or when the user turns away. */
 export function Popover(props: Props): JSX.Element {
   const [isOpen, setOpen] = useState(false);
@@ -25,7 +28,8 @@ export function Popover(props: Props): JSX.Element {
     if (!panel.current) {
       return;
     }
-    panel.current.classList.toggle("flush-right", whole.current!.offsetLeft > innerWidth / 2);
+    const beyond = panel.current.getBoundingClientRect().right - (document.body.clientWidth - EDGE);
+    panel.current.style.left = `${-Math.max(0, beyond)}px`;
     (panel.current.querySelector<HTMLElement>("input, button") ?? panel.current).focus();
     const listening = new AbortController();
     const closeIfOutside = ({ target }: Event): void => {

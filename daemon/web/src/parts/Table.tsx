@@ -61,7 +61,7 @@ function roomForText<Row>(rows: readonly Row[], column: Column<Row>): number {
   let longest = 0;
   for (let at = 0; at < rows.length && longest * WIDE_CHARACTER < most; at++) {
     const text = column.order(rows[at]);
-    longest = Math.max(longest, typeof text === "string" ? text.length + 2 : 0);
+    longest = Math.max(longest, typeof text === "string" ? text.length + 3 : 0);
   }
   return Math.min(most, longest * WIDE_CHARACTER);
 }

@@ -15,14 +15,15 @@ export function FunctionName({ name, title }: { name: string; title?: string }):
   );
 }
 
-export function functionColumn<Row extends Place & { category?: string }>(): Column<Row> {
+/** `keyOf` names the colour of its swatch. */
+export function functionColumn<Row extends Place>(keyOf?: (row: Row) => string): Column<Row> {
   return {
     title: "Function",
     leastWidth: 130,
     order: (row) => row.name.toLowerCase(),
     cell: (row) => (
       <span class="key">
-        {row.category && <i class={`swatch ${row.category}`} />}
+        {keyOf && <i class={`swatch ${keyOf(row)}`} />}
         <FunctionName name={row.name} title={`${row.name}\n${placeOf(row)}`.trim()} />
       </span>
     ),

@@ -90,9 +90,9 @@ function Calls({ answer }: { answer: Callers }): JSX.Element {
           sortParam="calls-sort"
           columns={[
             functionColumn(),
-            textColumn("Hottest call", placeOfCall),
             shareColumn("Total", (row) => row.total_seconds, whole, unit),
             bar,
+            textColumn("Hottest call", placeOfCall),
           ]}
           onPick={(row) => go(choose(row))}
           empty={empty}

@@ -31,6 +31,9 @@ const PERS = [
   ["share", "Share"],
 ] as const;
 
+/** From here on the server, too, remarks that it has allowed for the machines' speeds. */
+const NOTICEABLE_SPEED = 0.025;
+
 const VERDICTS = ["slower", "faster", "noise"];
 
 /** Bytes and counts are not slower or faster. */
@@ -112,7 +115,8 @@ export function Changes({ answer }: { answer: FlameDiff }): JSX.Element {
           {total && (
             <output class="muted" aria-label="Overall change">
               In all {amount(total.base_seconds)} → {amount(total.new_seconds)}{" "}
-              <b>{relative(total.base_seconds, total.new_seconds)}</b>
+              <b>{signed(total.share, (share) => percent(share, 1))}</b>
+              {Math.abs(answer.speed - 1) > NOTICEABLE_SPEED && " at the base’s speed"}
             </output>
           )}
           <span class="spacer" />

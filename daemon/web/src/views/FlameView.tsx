@@ -7,8 +7,8 @@ import { useAnswer } from "../api/useAnswer";
 import { inverted, type Branch } from "../flame/branch";
 import { BranchGraph, usePointing } from "../flame/BranchGraph";
 import { timeInside, type ProfiledFunction } from "../flame/callTree";
-import { categoriesIn, categoryFill } from "../flame/categories";
-import { packageFill, packagesIn } from "../flame/packages";
+import { byCategory } from "../flame/categories";
+import { byPackage } from "../flame/packages";
 import { useDeeper } from "../flame/useDeeper";
 import { ActivityChart, isWorthAChart } from "../parts/ActivityChart";
 import { Legend } from "../parts/Bar";
@@ -92,11 +92,9 @@ function FlameAndTable({ answer, question }: Props): JSX.Element {
     return wanted && timeInside(tree, wanted);
   }, [tree, matches]);
   const [hovered, setHovered] = useState<ProfiledFunction | null>(null);
-  const isByPackage = param("colour") === "package";
-  const [fillOf, keysOf] = isByPackage ? [packageFill, packagesIn] : [categoryFill, categoriesIn];
-  const fill = useMemo(() => fillOf(tree), [tree, fillOf, theme.value]);
+  const colourBy = param("colour") === "package" ? byPackage : byCategory;
+  const { fill, keyOf, legend } = useMemo(() => colourBy(tree), [tree, colourBy, theme.value]);
   const look = usePointing(tree, fill, hovered);
-  const legend = useMemo(() => keysOf(tree), [tree, keysOf]);
 
   const details = (box: Branch): JSX.Element => {
     const fact = (term: string, value: number): Fact => [
@@ -165,14 +163,10 @@ function FlameAndTable({ answer, question }: Props): JSX.Element {
             </Notice>
           )}
           <footer class="footer">
-            {graph !== "callers" && (
-              <>
-                <span class="colour-by">
-                  Colour by <Switch name="colour" title="Colour by" options={COLOURS} />
-                </span>
-                <Legend keys={legend} />
-              </>
-            )}
+            <span class="colour-by">
+              Colour by <Switch name="colour" title="Colour by" options={COLOURS} />
+            </span>
+            <Legend keys={legend} />
             <span class="spacer" />
             <span>{summary(flame, amount(whole))}</span>
           </footer>
@@ -183,7 +177,7 @@ function FlameAndTable({ answer, question }: Props): JSX.Element {
             rows={found}
             sortedBy="Self"
             columns={[
-              functionColumn(),
+              functionColumn(keyOf),
               shareColumn("Self", (row) => row.self, whole, flame.unit),
               shareColumn("Total", (row) => row.total, whole, flame.unit),
             ]}

@@ -13,6 +13,7 @@ import {
   choose,
   chosenFunction,
   functionKey,
+  placeOf,
   withNamesakesApart,
   type FunctionRef,
 } from "../text/names";
@@ -54,7 +55,10 @@ function FunctionsAndLines({ top }: { top: Top }): JSX.Element {
           sortedBy="Self"
           columns={[
             functionColumn(),
-            shareColumn("Self", (row) => row.self_seconds, top.total_seconds, top.unit),
+            {
+              ...shareColumn("Self", (row) => row.self_seconds, top.total_seconds, top.unit),
+              hint: "Without the built-in functions that it calls",
+            },
             shareColumn("Total", (row) => row.total_seconds, top.total_seconds, top.unit),
           ]}
           isChosen={(row) => functionKey(row) === functionKey(shown)}
@@ -76,7 +80,7 @@ function LinesOf({ shown }: { shown: FunctionRef }): JSX.Element {
         answer.rows.length > 0 ? (
           <Listing key={functionKey(answer)} lines={answer} />
         ) : answer.name ? (
-          <CallingLines chosen={{ name: answer.name, file: shown.file || answer.file }} />
+          <CallingLines chosen={{ name: answer.name, file: placeOf(answer) }} />
         ) : (
           <Candidates answer={answer} />
         )

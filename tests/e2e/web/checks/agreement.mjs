@@ -2,7 +2,16 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { utimesSync, writeFileSync } from "node:fs";
-import { assertSeconds, check, cli, download, eventually, open, rowsOf } from "./support.mjs";
+import {
+  assertSeconds,
+  check,
+  checkOnce,
+  cli,
+  download,
+  eventually,
+  open,
+  rowsOf,
+} from "./support.mjs";
 import { setup, stateOf, table, toView } from "./support.mjs";
 
 const secondsIn = (folded) =>
@@ -28,7 +37,6 @@ export function agreementChecks() {
       const [php, ...options] = setup.slowRequest.command;
       execFileSync(php, options, { env: { ...process.env, ...setup.slowRequest.env } });
       await eventually(() => assert.equal(cli("top", ...words).requests, before.requests + 1));
-      const ended = Date.now() / 1000;
       await toView(page, "Routes");
       await table(page, "Requests").waitFor();
       assert.equal((await rowsOf(page, "Routes"))[0].Requests, String(before.requests));
@@ -45,9 +53,10 @@ export function agreementChecks() {
       });
       const refresh = page.getByRole("button", { name: "Refresh" });
       await refresh.getByText(/^1h(\dm)? old$/).waitFor();
-      await eventually(async () => {
-        const range = await (await fetch(`${setup.urls.daemon}api/v1/range`)).json();
-        assert.ok(range.until > ended);
+      // As if the seconds that a range leaves out had passed.
+      await page.route(/\/range\?/, async (route) => {
+        const json = await (await route.fetch()).json();
+        await route.fulfill({ json: { ...json, until: json.until + 10 } });
       });
       await refresh.click();
       await showsInFooter(page, `of ${before.requests + 1} requests`);
@@ -86,7 +95,7 @@ export function agreementChecks() {
     await showsInFooter(page, /^248ms in/);
   });
 
-  check(
+  checkOnce(
     "a file that is recorded again is read again, and newer source is pointed out",
     async (page) => {
       const { script, record } = setup.rerecorded;

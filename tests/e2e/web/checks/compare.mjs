@@ -1,5 +1,13 @@
 import assert from "node:assert/strict";
-import { assertSeconds, check, cli, colourAtCursor, eventually, graph } from "./support.mjs";
+import {
+  assertSeconds,
+  check,
+  checkOnce,
+  cli,
+  colourAtCursor,
+  eventually,
+  graph,
+} from "./support.mjs";
 import { open, rowsOf, setup, stateOf, table, themeColour, walk } from "./support.mjs";
 
 async function assertChanges(page, base, changed) {
@@ -48,7 +56,7 @@ export function compareChecks() {
     assert.equal(await colourAtCursor(page), await themeColour(page, "noise"));
   });
 
-  check("a change that no function explains is told as the CLI tells it", async (page) => {
+  checkOnce("a change that no function explains is told as the CLI tells it", async (page) => {
     const compare = async (machine, ...words) => {
       const sides = ["machine=usual", `machine=${machine}`];
       const state = { view: "compare", "base-label": sides[0], "new-label": sides[1] };
@@ -70,7 +78,7 @@ export function compareChecks() {
     await page.getByLabel("Overall change").getByText("+160.0%").waitFor();
   });
 
-  check(
+  checkOnce(
     "the newest release is offered against the one before, and the sides swap",
     async (page) => {
       const verdict = (text) => table(page, "Changes").getByText(text, { exact: true }).waitFor();

@@ -1,5 +1,13 @@
 import assert from "node:assert/strict";
-import { assertSeconds, assertShare, check, cli, colourAtCursor, eventually } from "./support.mjs";
+import {
+  assertSeconds,
+  assertShare,
+  check,
+  checkOnce,
+  cli,
+  colourAtCursor,
+  eventually,
+} from "./support.mjs";
 import { graph, open, rowsOf, setup, stateOf, table, themeColour, walk } from "./support.mjs";
 import { toView, zoomedTo } from "./support.mjs";
 
@@ -49,17 +57,20 @@ export function flameChecks() {
     );
   });
 
-  check("a click zooms and chooses the function, and the URL brings that back", async (page) => {
-    await open(page, { view: "flame", route: "/cart" });
-    await zoomedTo(page, "all");
-    await graph(page, "Flame graph").click({ position: { x: 20, y: 2.5 * 19 } });
-    await zoomedTo(page, "Shop\\Cart::total");
-    assert.match(await page.locator("tr[aria-selected=true]").textContent(), /Cart::total/);
-    await page.reload();
-    await zoomedTo(page, "Shop\\Cart::total");
-    await page.goBack();
-    await zoomedTo(page, "all");
-  });
+  checkOnce(
+    "a click zooms and chooses the function, and the URL brings that back",
+    async (page) => {
+      await open(page, { view: "flame", route: "/cart" });
+      await zoomedTo(page, "all");
+      await graph(page, "Flame graph").click({ position: { x: 20, y: 2.5 * 19 } });
+      await zoomedTo(page, "Shop\\Cart::total");
+      assert.match(await page.locator("tr[aria-selected=true]").textContent(), /Cart::total/);
+      await page.reload();
+      await zoomedTo(page, "Shop\\Cart::total");
+      await page.goBack();
+      await zoomedTo(page, "all");
+    },
+  );
 
   check("the keyboard walks the boxes, which have the times of the CLI's tree", async (page) => {
     await open(page, { view: "flame", route: "/cart" });
@@ -99,7 +110,7 @@ export function flameChecks() {
     await page.locator("input[aria-invalid=true]").waitFor();
   });
 
-  check("a search fades neither its matches nor their callers", async (page) => {
+  checkOnce("a search fades neither its matches nor their callers", async (page) => {
     const colours = async (state, ...keys) => {
       const found = {};
       await open(page, { view: "flame", service: "", ...state }, setup.urls.folded);
@@ -178,7 +189,7 @@ export function flameChecks() {
     await assertCalls(page, cli("callers", "md5", ...SHOP));
   });
 
-  check("a function that is entered again keeps all its callers", async (page) => {
+  checkOnce("a function that is entered again keeps all its callers", async (page) => {
     const state = { view: "flame", graph: "callers", function: "walk", service: "" };
     await open(page, state, setup.urls.recursive);
     const totals = async (name) =>
@@ -244,7 +255,7 @@ export function flameChecks() {
     assert.equal(stateOf(page).get("file"), "src/Cart.php");
   });
 
-  check("a recording and another tool's file are shown without a daemon", async (page) => {
+  checkOnce("a recording and another tool's file are shown without a daemon", async (page) => {
     await open(page, { view: "flame", service: "" }, setup.urls.recording);
     await assertTable(page, cli("top", "-i", setup.recording, "-n", 0));
     await page.getByRole("button", { name: "Whole file" }).waitFor();

@@ -1,6 +1,16 @@
 // What all views share: downloads, themes, and the empty, loading and error states.
 import assert from "node:assert/strict";
-import { check, cli, download, eventually, hotframe, open, saved, setTheme } from "./support.mjs";
+import {
+  check,
+  checkOnce,
+  cli,
+  download,
+  eventually,
+  hotframe,
+  open,
+  saved,
+  setTheme,
+} from "./support.mjs";
 import { deferred, setup, stat, table, themeColour } from "./support.mjs";
 
 // How people without one kind of cone see linear RGB, from Machado, Oliveira and Fernandes (2009).
@@ -53,7 +63,7 @@ export function frameChecks() {
     assert.deepEqual(await download(page, "Folded", "This request"), exported("--request", id));
   });
 
-  check("a double click saves one file", async (page) => {
+  checkOnce("a double click saves one file", async (page) => {
     await open(page, { view: "flame" });
     await page.getByRole("button", { name: "Download" }).click();
     // The menu stays open until both clicks are over.
@@ -71,7 +81,7 @@ export function frameChecks() {
     assert.equal(await page.evaluate(() => window.downloads), 1);
   });
 
-  check("both themes reach the canvas, with colours that all can tell apart", async (page) => {
+  checkOnce("both themes reach the canvas, with colours that all can tell apart", async (page) => {
     await open(page, { view: "flame" });
     const surfaces = new Set();
     for (const colorScheme of ["dark", "light"]) {

@@ -29,8 +29,11 @@ export function layoutChecks() {
         await assertWhole(table(page, name).locator("td:first-child"));
         await assertWhole(table(page, name).locator("td.number"), width > 390);
       }
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
     }
+    await page.locator(".filters").getByRole("button", { name: "Host" }).click();
+    await page.getByRole("option").waitFor();
+    const fits = ({ scrollWidth, clientWidth }) => scrollWidth <= clientWidth;
+    assert.ok(await page.locator("html").evaluate(fits));
   });
 
   check("the Total percentage and the overall change are whole", async (page) => {

@@ -1,5 +1,14 @@
 import assert from "node:assert/strict";
-import { assertSeconds, check, cli, eventually, graph, open, rowsOf } from "./support.mjs";
+import {
+  assertSeconds,
+  check,
+  checkOnce,
+  cli,
+  eventually,
+  graph,
+  open,
+  rowsOf,
+} from "./support.mjs";
 import { setup, stat, stateOf, table, walk } from "./support.mjs";
 
 export function requestChecks() {
@@ -46,7 +55,7 @@ export function requestChecks() {
     assertSeconds(box.Took, call.wall_seconds);
   });
 
-  check("choosing a route leaves the routes of other services in the list", async (page) => {
+  checkOnce("choosing a route leaves the routes of other services in the list", async (page) => {
     await open(page, { view: "routes", service: "" }, setup.urls.scenes);
     await table(page, "Requests").getByText("/checkout").first().waitFor();
     const listed = await rowsOf(page, "Routes");
@@ -70,7 +79,7 @@ export function requestChecks() {
     assert.equal(await stat(page, "Status").textContent(), "killed");
   });
 
-  check("a live process is listed, with the stack that dump prints", async (page) => {
+  checkOnce("a live process is listed, with the stack that dump prints", async (page) => {
     await open(page, { view: "live", service: "" });
     await table(page, "Processes").getByText(String(setup.stuckPid), { exact: true }).click();
     await eventually(async () => {
@@ -83,6 +92,5 @@ export function requestChecks() {
       );
       assert.equal((await rowsOf(page, "Processes"))[0].State, "Blocked");
     });
-    await page.waitForResponse(/api\/v1\/ps/);
   });
 }

@@ -1,5 +1,14 @@
 import assert from "node:assert/strict";
-import { assertSeconds, behindProxy, check, cli, open, pick, setup } from "./support.mjs";
+import {
+  assertSeconds,
+  behindProxy,
+  check,
+  checkOnce,
+  cli,
+  open,
+  pick,
+  setup,
+} from "./support.mjs";
 import { stat, table, toView, walk } from "./support.mjs";
 
 const ROUTE = "/<script>alert(1)</script>";
@@ -30,7 +39,7 @@ export function safetyChecks() {
     await assertNoMarkup();
   });
 
-  check("the daemon's own page asks for the token, also under a proxy's path", (page) =>
+  checkOnce("the daemon's own page asks for the token, also under a proxy's path", (page) =>
     behindProxy(setup.urls.listen, async (url) => {
       await open(page, {}, url);
       await page.getByLabel("Token").fill("wrong");

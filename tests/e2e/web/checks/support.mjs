@@ -229,6 +229,9 @@ export async function behindProxy(url, use, gate = () => {}) {
   }
 }
 
+/** For a check that would be the same with any store. It runs with one. */
+export const checkOnce = setup.isDefaultStore ? check : () => {};
+
 export function deferred() {
   let resolve;
   return { promise: new Promise((settle) => (resolve = settle)), resolve };
