@@ -16,28 +16,38 @@ using thresholds::kGrowing;
 
 constexpr const char* kRetained = "retained";
 
-// A job that fills a cache, or that has a process to itself, also ends with more than it began
-// with. In a leak the same process does so again, from a higher level.
-bool growsInOneProcess(Survey& survey, const RouteKey& route, double bytesEach) {
+// Jobs that fill a cache, or that have a process each, also end with more than they began with. In
+// a leak most jobs do, and each of a process's peaks lies above its earlier ones.
+bool growsWithinProcesses(Survey& survey, const RouteKey& route, double bytesEach) {
   auto selector = parseSelector(survey.parametersOf(route));
   selector.since = survey.selector.since;
   selector.until = survey.selector.until;
   auto [profile, partial, subset] =
       findRealRequests(survey.source, {.selector = selector, .limit = 2000});
   survey.partial = survey.partial || partial;
-  std::ranges::sort(profile.records.requests, {}, &Request::start);
-  std::map<std::pair<std::string_view, std::uint32_t>, std::uint64_t> firstPeaks;
-  return std::ranges::any_of(profile.records.requests, [&, &names = profile.dictionary](
-                                                           const Request& job) {
-    const auto first =
-        firstPeaks.try_emplace({names.contexts[job.context].host(), job.pid}, job.peakMemoryBytes)
-            .first->second;
+  auto& jobs = profile.records.requests;
+  std::ranges::stable_sort(jobs, {}, &Request::start);
+
+  std::map<std::pair<std::string_view, std::uint32_t>, std::vector<double>> peaks;
+  std::size_t grown = 0;
+  double pairs = 0;
+  double rises = 0;
+  double largestRise = 0;
+  for (const auto& job : jobs) {
     RequestRow row;
-    addLeadingFacts(job, names, row);
-    return static_cast<double>(row.memoryGrowthBytes) >= bytesEach / 2 &&
-           static_cast<double>(job.peakMemoryBytes) >=
-               static_cast<double>(first) + kGrowing.bytesInOneProcess;
-  });
+    addLeadingFacts(job, profile.dictionary, row);
+    grown += static_cast<double>(row.memoryGrowthBytes) >= kGrowing.shareOfMean * bytesEach ? 1 : 0;
+    auto& earlier = peaks[{profile.dictionary.contexts[job.context].host(), job.pid}];
+    const auto peak = static_cast<double>(job.peakMemoryBytes);
+    for (const double other : earlier) {
+      ++pairs;
+      rises += peak > other ? 1 : 0;
+      largestRise = std::max(largestRise, peak - other);
+    }
+    earlier.push_back(peak);
+  }
+  return 2 * grown > jobs.size() && pairs >= kGrowing.pairs &&
+         rises >= kGrowing.shareOfPairs * pairs && largestRise >= kGrowing.bytesInOneProcess;
 }
 
 // The own line that made most of what is alive.
@@ -84,7 +94,7 @@ void checkJobs(Survey& survey) {
     const double bytes = sum.row.memoryGrowthBytes;
     if (jobs >= kGrowing.jobs && bytes >= kGrowing.bytes &&
         byService[route[0]] >= kGrowing.shareKept * bytes &&
-        growsInOneProcess(survey, route, bytes / jobs)) {
+        growsWithinProcesses(survey, route, bytes / jobs)) {
       addGrowing(survey, route,
                  fmt::format("{} makes its worker grow by {} with each {}, and by {} in {} of them",
                              survey.nameOf(route), sizeText(bytes / jobs), nounOf(route),

@@ -145,41 +145,49 @@ DiffAnswer compareSidesOf(Survey& survey, const Slowdown& slowdown, const RouteK
   parameters.add("base", slowdown.sides[0]);
   parameters.add("new", slowdown.sides[1]);
   parameters.add("limit", "0");
+  parameters.add("noise", "1");
   parameters.add(std::move(how.first), std::move(how.second));
   auto answer = diff(survey.source, parameters);
   survey.partial = survey.partial || answer.partial;
   return answer;
 }
 
-// Compares the service's routes between the first suspect's sides, and moves those of the suspects
-// that are slower there to `sure`.
-void confirm(Survey& survey, std::vector<Slowdown>& suspects, std::vector<Slowdown>& sure) {
+bool isSure(const DiffRow& change) {
+  return change.verdict == "slower" &&
+         change.lowSeconds >= kSlower.lastingRise * change.baseSeconds;
+}
+
+// Compares the service's routes between the first suspect's sides, and moves the suspects that have
+// risen enough to `risen`. Those of other sides stay for their own turn, unless the rise is sure.
+void measure(Survey& survey, std::vector<Slowdown>& suspects, std::vector<Slowdown>& risen) {
   const auto first = suspects.front();
   const auto answer = compareSidesOf(survey, first, {first.route[0]}, {"by", "route"});
   std::erase_if(suspects, [&](const Slowdown& suspect) {
     Context context{.route = suspect.route[1]};
     setMethod(context, suspect.route[2]);
     const auto row = std::ranges::find(answer.rows, routeWithMethod(context), &DiffRow::name);
-    if (row == answer.rows.end() || row->verdict != "slower" || !row->newLatency ||
+    const bool isItsTurn = suspect.sides == first.sides;
+    if (row == answer.rows.end() || !row->baseLatency || !row->newLatency ||
+        row->verdict == "failing" ||
         row->changeSeconds < std::max(kSlower.seconds, kSlower.rise * row->baseSeconds) ||
-        row->lowSeconds < kSlower.lastingRise * row->baseSeconds) {
-      return suspect.sides == first.sides;
+        !(isItsTurn || isSure(*row))) {
+      return isItsTurn;
     }
-    sure.push_back({suspect.route, first.release, first.began, first.sides,
-                    row->changeSeconds * static_cast<double>(row->newLatency->requests), *row});
+    risen.push_back({suspect.route, first.release, first.began, first.sides,
+                     row->changeSeconds * static_cast<double>(row->newLatency->requests), *row});
     return true;
   });
 }
 
 std::vector<Slowdown> slowdownsOf(Survey& survey, const std::string& service) {
-  std::vector<Slowdown> sure;
+  std::vector<Slowdown> risen;
   const auto& routes = survey.history.routes;
   for (const auto riseOf : {riseWithRelease, riseAtSomeMoment}) {
     std::vector<Slowdown> suspects;
     for (auto at = routes.lower_bound({service}); at != routes.end() && at->first[0] == service;
          ++at) {
       if (hasTellingRequests(survey.sumOf(at->first).row) &&
-          std::ranges::count(sure, at->first, &Slowdown::route) == 0) {
+          std::ranges::count(risen, at->first, &Slowdown::route) == 0) {
         if (auto suspect = riseOf(survey.history, at->first, at->second); suspect.harm > 0) {
           suspects.push_back(std::move(suspect));
         }
@@ -187,18 +195,20 @@ std::vector<Slowdown> slowdownsOf(Survey& survey, const std::string& service) {
     }
     std::ranges::stable_sort(suspects, std::greater(), &Slowdown::harm);
     for (int i = 0; i < kMostMoments && !suspects.empty(); ++i) {
-      confirm(survey, suspects, sure);
+      measure(survey, suspects, risen);
     }
   }
-  return sure;
+  return risen;
 }
 
 std::optional<CodePlace> culpritOf(Survey& survey, const Slowdown& slowdown) {
   const auto answer = compareSidesOf(survey, slowdown, slowdown.route, {"own", "1"});
+  const auto& route = slowdown.change;
   for (const auto& row : answer.rows) {
-    if (row.verdict == "slower" &&
-        row.changeSeconds >= kSlower.blame * slowdown.change.changeSeconds &&
-        isOwnCode({row.name, row.file}) && !row.file.empty()) {
+    const bool standsOut = row.newSeconds * route.baseSeconds >=
+                           kSlower.concentration * row.baseSeconds * route.newSeconds;
+    if (row.verdict == "slower" && row.changeSeconds >= kSlower.blame * route.changeSeconds &&
+        (standsOut || isSure(route)) && !row.file.empty() && isOwnCode({row.name, row.file})) {
       return CodePlace{row.name, row.file};
     }
   }
@@ -229,7 +239,8 @@ void addSlowdown(Survey& survey, const Slowdown& slowdown,
                     .base = sides[0],
                     .next = sides[1],
                     .began = began},
-       .command = fmt::format("diff {} {}", shellWord(sides[0]), shellWord(sides[1]))});
+       .command = fmt::format("diff {} {}{}", shellWord(sides[0]), shellWord(sides[1]),
+                              culprit ? " --own" : "")});
 }
 
 }  // namespace
@@ -240,8 +251,15 @@ void checkSlowdowns(Survey& survey) {
     std::ranges::move(slowdownsOf(survey, service), std::back_inserter(slowdowns));
   }
   std::ranges::stable_sort(slowdowns, std::greater(), &Slowdown::harm);
-  for (std::size_t i = 0; const auto& slowdown : slowdowns) {
-    addSlowdown(survey, slowdown, i++ < kMostBlamed ? culpritOf(survey, slowdown) : std::nullopt);
+  // A few slow requests blur a route's mean, but hardly the time of the one function that changed.
+  std::map<bool, std::size_t> tried;
+  for (const auto& slowdown : slowdowns) {
+    const bool isSureByItself = isSure(slowdown.change);
+    const auto culprit =
+        tried[isSureByItself]++ < kMostBlamed ? culpritOf(survey, slowdown) : std::nullopt;
+    if (isSureByItself || culprit) {
+      addSlowdown(survey, slowdown, culprit);
+    }
   }
 }
 

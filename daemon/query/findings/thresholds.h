@@ -37,6 +37,8 @@ inline constexpr struct {
   double lastingRise = 0.1;
   // The part of the change that a function must have to be named.
   double blame = 1.0 / 3;
+  // If diff is sure only of that function: the factor by which its share of the route has grown.
+  double concentration = 1.5;
 } kSlower;
 
 // A release is back once it has served so many requests alone, as the other one did before.
@@ -44,8 +46,13 @@ inline constexpr double kRequestsOfRollback = 20;
 
 inline constexpr struct {
   double jobs = 5;
-  double bytes = 8e6;      // in all the route's jobs
-  double shareKept = 0.5;  // of those, which the service's other jobs did not free
+  double bytes = 8e6;        // in all the route's jobs
+  double shareKept = 0.5;    // of those, which the service's other jobs did not free
+  double shareOfMean = 0.1;  // by which most of the kept jobs grew
+  // Of pairs of kept jobs in one process: how many there are, in how many of them the later one has
+  // the higher peak, and by how much at most.
+  double pairs = 10;
+  double shareOfPairs = 0.9;
   double bytesInOneProcess = 4e6;
   // For a service that has no requests: in each process, from its first quarter to its last.
   double seconds = 300;
