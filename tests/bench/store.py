@@ -231,6 +231,7 @@ def measures(folder: Path, scratch: Path, options: argparse.Namespace) -> None:
     store = two_weeks(folder / "measures", found["start"])[0]
     asked = [each for name in ("time", "allocated", "retained", "errors") for each, _ in questions_about(0, "&measure=" + name)[:3]]
     questions = [(each, seconds) for seconds in RANGES for each in [*asked, "calls", "calls?repeated=1"]]
+    questions += [(each, HOUR) for each in ("findings", "top?by=package", "releases", "host-totals", "activity")]
     compare(store, found["start"] + WIKI_SECONDS, questions, scratch, argparse.Namespace(**vars(options) | {"released": None}))
 
 

@@ -39,7 +39,7 @@ class Succession {
       });
       for (const auto* release : running) {
         if (firstOf(*release) == time) {
-          arrive(*release, time);
+          arrive(*release);
         }
       }
       followLoneRelease(running, time);
@@ -84,9 +84,28 @@ class Succession {
     hasServedAlone_ = false;
   }
 
-  void arrive(const Release& release, Second time) {
-    if (!order_.empty() && replaces(release, time)) {
-      return takeOver(release, time);
+  // A release may get a few requests to warm it up, while the other one goes on with the traffic.
+  Second endOfWarmUp(const Release& release) const {
+    const auto& previous = order_.back()->second;
+    double warming = 0;
+    auto step = release.second.begin();
+    for (auto next = std::next(step); next != release.second.end(); step = next++) {
+      warming += step->second.requests;
+      double meanwhile = 0;
+      for (auto at = previous.upper_bound(step->first); at != previous.lower_bound(next->first);
+           ++at) {
+        meanwhile += at->second.requests;
+      }
+      if (warming >= thresholds::kRequestsOfTraffic || meanwhile <= warming) {
+        break;
+      }
+    }
+    return step->first;
+  }
+
+  void arrive(const Release& release) {
+    if (!order_.empty() && replaces(release, endOfWarmUp(release))) {
+      return takeOver(release, endOfWarmUp(release));
     }
     order_.push_back(&release);
     hasServedAlone_ = false;
@@ -103,7 +122,7 @@ class Succession {
       requestsAlone_ = 0;
     }
     requestsAlone_ += alone_->second.at(time).requests;
-    if (requestsAlone_ < thresholds::kRequestsOfRollback) {
+    if (requestsAlone_ < thresholds::kRequestsOfTraffic) {
       return;
     }
     if (alone_ != order_.back() && hasServedAlone_ && replaces(*alone_, aloneSince_)) {

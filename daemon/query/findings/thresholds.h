@@ -41,8 +41,8 @@ inline constexpr struct {
   double concentration = 1.5;
 } kSlower;
 
-// A release is back once it has served so many requests alone, as the other one did before.
-inline constexpr double kRequestsOfRollback = 20;
+// Fewer requests to a release may only warm it up, or be a straggler's and no rollback.
+inline constexpr double kRequestsOfTraffic = 20;
 
 inline constexpr struct {
   double jobs = 5;

@@ -88,6 +88,7 @@ QUESTIONS = [
     "flame",
     "flame-diff?base=version%3D1&new=version%3D2",
     "activity",
+    "host-totals",
     "choices",
 ]
 
@@ -116,6 +117,35 @@ def test_exports_and_timelines_are_the_same_as_on_sqlite(shop, tmp_path):
         expected, found = map(READERS[name], files)
         assert "usleep" in expected and found.keys() == expected.keys()
         assert found == {function: pytest.approx(times) for function, times in expected.items()}, name
+
+
+def deploy_slow_plugin(host):
+    """Release 42 comes two seconds after 41. Its plugin computes for longer and repeats a query, and one route fails."""
+    now = time.time_ns()
+    for release, ms, ago in [(b"41", 100, 2), (b"42", 400, 0)]:
+        sent = Sent(b"/archive", release=release)
+        for number in range(1, 21):
+            sent.sample("index.php;sidebar:3", ms, number).call(number, [(SELECT, ms // 10, 0, ms // 4)])
+            sent.end(number, wall_ns=ms * 1_250_000, cpu_ns=ms * 1_000_000, start_offset_us=-ms * 1250)
+        FakeAgent(host, protocol_version=2).send(batch=sent.batch(time=now - ago * 10**9)).finish()
+    Sent(b"/broken").end(9, status=500).to(host)
+
+
+def test_findings_and_deploys_are_the_same_on_a_host_and_on_the_central_daemon(clickhouse, database):
+    with Central("--store", clickhouse.store(database)) as central, Central("--host", "web1", "--forward", central.url) as host:
+        deploy_slow_plugin(host)
+        host.query("status")
+        wait_for_delivery(host)
+        until = int(time.time()) + 1
+
+        def both(question):
+            ends = f"since={until - 100}&until={until}"
+            expected, answer = (json.loads(daemon.fetch(f"/api/v1/{question}?{ends}").body) for daemon in (host, central))
+            assert unordered(answer) == unordered(expected)
+            return answer
+
+        assert [(row["previous"], row["release"]) for row in both("releases")["deploys"]] == [("41", "42")]
+        assert [row["kind"] for row in both("findings")["rows"]] == ["failing_route", "slower_route", "costly_package", "repeated_call"]
 
 
 def test_status_and_pauses(shop):

@@ -68,10 +68,10 @@ class Sent:
         self.requests.append({**request, "start_offset_us": -500_000, "status": 200, **more})
         return self
 
-    def batch(self):
-        functions = [{"name": name.encode(), **more} for name, more in FUNCTIONS.items()]
+    def batch(self, **more):
+        functions = [{"name": name.encode(), **details} for name, details in FUNCTIONS.items()]
         members = {name: getattr(self, name) for name in ["nodes", "samples", "calls", "requests"]}
-        return batch(functions=functions, contexts=[self.context], measured=self.facts, **members)
+        return batch(functions=functions, contexts=[self.context], measured=self.facts, **members, **more)
 
     def to(self, daemon):
         FakeAgent(daemon, protocol_version=2).send(batch=self.batch()).finish()

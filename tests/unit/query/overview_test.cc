@@ -7,14 +7,14 @@
 namespace hotframe {
 namespace {
 
-// Each word lists the releases that serve 20 requests in that second. It returns the deploys, and
-// then the releases in their order.
+// Each word lists the releases that serve 20 requests in that second, or one if a "?" follows. It
+// returns the deploys, and then the releases in their order.
 std::string deploysOf(const std::string& seconds, const Parameters& parameters = {}) {
   MadeUpSite site;
   for (const auto& running : splitAt(' ', seconds)) {
     for (const auto& release : splitAt('+', running)) {
-      site.release = release;
-      site.serve(20, 1);
+      site.release = splitAt('?', release)[0];
+      site.serve(release.ends_with('?') ? 1 : 20, 1);
     }
     ++site.second;
   }
@@ -35,6 +35,8 @@ TEST(Releases, ComeInTheOrderInWhichTheyTookOver) {
   EXPECT_EQ(deploysOf("9 9 9"), "= 9");
   EXPECT_EQ(deploysOf("f3 f3 a7 a7 c1"), "f3>a7@2 a7>c1@4 = f3 a7 c1");
   EXPECT_EQ(deploysOf("blue blue blue+green green green"), "blue>green@2 = blue green");
+  EXPECT_EQ(deploysOf("blue blue+green? blue blue green"), "blue>green@4 = blue green");
+  EXPECT_EQ(deploysOf("1 2? 1 2? 1 2 2"), "1>2@5 = 1 2");
   EXPECT_EQ(deploysOf("10+9 10 10"), "9>10@0 = 9 10");
   EXPECT_EQ(deploysOf("1 2 2 1 1 2"), "1>2@1 2>1@3 1>2@5 = 1 2");
   EXPECT_EQ(deploysOf("1 2 2 3", {{"since", MadeUpSite::timeAt(2)}}), "2>3@3 = 1 2 3");
