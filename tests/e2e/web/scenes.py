@@ -1,11 +1,10 @@
 """Profiles whose figures are known exactly, for the checks of what must agree and what must be said."""
 
 import contextlib
+import os
 import subprocess
 import time
-from types import SimpleNamespace
 
-import pytest
 from serving import web
 
 from harness import Daemon, free_port, hotframe, php_command, wait_until
@@ -32,13 +31,13 @@ def add_twins(daemon):
         send_stack(daemon, [main, (b"moved", b"a.php", line)], ms, service=b"twins")
 
 
-def slow_request(daemon):
-    """Makes one request of the service `moving`, and returns how to make another."""
-    command = [str(word) for word in php_command("-r", SLOW_REQUEST)]
-    env = daemon.env(PERF_SERVICE="moving")
-    subprocess.run(command, env=env, check=True)
-    wait_until(lambda: daemon.query("top", "--service", "moving")["requests"] == 1)
-    return {"command": command, "env": {name: value for name, value in env.items() if name.startswith("PERF_")}}
+def slow_request(daemon, service):
+    """Makes one request of the service, and returns how to make another."""
+    command = php_command("-r", SLOW_REQUEST)
+    env = {name: value for name, value in daemon.env(PERF_SERVICE=service).items() if name.startswith("PERF_")}
+    subprocess.run(command, env={**os.environ, **env}, check=True)
+    wait_until(lambda: daemon.query("top", "--service", service)["requests"] == 1)
+    return {"command": list(map(str, command)), "env": env, "service": service}
 
 
 def send_requests(daemon, second, ms_by_state, count=10, functions=1, **context):
@@ -80,10 +79,10 @@ def write_heap_profile(daemon, first, file):
     daemon.run("export", "--format", "pprof", "--measure", "allocated", "-o", file)
 
 
-@pytest.fixture(scope="session")
-def scenes(tmp_path_factory):
+@contextlib.contextmanager
+def history(folder):
     """A host with five minutes of history and a process that never answers, and its central daemon."""
-    heap = tmp_path_factory.mktemp("scenes") / "heap.pprof"
+    heap = folder / "heap.pprof"
     address = f"127.0.0.1:{free_port()}"
     first = int(time.time()) - 400
     with Daemon("--listen", address) as central, Daemon("--forward", f"http://{address}") as host:
@@ -92,18 +91,16 @@ def scenes(tmp_path_factory):
         silent = FakeAgent(host)
         wait_until(lambda: central.query("hosts")["rows"], "the host's report")
         with silent.socket, web("--server", host.query_socket) as host_url, web("-i", heap) as heap_url:
-            yield SimpleNamespace(
-                host={"server": str(host.query_socket), "pid": host.process.pid, "first": first},
-                urls={"scenes": host_url, "central": f"http://{address}/", "heap": heap_url},
-            )
+            urls = {"url": host_url, "centralUrl": f"http://{address}/", "heapUrl": heap_url}
+            yield {**urls, "server": str(host.query_socket), "pid": host.process.pid, "first": first}
 
 
 @contextlib.contextmanager
 def rerecorded(folder):
-    """Serves a recording beside its script. Gives the address, and how to record it again."""
+    """Serves a recording beside its script. Gives its address, and how to record it again."""
     script, file = folder / "work.php", folder / "work.hotframe"
     script.write_text("<?php\nfunction work() {\n  usleep(100000);\n}\nwork();\n")
     record = ["record", "-o", str(file), "--", str(php_command()[0]), str(script)]
     hotframe(*record)
     with web("-i", file, cwd=folder) as url:
-        yield url, {"script": str(script), "record": record}
+        yield {"url": url, "script": str(script), "record": record}

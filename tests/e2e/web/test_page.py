@@ -1,25 +1,18 @@
 """Drives the page in Chromium and Firefox. The checks themselves are in checks/."""
 
-import json
-import os
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from scenes import add_twins, rerecorded, scenes, slow_request  # noqa: F401
-from serving import settle, web
+from scenes import add_twins, history, rerecorded, slow_request
+from serving import BROWSERS, CHOSEN_BROWSERS, NEEDS_BROWSERS, run_checks, settle, web
 
 from harness import hotframe, php_command, wait_until
 from harness.fake_agent import MS, FakeAgent, batch
 from harness.measures import BYTES, COUNT
-from harness.programs import HOTFRAME, find_program
 
 HERE = Path(__file__).parent
-BROWSERS = {
-    "chromium": os.environ.get("HOTFRAME_CHROMIUM", "chromium"),
-    "firefox": os.environ.get("HOTFRAME_FIREFOX", "firefox-esr"),
-}
 
 
 @pytest.fixture(scope="session")
@@ -60,25 +53,17 @@ def stuck(shop):
         yield process
 
 
-@pytest.fixture(scope="session")
-def exact_figures(shop):
-    add_twins(shop.daemon)
-    return slow_request(shop.daemon)
-
-
 @pytest.mark.parametrize(
-    "store, browser",
+    "store",
     [
-        *[pytest.param("sqlite", name, marks=pytest.mark.needs(program)) for name, program in BROWSERS.items()],
-        pytest.param("clickhouse", "chromium", marks=pytest.mark.needs("clickhouse-server", BROWSERS["chromium"])),
+        pytest.param("sqlite", marks=NEEDS_BROWSERS),
+        pytest.param("clickhouse", marks=pytest.mark.needs("clickhouse-server", BROWSERS["chromium"])),
     ],
-    indirect=["store"],
-    scope="session",
+    indirect=True,
 )
-def test_every_view_in_a_browser(
-    shop, store, browser, stuck, lost_samples, killed_request, other_measures, exact_figures, scenes, tmp_path
-):
+def test_every_view_in_a_browser(shop, store, stuck, lost_samples, killed_request, other_measures, tmp_path):
     daemon = shop.daemon
+    add_twins(daemon)
     recording = tmp_path / "script.hotframe"
     script = f"require '{shop.root}/src/Cart.php'; Shop\\search(20);"
     hotframe("record", "-o", recording, "--", php_command()[0], "-r", script)
@@ -96,6 +81,13 @@ def test_every_view_in_a_browser(
         + "".join(f"main;filler;part{part};{chain} 1\n" for part in range(2600))
     )
 
+    def prepare(folder, stack):
+        return {
+            "slowRequest": slow_request(daemon, folder.name),
+            "rerecorded": stack.enter_context(rerecorded(folder)),
+            "history": stack.enter_context(history(folder)),
+        }
+
     with (
         web("--server", daemon.query_socket, "--source-root", shop.root) as daemon_url,
         web("-i", recording) as recording_url,
@@ -103,28 +95,16 @@ def test_every_view_in_a_browser(
         web("-i", folded) as folded_url,
         web("-i", recursive) as recursive_url,
         web("-i", large) as large_url,
-        rerecorded(tmp_path) as (rerecorded_url, rerecording),
     ):
         wait_until(lambda: "fgets" in [row["function"] for row in daemon.query("ps")["rows"]])
-        settle(daemon_url)
-        (tmp_path / "downloads").mkdir()
         setup = {
-            "browser": browser,
-            "executable": find_program(BROWSERS[browser]),
-            "downloads": str(tmp_path / "downloads"),
-            "hotframe": str(HOTFRAME),
             "server": str(daemon.query_socket),
             "recording": str(recording),
             "recursive": str(recursive),
             "isDefaultStore": not store,
             "stuckPid": stuck.pid,
             "token": shop.token,
-            "slowRequest": exact_figures,
-            "rerecorded": rerecording,
-            "scenes": scenes.host,
             "urls": {
-                **scenes.urls,
-                "rerecorded": rerecorded_url,
                 "daemon": daemon_url,
                 "recording": recording_url,
                 "pprof": pprof_url,
@@ -134,9 +114,5 @@ def test_every_view_in_a_browser(
                 "listen": shop.url,
             },
         }
-        result = subprocess.run(
-            ["node", "--test-reporter=spec", HERE / "checks/all.mjs"],
-            env={**os.environ, "HOTFRAME_CHECKS": json.dumps(setup)},
-            timeout=800,
-        )
-    assert result.returncode == 0
+        browsers = ["chromium"] if store else CHOSEN_BROWSERS
+        run_checks("all.mjs", tmp_path, setup, browsers=browsers, prepare=prepare, ready=lambda: settle(daemon_url))

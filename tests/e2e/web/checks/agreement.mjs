@@ -29,13 +29,14 @@ export function agreementChecks() {
   check(
     "all views and downloads keep one range until a refresh, which shows its age",
     async (page) => {
-      const words = ["--service", "moving"];
+      const { service, command, env } = setup.slowRequest;
+      const words = ["--service", service];
       const before = cli("top", ...words);
-      await open(page, { view: "lines", service: "moving" });
+      await open(page, { view: "lines", service });
       await table(page, "Functions").waitFor();
 
-      const [php, ...options] = setup.slowRequest.command;
-      execFileSync(php, options, { env: { ...process.env, ...setup.slowRequest.env } });
+      const [php, ...options] = command;
+      execFileSync(php, options, { env: { ...process.env, ...env } });
       await eventually(() => assert.equal(cli("top", ...words).requests, before.requests + 1));
       await toView(page, "Routes");
       await table(page, "Requests").waitFor();
@@ -107,7 +108,7 @@ export function agreementChecks() {
           const [self, , number] = await row.getByRole("cell").allTextContents();
           assert.deepEqual([/\d/.test(self), number], [true, line]);
         });
-      await open(page, { view: "lines", service: "", function: "work" }, setup.urls.rerecorded);
+      await open(page, { view: "lines", service: "", function: "work" }, setup.rerecorded.url);
       await assertHotLine("3");
       writeFileSync(script, "<?php\n\n\nfunction work() {\n  usleep(100000);\n}\nwork();\n");
       execFileSync(setup.hotframe, record, { stdio: "pipe" });

@@ -1,4 +1,4 @@
-// test_page.py runs this for each browser. The files share one process, so that it starts once.
+// test_page.py runs this. The files share one process, so that its browser starts once.
 import { after, describe } from "node:test";
 import { agreementChecks } from "./agreement.mjs";
 import { awayChecks } from "./away.mjs";

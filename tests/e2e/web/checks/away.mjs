@@ -17,11 +17,11 @@ export function awayChecks() {
     "every view and a download say so when the daemon is stopped",
     async (page) => {
       await page.clock.install();
-      await open(page, { view: "flame", service: "" }, setup.urls.scenes);
+      await open(page, { view: "flame", service: "" }, setup.history.url);
       await table(page, "Functions").waitFor();
       await toView(page, "Live");
       await table(page, "Processes").waitFor();
-      process.kill(setup.scenes.pid, "SIGSTOP");
+      process.kill(setup.history.pid, "SIGSTOP");
       try {
         await eventually(async () => {
           await page.clock.setSystemTime((await page.evaluate(() => Date.now())) + 60_000);
@@ -37,7 +37,7 @@ export function awayChecks() {
         await page.getByRole("button", { name: "Folded" }).click();
         await waitsUntil(page, AWAY);
       } finally {
-        process.kill(setup.scenes.pid, "SIGCONT");
+        process.kill(setup.history.pid, "SIGCONT");
       }
     },
     { own: {} },
@@ -74,14 +74,14 @@ export function awayChecks() {
   );
 
   check("a process that does not answer is not said to be idle", async (page) => {
-    await open(page, { view: "live", service: "" }, setup.urls.scenes);
+    await open(page, { view: "live", service: "" }, setup.history.url);
     await table(page, "Processes").getByText("not answering").click();
     await page.getByText("It did not answer, so its stack is not known").waitFor();
     await page.getByText("0 busy").waitFor();
   });
 
   check("a central daemon says where its hosts' processes are listed", async (page) => {
-    await open(page, { view: "live", service: "" }, setup.urls.central);
+    await open(page, { view: "live", service: "" }, setup.history.centralUrl);
     await page.getByText(/collects from 1 host.*open that daemon's page/).waitFor();
   });
 

@@ -60,8 +60,8 @@ export function compareChecks() {
     const compare = async (machine, ...words) => {
       const sides = ["machine=usual", `machine=${machine}`];
       const state = { view: "compare", "base-label": sides[0], "new-label": sides[1] };
-      await open(page, { ...state, service: "fleet" }, setup.urls.scenes);
-      const diff = cli("diff", ...sides, "--server", setup.scenes.server);
+      await open(page, { ...state, service: "fleet" }, setup.history.url);
+      const diff = cli("diff", ...sides, "--server", setup.history.server);
       assert.equal(diff.change_count, 0);
       const findings = page.getByRole("region", { name: "Findings" });
       for (const text of [...diff.headlines.map((headline) => headline.text), ...words]) {
@@ -82,7 +82,7 @@ export function compareChecks() {
     "the newest release is offered against the one before, and the sides swap",
     async (page) => {
       const verdict = (text) => table(page, "Changes").getByText(text, { exact: true }).waitFor();
-      await open(page, { view: "compare", service: "deployed" }, setup.urls.scenes);
+      await open(page, { view: "compare", service: "deployed" }, setup.history.url);
       await page
         .getByRole("button", { name: "Previous release against newest: f00d → beef" })
         .click();

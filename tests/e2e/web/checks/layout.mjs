@@ -22,7 +22,7 @@ const assertWhole = (...what) =>
 
 export function layoutChecks() {
   check("routes and figures are whole on a laptop and on a phone", async (page) => {
-    await open(page, { view: "routes", service: "" }, setup.urls.scenes);
+    await open(page, { view: "routes", service: "" }, setup.history.url);
     for (const width of [960, 390]) {
       await page.setViewportSize({ width, height: 800 });
       for (const name of ["Routes", "Requests"]) {

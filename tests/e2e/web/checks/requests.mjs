@@ -56,7 +56,7 @@ export function requestChecks() {
   });
 
   checkOnce("choosing a route leaves the routes of other services in the list", async (page) => {
-    await open(page, { view: "routes", service: "" }, setup.urls.scenes);
+    await open(page, { view: "routes", service: "" }, setup.history.url);
     await table(page, "Requests").getByText("/checkout").first().waitFor();
     const listed = await rowsOf(page, "Routes");
     await table(page, "Routes").getByRole("row", { name: "/invoice--draft billing" }).click();

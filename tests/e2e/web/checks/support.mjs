@@ -42,6 +42,8 @@ async function openTab(options) {
 
 /** Opening a tab takes longer than most checks, so they take turns in one. */
 let sharedTab = null;
+/** Several processes may share a browser's checks, and take them in turn. */
+let checksSoFar = 0;
 
 async function leaveEmpty(page) {
   await page.unrouteAll({ behavior: "ignoreErrors" });
@@ -57,7 +59,8 @@ async function leaveEmpty(page) {
  * `own`, the options of a browser context, it has a context to itself, as a changed clock needs.
  */
 export function check(name, body, { own } = {}) {
-  if (!new RegExp(process.env.PAGE_ONLY ?? "").test(name)) {
+  const isWanted = new RegExp(process.env.PAGE_ONLY ?? "").test(name);
+  if (!isWanted || checksSoFar++ % setup.parts !== setup.part) {
     return;
   }
   it(name, async () => {

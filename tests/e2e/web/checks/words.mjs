@@ -13,10 +13,10 @@ export function wordChecks() {
   check(
     "messages keep names whole, and give times in the browser's zone",
     async (page) => {
-      await open(page, { view: "flame", service: "billing", route: "/a--b" }, setup.urls.scenes);
+      await open(page, { view: "flame", service: "billing", route: "/a--b" }, setup.history.url);
       await assertSays(page, 'the route "/a--b": there are samples for "/invoice--draft"');
       const [, time] = /data from (.*? \+05:30) to/.exec(await page.locator("main").innerText());
-      assert.equal(Date.parse(time.replace(" ", "T").replace(" ", "")) / 1000, setup.scenes.first);
+      assert.equal(Date.parse(time.replace(" ", "T").replace(" ", "")) / 1000, setup.history.first);
     },
     { own: { timezoneId: "Asia/Kolkata" } },
   );
@@ -41,7 +41,11 @@ export function wordChecks() {
   check("a Go heap profile names its type and unit, and gets no advice about PHP", async (page) => {
     const self = (text) =>
       eventually(async () => assert.equal((await rowsOf(page, "Functions"))[0].Self, text));
-    await open(page, { view: "flame", service: "", focus: "main.(*Server).load" }, setup.urls.heap);
+    await open(
+      page,
+      { view: "flame", service: "", focus: "main.(*Server).load" },
+      setup.history.heapUrl,
+    );
     await self("3.00MB 100.0%");
     await page.getByRole("button", { name: "Measure alloc_space" }).click();
     await page.getByRole("button", { name: "alloc_objects" }).click();
