@@ -1,6 +1,9 @@
-// The memory through which a sampled thread hands its events to the agent's collector. The daemon
-// holds a read-only descriptor of it, and if the process dies reads what was not sent. So nothing
-// goes in here that may not leave the process, and all that reads it checks its bounds.
+// The ring buffer through which a sampled thread passes its events to the agent's collector.
+//
+// It is a memfd, and the daemon holds a read-only descriptor of it. Before each batch, the
+// collector records in it how far it has read. If the process dies, the daemon reads the rest. So
+// never put anything here that may not leave the process, and check every size and index that you
+// read from it.
 #pragma once
 
 #include <array>

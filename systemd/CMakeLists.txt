@@ -25,6 +25,11 @@ foreach(program hotframe hotframed)
 endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
 
+add_custom_target(update_reference
+  COMMAND hotframe --generate markdown > ${PROJECT_SOURCE_DIR}/docs/reference/commands.md
+  COMMAND hotframed --generate markdown > ${PROJECT_SOURCE_DIR}/docs/reference/settings.md
+  VERBATIM)
+
 # systemd looks in lib, also where libraries go to lib64 or a multiarch folder.
 set(units lib/systemd/system)
 install(FILES hotframed-agent.socket hotframed-query.socket hotframed.service DESTINATION ${units})

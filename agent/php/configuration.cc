@@ -7,6 +7,7 @@
 
 #include "agent/php/error_log.h"
 #include "agent/php/request_life.h"
+#include "proto/agent_settings.h"
 #include "proto/cut_text.h"
 
 namespace hotframe::php {
@@ -14,25 +15,7 @@ namespace {
 
 using Values = std::array<std::string, Configuration::kSettingCount>;
 
-struct SettingName {
-  const char* variable;
-  std::string_view ini;
-  const char* unset = "";
-};
-// In the order that textsOf expects.
-constexpr std::array<SettingName, Configuration::kSettingCount> kNames{{
-    {"PERF_INTERVAL", "hotframe.interval"},
-    {"PERF_SOCKET", "hotframe.socket"},
-    {"PERF_BUDGET", "hotframe.budget"},
-    {"PERF_REQUEST_ID", "hotframe.request_id", agent::kUsualIdHeaders},
-    {"PERF_SERVICE", "hotframe.service"},
-    {"PERF_LABELS", "hotframe.labels"},
-    {"PERF_ROOT", "hotframe.root"},
-    {"PERF_ROUTES", "hotframe.routes"},
-    {"PERF_ROUTE_KEYS", "hotframe.route_keys"},
-    {"PERF_MEMORY", "hotframe.memory", agent::kDefaultMemoryShare},
-    {"PERF_NATIVE", "hotframe.native"},
-}};
+static_assert(wire::kAgentSettings.size() == Configuration::kSettingCount);
 
 agent::SettingTexts textsOf(const Values& v) {
   return {v[0], v[1], v[2], v[3], {v[4], v[5], v[6], v[7], v[8]}, v[10], v[9]};
@@ -42,7 +25,7 @@ agent::SettingTexts textsOf(const Values& v) {
 Values readEnvironment() {
   Values values;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    values[i] = view(std::getenv(kNames[i].variable));
+    values[i] = view(std::getenv(wire::kAgentSettings[i].variable));
   }
   if (values[0].empty()) {
     values[0] = view(std::getenv("PHP_PERF_INTERVAL"));
@@ -103,12 +86,13 @@ void Configuration::registerIniEntries(int moduleNumber) {
   // Static, because later releases of PHP keep pointing to the definitions.
   static std::array<zend_ini_entry_def, kSettingCount + 1> entries{};
   for (std::size_t i = 0; i < kSettingCount; ++i) {
-    entries[i].name = kNames[i].ini.data();
-    entries[i].name_length = static_cast<std::uint16_t>(kNames[i].ini.size());
+    const wire::AgentSetting& setting = wire::kAgentSettings[i];
+    entries[i].name = setting.ini.data();
+    entries[i].name_length = static_cast<std::uint16_t>(setting.ini.size());
     entries[i].on_modify = onIniChange;
     entries[i].mh_arg1 = reinterpret_cast<void*>(i);
-    entries[i].value = kNames[i].unset;
-    entries[i].value_length = static_cast<std::uint32_t>(view(kNames[i].unset).size());
+    entries[i].value = setting.unset;
+    entries[i].value_length = static_cast<std::uint32_t>(view(setting.unset).size());
     entries[i].modifiable = ZEND_INI_SYSTEM;
   }
   zend_register_ini_entries(entries.data(), moduleNumber);

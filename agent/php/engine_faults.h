@@ -1,4 +1,9 @@
-// The releases and settings of PHP that go wrong when interrupted. docs/agent.md has the sources.
+// The releases and settings of PHP that go wrong when they are interrupted.
+//
+// An extension that does nothing but set the interrupt flag shows these faults. It crashes 8.1.13
+// under the tracing JIT (GH-15502, GH-21910). It changes a loop's result under the function JIT on
+// 8.1.13, 8.2.37 and 8.5.9, and under the tracing JIT on 8.4.27 and 8.5.9. For the tail-call VM see
+// GH-21922 and GH-22265. That 8.5.8 has their fixes is inferred from the dates.
 #pragma once
 
 #include <string_view>

@@ -1,5 +1,10 @@
 // Names the function of a noted frame. The function may have been freed, or the note torn, so
 // everything is copied and checked before it is believed.
+//
+// A name is cached by address for as long as that address keeps its meaning: the process's life for
+// built-in functions, until opcache restarts for the functions that it holds, and otherwise one
+// request. A closure's address is soon reused, so a closure is known by its run-time cache, and its
+// code must contain the noted position.
 #pragma once
 
 #include <array>

@@ -24,7 +24,7 @@ function hotframe_begin(string $route): void {}
 /**
  * Ends the current job, and with it the labels that were set inside it.
  *
- * @param Throwable|null $failure what the job has failed of, if it has
+ * @param Throwable|null $failure the exception that made the job fail, if any
  */
 function hotframe_end(?Throwable $failure = null): void {}
 

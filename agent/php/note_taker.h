@@ -1,4 +1,7 @@
 // Notes a PHP thread's frames while it runs, or from a signal handler on it. Each has one user.
+//
+// A note from another thread can be torn. Reading the frames twice would hide most of that, but
+// would be biased against short calls.
 #pragma once
 
 #include "agent/php/closure_places.h"

@@ -12,32 +12,37 @@ Options sourceOptions() {
 
 Options queryOptions() {
   return Options{
-             {"--since", "TIME", "15m, 14:30, yesterday... (the last hour, or the whole file)"},
-             {"--until", "TIME", "The end of the range, not included"},
+             {"--since", "TIME",
+              "The start of the range, such as 15m or 14:30 (default: the last hour, or the whole "
+              "file)"},
+             {"--until", "TIME", "The end of the range, which is not included (default: now)"},
              {"--service", "NAME", "Only this service"},
              {"--route", "ROUTE", "Only this route, or one method of it: \"POST /cart\""},
              {"--label", "KEY=VALUE", "Only samples with this label; may be repeated"},
              {"--time", "wall|cpu|blocked|runnable",
-              "Only time in this state (wall, which is all)"},
+              "Only time in this state (default: wall, which is all three)"},
              {"--focus", "REGEX", "Only stacks that have a matching function, file or package"},
              {"--ignore", "REGEX", "Drop stacks that have a matching function, file or package"},
-             {"--estimate", "", "Answer sooner, from a part of a large range's stacks"}} +
+             {"--estimate", "", "Answer sooner about a long range, by reading only a part of it"}} +
          sourceOptions();
 }
 
 Options measuredOptions() {
-  return Options{
-             {"--measure", "NAME",
-              "time, allocated, retained, or a file's sample type (time, or the file's default)"},
-             ownOption()} +
+  return Options{{"--measure", "NAME",
+                  "What to add up: time, allocated, retained, errors, or a pprof file's sample "
+                  "type (default: time)"},
+                 ownOption()} +
          queryOptions();
 }
 
 Option ownOption() {
-  return {"--own", "", "Fold libraries and the framework into the application's own frames"};
+  return {"--own", "",
+          "Show only your own code, and give it the time of the libraries that it calls"};
 }
 
-Option limitOption() { return {"-n,--limit", "ROWS", "How many rows, or 0 for all (20)"}; }
+Option limitOption() {
+  return {"-n,--limit", "ROWS", "How many rows to show, or 0 for all (default: 20)"};
+}
 
 std::unique_ptr<Source> openInput(const Parameters& parameters) {
   if (parameters.has("server")) {

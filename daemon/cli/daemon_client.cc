@@ -128,10 +128,13 @@ HttpResponse callDaemon(const char* method, const char* endpoint, const Paramete
 }  // namespace
 
 Options serverOptions() {
-  return {{"--server", "PATH", "A query socket or a URL (HOTFRAME_SERVER, or the local daemon)"},
-          {"--token-file", "FILE", "The reading token for a URL (HOTFRAME_TOKEN_FILE)"},
-          {"--ca-file", "FILE", "Trust these authorities, not the system's (HOTFRAME_CA_FILE)"},
-          {"--allow-plain-http", "", "Send the token to an http:// URL beyond loopback"}};
+  return {{"--server", "PATH",
+           "The daemon's query socket or URL (default: HOTFRAME_SERVER, or the local daemon)"},
+          {"--token-file", "FILE",
+           "A file with the reading token for that URL (default: HOTFRAME_TOKEN_FILE)"},
+          {"--ca-file", "FILE",
+           "The CA certificates to trust (default: HOTFRAME_CA_FILE, or the system's)"},
+          {"--allow-plain-http", "", "Allow sending the token to another machine without TLS"}};
 }
 
 Options daemonOptions() {

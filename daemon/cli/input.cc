@@ -33,8 +33,9 @@ std::unique_ptr<Source> recordingOf(std::string_view bytes) {
 }  // namespace
 
 Options inputOptions() {
-  return {{"--sample-type", "NAME", "The same as --measure, but only for other tools' files"},
-          {"--unit", "UNIT", "What folded stacks count: us, ms, bytes... (samples)"}};
+  return {
+      {"--sample-type", "NAME", "The same as --measure, for another tool's file"},
+      {"--unit", "UNIT", "The unit of folded stacks, such as us, ms or bytes (default: samples)"}};
 }
 
 std::unique_ptr<Source> openFile(const std::string& path, const Parameters& parameters) {

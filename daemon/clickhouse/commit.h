@@ -2,6 +2,11 @@
 // count only once a row of the table `commits` names it. That row is added by one statement, which
 // checks that nothing conflicts and which the server runs under a lock. So whatever is killed, and
 // whenever, the rows of a commit count all or not at all.
+//
+// The lock is a fixed query_id, since a server runs only one statement with that id at a time. Old
+// releases keep those ids for each user, so all daemons must use the same one. Segments are
+// acknowledged only after their commit. No query needs FINAL, and rows that were never committed
+// are dropped with their partition.
 #pragma once
 
 #include <map>

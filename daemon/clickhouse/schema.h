@@ -1,4 +1,4 @@
-// The tables of one shard. docs/clickhouse.md describes them for their readers.
+// The tables of one shard. docs/reference/clickhouse-tables.md describes them for users of SQL.
 #pragma once
 
 #include <cstdint>

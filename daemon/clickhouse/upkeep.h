@@ -1,5 +1,10 @@
 // Roll-ups and retention of one shard. Every central daemon tries them, and any may be killed at
 // any point: a roll-up counts only once it is committed, and of two of the same data only one is.
+//
+// Ten seconds after each minute, the new commits of seconds are added up into one of minutes. When
+// an epoch is over, its minutes become one commit of hours. Retention keeps as many epochs as it
+// has hours, so a jump of the clock deletes nothing. A roll-up is ended after 5 minutes, or 20 for
+// an hour's, and the next try has twice as long.
 #pragma once
 
 #include "daemon/clickhouse/commit.h"

@@ -1,8 +1,8 @@
-// Keeps apart the hosts that send under one name at the same time, as cloned machines do. The one
-// that came first keeps the name, and each other is stored as NAME~ID for as long as that lasts.
+// Keeps hosts apart that send under one name at the same time, as cloned machines do. The first
+// keeps the name. The others are stored as NAME~ID for as long as the first is heard from.
 //
-// A daemon that was restarted or replaced is no namesake, since its predecessor is not heard again.
-// Who came first is kept in the hosts' records, so central daemons agree, also after a restart.
+// A daemon that was restarted or replaced keeps its name, since the old one is not heard from
+// again. The hosts' records say who came first, so all central daemons agree, even after a restart.
 #pragma once
 
 #include <map>

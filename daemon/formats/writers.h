@@ -1,4 +1,5 @@
-// Each gives the bytes of a file in another tool's format. docs/formats.md describes them.
+// Each function here writes an excerpt in another tool's format. docs/reference/formats.md
+// describes the formats for users.
 #pragma once
 
 #include "daemon/formats/byte_sink.h"

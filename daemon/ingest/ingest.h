@@ -1,5 +1,6 @@
-// Serves the agent socket and writes what arrives to a sink, in segments. One thread reads all
-// agents and another writes, so a slow disk holds up no agent. Any thread may call it.
+// Reads the agent socket, merges what arrives into segments, and writes those to a store or a
+// recording. One thread reads all agents and another writes, so a slow disk does not hold up any
+// agent. Any thread may call this class.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,5 @@
-// Saves a processor trace with all that a decoder needs. docs/native.md describes the files.
+// Saves a processor trace with all that a decoder needs. docs/reference/native.md describes the
+// files.
 #pragma once
 
 #include "daemon/native/trace_capture.h"

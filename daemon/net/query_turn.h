@@ -1,8 +1,8 @@
-// Keeps long queries from taking every thread, since a query may run for as long as it is awaited.
+// Keeps long queries from taking every thread, since a query has no time limit.
 //
-// A query that has run for a while needs one of a few places, and after some minutes one of a few
-// others. If it gets none it is ended, which frees its thread and its memory, and begun again once
-// it has the place. So a query waits only for others that are about as long.
+// Two queries may run for over ten seconds, and two more for over three minutes. If another gets
+// that far, it is stopped, which frees its thread and its memory. It starts again when a place is
+// free. So a query waits only for others that are about as long.
 #pragma once
 
 #include <array>

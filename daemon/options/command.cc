@@ -12,6 +12,7 @@
 
 #include "daemon/options/completion.h"
 #include "daemon/options/manual_page.h"
+#include "daemon/options/reference_page.h"
 #include "daemon/text/escape.h"
 
 namespace hotframe {
@@ -160,7 +161,13 @@ int parseAndRun(const Command& program, const std::vector<Command>& subcommands,
 }
 
 void printGenerated(const Command& program, const std::string& kind) {
-  fmt::print("{}", kind == "man" ? manualPage(program) : completionScript(program, kind));
+  if (kind == "man") {
+    fmt::print("{}", manualPage(program));
+  } else if (kind == "markdown") {
+    fmt::print("{}", referencePage(program));
+  } else {
+    fmt::print("{}", completionScript(program, kind));
+  }
 }
 
 // The program with its sub-commands, among them one that needs to know all the others.

@@ -20,6 +20,10 @@ struct Option {
   // files for FILE, PATH and DIR, and the choices for "a|b|c".
   std::string value;
   std::string help;
+  // What a config file calls it, if it can be set there too.
+  std::string key;
+
+  bool operator==(const Option&) const = default;
 };
 
 using Options = std::vector<Option>;
@@ -41,11 +45,13 @@ struct Command {
   std::function<int(const Parameters&)> run;
   // Of a sub-command that only groups others, as in "hotframe jit list".
   std::vector<Command> subcommands;
+  // The PHP extension's variables, each with its ini name as its key. They are only documented.
+  Options agentSettings;
 };
 
 // Runs the program, or the chosen sub-command if it has any. Reports exceptions on standard error,
-// and returns the exit status. For packaging, "--generate man|bash|zsh|fish" prints the manual page
-// or a completion script.
+// and returns the exit status. "--generate man|markdown|bash|zsh|fish" prints the manual page, the
+// page for docs/reference, or a completion script.
 int runProgram(const Command& program, const std::vector<Command>& subcommands, int argc,
                char** argv);
 

@@ -3,15 +3,10 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include <map>
+#include "daemon/options/outline.h"
 
 namespace hotframe {
 namespace {
-
-using NamedCommands = std::vector<std::pair<std::string, const Command*>>;
-
-// Options that so many commands take are described once.
-constexpr int kOftenShared = 4;
 
 std::string roff(const std::string& text) {
   return "\\&" + absl::StrReplaceAll(text, {{"\\", "\\e"},
@@ -23,14 +18,8 @@ std::string roff(const std::string& text) {
                                             {"`", "\\(ga"}});
 }
 
-std::string placeholderOf(const Option& option) {
-  return option.value.ends_with('?') ? "[" + option.value.substr(0, option.value.size() - 1) + "]"
-                                     : option.value;
-}
-
 std::string entryOf(const Option& option) {
-  const auto names =
-      option.names.starts_with('-') ? absl::StrReplaceAll(option.names, {{",", ", "}}) + " " : "";
+  const auto names = option.names.starts_with('-') ? writtenNames(option) + " " : "";
   return fmt::format(".TP\n\\fB{}\\fI{}\\fR\n{}\n", roff(names), roff(placeholderOf(option)),
                      roff(option.help));
 }
@@ -51,45 +40,38 @@ std::string examplesOf(const Command& command) {
   return text;
 }
 
-void addRunnable(const std::string& prefix, const Command& group, NamedCommands& commands) {
-  for (const auto& command : group.subcommands) {
-    if (command.subcommands.empty()) {
-      commands.emplace_back(prefix + command.name, &command);
-    }
-    addRunnable(prefix + command.name + " ", command, commands);
-  }
-}
-
 std::string commandsOf(const Command& program) {
-  NamedCommands commands;
-  addRunnable("", program, commands);
-  std::map<std::string, int> uses;
-  for (const auto& [name, command] : commands) {
-    for (const auto& option : command->options) {
-      ++uses[entryOf(option)];
-    }
-  }
+  const auto outline = outlineOf(program);
   std::string page = ".SH COMMANDS\n";
-  std::string shared;
-  for (const auto& [name, command] : commands) {
+  for (const auto& [name, command, own, shared] : outline.commands) {
     page += fmt::format(".SS {}\n{}.PP\n{}.\n", roff(name),
                         synopsisOf(program.name + " " + name, *command), roff(command->summary));
+    for (const auto& option : own) {
+      page += entryOf(option);
+    }
     std::vector<std::string> sharedNames;
-    for (const auto& option : command->options) {
-      const auto entry = entryOf(option);
-      if (uses[entry] < kOftenShared || !option.names.starts_with('-')) {
-        page += entry;
-      } else {
-        sharedNames.push_back(roff(option.names.substr(option.names.rfind(',') + 1)));
-        shared += shared.find(entry) == std::string::npos ? entry : "";
-      }
+    for (const auto& option : shared) {
+      sharedNames.push_back(roff(option.names.substr(option.names.rfind(',') + 1)));
     }
     if (!sharedNames.empty()) {
       page += fmt::format(".PP\nShared options: {}.\n", fmt::join(sharedNames, ", "));
     }
     page += ".PP\nExamples:\n" + examplesOf(*command);
   }
-  return page + ".SH SHARED OPTIONS\n" + shared;
+  page += ".SH SHARED OPTIONS\n";
+  for (const auto& shared : outline.shared) {
+    page += entryOf(shared.option);
+  }
+  return page;
+}
+
+std::string agentSettingsOf(const Command& daemon) {
+  std::string page = ".SH THE PHP EXTENSION\nSet each in PHP\\(aqs environment or in php.ini.\n";
+  for (const auto& setting : daemon.agentSettings) {
+    page += fmt::format(".TP\n\\fB{}\\fR, \\fB{}\\fR\n{}\n", roff(setting.names), roff(setting.key),
+                        roff(setting.help));
+  }
+  return page;
 }
 
 }  // namespace
@@ -105,7 +87,8 @@ std::string manualPage(const Command& program) {
                                  {"--version", "", "Print the version and exit"}}) {
     page += entryOf(option);
   }
-  return page + (isDaemon ? "" : commandsOf(program)) + ".SH EXAMPLES\n" + examplesOf(program) +
+  return page + (isDaemon ? agentSettingsOf(program) : commandsOf(program)) + ".SH EXAMPLES\n" +
+         examplesOf(program) +
          ".SH EXIT STATUS\n0 for success, 1 for a failure and 2 for wrong usage, unless an option "
          "says otherwise.\n.SH SEE ALSO\n" +
          (isDaemon ? ".BR hotframe (1)\n" : ".BR hotframed (8)\n");

@@ -1,5 +1,6 @@
-// How the time is stored in which a host's daemon was away: as losses of a measure of their own, so
-// that no sum of lost time has them. Each is a piece that begins at its time and lasts its weight.
+// How the time is stored in which a host's daemon was not running. Each piece is a loss whose time
+// is its start and whose weight is its length. These have a measure of their own, so they are not
+// added to the lost time.
 #pragma once
 
 #include "daemon/profile/measure.h"

@@ -1,6 +1,7 @@
-// What is known of a request beside its time: why it failed, and what its memory did. A fact is
-// stored as a step that takes no time, with a marker on top of its stack whose line is its size. So
-// every store and every release keeps it, and none takes it for time.
+// A fact is what is known about a request besides its time: why it failed, and how its memory grew.
+// It is stored as a timeline step of no duration. The top of its stack is a marker, whose line
+// number holds the size. So every store and every release keeps facts, and none mistakes them for
+// time.
 #pragma once
 
 #include "daemon/profile/interner.h"

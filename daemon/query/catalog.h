@@ -1,4 +1,4 @@
-// The questions about stored samples that the HTTP API takes, by name.
+// The table of the queries that the HTTP API serves, with the parameters that each takes.
 #pragma once
 
 #include "daemon/query/asked_source.h"

@@ -1,4 +1,4 @@
-// What an answer may lack without its own losses showing it.
+// Adds notes to an answer about missing data that its own lost time does not show.
 #pragma once
 
 #include "daemon/store/source.h"

@@ -1,5 +1,5 @@
-// The one query path. A question is Parameters, whether they came from a command line or a URL, and
-// it is put to a Source, whether that is a store or a recording. Bad parameters throw UsageError.
+// The queries about stored samples. The command and the HTTP API call the same functions: each
+// takes a Source, and Parameters from a command line or a URL. Bad parameters throw UsageError.
 #pragma once
 
 #include "daemon/query/answers.h"

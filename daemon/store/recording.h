@@ -1,4 +1,7 @@
 // A recording is a file of segments, as "hotframe record" writes it.
+//
+// It begins with the 8 bytes "HOTFRAME" and a version. Then come the segments, each with its length
+// in front, and a length of zero marks the end. Numbers have 4 bytes and are little-endian.
 #pragma once
 
 #include "daemon/os/output_file.h"

@@ -1,5 +1,5 @@
-// What queries read from: a store or a recording. A source does the choosing and the adding up
-// itself, so that a database can do that work.
+// What queries read from: a store, a recording or another tool's file. A source filters and adds up
+// its samples itself, so that ClickHouse can do that work on its server.
 #pragma once
 
 #include <functional>

@@ -1,6 +1,7 @@
-// Which words of an outbound request's path may leave the process. Nothing in /customers/ada tells
-// a person from an endpoint, so a word stays only if the program's code spells it out, or if it is
-// one that many APIs use. Any other segment becomes {name}.
+// Decides which words of an outbound URL's path may leave the process. In /customers/ada, "ada"
+// could be a person or an endpoint. So a word stays only if the running code contains it, or if
+// many APIs use it. Any other segment becomes {name}, and so does one that follows a word for
+// people, such as "customers".
 #pragma once
 
 #include <array>

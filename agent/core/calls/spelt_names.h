@@ -1,6 +1,6 @@
-// Which names in a statement or a server's address may leave the process. Nothing in orders_acme
-// tells a customer from a table, so a name stays only as far as it is put together from names that
-// the program spells out, their plurals, and common words. The rest becomes {name}.
+// Decides which names of tables, columns and hosts may leave the process. In orders_acme, "acme"
+// could be a customer. So a name stays only if it is made of common words and of names in the
+// program's source or configuration, or their plurals. Any other part becomes {name}.
 #pragma once
 
 #include <array>

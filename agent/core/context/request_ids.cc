@@ -1,11 +1,12 @@
 #include "agent/core/context/request_ids.h"
 
+#include "proto/agent_settings.h"
 #include "proto/trace_id.h"
 
 namespace hotframe::agent {
 
 IdHeaders::IdHeaders(std::string_view header)
-    : variable_("HTTP_"), isChosen_(header != kUsualIdHeaders) {
+    : variable_("HTTP_"), isChosen_(header != wire::kUsualIdHeaders) {
   for (const char c : isChosen_ ? header : "X-Request-Id") {
     header_ += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
     variable_ += c == '-' ? '_' : c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;

@@ -7,8 +7,6 @@
 
 namespace hotframe::agent {
 
-inline constexpr const char* kUsualIdHeaders = "auto";
-
 // Each may be empty.
 struct RequestIds {
   std::string_view request{};
@@ -20,7 +18,7 @@ class IdHeaders {
  public:
   // Takes none.
   IdHeaders() = default;
-  // `header` has the request's id. Or it is kUsualIdHeaders.
+  // `header` names the header with the request's id, or is wire::kUsualIdHeaders.
   explicit IdHeaders(std::string_view header);
 
   // `find` gets a header's name in lowercase and its name in $_SERVER, both of which end in a NUL.

@@ -16,9 +16,6 @@ namespace hotframe::agent {
 inline constexpr Nanos kShortestInterval = std::chrono::microseconds(100);
 inline constexpr Nanos kLongestInterval = std::chrono::minutes(1);
 
-// PHP reads `off` in an ini file as an empty value, so that cannot stand for this.
-inline constexpr const char* kDefaultMemoryShare = "2%";
-
 // How samples are named and grouped. It may differ from one request to the next.
 struct Grouping {
   std::string service;  // empty: the script's name

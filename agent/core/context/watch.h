@@ -1,5 +1,5 @@
-// The daemon's wish to have some requests sampled finely, and where the collector posts it for the
-// sampled threads. agent.proto describes its members.
+// The daemon's order to sample some requests at a shorter interval, for "hotframe watch". The
+// collector posts it here, and the sampled threads read it. agent.proto describes its members.
 #pragma once
 
 #include <atomic>

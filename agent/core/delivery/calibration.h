@@ -1,13 +1,13 @@
-// Makes one thread's samples add up to its clocks.
+// Scales one thread's samples so that they add up to its clocks.
 //
-// Computing and waiting are sampled apart, and each sum is only an estimate. But a span's clocks
-// tell both exactly, so the samples that are sent together are scaled to what the clocks have
-// gained. Giving each sample the time since the one before would be simpler, but takes from short
-// waits and bursts and gives to long ones.
+// Computing and waiting are sampled separately, so each sum is only an estimate. But the clocks
+// give a span's exact CPU time and wall time, so the samples of a batch are scaled to match them.
+// Giving each sample the time since the previous one would be simpler, but it would move time from
+// short waits and bursts to long ones.
 //
-// A span with too little of a kind to be sure of a sample keeps its estimate. That is scaled by how
-// far such estimates have been off of late, as they are where a crowded core hides a thread from
-// ticks.
+// A span may compute or wait too briefly to be sure of a sample. That part keeps its estimate,
+// corrected by how far such estimates have recently been off. They are off when the thread shares a
+// busy core and misses ticks.
 #pragma once
 
 #include <array>

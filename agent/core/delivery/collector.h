@@ -1,6 +1,6 @@
 // The thread that takes events from the monitor, sends them to the daemon in batches and answers
-// the daemon's requests. In an idle process it sleeps without a deadline, and in one
-// that only waits it comes seldom.
+// the daemon's requests. It sleeps while the process is idle, and wakes only every two seconds
+// while the process is in one long wait.
 #pragma once
 
 #include <atomic>

@@ -1,4 +1,5 @@
-// What was dropped for want of a daemon, by context, until it can be reported.
+// Counts the time and the requests that were dropped while no daemon was reading, by context, until
+// they can be reported as lost.
 #pragma once
 
 #include <map>

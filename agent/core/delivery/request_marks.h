@@ -1,4 +1,4 @@
-// What a request is marked with, as its thread's events so far have told.
+// The marks that a thread's events have put on its current request so far.
 #pragma once
 
 #include <string>

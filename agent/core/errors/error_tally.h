@@ -1,6 +1,6 @@
-// The places at which the present span has raised errors. The first of each go straight to the
-// recorder of calls. Later ones cost an addition in the memory of the ring, and follow at the
-// next tick, or when the collector comes.
+// Counts the current span's errors by place. The first errors of a place go straight to the call
+// recorder. Later ones only add to a counter in the ring's memory, which is passed on at the next
+// tick or when the collector runs.
 #pragma once
 
 #include <array>

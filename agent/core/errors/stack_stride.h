@@ -1,5 +1,6 @@
-// Chooses which of a place's errors get a whole stack: all of the first, and ever fewer while they
-// keep coming. One is drawn from each block and weighs as much as the block, which has no bias.
+// Chooses which errors of one place get a whole stack. The first ones all do. After that the errors
+// are taken in ever larger groups, and one is drawn from each group and counts for all of it, so
+// the total has no bias.
 #pragma once
 
 #include <cstdint>

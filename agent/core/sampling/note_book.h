@@ -1,6 +1,6 @@
-// The notes of one thread's ticks, from the tick until the stack is read.
-// The thread waits long for its lock only when it leaves, and the others never do: the ticker
-// carries a tick over, and a reader leaves the notes to whoever holds it.
+// Holds one thread's notes from the tick until their stack is read. Nobody waits long for its lock,
+// except the sampled thread when it ends. If the lock is taken, the ticker adds its tick to the
+// next one, and a reader leaves the notes to whoever holds it.
 #pragma once
 
 #include <atomic>

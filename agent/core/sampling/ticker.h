@@ -1,5 +1,8 @@
-// The thread that the sampled threads' timers are aimed at. Their signal doubles as a doorbell:
-// with it, a thread that must not wait and the daemon's socket can both have the collector woken.
+// The thread that takes a note while a sampled thread waits. The wall-clock timers send their
+// signal to this thread, because on the sampled thread it would interrupt system calls.
+//
+// The same signal also wakes the collector. The daemon's socket raises it, and so does a sampled
+// thread, because notifying a condition variable could block that thread.
 #pragma once
 
 #include <sys/types.h>

@@ -1,4 +1,4 @@
-// The extensions whose calls are counted. Each has a file of its name.
+// A driver counts the calls of one PHP extension, such as PDO or curl. Each has a file of its own.
 #pragma once
 
 #include <string>

@@ -1,6 +1,6 @@
-// What the drivers remember of the program's connections, statements and transfers, which PHP's
-// extensions do not tell. Nothing says when one is freed, so whoever makes one overwrites the entry
-// of its predecessor, and entries that are not used are dropped in the end.
+// What the drivers remember about the program's connections, statements and transfers, because
+// PHP's extensions do not expose it. PHP does not report when one is freed. So a new one overwrites
+// the entry with its number, and unused entries are eventually dropped.
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
-// Asks an extension about one of its objects, by a getter of its own. No code of the program runs,
-// and neither does anything that PHP does around a call.
+// Reads a property of an extension's object by calling the extension's own getter directly. That
+// runs none of the program's code, and none of what PHP does around a call.
 #pragma once
 
 #include <initializer_list>

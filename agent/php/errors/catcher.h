@@ -1,4 +1,4 @@
-// Tells, as an exception is thrown, where it is going to be caught.
+// Finds the catch clause that will take an exception, at the moment when it is thrown.
 #pragma once
 
 #include <optional>

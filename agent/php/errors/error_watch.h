@@ -1,5 +1,12 @@
 // Counts one PHP thread's exceptions and diagnostics, and keeps track of which of them would be to
 // blame if its request or job failed.
+//
+// A fatal error or an uncaught exception is always to blame. Among caught exceptions, it blames:
+// 1. The one whose catch clause was running when a status of 500 or more was set.
+// 2. Otherwise the last that a clause for Throwable, Exception or Error caught, as frameworks do.
+// 3. Otherwise the last that the application's own code caught by its class.
+// In a web request, 2 and 3 count only if the clause uses the exception for its response, or names
+// a 5xx status. An exception that is thrown while another is being handled does not replace it.
 #pragma once
 
 #include "agent/core/sampler.h"

@@ -1,5 +1,9 @@
-// The frameworks that the agent knows, and the moments at which it looks at them. Each has a file
-// here, which only reads, and gives up quietly on what it does not understand.
+// The frameworks whose routes and jobs the agent finds. Each framework calls some built-in
+// function, or loads some file, just after it has chosen a route. The agent looks at PHP's frames
+// at that moment.
+//
+// Each framework has a file in this folder. That code only reads. If it finds something unexpected
+// it gives up quietly, and the request keeps its path as its route.
 #pragma once
 
 #include <string_view>

@@ -1,4 +1,5 @@
-// What a framework's file does with a route: offer it now, or have the agent look for it again.
+// How a framework's code reports a request's route, or asks to be called again later to look for
+// it.
 #pragma once
 
 #include <algorithm>

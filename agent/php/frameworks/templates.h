@@ -1,5 +1,8 @@
 // The templates that a thread's PHP code was compiled from, so that their frames can have the name
 // and the lines that their author knows.
+//
+// Twig's compiled code has a table of its lines. Blade's has only the template's path, so the agent
+// reads the template too, and aligns the two texts by their words.
 #pragma once
 
 #include <algorithm>

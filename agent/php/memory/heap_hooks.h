@@ -2,6 +2,10 @@
 //
 // The storage sees the heap take memory from the system and give it back, and costs nothing
 // otherwise. The handlers see every allocation and every free, which is slower.
+//
+// PHP stops gathering free pages while a heap has handlers. So they are taken off inside each
+// allocation, for gc_mem_caches(), FFI::free(), dl() and phpinfo(), and before a request ends. That
+// keeps memory_get_usage() and the memory limit the same to the byte.
 #pragma once
 
 #include "agent/php/memory/php_heap.h"

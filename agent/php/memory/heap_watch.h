@@ -1,10 +1,11 @@
-// Samples one thread's allocations, and follows them for as long as they live.
+// Samples one thread's allocations, and follows the sampled blocks until they are freed.
 //
-// The thread's time is cut into stretches, at each tick and each job. Before a stretch a coin says
-// whether it is watched with handlers, and what is seen there counts for the others too. A block
-// that outlives its stretch may be freed unseen. It is gone once it has another shape, and in doubt
-// once it has another content. Huge blocks, and large ones that open a chunk, are always seen, and
-// count only for themselves.
+// Each tick and each job starts a new stretch of time. A random draw decides whether allocations
+// are watched in that stretch, and what is seen is scaled up to cover the others. A sampled block
+// may be freed while nothing watches, so block_digests.h recognises it later. If its shape has
+// changed, it counts as freed. If only its content has, it counts as far as the heap's growth
+// supports that. Huge blocks, and large ones that open a new chunk, are always seen and are not
+// scaled.
 #pragma once
 
 #include "agent/core/memory/byte_sampler.h"

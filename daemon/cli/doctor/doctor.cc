@@ -136,7 +136,7 @@ int runDoctor(const Parameters& parameters) {
 Command doctorCommand() {
   return {"doctor",
           "Find out why there are no samples, and how to fix it",
-          Options{{"--php", "BINARY", "Check this PHP binary, as started from here"},
+          Options{{"--php", "BINARY", "Check this PHP binary, in your environment"},
                   {"--pid", "PID", "Check this running process"}} +
               daemonOptions(),
           {"hotframe doctor", "hotframe doctor --php php-fpm8.2"},

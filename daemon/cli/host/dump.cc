@@ -78,7 +78,7 @@ Command dumpCommand() {
   return {"dump",
           "Print a process's PHP stack, even if it is stuck",
           Options{{"pid", "PID", "As \"hotframe ps\" lists it"},
-                  {"--memory", "", "Count its live objects by class, in place of the stack"}} +
+                  {"--memory", "", "Count its live objects by class instead"}} +
               daemonOptions(),
           {"hotframe dump 4711", "hotframe dump --memory 4711"},
           runDump};

@@ -17,7 +17,7 @@ int change(const char* endpoint, const Parameters& parameters) {
 }
 
 Options serviceOptions() {
-  return Options{{"--service", "NAME", "Only this service (all of them)"}} + daemonOptions();
+  return Options{{"--service", "NAME", "Only this service (default: all)"}} + daemonOptions();
 }
 
 }  // namespace
@@ -25,7 +25,7 @@ Options serviceOptions() {
 Command pauseCommand() {
   return {"pause",
           "Stop sampling, without restarting PHP",
-          Options{{"--for", "DURATION", "Resume by itself after this"}} + serviceOptions(),
+          Options{{"--for", "DURATION", "Resume after this long"}} + serviceOptions(),
           {"hotframe pause --service shop --for 30m"},
           [](const Parameters& parameters) { return change("pause", parameters); }};
 }

@@ -70,12 +70,12 @@ int runWatch(const Parameters& parameters) {
 Command watchCommand() {
   return {
       "watch",
-      "Sample the next requests of a kind at 1ms with all their allocations, and keep them",
+      "Sample the next requests of a route every 1ms, with their allocations, and keep them",
       Options{{"--route", "ROUTE", "Only this route, or one method of it: \"POST /cart\""},
               {"--service", "NAME", "Only this service"},
               {"--id", "ID", "Only requests with this id or trace id"},
-              {"--count", "COUNT", "End after this many requests (10, or 1 with --id)"},
-              {"--for", "DURATION", "End after this long at the latest (1m)"},
+              {"--count", "COUNT", "Stop after this many requests (default: 10, or 1 with --id)"},
+              {"--for", "DURATION", "Stop after this long (default: 1m)"},
               {"-o,--output", "FILE", "Also write them to this recording"}} +
           daemonOptions(),
       {"hotframe watch --route /checkout --count 10", "hotframe watch --id mine -o mine.hotframe"},

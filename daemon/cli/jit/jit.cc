@@ -187,10 +187,11 @@ std::vector<Command> subcommands() {
        {"hotframe jit lookup jit-4711.dump 0x7f3a10", "hotframe jit lookup --pid 4711 7f3a10"},
        lookup},
       {"add",
-       "Give the daemon a file's names for a running process",
+       "Tell the daemon the names of a running process's generated code",
        {{"file", "FILE", "A perf map or a jitdump"},
-        {"--pid", "PID", "The process whose code it is"},
-        {"--socket", "PATH", "The daemon's agent socket (PERF_SOCKET, or the local one)"}},
+        {"--pid", "PID", "The process that generated the code"},
+        {"--socket", "PATH",
+         "The daemon's agent socket (default: PERF_SOCKET, or the local daemon's)"}},
        {"hotframe jit add --pid 4711 /tmp/perf-4711.map"},
        add}};
 }

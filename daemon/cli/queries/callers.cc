@@ -37,8 +37,8 @@ TextTable callersTable(const CallersAnswer& answer) {
 
 Command callersCommand() {
   return {"callers",
-          "Show who calls a function, and whom it calls",
-          Options{{"function", "FUNCTION", "Its name, or a part that fits no other"},
+          "Show a function's callers and callees",
+          Options{{"function", "FUNCTION", "The function's name, or a part of it"},
                   fileOption(),
                   limitOption()} +
               measuredOptions(),

@@ -178,20 +178,24 @@ Command diffCommand() {
   return {
       "diff",
       "Show what changed between two files or selectors, or around a time",
-      Options{{"base", "FILE|SELECTOR?", "A file, or a selector such as 13:00..14:00,version=1.4"},
-              {"new", "FILE|SELECTOR?", "The same for the other side"},
-              {"--at", "TIME", "Compare the time before this with the time after"},
-              {"--window", "DURATION", "How much time on each side of --at (1h)"},
-              {"--by", "function|route", "What a row is (function)"},
-              {"--per", "request|total|share", "What to compare (request if both sides have some)"},
-              {"--fail-over", "PERCENT",
-               "Exit with 3 if the new side is slower by more than this, or more requests fail"},
-              {"--fail-over-calls", "COUNT",
-               "Exit with 3 if a route makes over this many more calls of a kind in a request"},
-              {"--max-drift", "PERCENT", "The most that is put down to the machines' speeds"},
-              {"--noise", "", "Also show the changes that may be noise"},
-              {"--markdown", "", "Print a summary for a pull request"},
-              limitOption()} +
+      Options{
+          {"base", "FILE|SELECTOR?", "A file, or a selector such as 13:00..14:00,version=1.4"},
+          {"new", "FILE|SELECTOR?", "The same for the other side"},
+          {"--at", "TIME", "Compare the time before this with the time after"},
+          {"--window", "DURATION", "How much time on each side of --at (default: 1h)"},
+          {"--by", "function|route", "What to group by (default: function)"},
+          {"--per", "request|total|share",
+           "Compare time per request, total time or shares (default: request, if both sides have "
+           "requests)"},
+          {"--fail-over", "PERCENT",
+           "Exit with 3 if the new side is slower by more than this share, or if more requests "
+           "fail"},
+          {"--fail-over-calls", "COUNT",
+           "Exit with 3 if a route's SQL, HTTP or cache calls per request rise by more than this"},
+          {"--max-drift", "PERCENT", "Blame at most this much of a slowdown on a slower machine"},
+          {"--noise", "", "Also show the changes that may be noise"},
+          {"--markdown", "", "Print a summary for a pull request"},
+          limitOption()} +
           measuredOptions(),
       {"hotframe diff main.hotframe branch.hotframe --fail-over 5%",
        "hotframe diff --at 14:00 --by route", "hotframe diff host=web1 host=web2 --since 15m",

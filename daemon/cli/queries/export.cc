@@ -47,8 +47,8 @@ Command exportCommand() {
   return {"export",
           "Write samples in another tool's format",
           Options{{"--format", "folded|pprof|speedscope|firefox|callgrind|otlp|svg", "The format"},
-                  {"-o,--output", "FILE", "Where to write (standard output)"},
-                  {"--request", "ID", "Only this kept request, with its timeline"}} +
+                  {"-o,--output", "FILE", "The file to write (default: standard output)"},
+                  {"--request", "ID", "Export only this request, with its timeline"}} +
               measuredOptions(),
           {"hotframe export --format svg --since 15m --service shop -o flames.svg",
            "hotframe export --format pprof --time cpu -o cpu.pb.gz",

@@ -39,7 +39,9 @@ void renderLines(const LinesAnswer& answer) {
 
 }  // namespace
 
-Option fileOption() { return {"--file", "PATH", "Choose between functions of one name"}; }
+Option fileOption() {
+  return {"--file", "PATH", "If several functions have that name, take the one in this file"};
+}
 
 Option sourceRootOption() { return {"--source-root", "DIR", "A checkout to read the source from"}; }
 
@@ -100,7 +102,7 @@ TextTable linesTable(const LinesAnswer& answer) {
 Command linesCommand() {
   return {"lines",
           "Show a function's source with the time beside each line",
-          Options{{"function", "FUNCTION", "Its name, or a part that fits no other"},
+          Options{{"function", "FUNCTION", "The function's name, or a part of it"},
                   fileOption(),
                   sourceRootOption()} +
               measuredOptions(),

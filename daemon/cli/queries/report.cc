@@ -57,7 +57,7 @@ void renderReport(const FindingsAnswer& answer, const Parameters& parameters) {
               answer.lookedAt);
   }
   if (parameters.has("thresholds")) {
-    TextTable table({"FINDING", "RULE (EACH FIGURE IS THE LEAST)"});
+    TextTable table({"FINDING", "RULE (EACH FIGURE IS A MINIMUM)"});
     for (const auto& rule : answer.rules) {
       table.add({rule.kind, rule.text});
     }

@@ -125,8 +125,8 @@ void renderTimeline(const TimelineAnswer& answer, bool all) {
 Command requestCommand() {
   return {"request",
           "Show what one request did, in order",
-          Options{{"id", "ID", "The request's id or its trace's, or the start of one"},
-                  {"--all", "", "Show short calls too"},
+          Options{{"id", "ID", "A request id or a trace id, or its first characters"},
+                  {"--all", "", "Also show the steps that took under 2%"},
                   ownOption()} +
               sourceOptions(),
           {"hotframe request 5f0c2a9be1d04c77"},

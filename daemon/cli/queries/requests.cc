@@ -42,11 +42,11 @@ std::string statusOf(const RequestRow& request) {
 
 Command requestsCommand() {
   return {"requests",
-          "List the requests that were kept whole, slowest first",
-          Options{{"--slower-than", "DURATION", "Only those that took this long"},
+          "List the slow, failed and randomly kept requests, slowest first",
+          Options{{"--slower-than", "DURATION", "Only requests that took at least this long"},
                   {"--outcome", "ok|error|out_of_memory|timeout|killed",
-                   "Only those that ended like this"},
-                  {"--status", "STATUS", "Only those with this HTTP status, such as 503 or 5xx"},
+                   "Only requests that ended in this way"},
+                  {"--status", "STATUS", "Only requests with this HTTP status, such as 503 or 5xx"},
                   limitOption()} +
               queryOptions(),
           {"hotframe requests --slower-than 500ms --route /cart", "hotframe requests --status 5xx",

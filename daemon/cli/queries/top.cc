@@ -116,10 +116,10 @@ Command topCommand() {
           "Show where the time went",
           Options{{"--by",
                    "function|line|opcode|file|class|package|engine|host|route|service|label:KEY",
-                   "What a row is (function)"},
-                  {"--sort", "self|total", "Which time orders the rows (self)"},
+                   "What to group by (default: function)"},
+                  {"--sort", "self|total", "The column to sort by (default: self)"},
                   limitOption(),
-                  {"--live", "", "Keep showing the last minute; keys sort, filter and open"},
+                  {"--live", "", "Show the last minute, and refresh it every second"},
                   sourceRootOption()} +
               measuredOptions(),
           {"hotframe top -i profile.hotframe --by line", "hotframe top --since 15m --route /cart",

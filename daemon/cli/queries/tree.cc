@@ -58,8 +58,9 @@ Command treeCommand() {
           "Show the call tree",
           Options{{"function", "FUNCTION?", "Start at this function instead of the roots"},
                   fileOption(),
-                  {"--min", "PERCENT", "Hide calls with less of the tree's time (1%)"},
-                  {"--depth", "LEVELS", "Hide deeper calls"}} +
+                  {"--min", "PERCENT",
+                   "Hide calls that take less than this share of the tree (default: 1%)"},
+                  {"--depth", "LEVELS", "Show only this many levels"}} +
               measuredOptions(),
           {"hotframe tree -i profile.hotframe --min 5%", "hotframe tree Kernel::handle --depth 3"},
           [](const Parameters& parameters) {

@@ -51,8 +51,9 @@ Command webCommand() {
   std::erase_if(source, [](const Option& option) { return option.names == "--json"; });
   return {"web",
           "Look at a profile in a browser",
-          source + Options{{"--source-root", "DIR", "A checkout to show source from (this folder)"},
-                           {"--port", "PORT", "The port on 127.0.0.1 (any that is free)"}},
+          source + Options{{"--source-root", "DIR",
+                            "A checkout to show source from (default: the current folder)"},
+                           {"--port", "PORT", "The port on 127.0.0.1 (default: any free one)"}},
           {"hotframe web -i profile.hotframe", "hotframe web --source-root /srv/shop --port 8040"},
           serveWebPage};
 }

@@ -48,18 +48,20 @@ int runTrace(const Parameters& parameters) {
 }  // namespace
 
 Command traceCommand() {
-  return {"trace",
-          "Save an Intel PT snapshot of each thread of a process",
-          {{"--pid", "PID", "The process to trace"},
-           {"-o,--output", "DIR", "A new or empty folder for the snapshot"},
-           {"--duration", "DURATION", "Take the snapshot after this long, or at Ctrl-C (1s)"},
-           {"--buffer", "SIZE", "The trace to keep for each thread, a power of two (4MiB)"},
-           {"--tsc", "on|off", "Whether the trace has time stamps (on)"},
-           {"--psb-period", "SIZE", "The trace between points where decoding can start (2KiB)"},
-           {"--sysfs", "DIR", "Where sysfs is mounted (/sys)"}},
-          {"hotframe trace --pid 4711 -o trace",
-           "hotframe trace --pid 4711 -o trace --buffer 64MiB --psb-period 16KiB"},
-          runTrace};
+  return {
+      "trace",
+      "Save an Intel PT snapshot of each thread of a process",
+      {{"--pid", "PID", "The process to trace"},
+       {"-o,--output", "DIR", "A new or empty folder for the snapshot"},
+       {"--duration", "DURATION", "Take the snapshot after this long, or at Ctrl-C (default: 1s)"},
+       {"--buffer", "SIZE", "How much to keep for each thread, a power of two (default: 4MiB)"},
+       {"--tsc", "on|off", "Whether the trace has time stamps (default: on)"},
+       {"--psb-period", "SIZE",
+        "The distance between points where decoding can start (default: 2KiB)"},
+       {"--sysfs", "DIR", "Where sysfs is mounted (default: /sys)"}},
+      {"hotframe trace --pid 4711 -o trace",
+       "hotframe trace --pid 4711 -o trace --buffer 64MiB --psb-period 16KiB"},
+      runTrace};
 }
 
 }  // namespace hotframe

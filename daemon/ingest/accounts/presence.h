@@ -1,5 +1,6 @@
-// Lets the next daemon on this store tell when none was running, or one had not yet stored what it
-// was sent. The ledger keeps that moment, as an account that no agent can have.
+// Records up to when this daemon has stored all that it was sent. The next daemon on the store then
+// knows for how long samples may be missing. The ledger keeps that time, under an account id that
+// no agent can have.
 #pragma once
 
 #include "daemon/ingest/intake.h"

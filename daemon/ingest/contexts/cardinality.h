@@ -1,5 +1,8 @@
 // Bounds how many different services, routes and labels are in use. Those that are used most have
 // the places, and the rest become "[other]".
+//
+// A name takes the place of the least used one once it has been used one and a half times as much.
+// Use halves every 30 minutes, and a route that the program or a pattern named counts eightfold.
 #pragma once
 
 #include "daemon/ingest/contexts/places.h"

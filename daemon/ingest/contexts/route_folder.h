@@ -1,5 +1,9 @@
 // Learns which positions in one user's paths have many different values, such as slugs, and puts
 // {name} there. A position is what has the same service and the same route before it.
+//
+// A position is folded after 32 values, or after 200 where programmers name things, as under /api.
+// At the top level, values of one, two and more words are counted apart, so that a blog's slugs do
+// not fold /about. A value is forgotten after a day without requests.
 #pragma once
 
 #include <array>

@@ -1,6 +1,6 @@
-// A projection is what a question wants of the stacks: sums by function, line or call, or a tree
-// cut at a share. A source walks through its samples piece by piece and the projection adds them
-// up, so no question holds all stacks at once.
+// A projection is what a query wants from the stacks, such as sums by function, sums by line, or a
+// call tree. A source hands it the samples one piece at a time, and the projection adds them up. So
+// no query holds all stacks in memory at once.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,5 @@
-// Whose time a stack's leaf is: its own, or that of the line that called it.
+// Decides whether the time of a stack's last frame gets its own row, or goes to the line that
+// called it.
 #pragma once
 
 #include "daemon/profile/projections/totals.h"

@@ -1,4 +1,4 @@
-// Compares two sets of samples, and tells real changes from noise. docs/diff.md has the method.
+// Compares two sets of samples, and tells real changes from noise. intervals.h has the method.
 #pragma once
 
 #include "daemon/query/diff/answers.h"

@@ -1,4 +1,7 @@
 // Finds the errors that are new, or more frequent for each request of the routes that have them.
+//
+// An error is new if the base has none of its class in that function. It is more frequent if it has
+// risen by half, and by more than chance explains.
 #pragma once
 
 #include "daemon/query/diff/answers.h"

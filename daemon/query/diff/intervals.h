@@ -1,5 +1,22 @@
-// The statistics of a comparison: a confidence interval for each change, which allows for the
-// number of changes and for what is known of the machines' speeds.
+// The statistics of a comparison: a confidence interval for each change.
+//
+// The intervals of all rows hold at once with 95% confidence. They use Student's t, and
+// Bonferroni's rule with more weight on the large rows. The total has its own 95% interval. The
+// variances allow for:
+// - Sampling, as the variance of a count of ticks. On an overloaded machine a tick counts as up to
+//   1 ms, since missed ticks land on one stack.
+// - Samples that cluster in requests. Each side is cut into up to 24 batches of time (batches.h),
+//   and their differences replace the other variances if they are larger. With too few batches, the
+//   kept timelines show how closely a function follows the requests' wall times.
+// - The difference between any two runs: 4% of a row's time and 2% of the total, or what a side's
+//   own runs show if that is more.
+// - The machines' speeds: the scatter of the readings, and 8% of the difference in speed, or 40% if
+//   the sides are over a minute apart. A side that waited for a core also ran with cold caches, so
+//   it is allowed 5% more if it waited half of the time, and at most 20%. A row gets three times
+//   these two.
+// - Pauses of the whole machine: a change of under about 10 ms in all is noise.
+// - What these miss. If most of the best-sampled functions scatter more than expected, the rows'
+//   intervals widen by up to twice.
 #pragma once
 
 #include <vector>

@@ -20,13 +20,13 @@ std::vector<FindingRule> findingRules() {
   };
   return {
       {"failing_route",
-       fmt::format("{} of a route's requests fail and they are {}, or {} of them fail",
+       fmt::format("{} of a route's requests fail. With fewer than {} failures, it takes {}",
                    wholePercent(kFailing.share), kFailing.count,
                    wholePercent(kFailing.shareOfFew))},
       {"out_of_memory", "A request or job runs out of memory"},
       {"timeout", "A request or job passes max_execution_time"},
-      {"new_error", fmt::format("An error occurs {} times, and never in earlier requests that "
-                                "would have had {} at that rate",
+      {"new_error", fmt::format("An error occurs {} times. Earlier requests never had it, though "
+                                "at this rate they would have had it {} times",
                                 kNewError.count, kNewError.missed)},
       {"slower_route",
        fmt::format(
@@ -47,8 +47,8 @@ std::vector<FindingRule> findingRules() {
       {"hot_code", costly("One own function computes for", kHotCode)},
       {"sleep", costly("One own function sleeps for", kSleep)},
       {"short_of_cores",
-       fmt::format("A host's threads wait for a core for {}, {} of the time that they want one and "
-                   "{} of all their time",
+       fmt::format("A host's threads wait {} for a core. That is {} of the time in which they are "
+                   "ready to run, and {} of all their time",
                    formatSeconds(kCores.seconds), wholePercent(kCores.shareOfWanted),
                    wholePercent(kCores.shareOfAll))}};
 }

@@ -1,4 +1,5 @@
-// Who has how much of a store, and so whose data goes when it is too large. One thread at a time.
+// Tracks how much of a store each user has, to decide whose data a full store deletes first. Only
+// one thread may use it at a time.
 #pragma once
 
 #include "daemon/store/hours/hour_folder.h"

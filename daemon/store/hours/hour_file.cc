@@ -9,6 +9,9 @@
 namespace hotframe {
 namespace {
 
+// `state` has the journal's position, which changes in the same transaction as the data. `names`
+// has the functions, opcodes and contexts, in pieces that each continue the numbering. Every blob
+// is one Zstandard frame with a checksum.
 // The contents have a table of their own, since changing a row writes all of it again.
 // `name_bytes` is the memory that the names take which the user was the first to need.
 constexpr const char* kHourTables = R"(

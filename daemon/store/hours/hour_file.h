@@ -1,9 +1,10 @@
-// The file of one hour's data: its names, its blocks and its kept requests.
+// The file with one hour's data: its names, its blocks of samples and its kept requests.
 //
-// A block holds one kind of data about one measure, service and user. Segments become blocks of
-// seconds, those are rolled up into minutes, and those into hours. A block that has been rolled up
-// stays for a while as a child of the coarser one. So the blocks without a parent hold everything
-// once, and any of them can be replaced by its children.
+// A block holds one kind of data for one measure, service and user, so a query reads only what it
+// needs. New data becomes blocks of seconds. Those are added up into a block for their minute, and
+// the minutes into one for the hour. The finer blocks stay for a while, as children of the coarser
+// one. So the blocks without a parent hold all data exactly once, and a query reads a block's
+// children only where its range or its step cuts through that block.
 #pragma once
 
 #include "daemon/store/codec/digest.h"

@@ -1,5 +1,5 @@
-// An hour's table of kept requests. Among the rivals in one window it keeps the slowest, and those
-// with the lowest draws.
+// An hour's table of kept requests. Requests of one route, host, user and outcome within ten
+// minutes are rivals. Of those it keeps the slowest, and the ones with the lowest random draws.
 #pragma once
 
 #include "daemon/profile/profile.h"

@@ -1,8 +1,13 @@
-// Whose an hour's blocks are, which decides whose go first from a full store.
+// Decides who owns an hour's blocks. A full store deletes data by owner.
 //
-// The daemon's own samples are their uid's. Other hosts can claim any uid, so all of theirs are
-// the fleet's, and share their blocks. Only what a host brings beyond its share of an hour is kept
-// apart, as that host's excess. It goes by the time of the data, so a backlog is no excess.
+// A local sample belongs to its uid. Other hosts can claim any uid, so all their data belongs to
+// "the fleet". Each host has a share of each hour, which is the largest of:
+// - twice what the other hosts sent on average,
+// - an eighth of what they sent together,
+// - an eighth of the store's size, spread over the hours of its retention.
+// What a host sends beyond its share is stored apart, as its excess. A full store deletes that
+// first once it is larger than all shares together. Shares go by the time of the data, so a late
+// backlog is no excess.
 #pragma once
 
 #include <map>

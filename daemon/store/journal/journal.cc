@@ -9,6 +9,11 @@ namespace hotframe {
 namespace {
 
 // Times are Unix seconds unless the name says otherwise. Untrusted text is BLOB.
+// - state: the store's id, and the positions up to which segments are stored and compacted.
+// - accounts: what each agent has delivered. It changes in the same transaction as the segment.
+// - origins, hosts: on a central daemon, each origin's last sequence number and each host's report.
+// - cursors, queued: each destination, such as "forward", and the positions that it has yet to get.
+// - shares: roughly how many bytes of a queued segment belong to each user.
 constexpr const char* kJournalSchema = R"(
   CREATE TABLE state (
     store_id TEXT NOT NULL, last INTEGER NOT NULL,

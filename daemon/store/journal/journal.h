@@ -1,5 +1,6 @@
-// The one file that ingest writes to. It holds sealed segments until they are compacted and
-// sent, and whatever must change together with them. Any thread may call it.
+// The journal, hotframe.db, is the only file that ingest writes to. It holds each new segment until
+// that has been moved into its hour's file, forwarded and pushed. It also holds the state that must
+// change in the same transaction as a segment. Any thread may call this class.
 #pragma once
 
 #include <atomic>

@@ -1,4 +1,5 @@
-// Whose a queued segment is, and what is left of it when a full queue cannot keep it.
+// Tells which user a queued segment belongs to, and what is reported as lost when a full queue
+// drops it.
 #pragma once
 
 #include <map>

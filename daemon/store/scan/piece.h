@@ -17,7 +17,7 @@ struct Piece {
   Amount weight;
 };
 
-// The rates were measured on the machine of docs/performance.md.
+// The rates were measured on the machine of docs/internals/performance.md.
 inline Work workOfBytes(std::uint64_t bytes, double secondsForEach) {
   return Work(2e-4 + secondsForEach * static_cast<double>(bytes));
 }

@@ -1,7 +1,9 @@
-// Tells how old data surely is. The time of day cannot: a clock that is a month ahead for a moment
-// makes everything look expired. So this counts the time that it sees pass, and believes that the
-// clock has jumped forward only once as much has passed as the age that is asked about. Time that
-// it cannot have seen, before the machine's last boot, is such a jump too.
+// Tells the least age that stored data can have. Retention cannot go by the wall clock, because a
+// clock that is a month ahead for a moment would make everything look expired.
+//
+// So this class counts the time that it sees pass. It believes a forward jump of the clock only
+// after the age in question has really passed. Time for which the machine was off counts as such a
+// jump.
 #pragma once
 
 #include <deque>

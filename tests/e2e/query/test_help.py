@@ -36,7 +36,8 @@ def test_the_manual_pages_have_every_command_and_option():
     for path, text in all_commands():
         for words in [" ".join(["hotframe", *path]), *re.findall(r"--[a-z-]+", text)]:
             assert words in page
-    assert "--retention" in manual(HOTFRAMED)
+    settings = manual(HOTFRAMED)
+    assert "--retention" in settings and "PERF_INTERVAL, hotframe.interval" in settings
 
 
 def test_a_stray_word_is_named_alone(tmp_path):
