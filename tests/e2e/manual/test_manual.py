@@ -6,11 +6,12 @@ import re
 import shutil
 import subprocess
 
+import pytest
 from harness import BUILD, PHP, hotframe
 from harness.programs import ROOT
 from pages import EVERYTHING, FENCED, PAGES, command_lines, first_cells, page, prose, spans
 
-QUERIES = {"top", "lines", "callers", "tree", "diff", "calls", "errors", "routes", "requests", "request", "export"}
+QUERIES = {"report", "top", "lines", "callers", "tree", "diff", "calls", "errors", "routes", "requests", "request", "export"}
 
 
 @functools.cache
@@ -70,6 +71,25 @@ def test_the_index_lists_every_page():
 def test_the_manual_stays_short():
     """It counts as wc -w does."""
     assert len(EVERYTHING.split()) <= 34_000
+
+
+@pytest.mark.parametrize("program, name", [("hotframe", "commands.md"), ("hotframed", "settings.md")])
+def test_the_generated_pages_are_up_to_date(program, name):
+    generated = subprocess.check_output([BUILD / "bin" / program, "--generate", "markdown"], text=True)
+    assert page(f"reference/{name}") == generated, "run: ninja -C build update_reference"
+
+
+def test_the_rules_of_findings_are_those_that_the_daemon_applies(daemon):
+    shown = re.findall(r"(?m)^\| `(\w+)` \| (.*)\. \|$", page("reference/findings.md"))
+    assert len(shown) > 10
+    assert shown == [(rule["kind"], rule["text"]) for rule in daemon.query("report")["rules"]]
+
+
+def test_the_code_mentions_only_pages_that_exist():
+    scripts = [ROOT / "build.sh", ROOT / "tests/platforms/run", *ROOT.glob("proto/*.proto"), *ROOT.glob("daemon/*/*.proto")]
+    mentioned = re.findall(r"\bdocs/[\w/-]+\.md", source() + "".join(path.read_text() for path in scripts))
+    assert len(mentioned) > 3
+    assert [name for name in mentioned if ROOT / name not in PAGES] == []
 
 
 def test_the_walks_through_the_code_name_files_and_functions_that_exist():
