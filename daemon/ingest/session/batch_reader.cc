@@ -39,6 +39,31 @@ Loss wholeOf(const wire::Batch& batch) {
   return all;
 }
 
+// An agent merges the ticks of a wait, for seconds on end. This takes off those that fell before
+// the sample's last second, so that each second gets its own.
+std::vector<Sample> earlierSeconds(Sample& sample, Time start, Time now) {
+  constexpr std::size_t kMostParts = 8;
+  std::vector<Sample> parts;
+  const Duration interval =
+      sample.weight.time() / std::max(static_cast<std::int64_t>(sample.ticks), std::int64_t{1});
+  while (interval > Duration{} && parts.size() < kMostParts) {
+    const Time end = sample.time + std::chrono::seconds(1);
+    const auto ticks = static_cast<std::uint64_t>((end - start - Duration(1)) / interval + 1);
+    const Duration weight = interval * static_cast<std::int64_t>(ticks);
+    if (ticks >= sample.ticks || start + weight > now) {
+      break;
+    }
+    Sample& part = parts.emplace_back(sample);
+    part.ticks = ticks;
+    part.weight = weight;
+    start += weight;
+    sample.time = secondOf(start);
+    sample.ticks -= ticks;
+    sample.weight = sample.weight.time() - weight;
+  }
+  return parts;
+}
+
 }  // namespace
 
 template <typename Add>
@@ -259,6 +284,9 @@ void BatchReader::addSamples(const wire::Batch& batch, const Ended& ended, Time 
       const Time seen = step.start + step.weight - step.weight / std::max(in.ticks(), 1U);
       const CodeTime time = codeNow - std::max(now - seen, Duration{});
       taken.place = sender_.code.place(in.native_address(), time, sender_.jit.sources());
+    }
+    for (const auto& part : earlierSeconds(taken.sample, step.start, now)) {
+      addToSpan({part, taken.source, taken.place}, in.request(), in.may_be_renamed(), ended, now);
     }
     addToSpan(std::move(taken), in.request(), in.may_be_renamed(), ended, now);
     if (in.request() != 0) {

@@ -108,6 +108,14 @@ def test_a_wrong_clock_hides_no_samples(daemon):
     assert counter(daemon, "wrong_clock_batches") == 2
 
 
+def test_a_wait_of_several_seconds_counts_in_each_of_them(daemon):
+    start = int(time.time()) - 60
+    wait = sample(offset_us=880_000, weight_ns=2500 * MS, ticks=250)
+    FakeAgent(daemon).send(batch=batch(samples=wait, time=start * 10**9)).finish()
+    seconds = [daemon.query("top", "--since", second, "--until", second + 1) for second in range(start, start + 5)]
+    assert [(top["samples"], top["total_seconds"]) for top in seconds] == [(12, 0.12), (100, 1), (100, 1), (38, 0.38), (0, 0)]
+
+
 def test_what_a_crash_took_counts_as_lost_once(daemon):
     FakeAgent(daemon, agent_id=7).send(batch=batch(ms=30))
     wait_until(lambda: daemon.query("top")["samples"] == 30)

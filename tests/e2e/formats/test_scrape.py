@@ -59,7 +59,7 @@ def test_a_scrape_has_one_seconds_cpu_time_in_the_shape_that_scrapers_check(serv
         service = next(names)
         both = {"stack": 2, "context": 1, "weight_ns": 30 * MS, "ticks": 3}
         samples = [{**both, "offset_us": -s * 10**6, "state": state} for s in range(10) for state in (0, 1)]
-        FakeAgent(served).send(batch=batch(service=service, samples=samples)).send(batch=batch()).finish()
+        FakeAgent(served).send(batch=batch(service=service, samples=samples, time=int(time.time()) * 10**9)).send(batch=batch()).finish()
         asked = time.time()
         response, body = scrape(served, f"seconds=1&service={service.decode()}")
         assert response.status == 200 and time.time() - asked >= 0.99
