@@ -11,6 +11,7 @@
 #include "daemon/text/escape.h"
 #include "daemon/text/reader.h"
 #include "daemon/text/timestamp.h"
+#include "daemon/web/file/page_file.h"
 
 namespace hotframe {
 namespace {
@@ -135,6 +136,10 @@ Route routeApi(const Host& host, const HttpRequest& request) {
           const PageReader reader(target.parameters);
           return HttpResponse{200, endpoint.answer(host, target.parameters), endpoint.contentType};
         }};
+  }
+  const auto api = [&host](const HttpRequest& question) { return routeApi(host, question); };
+  if (auto route = routePageFile({api}, request, target)) {
+    return std::move(*route);
   }
   return routeStored({host.answers, [&host] { host.ingest.flush(); }}, request);
 }

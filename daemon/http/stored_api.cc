@@ -11,6 +11,7 @@
 #include "daemon/text/escape.h"
 #include "daemon/text/reader.h"
 #include "daemon/text/timestamp.h"
+#include "daemon/web/file/page_file.h"
 #include "proto/cut_text.h"
 
 namespace hotframe {
@@ -22,6 +23,16 @@ Parameters withLastHour(Parameters parameters) {
     parameters.add("since", std::to_string(startOfHourBefore(end).time_since_epoch().count()));
   }
   return parameters;
+}
+
+// Takes the file's bytes.
+HttpResponse responseWithFile(Download& file) {
+  return {200,
+          std::move(file.bytes),
+          file.contentType,
+          {{"Content-Disposition", fmt::format("attachment; filename=\"{}\"", file.fileName)},
+           {kPartialHeader, file.partial ? "true" : "false"},
+           {kNoteHeader, percentEncode(cutText(file.note, 2000))}}};
 }
 
 }  // namespace
@@ -62,6 +73,21 @@ Route routeStored(const StoredApi& api, const HttpRequest& request) {
           }};
 }
 
+std::optional<Route> routePageFile(const FileOrigin& origin, const HttpRequest& request,
+                                   const Target& target) {
+  if (target.path != fmt::format("{}download", kApiPrefix) || !asksForPageFile(target.parameters)) {
+    return std::nullopt;
+  }
+  if (auto refusal =
+          checkCall(request, target, "GET", selectorAnd({"measure", "own", "format", "request"}))) {
+    return answerWith(std::move(*refusal));
+  }
+  return Route{Lane::kQuery, [origin, parameters = target.parameters](const HttpRequest& whole) {
+                 auto file = makePageFile(origin, parameters, whole.isAwaited);
+                 return responseWithFile(file);
+               }};
+}
+
 std::optional<HttpResponse> checkCall(const HttpRequest& request, const Target& target,
                                       std::string_view method,
                                       const std::vector<std::string_view>& names) {
@@ -85,13 +111,7 @@ HttpResponse downloadResponse(const Source& source, const Parameters& parameters
   const auto asked = std::make_shared<const AskedSource>(source, parameters, request.isAwaited);
   auto file = streamedDownload(*asked, parameters);
   asked->qualify(file);
-  HttpResponse response{
-      200,
-      std::move(file.bytes),
-      file.contentType,
-      {{"Content-Disposition", fmt::format("attachment; filename=\"{}\"", file.fileName)},
-       {kPartialHeader, file.partial ? "true" : "false"},
-       {kNoteHeader, percentEncode(cutText(file.note, 2000))}}};
+  auto response = responseWithFile(file);
   if (file.write) {
     response.writeBody = [asked, write = std::move(file.write)](HttpResponse& own,
                                                                 const BodySink& sink) {

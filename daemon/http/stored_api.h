@@ -7,6 +7,8 @@
 
 namespace hotframe {
 
+struct FileOrigin;
+
 struct StoredApi {
   const Source& source;
   // Of a daemon, whose questions are about the last hour unless they say otherwise. It brings the
@@ -19,6 +21,10 @@ Second startOfHourBefore(Second end);
 
 // The stored queries and "download". Throws NotFoundError for any other path, and UsageError.
 Route routeStored(const StoredApi& api, const HttpRequest& request);
+
+// For "download" with the format html, and nothing for any other request.
+std::optional<Route> routePageFile(const FileOrigin& origin, const HttpRequest& request,
+                                   const Target& target);
 
 // Checks what every endpoint checks. Returns the refusal of a wrong method, and throws UsageError
 // for a parameter that is not among `names`.

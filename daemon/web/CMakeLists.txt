@@ -1,6 +1,12 @@
 option(HOTFRAME_WEB "Build the web page, which needs Node.js and npm" ON)
 
-add_library(hotframe_web STATIC page.cc)
+file(GLOB export_sources CONFIGURE_DEPENDS file/*.cc)
+add_library(hotframe_web STATIC page.cc ${export_sources})
+target_link_libraries(hotframe_web
+  PUBLIC hotframe_net hotframe_query
+  PRIVATE absl::strings nlohmann_json::nlohmann_json)
+# The page changes more often than the code beside it, and only an answer's own file may see json.h.
+set_source_files_properties(page.cc file/index.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT HOTFRAME_WEB)
   return()
 endif()

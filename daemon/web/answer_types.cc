@@ -10,6 +10,7 @@
 #include "daemon/query/findings/answers.cc"
 #include "daemon/query/host/answers.cc"
 #include "daemon/query/views/answers.cc"
+#include "daemon/web/file/index.cc"
 // NOLINTEND(bugprone-suspicious-include)
 
 namespace hotframe {
@@ -79,6 +80,7 @@ void printTypes() {
       "  estimated_from?: number;\n}}\n");
   TypeScript script;
   script.typeOf<StateSeconds>();
+  script.typeOf<FileIndex>();
   const auto diff = script.typeOf<DiffAnswer>();
   const std::vector<std::pair<std::string, std::string>> endpoints{
       {"top", script.typeOf<TopAnswer>()},

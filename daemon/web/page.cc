@@ -1,6 +1,7 @@
 #include "daemon/web/page.h"
 
 #include <array>
+#include <stdexcept>
 
 namespace hotframe {
 namespace {
@@ -37,6 +38,15 @@ std::optional<PageFile> findPageFile(std::string_view path) {
     }
   }
   return std::nullopt;
+}
+
+std::string_view startOfPageFile() {
+  // Without a slash, so that no URL leads to it.
+  if (const auto start = findPageFile("start-of-file")) {
+    return start->body;
+  }
+  throw std::runtime_error(
+      "this build has no web page: install Node.js and npm, and build with -DHOTFRAME_WEB=ON");
 }
 
 std::span<const std::pair<std::string_view, std::string_view>> pageHeaders() {

@@ -18,6 +18,10 @@ struct PageFile {
 // build without the page there is only "/", which says so.
 std::optional<PageFile> findPageFile(std::string_view path);
 
+// The page as one file with its own policy, up to where the data goes at the end of its body.
+// Throws in a build without the page.
+std::string_view startOfPageFile();
+
 // The content security policy and the other headers for everything that a browser may fetch, the
 // API's answers included.
 std::span<const std::pair<std::string_view, std::string_view>> pageHeaders();

@@ -13,6 +13,7 @@
 #include "daemon/query/code/source_file.h"
 #include "daemon/query/views/answers.h"
 #include "daemon/text/reader.h"
+#include "daemon/web/file/page_file.h"
 #include "daemon/web/page.h"
 
 namespace hotframe {
@@ -141,13 +142,27 @@ Route WebSite::routeAdmitted(HttpRequest request) const {
   if (!target.path.starts_with(kApiPrefix)) {
     throw NotFoundError("the page has no such file");
   }
-  return routeApi(request, target);
+  if (auto route = routePageFile(origin(/*withSourceText=*/false), request, target)) {
+    return std::move(*route);
+  }
+  return routeApi(request, target, /*addsSource=*/true);
+}
+
+FileOrigin WebSite::origin(bool withSourceText) const {
+  const auto api = [this, withSourceText](const HttpRequest& request) {
+    return routeApi(request, decodeTarget(request.target), withSourceText);
+  };
+  return {api, fileName(), withSourceText};
+}
+
+std::string WebSite::fileName() const {
+  return std::filesystem::path(options_.get("input").value_or("")).filename();
 }
 
 // The page asks this first at each load and refresh, so all its answers are about one recording.
 HttpResponse WebSite::describeFile() const {
   file_->renew();
-  PageSetup setup{{}, std::filesystem::path(options_.get("input").value_or("")).filename()};
+  PageSetup setup{{}, fileName()};
   try {
     const auto source = file_->current().source;
     if (const auto* foreign = dynamic_cast<const ForeignSource*>(source.get())) {
@@ -160,15 +175,15 @@ HttpResponse WebSite::describeFile() const {
   return {200, toJson(std::move(setup))};
 }
 
-Route WebSite::routeApi(const HttpRequest& request, const Target& target) const {
+Route WebSite::routeApi(const HttpRequest& request, const Target& target, bool addsSource) const {
   const auto file = file_ ? file_->current() : ServedFile::Version{};
   auto route =
       file.source ? routeStored({*file.source}, request) : relay(options_, request, target);
-  route.handler = [this, file, target,
+  route.handler = [this, file, target, addsSource,
                    handler = std::move(route.handler)](const HttpRequest& whole) {
     const PageReader reader(target.parameters);
     auto response = handler(whole);
-    if (response.status == 200 && isEndpoint(target, "lines")) {
+    if (addsSource && response.status == 200 && isEndpoint(target, "lines")) {
       auto lines = fromJson<LinesAnswer>(response.body);
       addSource(lines, options_.get("source-root"), file.written);
       response.body = toJson(std::move(lines));

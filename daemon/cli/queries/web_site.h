@@ -9,6 +9,8 @@
 
 namespace hotframe {
 
+struct FileOrigin;
+
 class WebSite {
  public:
   // Takes the command's options. Throws if the file, the daemon or the source root is no good.
@@ -16,10 +18,13 @@ class WebSite {
 
   const std::string& token() const { return token_; }
   Route route(const HttpRequest& request) const;
+  // For exporting the page. It must not outlive this.
+  FileOrigin origin(bool withSourceText) const;
 
  private:
   Route routeAdmitted(HttpRequest request) const;
-  Route routeApi(const HttpRequest& request, const Target& target) const;
+  Route routeApi(const HttpRequest& request, const Target& target, bool addsSource) const;
+  std::string fileName() const;
   HttpResponse describeFile() const;
 
   Parameters options_;

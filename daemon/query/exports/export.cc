@@ -58,7 +58,12 @@ const ExportFormat& exportFormatOf(const Parameters& parameters) {
   for (const auto& format : kExportFormats) {
     names.push_back(format.name);
   }
+  // It is made of the page's answers, by daemon/web/file.
+  names.emplace_back("html");
   const auto chosen = parameters.choice("format", names);
+  if (chosen == kExportFormats.size()) {
+    throw UsageError("html comes only as a file: leave out --json, or use /api/v1/download");
+  }
   if (!chosen) {
     throw UsageError(fmt::format("--format is required: choose from {}", fmt::join(names, ", ")));
   }

@@ -97,6 +97,7 @@ template StatusAnswer fromJson(const std::string&);
 template std::string toJson(HostsAnswer);
 template HostsAnswer fromJson(const std::string&);
 template std::string toJson(RangeAnswer);
+template RangeAnswer fromJson(const std::string&);
 template std::string toJson(DoctorAnswer);
 template DoctorAnswer fromJson(const std::string&);
 

@@ -4,6 +4,7 @@
 #include "daemon/query/selection.h"
 #include "daemon/query/views/views.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/timestamp.h"
 
 namespace hotframe {
 namespace {
@@ -81,8 +82,8 @@ ActivityAnswer activity(const Source& source, const Parameters& parameters) {
     answer.note = explainNoSamples(source, asked);
     return answer;
   }
-  auto step = activityStep(selector.until - selector.since,
-                           source.resolution(selector.since, selector.until));
+  const auto resolution = source.resolution(selector.since, selector.until);
+  auto step = activityStep(selector.until - selector.since, resolution);
   const auto [profile, partial, subset] = source.aggregate(selector, {.step = step});
   step = std::max(step, subset.step);
   const auto start = selector.since - selector.since.time_since_epoch() % step;
@@ -94,6 +95,10 @@ ActivityAnswer activity(const Source& source, const Parameters& parameters) {
   answer.partial = partial;
   answer.start = start.time_since_epoch().count();
   answer.stepSeconds = step.count();
+  // Compacted data comes in whole steps of its own.
+  const auto roundedDown = [&](Second time) { return time - time.time_since_epoch() % resolution; };
+  answer.since = toUnixTime(roundedDown(selector.since));
+  answer.until = toUnixTime(roundedDown(selector.until - 1s) + resolution);
   const std::vector<double> zeros(count);
   auto& steps = answer.steps = {zeros, zeros, zeros, zeros};
   const std::array byState{&steps.cpu, &steps.blocked, &steps.runnable};

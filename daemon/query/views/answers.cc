@@ -38,7 +38,7 @@ void members(RequestSummary& a, auto& f) {
 
 void members(ActivityAnswer& a, auto& f) {
   f("unit", a.unit)("start", a.start)("step_seconds", a.stepSeconds)("steps", a.steps);
-  f("losses", a.losses)("whole", a.whole);
+  f("losses", a.losses)("whole", a.whole)("since", a.since)("until", a.until);
 }
 
 void members(HostTotal& a, auto& f) {
@@ -61,6 +61,7 @@ void members(PageSetup& a, auto& f) {
 template std::string toJson(FlameAnswer);
 template std::string toJson(ActivityAnswer);
 template std::string toJson(HostTotalsAnswer);
+template HostTotalsAnswer fromJson(const std::string&);
 template std::string toJson(ChoicesAnswer);
 template std::string toJson(PageSetup);
 

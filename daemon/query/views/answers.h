@@ -79,6 +79,9 @@ struct ActivityAnswer : Answer {
   ActivitySteps steps;
   std::vector<LossRow> losses;
   RequestSummary whole;
+  // The part of the range that has data, which may begin and end inside a step.
+  double since = 0;
+  double until = 0;
 };
 
 // All the chosen requests of one host. So it has no service, route or method.

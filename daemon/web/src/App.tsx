@@ -1,13 +1,17 @@
 import type { JSX } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
 import { tokenState } from "./api/client";
+import { fileIndex } from "./api/embedded";
+import { FileBar } from "./parts/FileBar";
 import { Filters } from "./parts/Filters";
 import { Header } from "./parts/Header";
 import { Notice } from "./parts/Notice";
 import { useShortcuts } from "./parts/Shortcuts";
 import { TokenForm } from "./parts/TokenForm";
-import { href } from "./state/address";
+import { href, param } from "./state/address";
 import { setup } from "./state/setup";
+import { FollowedFinding } from "./views/overview/Findings";
+import { RequestView } from "./views/request/RequestView";
 import { currentView } from "./views/views";
 
 export function App(): JSX.Element {
@@ -25,12 +29,15 @@ export function App(): JSX.Element {
   return (
     <>
       <Header />
-      <Filters />
+      {fileIndex ? <FileBar index={fileIndex} /> : <Filters />}
+      <FollowedFinding />
       <main>
         {failure ? (
           <Notice title="This view could not be drawn" isError>
             <p>{failure.message}. Reload the page, or choose another view.</p>
           </Notice>
+        ) : fileIndex?.request && !param("view") ? (
+          <RequestView id={fileIndex.request} />
         ) : (
           <view.Component />
         )}

@@ -8,5 +8,8 @@ import "./style/frame.css";
 import "./style/table.css";
 import "./style/charts.css";
 import "./style/views.css";
+import "./style/lists.css";
+import "./style/overview.css";
+import "./style/request.css";
 
 render(<App />, document.body);

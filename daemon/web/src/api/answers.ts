@@ -13,6 +13,25 @@ export interface StateSeconds {
   runnable_seconds: number;
 }
 
+export interface FileQuestion {
+  endpoint: string;
+  parameters: string[];
+  answer: number;
+}
+
+export interface FileIndex extends Answer {
+  source: string;
+  made: number;
+  since: number | null;
+  until: number | null;
+  selector: string[];
+  only_service: string;
+  request: string;
+  has_source_text: boolean;
+  limits_reached: string[];
+  questions: FileQuestion[];
+}
+
 export interface SideTotals {
   selector: string;
   since: number | null;
@@ -244,6 +263,8 @@ export interface Activity extends Answer {
   steps: ActivitySteps;
   losses: LossRow[];
   whole: RequestSummary;
+  since: number;
+  until: number;
 }
 
 export interface FindingRule {

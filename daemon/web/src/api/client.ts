@@ -2,6 +2,7 @@
 import { signal } from "@preact/signals";
 import { encode, type Params } from "../state/address";
 import { forgetSetup } from "../state/setup";
+import { embeddedAnswer, isEmbedded } from "./embedded";
 import { forgetRanges, withFixedRange } from "./range";
 import { fetchJson, keepToken, send, urlOf, type Patience } from "./transport";
 
@@ -58,8 +59,9 @@ export async function askAfresh<T>(
   question: Params,
   patience?: Patience,
 ): Promise<T> {
-  const url = urlOf(endpoint, await withFixedRange(question));
-  const answer = await fetchJson<{ unit?: string }>(url, patience);
+  const answer: { unit?: string } = isEmbedded
+    ? embeddedAnswer(endpoint, question)
+    : await fetchJson(urlOf(endpoint, await withFixedRange(question)), patience);
   if (answer.unit !== undefined && answer.unit !== "seconds") {
     nameAsSeconds(answer, answer.unit === "bytes" ? "_bytes" : "_count");
   }

@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { download } from "../api/client";
 import { param, selector, type Params } from "../state/address";
+import { setup } from "../state/setup";
 import { Icon } from "./Icon";
 import { sentence } from "./Notice";
 import { Popover } from "./Popover";
@@ -37,6 +38,12 @@ function subjects(): Subject[] {
     : (offered.value ?? [["The chosen samples", selector()]]);
 }
 
+/** The file has the views of every measure. That of another tool's profile is a choice of samples. */
+function ofPage(): Params {
+  const measure = setup.value?.measure ? param("measure") : null;
+  return param("request") ? { request: param("request") } : { ...selector(), measure };
+}
+
 function FormatList({ close }: { close: () => void }): JSX.Element {
   const [status, setStatus] = useState("");
   const isBusy = useRef(false);
@@ -66,6 +73,12 @@ function FormatList({ close }: { close: () => void }): JSX.Element {
           ))}
         </div>
       ))}
+      <div class="menu" role="group" aria-label="This page">
+        <h3>This page</h3>
+        <button type="button" onClick={(click) => start({ ...ofPage(), format: "html" }, click)}>
+          One HTML file
+        </button>
+      </div>
       {status && <p role="status">{status}</p>}
     </div>
   );

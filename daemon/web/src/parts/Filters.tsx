@@ -7,6 +7,7 @@ import { formatAge } from "../text/format";
 import { STATES } from "./Bar";
 import { Icon } from "./Icon";
 import { chosenMeasure, MeasurePicker } from "./MeasurePicker";
+import { OwnCode } from "./OwnCode";
 import { PatternPicker } from "./PatternPicker";
 import { labelChoices, Picker } from "./Picker";
 import { RangePicker } from "./RangePicker";
@@ -15,6 +16,8 @@ import { useNow } from "./useNow";
 
 /** The views that can be weighed by any measure, and folded to the application's own code. */
 const MEASURED = ["", "overview", "flame", "lines", "compare"];
+/** The views of what has no thread state. */
+const STATELESS = ["calls", "errors", "memory"];
 
 const keyOf = (label: string): string => label.split("=", 1)[0];
 
@@ -88,17 +91,10 @@ export function Filters(): JSX.Element | null {
         {isMeasured && (
           <>
             <MeasurePicker />
-            <label title="Count the time of libraries and the framework for the code that called them">
-              <input
-                type="checkbox"
-                checked={param("own") !== ""}
-                onChange={() => go({ own: param("own") ? null : 1, zoom: null })}
-              />
-              Own code only
-            </label>
+            <OwnCode />
           </>
         )}
-        {hasStates && <TimeSwitch />}
+        {hasStates && !STATELESS.includes(param("view")) && <TimeSwitch />}
       </div>
     </div>
   );

@@ -3,9 +3,11 @@ import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Answer } from "../api/answers";
 import { refresh } from "../api/client";
+import { fileIndex, isEmbedded, NOT_IN_FILE } from "../api/embedded";
 import type { Asked } from "../api/useAnswer";
 import { encode, go, href, param, selector } from "../state/address";
 import { setup } from "../state/setup";
+import { NotInFile } from "./FileBar";
 import { useNow } from "./useNow";
 
 interface NoticeProps {
@@ -35,7 +37,7 @@ function NextSteps({ retry }: { retry: string }): JSX.Element {
   const isDaemon = setup.value?.file === null;
   return (
     <div class="actions">
-      <button onClick={refresh}>{retry}</button>
+      {!isEmbedded && <button onClick={refresh}>{retry}</button>}
       {encode(selector()) && <button onClick={() => go(cleared)}>Clear the filters</button>}
       {isDaemon && param("since") !== "7d" && param("view") !== "live" && (
         <button onClick={() => go({ since: "7d", until: null })}>Show the last 7 days</button>
@@ -74,7 +76,7 @@ export function Loaded<T extends Answer>(props: LoadedProps<T>): JSX.Element {
   const emptyTitle = answer && empty?.(answer);
   const whyPartial =
     props.partial ??
-    (setup.value?.file
+    (setup.value?.file && fileIndex?.source !== ""
       ? "a part of the file could not be read"
       : "some stored data is missing or damaged");
   return (
@@ -87,13 +89,20 @@ export function Loaded<T extends Answer>(props: LoadedProps<T>): JSX.Element {
       )}
       {answer?.estimated_from !== undefined ? (
         <p class="warning" role="status">
-          {sentence(answer.note)} <a href={href({ estimate: null })}>Get the exact answer</a>, which
-          may take much longer.
+          {sentence(answer.note)}{" "}
+          {!isEmbedded && (
+            <>
+              <a href={href({ estimate: null })}>Get the exact answer</a>, which may take much
+              longer.
+            </>
+          )}
         </p>
       ) : (
         answer?.note && emptyTitle === false && <p class="hint">{sentence(answer.note)}</p>
       )}
-      {error ? (
+      {error === NOT_IN_FILE ? (
+        <NotInFile />
+      ) : error ? (
         <Notice title="That did not work" isError>
           <p>{sentence(error)}</p>
           <NextSteps retry="Try again" />

@@ -2,16 +2,22 @@
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { refresh } from "../api/client";
-import { go, toView } from "../state/address";
-import { VIEWS } from "../views/views";
+import { isEmbedded } from "../api/embedded";
+import { go } from "../state/address";
+import { isOffered, toTab, VIEWS } from "../views/views";
 import { Icon } from "./Icon";
 import { Popover } from "./Popover";
 
 const KEYS = [
-  ["1 … 6", "Go to a view"],
+  ["1 … 9", "Go to a view"],
   ["/", "Search functions"],
-  ["r", "Refresh"],
-  ["d", "Download"],
+  ["i", "Open a request by its id"],
+  ...(isEmbedded
+    ? []
+    : [
+        ["r", "Refresh"],
+        ["d", "Download"],
+      ]),
   ["← ↑ → ↓", "Move in a graph, chart or table"],
   ["Enter", "Zoom to a box, or open a row"],
   ["Esc", "Reset the zoom, or close a menu"],
@@ -22,12 +28,13 @@ const ACTIONS: Record<string, (() => void) | undefined> = {
   "/": () => document.getElementById("search")?.focus(),
   "?": () => document.getElementById("keys")?.click(),
   d: () => document.getElementById("download")?.click(),
+  i: () => document.getElementById("request-box")?.focus(),
   r: refresh,
 };
 
 function onKeyDown(event: KeyboardEvent): void {
   const view = VIEWS[Number(event.key) - 1];
-  const action = view ? () => go(toView(view.name)) : ACTIONS[event.key];
+  const action = view && isOffered(view) ? () => go(toTab(view)) : ACTIONS[event.key];
   const isTyping = event.target instanceof HTMLInputElement;
   if (action && !isTyping && !event.ctrlKey && !event.metaKey && !event.altKey) {
     event.preventDefault();

@@ -3,7 +3,7 @@ import type { HTMLAttributes } from "preact";
 import { useState } from "preact/hooks";
 import type { Point } from "./Tip";
 
-interface Brush {
+export interface Brush {
   /** The step that is pointed at, and where to put its tip. */
   cursor: { step: number; at: Point } | null;
   /** While selecting: the first step, and the one after the last. */
@@ -13,7 +13,11 @@ interface Brush {
 
 const LEAST_DRAG_PIXELS = 4;
 
-export function useBrush(steps: number, onSelect: (first: number, end: number) => void): Brush {
+/** Without `onSelect` it only points. */
+export function useBrush(
+  steps: number,
+  onSelect: ((first: number, end: number) => void) | null,
+): Brush {
   const [cursor, setCursor] = useState<Brush["cursor"]>(null);
   const [anchor, setAnchor] = useState<{ step: number; x: number } | null>(null);
   const clamp = (step: number): number => Math.max(0, Math.min(steps - 1, step));
@@ -30,7 +34,7 @@ export function useBrush(steps: number, onSelect: (first: number, end: number) =
 
   const handlers: Brush["handlers"] = {
     onPointerDown(event) {
-      if (event.button === 0) {
+      if (event.button === 0 && onSelect) {
         event.currentTarget.setPointerCapture(event.pointerId);
         setAnchor({ step: stepAt(event), x: event.clientX });
       }
@@ -41,7 +45,7 @@ export function useBrush(steps: number, onSelect: (first: number, end: number) =
     onPointerUp(event) {
       stop();
       if (anchor && Math.abs(event.clientX - anchor.x) >= LEAST_DRAG_PIXELS) {
-        onSelect(...spanTo(stepAt(event))!);
+        onSelect?.(...spanTo(stepAt(event))!);
       }
     },
     onPointerLeave: stop,
@@ -52,11 +56,11 @@ export function useBrush(steps: number, onSelect: (first: number, end: number) =
       if (to !== undefined && !event.altKey && !event.metaKey) {
         event.preventDefault();
         const { left, width, bottom } = event.currentTarget.getBoundingClientRect();
-        setAnchor(event.shiftKey ? (anchor ?? { step: from, x: 0 }) : null);
+        setAnchor(event.shiftKey && onSelect ? (anchor ?? { step: from, x: 0 }) : null);
         setCursor({ step: clamp(to), at: { x: left + (clamp(to) / steps) * width, y: bottom } });
       } else if (event.key === "Enter" && cursor) {
         stop();
-        onSelect(...(spanTo(from) ?? [from, from + 1]));
+        onSelect?.(...(spanTo(from) ?? [from, from + 1]));
       } else if (event.key === "Escape") {
         stop();
       }

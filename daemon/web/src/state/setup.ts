@@ -1,5 +1,6 @@
 // What the page was opened on.
 import { signal } from "@preact/signals";
+import { fileIndex } from "../api/embedded";
 import { fetchJson } from "../api/transport";
 
 export interface Setup {
@@ -10,7 +11,9 @@ export interface Setup {
   measures: string[];
 }
 
-export const setup = signal<Setup | null>(null);
+export const setup = signal<Setup | null>(
+  fileIndex && { file: fileIndex.source || "Exported", measure: "", measures: [] },
+);
 
 let asked: Promise<Setup> | null = null;
 

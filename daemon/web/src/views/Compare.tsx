@@ -1,6 +1,7 @@
 // Two ranges or label values: choosing them, and what differs between them.
 import type { JSX } from "preact";
 import type { FlameDiff } from "../api/answers";
+import { isEmbedded } from "../api/embedded";
 import { useAnswer } from "../api/useAnswer";
 import { ActivityChart, isWorthAChart } from "../parts/ActivityChart";
 import { Chip } from "../parts/Chip";
@@ -23,6 +24,16 @@ import { Suggestions } from "./Suggestions";
 
 export function Compare(): JSX.Element {
   useDownloads(SIDES.map(([side, title]) => [title, selectorOfSide(side)]));
+  if (isEmbedded) {
+    return (
+      <>
+        <p class="hint">
+          {SIDES.map(([side, title]) => `${title}: ${describeSide(side)}.`).join(" ")}
+        </p>
+        <Compared />
+      </>
+    );
+  }
   return (
     <>
       <div class="sides">
@@ -33,6 +44,11 @@ export function Compare(): JSX.Element {
       {textOfSide("base") && textOfSide("new") ? <Compared /> : <Suggestions />}
     </>
   );
+}
+
+function describeSide(side: Side): string {
+  const { since, until, label } = sideOf(side);
+  return [label, until && describeRange(since, until)].filter(Boolean).join(", ");
 }
 
 function SidePicker({ side, title }: { side: Side; title: string }): JSX.Element {

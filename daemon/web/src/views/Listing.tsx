@@ -2,12 +2,15 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { LineRow, Lines } from "../api/answers";
+import { isEmbedded } from "../api/embedded";
 import { sentence } from "../parts/Notice";
 import { href, param, toView } from "../state/address";
 import { countedUnit, formatAmount, formatFigure, largest, percent } from "../text/format";
 import { choose, placeOf, splitName } from "../text/names";
 
-const NO_SOURCE = "A daemon serves no source. A page that is served from a checkout shows it.";
+const NO_SOURCE = isEmbedded
+  ? "This file has no source text, since it was exported without a source root."
+  : "A daemon serves no source. A page that is served from a checkout shows it.";
 const NAMED_CALLS = 2;
 const COMMENT = /^\s*(\/\/|#(?!\[)|\/?\*)/;
 

@@ -10,7 +10,7 @@ import { Table, type Column } from "../parts/Table";
 import { go, href, param, requestSelector, toView } from "../state/address";
 import { counted, formatPeak, formatSeconds, formatTime, largest } from "../text/format";
 import { placeOf } from "../text/names";
-import { RequestView, statusOf } from "./RequestView";
+import { RequestView, statusOf } from "./request/RequestView";
 import { RouteTable } from "./RouteTable";
 
 const LISTED_REQUESTS = 500;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { assertSeconds, check, cli, eventually, graph, open, pick } from "./support.mjs";
-import { rowsOf, stat, stateOf } from "./support.mjs";
+import { entriesOf, stat, stateOf } from "./support.mjs";
 
 async function assertTotals(page, ...selector) {
   const top = cli("top", "--service", "shop", ...selector);
@@ -9,9 +9,9 @@ async function assertTotals(page, ...selector) {
     assertSeconds(await stat(page, "CPU").textContent(), top.cpu_seconds);
     assertSeconds(await stat(page, "Blocked").textContent(), top.blocked_seconds);
     assertSeconds(await stat(page, "Runnable").textContent(), top.runnable_seconds);
-    const [hottest] = await rowsOf(page, "Hottest functions");
-    assert.equal(hottest.Function, top.rows[0].name);
-    assertSeconds(hottest.Self, top.rows[0].self_seconds);
+    const [hottest] = await entriesOf(page, "Hottest functions");
+    assert.equal(hottest.title, top.rows[0].name);
+    assertSeconds(hottest.size, top.rows[0].self_seconds);
   });
   return top;
 }
@@ -32,7 +32,7 @@ export function overviewChecks() {
     assert.deepEqual(stateOf(page).getAll("label"), ["host=web1", "version=2"]);
 
     await filter("Ignore").click();
-    await page.getByRole("textbox").fill("Hasher");
+    await page.getByRole("dialog").getByRole("textbox").fill("Hasher");
     await page.keyboard.press("Enter");
     await filter("Blocked").click();
     await assertTotals(page, ...narrowed, "--ignore", "Hasher", "--time", "blocked");

@@ -119,6 +119,18 @@ export function rowsOf(page, name) {
   });
 }
 
+export const list = (page, name) => page.getByRole("list", { name, exact: true });
+
+export function entriesOf(page, name) {
+  return list(page, name).evaluate((element) =>
+    [...element.children].map((item) => ({
+      size: item.querySelector("b").textContent,
+      title: item.querySelector("h3").textContent,
+      details: item.querySelector(".details").innerText.replaceAll("\n", " "),
+    })),
+  );
+}
+
 export const stat = (page, title) =>
   page.locator(".stats > div", { has: page.getByText(title, { exact: true }) }).locator("b");
 
