@@ -1,0 +1,49 @@
+"""Drives the views of an incident, and the exported file, in both browsers. The checks are in checks/views/."""
+
+import pytest
+from incident_fleet import TRACE, incident
+from serving import NEEDS_BROWSERS, run_checks, web
+
+from harness import hotframe, php_command
+from harness.engine import is_built_in
+from harness.fake_agent import MS, FakeAgent, batch
+
+
+@pytest.fixture(scope="module")
+def scene(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("incident")
+    with incident(folder) as fleet:
+        central = fleet.central
+        # As an agent merges the ticks of a long wait: two seconds at a time, from any moment.
+        asleep = fleet.since - 30
+        waits = [{"offset_us": at, "weight_ns": 2000 * MS, "ticks": 200, "stack": 2, "context": 1, "state": 1} for at in range(-120_000, 5_000_000, 2_000_000)]
+        FakeAgent(central).send(batch=batch(service=b"sleeper", samples=waits, time=asleep * 10**9)).finish()
+
+        wide, recording = folder / "wide.folded", folder / "script.hotframe"
+        wide.write_text("".join(f"main;step{number} {number + 1}\n" for number in range(120)))
+        extensions = [f"-dextension={name}" for name in ["pdo", "pdo_sqlite"] if not is_built_in(name)]
+        script = f"require '{fleet.root}/src/faults.php'; Shop\\listProducts(); Shop\\report();"
+        hotframe("record", "--memory", "-o", recording, "--", *php_command(*extensions, "-r", script))
+
+        files = {name: folder / f"{name}.html" for name in ["central", "recording", "request"]}
+        export = ["export", "--format", "html", "-o"]
+        central.run(*export, files["central"], "--since", fleet.since, "--until", fleet.until, "--source-root", fleet.root)
+        central.run(*export, files["request"], "--request", "export-1")
+        hotframe(*export, files["recording"], "-i", recording)
+        with web("--server", central.query_socket, "--source-root", fleet.root) as url, web("-i", wide) as wide_url:
+            yield {
+                "server": str(central.query_socket),
+                "since": fleet.since,
+                "until": fleet.until,
+                "asleep": asleep,
+                "trace": TRACE,
+                "wide": str(wide),
+                "recording": str(recording),
+                "files": {name: str(file) for name, file in files.items()},
+                "urls": {"daemon": url, "wide": wide_url},
+            }
+
+
+@NEEDS_BROWSERS
+def test_the_views_lead_to_the_cause(scene, tmp_path):
+    run_checks("views/all.mjs", tmp_path, scene)
