@@ -22,6 +22,12 @@ std::chrono::seconds activityStep(std::chrono::seconds length, std::chrono::seco
   return std::chrono::ceil<std::chrono::days>(least);
 }
 
+// Compacted data is in a range if its step begins there, so an edge moves to the end of that step.
+double edgeOfData(const Source& source, Second edge, Second inside) {
+  const auto step = source.resolution(inside, inside + std::chrono::seconds(1));
+  return toUnixTime(edge + (step - edge.time_since_epoch() % step) % step);
+}
+
 void addActivityLosses(const Profile& profile, const Unit& unit, ActivityAnswer& answer) {
   std::map<std::string_view, LossRow> causes;
   for (const auto& loss : profile.records.losses) {
@@ -82,8 +88,8 @@ ActivityAnswer activity(const Source& source, const Parameters& parameters) {
     answer.note = explainNoSamples(source, asked);
     return answer;
   }
-  const auto resolution = source.resolution(selector.since, selector.until);
-  auto step = activityStep(selector.until - selector.since, resolution);
+  auto step = activityStep(selector.until - selector.since,
+                           source.resolution(selector.since, selector.until));
   const auto [profile, partial, subset] = source.aggregate(selector, {.step = step});
   step = std::max(step, subset.step);
   const auto start = selector.since - selector.since.time_since_epoch() % step;
@@ -95,10 +101,8 @@ ActivityAnswer activity(const Source& source, const Parameters& parameters) {
   answer.partial = partial;
   answer.start = start.time_since_epoch().count();
   answer.stepSeconds = step.count();
-  // Compacted data comes in whole steps of its own.
-  const auto roundedDown = [&](Second time) { return time - time.time_since_epoch() % resolution; };
-  answer.since = toUnixTime(roundedDown(selector.since));
-  answer.until = toUnixTime(roundedDown(selector.until - 1s) + resolution);
+  answer.since = edgeOfData(source, selector.since, selector.since);
+  answer.until = edgeOfData(source, selector.until, selector.until - 1s);
   const std::vector<double> zeros(count);
   auto& steps = answer.steps = {zeros, zeros, zeros, zeros};
   const std::array byState{&steps.cpu, &steps.blocked, &steps.runnable};

@@ -37,7 +37,8 @@ export function timeOfStep({ start, step_seconds }: Activity, step: number): num
 export function ratesOf(activity: Activity, amounts: number[]): number[] {
   return amounts.map((amount, step) => {
     const from = Math.max(timeOfStep(activity, step), activity.since);
-    return amount / (Math.min(timeOfStep(activity, step + 1), activity.until) - from);
+    const length = Math.min(timeOfStep(activity, step + 1), activity.until) - from;
+    return amount / (length > 0 ? length : activity.step_seconds);
   });
 }
 
