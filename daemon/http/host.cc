@@ -15,6 +15,9 @@
 namespace hotframe {
 namespace {
 
+// This does not ask the store, which may be away.
+bool hasReceivedFromHosts() { return withProcessCounts({}).receivedBytes > 0; }
+
 ProcessRow threadRow(ProcessRow row, const ThreadReport& thread) {
   row.thread = thread.thread;
   row.state = thread.idle ? "idle" : nameOf(thread.state);
@@ -84,10 +87,11 @@ ProcessesAnswer listProcesses(const Host& host, const Parameters& parameters) {
   const auto service = parameters.get("service");
   const bool anyConnected = !answer.rows.empty();
   std::erase_if(answer.rows, [&](const auto& row) { return service && row.service != *service; });
-  if (const auto others = answer.rows.empty() ? host.inbox.hosts().size() : 0; others > 0) {
+  if (answer.rows.empty() && hasReceivedFromHosts()) {
     answer.note = fmt::format(
-        "this daemon collects from {}, but a process is listed only by its own host's daemon: {}",
-        counted(others, "host"), forReader("run \"hotframe ps\" there", "open that daemon's page"));
+        "this daemon collects from other hosts, but a process is listed only by its own host's "
+        "daemon: {}",
+        forReader("run \"hotframe ps\" there", "open that daemon's page"));
   } else if (answer.rows.empty()) {
     answer.note = anyConnected ? "no connected process has the service " + quote(*service)
                                : "no process is connected: one connects at its first request, if "
@@ -122,9 +126,7 @@ RangeAnswer settledRange(const Host& host, const Parameters& parameters) {
   return {{}, toUnixTime(since), toUnixTime(until), isOpen};
 }
 
-std::chrono::seconds arrivalLag() {
-  return std::chrono::seconds(withProcessCounts({}).receivedBytes > 0 ? 15 : 2);
-}
+std::chrono::seconds arrivalLag() { return std::chrono::seconds(hasReceivedFromHosts() ? 15 : 2); }
 
 PausesAnswer pauseSampling(const Host& host, const Parameters& parameters) {
   Pause pause{parameters.get("service"), std::chrono::system_clock::now()};

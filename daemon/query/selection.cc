@@ -175,7 +175,7 @@ Selector parseSelector(const Parameters& parameters) {
   };
   // A selector has room for one focus more, which an export of one function takes.
   constexpr std::size_t kMostFocused = 6;
-  constexpr std::size_t kMostIgnored = 50;
+  constexpr std::size_t kMostIgnored = 20;
   Selector selector{parameters.parse("since", time).value_or(Second::min()),
                     parameters.parse("until", time).value_or(Second::max()),
                     parameters.get("service"),

@@ -89,7 +89,7 @@ def history(folder):
         add_history(host, first)
         write_heap_profile(host, first, heap)
         silent = FakeAgent(host)
-        wait_until(lambda: central.query("hosts")["rows"], "the host's report")
+        wait_until(lambda: central.query("top")["samples"], "the host's first samples")
         with silent.socket, web("--server", host.query_socket) as host_url, web("-i", heap) as heap_url:
             urls = {"url": host_url, "centralUrl": f"http://{address}/", "heapUrl": heap_url}
             yield {**urls, "server": str(host.query_socket), "pid": host.process.pid, "first": first}

@@ -82,7 +82,7 @@ export function awayChecks() {
 
   check("a central daemon says where its hosts' processes are listed", async (page) => {
     await open(page, { view: "live", service: "" }, setup.history.centralUrl);
-    await page.getByText(/collects from 1 host.*open that daemon's page/).waitFor();
+    await page.getByText(/collects from other hosts.*open that daemon's page/).waitFor();
   });
 
   check("a frozen list has the stacks of its own moment", async (page) => {
