@@ -34,8 +34,7 @@ bool Maintainer::step(Task task, std::optional<Second> now) {
   const auto time = now ? *now : server.select("SELECT now()").get<Second>();
   // Before the roll-up, which may need the room.
   if (task == kHours) {
-    unsentDropped_ +=
-        dropExpired(server, time, now ? Clock::kRight : Clock::kInDoubt, retention_());
+    dropExpired(server, time, now ? Clock::kRight : Clock::kInDoubt, retention_());
   } else if (!now) {
     endEpochThatIsAhead(time);
   }
@@ -104,7 +103,6 @@ std::string Maintainer::outage() const {
 
 void Maintainer::describe(StoreSummary& summary) const {
   summary.counters.compactions += rollUps_;
-  summary.counters.unsentSegmentsDropped += unsentDropped_;
   summary.counters.maintenanceFailures += failures_;
   const std::lock_guard lock(mutex_);
   for (const auto& error : errors_) {

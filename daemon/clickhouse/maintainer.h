@@ -40,7 +40,6 @@ class Maintainer {
   std::function<Retention()> retention_;
   std::atomic<std::uint64_t> rollUps_ = 0;
   std::atomic<std::uint64_t> failures_ = 0;
-  std::atomic<std::uint64_t> unsentDropped_ = 0;
   // How long the last roll-up of each kind took, whether or not it worked.
   std::array<std::atomic<Timeout>, kTasks> took_{};
   // The newest epoch, and when the minutes' thread first saw it.

@@ -32,12 +32,15 @@ PushQueue::PushQueue(std::deque<Shard>& shards, std::string cursor, std::string 
       cursor_(std::move(cursor)),
       holder_(std::move(holder)),
       lease_(pace.lease),
-      leasedUntil_(shards.size()) {}
+      turns_(shards.size()) {}
 
 void PushQueue::setQueueing(bool on) {
   queueing_ = on;
   if (!on) {
     keepers_.clear();
+    for (auto& turn : turns_) {
+      turn.term = 0;
+    }
   }
   while (on && keepers_.size() < shards_.size()) {
     keepers_.emplace_back(
@@ -51,29 +54,26 @@ void PushQueue::keepLease(std::size_t shard, const std::stop_token& stop) {
   std::mutex mutex;
   for (std::unique_lock lock(mutex); !stop.stop_requested();) {
     try {
-      if (takeLease(shards_[shard].server())) {
-        leasedUntil_[shard] = Clock::now() + Timeout(lease_) / 2;
-      }
+      turns_[shard].term = takeLease(shards_[shard].server());
     } catch (const std::exception&) {
-      leasedUntil_[shard] = Clock::time_point();  // The maintainer reports the outage.
+      // The maintainer reports the outage.
     }
     std::condition_variable_any().wait_for(lock, stop, Timeout(lease_) / 5, [] { return false; });
   }
 }
 
-bool PushQueue::takeLease(Server& server) const {
+std::uint64_t PushQueue::takeLease(Server& server) const {
   const auto latest = fmt::format(
-      "(SELECT max(serial) AS last_serial, argMax(holder, serial) AS last_holder, "
-      "argMax(renewed, serial) AS last_renewed FROM leases WHERE name = {})",
-      literal(cursor_));
-  return server.executeLocked(
-             "lease",
-             fmt::format("INSERT INTO leases SELECT {0}, last_serial + 1, {1}, now() FROM {2} "
-                         "WHERE last_holder = {1} OR "
-                         "abs(toInt64(now()) - toInt64(last_renewed)) > {3}",
-                         literal(cursor_), literal(holder_), latest, lease_.count()),
-             kBrief, kBrief) &&
-         server.select("SELECT last_holder FROM " + latest).get<std::string>() == holder_;
+      "(SELECT max(serial) AS last_serial, max(term) AS last_term, argMax(holder, serial) = {} AS "
+      "is_own, argMax(renewed, serial) AS last_renewed FROM leases WHERE name = {})",
+      literal(holder_), literal(cursor_));
+  server.executeLocked(
+      "lease",
+      fmt::format("INSERT INTO leases SELECT {}, last_serial + 1, last_term + (NOT is_own), {}, "
+                  "now() FROM {} WHERE is_own OR abs(toInt64(now()) - toInt64(last_renewed)) > {}",
+                  literal(cursor_), literal(holder_), latest, lease_.count()),
+      kBrief, kBrief);
+  return server.select("SELECT last_term * is_own FROM " + latest).get<std::uint64_t>();
 }
 
 // The shards take turns, and one that fails holds up no other.
@@ -81,10 +81,12 @@ Unsent PushQueue::offer(std::size_t maxBytes) {
   std::exception_ptr failure;
   for (std::size_t tried = 0; tried < shards_.size(); ++tried) {
     offeredShard_ = (offeredShard_ + 1) % shards_.size();
-    if (leasedUntil_[offeredShard_].load() < Clock::now()) {
-      continue;
-    }
+    offeredTerm_ = turns_[offeredShard_].term;
     try {
+      saveCursor(offeredShard_);
+      if (offeredTerm_ == 0) {
+        continue;
+      }
       if (auto unsent = offerOf(shards_[offeredShard_].server(), maxBytes);
           !unsent.segments.empty()) {
         return unsent;
@@ -132,9 +134,21 @@ Unsent PushQueue::offerOf(Server& server, std::size_t maxBytes) const {
 }
 
 void PushQueue::acknowledge(std::uint64_t through) {
-  RowWriter row;
-  row.put(cursor_, through);
-  shards_[offeredShard_].server().insert("cursors", row.take());
+  turns_[offeredShard_].unsaved = through;
+  try {
+    saveCursor(offeredShard_);
+  } catch (const std::runtime_error&) {
+    // The other shards' segments must not wait for it.
+  }
+}
+
+void PushQueue::saveCursor(std::size_t shard) {
+  if (auto& through = turns_[shard].unsaved; through != 0) {
+    RowWriter row;
+    row.put(cursor_, through);
+    shards_[shard].server().insert("cursors", row.take());
+    through = 0;
+  }
 }
 
 Backlog PushQueue::backlog() const {

@@ -24,16 +24,23 @@ class PushQueue final : public Outbox {
   bool isQueueing() const { return queueing_; }
   // Whole commits of one shard.
   Unsent offer(std::size_t maxBytes) override;
+  bool stillOffers() const override { return turns_[offeredShard_].term == offeredTerm_; }
+  // If the shard is down, it is told before its next offer.
   void acknowledge(std::uint64_t through) override;
   void abandon(std::uint64_t through) override { acknowledge(through); }
   // Without the shards that are down, and empty while this daemon does not push.
   Backlog backlog() const override;
 
  private:
-  using Clock = std::chrono::steady_clock;
+  struct Turn {
+    // A lease's term goes up when it changes hands. It is 0 while another daemon has the lease.
+    std::atomic<std::uint64_t> term = 0;
+    std::uint64_t unsaved = 0;  // the sending thread's own: a cursor that the shard lacks
+  };
 
   void keepLease(std::size_t shard, const std::stop_token& stop);
-  bool takeLease(Server& server) const;
+  std::uint64_t takeLease(Server& server) const;
+  void saveCursor(std::size_t shard);
   Unsent offerOf(Server& server, std::size_t maxBytes) const;
 
   std::deque<Shard>& shards_;
@@ -41,8 +48,10 @@ class PushQueue final : public Outbox {
   const std::string holder_;
   const std::chrono::seconds lease_;
   std::atomic<bool> queueing_ = false;
-  std::size_t offeredShard_ = 0;  // the sending thread's own
-  std::vector<std::atomic<Clock::time_point>> leasedUntil_;
+  // The sending thread's own.
+  std::size_t offeredShard_ = 0;
+  std::uint64_t offeredTerm_ = 0;
+  std::vector<Turn> turns_;            // by shard
   std::vector<std::jthread> keepers_;  // one for each shard, since a server may hang
 };
 

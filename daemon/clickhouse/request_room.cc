@@ -5,13 +5,12 @@
 
 namespace hotframe::clickhouse {
 
-bool RequestRoom::take(const Profile& segment, Second now) {
+RequestRoom::Claim RequestRoom::claim(const Profile& segment, Second now) {
   // Of a row of request_details, before compression.
   constexpr std::size_t kRowBytes = 100;
   constexpr std::size_t kStepBytes = 33;
-  std::string_view host;
-  std::uint64_t requests = 0;
-  std::uint64_t bytes = 0;
+  Claim claim;
+  auto& [host, requests, bytes, fits] = claim;
   for (const auto& request : segment.records.requests) {
     if (request.isBrief()) {
       const auto& context = segment.dictionary.contexts[request.context];
@@ -28,13 +27,16 @@ bool RequestRoom::take(const Profile& segment, Second now) {
     since_ = now;
     bytes_.clear();
   }
-  auto& used = bytes_[std::string(host)];
-  if (used + bytes > retention.bytes / RecentRequests::kSizePerSegments) {
-    count(&Counters::requestsNotHeld, requests);
-    return false;
+  fits = bytes_[host] + bytes <= retention.bytes / RecentRequests::kSizePerSegments;
+  return claim;
+}
+
+void RequestRoom::settle(const Claim& claim) {
+  if (!claim.fits) {
+    return count(&Counters::requestsNotHeld, claim.requests);
   }
-  used += bytes;
-  return true;
+  const std::lock_guard lock(mutex_);
+  bytes_[claim.host] += claim.bytes;
 }
 
 }  // namespace hotframe::clickhouse

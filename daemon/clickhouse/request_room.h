@@ -16,8 +16,16 @@ class RequestRoom {
  public:
   explicit RequestRoom(std::function<Retention()> retention) : retention_(std::move(retention)) {}
 
-  // Whether there is room for such requests of one host's segment. If not, it counts them.
-  bool take(const Profile& segment, Second now);
+  // For such requests of one host's segment.
+  struct Claim {
+    std::string host;
+    std::uint64_t requests = 0;
+    std::uint64_t bytes = 0;
+    bool fits = false;
+  };
+  Claim claim(const Profile& segment, Second now);
+  // Once the segment is stored. It counts the requests that did not fit.
+  void settle(const Claim& claim);
 
  private:
   std::function<Retention()> retention_;

@@ -10,6 +10,7 @@
 #include "daemon/clickhouse/schema.h"
 #include "daemon/clickhouse/sql.h"
 #include "daemon/clickhouse/upkeep.h"
+#include "daemon/os/counters.h"
 
 namespace hotframe::clickhouse {
 namespace {
@@ -127,13 +128,12 @@ bool drop(Server& server, const Partition& partition) {
 }
 
 // The queue of an epoch that has ended goes once it is pushed, or is older than `firstKept`.
-// Returns how many segments went unsent.
-std::uint64_t dropFromQueue(Server& server, std::vector<Partition> partitions, Epoch current,
-                            Epoch firstKept) {
+void dropFromQueue(Server& server, std::vector<Partition> partitions, Epoch current,
+                   Epoch firstKept) {
   std::erase_if(partitions,
                 [&](const auto& it) { return !it.isOfQueue() || it.number() >= current; });
   if (partitions.empty()) {
-    return 0;
+    return;
   }
   auto unsent = countUnsent(server);
   std::set<Epoch> copied;
@@ -147,7 +147,6 @@ std::uint64_t dropFromQueue(Server& server, std::vector<Partition> partitions, E
       copyOrderOfCommits(server, epoch);
     }
   }
-  std::uint64_t dropped = 0;
   for (const auto& partition : partitions) {
     const auto epoch = partition.number();
     if (unsent[epoch] == 0 || epoch < firstKept) {
@@ -155,19 +154,18 @@ std::uint64_t dropFromQueue(Server& server, std::vector<Partition> partitions, E
       if (!drop(server, partition)) {
         break;
       }
-      dropped += partition.table == "queued" ? unsent[epoch] : 0;
+      count(&Counters::unsentDropped, partition.table == "queued" ? unsent[epoch] : 0);
     }
   }
-  return dropped;
 }
 
 }  // namespace
 
 // Commits go first, finest and oldest first, so that no reader counts on rows that are gone.
-std::uint64_t dropExpired(Server& server, Second now, Clock clock, const Retention& retention) {
+void dropExpired(Server& server, Second now, Clock clock, const Retention& retention) {
   const auto commits = readCommits(server);
   if (commits.empty()) {
-    return 0;
+    return;
   }
   const auto kept = firstKept(commits, now, clock, retention);
   const auto byClock = epochOf(secondOf(now - retention.age));
@@ -180,14 +178,13 @@ std::uint64_t dropExpired(Server& server, Second now, Clock clock, const Retenti
     auto& partition = partitions.emplace_back();
     rows.read(partition.table, partition.id, partition.rows);
   }
-  const auto unsent = dropFromQueue(server, partitions, commits.back().epoch, kept.back());
+  dropFromQueue(server, partitions, commits.back().epoch, kept.back());
   for (const auto& partition : partitions) {
     if (partition.isExpired(kept, byClock) && !drop(server, partition) &&
         partition.table == "commits") {
       break;
     }
   }
-  return unsent;
 }
 
 }  // namespace hotframe::clickhouse

@@ -187,7 +187,8 @@ std::vector<std::string> schemaStatements(const std::string& database) {
                   "ReplacingMergeTree(saved_ns)", "", "host"),
       createTable("cursors", "name String, through UInt64", "ReplacingMergeTree(through)", "",
                   "name"),
-      createTable("leases", "name String, serial UInt64, holder String, renewed DateTime",
+      createTable("leases",
+                  "name String, serial UInt64, term UInt64, holder String, renewed DateTime",
                   "ReplacingMergeTree(serial)", "", "name"),
       createTable("queued",
                   "epoch UInt32, commit_id UInt64, cursor String, segments UInt64, bytes UInt64, "

@@ -154,6 +154,7 @@ bool Writer::tryCommit(Server& server, const Jobs& jobs, StoredNames& names) {
   CommitRows rows(server, head.epoch, names);
   Sequences added;
   std::vector<std::string_view> blobs;
+  std::vector<RequestRoom::Claim> claims;
   std::vector<std::pair<std::size_t, std::size_t>> progress;
   for (const auto& job : jobs) {
     auto& [done, fresh] = progress.emplace_back(job->done, job->fresh);
@@ -162,8 +163,8 @@ bool Writer::tryCommit(Server& server, const Jobs& jobs, StoredNames& names) {
       if (auto& last = stored[segment.origin]; segment.sequence > last) {
         added[segment.origin] = last = segment.sequence;
         auto profile = decodeSegment(segment.blob).profile;
-        const bool withBrief = room_.take(profile, currentSecond());
-        rows.add(std::move(profile), withBrief);
+        claims.push_back(room_.claim(profile, currentSecond()));
+        rows.add(std::move(profile), claims.back().fits);
         blobs.emplace_back(segment.blob);
         ++fresh;
       }
@@ -175,6 +176,9 @@ bool Writer::tryCommit(Server& server, const Jobs& jobs, StoredNames& names) {
     if (!commitSeconds(server, commit, head, added)) {
       return false;
     }
+  }
+  for (const auto& claim : claims) {
+    room_.settle(claim);
   }
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     std::tie(jobs[i]->done, jobs[i]->fresh) = progress[i];

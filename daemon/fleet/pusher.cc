@@ -109,6 +109,10 @@ std::string describeAnswer(const HttpResponse& response) {
 
 bool Pusher::sendBatch() {
   constexpr std::size_t kOfferedBytes = 256 << 10;
+  if (!outbox_.stillOffers()) {
+    unsent_ = {};
+    profiles_.clear();
+  }
   if (opened_ < unsent_.segments.size() && profiles_.size() < kMaxProfiles) {
     try {
       auto segment = decodeSegment(unsent_.segments[opened_]).profile;

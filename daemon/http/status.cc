@@ -69,7 +69,7 @@ std::optional<ForwardingStatus> sendingStatus(const Courier& courier, const Outb
 std::map<std::string, std::uint64_t> allCounters(const Counters& ingest, const StoreCounters& store,
                                                  const NativeStatus& native) {
   auto counters = withProcessCounts(ingest);
-  counters.unsentDropped = store.unsentSegmentsDropped;
+  counters.unsentDropped += store.unsentSegmentsDropped;
   counters.compactions = store.compactions;
   counters.maintenanceFailures = store.maintenanceFailures;
   counters.damagedFiles = store.damagedFiles;

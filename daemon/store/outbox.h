@@ -39,6 +39,8 @@ class Outbox {
   // From now on the destination may have these, so each keeps its identity whatever retention
   // does. No later segment is offered until they are out of the queue.
   virtual Unsent offer(std::size_t maxBytes) = 0;
+  // False once another daemon may have been offered the same. The caller must then forget them.
+  virtual bool stillOffers() const { return true; }
   // Durably takes everything up to this place out of the queue.
   virtual void acknowledge(std::uint64_t through) = 0;
   // The same for what the other side will never accept, which is replaced by losses.

@@ -43,11 +43,13 @@ void SampledThread::openSpan(Instant now) noexcept {
   observedComputing_.store(0ns, std::memory_order_relaxed);
   observedWaiting_.store(0ns, std::memory_order_relaxed);
   // Short spans share what is owed. A long one has been made to add up without it.
-  for (std::atomic<Nanos::rep>& owed : owed_) {
+  const auto forgetIfLong = [this](std::atomic<Nanos::rep>& owed) {
     if (Nanos(owed.load(std::memory_order_relaxed)) >= kCalibratedFrom * interval()) {
       owed.store(0, std::memory_order_relaxed);
     }
-  }
+  };
+  std::ranges::for_each(owed_, forgetIfLong);
+  forgetIfLong(runnableOfComputing_);
 }
 
 std::optional<ring::SpanClocks> SampledThread::closeSpan(Instant now) noexcept {

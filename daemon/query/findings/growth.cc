@@ -71,9 +71,10 @@ std::optional<CodePlace> retainingPlace(Survey& survey, const RouteKey& route) {
 void addGrowing(Survey& survey, const RouteKey& route, const std::string& text,
                 std::map<std::string, double> figures) {
   const auto place = retainingPlace(survey, route);
+  const double megabytes = figures.at("growth_bytes") / 1e6;
   survey.add({.kind = "growing_worker",
               .severity = Severity::kRegression,
-              .harm = figures.at("growth_bytes") / 1e6,
+              .harm = megabytes,
               .cause = place ? place->name : fmt::to_string(fmt::join(route, " ")),
               .route = route,
               .text = text + (place ? ", most of it from " + authorOf(*place) : ""),

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "daemon/profile/method.h"
 #include "daemon/query/diff/diff.h"
@@ -33,15 +32,16 @@ struct Slowdown {
 };
 
 // Of as many of the first steps as have that many requests.
-StepWork leadingWork(auto&& steps, double requests = INFINITY) {
+StepWork leadingWork(auto step, auto end, double requests) {
   StepWork sum;
-  for (const auto& [time, work] : steps) {
-    if (sum.requests >= requests) {
-      break;
-    }
-    sum.add(work);
+  for (; step != end && sum.requests < requests; ++step) {
+    sum.add(step->second);
   }
   return sum;
+}
+
+StepWork workOf(const WorkOverTime& steps) {
+  return leadingWork(steps.begin(), steps.end(), INFINITY);
 }
 
 double meanOf(const StepWork& work) { return work.seconds / work.requests; }
@@ -50,15 +50,15 @@ double meanOf(const StepWork& work) { return work.seconds / work.requests; }
 // began later, is not one of this moment. Diff allows for the machine's speed and this cannot, so
 // it asks for less.
 double harmOfRise(const WorkOverTime& before, const WorkOverTime& after) {
-  const auto base = leadingWork(before);
-  const auto next = leadingWork(after);
+  const auto base = workOf(before);
+  const auto next = workOf(after);
   if (std::min(base.requests, next.requests) < kSlower.requests) {
     return 0;
   }
   const double rise = meanOf(next) - meanOf(base);
   const double third = next.requests / 3;
-  const double lasting = std::min(meanOf(leadingWork(after, third)),
-                                  meanOf(leadingWork(after | std::views::reverse, third)));
+  const double lasting = std::min(meanOf(leadingWork(after.begin(), after.end(), third)),
+                                  meanOf(leadingWork(after.rbegin(), after.rend(), third)));
   return rise >= kSlower.seconds / 2 && lasting >= (1 + kSlower.lastingRise) * meanOf(base)
              ? rise * next.requests
              : 0;
@@ -66,7 +66,7 @@ double harmOfRise(const WorkOverTime& before, const WorkOverTime& after) {
 
 // Where the two means lie furthest apart, for the requests that each rests on.
 std::optional<Second> momentOfRise(const WorkOverTime& steps) {
-  const auto all = leadingWork(steps);
+  const auto all = workOf(steps);
   StepWork before;
   std::optional<Second> best;
   double most = 0;
@@ -88,8 +88,7 @@ std::optional<Second> momentOfRise(const WorkOverTime& steps) {
 WorkOverTime warmedUp(WorkOverTime steps) {
   const auto first =
       std::ranges::find_if(steps, [](auto& step) { return step.second.requests > 0; });
-  if (first != steps.end() &&
-      leadingWork(steps).requests - first->second.requests >= kSlower.requests) {
+  if (first != steps.end() && workOf(steps).requests - first->second.requests >= kSlower.requests) {
     steps.erase(steps.begin(), std::next(first));
   }
   return steps;
@@ -106,9 +105,10 @@ std::string sideText(const History& history, const WorkOverTime& steps, Second u
 // The harm of either is 0 if there is no such rise.
 Slowdown riseWithRelease(const History& history, const RouteKey& route,
                          const WorkByRelease& releases) {
-  const auto newestFirst = history.deploys | std::views::reverse;
-  const auto deploy = std::ranges::find(newestFirst, route[0], &Deploy::service);
-  if (deploy == newestFirst.end() || !releases.contains(deploy->previous) ||
+  const auto& deploys = history.deploys;
+  const auto deploy =
+      std::ranges::find(deploys.rbegin(), deploys.rend(), route[0], &Deploy::service);
+  if (deploy == deploys.rend() || !releases.contains(deploy->previous) ||
       !releases.contains(deploy->release)) {
     return {};
   }

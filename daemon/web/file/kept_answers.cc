@@ -7,6 +7,7 @@
 
 #include "daemon/profile/method.h"
 #include "daemon/query/catalog.h"
+#include "daemon/query/host/answers.h"
 
 namespace hotframe {
 namespace {
@@ -18,6 +19,15 @@ std::string errorIn(const HttpResponse& response) {
   return response.contentType.starts_with("application/json")
              ? fromJson<ErrorAnswer>(response.body).error
              : "";
+}
+
+// No view shows them, and the file is for other people.
+std::string withoutAddresses(const std::string& hosts) {
+  auto answer = fromJson<HostsAnswer>(hosts);
+  for (auto& row : answer.rows) {
+    row.address.clear();
+  }
+  return toJson(std::move(answer));
 }
 
 }  // namespace
@@ -90,12 +100,15 @@ Parameters KeptAnswers::withSelector(std::string_view endpoint, Parameters quest
 std::optional<KeptAnswers::Kept> KeptAnswers::ask(std::string_view endpoint,
                                                   const Parameters& question) {
   const auto response = api_(endpoint, question);
-  const bool isRefusal =
-      (response.status == 400 || response.status == 404) && !errorIn(response).empty();
+  // A link whose answer is too large for the daemon shows that message, as it would in the page.
+  const bool isRefusal = (response.status == 400 || response.status == 404 ||
+                          (response.status == 503 && followsLinks_)) &&
+                         !errorIn(response).empty();
   if (!isRefusal) {
     requireSuccess(response);
   }
-  auto json = inertJson(response.body);
+  auto json = inertJson(endpoint == "hosts" && !isRefusal ? withoutAddresses(response.body)
+                                                          : response.body);
   if (!positions_.contains(json) && !takeRoom(json.size() + 1)) {
     return std::nullopt;
   }
@@ -116,6 +129,7 @@ bool KeptAnswers::takeRoom(std::size_t bytes) {
 }
 
 bool KeptAnswers::mayGoOn() {
+  followsLinks_ = true;
   const bool isLate = std::chrono::steady_clock::now() >= deadline_;
   if (isLate || room_ < kLeastRoom) {
     noteLimit(isLate ? "time" : "size");

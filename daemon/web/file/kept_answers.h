@@ -34,7 +34,7 @@ class KeptAnswers {
   // parameter with an empty value counts as absent. Throws if the API fails in another way.
   const std::string* keep(std::string_view endpoint, const Parameters& question);
 
-  // Once it says no, the index tells why.
+  // Asked before each link. Once it says no, the index tells why.
   bool mayGoOn();
 
   // The list that the index's questions point into.
@@ -56,6 +56,7 @@ class KeptAnswers {
   const Parameters selector_;
   FileIndex& index_;
   std::size_t room_;
+  bool followsLinks_ = false;
   const std::chrono::steady_clock::time_point deadline_;
   std::map<std::string, std::uint32_t> positions_;  // by an answer's text, so each is kept once
   // By endpoint and parameters. Without a value, it did not fit.

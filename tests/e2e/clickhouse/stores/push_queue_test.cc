@@ -32,6 +32,8 @@ class PushQueues : public BothStores {
     store.deliver(delivery);
     return blobs;
   }
+
+  const std::uint64_t dropped_ = withProcessCounts({}).unsentDropped;
 };
 
 TEST_F(PushQueues, GiveEachCursorEachSegmentOnceThoughItsSecondsAreGone) {
@@ -53,7 +55,7 @@ TEST_F(PushQueues, GiveEachCursorEachSegmentOnceThoughItsSecondsAreGone) {
 
   clickhouse_->maintain(later_);
   EXPECT_EQ(number("SELECT count() FROM unsent"), 0);
-  EXPECT_EQ(clickhouse_->summary().counters.unsentSegmentsDropped, 0);
+  EXPECT_EQ(withProcessCounts({}).unsentDropped, dropped_);
 }
 
 TEST_F(PushQueues, CountWhatTheRetentionDrops) {
@@ -63,12 +65,12 @@ TEST_F(PushQueues, CountWhatTheRetentionDrops) {
   store->maintain(later_);
   EXPECT_EQ(store->outbox("away").backlog().segments, 4);
   store->maintain(later_ + 60h);
-  EXPECT_EQ(store->summary().counters.unsentSegmentsDropped, 4);
+  EXPECT_EQ(withProcessCounts({}).unsentDropped, dropped_ + 4);
   EXPECT_EQ(number("SELECT count() FROM unsent"), 0);
 }
 
 TEST_F(PushQueues, AreSentByOneDaemonAndThenByItsSuccessor) {
-  auto first = open();
+  const auto first = open();
   first->outbox("otlp").setQueueing(true);
   const auto own = deliverTo(*first);
   EXPECT_EQ(takeOut(first->outbox("otlp"), 4), own);
@@ -79,7 +81,10 @@ TEST_F(PushQueues, AreSentByOneDaemonAndThenByItsSuccessor) {
   EXPECT_EQ(takeOut(first->outbox("otlp"), 4), others);
 
   const auto left = deliverTo(*first);
-  first.reset();
+  EXPECT_FALSE(first->outbox("otlp").offer(1).segments.empty());
+  EXPECT_TRUE(first->outbox("otlp").stillOffers());
+  first->outbox("otlp").setQueueing(false);
+  EXPECT_FALSE(first->outbox("otlp").stillOffers());
   const auto successor =
       openStore(options_, "other", kKeepAll, {}, {.interval = {}, .patience = 5min, .lease = 1s});
   clickhouse_.reset();
