@@ -1,7 +1,8 @@
 // OpenTelemetry's profiles: one resource for each service, with one profile. All share the tables,
 // whose first entries are empty.
 #include <absl/container/flat_hash_map.h>
-#include <absl/strings/escaping.h>
+
+#include <boost/algorithm/hex.hpp>
 
 #include <algorithm>
 #include <map>
@@ -155,8 +156,8 @@ class Writer {
       out.add_packed_int32(OfSample::kAttributes, attributes.begin(), attributes.end());
       if (isLinked) {
         const auto link =
-            pairOf(absl::HexStringToBytes(std::string(trace)),
-                   span.empty() ? std::string(8, 0) : absl::HexStringToBytes(std::string(span)));
+            pairOf(boost::algorithm::unhex(std::string(trace)),
+                   span.empty() ? std::string(8, 0) : boost::algorithm::unhex(std::string(span)));
         out.add_int32(OfSample::kLink, entry(Tables::kLink, link));
       }
     });
