@@ -1,7 +1,5 @@
 #include "daemon/query/code/package_sums.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include "daemon/profile/packages.h"
 #include "daemon/profile/projections/totals.h"
 
@@ -61,10 +59,8 @@ class PackageSums::PackageWalk final : public Walk {
         addTo(sum.inCalls[kind], rows_[i].inCalls[kind]);
       }
     }
-    for (const auto& [key, sampled] : causes_) {
-      const auto& [group, place, builtIn, isInLibrary, state] = key;
-      sums_.causes_[{group, place->function, place->line, builtIn, isInLibrary, state}].add(
-          sampled);
+    for (const auto& [cause, sampled] : causes_) {
+      sums_.causes_[cause].add(sampled);
     }
   }
 
@@ -91,7 +87,8 @@ class PackageSums::PackageWalk final : public Walk {
     const bool isInLibrary = place != leaf.runningSite;
     const auto builtIn =
         inside == FunctionKind::kInternal && !isInLibrary ? leaf.inside->function : FunctionId{};
-    causes_[{group, place, builtIn, isInLibrary, sample.state}].add({sample.weight, sample.ticks});
+    causes_[{group, place->function, place->line, builtIn, isInLibrary, sample.state}].add(
+        {sample.weight, sample.ticks});
   }
 
   void enter(const Owner& site) {
@@ -126,9 +123,7 @@ class PackageSums::PackageWalk final : public Walk {
   const std::vector<Owner> sites_;
   const std::vector<std::uint32_t> groups_;
   std::vector<PackageRow> rows_;
-  absl::flat_hash_map<std::tuple<std::uint32_t, const Owner*, FunctionId, bool, ThreadState>,
-                      SampledWeight>
-      causes_;
+  Causes causes_;
   OpenRows openRows_;
   std::optional<std::uint32_t> kernelRow_;  // of the last sample
   std::vector<Open> open_{1};               // the first is above the root

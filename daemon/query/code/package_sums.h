@@ -1,6 +1,8 @@
 // The projection by package: each one's own time, and the time that it causes elsewhere.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <functional>
 #include <map>
 
@@ -32,6 +34,13 @@ struct CauseInPackage {
   ThreadState state{};
 
   auto operator<=>(const CauseInPackage&) const = default;
+  template <typename Hash>
+  // NOLINTNEXTLINE(readability-identifier-naming)
+  friend Hash AbslHashValue(Hash hash, const CauseInPackage& cause) {
+    return Hash::combine(std::move(hash),
+                         std::uint64_t{cause.group} << 32 | indexOf(cause.function),
+                         std::uint64_t{cause.line} << 32 | indexOf(cause.builtIn));
+  }
 };
 
 struct SampledWeight {
@@ -46,6 +55,8 @@ struct SampledWeight {
 
 class PackageSums final : public Projection {
  public:
+  using Causes = absl::flat_hash_map<CauseInPackage, SampledWeight>;
+
   PackageSums() = default;
   // It then has the causes too, for the contexts whose group is not 0.
   explicit PackageSums(std::function<std::uint32_t(const Context&)> groupOf)
@@ -53,11 +64,14 @@ class PackageSums final : public Projection {
 
   // These two only after the last walk.
   const std::vector<PackageRow>& rows() const { return rows_; }
-  const std::map<CauseInPackage, SampledWeight>& causes() const { return causes_; }
+  const Causes& causes() const { return causes_; }
 
   std::unique_ptr<Walk> begin(std::vector<Site> sites, std::size_t frames) override;
   bool wantsContexts() const override { return groupOf_ != nullptr; }
-  std::size_t bytes() const override { return Projection::bytes() + 96 * causes_.size(); }
+  Needs needs() const override { return {.effort = groupOf_ ? 2.0 : 1.0}; }
+  std::size_t bytes() const override {
+    return Projection::bytes() + sizeof(Causes::value_type) * causes_.capacity();
+  }
 
  private:
   class PackageWalk;
@@ -79,7 +93,7 @@ class PackageSums final : public Projection {
   std::vector<Owner> owners_;  // by function
   std::function<std::uint32_t(const Context&)> groupOf_;
   std::vector<std::uint32_t> groups_;  // by context
-  std::map<CauseInPackage, SampledWeight> causes_;
+  Causes causes_;
 };
 
 }  // namespace hotframe

@@ -23,23 +23,30 @@ bool isSlowByDesign(std::string_view builtIn) {
          builtIn.ends_with("_pbkdf2") || builtIn == "crypt";
 }
 
-using Cause = std::pair<const CauseInPackage, SampledWeight>;
+using Cause = PackageSums::Causes::value_type;
+using Extension = std::pair<std::string_view, std::string_view>;
 
 // What one package or one function causes on one route.
 struct Cost {
   SampledWeight sum;
   const Cause* largest = nullptr;
 
-  void add(const Cause& cause) {
+  // The causes come in no order, so their names decide between equals.
+  void add(const Cause& cause, const Dictionary& names) {
+    const auto rankOf = [&](const Cause& each) {
+      return std::tie(each.second.weight, names.functions[each.first.function].name,
+                      each.first.line, names.functions[each.first.builtIn].name);
+    };
     sum.add(cause.second);
-    largest = largest == nullptr || cause.second.weight > largest->second.weight ? &cause : largest;
+    largest = largest == nullptr || rankOf(cause) > rankOf(*largest) ? &cause : largest;
   }
 };
 
 class RouteCosts {
  public:
-  RouteCosts(Survey& survey, const RouteKey& route, const Dictionary& names)
-      : survey_(survey), route_(route), names_(names) {}
+  RouteCosts(Survey& survey, const RouteKey& route, const Dictionary& names,
+             const std::vector<Extension>& extensions)
+      : survey_(survey), route_(route), names_(names), extensions_(extensions) {}
 
   void add(const Cause& cause) {
     const auto& [group, function, line, builtIn, isInLibrary, state] = cause.first;
@@ -48,15 +55,15 @@ class RouteCosts {
       return;
     }
     if (isSleep(inside)) {
-      return sleeping_[function].add(cause);
+      return sleeping_[function].add(cause, names_);
     }
     if (!isInLibrary && state == ThreadState::kCpu) {
-      computing_[function].add(cause);
+      computing_[function].add(cause, names_);
     }
     // A theme or a module draws the page, so the framework's work beneath it is not its fault.
-    if (const auto extension = extensionOf(names_.functions[function].file);
+    if (const auto extension = extensions_[indexOf(function)];
         !extension.first.empty() && (!isInLibrary || extension.first == "plugin")) {
-      packages_[extension].add(cause);
+      packages_[extension].add(cause, names_);
     }
   }
 
@@ -65,7 +72,7 @@ class RouteCosts {
       return !report("costly_package", thresholds::kPackage, "takes", package.second);
     });
     for (const auto& [function, cost] : computing_) {
-      if (!packages_.contains(extensionOf(names_.functions[function].file))) {
+      if (!packages_.contains(extensions_[indexOf(function)])) {
         report("hot_code", thresholds::kHotCode, "computes for", cost);
       }
     }
@@ -90,7 +97,8 @@ class RouteCosts {
     const CodePlace place{function.name, function.file, largest.line};
     const bool isOfPackage = &least == &thresholds::kPackage;
     const auto author = isOfPackage ? authorOf(place) : functionInWords(place.name, place.file);
-    const auto inside = isOfPackage ? functionInWords(place.name, place.file) : names_.functions[largest.builtIn].name;
+    const auto inside = isOfPackage ? functionInWords(place.name, place.file)
+                                    : names_.functions[largest.builtIn].name;
     const bool isMostly =
         !inside.empty() && !isSleep(inside) && ofLargest.weight > cost.sum.weight / 2;
     survey_.add({.kind = kind,
@@ -112,9 +120,10 @@ class RouteCosts {
   Survey& survey_;
   const RouteKey& route_;
   const Dictionary& names_;
-  std::map<std::pair<std::string_view, std::string_view>, Cost> packages_;
-  std::map<FunctionId, Cost> computing_;
-  std::map<FunctionId, Cost> sleeping_;
+  const std::vector<Extension>& extensions_;  // by function
+  std::map<Extension, Cost> packages_;
+  absl::flat_hash_map<FunctionId, Cost> computing_;
+  absl::flat_hash_map<FunctionId, Cost> sleeping_;
 };
 
 }  // namespace
@@ -139,10 +148,17 @@ void checkCode(Survey& survey) {
   });
   survey.partial = survey.source.project(survey.selector, sums).partial || survey.partial;
 
-  for (auto cause = sums.causes().begin(); cause != sums.causes().end();) {
-    const auto group = cause->first.group;
-    RouteCosts costs(survey, routes[group - 1], sums.dictionary());
-    for (; cause != sums.causes().end() && cause->first.group == group; ++cause) {
+  std::vector<std::vector<const Cause*>> byRoute(routes.size());
+  for (const auto& cause : sums.causes()) {
+    byRoute[cause.first.group - 1].push_back(&cause);
+  }
+  std::vector<Extension> extensions;
+  for (const auto& function : sums.dictionary().functions.all()) {
+    extensions.push_back(extensionOf(function.file));
+  }
+  for (std::size_t i = 0; i < routes.size(); ++i) {
+    RouteCosts costs(survey, routes[i], sums.dictionary(), extensions);
+    for (const auto* cause : byRoute[i]) {
       costs.add(*cause);
     }
     costs.check();
