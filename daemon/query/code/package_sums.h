@@ -33,7 +33,7 @@ struct CauseInPackage {
   bool isInLibrary = false;
   ThreadState state{};
 
-  auto operator<=>(const CauseInPackage&) const = default;
+  bool operator==(const CauseInPackage&) const = default;
   template <typename Hash>
   // NOLINTNEXTLINE(readability-identifier-naming)
   friend Hash AbslHashValue(Hash hash, const CauseInPackage& cause) {

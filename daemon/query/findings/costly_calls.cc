@@ -20,7 +20,8 @@ Suspect callSuspect(std::string kind, const CallRow& call, const Measure& measur
                        .callKind = call.kind,
                        .callTarget = call.target,
                        .call = call.name,
-                       .place = call.loop ? call.loop : call.caller, .measure = measure.name},
+                       .place = call.loop ? call.loop : call.caller,
+                       .measure = measure.name},
           .command = "calls --kind " + call.kind};
 }
 

@@ -143,8 +143,11 @@ void checkCode(Survey& survey) {
     return;
   }
   PackageSums sums([&](const Context& context) {
-    const auto found = std::ranges::equal_range(routes, routeKeyOf(context));
-    return found.empty() ? 0 : static_cast<std::uint32_t>(found.end() - routes.begin());
+    const auto route = routeKeyOf(context);
+    const auto found = std::ranges::lower_bound(routes, route);
+    return found != routes.end() && *found == route
+               ? static_cast<std::uint32_t>(found - routes.begin()) + 1
+               : 0;
   });
   survey.partial = survey.source.project(survey.selector, sums).partial || survey.partial;
 

@@ -92,7 +92,8 @@ Suspect failureSuspect(std::string kind, const RouteKey& route, const RouteRow& 
           .evidence = {.view = isKept ? "request" : "errors",
                        .error = kept.error,
                        .request = kept.key,
-                       .place = kept.place, .measure = kept.error ? "errors" : ""},
+                       .place = kept.place,
+                       .measure = kept.error ? "errors" : ""},
           .command = isKept ? "request " + shellWord(kept.key) : "errors"};
 }
 

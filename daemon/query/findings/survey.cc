@@ -145,18 +145,21 @@ std::pair<std::string_view, std::string_view> extensionOf(std::string_view file)
 }
 
 std::string functionInWords(const std::string& name, const std::string& file) {
-  return name.find("{closure") != std::string::npos ? "the code in " + briefName(file) : briefName(name);
+  return name.find("{closure") != std::string::npos ? "the code in " + briefName(file)
+                                                    : briefName(name);
 }
 
 std::string authorOf(const CodePlace& place) {
   const auto [kind, name] = extensionOf(place.file);
-  return kind.empty() ? functionInWords(place.name, place.file) : fmt::format("the {} {}", kind, briefName(name));
+  return kind.empty() ? functionInWords(place.name, place.file)
+                      : fmt::format("the {} {}", kind, briefName(name));
 }
 
 std::string errorInWords(const ErrorPlace& error) {
-  return fmt::format("{} {}{}", error.kind == "fatal" ? "fatal error" : briefName(error.kind),
-                     briefName(error.name),
-                     error.function.empty() ? "" : " from " + functionInWords(error.function, error.file));
+  return fmt::format(
+      "{} {}{}", error.kind == "fatal" ? "fatal error" : briefName(error.kind),
+      briefName(error.name),
+      error.function.empty() ? "" : " from " + functionInWords(error.function, error.file));
 }
 
 std::string wholePercent(double share) { return fmt::format("{:.0f}%", 100 * share); }
