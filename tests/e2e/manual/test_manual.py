@@ -166,7 +166,7 @@ def test_every_setting_of_the_daemon_is_documented_and_in_the_example():
 
 
 def test_the_variables_are_those_that_the_programs_read():
-    read = set(re.findall(r'"((?:PHP_)?PERF_[A-Z_]+|HOTFRAME_[A-Z_]+|hotframe\.(?!so|db|ini)[a-z_]+)"', source()))
+    read = set(re.findall(r'"((?:PHP_)?PERF_[A-Z_]+|HOTFRAME_[A-Z_]+|hotframe\.(?!so|db|ini|html)[a-z_]+)"', source()))
     named = set(re.findall(r"\b(?:(?:PHP_)?PERF_[A-Z_]+|HOTFRAME_[A-Z_]+|hotframe\.[a-z_]+)", EVERYTHING))
     assert len(read) > 20
     # That one only passes a name to a shell.

@@ -71,6 +71,6 @@ def test_markdown_has_the_verdict_and_the_rows_and_no_markup_from_names(daemon):
 
 @pytest.mark.needs("actionlint")
 def test_the_manuals_workflow_passes_actionlint():
-    (workflow,) = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/reference/diff.md").read_text())
+    (workflow,) = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/guides/deploy.md").read_text())
     result = subprocess.run([find_program("actionlint"), "-"], input=workflow, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
