@@ -88,6 +88,7 @@ class Succession {
   Second endOfWarmUp(const Release& release) const {
     const auto& previous = order_.back()->second;
     double warming = 0;
+    auto end = firstOf(release);
     auto step = release.second.begin();
     for (auto next = std::next(step); next != release.second.end(); step = next++) {
       warming += step->second.requests;
@@ -96,11 +97,12 @@ class Succession {
            ++at) {
         meanwhile += at->second.requests;
       }
-      if (warming >= thresholds::kRequestsOfTraffic || meanwhile <= warming) {
+      if (warming >= thresholds::kRequestsOfTraffic) {
         break;
       }
+      end = meanwhile > warming ? next->first : end;
     }
-    return step->first;
+    return end;
   }
 
   void arrive(const Release& release) {

@@ -37,6 +37,7 @@ TEST(Releases, ComeInTheOrderInWhichTheyTookOver) {
   EXPECT_EQ(deploysOf("blue blue blue+green green green"), "blue>green@2 = blue green");
   EXPECT_EQ(deploysOf("blue blue+green? blue blue green"), "blue>green@4 = blue green");
   EXPECT_EQ(deploysOf("1 2? 1 2? 1 2 2"), "1>2@5 = 1 2");
+  EXPECT_EQ(deploysOf("1 2? 2? 1 1 2"), "1>2@5 = 1 2");
   EXPECT_EQ(deploysOf("10+9 10 10"), "9>10@0 = 9 10");
   EXPECT_EQ(deploysOf("1 2 2 1 1 2"), "1>2@1 2>1@3 1>2@5 = 1 2");
   EXPECT_EQ(deploysOf("1 2 2 3", {{"since", MadeUpSite::timeAt(2)}}), "2>3@3 = 1 2 3");
