@@ -25,8 +25,8 @@ std::vector<FindingRule> findingRules() {
                    wholePercent(kFailing.shareOfFew))},
       {"out_of_memory", "A request or job runs out of memory"},
       {"timeout", "A request or job passes max_execution_time"},
-      {"new_error", fmt::format("An error occurs {} times. Earlier requests never had it, though "
-                                "at this rate they would have had it {} times",
+      {"new_error", fmt::format("An error occurs {} times and did not occur before. There must be "
+                                "enough earlier traffic to expect it {} times",
                                 kNewError.count, kNewError.missed)},
       {"slower_route",
        fmt::format(
