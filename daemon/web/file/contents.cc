@@ -47,7 +47,9 @@ std::span<const Row> mainOf(const std::vector<Row>& rows, std::size_t count = kM
 
 template <typename Routed>
 Scope scopeOfRoute(const Routed& row) {
-  return {{"service", row.service}, {"route", row.route}};
+  const auto route =
+      row.method.empty() || row.route.empty() ? row.route : row.method + " " + row.route;
+  return {{"service", row.service}, {"route", route}};
 }
 
 CodePlace placeOfError(const ErrorPlace& error) { return {error.function, error.file, error.line}; }
@@ -226,7 +228,7 @@ class Tour {
       return;
     }
     const auto found = get<TimelineAnswer>("request", {{"id", key}});
-    const auto scope = scopeOfRoute(found.request);
+    const Scope scope{{"service", found.request.service}, {"route", found.request.route}};
     later(rank, [=, this] { answers_.keep("request", {{"id", key}, {"own", "1"}}); });
     if (const auto& error = found.request.error) {
       linkLine(scope, rank, placeOfError(*error), "counted_errors");

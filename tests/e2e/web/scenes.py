@@ -69,6 +69,14 @@ def add_history(daemon, first):
         send_requests(daemon, first, {CPU: ms}, service=service, route=b"/invoice--draft")
 
 
+def add_methods(daemon, first):
+    """One route with a slow GET, and a POST that fails quickly."""
+    for method, ms, status in [(b"GET", 90, 200), (b"POST", 3, 500)]:
+        request = {"number": 1, "context": 1, "wall_ns": ms * MS, "method": method, "status": status}
+        contexts = [{"service": b"forms", "route": b"/form", "method": method}]
+        FakeAgent(daemon).send(batch=batch(contexts=contexts, requests=[request], time=first * 10**9)).finish()
+
+
 def write_heap_profile(daemon, first, file):
     measured = [
         {"name": name, "unit": unit, "samples": [{"weight_ns": amount, "ticks": 1, "stack": 2, "context": 1}]}
@@ -87,6 +95,7 @@ def history(folder):
     first = int(time.time()) - 400
     with Daemon("--listen", address) as central, Daemon("--forward", f"http://{address}") as host:
         add_history(host, first)
+        add_methods(host, first)
         write_heap_profile(host, first, heap)
         silent = FakeAgent(host)
         wait_until(lambda: central.query("top")["samples"], "the host's first samples")

@@ -42,9 +42,9 @@ function fix(range: Params): Promise<FixedRange> {
   return asked.get(key)!;
 }
 
-/** A question is about a range if it has `since`, even an empty one. */
+/** A question without `until`, even an empty one, is about the present, as those of Live are. */
 export async function withFixedRange(question: Params): Promise<Params> {
-  if ((await awaitSetup()).file !== null || !("since" in question)) {
+  if ((await awaitSetup()).file !== null || !("until" in question)) {
     return question;
   }
   const { since, until } = await fix({ since: question.since, until: question.until });

@@ -74,7 +74,10 @@ export function requestLine({ method, route, service }: Routed): string {
 export function RouteLink({ to }: { to: Routed }): JSX.Element {
   const { service, route } = to;
   return route ? (
-    <a href={href(toView("routes", { route, "route-service": service }))} title={service}>
+    <a
+      href={href(toView("routes", { route: requestLine(to), "route-service": service }))}
+      title={service}
+    >
       {requestLine(to)}
     </a>
   ) : (

@@ -77,6 +77,7 @@ export function toView(view: string, change: Params = {}): Params {
     "calls-sort": null,
     sort: null,
     request: null,
+    "request-outcome": null,
     pid: null,
     ...change,
   };

@@ -106,7 +106,7 @@ function Compared(): JSX.Element {
   const asked = useAnswer("flame-diff", { ...selector(), base, new: changed, per: param("per") });
   return (
     <>
-      {asked.answer && !asked.error && <Findings answer={asked.answer} />}
+      {asked.answer && !asked.loading && <Findings answer={asked.answer} />}
       <Loaded asked={asked} empty={({ rows }) => rows.length === 0 && "Nothing to compare"}>
         {(answer) => <Changes answer={answer} />}
       </Loaded>

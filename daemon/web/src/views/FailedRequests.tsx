@@ -9,7 +9,7 @@ import { requestSelector } from "../state/address";
 import { formatSeconds, formatTime } from "../text/format";
 import { placeOf } from "../text/names";
 
-const LISTED = 50;
+export const LISTED_FAILURES = 50;
 
 export const OUTCOMES = {
   error: "Failed with an error",
@@ -19,7 +19,12 @@ export const OUTCOMES = {
 };
 
 export function useFailed(outcome: keyof typeof OUTCOMES): Asked<Requests> {
-  return useAnswer("requests", { ...requestSelector(), time: null, outcome, limit: LISTED });
+  return useAnswer("requests", {
+    ...requestSelector(),
+    time: null,
+    outcome,
+    limit: LISTED_FAILURES,
+  });
 }
 
 export function FailedList({ name, rows }: { name: string; rows: RequestRow[] }): JSX.Element {
@@ -39,7 +44,9 @@ export function FailedList({ name, rows }: { name: string; rows: RequestRow[] })
           error && `${nameOfError(error)} at ${placeOf(error_caller ?? error)}`,
         ]}
       />
-      {rows.length === LISTED && <p class="muted more">These are the {LISTED} slowest.</p>}
+      {rows.length === LISTED_FAILURES && (
+        <p class="muted more">These are the {LISTED_FAILURES} slowest.</p>
+      )}
     </>
   );
 }

@@ -9,10 +9,13 @@ import { formatCount, formatPeak, formatSeconds, largest } from "../text/format"
 interface Props {
   rows: RouteRow[];
   empty?: string;
-  isBrief?: boolean;
 }
 
-export function RouteTable({ rows, empty, isBrief }: Props): JSX.Element {
+/** As the filter takes it. Without its method, a route stands for all of them. */
+const nameOf = ({ method, route }: RouteRow): string =>
+  method && route ? `${method} ${route}` : route;
+
+export function RouteTable({ rows, empty }: Props): JSX.Element {
   const time = (title: string, value: (row: RouteRow) => number, width?: number) =>
     numberColumn(title, value, formatSeconds, width);
   const most = largest(rows.map((row) => row.wall_seconds));
@@ -22,19 +25,19 @@ export function RouteTable({ rows, empty, isBrief }: Props): JSX.Element {
     textColumn("Route", (row) => row.route),
     rows.some(({ method }) => method !== rows[0].method) &&
       textColumn("Method", (row) => row.method, 72),
-    (hasServices || !isBrief) && textColumn("Service", (row) => row.service, isBrief ? 90 : 130),
+    textColumn("Service", (row) => row.service, 130),
     numberColumn("Requests", (row) => row.requests, formatCount, 84),
-    !isBrief && numberColumn("Failed", (row) => row.errors, formatCount, 64),
+    numberColumn("Failed", (row) => row.errors, formatCount, 64),
     time("p50", (row) => row.p50_seconds),
     time("p95", (row) => row.p95_seconds),
-    !isBrief && time("p99", (row) => row.p99_seconds),
-    !isBrief && time("Max", (row) => row.max_seconds),
-    !isBrief && numberColumn("Memory", (row) => row.peak_memory_bytes, formatPeak),
-    !isBrief &&
-      rows.some((row) => row.sql_count > 0) && {
-        ...numberColumn("Queries", (row) => Math.round(row.sql_count / row.requests), formatCount),
-        hint: "SQL statements in a request",
-      },
+    time("p99", (row) => row.p99_seconds),
+    time("Max", (row) => row.max_seconds),
+    numberColumn("Memory", (row) => row.peak_memory_bytes, formatPeak),
+
+    rows.some((row) => row.sql_count > 0) && {
+      ...numberColumn("Queries", (row) => Math.round(row.sql_count / row.requests), formatCount),
+      hint: "SQL statements in a request",
+    },
     rows.some((row) => row.matching_seconds !== null) && {
       ...time("Matching", (row) => (row.matching_seconds ?? 0) / row.requests, 88),
       hint: "The time of a request that the filters match",
@@ -42,7 +45,7 @@ export function RouteTable({ rows, empty, isBrief }: Props): JSX.Element {
     { ...time("Total", (row) => row.wall_seconds), hint: "Of all its requests" },
     {
       title: "By state",
-      width: isBrief ? 100 : 180,
+      width: 180,
       order: (row) => row.cpu_seconds / row.wall_seconds,
       cell: (row) => <StateBar states={row} whole={most} />,
     },
@@ -54,9 +57,17 @@ export function RouteTable({ rows, empty, isBrief }: Props): JSX.Element {
       columns={columns.filter((column) => column !== false)}
       sortedBy={rows[0]?.matching_seconds === null ? "Total" : undefined}
       sortParam="route-sort"
-      isChosen={(row) => row.route === param("route") && [row.service, ""].includes(chosenService)}
-      onPick={({ route, service }) =>
-        go(toView("routes", { route, "route-service": hasServices ? service : null }))
+      isChosen={(row) =>
+        [row.route, nameOf(row)].includes(param("route")) &&
+        [row.service, ""].includes(chosenService)
+      }
+      onPick={(row) =>
+        go(
+          toView("routes", {
+            route: nameOf(row),
+            "route-service": hasServices ? row.service : null,
+          }),
+        )
       }
       empty={empty}
     />

@@ -6,14 +6,23 @@ import { Bar, Legend, STATES } from "../parts/Bar";
 import { numberColumn, textColumn } from "../parts/columns";
 import { useDownloads } from "../parts/Downloads";
 import { Loaded, sentence } from "../parts/Notice";
+import { Switch } from "../parts/Switch";
 import { Table, type Column } from "../parts/Table";
 import { go, href, param, requestSelector, toView } from "../state/address";
 import { counted, formatPeak, formatSeconds, formatTime, largest } from "../text/format";
 import { placeOf } from "../text/names";
+import { LISTED_FAILURES } from "./FailedRequests";
 import { RequestView, statusOf } from "./request/RequestView";
 import { RouteTable } from "./RouteTable";
 
 const LISTED_REQUESTS = 500;
+const KINDS = [
+  ["", "Slowest"],
+  ["error", "Failed"],
+  ["out_of_memory", "No memory"],
+  ["timeout", "Timeout"],
+  ["killed", "Killed"],
+] as const;
 
 export function Routes(): JSX.Element {
   return param("request") ? <RequestView id={param("request")} /> : <RouteList />;
@@ -23,7 +32,10 @@ function RouteList(): JSX.Element {
   // The list keeps the other routes, and the other services, while one route is chosen.
   const listed = { ...requestSelector(), route: null, service: param("service") };
   const routes = useAnswer("routes", { ...listed, limit: 0 });
-  const requests = useAnswer("requests", { ...requestSelector(), limit: LISTED_REQUESTS });
+  // A failure may be quick, so each kind is a question of its own.
+  const outcome = param("request-outcome");
+  const limit = outcome ? LISTED_FAILURES : LISTED_REQUESTS;
+  const requests = useAnswer("requests", { ...requestSelector(), outcome, limit });
   const route = param("route");
   useDownloads([[route ? "This route" : "The chosen samples", requestSelector()]]);
   return (
@@ -45,15 +57,23 @@ function RouteList(): JSX.Element {
           </section>
           <section class="pane">
             <div class="toolbar">
-              <h2 class="clipped">Slow requests{route && ` of ${route}`}</h2>
-              <span class="muted clipped">
-                Kept: failed ones, the slowest and a few random ones
-              </span>
+              <h2 class="clipped">Kept requests{route && ` of ${route}`}</h2>
+              <Switch name="request-outcome" title="Outcome" options={KINDS} />
               <span class="spacer" />
               {route && <a href={href(toView("flame"))}>Flame graph of this route →</a>}
             </div>
             <Loaded asked={requests}>
-              {(answer) => <RequestTable rows={answer.rows} empty={sentence(answer.note)} />}
+              {({ rows: kept, note }) => (
+                <>
+                  {!requests.loading && kept.length === limit && (
+                    <p class="hint">
+                      These are the {limit} slowest, and only these are sorted. For others, choose
+                      an outcome, a route or a shorter range.
+                    </p>
+                  )}
+                  <RequestTable rows={kept} empty={sentence(note)} />
+                </>
+              )}
             </Loaded>
           </section>
         </div>

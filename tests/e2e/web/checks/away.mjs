@@ -1,9 +1,15 @@
 // A daemon or a process that does not answer, and what Live then shows.
 import assert from "node:assert/strict";
 import { behindProxy, check, deferred, eventually, open, setup, table } from "./support.mjs";
-import { toView } from "./support.mjs";
+import { download, toView } from "./support.mjs";
 
 const AWAY = "The server does not answer";
+
+/** The page's time then passes only when a check says so, however slow the machine is. */
+async function stopClock(page) {
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 600_000);
+}
 
 /** Moves the page's clock on until it shows the text. */
 const waitsUntil = (page, text) =>
@@ -16,17 +22,14 @@ export function awayChecks() {
   check(
     "every view and a download say so when the daemon is stopped",
     async (page) => {
-      await page.clock.install();
+      await stopClock(page);
       await open(page, { view: "flame", service: "" }, setup.history.url);
       await table(page, "Functions").waitFor();
       await toView(page, "Live");
       await table(page, "Processes").waitFor();
       process.kill(setup.history.pid, "SIGSTOP");
       try {
-        await eventually(async () => {
-          await page.clock.setSystemTime((await page.evaluate(() => Date.now())) + 60_000);
-          assert.equal(await page.getByText("the daemon has not answered since").count(), 1);
-        });
+        await waitsUntil(page, "the daemon has not answered since");
         await waitsUntil(page, AWAY);
         assert.equal(await table(page, "Processes").count(), 0);
         await toView(page, "Compare");
@@ -47,24 +50,25 @@ export function awayChecks() {
     "slow queries are awaited while the daemon lives, though they take every connection",
     async (page) => {
       const { promise: released, resolve: release } = deferred();
-      let [held, probes] = [0, 0];
-      const gate = (path) => {
-        probes += path === "api/v1/range";
-        return /^api\/v1\/(flame|top)/.test(path) && ++held && released;
-      };
+      let held = 0;
+      const gate = (path) => /^api\/v1\/(flame|top)/.test(path) && ++held && released;
       const wait = async (url) => {
-        await page.clock.install();
+        await stopClock(page);
         await open(page, { view: "flame" }, url);
         await page.evaluate(() => [1, 2, 3, 4, 5].forEach((n) => fetch(`api/v1/top?limit=${n}`)));
         await eventually(() => assert.equal(held, 6));
-        // Each step may begin a probe, and ends long before that one's time is up.
-        for (let step = 0; step < 8; step++) {
-          const answered = page.waitForResponse(/\/range$/);
+        await page.evaluate(() => {
+          const { fetch } = window;
+          window.probes = 0;
+          window.fetch = (...words) => fetch(...words).finally(() => window.probes++);
+        });
+        for (let step = 1; step <= 8; step++) {
           await page.clock.runFor(2000);
-          await answered;
+          await eventually(async () =>
+            assert.equal(await page.evaluate(() => window.probes), step),
+          );
         }
         await page.getByText("Still reading the range").waitFor();
-        assert.ok(probes >= 8);
         release();
         await table(page, "Functions").waitFor();
       };
@@ -83,6 +87,15 @@ export function awayChecks() {
   check("a central daemon says where its hosts' processes are listed", async (page) => {
     await open(page, { view: "live", service: "" }, setup.history.centralUrl);
     await page.getByText(/collects from other hosts.*open that daemon's page/).waitFor();
+  });
+
+  check("a download in Live is of the minute before the click", async (page) => {
+    await open(page, { view: "live", service: "worker" });
+    await table(page, "Processes").waitFor();
+    const asked = page.waitForRequest(/\/download\?/);
+    assert.match(String(await download(page, "Folded", "The last minute")), /waitForOrders/);
+    const { searchParams } = new URL((await asked).url());
+    assert.deepEqual([searchParams.get("since"), searchParams.get("until")], ["1m", null]);
   });
 
   check("a frozen list has the stacks of its own moment", async (page) => {

@@ -8,7 +8,7 @@ import {
   eventually,
   graph,
 } from "./support.mjs";
-import { open, rowsOf, setup, stateOf, table, themeColour, walk } from "./support.mjs";
+import { deferred, open, rowsOf, setup, stateOf, table, themeColour, walk } from "./support.mjs";
 
 async function assertChanges(page, base, changed) {
   const diff = cli("diff", base, changed, "--service", "shop", "--noise", "-n", 0);
@@ -87,7 +87,12 @@ export function compareChecks() {
         .getByRole("button", { name: "Previous release against newest: f00d → beef" })
         .click();
       await verdict("slower");
+      const { promise: held, resolve: hold } = deferred();
+      await page.route(/flame-diff/, hold);
       await page.getByRole("button", { name: "Swap" }).click();
+      // The old headline would now say the opposite.
+      await page.getByRole("region", { name: "Findings" }).waitFor({ state: "detached" });
+      await (await held).continue();
       await verdict("faster");
       assert.equal(stateOf(page).get("base-label"), "release=beef");
     },

@@ -69,6 +69,30 @@ export function requestChecks() {
     assert.equal(await page.locator("tr[aria-selected=true]").count(), 1);
   });
 
+  checkOnce("a route is chosen with its method, and a cut list hides no failure", async (page) => {
+    const shows = (...requests) =>
+      eventually(async () => {
+        const shown = (await rowsOf(page, "Requests")).map((row) => row.Request);
+        assert.deepEqual([...new Set(shown)], requests);
+      });
+    // As if so many were slower than the one that failed.
+    await page.route(
+      /\/requests\?.*limit=500/,
+      async (route) => {
+        const json = await (await route.fetch()).json();
+        await route.fulfill({ json: { ...json, rows: Array(500).fill(json.rows[0]) } });
+      },
+      { times: 1 },
+    );
+    await open(page, { view: "routes", service: "forms" }, setup.history.url);
+    await page.getByText("These are the 500 slowest").waitFor();
+    await page.getByRole("group", { name: "Outcome" }).getByText("Failed").click();
+    await shows("POST /form");
+    await table(page, "Routes").getByText("GET").click();
+    await shows("GET /form");
+    assert.match(await page.locator("tr[aria-selected=true]").textContent(), /GET/);
+  });
+
   check("a request whose process died is shown as killed", async (page) => {
     await open(page, { view: "routes", service: "doomed" });
     await eventually(async () => {
