@@ -1,1 +1,1 @@
-add_unit_tests(hotframe_query)
+add_unit_tests(hotframe_query hotframe_web)

@@ -107,6 +107,27 @@ TEST(Activity, AddsUpToTheProfileInFewStepsOverAnyLength) {
   }));
 }
 
+// An hour of which all but the last quarter is kept in minutes.
+struct CompactedHour final : Source {
+  Selection aggregate(const Selector& selector, Grouping grouping) const override {
+    return samples.aggregate(selector, grouping);
+  }
+  Selection findRequests(const RequestSearch& /*search*/) const override { return {}; }
+  Period period() const override { return {kMadeUpTime, kMadeUpTime + std::chrono::hours(1)}; }
+  std::chrono::seconds resolution(Second since, Second /*until*/) const override {
+    return std::chrono::seconds(since < kMadeUpTime + std::chrono::minutes(45) ? 60 : 1);
+  }
+
+  ProfileSource samples{madeUpProfile(1)};
+};
+
+TEST(Activity, SaysWhereTheDataOfItsFirstAndLastStepsBeginsAndEnds) {
+  const auto answer = activity(CompactedHour(), {{"since", "1800000010"}, {"until", "1800003007"}});
+  EXPECT_EQ(answer.stepSeconds, 60);
+  EXPECT_EQ(answer.since, 1'800'000'060);
+  EXPECT_EQ(answer.until, 1'800'003'007);
+}
+
 TEST(Activity, SaysWhyARangeIsEmpty) {
   const auto answer = activity(ProfileSource(madeUpProfile(1)), {{"until", "1700000000"}});
   EXPECT_TRUE(answer.steps.cpu.empty());
