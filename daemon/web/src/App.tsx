@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useErrorBoundary } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { tokenState } from "./api/client";
 import { fileIndex } from "./api/embedded";
 import { FileBar } from "./parts/FileBar";
@@ -19,6 +19,10 @@ export function App(): JSX.Element {
   const [failure, forgetFailure] = useErrorBoundary() as [Error | undefined, () => void];
   useShortcuts();
   useEffect(() => failure && forgetFailure(), [href({})]);
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+    document.querySelector("main")?.scrollTo(0, 0);
+  }, [view, param("request")]);
   useEffect(() => {
     document.title = [view.title, setup.value?.file, "hotframe"].filter(Boolean).join(" · ");
   }, [view, setup.value]);

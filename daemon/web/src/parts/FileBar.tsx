@@ -33,10 +33,12 @@ export function FileBar({ index }: { index: FileIndex }): JSX.Element {
       <span class="spacer" />
       <span class="muted">
         {limits && (
-          <span class="problem">It lacks some details: it reached its limit on {limits}. </span>
+          <span class="problem">
+            Some details are missing: the export reached its limit on {limits}.{" "}
+          </span>
         )}
-        {!index.request && "It has the main functions, routes and requests. "}
-        {index.has_source_text && "It has source text."}
+        {!index.request &&
+          `This file has the main functions, routes and requests${index.has_source_text ? ", with source text" : ""}.`}
       </span>
     </div>
   );

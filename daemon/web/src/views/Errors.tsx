@@ -1,6 +1,7 @@
 // Exceptions, warnings and fatal errors, beside the requests that failed.
 import type { ComponentChildren, JSX } from "preact";
 import type { ErrorPlace, ErrorRow, Errors as ErrorsAnswer, RequestRow } from "../api/answers";
+import { isEmbedded } from "../api/embedded";
 import { useAnswer } from "../api/useAnswer";
 import { EXACT_MEASURES, LineLink, nameOfError, placeOfError } from "../parts/links";
 import { RequestLink, RouteLink } from "../parts/links";
@@ -25,11 +26,12 @@ const NAMED_ROUTES = 3;
 
 export function Errors(): JSX.Element {
   const kind = param("error-kind");
+  // A rare error may be the cause of failures. An exported file has only the frequent ones.
   const errors = useAnswer("errors", {
     ...requestSelector(),
     time: null,
     kind,
-    limit: RANKED_ROWS,
+    limit: isEmbedded ? RANKED_ROWS : 0,
   });
   const failures = (["error", "out_of_memory", "timeout", "killed"] as const).map((outcome) => ({
     title: OUTCOMES[outcome],
@@ -100,8 +102,17 @@ function ErrorList({ answer, failed }: { answer: ErrorsAnswer; failed: RequestRo
         )}
         {lost_count > 0 && <Stat title="Lost" value={counted(lost_count, "error")} />}
       </dl>
-      {list("Causes of failures", "These ended a request, a job or a script.", harmful)}
-      {list("All errors", "Also those that the application got over.", rows, answer.row_count)}
+      {list(
+        "Causes of failures",
+        `These ended a request, a job or a script.${answer.row_count > rows.length ? " Rarer ones show only in the failed requests." : ""}`,
+        harmful,
+      )}
+      {list(
+        "All errors",
+        "Also those that the application got over.",
+        rows.slice(0, RANKED_ROWS),
+        answer.row_count,
+      )}
     </>
   );
 }

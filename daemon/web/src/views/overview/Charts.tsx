@@ -4,7 +4,13 @@ import type { Activity, Deploy } from "../../api/answers";
 import { isEmbedded } from "../../api/embedded";
 import { selectedRange } from "../../api/range";
 import { useAnswer } from "../../api/useAnswer";
-import { hasTimes, isWorthAChart, stackedStates, StepTip } from "../../parts/ActivityChart";
+import {
+  hasTimes,
+  isWorthAChart,
+  showsMean,
+  stackedStates,
+  StepTip,
+} from "../../parts/ActivityChart";
 import { Key, STATES } from "../../parts/Bar";
 import { sentence } from "../../parts/Notice";
 import { Stat } from "../../parts/Stat";
@@ -92,10 +98,16 @@ export function Charts({ activity }: { activity: Activity }): JSX.Element {
             )}
           </>
         )}
-        {tile("Time by state", timeStats(activity), stackedStates(activity), (level) =>
-          isTime
-            ? `${plain(level)} thread${level === 1 ? "" : "s"}`
-            : `${brief(formatAmount(level, unit))}/s`,
+        {tile(
+          isTime ? "Time by state" : "The measure",
+          timeStats(activity),
+          stackedStates(activity),
+          (level) =>
+            showsMean()
+              ? ""
+              : isTime
+                ? `${plain(level)} thread${level === 1 ? "" : "s"}`
+                : `${brief(formatAmount(level, unit))}/s`,
         )}
         {hasRequests &&
           tile(
@@ -133,7 +145,10 @@ function timeStats(activity: Activity): JSX.Element[] {
   const states = unit === "seconds" && hasTimes(activity) ? STATES : [];
   const lost = sum(steps.lost) > 0 ? ([["lost", "Lost"]] as const) : [];
   return [
-    <Stat title="Sampled" value={formatAmount(sampled, unit)} />,
+    <Stat
+      title={showsMean() ? "Retained, on average" : "Sampled"}
+      value={formatAmount(sampled, unit)}
+    />,
     ...[...states, ...lost].map(([name, title]) => (
       <Stat
         title={<Key name={name} title={title} />}

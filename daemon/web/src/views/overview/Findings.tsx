@@ -26,7 +26,9 @@ export function Findings(): JSX.Element {
   const asked = useAnswer("findings", { ...scope(), limit: 0 });
   return (
     <Section title="Findings">
-      <Loaded asked={asked}>{(answer) => <FindingList answer={answer} />}</Loaded>
+      <Loaded asked={asked} empty={() => false}>
+        {(answer) => <FindingList answer={answer} />}
+      </Loaded>
     </Section>
   );
 }
@@ -50,7 +52,7 @@ function FindingList({ answer }: { answer: FindingsAnswer }): JSX.Element {
       )}
       <details class="rules">
         <summary>What was looked for</summary>
-        <p>{sentence(answer.looked_at)}</p>
+        <p>{sentence(answer.looked_at)} Each of these would be a finding:</p>
         <ul>
           {answer.rules.map(({ text }) => (
             <li>{sentence(text)}</li>

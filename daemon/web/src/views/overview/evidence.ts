@@ -1,5 +1,6 @@
 // Where a finding leads. daemon/web/file/contents.cc puts the same places in an exported file.
 import type { Evidence } from "../../api/answers";
+import { isEmbedded } from "../../api/embedded";
 import { params, toView, type Params } from "../../state/address";
 import { choose } from "../../text/names";
 
@@ -45,6 +46,8 @@ export function addressOf(kind: string, evidence: Evidence): Params {
       ...sideParams("base", evidence.base),
       ...sideParams("new", evidence.new),
       per: null,
+      // The finding has blamed a function by comparing own code. A file has only the plain comparison.
+      own: place && !isEmbedded ? 1 : null,
     },
     calls: { "call-kind": evidence.call_kind, repeated: kind === "repeated_call" ? 1 : null },
     errors: { "error-kind": evidence.error?.kind },
