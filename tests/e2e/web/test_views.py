@@ -7,6 +7,22 @@ from serving import NEEDS_BROWSERS, run_checks, web
 from harness import hotframe, php_command
 from harness.engine import is_built_in
 from harness.fake_agent import MS, FakeAgent, batch
+from harness.fake_calls import RATES, Sent
+
+
+def send_blog(daemon, second):
+    """A plugin computes on one route and waits for a remote host on another. Of 10 s in all, 6 go to waiting for a core."""
+    archive, rates = Sent(b"/archive"), Sent(b"/rates")
+    for number in range(1, 5):
+        archive.sample("index.php;sidebar:3", 500, number).end(number, cpu_ns=500 * MS)
+        rates.sample("index.php;" + RATES, 500, number).call(number, [(RATES, 1, 0, 500)]).end(number)
+        rates.samples[-1]["state"] = 1
+    crowded = Sent(b"/crowded")
+    for number in range(1, 13):
+        crowded.sample("index.php", 500, number).end(number)
+        crowded.samples[-1]["state"] = 2
+    for sent in (archive, rates, crowded):
+        FakeAgent(daemon, protocol_version=2).send(batch=sent.batch(time=second * 10**9)).finish()
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +34,9 @@ def scene(tmp_path_factory):
         asleep = fleet.since - 30
         waits = [{"offset_us": at, "weight_ns": 2000 * MS, "ticks": 200, "stack": 2, "context": 1, "state": 1} for at in range(-120_000, 5_000_000, 2_000_000)]
         FakeAgent(central).send(batch=batch(service=b"sleeper", samples=waits, time=asleep * 10**9)).finish()
+
+        blog = asleep - 30
+        send_blog(central, blog + 2)
 
         wide, recording = folder / "wide.folded", folder / "script.hotframe"
         wide.write_text("".join(f"main;step{number} {number + 1}\n" for number in range(120)))
@@ -36,6 +55,7 @@ def scene(tmp_path_factory):
                 "since": fleet.since,
                 "until": fleet.until,
                 "asleep": asleep,
+                "blog": blog,
                 "trace": TRACE,
                 "wide": str(wide),
                 "recording": str(recording),

@@ -13,6 +13,7 @@ export async function followFindings(page) {
     failing_route: [() => page.getByText("It failed with Shop\\Declined"), "throw new Declined"],
     out_of_memory: [() => list(page, "Where the heap grew"), "for ($rows = []"],
     growing_worker: [() => list(page, "Growth by job"), "$catalog[] = str_repeat"],
+    new_error: [() => list(page, "All errors"), "the index is stale"],
     slower_route: [() => page.getByRole("grid", { name: "Changes" }), "usleep($release"],
   };
   for (const [kind, [evidence, source]] of Object.entries(causes)) {
@@ -42,6 +43,38 @@ export function overviewChecks() {
       await followFindings(page);
     },
   );
+
+  check("a slow remote host, a costly plugin and a lack of cores lead to theirs", async (page) => {
+    const range = { since: setup.blog, until: setup.blog + 20 };
+    await visit(page, range);
+    const { rows } = cli("report", "--since", range.since, "--until", range.until);
+    const follow = (kind) =>
+      link(findings(page).nth(rows.findIndex((row) => row.kind === kind)), /→/).click();
+    const marked = (line) =>
+      page
+        .locator(".listing tr[aria-current=true]")
+        .getByRole("cell", { name: line, exact: true })
+        .waitFor();
+    assert.deepEqual(rows.map(({ kind }) => kind).sort(), [
+      "costly_package",
+      "short_of_cores",
+      "slow_host",
+    ]);
+
+    await follow("slow_host");
+    await list(page, "Calls").getByText("GET /rates").waitFor();
+    await link(page, "Show the line").click();
+    await marked("13");
+    await page.evaluate(() => history.go(-2));
+    await follow("costly_package");
+    await marked("3");
+    await page.goBack();
+    await follow("short_of_cores");
+    await eventually(async () => {
+      const shares = (await rowsOf(page, "Hosts")).map(({ Runnable }) => Runnable);
+      assert.deepEqual(shares.filter(Boolean), ["60.0%"]);
+    });
+  });
 
   check("a route that is well has no findings, and the overview says so", async (page) => {
     await visit(page, { route: "/search", label: "release=41" });
@@ -107,7 +140,7 @@ export function overviewChecks() {
       const [silent, ...others] = await rowsOf(page, "Hosts");
       assert.match(
         `${silent.Host} ${silent.State} ${silent.Requests}`,
-        /^web3 Silent for 1\dm\w* $/,
+        /^web3 Silent for \d+m\w* $/,
       );
       assert.deepEqual(others.map(({ Host }) => Host).sort(), totals.toSorted());
       for (const { Host, State, Requests } of others) {

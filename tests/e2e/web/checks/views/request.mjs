@@ -9,6 +9,7 @@ import {
   setup,
   stat,
 } from "../support.mjs";
+import { colourAtCursor, table, walk } from "../support.mjs";
 import { assertBytes, assertListed, link, showsLine, visit } from "./support.mjs";
 
 export async function enterId(page, id) {
@@ -61,6 +62,17 @@ export function requestChecks() {
     },
   );
 
+  check("a search in a timeline does not fade the callers of a match", async (page) => {
+    const colourOfRoot = async (search) => {
+      await visit(page, { view: "routes", request: "twin-report", search });
+      await walk(page, "Timeline", "ArrowUp");
+      return colourAtCursor(page);
+    };
+    const plain = await colourOfRoot("");
+    await eventually(async () => assert.notEqual(await colourOfRoot("no such function"), plain));
+    await eventually(async () => assert.equal(await colourOfRoot("parseRow"), plain));
+  });
+
   check("a request that ran out of memory says so, and where the heap grew", async (page) => {
     await visit(page, { view: "routes", request: "export-1" });
     const request = cli("request", "export-1");
@@ -99,10 +111,11 @@ export function requestChecks() {
       [{ view: "errors" }, "Out of memory"],
       [{ view: "memory" }, "Peak by route"],
       [{ view: "routes", request: "twin-report" }, "Time by call"],
+      [{ view: "hosts" }, "Hosts"],
     ];
     for (const [state, name] of views) {
       await visit(page, state);
-      await list(page, name).waitFor();
+      await list(page, name).or(table(page, name)).waitFor();
       const widths = await page.evaluate(() =>
         [...document.querySelectorAll("html, main")].map((element) => element.scrollWidth),
       );

@@ -28,6 +28,7 @@ function listProducts(): void
 function search(string $release): void
 {
     usleep($release === '42' ? 60000 : 3000);
+    $release === '42' && trigger_error('the index is stale', E_USER_NOTICE);
 }
 
 function parseRow(): void
