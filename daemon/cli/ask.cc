@@ -21,8 +21,10 @@ Options queryOptions() {
              {"--label", "KEY=VALUE", "Only samples with this label; may be repeated"},
              {"--time", "wall|cpu|blocked|runnable",
               "Only time in this state (default: wall, which is all three)"},
-             {"--focus", "REGEX", "Only stacks that have a matching function, file or package"},
-             {"--ignore", "REGEX", "Drop stacks that have a matching function, file or package"},
+             {"--focus", "REGEX",
+              "Only stacks with a matching function, file or package; may be repeated"},
+             {"--ignore", "REGEX",
+              "Drop stacks with a matching function, file or package; may be repeated"},
              {"--estimate", "", "Answer sooner about a long range, by reading only a part of it"}} +
          sourceOptions();
 }

@@ -93,7 +93,7 @@ TEST_F(PushQueues, AreSentByOneDaemonAndThenByItsSuccessor) {
 }
 
 TEST_F(BothStores, HoldNoMoreOfAHostsRecentRequestsThanItsRoom) {
-  const auto store = open({.age = kKeepAll.age, .bytes = 8 * 1000});
+  const auto store = open({.age = kKeepAll.age, .bytes = 8000});
   const auto deliver = [&](const std::string& host, unsigned sequence) {
     auto profile = hostProfile(1, currentSecond(), host);
     profile.records.requests.resize(1);
