@@ -48,7 +48,7 @@ function php_parser_workload(): Closure
 {
     require_once 'PhpParser/autoload.php';
     $sources = array_map('file_get_contents', glob('/usr/share/php/PhpParser/*Abstract.php'));
-    $parser = (new PhpParser\ParserFactory())->create(PhpParser\ParserFactory::ONLY_PHP7);
+    $parser = new PhpParser\Parser\Php7(new PhpParser\Lexer\Emulative());
     $traverser = new PhpParser\NodeTraverser();
     $traverser->addVisitor(new PhpParser\NodeVisitor\NameResolver());
     $printer = new PhpParser\PrettyPrinter\Standard();

@@ -27,7 +27,7 @@ class Authority:
 
     def __init__(self, folder, name="ca"):
         self.folder = Path(folder)
-        self.file, self.key = self.request(name)
+        self.file, self.key = self.request(name, "-addext", "keyUsage=keyCertSign")
 
     def request(self, name, *more):
         certificate, key = self.folder / f"{name}.pem", self.folder / f"{name}.key"

@@ -1,10 +1,11 @@
 """Each request's and job's own memory, and what is kept of one that hits the limit."""
 
 import re
+from pathlib import Path
 
 import pytest
 
-from harness import EXTENSION, wait_until
+from harness import EXTENSION, PHP, wait_until
 from harness.engine import ask_php
 from harness.fpm import Fpm
 
@@ -51,6 +52,11 @@ def test_a_process_that_php_ends_at_once_is_explained_too(record):
     """Later releases do that past twice the limit."""
     status = 137 if ask_php("echo ini_get('memory_hard_limit_percent') !== false;") else 255
     request = only_request(record("limit.php", "far past", ini=["memory_limit=64M"], status=status, PERF_MEMORY=""))
+    binary = Path(PHP).read_bytes()
+    if b"memory_hard_limit_percent" in binary and b"zend_on_hard_exit" not in binary:
+        # A few, such as 8.4.27, call _exit without telling any extension.
+        assert request["outcome"] == "killed"
+        return
     assert request["outcome"] == "out_of_memory"
     assert request["denied"]["frames"][0]["name"] == "asks"
     assert request["objects"][0]["count"] == 100000

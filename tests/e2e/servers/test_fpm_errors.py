@@ -1,5 +1,7 @@
 """Why requests fail, under FPM."""
 
+from harness.engine import ask_php
+
 
 def test_a_failed_request_shows_what_ended_it(start_fpm, site, counted, daemon):
     fpm = start_fpm()
@@ -24,6 +26,8 @@ def test_a_failed_request_shows_what_ended_it(start_fpm, site, counted, daemon):
         "DomainException": 30,
         "E_WARNING": 2,
         "E_USER_ERROR": 1,
+        # PHP 8.4 deprecates raising that one.
+        **({"E_DEPRECATED": 1} if ask_php("echo PHP_VERSION_ID >= 80400;") else {}),
     }
     assert [(route["route"], route["count"]) for route in rows["E_WARNING"]["routes"]] == [("/?do=warn", 2)]
     assert [row["count"] for row in daemon.query("errors", "--route", "/?do=fine")["rows"]] == [2]
