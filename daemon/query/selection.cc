@@ -13,6 +13,7 @@
 #include "daemon/store/profile_source.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/range_end.h"
 #include "daemon/text/reader.h"
 #include "daemon/text/timestamp.h"
 
@@ -170,14 +171,16 @@ std::vector<Pattern> parsePatterns(const Parameters& parameters, const std::stri
 }  // namespace
 
 Selector parseSelector(const Parameters& parameters) {
-  const auto time = [now = currentSecond()](const std::string& text) {
-    return parseTime(text, now);
-  };
+  const auto now = currentSecond();
+  const auto since =
+      parameters.parse("since", [&](const std::string& text) { return parseTime(text, now); })
+          .value_or(Second::min());
+  const auto end = [&](const std::string& text) { return parseEnd(text, since, now); };
   // A selector has room for one focus more, which an export of one function takes.
   constexpr std::size_t kMostFocused = 6;
   constexpr std::size_t kMostIgnored = 20;
-  Selector selector{parameters.parse("since", time).value_or(Second::min()),
-                    parameters.parse("until", time).value_or(Second::max()),
+  Selector selector{since,
+                    parameters.parse("until", end).value_or(Second::max()),
                     parameters.get("service"),
                     parameters.get("route"),
                     parameters.pairs("label"),

@@ -12,6 +12,7 @@
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/range_end.h"
 #include "daemon/text/reader.h"
 
 namespace hotframe {
@@ -94,6 +95,16 @@ std::chrono::sys_seconds parseTime(std::string_view text, std::chrono::sys_secon
   }
   return std::chrono::sys_seconds(
       std::chrono::seconds(std::max<std::int64_t>(absl::ToUnixSeconds(*time), 0)));
+}
+
+std::chrono::sys_seconds parseEnd(const std::string& text, std::chrono::sys_seconds start,
+                                  std::chrono::sys_seconds now) {
+  const auto end = parseTime(text, now);
+  const auto today =
+      onDay(absl::ToCivilDay(absl::FromChrono(now), zoneOfReader()), absl::AsciiStrToUpper(text));
+  return end < start && today
+             ? std::chrono::sys_seconds(std::chrono::seconds(absl::ToUnixSeconds(*today)))
+             : end;
 }
 
 std::string formatTime(std::chrono::sys_seconds time) {

@@ -8,6 +8,7 @@
 #include "daemon/query/selection.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/range_end.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe {
@@ -46,9 +47,7 @@ std::vector<std::string> splitAtCommas(const std::string& text) {
 }
 
 SideText parseSide(const std::string& text) {
-  const auto time = [now = currentSecond()](const std::string& end) {
-    return trimmed(end).empty() ? std::nullopt : std::optional(parseTime(end, now));
-  };
+  const auto now = currentSecond();
   SideText side;
   bool hasRange = false;
   for (const auto& part : splitAtCommas(text)) {
@@ -56,8 +55,12 @@ SideText parseSide(const std::string& text) {
       side.labels.emplace_back(trimmed(part.substr(0, equals)), part.substr(equals + 1));
     } else if (const auto dots = part.find(".."); dots != std::string::npos && !hasRange) {
       hasRange = true;
-      side.since = time(part.substr(0, dots));
-      side.until = time(part.substr(dots + 2));
+      if (const auto start = part.substr(0, dots); !trimmed(start).empty()) {
+        side.since = parseTime(start, now);
+      }
+      if (const auto end = part.substr(dots + 2); !trimmed(end).empty()) {
+        side.until = parseEnd(end, side.since.value_or(Second::min()), now);
+      }
       if (side.since && side.until && side.since > side.until) {
         throw UsageError(fmt::format("{} ends ({}) before it begins ({})", quote(part),
                                      formatTime(*side.until), formatTime(*side.since)));

@@ -5,6 +5,7 @@
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
+#include "daemon/text/range_end.h"
 #include "daemon/text/timestamp.h"
 
 namespace hotframe {
@@ -69,6 +70,10 @@ TEST(Timestamp, IsReadAsPeopleTypeIt) {
   for (const auto* bad : {"", "15", "25:00", "2026-02-30", "inf", "nan", "infinite-future"}) {
     EXPECT_THROW(parseTime(bad, now), UsageError) << bad;
   }
+  EXPECT_TRUE(parseEnd("12:30", now - 1h, now) == now + 30min);
+  EXPECT_TRUE(parseEnd("12:30", now - 25h, now) == now - 23h - 30min);
+  EXPECT_TRUE(parseEnd("10:00", now - 1h, now) == now - 2h);
+  EXPECT_TRUE(parseEnd("2h", now - 1h, now) == now - 2h);
 }
 
 TEST(Escape, LeavesTextAloneAndSpellsOutTheRest) {
