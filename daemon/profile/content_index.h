@@ -12,15 +12,25 @@ class ContentIndex {
  public:
   using Entry = std::remove_cvref_t<decltype(std::declval<const Entries&>()[Id{}])>;
 
-  // It has a table from the start: an empty set that fails to allocate one cannot be destroyed.
-  explicit ContentIndex(const Entries& entries) : ids_(1, Key{&entries}, Key{&entries}) {}
+  explicit ContentIndex(const Entries& entries)
+      : ids_(kLeastCapacity, Key{&entries}, Key{&entries}) {}
 
   // It keeps its table.
   void clear() { ids_.erase(ids_.begin(), ids_.end()); }
-  void reserve(std::size_t entries) { ids_.reserve(entries); }
+
+  // Abseil's set cannot even be destroyed after it has failed to grow, so a larger one is made.
+  void reserve(std::size_t entries) {
+    if (entries >= ids_.capacity() / 8 * 7) {
+      decltype(ids_) larger(entries + entries / 4 + kLeastCapacity, ids_.hash_function(),
+                            ids_.key_eq());
+      larger.insert(ids_.begin(), ids_.end());
+      ids_.swap(larger);
+    }
+  }
 
   // If there is none like it, `add` is to add the entry and return its id.
   Id findOrAdd(const Entry& entry, const auto& add) {
+    reserve(ids_.size() + 1);
     return *ids_.lazy_emplace(entry, [&](const auto& construct) { construct(add()); });
   }
 
@@ -30,6 +40,8 @@ class ContentIndex {
   }
 
  private:
+  static constexpr std::size_t kLeastCapacity = 15;
+
   // Both the hash and the equality.
   struct Key {
     using is_transparent = void;

@@ -84,7 +84,7 @@ def test_java(run):
 
 def test_the_daemon_finds_a_running_nodes_jitdump(known, tmp_path):
     script = f"require('{PROGRAMS / 'hot.js'}'); process.chdir('/'); process.stdin.resume()"
-    with subprocess.Popen(["node", "--perf-prof", "-e", script], cwd=tmp_path, stdin=subprocess.PIPE) as node:
+    with subprocess.Popen(["node", "--no-concurrent-recompilation", "--perf-prof", "-e", script], cwd=tmp_path, stdin=subprocess.PIPE) as node:
         wait_until(lambda: any(":*hot " in name for name in known(node.pid)))
 
 
