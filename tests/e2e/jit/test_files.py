@@ -49,7 +49,7 @@ def test_php(run, mode, tier):
 
 
 def test_node(run, tmp_path):
-    pid = run("node", "--perf-basic-prof", "--perf-prof", PROGRAMS / "hot.js")
+    pid = run("node", "--no-concurrent-recompilation", "--perf-basic-prof", "--perf-prof", PROGRAMS / "hot.js")
     dump = tmp_path / f"jit-{pid}.dump"
     for rows in (rows_of(f"/tmp/perf-{pid}.map"), rows_of(dump)):
         assert {("v8", "builtin"), ("v8", "regexp"), ("wasm", "baseline")} <= kinds(rows)
