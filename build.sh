@@ -180,7 +180,8 @@ fetch_extra_tools() {
   unpack usr/share/wordpress wordpress
   # Debian has none.
   [[ -e build/tools/conda ]] || ! command -v micromamba >/dev/null ||
-    micromamba create -q -y -p "$PWD/build/tools/conda" -c conda-forge actionlint >&2
+    micromamba create -q -y -p "$PWD/build/tools/conda" --override-channels -c conda-forge \
+      actionlint >&2
   fetch_mediawiki
 }
 
@@ -211,8 +212,10 @@ demo() {
 run_tests() {
   [[ $1 =~ ^(everyday|extra|all)$ ]] ||
     { echo "build.sh: there is no suite \"$1\": choose everyday, extra or all" >&2; exit 2; }
-  build_with_tests
   local reports=$PWD/build/test-reports only=() status=0
+  # Before the build, which makes some tests' programs only if their libraries are there.
+  [[ $1 == everyday ]] || install "${build_packages[@]}" "${extra_test_packages[@]}"
+  build_with_tests
   if [[ $1 == everyday ]]; then fetch_everyday_tools; else fetch_extra_tools; fi
   [[ $1 != extra ]] || only=(--tests-regex '^e2e/')
   rm -rf "$reports"
