@@ -2,11 +2,10 @@
 // here, into the tables that have no host.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include "daemon/clickhouse/blocks/block_writer.h"
 #include "daemon/clickhouse/name_writer.h"
 #include "daemon/clickhouse/schema.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/profile/interner.h"
 #include "daemon/profile/tally.h"
 
@@ -53,11 +52,10 @@ class CommitRows {
   Interner shared_;
   std::vector<ContentId> contextIds_;  // by the contexts of `shared_`
   Tally totals_;
-  absl::flat_hash_map<std::tuple<Second::rep, ContextId, ContentId, OpcodeId, ThreadState>,
-                      std::pair<Amount, std::uint64_t>>
+  HashMap<std::tuple<Second::rep, ContextId, ContentId, OpcodeId, ThreadState>,
+          std::pair<Amount, std::uint64_t>>
       samples_;
-  absl::flat_hash_map<std::tuple<Second::rep, ContextId, ContentId, ThreadState>,
-                      std::pair<Amount, Amount>>
+  HashMap<std::tuple<Second::rep, ContextId, ContentId, ThreadState>, std::pair<Amount, Amount>>
       functionTimes_;
 };
 

@@ -78,7 +78,7 @@ void NameReader::readContexts(const Select& select, const std::string& days,
   for (const auto& key : contexts_.keys()) {
     ids.push_back(std::get<ContentId>(key));
   }
-  absl::flat_hash_map<ContentId, Context> found;
+  HashMap<ContentId, Context> found;
   missing_ |= !lookUp(select, "service, route, label_keys, label_values", "contexts WHERE " + days,
                       std::move(ids), [&](const ContentId& id, RowReader& row) {
                         auto& context = found[id];

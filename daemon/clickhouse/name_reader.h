@@ -1,10 +1,9 @@
 // Builds the dictionary of an answer: numbers the ids that its rows have, and then looks them up.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include "daemon/clickhouse/content_id.h"
 #include "daemon/clickhouse/row_binary.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/store/source.h"
 
 namespace hotframe::clickhouse {
@@ -23,7 +22,7 @@ class Numbering {
   const std::vector<Key>& keys() const { return keys_; }
 
  private:
-  absl::flat_hash_map<Key, Id> ids_;
+  HashMap<Key, Id> ids_;
   std::vector<Key> keys_;
 };
 

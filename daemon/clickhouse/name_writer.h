@@ -2,11 +2,10 @@
 // those that it uses, so they go with its data. Storing one twice does no harm.
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-
 #include "daemon/clickhouse/commit.h"
 #include "daemon/clickhouse/content_id.h"
 #include "daemon/clickhouse/table_writer.h"
+#include "daemon/profile/hash_tables.h"
 
 namespace hotframe::clickhouse {
 
@@ -19,8 +18,8 @@ class StoredNames {
 
  private:
   Epoch day_ = 0;
-  absl::flat_hash_set<ContentId> recent_;
-  absl::flat_hash_set<ContentId> earlier_;
+  HashSet<ContentId> recent_;
+  HashSet<ContentId> earlier_;
 };
 
 class NameWriter {

@@ -229,7 +229,7 @@ void ShardQuery::readTotals(const Filter& filter, Grouping grouping, bool sample
     columns = absl::StrReplaceAll(columns, {{"context_id", "min(context_id)"}});
     keys = absl::StrReplaceAll(keys, {{"context_id", alike}});
   }
-  absl::flat_hash_map<std::pair<Second::rep, ContextId>, RequestStats> requests;
+  HashMap<std::pair<Second::rep, ContextId>, RequestStats> requests;
   for (auto rows = selectRecords(fmt::format(
            "SELECT {}kind, code, {}, {} FROM {} WHERE {}{} AND ({}) GROUP BY {}kind, code", columns,
            amountOf(ofTime ? "weight_ns" : "weight"), amounts, dataTables()[table].name(),

@@ -2,4 +2,4 @@ find_package(ZLIB REQUIRED)
 
 add_folder_library(
   PUBLIC hotframe_profile hotframe_store
-  PRIVATE hotframe_text absl::flat_hash_map absl::strings nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PRIVATE hotframe_text absl::strings nlohmann_json::nlohmann_json ZLIB::ZLIB)

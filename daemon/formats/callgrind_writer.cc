@@ -1,10 +1,10 @@
 // Valgrind's callgrind format: for each function, the cost of its lines and of the calls on them.
-#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "daemon/formats/writers.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/profile/projections/totals.h"
 
 namespace hotframe {
@@ -35,7 +35,7 @@ std::vector<std::pair<CallSite, Cost>> costsOf(const Profile& profile,
   };
   const auto callerOf = [&](std::uint32_t i) { return indexOf(stacks[StackId{i}].caller); };
 
-  absl::flat_hash_map<CallSite, Cost> costs;
+  HashMap<CallSite, Cost> costs;
   std::vector<Cost> totals(stacks.size());
   for (const auto& sample : profile.records.samples) {
     const auto i = indexOf(sample.stack);
@@ -70,7 +70,7 @@ class NumberedNames {
   }
 
  private:
-  absl::flat_hash_map<std::string_view, std::size_t> numbers_;
+  HashMap<std::string_view, std::size_t> numbers_;
 };
 
 }  // namespace

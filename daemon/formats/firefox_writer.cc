@@ -1,6 +1,5 @@
 // The Firefox Profiler's processed format, in version 60, the first whose threads share their
 // tables. A table is an object of equally long columns. Times are milliseconds since the start.
-#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -8,6 +7,7 @@
 #include "daemon/formats/tracks.h"
 #include "daemon/formats/writers.h"
 #include "daemon/profile/category.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 
@@ -107,7 +107,7 @@ class FirefoxWriter {
 
  private:
   template <typename... Key>
-  using Rows = absl::flat_hash_map<std::tuple<Key...>, std::size_t>;
+  using Rows = HashMap<std::tuple<Key...>, std::size_t>;
 
   // The position of what `add` appends, which it does once for each key.
   template <typename... Key>

@@ -1,6 +1,5 @@
 // Folded stacks: on each line, frames joined by ";", then white space and a count. In the
 // differential form every line has two counts, before and after.
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
@@ -8,6 +7,7 @@
 #include <cmath>
 
 #include "daemon/formats/profile_builder.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
@@ -129,7 +129,7 @@ ForeignProfile readFolded(std::string_view text, const ReadOptions& options) {
   const auto unit = CountUnit::named(options.unit.value_or("samples"));
   ProfileBuilder builder(unit);
   const auto context = builder.context({});
-  absl::flat_hash_map<std::string_view, ProfileBuilder::Place> places;
+  HashMap<std::string_view, ProfileBuilder::Place> places;
   std::size_t read = 0;
   std::size_t skipped = 0;
   std::vector<std::size_t> firstSkipped;

@@ -1,6 +1,5 @@
 // OpenTelemetry's profiles: one resource for each service, with one profile. All share the tables,
 // whose first entries are empty.
-#include <absl/container/flat_hash_map.h>
 
 #include <boost/algorithm/hex.hpp>
 
@@ -11,6 +10,7 @@
 #include "daemon/formats/otlp_fields.h"
 #include "daemon/formats/pprof_fields.h"
 #include "daemon/formats/writers.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/text/escape.h"
 
 namespace hotframe::otlp {
@@ -50,7 +50,7 @@ bool isHex(std::string_view text, std::size_t digits) {
 
 struct SharedTables {
   std::string bytes;
-  std::array<absl::flat_hash_map<std::string, std::int32_t>, 8> entries;  // by table
+  std::array<HashMap<std::string, std::int32_t>, 8> entries;  // by table
 };
 
 class Writer {
@@ -201,8 +201,8 @@ class Writer {
   const std::int64_t period_ =
       excerpt_.unit.isSampledTime() ? excerpt_.interval().count() / whole_.divisor : 1;
   SharedTables& tables_;
-  absl::flat_hash_map<std::pair<FunctionId, std::uint32_t>, std::int32_t> locations_;
-  absl::flat_hash_map<std::pair<ContextId, std::string_view>, std::string> abouts_;
+  HashMap<std::pair<FunctionId, std::uint32_t>, std::int32_t> locations_;
+  HashMap<std::pair<ContextId, std::string_view>, std::string> abouts_;
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 // pprof's protobuf, unzipped. Its tables may come in any order, so each is read in a pass of its
 // own, and a sample is never held in any form but ours.
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/match.h>
 #include <fmt/format.h>
 
@@ -9,6 +8,7 @@
 
 #include "daemon/formats/pprof_fields.h"
 #include "daemon/formats/profile_builder.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/text/errors.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/reader.h"
@@ -201,12 +201,12 @@ class Reader {
             string(function[FunctionField::kFile])};
   }
 
-  absl::flat_hash_map<std::uint64_t, FunctionId> readFunctions(ProfileBuilder& builder) {
+  HashMap<std::uint64_t, FunctionId> readFunctions(ProfileBuilder& builder) {
     struct FirstLines {
       std::uint32_t last = 0;
       bool differ = false;
     };
-    absl::flat_hash_map<std::pair<std::string_view, std::string_view>, FirstLines> firstLines;
+    HashMap<std::pair<std::string_view, std::string_view>, FirstLines> firstLines;
     bool isPhp = false;
     forEach(bytes_, ProfileField::kFunction, [&](auto message) {
       const Numbers in(message);
@@ -218,7 +218,7 @@ class Reader {
         last = line;
       }
     });
-    absl::flat_hash_map<std::uint64_t, FunctionId> functions;
+    HashMap<std::uint64_t, FunctionId> functions;
     forEach(bytes_, ProfileField::kFunction, [&](auto message) {
       const Numbers in(message);
       const auto names = nameAndFile(in);
@@ -235,7 +235,7 @@ class Reader {
 
   void readLocations(ProfileBuilder& builder) {
     const auto functions = readFunctions(builder);
-    absl::flat_hash_map<std::uint64_t, std::uint64_t> mappedFiles;
+    HashMap<std::uint64_t, std::uint64_t> mappedFiles;
     forEach(bytes_, ProfileField::kMapping, [&](auto message) {
       const Numbers in(message);
       mappedFiles[in[MappingField::kId]] = in[MappingField::kFile];
@@ -319,7 +319,7 @@ class Reader {
   std::size_t chosen_ = 0;
   std::optional<std::size_t> ticks_;  // the type that counts samples
   // A location is a stretch of the places, outermost first.
-  absl::flat_hash_map<std::uint64_t, std::pair<std::uint32_t, std::uint32_t>> locations_;
+  HashMap<std::uint64_t, std::pair<std::uint32_t, std::uint32_t>> locations_;
   std::vector<Place> places_;
   std::vector<std::uint64_t> list_;
 };

@@ -1,5 +1,4 @@
 // pprof's gzipped protobuf. Parca wants the ids of each table to count from one.
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
@@ -11,6 +10,7 @@
 #include "daemon/formats/gzip.h"
 #include "daemon/formats/pprof_fields.h"
 #include "daemon/formats/writers.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/text/escape.h"
 
 namespace hotframe::pprof {
@@ -57,8 +57,8 @@ class LabelNames {
   const std::string& of(const std::string& key) const { return names_.at(key); }
 
  private:
-  absl::flat_hash_map<std::string, std::string> names_;  // by key
-  absl::flat_hash_map<std::string, std::uint32_t> uses_;
+  HashMap<std::string, std::string> names_;  // by key
+  HashMap<std::string, std::uint32_t> uses_;
 };
 
 // A message's repeated fields may come in any order, so each piece adds what is new to the tables.
@@ -269,11 +269,11 @@ class Writer final : public PieceWriter {
   bool hasMapping_ = false;
   std::string bytes_;
   pbf_builder<ProfileField> out_{bytes_};
-  absl::flat_hash_map<std::string, std::int64_t> strings_;
-  absl::flat_hash_map<Identity, std::uint32_t> functions_;
-  absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> locations_;
+  HashMap<std::string, std::int64_t> strings_;
+  HashMap<Identity, std::uint32_t> functions_;
+  HashMap<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> locations_;
   // These two are of one piece.
-  absl::flat_hash_map<std::pair<ContextId, std::string_view>, Labels> labels_;
+  HashMap<std::pair<ContextId, std::string_view>, Labels> labels_;
   std::vector<std::uint32_t> locationOf_;  // by stack
 };
 

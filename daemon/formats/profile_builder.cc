@@ -1,6 +1,5 @@
 #include "daemon/formats/profile_builder.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
@@ -8,6 +7,7 @@
 #include <cmath>
 
 #include "daemon/formats/excerpt.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/profile/interner.h"
 #include "daemon/text/escape.h"
 
@@ -51,7 +51,7 @@ struct ProfileBuilder::State {
   CountUnit unit;
   Interner names;
   std::vector<Frame> places;
-  absl::flat_hash_map<std::pair<FunctionId, std::uint32_t>, Place> knownPlaces;
+  HashMap<std::pair<FunctionId, std::uint32_t>, Place> knownPlaces;
   std::vector<Place> frames;
   std::vector<std::uint32_t> starts{0};  // of each sample's frames, and of the next one's
   std::vector<Sample> samples;

@@ -1,11 +1,11 @@
 #include "daemon/formats/tracks.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <span>
 
+#include "daemon/profile/hash_tables.h"
 #include "daemon/text/escape.h"
 #include "daemon/text/quantity.h"
 
@@ -68,8 +68,8 @@ class Unplaced {
   const Dictionary& dictionary_;
   std::chrono::seconds step_;
   std::vector<Sample> samples_;
-  absl::flat_hash_map<std::pair<StackId, ThreadState>, std::vector<Sample*>> same_;
-  absl::flat_hash_map<Place, std::vector<Sample*>> beneath_;
+  HashMap<std::pair<StackId, ThreadState>, std::vector<Sample*>> same_;
+  HashMap<Place, std::vector<Sample*>> beneath_;
 };
 
 // The threads of one process serve requests at the same time, so it may need several tracks.
@@ -81,7 +81,7 @@ void placeRequests(const Excerpt& excerpt, Unplaced& unplaced, std::vector<Track
   std::stable_sort(requests.begin(), requests.end(),
                    [](const Request* a, const Request* b) { return a->start < b->start; });
 
-  absl::flat_hash_map<std::pair<std::string_view, std::uint32_t>, std::vector<std::size_t>> lanes;
+  HashMap<std::pair<std::string_view, std::uint32_t>, std::vector<std::size_t>> lanes;
   for (const auto* request : requests) {
     std::vector<Step> steps;
     for (const auto& wanted : request->steps) {

@@ -1,4 +1,4 @@
 add_folder_library(
   PUBLIC hotframe_symbols
-  PRIVATE absl::flat_hash_map absl::strings hotframe_ingest nlohmann_json::nlohmann_json
+  PRIVATE absl::strings hotframe_ingest nlohmann_json::nlohmann_json
     PkgConfig::re2)

@@ -2,9 +2,8 @@
 // so the programs that it is given must outlive its last call. One thread.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include "daemon/native/program.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/profile/interner.h"
 
 namespace hotframe {
@@ -48,9 +47,9 @@ class StackNamer {
   Problems& problems_;
   const FunctionId unresolved_ = marker("[unresolved]");
   const FunctionId kernel_ = marker("[kernel]");
-  absl::flat_hash_map<std::pair<const Library*, std::uint64_t>, FunctionId> byOffset_;
-  absl::flat_hash_map<std::pair<const Library*, std::uint64_t>, FunctionId> byStart_;
-  absl::flat_hash_map<std::string, Generated> byName_;
+  HashMap<std::pair<const Library*, std::uint64_t>, FunctionId> byOffset_;
+  HashMap<std::pair<const Library*, std::uint64_t>, FunctionId> byStart_;
+  HashMap<std::string, Generated> byName_;
   std::string key_;
   std::vector<Frame> frames_;  // leaf first
 };

@@ -1,1 +1,1 @@
-add_folder_library(PRIVATE absl::flat_hash_map absl::flat_hash_set)
+add_folder_library(PUBLIC absl::hash Boost::headers)

@@ -2,7 +2,7 @@
 // the processor's cache for longer.
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
+#include "daemon/profile/hash_tables.h"
 
 namespace hotframe {
 
@@ -12,26 +12,22 @@ class ContentIndex {
  public:
   using Entry = std::remove_cvref_t<decltype(std::declval<const Entries&>()[Id{}])>;
 
-  explicit ContentIndex(const Entries& entries)
-      : ids_(kLeastCapacity, Key{&entries}, Key{&entries}) {}
+  explicit ContentIndex(const Entries& entries) : ids_(0, Key{&entries}, Key{&entries}) {}
 
   // It keeps its table.
-  void clear() { ids_.erase(ids_.begin(), ids_.end()); }
-
-  // Abseil's set cannot even be destroyed after it has failed to grow, so a larger one is made.
-  void reserve(std::size_t entries) {
-    if (entries >= ids_.capacity() / 8 * 7) {
-      decltype(ids_) larger(entries + entries / 4 + kLeastCapacity, ids_.hash_function(),
-                            ids_.key_eq());
-      larger.insert(ids_.begin(), ids_.end());
-      ids_.swap(larger);
-    }
-  }
+  void clear() { ids_.clear(); }
+  void reserve(std::size_t entries) { ids_.reserve(entries); }
 
   // If there is none like it, `add` is to add the entry and return its id.
   Id findOrAdd(const Entry& entry, const auto& add) {
-    reserve(ids_.size() + 1);
-    return *ids_.lazy_emplace(entry, [&](const auto& construct) { construct(add()); });
+    if (const auto at = ids_.find(entry); at != ids_.end()) {
+      return *at;
+    }
+    // First, so that a shortage of memory leaves no entry that the index lacks.
+    if (ids_.size() == ids_.max_load()) {
+      ids_.reserve(ids_.size() + ids_.size() / 2 + 1);
+    }
+    return *ids_.insert(add()).first;
   }
 
   Id find(const Entry& entry, Id none) const {
@@ -40,11 +36,10 @@ class ContentIndex {
   }
 
  private:
-  static constexpr std::size_t kLeastCapacity = 15;
-
   // Both the hash and the equality.
   struct Key {
     using is_transparent = void;
+    using is_avalanching = void;
     const Entries* entries;
 
     const Entry& resolve(Id id) const { return (*entries)[id]; }
@@ -55,7 +50,7 @@ class ContentIndex {
     }
   };
 
-  absl::flat_hash_set<Id, Key, Key> ids_;
+  boost::unordered_flat_set<Id, Key, Key> ids_;
 };
 
 }  // namespace hotframe

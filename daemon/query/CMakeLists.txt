@@ -1,6 +1,6 @@
 add_folder_library(
   PUBLIC hotframe_store hotframe_symbols hotframe_text
-  PRIVATE hotframe_formats hotframe_os absl::strings absl::flat_hash_map Boost::headers
+  PRIVATE hotframe_formats hotframe_os absl::strings Boost::headers
     nlohmann_json::nlohmann_json)
 
 # The files that define toJson are compiled apart from those that only call it.

@@ -1,11 +1,10 @@
 #include "daemon/profile/projections/code_sums.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <numeric>
 
 #include "daemon/profile/content_index.h"
+#include "daemon/profile/hash_tables.h"
 
 namespace hotframe {
 namespace {
@@ -122,7 +121,7 @@ class SortedRows {
 struct CodeSums::State {
   SortedRows table;
   // The function that stands for each file or class, and for each function.
-  absl::flat_hash_map<std::pair<std::string, std::string>, FunctionId> firstIn;
+  HashMap<std::pair<std::string, std::string>, FunctionId> firstIn;
   std::vector<FunctionId> widened;
 };
 
@@ -327,7 +326,7 @@ class CodeSums::CodeWalk final : public Walk {
   const FunctionId only_;
   std::vector<KnownSite> sites_;
   std::vector<Call> calls_;  // by row
-  absl::flat_hash_map<std::tuple<FunctionId, std::uint32_t, FunctionId, bool>, std::uint32_t> keys_;
+  HashMap<std::tuple<FunctionId, std::uint32_t, FunctionId, bool>, std::uint32_t> keys_;
   RowTable table_;
   OpenRows openRows_;
   std::vector<Open> open_{1};  // the first is above the root

@@ -1,11 +1,11 @@
 #include "daemon/profile/projections/totals.h"
 
-#include <absl/container/flat_hash_map.h>
+#include "daemon/profile/hash_tables.h"
 
 namespace hotframe {
 
 std::vector<FunctionId> namesakesOf(const Table<FunctionId, Function>& functions) {
-  absl::flat_hash_map<FunctionIdentity, FunctionId> first;
+  HashMap<FunctionIdentity, FunctionId> first;
   first.reserve(functions.size());
   std::vector<FunctionId> namesakes(functions.size());
   for (std::uint32_t i = 1; i < functions.size(); ++i) {

@@ -1,12 +1,11 @@
 // The projection by package: each one's own time, and the time that it causes elsewhere.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <functional>
 #include <map>
 
 #include "daemon/profile/calls.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/profile/projections/projection.h"
 
 namespace hotframe {
@@ -55,7 +54,7 @@ struct SampledWeight {
 
 class PackageSums final : public Projection {
  public:
-  using Causes = absl::flat_hash_map<CauseInPackage, SampledWeight>;
+  using Causes = HashMap<CauseInPackage, SampledWeight>;
 
   PackageSums() = default;
   // It then has the causes too, for the contexts whose group is not 0.
@@ -70,7 +69,7 @@ class PackageSums final : public Projection {
   bool wantsContexts() const override { return groupOf_ != nullptr; }
   Needs needs() const override { return {.effort = groupOf_ ? 2.0 : 1.0}; }
   std::size_t bytes() const override {
-    return Projection::bytes() + sizeof(Causes::value_type) * causes_.capacity();
+    return Projection::bytes() + sizeof(Causes::value_type) * causes_.bucket_count();
   }
 
  private:

@@ -1,9 +1,9 @@
 // Self and total time by function, line, opcode, file, class, package or part of the engine, and
 // time by host, route, service or label.
-#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include "daemon/profile/engine_part.h"
+#include "daemon/profile/hash_tables.h"
 #include "daemon/profile/projections/code_sums.h"
 #include "daemon/profile/projections/innermost_stacks.h"
 #include "daemon/query/code/package_sums.h"
@@ -76,7 +76,7 @@ class Rows {
   std::vector<Row>& all() { return rows_; }
 
  private:
-  absl::flat_hash_map<RowKey, std::uint32_t> index_;
+  HashMap<RowKey, std::uint32_t> index_;
   std::vector<Row> rows_;
 };
 
@@ -101,7 +101,7 @@ RowKey keyOf(By by, const Function& function, std::uint32_t line) {
 class PlaceRows {
  public:
   PlaceRows(const CodeSums& sums, By by) : sums_(sums), rowOf_(sums.rows().size()) {
-    absl::flat_hash_map<std::pair<FunctionId, std::uint32_t>, std::uint32_t> known;
+    HashMap<std::pair<FunctionId, std::uint32_t>, std::uint32_t> known;
     for (std::size_t i = 0; const auto& part : sums.rows()) {
       const auto& function = sums.dictionary().functions[part.function];
       const auto [at, isNew] = known.try_emplace({part.function, part.line});
@@ -299,7 +299,7 @@ class AllRows {
 // The numbers of blocks are a measure of their own, which is stored apart from the bytes.
 void addBlocks(const Source& source, const Selector& ofBlocks, const RowKind& kind,
                const std::vector<Row*>& shown, TopAnswer& answer) {
-  absl::flat_hash_map<RowKey, TopRow*> byKey;
+  HashMap<RowKey, TopRow*> byKey;
   for (std::size_t i = 0; auto& row : answer.rows) {
     row.selfBlocks = row.totalBlocks = 0;
     byKey[shown[i++]->key] = &row;

@@ -1,11 +1,11 @@
 // Measures the functions of one side of a comparison.
-#include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <set>
 
+#include "daemon/profile/hash_tables.h"
 #include "daemon/profile/projections/innermost_stacks.h"
 #include "daemon/profile/shifting_names.h"
 #include "daemon/query/code/stack_tree.h"
@@ -18,8 +18,7 @@
 namespace hotframe {
 namespace {
 
-using PositionsByName =
-    absl::flat_hash_map<std::pair<std::string_view, std::string_view>, std::uint32_t>;
+using PositionsByName = HashMap<std::pair<std::string_view, std::string_view>, std::uint32_t>;
 
 struct MeasuredFunctions {
   const Profile& profile;

@@ -1,7 +1,6 @@
 #include "daemon/query/exports/merge_size.h"
 
-#include <absl/container/flat_hash_set.h>
-
+#include "daemon/profile/hash_tables.h"
 #include "daemon/profile/projections/projection.h"
 
 namespace hotframe {
@@ -72,7 +71,7 @@ class FrameCount final : public Projection {
 
   const std::size_t limit_;
   std::vector<std::uint64_t> nameHashes_;  // by function
-  absl::flat_hash_set<std::uint64_t> hashes_;
+  HashSet<std::uint64_t> hashes_;
   std::size_t walked_ = 0;
 };
 

@@ -122,8 +122,8 @@ class RouteCosts {
   const Dictionary& names_;
   const std::vector<Extension>& extensions_;  // by function
   std::map<Extension, Cost> packages_;
-  absl::flat_hash_map<FunctionId, Cost> computing_;
-  absl::flat_hash_map<FunctionId, Cost> sleeping_;
+  HashMap<FunctionId, Cost> computing_;
+  HashMap<FunctionId, Cost> sleeping_;
 };
 
 }  // namespace

@@ -1,10 +1,9 @@
 #include "daemon/store/codec/digest.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <map>
 
+#include "daemon/profile/hash_tables.h"
 #include "daemon/profile/projections/code_sums.h"
 #include "daemon/profile/projections/cut_tree.h"
 #include "daemon/profile/projections/innermost_stacks.h"
@@ -112,7 +111,7 @@ class CallHabits {
   }
 
  private:
-  absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> next_;
+  HashMap<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> next_;
 };
 
 struct OpenCall {

@@ -1,12 +1,11 @@
 #include "daemon/store/codec/stack_block.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <boost/sort/pdqsort/pdqsort.hpp>
 #include <numeric>
 #include <span>
 
+#include "daemon/profile/hash_tables.h"
 #include "daemon/profile/projections/projection.h"
 #include "daemon/store/codec/stack_columns.h"
 
@@ -19,14 +18,11 @@ using SortKey = unsigned __int128;
 // Replaces each of `count` keys by its place among the different ones, which are returned in order.
 std::vector<SortKey> rankKeys(std::size_t count, auto keyOf, std::vector<std::uint32_t>& ranks) {
   constexpr std::size_t kUsualKeys = 16'384;
-  absl::flat_hash_map<std::pair<std::uint64_t, std::uint32_t>, std::uint32_t> seen;
+  HashMap<std::pair<std::uint64_t, std::uint32_t>, std::uint32_t> seen;
   seen.reserve(std::min(count, kUsualKeys));
   std::vector<SortKey> keys;
   ranks.resize(count);
   for (std::uint32_t i = 0; i < count; ++i) {
-    if (constexpr std::uint32_t kAhead = 12; keys.size() > kUsualKeys && i + kAhead < count) {
-      seen.prefetch(keyOf(i + kAhead));
-    }
     const auto [at, isNew] = seen.try_emplace(keyOf(i), static_cast<std::uint32_t>(keys.size()));
     if (isNew) {
       keys.push_back(SortKey{at->first.first} << 64 | SortKey{at->first.second} << 32 | at->second);

@@ -9,6 +9,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 from harness import Daemon, wait_until
 from harness.fake_agent import MS, FakeAgent, batch
 from harness.preload import Preload
@@ -55,12 +57,13 @@ def test_any_allocation_of_ingest_may_fail(tmp_path):
         assert counter(daemon, "memory_shortages") > needed / 2
 
 
-def test_a_query_may_be_left_without_any_memory(tmp_path):
+@pytest.mark.parametrize("query", ["tree", "top --by line", "export --format callgrind"])
+def test_a_query_may_be_left_without_any_memory(tmp_path, query):
     allocations = Preload(tmp_path, "failing_query")
 
     def ask(failing_from):
         allocations.value = failing_from
-        return subprocess.run([HOTFRAME, "tree", "--server", daemon.query_socket], capture_output=True, text=True)
+        return subprocess.run([HOTFRAME, *query.split(), "--server", daemon.query_socket], capture_output=True, text=True)
 
     with allocations.under(Daemon()) as daemon:
         FakeAgent(daemon).send(batch=batch([b"main", b"work"])).finish()
