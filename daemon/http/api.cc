@@ -88,7 +88,7 @@ HttpResponse scrapeFailure(const std::exception& error) {
 
 Route routeScrape(const Host& host, const Parameters& parameters) {
   try {
-    const auto scrape = planScrape(parameters, currentSecond(), arrivalLag());
+    const auto scrape = planScrape(parameters, currentSecond(), arrivalLag(host));
     const auto answer = [&host, scrape](const HttpRequest& request) {
       try {
         host.ingest.flush();

@@ -16,7 +16,9 @@ namespace hotframe {
 namespace {
 
 // This does not ask the store, which may be away.
-bool hasReceivedFromHosts() { return withProcessCounts({}).receivedBytes > 0; }
+bool isCentral(const Host& host) {
+  return host.startedAsCentral || withProcessCounts({}).receivedBytes > 0;
+}
 
 ProcessRow threadRow(ProcessRow row, const ThreadReport& thread) {
   row.thread = thread.thread;
@@ -87,7 +89,7 @@ ProcessesAnswer listProcesses(const Host& host, const Parameters& parameters) {
   const auto service = parameters.get("service");
   const bool anyConnected = !answer.rows.empty();
   std::erase_if(answer.rows, [&](const auto& row) { return service && row.service != *service; });
-  if (answer.rows.empty() && hasReceivedFromHosts()) {
+  if (answer.rows.empty() && isCentral(host)) {
     answer.note = fmt::format(
         "this daemon collects from other hosts, but a process is listed only by its own host's "
         "daemon: {}",
@@ -119,14 +121,16 @@ RangeAnswer settledRange(const Host& host, const Parameters& parameters) {
   const auto asked = parseSelector(parameters);
   const auto now = currentSecond();
   // The second more is for a thread that sleeps, whose samples are the last to be sent.
-  const auto settled = now - arrivalLag() - host.ingest.longestWait() - std::chrono::seconds(1);
+  const auto settled = now - arrivalLag(host) - host.ingest.longestWait() - std::chrono::seconds(1);
   const bool isOpen = asked.until >= now;
   const auto until = isOpen ? std::max(settled, asked.since) : asked.until;
   const auto since = parameters.has("since") ? asked.since : startOfHourBefore(until);
   return {{}, toUnixTime(since), toUnixTime(until), isOpen};
 }
 
-std::chrono::seconds arrivalLag() { return std::chrono::seconds(hasReceivedFromHosts() ? 15 : 2); }
+std::chrono::seconds arrivalLag(const Host& host) {
+  return std::chrono::seconds(isCentral(host) ? 15 : 2);
+}
 
 PausesAnswer pauseSampling(const Host& host, const Parameters& parameters) {
   Pause pause{parameters.get("service"), std::chrono::system_clock::now()};

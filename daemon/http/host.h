@@ -30,6 +30,8 @@ struct Host {
   std::string name;
   std::string agentSocket;
   std::string url;  // of its TCP port, if it has one
+  // Other hosts send to its store, though perhaps not yet since it started.
+  bool startedAsCentral = false;
   std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
 };
 
@@ -40,8 +42,8 @@ ProcessesAnswer dumpProcess(const Host& host, const Parameters& parameters);
 // The range in Unix seconds. One that reaches the present loses its last few, whose samples are
 // still on their way. So all later questions about it get the same samples.
 RangeAnswer settledRange(const Host& host, const Parameters& parameters);
-// How long samples take to get here, which is longer once other hosts have sent some.
-std::chrono::seconds arrivalLag();
+// How long samples take to get here, which is longer if other hosts send some.
+std::chrono::seconds arrivalLag(const Host& host);
 // Both answer with the pauses that are in force afterwards.
 PausesAnswer pauseSampling(const Host& host, const Parameters& parameters);
 PausesAnswer resumeSampling(const Host& host, const Parameters& parameters);

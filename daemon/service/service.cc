@@ -107,7 +107,7 @@ class Service {
     inbox_.emplace(*store_);
     host_.emplace(Host{*store_, outbox(), *answers_, *inbox_, *ingest_, *pauses_, *forwarder_,
                        pushers_, health_, traffic_, [this] { return nativeStatus(); }, config_.host,
-                       agentSocket, url});
+                       agentSocket, url, port_ && storeHasOtherHosts()});
     gate_.emplace(*host_, queries_->path());
 
     const auto tls = credentials.tls;
@@ -199,6 +199,15 @@ class Service {
       store_ = std::move(store);
     } else {
       store_ = openSqliteStore(config_.store, config_.retention, {}, config_.host);
+    }
+  }
+
+  // ClickHouse is shared, and is not asked since it may be away.
+  bool storeHasOtherHosts() const {
+    try {
+      return clickhouse_ != nullptr || !store_->hosts().empty();
+    } catch (const std::runtime_error&) {
+      return false;  // The store reports its own damage, and the daemon must start all the same.
     }
   }
 

@@ -1,6 +1,7 @@
 """Forwarding between daemons on loopback, with a proxy between them that misbehaves."""
 
 import http.server
+import json
 import signal
 import threading
 import time
@@ -203,3 +204,14 @@ def test_a_tied_token_cannot_smuggle_another_hosts_segments(guarded, keys, proxy
         add_sample(host)
     assert guarded.post(forwarded(b"web1", captured[:1]), keys.bearer("web1")).status == 200
     assert [row["name"] for row in guarded.query("top", "--by", "host")["rows"]] == ["web1"]
+
+
+def test_a_central_daemon_knows_that_it_is_one_after_a_restart(central):
+    def lag():
+        return time.time() - json.loads(central.fetch("/api/v1/range").body)["until"]
+
+    assert "PERF_INTERVAL" in central.query("ps")["note"] and lag() < 10
+    assert central.post(forwarded()).status == 200
+    central.stop()
+    central.start()
+    assert "collects from other hosts" in central.query("ps")["note"] and lag() > 15
