@@ -39,6 +39,7 @@ class RecordingWriter final : public Sink {
   // Marks the end of the recording.
   void finish();
 
+  bool isEmpty() const { return sequence_ == 0; }
   Duration sampledTime() const { return sampled_; }
   Duration lostTime() const { return lost_; }
   std::uint64_t ticks() const { return ticks_; }

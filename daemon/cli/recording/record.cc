@@ -197,15 +197,16 @@ int record(const Parameters& parameters, const BlockedSignals& signals) {
   }
   const auto& [status, ingest, native, wasInterrupted] = last;
 
-  const bool empty = recording.sampledTime() == Duration{} && recording.lostTime() == Duration{};
-  if (!empty || !file.replacesFile()) {
+  // A run that is shorter than the interval still has its calls, errors and allocations.
+  const bool keepsEarlier = recording.isEmpty() && file.replacesFile();
+  if (!keepsEarlier) {
     recording.finish();
     file.commit();
   }
-  if (empty) {
+  if (recording.sampledTime() == Duration{} && recording.lostTime() == Duration{}) {
     warn("no samples: " + explainEmptyRecording(ingest.value_or(IngestStatus{}), native, watch,
                                                 plan.interval, status != 0));
-    if (file.replacesFile()) {
+    if (keepsEarlier) {
       warn(fmt::format("the earlier {} is left as it was", path));
     }
   } else {

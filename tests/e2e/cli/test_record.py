@@ -91,6 +91,13 @@ def test_a_failure_leaves_an_earlier_recording():
     assert [path.read_text() for path in Path().iterdir()] == ["earlier"]
 
 
+def test_a_run_without_a_tick_replaces_an_earlier_recording_with_what_it_counted():
+    Path("profile.hotframe").write_text("earlier")
+    code = "try { throw new RangeException(); } catch (Exception) {}"
+    assert "left as it was" not in hotframe("record", "--interval", "1m", "--", PHP, "-r", code).stderr
+    assert "RangeException" in hotframe("errors", "-i", "profile.hotframe").stdout
+
+
 def test_an_unwritable_output_stops_it_before_the_command():
     result = hotframe("record", "-o", "missing/out", "touch", "ran", status=1)
     assert "cannot write" in result.stderr and not Path("ran").exists()
