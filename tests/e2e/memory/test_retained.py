@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from statistics import mean
 
 import pytest
 
@@ -47,9 +48,12 @@ def test_blocks_that_are_freed_unseen_do_not_look_like_a_leak(record):
 
 @pytest.mark.parametrize("way", ["objects that change", "strings that move", "strings just like the garbage"])
 def test_a_leak_is_found_whatever_happens_to_its_blocks_in_unwatched_time(record, way):
-    """About 200 of the 2,000 jobs are watched, so the deviation is 7%."""
-    recording = record("changes.php", way, 2000, ini=["memory_limit=1G"], interval="1m", PERF_MEMORY="10%")
-    assert 75 * MIB < retained(recording, "--by", "function")["leak"]["total_bytes"] < int(recording.output) + MIB
+    """A run is so short that it has few samples: it finds 93% of the leak, give or take 9. The mean of eight is within 3."""
+    found = []
+    for _ in range(8):
+        recording = record("changes.php", way, 2000, ini=["memory_limit=1G"], interval="1m", PERF_MEMORY="10%")
+        found.append(retained(recording, "--by", "function")["leak"]["total_bytes"] / int(recording.output))
+    assert mean(found) > 0.7 and max(found) < 1.01
 
 
 def test_a_cache_of_identical_entries_is_not_overrated(record):
