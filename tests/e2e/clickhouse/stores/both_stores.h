@@ -230,6 +230,12 @@ class BothStores : public testing::Test {
     }
   }
 
+  void executeOnAll(const std::string& sql) {
+    for (auto& shard : shards_) {
+      shard.server().execute(sql);
+    }
+  }
+
   // Summed over the shards.
   std::uint64_t number(const std::string& sql) {
     std::uint64_t sum = 0;

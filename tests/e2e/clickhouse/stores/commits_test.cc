@@ -75,11 +75,6 @@ TEST_F(BothStores, IgnoreACommitThatIsHalfWrittenOrOvertaken) {
 }
 
 TEST_F(BothStores, IgnoreARollUpThatBreaksOff) {
-  const auto executeOnAll = [&](const char* sql) {
-    for (auto& shard : shards_) {
-      shard.server().execute(sql);
-    }
-  };
   receiveRound(kMadeUpTime);
   executeOnAll("RENAME TABLE requests_rows TO away");
   EXPECT_THROW(clickhouse_->maintain(later_), ServerError);
@@ -184,10 +179,8 @@ TEST_F(BothStores, ListAHostsLastReportAfterOneFromTheFuture) {
 
 TEST_F(BothStores, SayThatAnAnswerLacksNames) {
   receiveRound(kMadeUpTime);
-  for (auto& shard : shards_) {
-    shard.server().execute("TRUNCATE TABLE stacks");
-    shard.server().execute("TRUNCATE TABLE blocks");
-  }
+  executeOnAll("TRUNCATE TABLE stacks");
+  executeOnAll("TRUNCATE TABLE blocks");
   // From rows, and from the blocks that are made of those.
   for (int turn = 0; turn < 2; ++turn) {
     const auto answer = clickhouse_->aggregate({}, {.stacks = true});

@@ -83,12 +83,6 @@ class Projections : public BothStores {
       EXPECT_EQ(innermostFrames(store, selector), innermostFrames(*sqlite_, selector));
     }
   }
-
-  void execute(const std::string& sql) {
-    for (auto& shard : shards_) {
-      shard.server().execute(sql);
-    }
-  }
 };
 
 TEST_F(Projections, NeedOnlyBlocksAtEveryLevel) {
@@ -96,7 +90,7 @@ TEST_F(Projections, NeedOnlyBlocksAtEveryLevel) {
   receiveRound(kMinute);
   receive({segmentOf("deep", 1, deepProfile(kMinute + 2s))});
   receiveRound(kMinute + 30s);
-  execute("TRUNCATE TABLE stacks");
+  executeOnAll("TRUNCATE TABLE stacks");
   const Selector chosen{.route = "/cart", .state = ThreadState::kCpu, .focus = {Pattern("f[12]")}};
   const Selector host{.labels = {{"host", "web1"}}};
   const Selector bytes{.labels = {{"host", "web2"}}, .measure = "allocated"};
@@ -108,9 +102,9 @@ TEST_F(Projections, NeedOnlyBlocksAtEveryLevel) {
   expectSame(*clickhouse_, {chosen, {.since = kMinute + 1min}, bytes});
   EXPECT_GT(sameSums({.service = "shop", .measure = {}}, {.stacks = true, .contexts = true}), 0);
   // The digest and the innermost frames alone answer.
-  execute("RENAME TABLE blocks TO whole");
-  execute("CREATE TABLE blocks AS whole");
-  execute("INSERT INTO blocks SELECT * FROM whole WHERE part != 4");
+  executeOnAll("RENAME TABLE blocks TO whole");
+  executeOnAll("CREATE TABLE blocks AS whole");
+  executeOnAll("INSERT INTO blocks SELECT * FROM whole WHERE part != 4");
   expectSame(*clickhouse_, {{.service = "deep"}, {.service = "deep", .labels = host.labels}});
   EXPECT_GT(sameFunctions({.service = "deep", .route = "/cart"}), 0);
   EXPECT_EQ(projected(*clickhouse_, {.service = "shop"})["partial"], 1);
@@ -121,7 +115,7 @@ TEST_F(Projections, ReadRowsInSlicesUntilThoseHaveBecomeBlocks) {
   for (int i = 0; i < 3; ++i) {
     receiveRound(kMinute);
   }
-  execute("TRUNCATE TABLE blocks");
+  executeOnAll("TRUNCATE TABLE blocks");
   receiveRound(kMinute);
   // Room for a few dozen stacks at once.
   const auto small = open(kKeepAll, {.bytes = 2'000'000});
@@ -132,11 +126,11 @@ TEST_F(Projections, ReadRowsInSlicesUntilThoseHaveBecomeBlocks) {
   clickhouse_->maintain(later_ + 2min);
   expectSame(*clickhouse_, {{.labels = {{"host", "web1"}}}});
   // Two daemons have both made them.
-  execute("RENAME TABLE blocks TO first");
-  execute("CREATE TABLE blocks AS first");
+  executeOnAll("RENAME TABLE blocks TO first");
+  executeOnAll("CREATE TABLE blocks AS first");
   clickhouse_->maintain(later_ + 2min);
-  execute("INSERT INTO blocks SELECT * FROM first");
-  execute("TRUNCATE TABLE stacks");
+  executeOnAll("INSERT INTO blocks SELECT * FROM first");
+  executeOnAll("TRUNCATE TABLE stacks");
   expectSame(*clickhouse_, {{}, chosen, {.since = kMinute + 1min, .measure = "allocated"}});
   clickhouse_->maintain(later_ + 72h);
   expectSame(*clickhouse_, {{}});
@@ -169,7 +163,7 @@ TEST_F(Projections, KnowPackagesMethodsAndOwnCode) {
       EXPECT_EQ(projected(*clickhouse_, selector), projected(*sqlite_, selector)) << hasBlocks;
     }
     EXPECT_EQ(sameSums({.own = true}, {.stacks = true}), 4);
-    execute("TRUNCATE TABLE blocks");
+    executeOnAll("TRUNCATE TABLE blocks");
   }
 }
 

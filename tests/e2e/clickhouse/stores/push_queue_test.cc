@@ -69,6 +69,26 @@ TEST_F(PushQueues, CountWhatTheRetentionDrops) {
   EXPECT_EQ(number("SELECT count() FROM unsent"), 0);
 }
 
+TEST_F(PushQueues, RepeatNothingIfAShardFailsBetweenAnOfferAndItsAcknowledgement) {
+  auto& queue = clickhouse_->outbox("otlp");
+  queue.setQueueing(true);
+  const auto queued = deliverTo(*clickhouse_);
+  Unsent first;
+  while ((first = queue.offer(1)).segments.empty()) {
+    std::this_thread::sleep_for(20ms);
+  }
+  executeOnAll("RENAME TABLE cursors TO away");
+  queue.acknowledge(first.through);
+  EXPECT_THROW(queue.offer(1), std::runtime_error);
+  executeOnAll("RENAME TABLE away TO cursors");
+
+  auto pushed = takeOut(queue, queued.size() - first.segments.size());
+  pushed.insert(first.segments.begin(), first.segments.end());
+  EXPECT_EQ(pushed, queued);
+  EXPECT_TRUE(queue.offer(1).segments.empty());
+  EXPECT_EQ(queue.backlog().segments, 0);
+}
+
 TEST_F(PushQueues, AreSentByOneDaemonAndThenByItsSuccessor) {
   const auto first = open();
   first->outbox("otlp").setQueueing(true);

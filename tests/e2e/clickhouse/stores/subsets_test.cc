@@ -73,9 +73,7 @@ TEST_F(Subsets, OfRowsAddUpToTheTotals) {
     }
     receive({segmentOf("a", round, profile)});
   }
-  for (auto& shard : shards_) {
-    shard.server().execute("TRUNCATE TABLE blocks");
-  }
+  executeOnAll("TRUNCATE TABLE blocks");
   expectEstimate(1ms, {});
   expectEstimate(1ms, {.labels = {{"host", "a"}}, .focus = {Pattern("query")}});
   EXPECT_EQ(ask(10s, {}).share, 1);
