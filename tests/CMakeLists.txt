@@ -41,7 +41,7 @@ if(HOTFRAME_AGENT AND HOTFRAME_DAEMON)
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     # Files that compare sampled figures, or that fill the cores, get the machine to themselves.
     file(STRINGS ${suite} alone REGEX "mark.statistical$")
-    if(alone OR suite MATCHES "/(agent|clickhouse|install|native|web)/")
+    if(alone OR suite MATCHES "/(agent|native|web)/")
       set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON)
     endif()
     set_tests_properties(${suite} PROPERTIES TIMEOUT 900
