@@ -77,7 +77,7 @@ ActivityAnswer activity(const Source& source, const Parameters& parameters) {
   using namespace std::chrono_literals;
   const auto asked = parseSelector(parameters);
   const auto unit = source.unit(asked);
-  ActivityAnswer answer{{}, unit.name};
+  ActivityAnswer answer{{}, unit.name, unit.isLevel};
 
   // Only as far as there is data, so that a young daemon's chart is not a sliver.
   const auto period = source.period();

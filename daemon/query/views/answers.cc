@@ -37,8 +37,8 @@ void members(RequestSummary& a, auto& f) {
 }
 
 void members(ActivityAnswer& a, auto& f) {
-  f("unit", a.unit)("start", a.start)("step_seconds", a.stepSeconds)("steps", a.steps);
-  f("losses", a.losses)("whole", a.whole)("since", a.since)("until", a.until);
+  f("unit", a.unit)("is_level", a.isLevel)("start", a.start)("step_seconds", a.stepSeconds);
+  f("steps", a.steps)("losses", a.losses)("whole", a.whole)("since", a.since)("until", a.until);
 }
 
 void members(HostTotal& a, auto& f) {

@@ -74,6 +74,8 @@ struct RequestSummary {
 
 struct ActivityAnswer : Answer {
   std::string unit;
+  // The steps then add up to the range's mean.
+  bool isLevel = false;
   std::int64_t start = 0;
   std::int64_t stepSeconds = 1;
   ActivitySteps steps;

@@ -8,6 +8,7 @@ from harness import hotframe, php_command
 from harness.engine import is_built_in
 from harness.fake_agent import MS, FakeAgent, batch
 from harness.fake_calls import RATES, Sent
+from harness.measures import produce_level
 
 
 def send_blog(daemon, second):
@@ -15,7 +16,7 @@ def send_blog(daemon, second):
     archive, rates = Sent(b"/archive"), Sent(b"/rates")
     for number in range(1, 5):
         archive.sample("index.php;sidebar:3", 500, number).end(number, cpu_ns=500 * MS)
-        rates.sample("index.php;" + RATES, 500, number).call(number, [(RATES, 1, 0, 500)]).end(number)
+        rates.sample("index.php:2;" + RATES, 500, number).call(number, [(RATES, 1, 0, 500)]).end(number)
         rates.samples[-1]["state"] = 1
     crowded = Sent(b"/crowded")
     for number in range(1, 13):
@@ -38,29 +39,42 @@ def scene(tmp_path_factory):
         blog = asleep - 30
         send_blog(central, blog + 2)
 
+        level = produce_level(central)
+
         wide, recording = folder / "wide.folded", folder / "script.hotframe"
         wide.write_text("".join(f"main;step{number} {number + 1}\n" for number in range(120)))
         extensions = [f"-dextension={name}" for name in ["pdo", "pdo_sqlite"] if not is_built_in(name)]
         script = f"require '{fleet.root}/src/faults.php'; Shop\\listProducts(); Shop\\report();"
         hotframe("record", "--memory", "-o", recording, "--", *php_command(*extensions, "-r", script))
 
+        # More kinds of error than a list shows, and each more frequent than the one that ends the script.
+        noisy, throwing = folder / "noisy.hotframe", folder / "noisy.php"
+        caught = "try { throw new Exception(); } catch (Exception) {}\n" * 210
+        throwing.write_text(f"<?php foreach ([1, 2, 3] as $_) {{\n{caught} usleep(20000); }}\nthrow new RangeException();")
+        hotframe("record", "-o", noisy, "--", *php_command(throwing), status=255)
+
         files = {name: folder / f"{name}.html" for name in ["central", "recording", "request"]}
         export = ["export", "--format", "html", "-o"]
         central.run(*export, files["central"], "--since", fleet.since, "--until", fleet.until, "--source-root", fleet.root)
         central.run(*export, files["request"], "--request", "export-1")
         hotframe(*export, files["recording"], "-i", recording)
-        with web("--server", central.query_socket, "--source-root", fleet.root) as url, web("-i", wide) as wide_url:
+        with (
+            web("--server", central.query_socket, "--source-root", fleet.root) as url,
+            web("-i", wide) as wide_url,
+            web("-i", noisy) as noisy_url,
+        ):
             yield {
                 "server": str(central.query_socket),
                 "since": fleet.since,
                 "until": fleet.until,
                 "asleep": asleep,
                 "blog": blog,
+                "level": level,
                 "trace": TRACE,
                 "wide": str(wide),
                 "recording": str(recording),
                 "files": {name: str(file) for name, file in files.items()},
-                "urls": {"daemon": url, "wide": wide_url},
+                "urls": {"daemon": url, "wide": wide_url, "noisy": noisy_url},
             }
 
 

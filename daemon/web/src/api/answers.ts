@@ -258,6 +258,7 @@ export interface RequestSummary {
 
 export interface Activity extends Answer {
   unit: string;
+  is_level: boolean;
   start: number;
   step_seconds: number;
   steps: ActivitySteps;

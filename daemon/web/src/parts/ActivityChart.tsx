@@ -1,8 +1,6 @@
 // Time by state, in stacked steps. Dragging selects a range.
 import type { JSX } from "preact";
 import type { Activity } from "../api/answers";
-import { fileIndex } from "../api/embedded";
-import { param } from "../state/address";
 import { formatAmount, formatCount, formatPeriod, percent, sum } from "../text/format";
 import { Key, STATES } from "./Bar";
 import { pointedSteps, ratesOf, TimeChart, timeOfStep, useRangeBrush } from "./TimeChart";
@@ -27,12 +25,6 @@ export function hasTimes({ start, steps }: Activity): boolean {
 /** One step, which is all that a pprof file has, shows no course and offers nothing to select. */
 export function isWorthAChart(activity: Activity): boolean {
   return activity.steps.cpu.length > 1;
-}
-
-/** A step of retained memory has its part of the range's mean: that gives a course, but no figures. */
-export function showsMean(): boolean {
-  const ofFile = fileIndex?.selector.find((part) => part.startsWith("measure="));
-  return /^(measure=)?retained(_blocks)?$/.test(param("measure") || (ofFile ?? ""));
 }
 
 /** Of time, a level is how many threads were busy at once. */
@@ -67,7 +59,8 @@ export function StepTip({ activity, brush, more }: TipProps): JSX.Element {
   const [first, end] = pointedSteps(brush) ?? [0, 0];
   const within = (values: number[]): number => sum(values.slice(first, end));
   const all = sum(SERIES.map(([series]) => within(steps[series])));
-  const states = SERIES.filter(([series]) => within(steps[series]) > 0 && !showsMean()).map(
+  // A level's step has its part of the range's mean: that gives a course, but no figures.
+  const states = SERIES.filter(([series]) => within(steps[series]) > 0 && !activity.is_level).map(
     ([series, title]): Fact => [
       <Key name={series} title={title} />,
       formatAmount(within(steps[series]), unit),

@@ -14,6 +14,11 @@ export function placeOf({ file, line }: Omit<Place, "name">): string {
   return file && line > 0 ? `${file}:${line}` : file;
 }
 
+/** A call or an error, such as "[sql] COMMIT", has its server or its kind in place of a file. */
+export function hasSourceFile({ name, file }: FunctionRef): boolean {
+  return file !== "" && !/^\[\w+\] /.test(name);
+}
+
 /** As in `hotframe top`, a function is its name and its file. */
 export function functionKey({ name, file }: FunctionRef): string {
   return `${name}\0${file}`;

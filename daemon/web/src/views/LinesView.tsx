@@ -13,6 +13,7 @@ import {
   choose,
   chosenFunction,
   functionKey,
+  hasSourceFile,
   placeOf,
   withNamesakesApart,
   type FunctionRef,
@@ -30,7 +31,7 @@ export function LinesView(): JSX.Element {
 }
 
 function FunctionsAndLines({ top }: { top: Top }): JSX.Element {
-  const withFiles = useMemo(() => withNamesakesApart(top.rows.filter(({ file }) => file)), [top]);
+  const withFiles = useMemo(() => withNamesakesApart(top.rows.filter(hasSourceFile)), [top]);
   const found = useFound(withFiles);
   const shown: FunctionRef | undefined = chosenFunction() ?? withFiles[0];
   if (withFiles.length === 0) {

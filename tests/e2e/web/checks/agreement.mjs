@@ -57,7 +57,7 @@ export function agreementChecks() {
       // As if the seconds that a range leaves out had passed.
       await page.route(/\/range\?/, async (route) => {
         const json = await (await route.fetch()).json();
-        await route.fulfill({ json: { ...json, until: json.until + 10 } });
+        await route.fulfill({ json: { ...json, until: Math.ceil(Date.now() / 1000) + 1 } });
       });
       await refresh.click();
       await showsInFooter(page, `of ${before.requests + 1} requests`);

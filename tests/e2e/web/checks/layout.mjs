@@ -9,7 +9,7 @@ function cutOff(elements, mustBeInView = true) {
       throw new Error("there is nothing to look at");
     }
     const isCut = (element) => {
-      const edge = element.closest(".table, .pane").getBoundingClientRect().right;
+      const edge = element.closest(".table, .pane, .sides").getBoundingClientRect().right;
       const isOutside = element.getBoundingClientRect().right > Math.min(edge, innerWidth) + 1;
       return element.scrollWidth > element.clientWidth + 1 || (isWanted && isOutside);
     };
@@ -34,6 +34,14 @@ export function layoutChecks() {
     await page.getByRole("option").waitFor();
     const fits = ({ scrollWidth, clientWidth }) => scrollWidth <= clientWidth;
     assert.ok(await page.locator("html").evaluate(fits));
+  });
+
+  check("a phone shows all controls of both sides of a comparison", async (page) => {
+    await page.setViewportSize({ width: 390, height: 800 });
+    const sides = { "base-label": "release=f00d", "new-label": "release=beef" };
+    await open(page, { view: "compare", service: "deployed", ...sides }, setup.history.url);
+    await page.getByRole("button", { name: "Swap" }).waitFor();
+    await assertWhole(page.locator(".sides .caption > *"));
   });
 
   check("the Total percentage and the overall change are whole", async (page) => {

@@ -30,11 +30,14 @@ export function requestChecks() {
 
     await table(page, "Routes").getByText("/cart").click();
     const requests = cli("requests", "--service", "shop", "--route", "/cart", "-n", 0).rows;
+    // ClickHouse drops displaced requests only as it sums a minute, which may lie between the two
+    // questions. The five slowest always stay.
+    const settled = setup.isDefaultStore ? Infinity : 5;
     await eventually(async () => {
       const shown = await rowsOf(page, "Requests");
       assert.deepEqual(
-        shown.map((row) => row.Id),
-        requests.map((row) => row.id),
+        shown.slice(0, settled).map((row) => row.Id),
+        requests.slice(0, settled).map((row) => row.id),
       );
     });
 

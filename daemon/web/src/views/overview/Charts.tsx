@@ -4,13 +4,7 @@ import type { Activity, Deploy } from "../../api/answers";
 import { isEmbedded } from "../../api/embedded";
 import { selectedRange } from "../../api/range";
 import { useAnswer } from "../../api/useAnswer";
-import {
-  hasTimes,
-  isWorthAChart,
-  showsMean,
-  stackedStates,
-  StepTip,
-} from "../../parts/ActivityChart";
+import { hasTimes, isWorthAChart, stackedStates, StepTip } from "../../parts/ActivityChart";
 import { Key, STATES } from "../../parts/Bar";
 import { sentence } from "../../parts/Notice";
 import { Stat } from "../../parts/Stat";
@@ -103,7 +97,7 @@ export function Charts({ activity }: { activity: Activity }): JSX.Element {
           timeStats(activity),
           stackedStates(activity),
           (level) =>
-            showsMean()
+            activity.is_level
               ? ""
               : isTime
                 ? `${plain(level)} thread${level === 1 ? "" : "s"}`
@@ -146,7 +140,7 @@ function timeStats(activity: Activity): JSX.Element[] {
   const lost = sum(steps.lost) > 0 ? ([["lost", "Lost"]] as const) : [];
   return [
     <Stat
-      title={showsMean() ? "Retained, on average" : "Sampled"}
+      title={activity.is_level ? "On average" : "Sampled"}
       value={formatAmount(sampled, unit)}
     />,
     ...[...states, ...lost].map(([name, title]) => (

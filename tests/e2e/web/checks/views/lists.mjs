@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertSeconds, check, list, stat } from "../support.mjs";
+import { assertSeconds, check, list, open, setup, stat } from "../support.mjs";
 import { assertBytes, assertListed, inRange, link, showsLine, visit } from "./support.mjs";
 
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
@@ -79,6 +79,12 @@ export function listChecks() {
     await page.goBack();
     await press(page, "Fatal");
     await assertErrors(page, "--kind", "fatal");
+  });
+
+  check("the cause of a failure is named, though it is the rarest of many errors", async (page) => {
+    await open(page, { service: "", view: "errors" }, setup.urls.noisy);
+    await list(page, "Causes of failures").getByText("RangeException").waitFor();
+    assert.equal(await stat(page, "Errors").textContent(), "631");
   });
 
   check("memory is the command's, by code and by route", async (page) => {

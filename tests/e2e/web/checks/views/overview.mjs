@@ -41,6 +41,11 @@ export function overviewChecks() {
         );
       });
       await followFindings(page);
+
+      // The finding compared own code, so its evidence must too.
+      const slower = rows.findIndex(({ kind }) => kind === "slower_route");
+      await link(findings(page).nth(slower), /→/).click();
+      await page.getByRole("checkbox", { name: /own code/i, checked: true }).waitFor();
     },
   );
 
@@ -130,6 +135,25 @@ export function overviewChecks() {
     for (const keys of [["Home"], ["ArrowRight"], ["ArrowRight"], ["ArrowRight"]]) {
       assert.equal((await walk(page, "Time by state", ...keys)).Blocked, "1.00s");
     }
+  });
+
+  check("any level is shown as its mean, and not as a rate", async (page) => {
+    const [since, until] = setup.level;
+    await visit(page, { measure: "held", since, until });
+    assertBytes(await stat(page, "On average").textContent(), 400);
+    assert.doesNotMatch(await page.locator(".tile").last().innerText(), /B\/s/);
+  });
+
+  check("Lines opens on a function, though a call took all the time", async (page) => {
+    await visit(page, {
+      view: "lines",
+      route: "/rates",
+      since: setup.blog,
+      until: setup.blog + 20,
+    });
+    await page.locator(".listing").waitFor();
+    const names = (await rowsOf(page, "Functions")).map((row) => row.Function);
+    assert.deepEqual(names.sort(), ["index.php", "sidebar"]);
   });
 
   check("hosts are listed with a silent one, and each has its routes", async (page) => {
