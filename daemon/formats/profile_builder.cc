@@ -15,6 +15,8 @@ namespace hotframe {
 namespace {
 
 constexpr std::size_t kMaxForeignFrames = 30'000'000;  // of all stacks together
+// A query holds some 64 bytes for each frame of the deepest stack.
+constexpr std::size_t kMaxForeignDepth = 2'000'000;
 constexpr std::size_t kMaxForeignSamples = 5'000'000;
 constexpr std::size_t kMaxForeignNames = std::size_t{512} << 20;
 
@@ -110,6 +112,9 @@ ContextId ProfileBuilder::context(const Context& context) {
 void ProfileBuilder::push(std::span<const Place> frames) {
   if (state_->frames.size() + frames.size() > kMaxForeignFrames) {
     throw std::runtime_error("its stacks have more than 30 million frames, which is the limit");
+  }
+  if (state_->frames.size() + frames.size() - state_->starts.back() > kMaxForeignDepth) {
+    throw std::runtime_error("a stack is more than 2 million frames deep, which is the limit");
   }
   for (const auto frame : frames) {
     state_->frames.push_back(frame);

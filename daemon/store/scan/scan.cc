@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/profile/hash_tables.h"
 #include "daemon/store/codec/stack_block_reader.h"
 
 namespace hotframe {
@@ -321,13 +322,31 @@ void ScanPart::addTotals(const Records& records) {
   limitMemory();
 }
 
-// Each frame is a site of its own.
+// A projection keeps much for each site, so frames that differ only in their callers share one.
 void ScanPart::addStacks(const std::vector<Sample>& samples) {
   if (!scan_.needsStacks() || samples.empty()) {
     return;
   }
-  Walker walker(*this, names_.stacks.all(), names_.stacks.size(), 1);
-  walkSamples(names_.stacks, samples, walker);
+  std::vector<Frame> sites(1);
+  std::vector<std::uint32_t> siteOfFrame(1);
+  siteOfFrame.reserve(names_.stacks.size());
+  HashMap<std::tuple<FunctionId, std::uint32_t, decltype(Frame::tier)>, std::uint32_t> known;
+  for (const Frame& frame : std::span(names_.stacks.all()).subspan(1)) {
+    const auto [at, isNew] = known.try_emplace({frame.function, frame.line, frame.tier},
+                                               static_cast<std::uint32_t>(sites.size()));
+    if (isNew) {
+      sites.push_back(frame);
+    }
+    siteOfFrame.push_back(at->second);
+  }
+  Walker walker(*this, sites, names_.stacks.size(), 1);
+  struct {
+    Walker& next;
+    std::span<const std::uint32_t> siteOf;
+    void enter(std::uint32_t depth, std::uint32_t frame) const { next.enter(depth, siteOf[frame]); }
+    void add(const Sample& sample) const { next.add(sample); }
+  } bySite{walker, siteOfFrame};
+  walkSamples(names_.stacks, samples, bySite);
   walker.finish();
 }
 

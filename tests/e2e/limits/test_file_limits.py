@@ -39,6 +39,12 @@ def with_long_names(count):
     return pprof(pprof_sample(), strings=[b"x" * MIB], functions=functions)
 
 
+def with_frames(count):
+    """In stacks of up to two million, which share none."""
+    depths = [min(2_000_000, count - done) for done in range(0, count, 2_000_000)]
+    return b"".join(b"f%d" % i + b";f" * (depth - 1) + b" 1\n" for i, depth in enumerate(depths))
+
+
 def case(words, limit, make, memory=256 * MIB):
     return pytest.param(words, limit, make, memory, id=words, marks=[large] if memory > 256 * MIB else [])
 
@@ -51,7 +57,8 @@ def case(words, limit, make, memory=256 * MIB):
         case("total is over 1e+21", 99, lambda n: b"f %d\n" % (n * 101 * 10**17)),
         case("more than 512 MiB", 512 * MIB, lambda n: b"f 1\n#".ljust(n, b"x"), 2 * GIB),
         case("5 million stacks", 5_000_000, lambda n: b"a;b;c;d;e 1\n" * (n - 1) + b"f 1\n", 2 * GIB),
-        case("30 million frames", 30_000_000, lambda n: b"f;" * (n - 1) + b"f 1\n", 3 * GIB),
+        case("30 million frames", 30_000_000, with_frames, 3 * GIB),
+        case("2 million frames deep", 2_000_000, lambda n: b"f;" * (n - 1) + b"f 1\n", GIB),
         case("10 million entries", 10_000_000, lambda n: pprof(pprof_sample(), strings=[b""] * (n - 2)), GIB),
         case("over 2 GiB", 2047, with_long_label, GIB),
         case("labels take more than 512 MiB", 511, with_long_names, 3 * GIB),
