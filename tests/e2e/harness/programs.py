@@ -22,10 +22,10 @@ def find_program(name):
     return shutil.which(name, path=":".join(map(str, [*Path("/usr/lib").glob("go-*/bin"), *folders])))
 
 
-def hotframe(*arguments, status=0, **options):
+def hotframe(*arguments, status=0, timeout=300, **options):
     """Runs the command and checks its exit status. Options go to subprocess.run."""
     result = subprocess.run(
-        [HOTFRAME, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+        [HOTFRAME, *map(str, arguments)], capture_output=True, text=True, timeout=timeout, **options
     )
     died = result.returncode < 0 or result.returncode - 128 in CRASHES
     assert result.returncode == status or not died, f"crashed ({result.returncode}): {result.stderr}"

@@ -38,9 +38,9 @@ def zstd(plain):
     return b"".join(frame)
 
 
-def segment(depth=1, samples=1, climb=False, seconds=None, padding=0, sequence=1, first_line=1):
+def segment(depth=1, samples=1, climb=False, seconds=None, padding=0, sequence=1, name=b"f"):
     """One chain of calls. The samples are all at its end or, with `climb`, one at each frame."""
-    functions = field(1, b"f") + field(2, b"a.php") + field(3, b"") + field(4, varint(first_line)) + field(5, b"\0")
+    functions = field(1, name) + field(2, b"a.php") + field(3, b"") + field(4, varint(1)) + field(5, b"\0")
     stacks = field(1, b"\0" + b"\1" * (depth - 1)) + field(2, b"\1" * depth) + field(3, bytes(depth))
     steps = b"\2" * samples if climb else varint(2 * depth) + bytes(samples - 1)
     times = b"".join(map(varint, seconds)) if seconds else bytes(samples)

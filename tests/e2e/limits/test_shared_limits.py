@@ -89,10 +89,10 @@ def test_an_hour_may_have_128_mib_of_names(daemon):
 def test_a_query_may_take_a_gib(daemon):
     """Each segment has a million frames that no other has."""
     for sequence in range(1, 81):
-        blob = zstd(segment(depth=1_000_000, seconds=[int(time.time()) - FIRST_SECOND], sequence=sequence, first_line=sequence))
+        blob = zstd(segment(depth=1_000_000, seconds=[int(time.time()) - FIRST_SECOND], sequence=sequence, name=b"f%d" % sequence))
         assert daemon.post(forwarded(segments=[blob])).status == 200
-    refusal = daemon.fetch("/api/v1/top?by=line&since=0")
-    assert "narrow it" in error_of(refusal)
+    refusal = daemon.fetch("/api/v1/export?format=speedscope&since=0")
+    assert "of memory: narrow it" in error_of(refusal)
     assert daemon.query("top", "--since", "0")["samples"] == 80
 
 

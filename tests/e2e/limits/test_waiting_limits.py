@@ -44,7 +44,7 @@ def test_a_response_may_be_read_for_two_minutes(daemon):
 def test_a_query_goes_on_while_its_client_waits(daemon):
     add_deep_stacks(daemon, 20)
     with ThreadPoolExecutor() as pool:
-        asked = pool.submit(daemon.run, "top", "--by", "line")
+        asked = pool.submit(daemon.run, "top", "--by", "line", timeout=600)
         time.sleep(0.3)
         daemon.process.send_signal(signal.SIGSTOP)
         time.sleep(400)
