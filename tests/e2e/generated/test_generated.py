@@ -14,7 +14,8 @@ from php_generator import Program
 SEEDS = "1-2"
 ROUNDS = 40
 INTERVAL_MICROSECONDS = 100
-VAGUE = {"[unresolved]", "[truncated]"}  # they match any frame
+UNSAMPLED = ("[unsampled]",)  # time that the clocks show, and that no sample fell into
+VAGUE = {"[unresolved]", "[truncated]", *UNSAMPLED}  # they name no function
 
 
 def record(script, mode, **env):
@@ -24,7 +25,8 @@ def record(script, mode, **env):
 
 
 def impossible(stacks, program):
-    return Counter({stack: weight for stack, weight in stacks.items() if not is_possible(stack, program.roots)})
+    sampled = {stack: weight for stack, weight in stacks.items() if stack != UNSAMPLED}
+    return Counter({stack: weight for stack, weight in sampled.items() if not is_possible(stack, program.roots)})
 
 
 @pytest.mark.parametrize(
