@@ -52,8 +52,10 @@ def test_a_leak_is_found_whatever_happens_to_its_blocks_in_unwatched_time(record
     found = []
     for _ in range(8):
         recording = record("changes.php", way, 2000, ini=["memory_limit=1G"], interval="1m", PERF_MEMORY="10%")
-        found.append(retained(recording, "--by", "function")["leak"]["total_bytes"] / int(recording.output))
-    assert mean(found) > 0.7 and max(found) < 1.01
+        leaked, heap = retained(recording, "--by", "function")["leak"]["total_bytes"], int(recording.output)
+        assert leaked < heap + MIB
+        found.append(leaked / heap)
+    assert mean(found) > 0.7
 
 
 def test_a_cache_of_identical_entries_is_not_overrated(record):
