@@ -219,8 +219,15 @@ std::optional<NamedFunction> FunctionNamer::nameInternal(
 
 // An eval's name, or that of a file included again, is freed with the last of its code.
 bool FunctionNamer::readFile(const zend_string* file) noexcept {
-  const bool permanent = isInterned(memory_, file, true);
-  return file_.append(memory_, file) && (permanent || sources_.has(file_.view()));
+  if (isInterned(memory_, file, true)) {
+    return file_.append(memory_, file);
+  }
+  if (const std::string_view recent = sources_.nameAt(addressOf(file)); !recent.empty()) {
+    file_ << recent;
+    return true;
+  }
+  const auto hash = memory_.read<zend_ulong>(addressOf(file) + offsetof(zend_string, h));
+  return hash.value_or(0) != 0 && file_.append(memory_, file) && sources_.has(file_.view());
 }
 
 bool FunctionNamer::readName(const zend_class_entry* scope, const zend_string* name,

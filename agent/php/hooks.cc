@@ -40,7 +40,9 @@ bool isFromSharedMemory(const zend_op_array& script) {
 zend_op_array* remembered(zend_op_array* script) {
   if (script != nullptr && !isFromSharedMemory(*script) &&
       (GC_FLAGS(script->filename) & IS_STR_PERMANENT) == 0) {
-    currentThread().sourceNames().remember(view(script->filename));
+    // A hash tells it from a copy, for as long as it lives.
+    zend_string_hash_val(script->filename);
+    currentThread().sourceNames().remember(view(script->filename), addressOf(script->filename));
   }
   return script;
 }

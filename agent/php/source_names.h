@@ -1,9 +1,11 @@
-// Tells the name of a file or an eval from whatever string has since been put in its memory, which
-// may be the application's data. It keeps a copy of each name that the compiler gives out.
+// Tells the name of a file or an eval from whatever string has since been put in its memory. That
+// may be the application's data, or an exception's copy of another file's name. It keeps a copy of
+// each name that the compiler gives out, and where the latest ones were put.
 #pragma once
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -22,8 +24,10 @@ class SourceNames {
   ~SourceNames() { clear(); }
 
   // Those in opcache's shared memory need no copy.
-  void remember(std::string_view name) noexcept;
-  bool has(std::string_view name) const noexcept;
+  void remember(std::string_view name, std::uintptr_t address) noexcept;
+  // What the compiler last put there, even if it has been freed. Empty if that is long ago.
+  std::string_view nameAt(std::uintptr_t address) const noexcept;
+  bool has(std::string_view name) const noexcept { return find(name) != nullptr; }
 
   Templates& templates() noexcept { return templates_; }
   const Templates& templates() const noexcept { return templates_; }
@@ -35,13 +39,21 @@ class SourceNames {
 
  private:
   struct Name {
-    const Name* next;
-    std::string text;
+    Name* const next;
+    const std::string text;
+    std::atomic<std::uintptr_t> lastAddress = 0;
   };
   static std::size_t chainOf(std::string_view name) noexcept;
+  static std::size_t slotOf(std::uintptr_t address) noexcept {
+    return address * std::uint64_t{0x9e3779b97f4a7c15} >> 56;
+  }
+  Name* find(std::string_view name) const noexcept;
+  // Null if there is no room, and its frames will then be [unresolved].
+  Name* add(std::string_view name) noexcept;
 
   static constexpr std::size_t kChains = 1024;
-  std::array<std::atomic<const Name*>, kChains> chains_{};
+  std::array<std::atomic<Name*>, kChains> chains_{};
+  std::array<std::atomic<const Name*>, 256> byAddress_{};
   std::size_t bytes_ = 0;
   Templates templates_;
 };

@@ -67,3 +67,37 @@ def test_from_a_phar(is_named, library, mode):
     pack = f"(new Phar('{archive}'))->addFile('{library}', 'library.php');"
     subprocess.check_call([PHP, "-n", "-dphar.readonly=0", *(f"-d{each}" for each in settings), "-r", pack])
     assert is_named(mode, settings, f"require 'phar://{archive}/library.php';")
+
+
+@pytest.mark.parametrize("code", ["$left == $right", "(fn () => $left == $right)()"], ids=["file", "closure"])
+def test_code_that_has_returned_does_not_take_another_files_name(record, tmp_path, code, either_sampler):
+    """No interrupt comes between the comparison and the exception, whose copy of "main.php" takes the freed name's memory."""
+    (tmp_path / "part.php").write_text(f"<?php return {code};")
+    (tmp_path / "main.php").write_text(
+        """<?php
+        [$left, $right] = [range(1, 200_000), range(1, 200_000)];
+        for ($n = 0; $n < 200; $n++) {
+            $errors[] = (include __DIR__ . '/part.php') ? new Exception() : null;
+        }"""
+    )
+    stacks = record(php_in("plain", tmp_path / "main.php"), PERF_ROOT=str(tmp_path)).php_stacks()
+    callees = {name for stack in stacks for name in stack[1:]}
+    assert not {name for name in callees if "main.php" in name}
+    assert share(stacks, "part.php") > 0.5
+
+
+def test_nor_does_code_whose_name_has_since_been_given_out_again(record, tmp_path, either_sampler):
+    (tmp_path / "part.php").write_text("<?php return fn () => $left == $right;")
+    (tmp_path / "main.php").write_text(
+        """<?php
+        [$left, $right] = [range(1, 200_000), range(1, 200_000)];
+        for ($n = 0; $n < 200; $n++) {
+            $closures[] = include __DIR__ . '/part.php';
+        }
+        while ($closures) {
+            $errors[] = array_pop($closures)() ? new Exception() : null;
+        }"""
+    )
+    stacks = record(php_in("plain", tmp_path / "main.php"), PERF_ROOT=str(tmp_path)).php_stacks()
+    assert share(stacks, "{closure:main.php:1}") == 0
+    assert share(stacks, "{closure:part.php:1}") + share(stacks, "[unresolved]") > 0.5

@@ -10,6 +10,8 @@ $secret = str_pad('', strlen(eval('return __FILE__;')) - 1, 'secret');
 for ($end = hrtime(true) + 0.5e9; hrtime(true) < $end;) {
     $kept = null;
     $last = chr(random_int(33, 126));
-    (eval('return fn ($text) => $text . $text;'))($large);
-    $kept = ["$secret$last", "$last$secret"];
+    // The agent knows where the second has its name. Keys have hashes, as the compiler's names do.
+    $closures = [eval('return fn ($text) => $text . $text;'), eval('return fn () => 0;')];
+    array_shift($closures)($large);
+    $kept = ["$secret$last" => 0, "$last$secret" => 0];
 }
