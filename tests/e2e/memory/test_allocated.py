@@ -43,8 +43,9 @@ def test_a_script_that_is_not_interrupted_is_watched_for_a_share_of_its_time_too
     """One coin for all of it would give nothing or twice as much. A hundred leave a deviation of 14%.
     An extension that is loaded on the way makes no difference."""
     (tmp_path / "load.php").write_text("<?php extension_loaded('calendar') || @dl('calendar');")
-    recording = record("known.php", 25000, mode="tracing", ini=[f"auto_prepend_file={tmp_path}/load.php"], PERF_MEMORY="50%")
-    known = sum(size for size, _ in json.loads(recording.output).values())
+    recording = record("known.php", 100_000, mode="tracing", ini=[f"auto_prepend_file={tmp_path}/load.php"], PERF_MEMORY="50%")
+    # Opcache leaves out the small copies, which are never used.
+    known = sum(size for name, (size, _) in json.loads(recording.output).items() if name != "small")
     assert recording.query("top", "--measure", "allocated")["total_bytes"] == pytest.approx(known, rel=0.7)
 
 
