@@ -14,8 +14,8 @@ using namespace std::chrono_literals;
 constexpr Nanos::rep kThinning = 4;
 // Intervals of recent waiting: the most that is remembered.
 constexpr Nanos::rep kMostWaiting = 2;
-// A thread that waits for less than a tenth of its time counts as computing.
-constexpr Nanos::rep kDrainedBy = 9;
+// A thread that waits for less than a third of its time counts as computing.
+constexpr Nanos::rep kDrainedBy = 2;
 
 }  // namespace
 

@@ -47,6 +47,12 @@ TEST(TickSchedule, AThreadThatMostlyComputesHasAQuarterOfTheTicksAndItsWaitsKeep
   EXPECT_NEAR(std::chrono::duration<double>(seen.inWaits) / 20s, 1, 0.3);
 }
 
+TEST(TickSchedule, ManyShortWaitsTakeFewerTicksAndKeepTheirWeight) {
+  const Seen seen = run(750us, 250us, 400'000);
+  EXPECT_LT(seen.ticks, 20'000 / 2);
+  EXPECT_NEAR(std::chrono::duration<double>(seen.inWaits) / 100s, 1, 0.15);
+}
+
 TEST(TickSchedule, AThreadThatWaitsMuchHasEveryTick) {
   EXPECT_NEAR(run(5ms, 5ms, 2000).ticks, 1000, 2);
 }
