@@ -113,9 +113,10 @@ void Sampler::getBusy(Instant now) noexcept {
     return;
   }
   thread_->becomeBusy(now);
-  // The first time, so that the daemon gets the ring without delay.
-  if (agent_->monitor().claimSleepingCollector() || epoch_ == 1) {
+  if (agent_->monitor().claimSleepingCollector()) {
     agent_->ticker().wakeCollector();
+  } else if (epoch_ == 1) {
+    agent_->collector().tellDaemonSoon();  // of the ring
   }
 }
 
@@ -231,7 +232,7 @@ void Sampler::setScript(std::string_view path) {
     putPending();
     // So that its root is known even if the process dies in this request.
     if (isFirst) {
-      agent_->ticker().wakeCollector();
+      agent_->collector().tellDaemonSoon();
     }
   }
 }

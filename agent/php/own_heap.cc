@@ -23,8 +23,10 @@
 namespace hotframe::php {
 namespace {
 
-constexpr std::size_t kLargestPooledBytes = 4096;
-constexpr std::size_t kFirstChunksBytes = std::size_t{128} << 10;
+// Unmapping a block interrupts every core that runs one of the process's threads.
+constexpr std::size_t kLargestPooledBytes = std::size_t{64} << 10;
+constexpr std::size_t kFirstChunksBytes = std::size_t{256} << 10;
+constexpr std::size_t kLargestAlignment = 64;
 
 class MappedMemory final : public std::pmr::memory_resource {
   // A page is aligned enough for every block.
@@ -50,7 +52,7 @@ struct Heap {
     }
     void*& first = freed[std::countr_zero(size)];
     return first != nullptr ? std::exchange(first, *static_cast<void**>(first))
-                            : chunks.allocate(size, size);
+                            : chunks.allocate(size, std::min(size, kLargestAlignment));
   }
 
   void give(void* block, std::size_t size) noexcept {

@@ -40,6 +40,13 @@ Collector::Status Collector::status() const noexcept {
   return {connected_, connectError_, interval_, sent_};
 }
 
+void Collector::tellDaemonSoon() noexcept {
+  // Not a plain load: either this sees the Welcome, or the collector then sees the caller's events.
+  if (wasWelcomed_.fetch_add(0) != 0) {
+    ticker_.wakeCollector();
+  }
+}
+
 bool Collector::stop() noexcept {
   monitor_.stop();
   return thread_->join(kExitPatience);
@@ -143,6 +150,8 @@ void Collector::obeyDaemon() {
   const bool wasConnected = link_.connected();
   for (DaemonMessage& message : link_.receive()) {
     if (auto* welcome = std::get_if<Welcome>(&message)) {
+      wasWelcomed_.exchange(1);
+      adoptArrivals();
       hello_.history.storeId = std::move(welcome->storeId);
       encoder_.setVersion(link_.connected() ? welcome->version : 1);
     } else if (auto* pause = std::get_if<Pause>(&message)) {

@@ -36,6 +36,8 @@ class Collector {
   // Any thread.
   void configure(const Settings& settings) noexcept;
   Status status() const noexcept;
+  // For what the daemon must know if the process is to die. The first Welcome wakes it anyway.
+  void tellDaemonSoon() noexcept;
   WatchBoard& watchBoard() noexcept { return watchBoard_; }
 
   // Sends what is left. False if the thread is stuck, and so this object must stay alive.
@@ -81,6 +83,7 @@ class Collector {
   std::atomic<Nanos> configuredInterval_;
   std::atomic<double> budgetShare_;  // zero: none
   std::atomic<bool> connected_ = false;
+  std::atomic<int> wasWelcomed_ = 0;
   std::atomic<int> connectError_ = 0;
   std::atomic<Nanos> interval_;
   std::atomic<Nanos> sent_{};

@@ -1,12 +1,15 @@
 #include "agent/core/os/confinement.h"
 
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cinttypes>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -71,34 +74,39 @@ void requireMemory(decltype(RLIMIT_AS) resource, const char* usedPages, std::uin
   }
 }
 
-template <typename Visit>
-void forEachEntry(const char* folder, const Visit& visit) {
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
-       entry.increment(error)) {
-    visit(entry->path());
-  }
-}
-
+// The highest numbers are the last to be used, so one call mostly finds enough that are free.
 void requireDescriptors() {
-  const std::optional<std::uint64_t> limit = softLimit(RLIMIT_NOFILE);
-  std::uint64_t used = 0;
-  forEachEntry("/proc/self/fd", [&](const auto& /*descriptor*/) { ++used; });
-  if (limit && !isSmallShare(kAgentDescriptors, used, *limit)) {
-    stayOut(std::to_string(*limit) + " open files", "ulimit -n, LimitNOFILE= or rlimit_files");
+  const std::uint64_t limit =
+      std::min<std::uint64_t>(softLimit(RLIMIT_NOFILE).value_or(INT_MAX), INT_MAX);
+  std::array<pollfd, kAgentDescriptors * kShareOfFree> some;
+  std::size_t free = 0;
+  for (auto next = static_cast<int>(limit); free < some.size();) {
+    if (next <= 0 || limit < some.size()) {
+      stayOut(std::to_string(limit) + " open files", "ulimit -n, LimitNOFILE= or rlimit_files");
+    }
+    std::ranges::generate(some, [&] { return pollfd{--next, 0, 0}; });
+    const timespec noWait{};
+    if (ppoll(some.data(), some.size(), &noWait, nullptr) < 0) {
+      return;
+    }
+    free += std::ranges::count(some, POLLNVAL, &pollfd::revents);
   }
 }
 
 std::uint64_t tasksOfUser() {
   std::uint64_t tasks = 0;
-  forEachEntry("/proc", [&, user = getuid()](const std::filesystem::path& process) {
+  const uid_t user = getuid();
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc", error), end; entry != end;
+       entry.increment(error)) {
+    const std::filesystem::path& process = entry->path();
     // The folder of a process's threads has a link for each, beside the usual two.
     struct stat threads {};
     if (std::atoi(process.filename().c_str()) > 0 &&
         stat((process / "task").c_str(), &threads) == 0 && threads.st_uid == user) {
       tasks += std::max<std::uint64_t>(threads.st_nlink, 3) - 2;
     }
-  });
+  }
   return tasks;
 }
 

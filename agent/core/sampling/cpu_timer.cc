@@ -102,7 +102,8 @@ struct CpuTimer::Slot {
   std::atomic<int> fineTimer;  // 0 for none
   void* stack;
 };
-std::array<CpuTimer::Slot, 4096> CpuTimer::Slot::all;
+// Or every process would touch all its pages as it loads the agent.
+constinit std::array<CpuTimer::Slot, 4096> CpuTimer::Slot::all{};
 
 CpuTimer::Slot& CpuTimer::Slot::ofThisThread() {
   for (Slot& slot : all) {

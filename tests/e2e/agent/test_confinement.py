@@ -80,6 +80,16 @@ def test_it_stays_out_of_the_last_descriptors(daemon):
     assert_stays_out(daemon, ["prlimit", "--nofile=32", *php_command("-r", COUNT_THREADS)], "32 open files")
 
 
+@pytest.mark.parametrize(("held", "stays_out"), [(range(3, 200), True), (range(60, 256), True), (range(150, 256), False)])
+def test_free_descriptors_count_wherever_they_are(daemon, held, stays_out):
+    hold = f"import os, sys; [os.dup2(0, number) for number in {held}]; os.execvp(sys.argv[1], sys.argv[1:])"
+    command = ["prlimit", "--nofile=256", "/usr/bin/python3", "-c", hold, *php_command("-r", COUNT_THREADS)]
+    if stays_out:
+        assert_stays_out(daemon, command, "256 open files")
+    else:
+        assert run(command, daemon.env()).stdout == "3"
+
+
 @needs_root
 def test_it_stays_out_of_the_tasks_that_a_users_workers_may_need(daemon):
     user = str(20_000 + os.getpid() % 10_000)
