@@ -210,8 +210,8 @@ class Sampler final : private CallRecorder::Outlet {
   // Returns its CPU time.
   Nanos closeTurn(Instant now) noexcept;
   void putWait(Instant since, Instant now) noexcept;
-  void wake() noexcept;
-  void readNotes() noexcept;
+  [[gnu::noinline]] void wake() noexcept;
+  [[gnu::noinline]] void readNotes() noexcept;
   bool putSample(const Ticks& ticks) noexcept;
   void openSpan(Instant now, bool isRequest) noexcept;
   void openOwnSpan(Instant now, std::string_view route, bool isRequest);

@@ -7,6 +7,6 @@
 namespace hotframe::php {
 
 // Each message once in a process, and only the first few messages.
-void logOnce(std::string_view message) noexcept;
+[[gnu::cold, gnu::noinline]] void logOnce(std::string_view message) noexcept;
 
 }  // namespace hotframe::php

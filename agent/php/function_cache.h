@@ -56,14 +56,14 @@ class FunctionCache {
     *slot = entry;
   }
 
-  void remove(std::uintptr_t key) noexcept {
+  [[gnu::noinline]] void remove(std::uintptr_t key) noexcept {
     if (Entry* entry = find(key)) {
       *entry = {};
     }
   }
 
   // Ends this lifetime and all shorter ones.
-  void expire(Lifetime lifetime) noexcept {
+  [[gnu::noinline]] void expire(Lifetime lifetime) noexcept {
     if (++epoch_ == 0) {
       std::ranges::fill(sets_.all(), Set{});
       epoch_ = 1;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "agent/php/calls/program_text.h"
 #include "agent/php/frameworks/frameworks.h"
 #include "agent/php/request_life.h"
 
@@ -15,19 +16,31 @@ decltype(gc_collect_cycles) previousCollectCycles;
 std::atomic<bool> engineWorkHooked;
 std::atomic<bool> mayHaveFileCache = true;
 
-// Shows the work as a frame on top of the present one for as long as it runs.
+template <typename Result, typename... Arguments>
+[[gnu::noinline]] Result runUnmarkingOnBailout(std::atomic<std::uintptr_t>& mark,
+                                               Result (*work)(Arguments...),
+                                               Arguments... arguments) {
+  volatile Result result{};
+  zend_try { result = work(arguments...); }
+  zend_catch {
+    mark.store(EngineWork::kNone, std::memory_order_relaxed);
+    zend_bailout();
+  }
+  zend_end_try();
+  return result;
+}
+
+// Shows the work as a frame on top of the present one for as long as it runs. Outside fibers, a
+// bailout leaves the frames where they are, so a mark on one of those matches no later frame.
 template <typename Result, typename... Arguments>
 Result runMarked(std::atomic<std::uintptr_t>& mark, Result (*work)(Arguments...),
                  Arguments... arguments) {
   const std::uintptr_t outer = mark.load(std::memory_order_relaxed);
-  mark.store(addressOf(EG(current_execute_data)), std::memory_order_relaxed);
-  volatile Result result{};
-  zend_try { result = work(arguments...); }
-  zend_catch {
-    mark.store(outer, std::memory_order_relaxed);
-    zend_bailout();
-  }
-  zend_end_try();
+  const zend_execute_data* frame = EG(current_execute_data);
+  mark.store(addressOf(frame), std::memory_order_relaxed);
+  const Result result = frame != nullptr && EG(active_fiber) == nullptr
+                            ? work(arguments...)
+                            : runUnmarkingOnBailout(mark, work, arguments...);
   mark.store(outer, std::memory_order_relaxed);
   return result;
 }
@@ -37,14 +50,26 @@ bool isFromSharedMemory(const zend_op_array& script) {
   return script.refcount == nullptr && !mayHaveFileCache.load(std::memory_order_relaxed);
 }
 
-zend_op_array* remembered(zend_op_array* script) {
-  if (script != nullptr && !isFromSharedMemory(*script) &&
-      (GC_FLAGS(script->filename) & IS_STR_PERMANENT) == 0) {
+[[gnu::noinline]] void rememberName(zend_string* file) {
+  if ((GC_FLAGS(file) & IS_STR_PERMANENT) == 0) {
     // A hash tells it from a copy, for as long as it lives.
-    zend_string_hash_val(script->filename);
-    currentThread().sourceNames().remember(view(script->filename), addressOf(script->filename));
+    zend_string_hash_val(file);
+    currentThread().sourceNames().remember(view(file), addressOf(file));
+  }
+}
+
+zend_op_array* remembered(zend_op_array* script) {
+  if (script != nullptr && !isFromSharedMemory(*script)) {
+    rememberName(script->filename);
   }
   return script;
+}
+
+template <typename... Arguments>
+[[gnu::noinline]] zend_op_array* compileUnsampled(zend_op_array* (*previous)(Arguments...),
+                                                  Arguments... arguments) {
+  currentThread().jobs().wakeIfWorkerHasLeft();
+  return remembered(previous(arguments...));
 }
 
 // The compiler is what reuses the memory of scripts that have returned, so notes are read first.
@@ -53,8 +78,7 @@ zend_op_array* compile(zend_op_array* (*previous)(Arguments...), Arguments... ar
   RequestLife& life = currentThread();
   agent::Sampler* sampler = life.sampler();
   if (sampler == nullptr) {
-    life.jobs().wakeIfWorkerHasLeft();
-    return remembered(previous(arguments...));
+    return compileUnsampled(previous, arguments...);
   }
   sampler->takeSamples();
   life.engineWork().scripts.compilerStarts();
@@ -68,7 +92,7 @@ zend_op_array* compile(zend_op_array* (*previous)(Arguments...), Arguments... ar
 
 // The daemon holds samples back for a late route, which delays `top`. Outside web requests it does
 // so only for a program that can be seen to name routes.
-void lookForRoutes(std::string_view source) {
+[[gnu::noinline]] void lookForRoutes(std::string_view source) {
   currentThread().withSampler([&](agent::Sampler& sampler) {
     constexpr std::string_view kCall = "hotframe_route";
     if (sampler.work().method.empty() && !sampler.expectsRoutes() &&
@@ -78,22 +102,30 @@ void lookForRoutes(std::string_view source) {
   });
 }
 
-zend_op_array* onCompileFile(zend_file_handle* file, int type) {
+// Only here is the path known with its symlinks resolved as PHP resolved them.
+[[gnu::noinline]] void primaryScriptLoaded(std::string_view path) {
+  if (path.starts_with('/')) {
+    currentThread().withSampler([&](agent::Sampler& sampler) { sampler.setScript(path); });
+  }
+}
+
+// This runs for each of a request's hundreds of files, so all that is rare is kept out of line.
+[[gnu::flatten]] zend_op_array* onCompileFile(zend_file_handle* file, int type) {
   // FPM opens its script beforehand, which clears the flag. An auto_prepend_file comes unopened.
   const bool primary = file->primary_script ||
                        (EG(current_execute_data) == nullptr && file->type != ZEND_HANDLE_FILENAME);
   zend_op_array* script = compile(previousCompileFile, file, type);
-  if (script != nullptr && file->buf != nullptr) {
+  if (script == nullptr) {
+    return nullptr;
+  }
+  if (file->buf != nullptr) {
     lookForRoutes({file->buf, file->len});
   }
-  // Only here is the path known with its symlinks resolved as PHP resolved them.
-  if (primary && script != nullptr && view(script->filename).starts_with('/')) {
-    currentThread().withSampler(
-        [&](agent::Sampler& sampler) { sampler.setScript(view(script->filename)); });
+  if (primary) {
+    primaryScriptLoaded(view(script->filename));
   }
-  if (script != nullptr) {
-    frameworkFileLoaded(*script, view(file->filename));
-  }
+  scriptLoaded(*script);
+  frameworkFileLoaded(*script, view(file->filename));
   return script;
 }
 

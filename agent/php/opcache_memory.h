@@ -20,6 +20,9 @@ struct OpcacheMemory {
 
   static OpcacheMemory find();
   std::uintptr_t restarts() const noexcept;
+  bool keepsUntilRestart(std::uintptr_t address) const noexcept {
+    return !restartCounters.empty() && address - start < size;
+  }
 };
 
 }  // namespace hotframe::php

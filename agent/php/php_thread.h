@@ -28,6 +28,7 @@ class PhpThread final : public agent::Interpreter {
   std::uint64_t heapBytes() noexcept override;
   std::optional<agent::ObjectCensus> countObjects(agent::NoteBook& notes) override;
 
+  const OpcacheMemory& opcache() const noexcept { return opcache_; }
   // On the thread, for a frame that is on its stack.
   agent::Frame nameLiveFrame(const agent::NotedFrame& frame, agent::FunctionSink& sink) noexcept;
 

@@ -56,6 +56,7 @@ class RequestLife {
     return sampler_.get();
   }
   // Only while there is a sampler.
+  PhpThread& thread() noexcept { return *thread_; }
   PhpStackReader& reader() noexcept { return thread_->ownReader(); }
 
   void onInterrupt() noexcept {
@@ -107,7 +108,7 @@ class RequestLife {
  private:
   bool ensureSampler();
   void startCpuTimer(bool native);
-  void restart() noexcept;
+  [[gnu::noinline]] void restart() noexcept;
   void stayOut(const char* reason);
   void abandonAfterFork() noexcept;
 

@@ -77,7 +77,19 @@ class CallNames final : public FunctionSink {
     std::uint32_t line = 0;
   };
 
-  Known& knownAt(std::uint64_t key) noexcept { return known_[(key >> 32) % known_.size()]; }
+  struct alignas(64) Set : std::array<Known, 4> {};
+  static_assert(sizeof(Set) == 64);
+
+  // The entry that has the key, or else the one to replace.
+  Known& knownAt(std::uint64_t key) noexcept {
+    Set& set = known_[(key >> 32) % known_.size()];
+    for (Known& known : set) {
+      if (known.key == key || known.key == 0) {
+        return known;
+      }
+    }
+    return set[++evictions_ % set.size()];
+  }
   Marker markerOfShape(const CallSubject& subject, std::uint64_t place, SpeltNames* spelt);
   Marker newMarker(const CallSubject& subject);
   FunctionId markerId(std::string_view prefix, std::string_view name, std::string_view target);
@@ -85,7 +97,8 @@ class CallNames final : public FunctionSink {
   ring::Calls& memory_;
   bool crowded_ = false;  // here, since the catalog is cold by the time of the next call
   FunctionCatalog catalog_;
-  std::array<Known, 1024> known_{};
+  std::uint8_t evictions_ = 0;
+  std::array<Set, 256> known_{};
 };
 
 }  // namespace hotframe::agent

@@ -20,7 +20,7 @@ ErrorTally::Site& ErrorTally::add(const Key& key, const CallSite& names) noexcep
   }
   repeated.stack = stack;
   repeated.generation = recorder_.names().generation();
-  hasSites_ = true;
+  usedBuckets_[slot / kBucketSites] = true;
   return site = {
              .key = key,
              .serial = static_cast<std::uint32_t>((sitesAdded_++ % kRounds + 1) * kSites + slot),
@@ -62,8 +62,9 @@ void ErrorTally::flushSites() noexcept {
 
 // An exception may still be thrown again, so the sites keep their serial numbers.
 void ErrorTally::beginSpan() noexcept {
-  if (std::exchange(hasSites_, false)) {
-    for (Site& site : sites_) {
+  for (std::size_t bucket = 0; usedBuckets_.any(); ++bucket, usedBuckets_ >>= 1) {
+    for (Site& site :
+         std::span(&sites_[bucket * kBucketSites], usedBuckets_[0] ? kBucketSites : 0)) {
       site.key = {};
     }
   }

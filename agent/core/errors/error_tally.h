@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <span>
 
 #include "agent/core/calls/call_recorder.h"
@@ -88,7 +89,7 @@ class ErrorTally {
 
   CallRecorder& recorder_;
   bool hasPending_ = false;
-  bool hasSites_ = false;
+  std::bitset<kSites / kBucketSites> usedBuckets_;  // in this span
   std::uint32_t sitesAdded_ = 0;
   std::array<Site, kSites> sites_{};
   Site* latest_ = sites_.data();

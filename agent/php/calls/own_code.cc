@@ -1,6 +1,5 @@
 #include "agent/php/calls/own_code.h"
 
-#include <span>
 #include <utility>
 
 #include "agent/php/request_life.h"
@@ -26,7 +25,6 @@ std::uint64_t OwnCode::marksOfPath(std::string_view path) noexcept {
 }
 
 std::uint64_t OwnCode::marksOf(const zend_execute_data& frame) noexcept {
-  constexpr std::uint64_t kMarks = kOwn | kKernel;
   zend_string* file = runsUserCode(frame) ? frame.func->op_array.filename : nullptr;
   if (file == nullptr) {
     return 0;
@@ -42,28 +40,35 @@ std::uint64_t OwnCode::marksOf(const zend_execute_data& frame) noexcept {
   return newer;
 }
 
-// Running a function does not touch its file's name, so each of these reads misses the caches. They
-// are asked for together, for several frames at a time.
+inline std::uint64_t OwnCode::marksOfCaller(const zend_execute_data& frame) noexcept {
+  const std::uint64_t known = slotOf(frame.opline);
+  return known != 0 && (known & ~kMarks) == addressOf(frame.opline) ? known : learnCaller(frame);
+}
+
+std::uint64_t OwnCode::learnCaller(const zend_execute_data& frame) noexcept {
+  const std::uint64_t marks = marksOf(frame);
+  const std::uintptr_t position = addressOf(frame.opline);
+  if (RequestLife& life = currentThread(); life.sampler() != nullptr &&
+                                           life.thread().opcache().keepsUntilRestart(position) &&
+                                           opcodesOf(frame.func->op_array).holds(position)) {
+    slotOf(frame.opline) = position | (marks & kMarks);
+  }
+  return marks;
+}
+
 const zend_execute_data* OwnCode::from(const zend_execute_data* frame, int mostFrames) noexcept {
-  std::array<const zend_execute_data*, 12> frames;
+  if (RequestLife& life = currentThread(); life.sampler() != nullptr) {
+    const std::uintptr_t restarts = life.thread().opcache().restarts();
+    if (std::exchange(opcacheRestarts_, restarts) != restarts) {
+      positions_ = {};
+    }
+  }
   std::uint64_t marks = 0;
-  while (frame != nullptr && mostFrames > 0) {
-    std::size_t count = 0;
-    for (; frame != nullptr && mostFrames > 0 && count < frames.size();
-         frame = frame->prev_execute_data, --mostFrames) {
-      if (runsUserCode(*frame)) {
-        __builtin_prefetch(&frame->func->op_array.filename);
-        frames[count++] = frame;
-      }
-    }
-    const auto some = std::span(frames).first(count);
-    for (const zend_execute_data* each : some) {
-      __builtin_prefetch(each->func->op_array.filename);
-    }
-    for (const zend_execute_data* each : some) {
-      const bool callsKernel = (std::exchange(marks, marksOf(*each)) & kKernel) != 0;
+  for (; frame != nullptr && mostFrames > 0; frame = frame->prev_execute_data, --mostFrames) {
+    if (runsUserCode(*frame)) {
+      const bool callsKernel = (std::exchange(marks, marksOfCaller(*frame)) & kKernel) != 0;
       if ((marks & kOwn) != 0) {
-        return callsKernel && each->prev_execute_data == nullptr ? nullptr : each;
+        return callsKernel && frame->prev_execute_data == nullptr ? nullptr : frame;
       }
     }
   }

@@ -17,13 +17,24 @@ class OwnCode {
  private:
   static constexpr std::uint64_t kOwn = 1;
   static constexpr std::uint64_t kKernel = 2;
+  static constexpr std::uint64_t kMarks = kOwn | kKernel;
 
   static std::uint64_t marksOfPath(std::string_view path) noexcept;
   std::uint64_t marksOf(const zend_execute_data& frame) noexcept;
+  // Of a frame that is making a call.
+  std::uint64_t marksOfCaller(const zend_execute_data& frame) noexcept;
+  [[gnu::noinline]] std::uint64_t learnCaller(const zend_execute_data& frame) noexcept;
+  std::uint64_t& slotOf(const zend_op* position) noexcept {
+    return positions_[addressOf(position) / sizeof(zend_op) % positions_.size()];
+  }
 
   // A digest of each file's name, whose lowest bits are its marks. They are in pairs, so that two
   // files of one stack do not put each other out at every call.
   std::array<std::array<std::uint64_t, 2>, 512> files_{};
+  // Running a function does not touch its file's name, so reading that misses the caches. These are
+  // the positions of calls in opcache's memory, with their marks in the same way.
+  std::array<std::uint64_t, 1024> positions_{};
+  std::uintptr_t opcacheRestarts_ = 0;
 };
 
 inline bool runsUserCode(const zend_execute_data& frame) noexcept {

@@ -44,8 +44,7 @@ agent::Frame nameOfPlace(agent::CallNames& names, CodePlace place) {
 agent::Frame nameAfresh(agent::FunctionSink& sink, CodePlace place) {
   agent::NotedFrame noted = noteFrame(addressOf(place.frame), *place.frame);
   noted.position = addressOf(place.position);
-  auto& thread = static_cast<PhpThread&>(currentThread().sampler()->interpreter());
-  return thread.nameLiveFrame(noted, sink);
+  return currentThread().thread().nameLiveFrame(noted, sink);
 }
 
 }  // namespace hotframe::php

@@ -1,12 +1,9 @@
 #include "agent/php/calls/program_text.h"
 
-#include <cstring>
-
 #include "agent/php/calls/call_state.h"
 #include "agent/php/calls/place_names.h"
 #include "agent/php/calls/settings_text.h"
 #include "agent/php/error_log.h"
-#include "proto/route_words.h"
 
 // After PHP's own headers. It does not say itself that it is C.
 extern "C" {
@@ -171,30 +168,43 @@ void LoadedScripts::add(const zend_op_array& script, std::uint32_t request,
                         agent::Vocabulary& vocabulary) {
   constexpr std::size_t kMostUnread = 16384;
   if (script.refcount != nullptr) {
-    // It is freed as soon as it has run. Compiling it has cost far more than this does.
-    if (vocabulary.isNew(digestOfWords({zend_string_hash_val(script.filename), script.last,
-                                        std::uint64_t(script.last_literal), script.line_end}))) {
-      SourceReader(vocabulary, request).readCode(script);
-    }
+    readNow(script, request, vocabulary);
     return;
   }
-  if (std::exchange(request_, request) != request) {
-    unread_.clear();
-  } else if (unread_.size() == kMostUnread) {
+  if (request_ != request || literals_.size() == kMostUnread) [[unlikely]] {
     teach(request, vocabulary);
   }
-  unread_.push_back({{script.literals, std::size_t(script.last_literal)},
-                     {script.dynamic_func_defs, script.num_dynamic_func_defs}});
+  literals_.emplace_back(script.literals, script.last_literal);
+  if (script.num_dynamic_func_defs > 0) {
+    closures_.emplace_back(script.dynamic_func_defs, script.num_dynamic_func_defs);
+  }
+}
+
+// It is freed as soon as it has run. Compiling it has cost far more than this does.
+void LoadedScripts::readNow(const zend_op_array& script, std::uint32_t request,
+                            agent::Vocabulary& vocabulary) {
+  if (vocabulary.isNew(digestOfWords({zend_string_hash_val(script.filename), script.last,
+                                      std::uint64_t(script.last_literal), script.line_end}))) {
+    SourceReader(vocabulary, request).readCode(script);
+  }
 }
 
 void LoadedScripts::teach(std::uint32_t request, agent::Vocabulary& vocabulary) {
-  SourceReader reader(vocabulary, request);
-  for (const auto& [literals, closures] : unread_) {
-    if (request == request_ && reader.isNew(literals.data(), literals.size(), true)) {
-      reader.readCode(literals, closures);
+  if (std::exchange(request_, request) == request) {
+    SourceReader reader(vocabulary, request);
+    for (const std::span<const zval> literals : literals_) {
+      if (reader.isNew(literals.data(), literals.size(), true)) {
+        reader.readCode(literals, {});
+      }
+    }
+    for (const std::span<zend_op_array*> closures : closures_) {
+      if (reader.isNew(closures.data(), closures.size(), true)) {
+        reader.readCode({}, closures);
+      }
     }
   }
-  unread_.clear();
+  literals_.clear();
+  closures_.clear();
 }
 
 void readProgramText(agent::Vocabulary::Source source, agent::Vocabulary& vocabulary) {
@@ -221,14 +231,7 @@ void readProgramText(agent::Vocabulary::Source source, agent::Vocabulary& vocabu
   }
 }
 
-void scriptLoaded(const zend_op_array& script, std::string_view path) noexcept {
-  // Most files only declare a class, and are named for it.
-  const auto* slash = static_cast<const char*>(memrchr(path.data(), '/', path.size()));
-  if (const std::string_view name(slash != nullptr ? slash + 1 : path.begin(), path.end());
-      script.last <= 2 && !name.empty() &&
-      (route::isUpper(name[0]) || name.starts_with("class-"))) {
-    return;
-  }
+void scriptLoaded(const zend_op_array& script) noexcept {
   try {
     if (CallState* state = callState()) {
       state->scripts.add(script, state->request, state->names.vocabulary());

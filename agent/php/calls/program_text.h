@@ -15,21 +15,22 @@ namespace hotframe::php {
 class LoadedScripts {
  public:
   void add(const zend_op_array& script, std::uint32_t request, agent::Vocabulary& vocabulary);
-  void teach(std::uint32_t request, agent::Vocabulary& vocabulary);
+  // Forgets those of an earlier request unread.
+  [[gnu::noinline]] void teach(std::uint32_t request, agent::Vocabulary& vocabulary);
 
  private:
-  struct Script {
-    std::span<const zval> literals;
-    std::span<zend_op_array*> closures;
-  };
+  [[gnu::noinline]] static void readNow(const zend_op_array& script, std::uint32_t request,
+                                        agent::Vocabulary& vocabulary);
 
-  std::vector<Script> unread_;  // in opcache's memory
+  // Unread, in opcache's memory. Telling the files that only declare a class would miss the caches.
+  std::vector<std::span<const zval>> literals_;
+  std::vector<std::span<zend_op_array*>> closures_;
   std::uint32_t request_ = 0;
 };
 
 void readProgramText(agent::Vocabulary::Source source, agent::Vocabulary& vocabulary);
 
 // The request is about to run it.
-void scriptLoaded(const zend_op_array& script, std::string_view path) noexcept;
+void scriptLoaded(const zend_op_array& script) noexcept;
 
 }  // namespace hotframe::php

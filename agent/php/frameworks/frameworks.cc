@@ -5,7 +5,6 @@
 #include <bit>
 #include <cstdint>
 
-#include "agent/php/calls/program_text.h"
 #include "agent/php/request_life.h"
 
 namespace hotframe::php {
@@ -83,7 +82,6 @@ void watchFrameworks() noexcept {
 }
 
 void frameworkFileLoaded(const zend_op_array& script, std::string_view asked) noexcept {
-  scriptLoaded(script, asked);
   if (Templates::mayBeCompiled(asked)) {
     currentThread().sourceNames().templates().fileLoaded(script);
   }

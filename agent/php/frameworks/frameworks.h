@@ -16,8 +16,8 @@ namespace hotframe::php {
 // In MINIT.
 void watchFrameworks() noexcept;
 
-// The request has loaded this file, and is about to run it. The path that it asked for has just
-// been read, unlike the script's own, and is enough to rule out nearly all files.
+// The request has loaded this file, and is about to run it. The path that it asked for is more
+// often in the caches than the script's own, and its end is enough to rule out nearly all files.
 void frameworkFileLoaded(const _zend_op_array& script, std::string_view asked) noexcept;
 
 namespace laravel {

@@ -63,8 +63,9 @@ class LiveFrame {
   std::string_view method() const noexcept {
     return isMethod() ? view(frame_->func->common.function_name) : "";
   }
-  bool is(std::string_view type, std::string_view name) const noexcept {
-    return className() == type && method() == name;
+  // Most callers differ in the length of their name, and their class is then not read.
+  [[gnu::always_inline]] bool is(std::string_view type, std::string_view name) const noexcept {
+    return method() == name && className() == type;
   }
   // The nearest frame of that class among the first `depth`, starting with this one.
   LiveFrame nearest(std::string_view type, int depth) const noexcept;

@@ -66,7 +66,7 @@ class Templates {
   ~Templates() { clear(); }
 
   // For one that may be compiled. It reads the file only the first time, and when that has changed.
-  void fileLoaded(const _zend_op_array& script) noexcept;
+  [[gnu::noinline]] void fileLoaded(const _zend_op_array& script) noexcept;
   void codeEvaluated(std::string_view code) noexcept;
   void requestEnded() noexcept { ++requests_; }
 
@@ -92,7 +92,7 @@ class Templates {
   };
   using Slots = std::array<std::atomic<Entry*>, 2 * kMost>;
 
-  static bool isDrupals(std::string_view path) noexcept;
+  [[gnu::noinline]] static bool isDrupals(std::string_view path) noexcept;
   // The slot that has the key, or else the free one for it.
   static std::size_t slotOf(const Slots& slots, std::string_view key) noexcept;
   Entry* entryOf(std::string_view key) const noexcept;

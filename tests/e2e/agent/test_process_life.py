@@ -7,7 +7,7 @@ import time
 import pytest
 
 from harness import wait_until
-from harness.engine import has_extension
+from harness.engine import has_extension, php_in
 from harness.statistical import statistically
 
 needs_pcntl = pytest.mark.skipif(not has_extension("pcntl"), reason="this PHP has no pcntl")
@@ -74,6 +74,19 @@ def test_a_dying_script_is_sampled_to_its_end(record, program, scenario, message
         assert sampled(recording, expected) == pytest.approx(expected, rel=0.1)
     stacks = recording.stacks("--focus", "at_shutdown")
     assert not any("[compile]" in stack or "[gc]" in stack for stack in stacks)
+
+
+@pytest.mark.parametrize(
+    "main", ["function linger() {}", "(new Fiber(fn () => eval('function linger() {}')))->start();"], ids=["first script", "fiber"]
+)
+def test_what_runs_after_the_compilers_fatal_error_is_not_taken_for_compiling(record, tmp_path, main):
+    (tmp_path / "main.php").write_text(f"<?php {main}")
+    (tmp_path / "before.php").write_text(
+        "<?php function linger() { usleep(50_000); } register_shutdown_function(fn () => (new Fiber(fn () => linger()))->start());"
+    )
+    command = php_in("plain", f"-dauto_prepend_file={tmp_path}/before.php", tmp_path / "main.php")
+    stacks = record(command, status=255).stacks("--focus", "linger")
+    assert stacks and not any("[compile]" in stack for stack in stacks)
 
 
 @pytest.mark.statistical

@@ -129,6 +129,23 @@ def test_the_calls_of_a_killed_workers_requests_arrive_and_its_ring_has_no_value
         wait_until(lambda: calls_in(daemon) == {"[connect]": 21, "SELECT ? AS on_a_page": 63}, "all the calls")
 
 
+def test_code_that_takes_a_librarys_address_after_an_opcache_reset_is_the_applications_own(daemon):
+    site = daemon.folder / "site"
+    ini = [f"extension={EXTENSION}", *settings(SQLITE, "opcache"), "opcache.validate_timestamps=0"]
+    if not BINARY.exists():
+        pytest.skip("this PHP has no FPM")
+    with Fpm(daemon.folder / "fpm", ini, daemon.env(), {"www": "clear_env = no"}) as fpm:
+        # All else is equal, so opcache puts the second file where the first was.
+        for folder, column in [("vendor/a/b", "first"), ("source/a/b", "other")]:
+            (site / folder).mkdir(parents=True)
+            (site / folder / "ask.php").write_text(f"<?php function ask() {{ (new PDO('sqlite::memory:'))->query('SELECT 1 AS {column}'); }}")
+            (site / "index.php").write_text(f"<?php require __DIR__ . '/{folder}/ask.php'; function page() {{ ask(); }} page(); opcache_reset();")
+            fpm.get(site / "index.php")
+        wait_until(lambda: "SELECT ? AS other" in calls_in(daemon), "both requests")
+    callers = {row["name"]: row["caller"]["name"] for row in daemon.query("calls", "-n", "0")["rows"]}
+    assert (callers["SELECT ? AS first"], callers["SELECT ? AS other"]) == ("page", "ask")
+
+
 def test_calls_that_are_dropped_for_want_of_a_daemon_are_still_counted():
     daemon = Daemon()
     try:
