@@ -30,17 +30,16 @@ template <typename Result, typename... Arguments>
   return result;
 }
 
-// Shows the work as a frame on top of the present one for as long as it runs. Outside fibers, a
-// bailout leaves the frames where they are, so a mark on one of those matches no later frame.
+// Shows the work as a frame on top of the present one for as long as it runs. A bailout leaves
+// the frames where they are, so a mark on one of those matches no later frame.
 template <typename Result, typename... Arguments>
 Result runMarked(std::atomic<std::uintptr_t>& mark, Result (*work)(Arguments...),
                  Arguments... arguments) {
   const std::uintptr_t outer = mark.load(std::memory_order_relaxed);
   const zend_execute_data* frame = EG(current_execute_data);
   mark.store(addressOf(frame), std::memory_order_relaxed);
-  const Result result = frame != nullptr && EG(active_fiber) == nullptr
-                            ? work(arguments...)
-                            : runUnmarkingOnBailout(mark, work, arguments...);
+  const Result result =
+      frame != nullptr ? work(arguments...) : runUnmarkingOnBailout(mark, work, arguments...);
   mark.store(outer, std::memory_order_relaxed);
   return result;
 }

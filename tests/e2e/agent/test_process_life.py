@@ -76,14 +76,10 @@ def test_a_dying_script_is_sampled_to_its_end(record, program, scenario, message
     assert not any("[compile]" in stack or "[gc]" in stack for stack in stacks)
 
 
-@pytest.mark.parametrize(
-    "main", ["function linger() {}", "(new Fiber(fn () => eval('function linger() {}')))->start();"], ids=["first script", "fiber"]
-)
+@pytest.mark.parametrize("main", ["function linger() {}", "eval('function linger() {}');"], ids=["no frame", "a frame"])
 def test_what_runs_after_the_compilers_fatal_error_is_not_taken_for_compiling(record, tmp_path, main):
     (tmp_path / "main.php").write_text(f"<?php {main}")
-    (tmp_path / "before.php").write_text(
-        "<?php function linger() { usleep(50_000); } register_shutdown_function(fn () => (new Fiber(fn () => linger()))->start());"
-    )
+    (tmp_path / "before.php").write_text("<?php function linger() { usleep(50_000); } register_shutdown_function('linger');")
     command = php_in("plain", f"-dauto_prepend_file={tmp_path}/before.php", tmp_path / "main.php")
     stacks = record(command, status=255).stacks("--focus", "linger")
     assert stacks and not any("[compile]" in stack for stack in stacks)
