@@ -29,6 +29,7 @@ from request.turns import Turns, take_turns
 
 HERE = Path(__file__).parent
 AGAIN = Profiler("Agent off, again")
+IDLE_THREAD = Profiler("No profiler, but an idle thread", idle_thread=True)
 UNLOADED = Profiler("Agent not loaded", extension="none")
 # On a quiet daemon, compaction comes round this often.
 DAEMON_SECONDS = 20
@@ -71,7 +72,7 @@ def compare(workload: Workload, arguments: argparse.Namespace) -> None:
             sampling.append(Profiler(excimer, milliseconds, extension="excimer"))
         if real and full:
             sampling.append(Profiler("hotframe", 10, stack.enter_context(Daemon()), native=True))
-        profilers = [UNLOADED] * full + [AGAIN, *sampling]
+        profilers = [UNLOADED] * full + [AGAIN, IDLE_THREAD, *sampling]
         turns = take_turns(workload, profilers, arguments.restarts, arguments.rounds or (6 if real else 10))
         # The minute takes in one roll-up too.
         seconds = {each: arguments.seconds if each.daemon else 2 for each in [OFF, *sampling]}

@@ -21,6 +21,7 @@ class Profiler:
     native: bool = False
     # Each has a master of its own, since beside Excimer the agent would leave the interrupt flag alone.
     extension: str = "hotframe"
+    idle_thread: bool = False  # glibc and the kernel take locks in any process that has a second thread
 
     def __str__(self) -> str:
         interval = f", {self.milliseconds} ms" if self.milliseconds else ""
@@ -111,6 +112,7 @@ def start_workers(workload: Workload, profilers: list[Profiler], pinned: bool = 
     """A warm worker for each. Those of one extension share a master, and so opcache and their memory layout."""
     application, folder = workload.application, workload.folder
     ini = ["zend_extension=opcache", "opcache.file_update_protection=0", *application.ini]
+    ini += ["extension=ffi", "ffi.enable=1"] if any(profiler.idle_thread for profiler in profilers) else []
     loading = {
         "hotframe": [f"extension={EXTENSION}"],
         "excimer": [f"extension={workload.excimer}", f"excimer_log={folder}/excimer.log"],
@@ -136,6 +138,8 @@ def start_workers(workload: Workload, profilers: list[Profiler], pinned: bool = 
             connection = stack.enter_context(masters[profiler.extension].connect(f"pool{place}"))
             connection.send(fastcgi.encode(pid_script))
             workers.append(Worker(int(connection.receive().body), connection))
+            if profiler.idle_thread:
+                workers[-1].serve([fastcgi.encode(Path(__file__).parent / "start_idle_thread.php")])
         for worker in workers:
             worker.serve(3 * sum(workload.turns, []))
         if pinned or workload.tiny:
