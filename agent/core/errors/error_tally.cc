@@ -62,12 +62,14 @@ void ErrorTally::flushSites() noexcept {
 
 // An exception may still be thrown again, so the sites keep their serial numbers.
 void ErrorTally::beginSpan() noexcept {
-  for (std::size_t bucket = 0; usedBuckets_.any(); ++bucket, usedBuckets_ >>= 1) {
-    for (Site& site :
-         std::span(&sites_[bucket * kBucketSites], usedBuckets_[0] ? kBucketSites : 0)) {
-      site.key = {};
+  for (std::size_t bucket = 0; bucket < usedBuckets_.size(); ++bucket) {
+    if (usedBuckets_[bucket]) {
+      for (Site& site : std::span(sites_).subspan(bucket * kBucketSites, kBucketSites)) {
+        site.key = {};
+      }
     }
   }
+  usedBuckets_.reset();
 }
 
 }  // namespace hotframe::agent
