@@ -28,8 +28,7 @@ const Chunk* firstChunk() {
 EngineMemory::EngineMemory(Reader reader, const OpcacheMemory& opcache,
                            agent::GuardedReader guarded)
     : usesChunks_(reader == Reader::kPhpThread && firstChunk() != nullptr),
-      opcache_{opcache.start, opcache.size},
-      countsRestarts_(!opcache.restartCounters.empty()),
+      opcache_(opcache),
       globals_{addressOf(&EG(trampoline)), sizeof(zend_function)},
       guarded_(guarded) {
   if (reader != Reader::kCollector && firstChunk() != nullptr) {

@@ -92,12 +92,13 @@ class EngineMemory {
   }
 
   bool lastsUntilOpcacheRestarts(std::uintptr_t address) const noexcept {
-    return countsRestarts_ && opcache_.holds(address, 1);
+    return opcache_.keepsUntilRestart(address);
   }
 
  private:
   bool isDirect(std::uintptr_t address, std::size_t size) noexcept {
-    return firstChunk_.holds(address, size) || opcache_.holds(address, size) ||
+    return firstChunk_.holds(address, size) ||
+           Range{opcache_.start, opcache_.size}.holds(address, size) ||
            checkedChunk_.holds(address, size) || globals_.holds(address, size) ||
            checkChunk(address, size);
   }
@@ -106,8 +107,7 @@ class EngineMemory {
 
   const bool usesChunks_;  // false with USE_ZEND_ALLOC=0, and for other threads
   Range firstChunk_;
-  Range opcache_;
-  const bool countsRestarts_;
+  const OpcacheMemory opcache_;
   Range checkedChunk_;
   Range globals_;
   agent::GuardedReader guarded_;

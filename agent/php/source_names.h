@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "agent/core/os/word_digest.h"
 #include "agent/php/frameworks/templates.h"
 
 namespace hotframe::php {
@@ -44,8 +45,8 @@ class SourceNames {
     std::atomic<std::uintptr_t> lastAddress = 0;
   };
   static std::size_t chainOf(std::string_view name) noexcept;
-  static std::size_t slotOf(std::uintptr_t address) noexcept {
-    return address * std::uint64_t{0x9e3779b97f4a7c15} >> 56;
+  std::size_t slotOf(std::uintptr_t address) const noexcept {
+    return agent::digestOfWords({address}) % byAddress_.size();
   }
   Name* find(std::string_view name) const noexcept;
   // Null if there is no room, and its frames will then be [unresolved].
