@@ -79,7 +79,7 @@ class Sampler final : private CallRecorder::Outlet {
   void startCpuTimer(bool withAddresses);
   // The application is about to take or block that signal.
   void yieldCpuSignal() noexcept;
-  const CpuTimer* cpuTimer() const noexcept { return thread_->cpuTimer(); }
+  const SampledThread& thread() const noexcept { return *thread_; }
 
   // The thread is sampled between these two.
   void begin(const Grouping& grouping, const WebRequest& request);

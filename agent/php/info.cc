@@ -38,7 +38,7 @@ Rows describe(RequestLife& life) {
     interval += ", lengthened to " + spelled(status.interval) + " by PERF_BUDGET";
   }
   rows.emplace_back("Interval", interval);
-  const agent::CpuTimer* timer = sampler->cpuTimer();
+  const agent::CpuTimer* timer = sampler->thread().cpuTimer();
   const std::string cause = life.failure().empty() ? "the application uses SIGURG" : life.failure();
   if (timer == nullptr) {
     rows.emplace_back("Exact lines", "off: " + cause);

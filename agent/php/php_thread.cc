@@ -11,9 +11,11 @@ using Reader = EngineMemory::Reader;
 // Nothing that a live frame leads to can be gone.
 constexpr OpcacheMemory kAllMemory{4096, UINTPTR_MAX - 4096};
 
-PhpThread::PhpThread(const EngineWork& work, const SourceNames& sources)
+PhpThread::PhpThread(const EngineWork& work, const SourceNames& sources,
+                     agent::StretchEnds& stretchEnds)
     : stack_{executorGlobals(), work},
       interruptFlag_(EG(vm_interrupt)),
+      stretchEnds_(stretchEnds),
       tickerNotes_(stack_, {Reader::kTicker, opcache_, guarded_.first()}),
       ownNotes_(stack_, {Reader::kTicker, opcache_, guarded_.second()}, /*inSignalHandler=*/true),
       ownReader_(stack_, {Reader::kPhpThread, opcache_, guarded_.second()}, sources, opcache_),
@@ -27,13 +29,17 @@ void PhpThread::interrupt() noexcept {
   }
 }
 
-// Code of the JIT and of the interpreter's loop is never inside the allocator, or the agent.
 void PhpThread::interruptAt(std::uintptr_t address) noexcept {
+  using Landing = agent::StretchEnds::Landing;
+  Landing landing = Landing::kWithTick;
   if (mayBeInterrupted()) {
     raise(interruptFlag_);
-  } else if (address - opcache_.jitCode < opcache_.jitSize || address - loop_ < loopSize_) {
+  } else if (safeCode_.has(address)) {
     tickAtNextAllocation();
+  } else {
+    landing = Landing::kWithoutTick;
   }
+  stretchEnds_.onSignal(isInHandlers(address) ? Landing::kInHandlers : landing);
 }
 
 agent::NotedStack PhpThread::note(std::span<agent::NotedFrame> storage) noexcept {

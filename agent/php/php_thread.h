@@ -1,19 +1,20 @@
 // One PHP thread as the agent's core sees it.
 #pragma once
 
+#include "agent/core/memory/stretch_ends.h"
 #include "agent/core/sampling/interpreter.h"
 #include "agent/php/engine_faults.h"
 #include "agent/php/memory/php_heap.h"
+#include "agent/php/memory/safe_code.h"
 #include "agent/php/note_taker.h"
 #include "agent/php/php_stack_reader.h"
-#include "agent/php/vm_position.h"
 
 namespace hotframe::php {
 
 class PhpThread final : public agent::Interpreter {
  public:
   // On that thread.
-  PhpThread(const EngineWork& work, const SourceNames& sources);
+  PhpThread(const EngineWork& work, const SourceNames& sources, agent::StretchEnds& stretchEnds);
 
   agent::NotedStack note(std::span<agent::NotedFrame> storage) noexcept override;
   agent::NotedStack noteInSignal(std::span<agent::NotedFrame> storage,
@@ -37,11 +38,12 @@ class PhpThread final : public agent::Interpreter {
                              const void* context) noexcept;
 
   const StackLocation stack_;
+  // The signal handler must not look these two up: in a thread-safe PHP that may call malloc.
   InterruptFlag& interruptFlag_;
+  agent::StretchEnds& stretchEnds_;
   const HeapHead* const heap_ = findHeap().head;
   const OpcacheMemory opcache_ = OpcacheMemory::find();
-  const std::uintptr_t loop_ = reinterpret_cast<std::uintptr_t>(&execute_ex);
-  const std::size_t loopSize_ = sizeOfFunction(loop_);
+  const SafeCode safeCode_{opcache_};
   // The first is the ticker's, and the second belongs to whoever holds the thread's notes.
   const agent::GuardedReaders guarded_;
   NoteTaker tickerNotes_;

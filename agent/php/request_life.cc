@@ -120,7 +120,7 @@ bool RequestLife::ensureSampler() {
   try {
     const agent::Settings& settings = configuration_.settings();
     std::shared_ptr<agent::Agent> shared = sharedAgent(settings);
-    auto thread = std::make_unique<PhpThread>(engineWork_, sourceNames_);
+    auto thread = std::make_unique<PhpThread>(engineWork_, sourceNames_, memory_.stretchEnds());
     thread_ = thread.get();
     sampler_ = std::make_unique<agent::Sampler>(std::move(shared), std::move(thread));
     sampledThread = this;

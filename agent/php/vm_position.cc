@@ -38,13 +38,4 @@ std::uintptr_t positionAtSignal([[maybe_unused]] const void* context) noexcept {
 #endif
 }
 
-std::size_t sizeOfFunction(std::uintptr_t start) noexcept {
-  std::size_t size = 0;
-  for (std::size_t step = 1 << 19; step >= 256; step /= 2) {
-    void* function = _Unwind_FindEnclosingFunction(reinterpret_cast<void*>(start + size + step));
-    size += reinterpret_cast<std::uintptr_t>(function) == start ? step : 0;
-  }
-  return size;
-}
-
 }  // namespace hotframe::php

@@ -29,7 +29,4 @@ std::array<std::uintptr_t, 12> positionsInCallers() noexcept;
 // position is nearly always right, since the interpreter calls little without saving it first.
 std::uintptr_t positionAtSignal(const void* context) noexcept;
 
-// The size of the machine code of the function at that address, or 0 if it is not known.
-std::size_t sizeOfFunction(std::uintptr_t start) noexcept;
-
 }  // namespace hotframe::php

@@ -10,15 +10,13 @@ import os
 import random
 import re
 import subprocess
-import tempfile
 from pathlib import Path
 
 from figures import mean_and_margin, options, print_table
 from harness import Daemon
 from harness.allocations import compare_allocations
-from harness.engine import LIBRARIES, WORKLOADS, Recording, php_in
+from harness.engine import LIBRARIES, WORKLOADS, php_in
 from harness.overlap import overlap
-from harness.programs import ROOT
 
 PROGRAM = Path(__file__).parent / "memory/take_turns.php"
 SETTINGS = {"off": "off", "Default, %": "2%", "99%, sampled as by default, %": "99%", "On, %": "on"}
@@ -82,27 +80,12 @@ def print_accuracy() -> None:
     print_table(["Library", "Samples", "Bytes / exact", "Leaves", "Ceiling", "Whole stacks", "Ceiling"], rows)
 
 
-def print_share() -> None:
-    def allocated(command: list[str], share: str) -> float:
-        with tempfile.TemporaryDirectory() as folder:
-            return Recording(Path(folder), command, PERF_MEMORY=share).query("top", "--measure", "allocated")["total_bytes"]
-
-    def seen(command: list[str]) -> str:
-        whole = allocated(command, "on")
-        return mean_and_margin([100 * allocated(command, "50%") / whole for _ in range(10)], 0)
-
-    programs = {name: [WORKLOADS / "count_allocations.php", name, rounds] for name, rounds in zip(LIBRARIES, [75, 300, 2500])}
-    programs["Only allocating"] = [ROOT / "tests/e2e/memory/programs/known.php", 15000]
-    rows = [[name, *(seen(php_in(mode, *program)) for mode in ("plain", "tracing"))] for name, program in programs.items()]
-    print_table(["Bytes at 50%, as % of those with `on`", "JIT off", "Tracing"], rows)
-
-
 def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("--part", action="append", choices=["time", "instructions", "accuracy", "share"], help="only this (all)")
+    parser.add_argument("--part", action="append", choices=["time", "instructions", "accuracy"], help="only this (all)")
     parser.add_argument("--starts", type=int, default=14, help="of the processes for each library (14)")
     arguments = parser.parse_args()
-    parts = {"time": lambda: print_cost(arguments.starts), "instructions": print_instructions, "accuracy": print_accuracy, "share": print_share}
+    parts = {"time": lambda: print_cost(arguments.starts), "instructions": print_instructions, "accuracy": print_accuracy}
     for part in arguments.part or parts:
         parts[part]()
 

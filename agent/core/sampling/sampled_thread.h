@@ -71,6 +71,8 @@ class SampledThread final : private CpuTimer::Listener {
   bool busy() const noexcept { return busySince() != Instant{}; }
   Instant lastBusy() const noexcept { return lastBusy_.load(std::memory_order_relaxed); }
   bool isDozing() const noexcept { return dozingSince().load() != Instant{}; }
+  // At the ticker's last interrupt: it had lost its core, and its CPU timer samples what it did.
+  bool wasPreempted() const noexcept { return wasPreempted_.load(std::memory_order_relaxed); }
   // The time that the thread has spent taking samples.
   Nanos ownCost() const noexcept { return Nanos(ownCost_.load(std::memory_order_relaxed)); }
 
@@ -170,6 +172,7 @@ class SampledThread final : private CpuTimer::Listener {
   Nanos undecidedRunnable_{};
   std::atomic<Nanos::rep> runnableOfComputing_{};
   std::atomic<bool> signalsAreMissing_ = false;
+  std::atomic<bool> wasPreempted_ = false;
   std::atomic<bool> crowded_ = false;
   std::atomic<bool> isWatched_ = false;
   std::atomic<bool> expectsRoutes_ = false;

@@ -130,6 +130,8 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
     return false;
   }
   addOwed(lastTickAt(now, look.cpu, interval), noted_);
+  wasPreempted_.store(bySignals && reading.state != ThreadState::kBlocked,
+                      std::memory_order_relaxed);
   const bool dozes = reading.sleepsOn && beginDoze(now, look.cpu);
   lock.unlock();
   interpreter_->interrupt();

@@ -21,6 +21,10 @@ extern "C" {
 #endif
 #endif
 
+// The linker gives these names to the ends of the handlers' section.
+[[gnu::visibility("hidden")]] extern const char handlersStart asm("__start_hotframe_handlers");
+[[gnu::visibility("hidden")]] extern const char handlersEnd asm("__stop_hotframe_handlers");
+
 namespace hotframe::php {
 namespace {
 
@@ -64,7 +68,7 @@ Hooked hooked;
 
 // At the limit PHP first gathers its free pages, but not while it has handlers. So they are off
 // inside it.
-void* allocate(std::size_t size) {
+[[gnu::section("hotframe_handlers")]] void* allocate(std::size_t size) {
   if (isDrawn(size)) [[unlikely]] {
     return allocateDrawn(size, positionInRegister());
   }
@@ -80,7 +84,7 @@ void* allocate(std::size_t size) {
   zend_mm_free(hooked.head->heap(), block);
 }
 
-void release(void* block) {
+[[gnu::section("hotframe_handlers")]] void release(void* block) {
   if (mayBeKept(block)) [[unlikely]] {
     releaseKept(block);
   } else {
@@ -88,7 +92,7 @@ void release(void* block) {
   }
 }
 
-void* resize(void* old, std::size_t size) {
+[[gnu::section("hotframe_handlers")]] void* resize(void* old, std::size_t size) {
   const std::uintptr_t position = positionInRegister();
   HeapHead* const head = hooked.head;
   const bool isKept = mayBeKept(old) && hooked.watch->beforeResize(addressOf(old), size);
@@ -243,6 +247,10 @@ void removeHandlers() noexcept {
 
 bool handlersAreOn() noexcept {
   return hooked.head != nullptr && hooked.head->usesHandlers != 0 && handlersAreOurs();
+}
+
+bool isInHandlers(std::uintptr_t address) noexcept {
+  return address >= addressOf(&handlersStart) && address < addressOf(&handlersEnd);
 }
 
 void tickAtNextAllocation() noexcept {

@@ -32,10 +32,12 @@ constexpr std::uintptr_t kFirstBlock = ZEND_MM_FIRST_PAGE * ZEND_MM_PAGE_SIZE;
 
 }  // namespace
 
-HeapWatch::HeapWatch(agent::Sampler& sampler, HeapHead& head, HeapUsers& users)
+HeapWatch::HeapWatch(agent::Sampler& sampler, HeapHead& head, HeapUsers& users,
+                     agent::StretchEnds& ends)
     : sampler_(sampler),
       head_(head),
       users_(users),
+      ends_(ends),
       chance_(Clock::now().time_since_epoch().count() ^ addressOf(this) << 20) {}
 
 void HeapWatch::setShare(double share) noexcept {
@@ -56,6 +58,7 @@ void HeapWatch::end() noexcept {
   keepPace(Clock::now());
   unhookHeap();
   profile_.clear();
+  ends_.begin(false);
   chanceOfStretch_ = 0;
   isProbing_ = hasYoungBlocks_ = false;
   newChunk_ = resizing_ = keptBytes_ = 0;
@@ -89,6 +92,7 @@ void HeapWatch::turn() noexcept {
   if (hasAllocatorToItself() && chance_.fraction() < chance && !sampler_.isPaused() &&
       (wantsHandlers() || addHandlers())) {
     chanceOfStretch_ = chance;
+    ends_.begin(chance < 1);
   } else {
     endStretch();
   }
@@ -101,6 +105,7 @@ void HeapWatch::restoreHandlers() const noexcept {
 }
 
 void HeapWatch::endStretch() noexcept {
+  ends_.begin(false);
   if (std::exchange(chanceOfStretch_, 0) > 0) {
     removeHandlers();
   }
@@ -190,6 +195,7 @@ Site HeapWatch::nameSample(std::uintptr_t position, double bytes, double count) 
   // One of each so many, like the bytes of a step.
   const std::uint64_t place = namedSamples_++ % kFiner;
   placeToSend_ = place == 0 ? chance_.bits() % kFiner : placeToSend_;
+  ends_.onAllocations(count * chanceOfStretch_);
   const double sent = !samplesFinely_ ? 1 : place == placeToSend_ ? kFiner : 0;
   const Site site = name({&position, 1}, sent * bytes, sent * count);
   if (const std::uint64_t refilled = refillSinceLastLook(false); refilled > 0) {

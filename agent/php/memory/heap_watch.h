@@ -1,15 +1,16 @@
 // Samples one thread's allocations, and follows the sampled blocks until they are freed.
 //
-// Each tick and each job starts a new stretch of time. A random draw decides whether allocations
-// are watched in that stretch, and what is seen is scaled up to cover the others. A sampled block
-// may be freed while nothing watches, so block_digests.h recognises it later. If its shape has
-// changed, it counts as freed. If only its content has, it counts as far as the heap's growth
-// supports that. Huge blocks, and large ones that open a new chunk, are always seen and are not
-// scaled.
+// Each job starts a new stretch of time, and so do most ticks (stretch_ends.h). A random draw
+// decides whether allocations are watched in that stretch, and what is seen is scaled up to cover
+// the others. A sampled block may be freed while nothing watches, so block_digests.h recognises it
+// later. If its shape has changed, it counts as freed. If only its content has, it counts as far as
+// the heap's growth supports that. Huge blocks, and large ones that open a new chunk, are always
+// seen and are not scaled.
 #pragma once
 
 #include "agent/core/memory/byte_sampler.h"
 #include "agent/core/memory/heap_readings.h"
+#include "agent/core/memory/stretch_ends.h"
 #include "agent/php/memory/heap_hooks.h"
 #include "agent/php/memory/heap_users.h"
 
@@ -25,7 +26,7 @@ class HeapWatch {
   };
 
   // Throws std::bad_alloc.
-  HeapWatch(agent::Sampler& sampler, HeapHead& head, HeapUsers& users);
+  HeapWatch(agent::Sampler& sampler, HeapHead& head, HeapUsers& users, agent::StretchEnds& ends);
 
   bool isOf(const HeapHead& head) const noexcept { return &head == &head_; }
 
@@ -83,6 +84,7 @@ class HeapWatch {
   agent::Sampler& sampler_;
   HeapHead& head_;
   HeapUsers& users_;
+  agent::StretchEnds& ends_;
   agent::Chance chance_;
   agent::HeapProfile profile_{chance_.bits()};
   agent::HeapReadings readings_{sampler_, profile_, chance_};

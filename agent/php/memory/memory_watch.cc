@@ -71,7 +71,7 @@ void MemoryWatch::watchHeap() noexcept {
   FoundHeap found = findHeap();
   try {
     if (found.head != nullptr && !heapWatch_) {
-      heapWatch_ = std::make_unique<HeapWatch>(*sampler_, *found.head, users_);
+      heapWatch_ = std::make_unique<HeapWatch>(*sampler_, *found.head, users_, stretchEnds_);
     }
   } catch (const std::bad_alloc&) {
     found = {.problem = "there is no room for the agent's tables", .isSurprise = true};
@@ -133,7 +133,11 @@ void MemoryWatch::onSpan() noexcept {
 void MemoryWatch::onTick() noexcept {
   if (head_ != nullptr) {
     heapWatch_->lookAtKeptChunks();
-    turn();
+    const agent::SampledThread& thread = sampler_->thread();
+    if (thread.cpuTimer() != nullptr ? stretchEnds_.endsAtTick(thread.wasPreempted())
+                                     : stretchEnds_.endsAtTickWithoutSignal(thread.interval())) {
+      turn();
+    }
   }
 }
 

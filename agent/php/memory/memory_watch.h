@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/core/memory/stretch_ends.h"
 #include "agent/core/sampler.h"
 #include "agent/php/memory/heap_users.h"
 #include "agent/php/memory/job_peak.h"
@@ -47,6 +48,7 @@ class MemoryWatch {
   // Since the span began.
   std::int64_t growth() const noexcept;
   JobPeak& jobPeak() noexcept { return jobPeak_; }
+  agent::StretchEnds& stretchEnds() noexcept { return stretchEnds_; }
   // For phpinfo(). Throws std::bad_alloc.
   std::string describe();
 
@@ -60,6 +62,7 @@ class MemoryWatch {
   const char* problem_ = nullptr;
   HeapUsers users_;
   JobPeak jobPeak_;
+  agent::StretchEnds stretchEnds_;
   double share_ = 0;
   bool isInRequest_ = false;
   bool watchesAll_ = false;  // for a watched span

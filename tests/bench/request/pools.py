@@ -19,6 +19,7 @@ class Profiler:
     milliseconds: int = 0  # zero: nothing samples
     daemon: Daemon | None = None  # hotframe's; without one it is Excimer
     native: bool = False
+    memory: str = ""  # the default
     # Each has a master of its own, since beside Excimer the agent would leave the interrupt flag alone.
     extension: str = "hotframe"
     idle_thread: bool = False  # glibc and the kernel take locks in any process that has a second thread
@@ -34,6 +35,7 @@ class Profiler:
     def pool_lines(self) -> str:
         if self.daemon:
             settings = {"interval": f"{self.milliseconds}ms", "native": int(self.native), "socket": self.daemon.socket}
+            settings |= {"memory": f'"{self.memory}"'} if self.memory else {}
             return "".join(f"php_admin_value[hotframe.{key}] = {value}\n" for key, value in settings.items())
         if self.milliseconds:
             return (

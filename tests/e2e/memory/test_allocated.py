@@ -3,17 +3,25 @@
 import gzip
 import json
 import subprocess
+from contextlib import nullcontext
+from statistics import mean
 
 import pytest
 
 from harness import hotframe, hotframe_json, wait_until
 from harness.allocations import compare_allocations
-from harness.engine import LIBRARIES, php_in
+from harness.engine import LIBRARIES, old_kernel, php_in
 from harness.overlap import overlap
+from harness.statistical import statistically
 
 
 def rows_of(recording, *options):
     return {row["name"]: row for row in recording.query("top", "--measure", "allocated", *options)["rows"]}
+
+
+def found_of_known(recording):
+    known = sum(size for size, _ in json.loads(recording.output).values())
+    return recording.query("top", "--measure", "allocated")["total_bytes"] / known
 
 
 def test_known_allocations_get_their_bytes_blocks_and_lines(record, line_of):
@@ -39,14 +47,27 @@ def test_a_share_of_the_time_is_scaled_back(record):
     assert part["total_bytes"] == pytest.approx(whole["total_bytes"], rel=0.3)
 
 
+@pytest.mark.statistical
+@pytest.mark.parametrize(("mode", "kernel", "spread"), [("plain", nullcontext, 2), ("plain", old_kernel, 2), ("tracing", nullcontext, 6)])
+def test_the_slowdown_from_watching_does_not_lower_the_total(record, mode, kernel, spread):
+    """Uncorrected, it takes 14% off this loop's bytes, and 45% under the JIT. The draws leave a deviation of `spread` over the
+    root of the samples: 1% and 3%, where the system allows this interval."""
+    found, samples = [], 0
+    for _ in range(6):
+        with kernel():
+            recording = record("known.php", 25_000, mode=mode, interval="200us", PERF_MEMORY="20%")
+        found.append(found_of_known(recording))
+        samples += recording.query("top")["samples"]
+    with statistically():
+        assert mean(found) == pytest.approx(1, abs=0.06 + 3 * spread / samples**0.5)
+
+
 def test_a_script_that_is_not_interrupted_is_watched_for_a_share_of_its_time_too(record, tmp_path):
     """One coin for all of it would give nothing or twice as much. A hundred leave a deviation of 14%.
     An extension that is loaded on the way makes no difference."""
     (tmp_path / "load.php").write_text("<?php extension_loaded('calendar') || @dl('calendar');")
-    recording = record("known.php", 100_000, mode="tracing", ini=[f"auto_prepend_file={tmp_path}/load.php"], PERF_MEMORY="50%")
-    # Opcache leaves out the small copies, which are never used.
-    known = sum(size for name, (size, _) in json.loads(recording.output).items() if name != "small")
-    assert recording.query("top", "--measure", "allocated")["total_bytes"] == pytest.approx(known, rel=0.7)
+    recording = record("known.php", 40_000, mode="tracing", ini=[f"auto_prepend_file={tmp_path}/load.php"], PERF_MEMORY="50%")
+    assert found_of_known(recording) == pytest.approx(1, rel=0.7)
 
 
 def test_record_has_a_switch_for_all_of_it_and_pprof_has_the_usual_types(tmp_path, programs):

@@ -2,12 +2,13 @@
 // Each function allocates a known number of bytes and blocks, which is printed as JSON.
 // usage: php known.php ROUNDS
 
-function small(string $text): void
+function small(string $text): string
 {
     for ($i = 0; $i < 4096; $i++) {
         $length = strlen($text);
         $copy = $text . $text; // small
     }
+    return $copy; // or opcache would leave it out
 }
 
 function large(int $length): void

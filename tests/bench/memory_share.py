@@ -1,0 +1,84 @@
+"""How many of a program's bytes are found when its allocations are watched for only a share of the time.
+
+The same work is done with `PERF_MEMORY=on`, which counts as 100%. The default share and interval would need hours for a useful
+margin, so this takes 25% and 1 ms. A lasting error is a third larger at 2%. Each run is a new process, since the cost of
+watching depends on where its code lies.
+"""
+
+import contextlib
+import statistics
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from figures import options, print_table
+from harness import Daemon, wait_until
+from harness.engine import WORKLOADS, Recording, old_kernel, php_in
+from harness.programs import ROOT
+from request.applications import APPLICATIONS, requests_to
+from request.pools import Profiler, start_workers
+
+SHARE = "25%"
+SCRIPTS = {
+    "PHP-Parser": [WORKLOADS / "count_allocations.php", "php-parser", 150],
+    "CommonMark": [WORKLOADS / "count_allocations.php", "commonmark", 500],
+    "Twig": [WORKLOADS / "count_allocations.php", "twig", 5000],
+    "A loop that only allocates": [ROOT / "tests/e2e/memory/programs/known.php", 60_000],
+}
+ROUNDS = {"mediawiki": 25, "wordpress": 10, "laravel": 40}
+WAYS = {
+    "JIT off": ("opcache", contextlib.nullcontext),
+    "Tracing JIT": ("tracing", contextlib.nullcontext),
+    "JIT off, old kernel": ("opcache", old_kernel),
+}
+
+
+def found(whole: float, parts: list[float]) -> str:
+    shares = [100 * part / whole for part in parts]
+    return f"{statistics.mean(shares):.0f} ± {2 * statistics.stdev(shares) / len(shares) ** 0.5:.0f}"
+
+
+def print_scripts(runs: int) -> None:
+    def cell(script: list[object], way: str) -> str:
+        mode, kernel = WAYS[way]
+
+        def allocated(share: str) -> float:
+            with tempfile.TemporaryDirectory() as folder, kernel():
+                recording = Recording(Path(folder), php_in(mode, *script), PERF_MEMORY=share)
+                return recording.query("top", "--measure", "allocated")["total_bytes"]
+
+        with ThreadPoolExecutor(2) as pool:
+            whole, *parts = pool.map(allocated, ["on", *[SHARE] * runs])
+        return found(whole, parts)
+
+    print_table(["Bytes found, %", *WAYS], [[name, *(cell(script, way) for way in WAYS)] for name, script in SCRIPTS.items()])
+
+
+def print_applications(runs: int) -> None:
+    def row(name: str, folder: Path) -> list[str]:
+        def allocated(share: str) -> float:
+            with Daemon() as daemon:
+                with start_workers(workload, [Profiler("hotframe", 1, daemon, memory=share)]) as [worker]:
+                    worker.serve(ROUNDS[name] * sum(workload.turns, []))
+                wait_until(lambda: daemon.query("status")["agents"] == 0, "the worker's end")
+                return daemon.query("top", "--measure", "allocated")["total_bytes"]
+
+        with requests_to(name, "", folder) as workload:
+            return [APPLICATIONS[name], found(allocated("on"), [allocated(SHARE) for _ in range(runs)])]
+
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(["Bytes found, %", "Under FPM"], [row(name, Path(folder)) for name in APPLICATIONS])
+
+
+def main() -> None:
+    parser = options(__doc__)
+    parser.add_argument("--only", choices=["scripts", "applications"])
+    parser.add_argument("--runs", type=int, default=11, help="for each figure (11)")
+    arguments = parser.parse_args()
+    for name, part in {"scripts": print_scripts, "applications": print_applications}.items():
+        if arguments.only in (None, name):
+            part(arguments.runs)
+
+
+if __name__ == "__main__":
+    main()
