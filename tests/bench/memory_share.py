@@ -19,10 +19,11 @@ from request.applications import APPLICATIONS, requests_to
 from request.pools import Profiler, start_workers
 
 SHARE = "25%"
+LIBRARY = WORKLOADS / "count_allocations.php"
 SCRIPTS = {
-    "PHP-Parser": [WORKLOADS / "count_allocations.php", "php-parser", 150],
-    "CommonMark": [WORKLOADS / "count_allocations.php", "commonmark", 500],
-    "Twig": [WORKLOADS / "count_allocations.php", "twig", 5000],
+    "PHP-Parser": [LIBRARY, "php-parser", 150],
+    "CommonMark": [LIBRARY, "commonmark", 500],
+    "Twig": [LIBRARY, "twig", 5000],
     "A loop that only allocates": [ROOT / "tests/e2e/memory/programs/known.php", 60_000],
 }
 ROUNDS = {"mediawiki": 25, "wordpress": 10, "laravel": 40}
@@ -45,7 +46,9 @@ def print_scripts(runs: int) -> None:
         def allocated(share: str) -> float:
             with tempfile.TemporaryDirectory() as folder, kernel():
                 recording = Recording(Path(folder), php_in(mode, *script), PERF_MEMORY=share)
-                return recording.query("top", "--measure", "allocated")["total_bytes"]
+                # Compiling a library can be a single stretch with a tenth of the bytes, which only adds noise.
+                measured = ["--label", "phase=measured"] if script[0] == LIBRARY else []
+                return recording.query("top", "--measure", "allocated", *measured)["total_bytes"]
 
         with ThreadPoolExecutor(2) as pool:
             whole, *parts = pool.map(allocated, ["on", *[SHARE] * runs])
@@ -73,7 +76,7 @@ def print_applications(runs: int) -> None:
 def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--only", choices=["scripts", "applications"])
-    parser.add_argument("--runs", type=int, default=11, help="for each figure (11)")
+    parser.add_argument("--runs", type=int, default=15, help="for each figure (15)")
     arguments = parser.parse_args()
     for name, part in {"scripts": print_scripts, "applications": print_applications}.items():
         if arguments.only in (None, name):
