@@ -37,6 +37,11 @@ struct Hooked {
   HeapWatch* watch;  // null once unhooked
 };
 #ifdef ZTS
+// Without the call that finds it, the handlers take half the time. The library needs this model
+// anyway, for agent_thread.cc.
+#ifdef __GLIBC__
+[[gnu::tls_model("initial-exec")]]
+#endif
 thread_local Hooked hooked;
 #else
 Hooked hooked;
