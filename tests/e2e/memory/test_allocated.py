@@ -10,7 +10,7 @@ import pytest
 
 from harness import hotframe, hotframe_json, wait_until
 from harness.allocations import compare_allocations
-from harness.engine import LIBRARIES, old_kernel, php_in
+from harness.engine import LIBRARIES, ask_php, old_kernel, php_in
 from harness.overlap import overlap
 from harness.statistical import statistically
 
@@ -51,7 +51,10 @@ def test_a_share_of_the_time_is_scaled_back(record):
 @pytest.mark.parametrize(("mode", "kernel", "spread"), [("plain", nullcontext, 2), ("plain", old_kernel, 2), ("tracing", nullcontext, 6)])
 def test_the_slowdown_from_watching_does_not_lower_the_total(record, mode, kernel, spread):
     """Uncorrected, it takes 14% off this loop's bytes, and 45% under the JIT. The draws leave a deviation of `spread` over the
-    root of the samples: 1% and 3%, where the system allows this interval."""
+    root of the samples: 1% and 3%, where the system allows this interval.
+    Some of the slowdown lands all over the loop's own code, where no signal can tell it from work. That part is 5% with
+    Debian 12's PHP, and up to 16% with other builds."""
+    unseen = 0.06 if ask_php("echo PHP_MINOR_VERSION, PHP_ZTS;") == "20" else 0.17
     found, samples = [], 0
     for _ in range(6):
         with kernel():
@@ -59,7 +62,7 @@ def test_the_slowdown_from_watching_does_not_lower_the_total(record, mode, kerne
         found.append(found_of_known(recording))
         samples += recording.query("top")["samples"]
     with statistically():
-        assert mean(found) == pytest.approx(1, abs=0.06 + 3 * spread / samples**0.5)
+        assert mean(found) == pytest.approx(1, abs=unseen + 3 * spread / samples**0.5)
 
 
 def test_a_script_that_is_not_interrupted_is_watched_for_a_share_of_its_time_too(record, tmp_path):
