@@ -59,6 +59,9 @@ export function requestChecks() {
         "faults.php",
       ).click();
       await showsLine(page, "trigger_error(");
+      // A range that is still open would leave out a request of the last seconds.
+      const until = Number(new URLSearchParams(new URL(page.url()).hash.slice(1)).get("until"));
+      assert.ok(request.start + request.wall_seconds < until && until < Date.now() / 1000);
     },
   );
 
