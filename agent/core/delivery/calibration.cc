@@ -1,5 +1,6 @@
 #include "agent/core/delivery/calibration.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -25,7 +26,7 @@ void Calibration::beginSpan(std::uint64_t span) {
   clocks_ = {};
   gaps_ = 0;
   for (Kind& kind : kinds_) {
-    kind.expected = kind.raw = kind.exact = kind.scaled = kind.given = 0ns;
+    kind.expected = kind.expectedBlocked = kind.raw = kind.exact = kind.scaled = kind.given = 0ns;
     kind.rounding = chance_.fraction();
     kind.lastFrames.clear();
   }
@@ -34,6 +35,7 @@ void Calibration::beginSpan(std::uint64_t span) {
 void Calibration::expect(const Ticks& ticks) {
   if (ticks.request == span_) {
     kindOf(ticks).expected += ticks.weight;
+    kindOf(ticks).expectedBlocked += ticks.state == ThreadState::kBlocked ? ticks.weight : 0ns;
     clocks_ = {std::max(clocks_.computed, ticks.clocks.computed),
                std::max(clocks_.waited, ticks.clocks.waited),
                std::max(clocks_.gaps, ticks.clocks.gaps)};
@@ -51,16 +53,27 @@ void Calibration::plan(Nanos interval) {
   kinds_[1].exact = clocks_.waited;
   for (Kind& kind : kinds_) {
     const Nanos expected = std::exchange(kind.expected, 0ns);
+    const Nanos blocked = std::exchange(kind.expectedBlocked, 0ns);
     if (hasGap) {
       // What is missing has been counted as lost, or was not to be sampled.
-      kind.scale = 1;
+      kind.scale = kind.scaleOfBlocked = 1;
       kind.scaled = kind.given = kind.exact - expected;
     } else if (!isCalibrated(kind)) {
-      kind.scale = ratio(kind.recentExact + kPrior * interval, kind.recentRaw + kPrior * interval);
+      kind.scale = kind.scaleOfBlocked =
+          ratio(kind.recentExact + kPrior * interval, kind.recentRaw + kPrior * interval);
     } else if (expected > 0ns) {
-      kind.scale = ratio(std::max(kind.exact - kind.scaled, 0ns), expected);
+      scaleTo(kind, std::max(kind.exact - kind.scaled, 0ns), expected, blocked);
     }
   }
+}
+
+// The kernel counts the wait for a core, so it is the blocked time that is off. But only so far: a
+// few short sleeps must not make up for a count that is late.
+void Calibration::scaleTo(Kind& kind, Nanos wanted, Nanos expected, Nanos blocked) {
+  const Nanos toBlocked = std::clamp(wanted - expected, -blocked / 4, blocked / 4);
+  kind.scale = ratio(wanted, expected + toBlocked);
+  kind.scaleOfBlocked =
+      blocked > 0ns ? kind.scale * ratio(blocked + toBlocked, blocked) : kind.scale;
 }
 
 Nanos Calibration::give(Kind& kind, Nanos scaled) const {
@@ -83,7 +96,8 @@ Nanos Calibration::weigh(const Ticks& ticks, std::span<const Frame> frames) {
     kind.scaled = kind.given += ticks.weight;
     return ticks.weight;
   }
-  return give(kind, std::chrono::round<Nanos>(ticks.weight * kind.scale));
+  const double scale = ticks.state == ThreadState::kBlocked ? kind.scaleOfBlocked : kind.scale;
+  return give(kind, std::chrono::round<Nanos>(ticks.weight * scale));
 }
 
 Calibration::Rest Calibration::takeRest(bool computing, bool spanHasEnded) {

@@ -43,7 +43,9 @@ class Calibration {
  private:
   struct Kind {
     Nanos expected{};
+    Nanos expectedBlocked{};
     double scale = 1;
+    double scaleOfBlocked = 1;
     // Of the span so far.
     Nanos raw{};
     Nanos exact{};
@@ -58,6 +60,7 @@ class Calibration {
   };
 
   Kind& kindOf(const Ticks& ticks) { return kinds_[ticks.state == ThreadState::kCpu ? 0 : 1]; }
+  static void scaleTo(Kind& kind, Nanos wanted, Nanos expected, Nanos blocked);
   bool isCalibrated(const Kind& kind) const;
   Nanos give(Kind& kind, Nanos scaled) const;
 

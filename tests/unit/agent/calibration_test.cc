@@ -69,6 +69,26 @@ TEST(Calibration, ASpanAddsUpToBothItsClocksHoweverItsSamplesAreSent) {
   }
 }
 
+TEST(Calibration, MissingWaitingIsBlockedTimeUnlessThereIsHardlyAny) {
+  const auto blockedOf = [](Nanos blocked, Nanos runnable, Nanos waited) {
+    Ticks asleep = sampleOf(1, ThreadState::kBlocked, {0ms, waited, 0});
+    Ticks queued = sampleOf(1, ThreadState::kRunnable, {});
+    asleep.weight = blocked;
+    queued.weight = runnable;
+    Calibration calibration;
+    calibration.beginSpan(1);
+    calibration.expect(asleep);
+    calibration.expect(queued);
+    calibration.plan(1ms);
+    const Nanos given = calibration.weigh(asleep, kFrames);
+    EXPECT_EQ(given + calibration.weigh(queued, kFrames), waited);
+    return given;
+  };
+  EXPECT_EQ(blockedOf(390ms, 1200ms, 1630ms), 430ms);
+  EXPECT_EQ(blockedOf(390ms, 1200ms, 1550ms), 350ms);
+  EXPECT_EQ(blockedOf(8ms, 990ms, 1100ms), 11ms);
+}
+
 TEST(Calibration, TimeThatNoSampleFoundIsGivenToNoCode) {
   Calibration calibration;
   const Given given = weighSpan(calibration, 1, 0, {80ms, 0ms, 0});
