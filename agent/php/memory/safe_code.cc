@@ -15,7 +15,7 @@ SafeCode::SafeCode(const OpcacheMemory& opcache) noexcept
               opcache.jitSize > 0 ? jitHelpers() : Range{}} {}
 
 bool SafeCode::has(std::uintptr_t address) const noexcept {
-  return std::ranges::any_of(ranges_, [&](Range range) { return range.has(address); });
+  return std::ranges::any_of(ranges_, [&](Range range) { return range.holds(address, 1); });
 }
 
 // As far as the unwind tables tell, to within 256 bytes.
@@ -38,8 +38,8 @@ SafeCode::Range SafeCode::jitHelpers() noexcept {
         for (const ElfW(Phdr) & segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
           const Range range{library->dlpi_addr + segment.p_vaddr, segment.p_memsz};
           if (segment.p_type == PT_LOAD &&
-              range.has(reinterpret_cast<std::uintptr_t>(opcache->module_startup_func)) &&
-              !range.has(reinterpret_cast<std::uintptr_t>(&execute_ex))) {
+              range.holds(reinterpret_cast<std::uintptr_t>(opcache->module_startup_func), 1) &&
+              !range.holds(reinterpret_cast<std::uintptr_t>(&execute_ex), 1)) {
             *static_cast<Range*>(result) = range;
           }
         }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 
+#include "agent/php/engine_memory.h"
 #include "agent/php/opcache_memory.h"
 
 namespace hotframe::php {
@@ -17,12 +18,7 @@ class SafeCode {
   bool has(std::uintptr_t address) const noexcept;
 
  private:
-  struct Range {
-    std::uintptr_t start = 0;
-    std::size_t size = 0;
-
-    bool has(std::uintptr_t address) const noexcept { return address - start < size; }
-  };
+  using Range = EngineMemory::Range;
 
   static Range interpreterLoop() noexcept;
   static Range jitHelpers() noexcept;
