@@ -23,6 +23,7 @@ class PhpStackReader final : public agent::StackReader {
         namer_(memory_, sources) {}
 
   void refresh() noexcept override;
+  EngineMemory& memory() noexcept { return memory_; }
   void read(agent::NotedStack note, agent::FunctionSink& sink,
             agent::Stack& stack) noexcept override;
   void forgetFunctions() noexcept override { cache_.expire(Lifetime::kProcess); }

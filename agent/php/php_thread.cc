@@ -30,16 +30,15 @@ void PhpThread::interrupt() noexcept {
 }
 
 void PhpThread::interruptAt(std::uintptr_t address) noexcept {
-  using Landing = agent::StretchEnds::Landing;
-  Landing landing = Landing::kWithTick;
+  bool bringsTick = true;
   if (mayBeInterrupted()) {
     raise(interruptFlag_);
   } else if (safeCode_.has(address)) {
     tickAtNextAllocation();
   } else {
-    landing = Landing::kWithoutTick;
+    bringsTick = false;
   }
-  stretchEnds_.onSignal(isInHandlers(address) ? Landing::kInHandlers : landing);
+  stretchEnds_.onSignal(bringsTick);
 }
 
 agent::NotedStack PhpThread::note(std::span<agent::NotedFrame> storage) noexcept {

@@ -20,11 +20,15 @@ from request.pools import Profiler, start_workers
 
 SHARE = "25%"
 LIBRARY = WORKLOADS / "count_allocations.php"
+LOOPS = ROOT / "tests/e2e/memory/programs/loops.php"
 SCRIPTS = {
     "PHP-Parser": [LIBRARY, "php-parser", 150],
     "CommonMark": [LIBRARY, "commonmark", 500],
     "Twig": [LIBRARY, "twig", 5000],
-    "A loop that only allocates": [ROOT / "tests/e2e/memory/programs/known.php", 60_000],
+    "A loop that only allocates": [LOOPS, "up", 40_000],
+    "The same, in jobs": [LOOPS, "jobs", 40_000],
+    "The same, counting nothing": [LOOPS, "none", 40_000],
+    "Splitting the lines of a file": [LOOPS, "file", 40_000],
 }
 ROUNDS = {"mediawiki": 25, "wordpress": 10, "laravel": 40}
 WAYS = {

@@ -5,47 +5,37 @@
 
 namespace hotframe::agent {
 
+void StretchEnds::beginWork(Instant now) noexcept { wholeUntil_ = now + std::chrono::seconds(1); }
+
 void StretchEnds::begin(bool isWatched) noexcept {
   isWatched_.store(isWatched, std::memory_order_relaxed);
   verdict_.store(Verdict::kNone, std::memory_order_relaxed);
 }
 
 // Several may come before the thread answers.
-void StretchEnds::onSignal(Landing landing) noexcept {
-  if (endsAtSignal(landing)) {
+void StretchEnds::onSignal(bool bringsTick) noexcept {
+  if (endsAtSignal(bringsTick)) {
     verdict_.store(Verdict::kEnd, std::memory_order_relaxed);
   } else if (verdict_.load(std::memory_order_relaxed) == Verdict::kNone) {
     verdict_.store(Verdict::kPass, std::memory_order_relaxed);
   }
 }
 
-bool StretchEnds::endsAtSignal(Landing landing) noexcept {
+bool StretchEnds::endsAtSignal(bool bringsTick) noexcept {
   // A longer run is mostly one call of a built-in function, and a few would outweigh all else.
   constexpr std::uint32_t kLongestRun = 16;
   constexpr double kRememberedTicks = 512;
   const bool isWatched = isWatched_.load(std::memory_order_relaxed);
-
-  // PHP's way to a handler and on from it takes about as long as the handler does. Its addresses
-  // are not known, so another signal is passed over for it.
-  if (isWatched && landing == Landing::kInHandlers) {
-    ++signalsToPass_;
-    return false;
-  }
-  if (isWatched && signalsToPass_ > 0) {
-    --signalsToPass_;
-    return false;
-  }
-
-  const bool hasTick = landing != Landing::kWithoutTick;
-  if (std::exchange(signalsWithoutTick_, hasTick ? 0 : signalsWithoutTick_ + 1) < kLongestRun) {
+  if (std::exchange(signalsWithoutTick_, bringsTick ? 0 : signalsWithoutTick_ + 1) < kLongestRun) {
     Rate& rate = isWatched ? watched_ : unwatched_;
-    rate = {rate.signals + 1, rate.ticks + (hasTick ? 1 : 0)};
+    rate = {rate.signals + 1, rate.ticks + (bringsTick ? 1 : 0)};
   }
   if (std::min(watched_.ticks, unwatched_.ticks) > kRememberedTicks) {
     watched_ = {watched_.signals / 2, watched_.ticks / 2};
     unwatched_ = {unwatched_.signals / 2, unwatched_.ticks / 2};
   }
-  return hasTick && chance_.fraction() < (isWatched ? 1 / surplusOfWatched() : surplusOfWatched());
+  return bringsTick &&
+         chance_.fraction() < (isWatched ? 1 / surplusOfWatched() : surplusOfWatched());
 }
 
 // Where only some signals bring a tick, watching changes how many do: by half in a tight loop. The
@@ -59,33 +49,36 @@ double StretchEnds::surplusOfWatched() const noexcept {
   return (watched_.ticks + kAssumedTicks) / (expected + kAssumedTicks);
 }
 
-// Without a verdict it is the ticker's. Watching adds no waits, but a thread loses its core in the
-// added time as in any other.
-bool StretchEnds::endsAtTick(bool wasPreempted) noexcept {
+bool StretchEnds::endsAt(const Tick& tick) noexcept {
   const Verdict verdict = verdict_.exchange(Verdict::kNone, std::memory_order_relaxed);
-  return verdict == Verdict::kNone ? !wasPreempted : verdict == Verdict::kEnd;
+  if (keepsWorkWhole(tick.time)) {
+    wholeUntil_ += tick.lap.added;
+    return false;
+  }
+  const auto addedPartOf = [&](Nanos time) {
+    return time > Nanos{} ? 1.0 * tick.lap.added / time : 0;
+  };
+  if (!tick.hasCpuTimer) {
+    return !passesOver(addedPartOf(tick.interval));
+  }
+  // Without a verdict it is the ticker's. Watching adds no waits, but a thread loses its core in
+  // the added time as in any other.
+  if (verdict == Verdict::kNone) {
+    return !tick.wasPreempted;
+  }
+  return verdict == Verdict::kEnd && !passesOver(addedPartOf(tick.lap.cpu));
 }
 
-void StretchEnds::onAllocations(double count) noexcept {
-  allocations_ += isWatched_.load(std::memory_order_relaxed) ? count : 0;
-}
-
-// Nothing tells where this tick has fallen, so the added time is estimated. The two constants are
-// fitted to the programs of tests/bench/memory_share.py: a handler costs more the less often it
-// runs.
-bool StretchEnds::endsAtTickWithoutSignal(Nanos interval) noexcept {
-  constexpr double kShareOfAnyProgram = 0.03;
-  constexpr std::chrono::duration<double, std::nano> kForEachAllocation(1.6);
-  if (!isWatched_.load(std::memory_order_relaxed) || interval == Nanos{}) {
-    return true;
+bool StretchEnds::passesOver(double partOfTick) noexcept {
+  // What is left over goes to later stretches, which may be in other code.
+  constexpr double kMostLeft = 2;
+  if (!isWatched_.load(std::memory_order_relaxed)) {
+    return false;
   }
-  ticksToPass_ +=
-      kShareOfAnyProgram + std::exchange(allocations_, 0) * kForEachAllocation / interval;
-  if (ticksToPass_ < 1) {
-    return true;
-  }
-  --ticksToPass_;
-  return false;
+  ticksToPass_ = std::clamp(ticksToPass_ + partOfTick, -kMostLeft, 1 + kMostLeft);
+  const bool passes = ticksToPass_ >= 1;
+  ticksToPass_ -= passes ? 1 : 0;
+  return passes;
 }
 
 }  // namespace hotframe::agent

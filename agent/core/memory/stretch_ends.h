@@ -2,35 +2,38 @@
 // an unwatched one. Watching slows the program. Were both to last as long, every total that is
 // scaled up from the watched ones would be too low by that slowdown.
 //
-// So the ticks that fall in the added time are passed over. On the thread and in its signal
-// handler.
+// A request or a job is the same work at any speed, so it is one stretch. One that takes over a
+// second is too much to leave to a single draw, and so is a script. There the ticks end stretches,
+// and as many are passed over as fall in the added time. On the thread and in its signal handler.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 
+#include "agent/core/memory/slowdown.h"
 #include "agent/core/os/chance.h"
-#include "agent/core/os/clock.h"
 
 namespace hotframe::agent {
 
 class StretchEnds {
  public:
-  // Of a CPU timer's signal.
-  enum class Landing : std::uint8_t {
-    kInHandlers,  // of the heap
-    kWithTick,
-    kWithoutTick,  // the thread is not interrupted, and cannot be reached from there
+  struct Tick {
+    Instant time;
+    Slowdown::Lap lap;  // since the tick before
+    Nanos interval;
+    bool hasCpuTimer;
+    bool wasPreempted;
   };
 
+  // Of a request or a job.
+  void beginWork(Instant now) noexcept;
+  void beginScript() noexcept { wholeUntil_ = {}; }
+  bool keepsWorkWhole(Instant now) const noexcept { return now < wholeUntil_; }
+
   void begin(bool isWatched) noexcept;
-
-  void onSignal(Landing landing) noexcept;
-  bool endsAtTick(bool wasPreempted) noexcept;
-
-  // In their place, for a thread without that timer. The count is what a sample stands for.
-  void onAllocations(double count) noexcept;
-  bool endsAtTickWithoutSignal(Nanos interval) noexcept;
+  // Of the CPU timer. Not every one reaches a thread that is not interrupted.
+  void onSignal(bool bringsTick) noexcept;
+  bool endsAt(const Tick& tick) noexcept;
 
  private:
   enum class Verdict : std::uint8_t { kNone, kPass, kEnd };
@@ -39,18 +42,18 @@ class StretchEnds {
     double ticks = 0;
   };
 
-  bool endsAtSignal(Landing landing) noexcept;
+  bool endsAtSignal(bool bringsTick) noexcept;
   double surplusOfWatched() const noexcept;
+  bool passesOver(double partOfTick) noexcept;
 
   std::atomic<bool> isWatched_ = false;
   std::atomic<Verdict> verdict_ = Verdict::kNone;
 
-  double allocations_ = 0;
+  Instant wholeUntil_{};
   double ticksToPass_ = 0;
 
   // The signal handler's own.
   Chance chance_{0};
-  std::uint32_t signalsToPass_ = 0;
   std::uint32_t signalsWithoutTick_ = 0;
   Rate watched_;
   Rate unwatched_;

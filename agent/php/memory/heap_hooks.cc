@@ -21,10 +21,6 @@ extern "C" {
 #endif
 #endif
 
-// The linker gives these names to the ends of the handlers' section.
-[[gnu::visibility("hidden")]] extern const char handlersStart asm("__start_hotframe_handlers");
-[[gnu::visibility("hidden")]] extern const char handlersEnd asm("__stop_hotframe_handlers");
-
 namespace hotframe::php {
 namespace {
 
@@ -73,7 +69,7 @@ Hooked hooked;
 
 // At the limit PHP first gathers its free pages, but not while it has handlers. So they are off
 // inside it.
-[[gnu::section("hotframe_handlers")]] void* allocate(std::size_t size) {
+void* allocate(std::size_t size) {
   if (isDrawn(size)) [[unlikely]] {
     return allocateDrawn(size, positionInRegister());
   }
@@ -89,7 +85,7 @@ Hooked hooked;
   zend_mm_free(hooked.head->heap(), block);
 }
 
-[[gnu::section("hotframe_handlers")]] void release(void* block) {
+void release(void* block) {
   if (mayBeKept(block)) [[unlikely]] {
     releaseKept(block);
   } else {
@@ -97,7 +93,7 @@ Hooked hooked;
   }
 }
 
-[[gnu::section("hotframe_handlers")]] void* resize(void* old, std::size_t size) {
+void* resize(void* old, std::size_t size) {
   const std::uintptr_t position = positionInRegister();
   HeapHead* const head = hooked.head;
   const bool isKept = mayBeKept(old) && hooked.watch->beforeResize(addressOf(old), size);
@@ -252,10 +248,6 @@ void removeHandlers() noexcept {
 
 bool handlersAreOn() noexcept {
   return hooked.head != nullptr && hooked.head->usesHandlers != 0 && handlersAreOurs();
-}
-
-bool isInHandlers(std::uintptr_t address) noexcept {
-  return address >= addressOf(&handlersStart) && address < addressOf(&handlersEnd);
 }
 
 void tickAtNextAllocation() noexcept {

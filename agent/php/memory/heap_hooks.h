@@ -30,8 +30,6 @@ void removeHandlers() noexcept;
 // A fatal error inside an allocation leaves them off.
 bool handlersAreOn() noexcept;
 
-// Of a program counter.
-bool isInHandlers(std::uintptr_t address) noexcept;
 // In a signal handler, for a thread that is not interrupted and is in SafeCode. The heap's next
 // allocation or free begins with a tick.
 void tickAtNextAllocation() noexcept;

@@ -5,6 +5,7 @@
 #include "agent/core/agent.h"
 #include "agent/core/os/kept_errno.h"
 #include "agent/php/memory/block_digests.h"
+#include "agent/php/memory/stack_numbers.h"
 #include "agent/php/request_life.h"
 #include "agent/php/vm_position.h"
 
@@ -64,6 +65,23 @@ void HeapWatch::end() noexcept {
   newChunk_ = resizing_ = keptBytes_ = 0;
 }
 
+bool HeapWatch::endsAtTick() noexcept {
+  if (share_ == 1) {
+    return true;
+  }
+  const agent::Instant now = Clock::now();
+  if (!wantsHandlers() && ends_.keepsWorkWhole(now)) {
+    return false;
+  }
+  const agent::SampledThread& thread = sampler_.thread();
+  const agent::Slowdown::Lap lap =
+      slowdown_.endLap(agent::readClock(CLOCK_THREAD_CPUTIME_ID), wantsHandlers(),
+                       readStackNumbers(currentThread().reader().memory(), numbers_.all()));
+  isAtEndOfLap_ = isProbing_ || ends_.endsAt({now, lap, thread.interval(),
+                                              thread.cpuTimer() != nullptr, thread.wasPreempted()});
+  return isAtEndOfLap_;
+}
+
 void HeapWatch::turn() noexcept {
   const agent::Instant now = Clock::now();
   if (!storageIsOurs()) {
@@ -89,12 +107,17 @@ void HeapWatch::turn() noexcept {
   }
 
   const double chance = isProbing_ ? 1 : share_;
-  if (hasAllocatorToItself() && chance_.fraction() < chance && !sampler_.isPaused() &&
-      (wantsHandlers() || addHandlers())) {
+  if (hasAllocatorToItself() && (chance == 1 || stretches_.drawsNext(chance)) &&
+      !sampler_.isPaused() && (wantsHandlers() || addHandlers())) {
     chanceOfStretch_ = chance;
     ends_.begin(chance < 1);
   } else {
     endStretch();
+  }
+  // The clock is a system call, so an unwatched request does without.
+  if (!std::exchange(isAtEndOfLap_, false)) {
+    slowdown_.restart(wantsHandlers() && share_ < 1 ? agent::readClock(CLOCK_THREAD_CPUTIME_ID)
+                                                    : agent::Nanos{});
   }
 }
 
@@ -191,12 +214,9 @@ Site HeapWatch::name(std::span<const std::uintptr_t> positions, double bytes,
 }
 
 Site HeapWatch::nameSample(std::uintptr_t position, double bytes, double count) noexcept {
-  constexpr std::uint64_t kFiner = kPaceOfShare / kFinePace;
-  // One of each so many, like the bytes of a step.
-  const std::uint64_t place = namedSamples_++ % kFiner;
-  placeToSend_ = place == 0 ? chance_.bits() % kFiner : placeToSend_;
-  ends_.onAllocations(count * chanceOfStretch_);
-  const double sent = !samplesFinely_ ? 1 : place == placeToSend_ ? kFiner : 0;
+  constexpr double kFiner = 1.0 * kPaceOfShare / kFinePace;
+  slowdown_.onAllocations(count * chanceOfStretch_);
+  const double sent = !samplesFinely_ ? 1 : samplesToSend_.drawsNext(1 / kFiner) ? kFiner : 0;
   const Site site = name({&position, 1}, sent * bytes, sent * count);
   if (const std::uint64_t refilled = refillSinceLastLook(false); refilled > 0) {
     profile_.refill(refilled, site);

@@ -1,6 +1,6 @@
 // Samples one thread's allocations, and follows the sampled blocks until they are freed.
 //
-// Each job starts a new stretch of time, and so do most ticks (stretch_ends.h). A random draw
+// Each request or job starts a new stretch, and so do some ticks (stretch_ends.h). A random draw
 // decides whether allocations are watched in that stretch, and what is seen is scaled up to cover
 // the others. A sampled block may be freed while nothing watches, so block_digests.h recognises it
 // later. If its shape has changed, it counts as freed. If only its content has, it counts as far as
@@ -9,6 +9,7 @@
 #pragma once
 
 #include "agent/core/memory/byte_sampler.h"
+#include "agent/core/memory/even_draws.h"
 #include "agent/core/memory/heap_readings.h"
 #include "agent/core/memory/stretch_ends.h"
 #include "agent/php/memory/heap_hooks.h"
@@ -34,6 +35,7 @@ class HeapWatch {
   void begin(double share) noexcept;
   // From the next stretch on.
   void setShare(double share) noexcept;
+  bool endsAtTick() noexcept;
   // Ends a stretch and begins the next. Never inside an allocation.
   void turn() noexcept;
   // The script is over, and PHP has not freed its variables yet.
@@ -91,8 +93,10 @@ class HeapWatch {
   agent::ByteSampler bytes_{bytesBeforeSample(), chance_.bits()};
   std::int64_t hugeBytesLeft_ = 0;
   agent::ByteSampler hugeBytes_{hugeBytesLeft_, chance_.bits()};
-  std::uint64_t namedSamples_ = 0;
-  std::uint64_t placeToSend_ = 0;
+  agent::Slowdown slowdown_;
+  agent::Pages<std::uint32_t, agent::Slowdown::kMostNumbers> numbers_;
+  agent::EvenDraws stretches_{chance_.bits()};
+  agent::EvenDraws samplesToSend_{chance_.bits()};
   agent::Instant paced_{};
   agent::Instant hugePaced_{};
 
@@ -100,6 +104,7 @@ class HeapWatch {
   double chanceOfStretch_ = 0;  // the present one's, or 0 if it is not watched
   bool samplesFinely_ = false;
   bool isProbing_ = false;
+  bool isAtEndOfLap_ = false;
   bool hasYoungBlocks_ = false;  // which have no digests yet
   std::uint32_t turns_ = 0;
   std::uint32_t turnOfProbe_ = 0;

@@ -126,6 +126,11 @@ void MemoryWatch::onSpan() noexcept {
     if (sampler_->work().inJob && head_->isInUse() && !users_.readPeak()) {
       jobPeak_.lower(*head_);
     }
+    if (sampler_->work().inJob || !sampler_->work().method.empty()) {
+      stretchEnds_.beginWork(agent::Clock::now());
+    } else {
+      stretchEnds_.beginScript();
+    }
     turn();
   }
 }
@@ -133,9 +138,7 @@ void MemoryWatch::onSpan() noexcept {
 void MemoryWatch::onTick() noexcept {
   if (head_ != nullptr) {
     heapWatch_->lookAtKeptChunks();
-    const agent::SampledThread& thread = sampler_->thread();
-    if (thread.cpuTimer() != nullptr ? stretchEnds_.endsAtTick(thread.wasPreempted())
-                                     : stretchEnds_.endsAtTickWithoutSignal(thread.interval())) {
+    if (heapWatch_->endsAtTick() || sampler_->watchesMemory() != watchesAll_) {
       turn();
     }
   }

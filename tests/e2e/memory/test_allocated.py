@@ -10,7 +10,7 @@ import pytest
 
 from harness import hotframe, hotframe_json, wait_until
 from harness.allocations import compare_allocations
-from harness.engine import LIBRARIES, ask_php, old_kernel, php_in
+from harness.engine import LIBRARIES, old_kernel, php_in
 from harness.overlap import overlap
 from harness.statistical import statistically
 
@@ -50,11 +50,8 @@ def test_a_share_of_the_time_is_scaled_back(record):
 @pytest.mark.statistical
 @pytest.mark.parametrize(("mode", "kernel", "spread"), [("plain", nullcontext, 2), ("plain", old_kernel, 2), ("tracing", nullcontext, 6)])
 def test_the_slowdown_from_watching_does_not_lower_the_total(record, mode, kernel, spread):
-    """Uncorrected, it takes 14% off this loop's bytes, and 45% under the JIT. The draws leave a deviation of `spread` over the
-    root of the samples: 1% and 3%, where the system allows this interval.
-    Some of the slowdown lands all over the loop's own code, where no signal can tell it from work. That part is 5% with
-    Debian 12's PHP, and up to 16% with other builds."""
-    unseen = 0.06 if ask_php("echo PHP_MINOR_VERSION, PHP_ZTS;") == "20" else 0.17
+    """Uncorrected, it takes 14% off this loop's bytes, and 45% under the JIT. The draws leave a deviation of at most `spread`
+    over the root of the samples: 1% and 3%, where the system allows this interval."""
     found, samples = [], 0
     for _ in range(6):
         with kernel():
@@ -62,7 +59,25 @@ def test_the_slowdown_from_watching_does_not_lower_the_total(record, mode, kerne
         found.append(found_of_known(recording))
         samples += recording.query("top")["samples"]
     with statistically():
-        assert mean(found) == pytest.approx(1, abs=unseen + 3 * spread / samples**0.5)
+        assert mean(found) == pytest.approx(1, abs=3 * spread / samples**0.5)
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize("kind", ["down", "array", "generator", "file", "jobs"])
+def test_nor_does_it_in_other_kinds_of_loop_or_in_jobs(record, kind):
+    """An estimate of the slowdown would leave out 15% with some builds of PHP. A run's deviation is up to 3%."""
+    whole, *parts = (
+        record("loops.php", kind, 16_000, PERF_MEMORY=share).query("top", "--measure", "allocated")["total_bytes"]
+        for share in ["on", *["25%"] * 4]
+    )
+    with statistically():
+        assert mean(parts) == pytest.approx(whole, rel=0.05)
+
+
+def test_a_job_is_watched_whole_or_not_at_all(record):
+    """Each of the 40 lasts for many ticks."""
+    rows = rows_of(record("loops.php", "jobs", 16_000, PERF_MEMORY="25%"), "--by", "label:job", "-n", "0")
+    assert len([job for job in map(str, range(40)) if job in rows]) == pytest.approx(10, abs=2)
 
 
 def test_a_script_that_is_not_interrupted_is_watched_for_a_share_of_its_time_too(record, tmp_path):

@@ -1,6 +1,7 @@
 add_executable(agent_tests
   buffers_test.cc calibration_test.cc call_shapes_test.cc encoding_test.cc engine_faults_test.cc heap_test.cc naming_test.cc
-  script_loads_test.cc settings_test.cc stack_stride_test.cc state_probe_test.cc stretch_ends_test.cc tick_schedule_test.cc)
+  script_loads_test.cc settings_test.cc slowdown_test.cc stack_stride_test.cc state_probe_test.cc stretch_ends_test.cc
+  tick_schedule_test.cc)
 target_link_libraries(agent_tests PRIVATE
   hotframe_agent_core hotframe_wire rapidcheck GTest::gtest_main)
 gtest_discover_tests(agent_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" DISCOVERY_MODE PRE_TEST)
