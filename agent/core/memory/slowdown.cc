@@ -7,10 +7,8 @@
 namespace hotframe::agent {
 namespace {
 
-// The estimate for laps that cannot be measured, until others have been. These two are fitted to
-// tests/bench/memory_share.py: a hook costs more the less often it runs.
+// Hooks that run less often find the caches colder. Fitted to tests/bench/memory_share.py.
 constexpr double kShareOfAnyProgram = 0.03;
-constexpr double kNanosPerAllocation = 1.6;
 // With less, a counter's pace says more about the program's phases than about the hooks.
 constexpr double kLeastShareToMeasure = 0.02;
 constexpr std::int32_t kLeastTrust = 8;
@@ -40,19 +38,19 @@ Slowdown::Lap Slowdown::endLap(Nanos cpuClock, bool wasWatched,
 }
 
 double Slowdown::addedTo(double nanos, std::span<const std::uint32_t> numbers) noexcept {
-  // The constant counts for so many measured allocations.
+  // The timing of the hooks alone counts for so many allocations in measured laps.
   constexpr double kAssumed = 1e6;
   constexpr double kMeasuresRemembered = 0.98;
   // One short lap has too few samples to tell.
-  pastLeastShare_ = kRemembered * pastLeastShare_ + allocations_ * kNanosPerAllocation -
-                    kLeastShareToMeasure * nanos;
+  pastLeastShare_ =
+      kRemembered * pastLeastShare_ + allocations_ * nanosPerBlock_ - kLeastShareToMeasure * nanos;
   if (const auto speed = pastLeastShare_ > 0 ? speedOfLoop(nanos, numbers) : std::nullopt) {
     const double added = (1 - *speed) * nanos;
     measuredNanos_ = kMeasuresRemembered * measuredNanos_ + added - kShareOfAnyProgram * nanos;
     measuredAllocations_ = kMeasuresRemembered * measuredAllocations_ + allocations_;
     return added;
   }
-  const double nanosEach = (kAssumed * kNanosPerAllocation + std::max(measuredNanos_, 0.0)) /
+  const double nanosEach = (kAssumed * nanosPerBlock_ + std::max(measuredNanos_, 0.0)) /
                            (kAssumed + measuredAllocations_);
   return std::min(kShareOfAnyProgram * nanos + allocations_ * nanosEach, (1 - kSlowest) * nanos);
 }

@@ -3,7 +3,8 @@
 // In a loop that does little but allocate, that is a tenth to over half. It differs between builds
 // of the interpreter and even between processes, and much of it is spent in the loop's own code. So
 // it cannot be timed in the hooks. But such a loop mostly counts something, and the pace of that
-// number can be compared with its pace while nothing watched.
+// number can be compared with its pace while nothing watched. Other code gets an estimate from the
+// number of its allocations.
 #pragma once
 
 #include <cstdint>
@@ -28,6 +29,8 @@ class Slowdown {
   void restart(Nanos cpuClock) noexcept;
   // As many as a sample stands for.
   void onAllocations(double count) noexcept { allocations_ += count; }
+  // What they add to one call. A block has two: it is allocated and freed.
+  void onHooksTimed(double nanos) noexcept { nanosPerBlock_ = 2 * nanos; }
   // The numbers are the program's variables, each in the same place as in the lap before.
   Lap endLap(Nanos cpuClock, bool wasWatched, std::span<const std::uint32_t> numbers) noexcept;
 
@@ -53,6 +56,7 @@ class Slowdown {
   Pages<Counter, kMostNumbers> counters_;
   Nanos cpuClock_{};
   double allocations_ = 0;
+  double nanosPerBlock_ = 0;
   double pastLeastShare_ = 0;  // the hooks' time in recent laps, less the least that is measured
   double measuredNanos_ = 0;
   double measuredAllocations_ = 0;

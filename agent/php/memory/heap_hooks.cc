@@ -1,8 +1,10 @@
 #include "agent/php/memory/heap_hooks.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
+#include "agent/core/os/clock.h"
 #include "agent/core/os/kept_errno.h"
 #include "agent/php/frameworks/signs.h"
 #include "agent/php/memory/heap_mappings.h"
@@ -42,6 +44,8 @@ thread_local Hooked hooked;
 #else
 Hooked hooked;
 #endif
+
+std::array<std::uint16_t, Blocks::kSlots> noSlots;
 
 [[gnu::always_inline]] inline bool mayBeKept(const void* block) {
   return hooked.slots[Blocks::slotOf(addressOf(block))] != 0;
@@ -219,7 +223,6 @@ void hookHeap(HeapHead& head, HeapWatch& watch, const std::uint16_t* slots) noex
 
 // An extension that has put its hooks on top of ours goes on calling them.
 void unhookHeap() noexcept {
-  static std::array<std::uint16_t, Blocks::kSlots> noSlots;
   if (hooked.head != nullptr) {
     removeHandlers();
     hooked.head->storage = hooked.head->storage == &kStorage ? nullptr : hooked.head->storage;
@@ -248,6 +251,32 @@ void removeHandlers() noexcept {
 
 bool handlersAreOn() noexcept {
   return hooked.head != nullptr && hooked.head->usesHandlers != 0 && handlersAreOurs();
+}
+
+double timeWayThroughHandlers() noexcept {
+  // This also undoes tickAtNextAllocation().
+  if (!handlersAreOn() || !addHandlers()) {
+    return 0;
+  }
+  const auto timeFrees = [](int usesHandlers) {
+    constexpr int kTries = 3;
+    constexpr int kFrees = 128;
+    hooked.head->usesHandlers = usesHandlers;
+    agent::Nanos least = agent::Nanos::max();
+    for (int attempt = 0; attempt < kTries; ++attempt) {
+      const agent::Instant start = agent::Clock::now();
+      for (int count = 0; count < kFrees; ++count) {
+        efree(nullptr);
+      }
+      least = std::min(least, agent::Clock::now() - start);
+    }
+    return static_cast<double>(least.count()) / kFrees;
+  };
+  const std::uint16_t* const slots = std::exchange(hooked.slots, noSlots.data());
+  const double plain = timeFrees(0);
+  const double added = timeFrees(1) - plain;
+  hooked.slots = slots;
+  return std::max(added, 0.0);
 }
 
 void tickAtNextAllocation() noexcept {

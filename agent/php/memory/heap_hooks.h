@@ -29,6 +29,8 @@ bool addHandlers() noexcept;
 void removeHandlers() noexcept;
 // A fatal error inside an allocation leaves them off.
 bool handlersAreOn() noexcept;
+// The nanoseconds that they add to a free of nothing, or 0 if they are off.
+double timeWayThroughHandlers() noexcept;
 
 // In a signal handler, for a thread that is not interrupted and is in SafeCode. The heap's next
 // allocation or free begins with a tick.

@@ -73,6 +73,9 @@ bool HeapWatch::endsAtTick() noexcept {
   if (!wantsHandlers() && ends_.keepsWorkWhole(now)) {
     return false;
   }
+  if (wantsHandlers()) {
+    slowdown_.onHooksTimed(timeWayThroughHandlers());
+  }
   const agent::SampledThread& thread = sampler_.thread();
   const agent::Slowdown::Lap lap =
       slowdown_.endLap(agent::readClock(CLOCK_THREAD_CPUTIME_ID), wantsHandlers(),

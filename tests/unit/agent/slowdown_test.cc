@@ -23,6 +23,7 @@ class Loop {
     const double speed = isWatched ? speedIfWatched : 1;
     counter_ += stepsPerLap * speed;
     clock_ += 10ms;
+    slowdown_.onHooksTimed(0.8);
     slowdown_.onAllocations(isWatched ? allocationsPerLap * speed : 0);
     const std::array<std::uint32_t, 3> numbers{7, static_cast<std::uint32_t>(chance_.below(4096)),
                                                static_cast<std::uint32_t>(counter_)};
