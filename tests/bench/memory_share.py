@@ -1,7 +1,7 @@
 """How many of a program's bytes are found when its allocations are watched for only a share of the time.
 
-The same work is done with `PERF_MEMORY=on`, which counts as 100%. The default share and interval would need hours for a useful
-margin, so this takes 25% and 1 ms. A lasting error is a third larger at 2%. Each run is a new process, since the cost of
+The same work is done with `PERF_MEMORY=on`, which counts as 100%. The default share and interval give a 125th of the
+draws, so this takes 25% and 1 ms. A lasting error is a third larger at 2%. Each run is a new process, since the cost of
 watching depends on where its code lies.
 """
 
