@@ -28,6 +28,10 @@ void Slowdown::restart(Nanos cpuClock) noexcept {
 
 Slowdown::Lap Slowdown::endLap(Nanos cpuClock, bool wasWatched,
                                std::span<const std::uint32_t> numbers) noexcept {
+  // Something else has interrupted the thread.
+  if (cpuClock == cpuClock_) {
+    return {};
+  }
   const Nanos cpu = cpuClock - std::exchange(cpuClock_, cpuClock);
   const auto nanos = static_cast<double>(cpu.count());
   const double added =

@@ -5,6 +5,7 @@
 // next holds its notes adds the time that has passed.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <memory>
@@ -73,6 +74,11 @@ class SampledThread final : private CpuTimer::Listener {
   bool isDozing() const noexcept { return dozingSince().load() != Instant{}; }
   // At the ticker's last interrupt: it had lost its core, and its CPU timer samples what it did.
   bool wasPreempted() const noexcept { return wasPreempted_.load(std::memory_order_relaxed); }
+  // Its CPU clock as the last tick read it, which spares the thread a system call.
+  Nanos cpuAtTick() const noexcept {
+    return std::max(cpuAtSignal_.load(std::memory_order_relaxed),
+                    cpuAtInterrupt_.load(std::memory_order_relaxed));
+  }
   // The time that the thread has spent taking samples.
   Nanos ownCost() const noexcept { return Nanos(ownCost_.load(std::memory_order_relaxed)); }
 
@@ -164,6 +170,7 @@ class SampledThread final : private CpuTimer::Listener {
   std::atomic<Nanos> observedComputing_{};
   std::atomic<Nanos> observedWaiting_{};
   std::atomic<Nanos> cpuAtSignal_{};
+  std::atomic<Nanos> cpuAtInterrupt_{};
   std::atomic<Nanos::rep> ownCost_{};
   // By state: time that the ticker has measured, and that goes to the next stack to be noted.
   std::array<std::atomic<Nanos::rep>, 3> owed_{};

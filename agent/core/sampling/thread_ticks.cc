@@ -130,6 +130,7 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
     return false;
   }
   addOwed(lastTickAt(now, look.cpu, interval), noted_);
+  cpuAtInterrupt_.store(look.cpu, std::memory_order_relaxed);
   wasPreempted_.store(bySignals && reading.state != ThreadState::kBlocked,
                       std::memory_order_relaxed);
   const bool dozes = reading.sleepsOn && beginDoze(now, look.cpu);

@@ -78,7 +78,7 @@ bool HeapWatch::endsAtTick() noexcept {
   }
   const agent::SampledThread& thread = sampler_.thread();
   const agent::Slowdown::Lap lap =
-      slowdown_.endLap(agent::readClock(CLOCK_THREAD_CPUTIME_ID), wantsHandlers(),
+      slowdown_.endLap(thread.cpuAtTick(), wantsHandlers(),
                        readStackNumbers(currentThread().reader().memory(), numbers_.all()));
   isAtEndOfLap_ = isProbing_ || ends_.endsAt({now, lap, thread.interval(),
                                               thread.cpuTimer() != nullptr, thread.wasPreempted()});
@@ -117,10 +117,8 @@ void HeapWatch::turn() noexcept {
   } else {
     endStretch();
   }
-  // The clock is a system call, so an unwatched request does without.
   if (!std::exchange(isAtEndOfLap_, false)) {
-    slowdown_.restart(wantsHandlers() && share_ < 1 ? agent::readClock(CLOCK_THREAD_CPUTIME_ID)
-                                                    : agent::Nanos{});
+    slowdown_.restart(sampler_.thread().cpuAtTick());
   }
 }
 

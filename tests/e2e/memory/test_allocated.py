@@ -65,9 +65,10 @@ def test_the_slowdown_from_watching_does_not_lower_the_total(record, mode, kerne
 @pytest.mark.statistical
 @pytest.mark.parametrize("kind", ["down", "array", "generator", "file", "jobs"])
 def test_nor_does_it_in_other_kinds_of_loop_or_in_jobs(record, kind):
-    """An estimate of the slowdown would leave out 15% with some builds of PHP. A run's deviation is up to 3%."""
+    """An estimate of the slowdown would leave out 15% with some builds of PHP. A run's deviation is up to 3%.
+    Of 160 jobs 40 are drawn, give or take one."""
     whole, *parts = (
-        record("loops.php", kind, 16_000, PERF_MEMORY=share).query("top", "--measure", "allocated")["total_bytes"]
+        record("loops.php", kind, 16_000, 100, PERF_MEMORY=share).query("top", "--measure", "allocated")["total_bytes"]
         for share in ["on", *["25%"] * 4]
     )
     with statistically():

@@ -1,6 +1,6 @@
 <?php
 // Loops that do little but allocate, each with another sign of how far it has come, or none.
-// usage: php loops.php KIND ROUNDS
+// usage: php loops.php KIND ROUNDS [ROUNDS_PER_JOB]
 
 function copies(string $text): string
 {
@@ -51,10 +51,11 @@ if ($kind === 'up') {
 } elseif ($kind === 'file') {
     splitLines($rounds);
 } elseif ($kind === 'jobs') {
-    for ($job = 0; $job < $rounds / 400; $job++) {
+    $roundsPerJob = (int) ($argv[3] ?? 400);
+    for ($job = 0; $job < $rounds / $roundsPerJob; $job++) {
         hotframe_begin('Copies');
         hotframe_label('job', "$job");
-        for ($round = 0.0; $round < 400; $round++) {
+        for ($round = 0.0; $round < $roundsPerJob; $round++) {
             copies($text);
         }
     }
