@@ -1,5 +1,6 @@
 """What needs a terminal, in a tmux server of the test's own."""
 
+import re
 import shlex
 import subprocess
 
@@ -49,8 +50,8 @@ def test_live_top_refreshes_sorts_filters_and_opens(daemon, shop, send, terminal
     screen = terminal.wait_for("q quit")
     assert screen.index("md5") < screen.index("main")
     terminal.press("s")
-    screen = terminal.wait_for("sorted by total")
-    assert screen.index("main") < screen.index("md5")
+    # A screen arrives line by line, so the heading can be there before the rows.
+    wait_until(lambda: re.search(r"(?s)sorted by total.*main.*md5", terminal.wait_for("q quit")), "main above md5")
 
     send({"main:1 late\x1b[2J:1": 50})
     terminal.wait_for(r"late\x1b[2J")
