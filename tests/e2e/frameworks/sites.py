@@ -90,7 +90,13 @@ class Site:
         """Of a request that sleeps, and whose worker is killed there."""
         with self.serve("opcache", daemon, "10ms") as fpm, fpm.connect() as connection:
             connection.send(self.request(Visit(uri, "")))
-            [stuck] = wait_until(lambda: [row for row in daemon.query("ps")["rows"] if row["function"] == "sleep"])
+
+            def sleeping() -> list[dict[str, Any]]:
+                return [row for row in daemon.query("ps")["rows"] if row["function"] == "sleep"]
+
+            # The route is read a moment before the stack, so the first answer may have it from before the routing.
+            wait_until(sleeping)
+            [stuck] = sleeping()
             [worker] = fpm.workers()
             os.kill(worker, signal.SIGKILL)
         [request] = wait_until(lambda: daemon.query("requests")["rows"], "the killed request")
