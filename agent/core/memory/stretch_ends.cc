@@ -55,26 +55,22 @@ bool StretchEnds::endsAt(const Tick& tick) noexcept {
     wholeUntil_ += tick.lap.added;
     return false;
   }
-  const auto addedPartOf = [&](Nanos time) {
-    return time > Nanos{} ? 1.0 * tick.lap.added / time : 0;
-  };
-  if (!tick.hasCpuTimer) {
-    return !passesOver(addedPartOf(tick.interval));
+  if (verdict != Verdict::kNone) {
+    return verdict == Verdict::kEnd && !passesOver(tick.lap);
   }
-  // Without a verdict it is the ticker's. Watching adds no waits, but a thread loses its core in
-  // the added time as in any other.
-  if (verdict == Verdict::kNone) {
-    return !tick.wasPreempted;
-  }
-  return verdict == Verdict::kEnd && !passesOver(addedPartOf(tick.lap.cpu));
+  // It is the ticker's. Watching adds no waits, but a thread loses its core in the added time as in
+  // any other.
+  return tick.byTicker == ThreadState::kBlocked ||
+         (tick.byTicker == ThreadState::kCpu && !passesOver(tick.lap));
 }
 
-bool StretchEnds::passesOver(double partOfTick) noexcept {
+bool StretchEnds::passesOver(const Slowdown::Lap& lap) noexcept {
   // What is left over goes to later stretches, which may be in other code.
   constexpr double kMostLeft = 2;
   if (!isWatched_.load(std::memory_order_relaxed)) {
     return false;
   }
+  const double partOfTick = lap.cpu > Nanos{} ? 1.0 * lap.added / lap.cpu : 0;
   ticksToPass_ = std::clamp(ticksToPass_ + partOfTick, -kMostLeft, 1 + kMostLeft);
   const bool passes = ticksToPass_ >= 1;
   ticksToPass_ -= passes ? 1 : 0;

@@ -12,6 +12,7 @@
 
 #include "agent/core/memory/slowdown.h"
 #include "agent/core/os/chance.h"
+#include "agent/core/sampling/sample.h"
 
 namespace hotframe::agent {
 
@@ -19,10 +20,8 @@ class StretchEnds {
  public:
   struct Tick {
     Instant time;
-    Slowdown::Lap lap;  // since the tick before
-    Nanos interval;
-    bool hasCpuTimer;
-    bool wasPreempted;
+    Slowdown::Lap lap;     // since the tick before
+    ThreadState byTicker;  // SampledThread::stateAtInterrupt()
   };
 
   // Of a request or a job.
@@ -44,7 +43,7 @@ class StretchEnds {
 
   bool endsAtSignal(bool bringsTick) noexcept;
   double surplusOfWatched() const noexcept;
-  bool passesOver(double partOfTick) noexcept;
+  bool passesOver(const Slowdown::Lap& lap) noexcept;
 
   std::atomic<bool> isWatched_ = false;
   std::atomic<Verdict> verdict_ = Verdict::kNone;

@@ -72,8 +72,11 @@ class SampledThread final : private CpuTimer::Listener {
   bool busy() const noexcept { return busySince() != Instant{}; }
   Instant lastBusy() const noexcept { return lastBusy_.load(std::memory_order_relaxed); }
   bool isDozing() const noexcept { return dozingSince().load() != Instant{}; }
-  // At the ticker's last interrupt: it had lost its core, and its CPU timer samples what it did.
-  bool wasPreempted() const noexcept { return wasPreempted_.load(std::memory_order_relaxed); }
+  // What the ticker's last interrupt stood for. Any time that the thread wanted a core counts as
+  // kCpu if there is no CPU timer to sample that, and as kRunnable if there is.
+  ThreadState stateAtInterrupt() const noexcept {
+    return stateAtInterrupt_.load(std::memory_order_relaxed);
+  }
   // Its CPU clock as the last tick read it, which spares the thread a system call.
   Nanos cpuAtTick() const noexcept {
     return std::max(cpuAtSignal_.load(std::memory_order_relaxed),
@@ -140,6 +143,7 @@ class SampledThread final : private CpuTimer::Listener {
     return cpuTimer() != nullptr && !signalsAreMissing_.load(std::memory_order_relaxed);
   }
   void checkSignals(Nanos cpu) noexcept;
+  void beforeInterrupt(ThreadState state, Nanos cpu) noexcept;
   void resumeIfWanted(Instant now) noexcept;
 
   void onCpuTick(const CpuTimer::Tick& tick) noexcept override;
@@ -179,7 +183,7 @@ class SampledThread final : private CpuTimer::Listener {
   Nanos undecidedRunnable_{};
   std::atomic<Nanos::rep> runnableOfComputing_{};
   std::atomic<bool> signalsAreMissing_ = false;
-  std::atomic<bool> wasPreempted_ = false;
+  std::atomic<ThreadState> stateAtInterrupt_ = ThreadState::kBlocked;
   std::atomic<bool> crowded_ = false;
   std::atomic<bool> isWatched_ = false;
   std::atomic<bool> expectsRoutes_ = false;

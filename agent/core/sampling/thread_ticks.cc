@@ -70,10 +70,12 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
   std::atomic_ref(memory().head.lastTick).store(now, std::memory_order_relaxed);
   if (probe_.clockIsCoarse()) {
     takeNote(-1ns);
-    owe(probe_.current(), count * interval);
+    const ThreadState state = probe_.current();
+    owe(state, count * interval);
     ++gaps_;  // so that the samples are not scaled to that clock
     if (std::unique_lock lock(notes_, std::try_to_lock); lock) {
       addOwed(lastTickAt(now, probe_.cpuTime(), interval), noted_);
+      beforeInterrupt(state, cpuAtTick() + (state == ThreadState::kCpu ? count * interval : 0ns));
       lock.unlock();
       interpreter_->interrupt();
     }
@@ -130,13 +132,18 @@ bool SampledThread::tick(Instant now, Nanos interval, std::uint32_t count) noexc
     return false;
   }
   addOwed(lastTickAt(now, look.cpu, interval), noted_);
-  cpuAtInterrupt_.store(look.cpu, std::memory_order_relaxed);
-  wasPreempted_.store(bySignals && reading.state != ThreadState::kBlocked,
-                      std::memory_order_relaxed);
+  beforeInterrupt(reading.state, look.cpu);
   const bool dozes = reading.sleepsOn && beginDoze(now, look.cpu);
   lock.unlock();
   interpreter_->interrupt();
   return dozes;
+}
+
+void SampledThread::beforeInterrupt(ThreadState state, Nanos cpu) noexcept {
+  const ThreadState ifAwake = signalsCome() ? ThreadState::kRunnable : ThreadState::kCpu;
+  stateAtInterrupt_.store(state == ThreadState::kBlocked ? state : ifAwake,
+                          std::memory_order_relaxed);
+  cpuAtInterrupt_.store(cpu, std::memory_order_relaxed);
 }
 
 // A tick learns of the queueing since the tick before. Where a long sleep has just begun, the code

@@ -80,8 +80,7 @@ bool HeapWatch::endsAtTick() noexcept {
   const agent::Slowdown::Lap lap =
       slowdown_.endLap(thread.cpuAtTick(), wantsHandlers(),
                        readStackNumbers(currentThread().reader().memory(), numbers_.all()));
-  isAtEndOfLap_ = isProbing_ || ends_.endsAt({now, lap, thread.interval(),
-                                              thread.cpuTimer() != nullptr, thread.wasPreempted()});
+  isAtEndOfLap_ = isProbing_ || ends_.endsAt({now, lap, thread.stateAtInterrupt()});
   return isAtEndOfLap_;
 }
 

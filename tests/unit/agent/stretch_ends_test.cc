@@ -17,9 +17,7 @@ constexpr Nanos kInterval = 10ms;
 StretchEnds::Tick tickAt(Nanos time, double addedShare) {
   return {.time = Instant(time),
           .lap = {kInterval, std::chrono::duration_cast<Nanos>(addedShare * kInterval)},
-          .interval = kInterval,
-          .hasCpuTimer = true,
-          .wasPreempted = false};
+          .byTicker = ThreadState::kCpu};
 }
 
 struct Program {
@@ -28,6 +26,7 @@ struct Program {
   double withTickIfWatched = 1;
   int signalsInLongCall = 0;  // one stretch in 200 begins with it
   bool hasCpuTimer = true;
+  double shareOfCore = 1;
 };
 
 // The work in a watched stretch, by that in an unwatched one. Long calls are left out.
@@ -42,7 +41,8 @@ double workIfWatched(const Program& program, double share) {
     const double added = isWatched ? program.added : 0;
     const double withTick = isWatched ? program.withTickIfWatched : program.withTick;
     StretchEnds::Tick tick = tickAt(1h, added);
-    tick.hasCpuTimer = program.hasCpuTimer;
+    tick.lap = {std::chrono::duration_cast<Nanos>(program.shareOfCore * tick.lap.cpu),
+                std::chrono::duration_cast<Nanos>(program.shareOfCore * tick.lap.added)};
     ends.begin(isWatched);
     ++stretches[isWatched ? 1 : 0];
     for (int left = chance.below(200) == 0 ? program.signalsInLongCall : 0; left > 0; --left) {
@@ -69,6 +69,11 @@ TEST(StretchEnds, AWatchedStretchHoldsAsMuchWorkHoweverSlowItIs) {
   }
 }
 
+TEST(StretchEnds, ItDoesWhenTheTickerFindsAThreadThatSharesItsCore) {
+  EXPECT_NEAR(workIfWatched({.added = 0.4, .hasCpuTimer = false, .shareOfCore = 0.3}, 0.02), 1,
+              0.02);
+}
+
 TEST(StretchEnds, ItDoesWhenWatchingChangesHowManySignalsBringATick) {
   for (const double withTickIfWatched : {0.1, 0.16, 0.3}) {
     EXPECT_NEAR(workIfWatched({0.2, 0.16, withTickIfWatched}, 0.1), 1, 0.03) << withTickIfWatched;
@@ -91,9 +96,11 @@ TEST(StretchEnds, AWaitEndsItButTheLossOfACoreDoesNot) {
   StretchEnds ends;
   for (const bool isWatched : {false, true}) {
     ends.begin(isWatched);
-    StretchEnds::Tick tick = tickAt(1h, 0);
+    StretchEnds::Tick tick = tickAt(1h, 1);
+    tick.byTicker = ThreadState::kBlocked;
     EXPECT_TRUE(ends.endsAt(tick));
-    tick.wasPreempted = true;
+    tick.lap.added = {};
+    tick.byTicker = ThreadState::kRunnable;
     EXPECT_FALSE(ends.endsAt(tick));
   }
 }
