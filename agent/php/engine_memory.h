@@ -86,6 +86,11 @@ class EngineMemory {
                : copyFrame(address);
   }
 
+  // For the PHP thread. The address is that of its start.
+  bool isChunkOfHeap(std::uintptr_t address) noexcept {
+    return firstChunk_.holds(address, 1) || checkChunk(address, 1);
+  }
+
   // False for what a request or an opcache restart frees.
   bool outlivesRequests(std::uintptr_t address) noexcept {
     return usesChunks_ && !isDirect(address, 1);

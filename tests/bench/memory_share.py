@@ -27,7 +27,9 @@ SCRIPTS = {
     "Twig": [LIBRARY, "twig", 5000],
     "A loop that only allocates": [LOOPS, "up", 40_000],
     "The same, in jobs": [LOOPS, "jobs", 40_000],
+    "The same, counting in an object": [LOOPS, "property", 40_000],
     "The same, counting nothing": [LOOPS, "none", 40_000],
+    "Appending to strings": [LOOPS, "appends", 40_000],
     "Splitting the lines of a file": [LOOPS, "file", 40_000],
 }
 ROUNDS = {"mediawiki": 25, "wordpress": 10, "laravel": 40}

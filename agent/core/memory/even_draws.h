@@ -21,6 +21,8 @@ class EvenDraws {
     return true;
   }
 
+  bool drawsWithin(int count, double share) const noexcept { return left_ < count * share; }
+
  private:
   Chance chance_;
   double place_ = chance_.fraction();

@@ -19,6 +19,7 @@
 extern "C" {
 [[gnu::noplt]] decltype(_zend_mm_alloc) _zend_mm_alloc;
 [[gnu::noplt]] decltype(_zend_mm_free) _zend_mm_free;
+[[gnu::noplt]] decltype(_zend_mm_realloc) _zend_mm_realloc;
 }
 #endif
 #endif
@@ -32,6 +33,7 @@ struct Hooked {
   HeapHead* head;
   const std::uint16_t* slots;
   std::int64_t bytesLeft;
+  std::uint64_t resizes;
   HeapWatch* watch;  // null once unhooked
 };
 #ifdef ZTS
@@ -97,30 +99,42 @@ void release(void* block) {
   }
 }
 
-void* resize(void* old, std::size_t size) {
-  const std::uintptr_t position = positionInRegister();
-  HeapHead* const head = hooked.head;
-  const bool isKept = mayBeKept(old) && hooked.watch->beforeResize(addressOf(old), size);
-  head->usesHandlers = 0;
-  const std::size_t before = old != nullptr ? zend_mm_block_size(head->heap(), old) : 0;
-  void* block = zend_mm_realloc(head->heap(), old, size);
-  if (block == nullptr || (block == old && size <= before && !isKept)) {
-    head->usesHandlers = 1;
+struct Resize {
+  void* old;
+  std::size_t heapBefore;
+  std::uintptr_t position;
+  bool isKept;
+};
+
+[[gnu::noinline]] void* afterResize(void* block, const Resize& resize) {
+  if (block == nullptr || hooked.watch == nullptr) {
     return block;
   }
-  const std::size_t after = zend_mm_block_size(head->heap(), block);
-  head->usesHandlers = 1;
+  const std::size_t after = hooked.head->sizeAt(addressOf(block));
+  const std::size_t before = after + resize.heapBefore - hooked.head->size;
   // The storage has seen to huge blocks, and to all that they hold.
   const std::size_t added = after > kChunkSize    ? 0
                             : before > kChunkSize ? after
                                                   : after - std::min(before, after);
-  if (hooked.watch != nullptr) {
-    const bool isNew = block != old && after <= kChunkSize && !hooked.watch->followsMoves();
-    if (isDrawn(isNew ? after : added) || isKept) {
-      hooked.watch->onResized({addressOf(block), after, added, isNew}, position);
-    }
+  const bool isNew = block != resize.old && after <= kChunkSize && !hooked.watch->followsMoves();
+  if (isDrawn(isNew ? after : added) || resize.isKept) {
+    hooked.watch->onResized({addressOf(block), after, added, isNew}, resize.position);
   }
   return block;
+}
+
+void* resize(void* old, std::size_t size) {
+  const std::uintptr_t position = positionInRegister();
+  HeapHead* const head = hooked.head;
+  const bool isKept = mayBeKept(old) && hooked.watch->beforeResize(addressOf(old), size);
+  const std::size_t heapBefore = head->size;
+  ++hooked.resizes;
+  head->usesHandlers = 0;
+  void* block = zend_mm_realloc(head->heap(), old, size);
+  head->usesHandlers = 1;
+  return block == old && head->size <= heapBefore && !isKept
+             ? block
+             : afterResize(block, {old, heapBefore, position, isKept});
 }
 
 bool handlersAreOurs();
@@ -213,6 +227,8 @@ void hideHandlersFrom(std::string_view builtIn) {
 }  // namespace
 
 std::int64_t& bytesBeforeSample() noexcept { return hooked.bytesLeft; }
+
+std::uint64_t takeCountOfResizes() noexcept { return std::exchange(hooked.resizes, 0); }
 
 void hookHeap(HeapHead& head, HeapWatch& watch, const std::uint16_t* slots) noexcept {
   hooked.head = &head;

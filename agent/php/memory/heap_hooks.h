@@ -16,6 +16,9 @@ class HeapWatch;
 
 // The bytes before the next allocation that the watch wants to hear of.
 std::int64_t& bytesBeforeSample() noexcept;
+// Since the last call. Most of them, such as an append to a string, add no bytes and get no
+// samples.
+std::uint64_t takeCountOfResizes() noexcept;
 
 // Sets the storage. The watch hears of a freed block only if that has one of the `slots`.
 void hookHeap(HeapHead& head, HeapWatch& watch, const std::uint16_t* slots) noexcept;

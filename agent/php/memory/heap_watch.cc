@@ -74,12 +74,18 @@ bool HeapWatch::endsAtTick() noexcept {
     return false;
   }
   if (wantsHandlers()) {
+    slowdown_.onResizes(static_cast<double>(takeCountOfResizes()));
     slowdown_.onHooksTimed(timeWayThroughHandlers());
   }
+  const bool needsPace =
+      !ends_.keepsWorkWhole(now) &&
+      (wantsHandlers() || stretches_.drawsWithin(agent::LoopPace::kLapsToLearn, share_));
   const agent::SampledThread& thread = sampler_.thread();
   const agent::Slowdown::Lap lap =
       slowdown_.endLap(thread.cpuAtTick(), wantsHandlers(),
-                       readStackNumbers(currentThread().reader().memory(), numbers_.all()));
+                       needsPace ? readStackNumbers({currentThread().reader().memory(), head_},
+                                                    numbers_.all(), slowdown_.lastPlaceWanted())
+                                 : std::span<agent::LoopPace::Number>());
   isAtEndOfLap_ = isProbing_ || ends_.endsAt({now, lap, thread.stateAtInterrupt()});
   return isAtEndOfLap_;
 }
@@ -117,6 +123,7 @@ void HeapWatch::turn() noexcept {
     endStretch();
   }
   if (!std::exchange(isAtEndOfLap_, false)) {
+    takeCountOfResizes();
     slowdown_.restart(sampler_.thread().cpuAtTick());
   }
 }

@@ -94,7 +94,7 @@ class HeapWatch {
   std::int64_t hugeBytesLeft_ = 0;
   agent::ByteSampler hugeBytes_{hugeBytesLeft_, chance_.bits()};
   agent::Slowdown slowdown_;
-  agent::Pages<std::uint32_t, agent::Slowdown::kMostNumbers> numbers_;
+  agent::Pages<agent::LoopPace::Number, agent::LoopPace::kMostNumbers> numbers_;
   agent::EvenDraws stretches_{chance_.bits()};
   agent::EvenDraws samplesToSend_{chance_.bits()};
   agent::Instant paced_{};

@@ -1,17 +1,21 @@
-// The numbers on the calling thread's PHP stack that may tell how far a loop has come: integers,
-// the places of foreach loops, and those of open files.
+// The numbers in reach of the calling thread's PHP stack that may tell how far a loop has come:
+// integers, the places of foreach loops and open files, and the sizes of arrays, strings and the
+// heap.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
-#include "agent/php/engine_memory.h"
+#include "agent/core/memory/loop_pace.h"
+#include "agent/php/memory/stale_values.h"
 
 namespace hotframe::php {
 
-// One for each slot, from the outermost frame on, as far as there is room. Many slots are stale or
-// belong to a frame's head, so any number may be meaningless.
-std::span<const std::uint32_t> readStackNumbers(EngineMemory& memory,
-                                                std::span<std::uint32_t> room) noexcept;
+// First those on the stack itself. Then, up to `lastPlace`, those in its objects and small arrays,
+// the nearer ones first. Many slots are stale or belong to a frame's head, so any number may be
+// meaningless.
+std::span<const agent::LoopPace::Number> readStackNumbers(StaleValues values,
+                                                          std::span<agent::LoopPace::Number> room,
+                                                          std::uint32_t lastPlace) noexcept;
 
 }  // namespace hotframe::php

@@ -2,15 +2,19 @@
 
 import gzip
 import json
+import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from pathlib import Path
 from statistics import mean
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from harness import hotframe, hotframe_json, wait_until
 from harness.allocations import compare_allocations
-from harness.engine import LIBRARIES, old_kernel, php_in
+from harness.engine import LIBRARIES, Recording, old_kernel, php_in
 from harness.overlap import overlap
 from harness.statistical import statistically
 
@@ -63,7 +67,7 @@ def test_the_slowdown_from_watching_does_not_lower_the_total(record, mode, kerne
 
 
 @pytest.mark.statistical
-@pytest.mark.parametrize("kind", ["down", "array", "generator", "file", "jobs"])
+@pytest.mark.parametrize("kind", ["down", "array", "generator", "file", "property", "queue", "rows", "appends", "jobs"])
 def test_nor_does_it_in_other_kinds_of_loop_or_in_jobs(record, kind):
     """An estimate of the slowdown would leave out 15% with some builds of PHP. A run's deviation is up to 3%.
     Of 160 jobs 40 are drawn, give or take one."""
@@ -73,6 +77,31 @@ def test_nor_does_it_in_other_kinds_of_loop_or_in_jobs(record, kind):
     )
     with statistically():
         assert mean(parts) == pytest.approx(whole, rel=0.05)
+
+
+@pytest.mark.statistical
+def test_nor_does_it_on_a_shared_core_without_a_cpu_timer(programs):
+    """The ticks then come by the wall clock, three times as often as the thread has used an interval. A run's deviation is 5%."""
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    command = [*one_core, *php_in("plain", programs / "loops.php", "appends", 32_000)]
+
+    def allocated(share):
+        with TemporaryDirectory() as folder:
+            recording = Recording(Path(folder), command, "10ms", PERF_MEMORY=share)
+            return recording.query("top", "--measure", "allocated")["total_bytes"]
+
+    whole = allocated("on")
+    with old_kernel(), ThreadPoolExecutor(3) as pool:
+        parts = list(pool.map(allocated, ["25%"] * 9))
+    with statistically():
+        assert mean(parts) == pytest.approx(whole, rel=0.06)
+
+
+@pytest.mark.parametrize("mode", ["plain", "tracing"])
+def test_the_search_for_a_loops_progress_bears_stale_values(record, mode):
+    recording = record("stale_values.php", mode=mode, interval="100us", PERF_MEMORY="50%", PERF_BUDGET="off")
+    assert recording.output == "40"
+    assert recording.query("top", "--measure", "allocated")["total_bytes"] > 0
 
 
 def test_a_job_is_watched_whole_or_not_at_all(record):

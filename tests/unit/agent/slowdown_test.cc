@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include <array>
+#include <vector>
 
 #include "agent/core/os/chance.h"
 
@@ -11,12 +11,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Its stack has a constant, an inner loop's number, and then the counter.
+// Its stack has a constant, an inner loop's number, others that come and go, and the counter.
 class Loop {
  public:
+  static constexpr std::uint32_t kPlaceOfCounter = 900;
+
   double stepsPerLap = 1000;
   double allocationsPerLap = 1e6;
+  double resizesPerLap = 0;
   double speedIfWatched = 0.5;
+  bool isLookedAt = true;
 
   // The share of the lap that is found to be added.
   double lap(bool isWatched) {
@@ -25,8 +29,16 @@ class Loop {
     clock_ += 10ms;
     slowdown_.onHooksTimed(0.8);
     slowdown_.onAllocations(isWatched ? allocationsPerLap * speed : 0);
-    const std::array<std::uint32_t, 3> numbers{7, static_cast<std::uint32_t>(chance_.below(4096)),
-                                               static_cast<std::uint32_t>(counter_)};
+    slowdown_.onResizes(isWatched ? resizesPerLap * speed : 0);
+    std::vector<LoopPace::Number> numbers{{0, 7}};
+    for (std::uint32_t place = 1; place < 2 * kPlaceOfCounter; place += 29) {
+      if (place == kPlaceOfCounter) {
+        numbers.push_back({place, static_cast<std::uint32_t>(counter_)});
+      } else if (place == 1 || chance_.below(2) == 0) {
+        numbers.push_back({place, static_cast<std::uint32_t>(chance_.below(4096))});
+      }
+    }
+    numbers.resize(isLookedAt ? numbers.size() : 0);
     const Slowdown::Lap lap = slowdown_.endLap(clock_, isWatched, numbers);
     return 1.0 * lap.added / lap.cpu;
   }
@@ -38,6 +50,7 @@ class Loop {
   }
   void jump(double steps) { counter_ += steps; }
   void restart() { slowdown_.restart(clock_); }
+  std::uint32_t lastPlaceWanted() const { return slowdown_.lastPlaceWanted(); }
 
  private:
   Slowdown slowdown_;
@@ -85,6 +98,36 @@ TEST(Slowdown, WithoutACounterItIsEstimatedFromTheAllocations) {
     loop.stepsPerLap = steps;
     EXPECT_NEAR(loop.watchedLapAfter(1000), kEstimate, 0.01) << steps;
   }
+}
+
+TEST(Slowdown, ResizesCountThoughTheyAllocateNothing) {
+  Loop loop;
+  loop.allocationsPerLap = 0;
+  loop.resizesPerLap = 1e6;
+  EXPECT_NEAR(loop.watchedLapAfter(2), 0.09, 0.01);
+  EXPECT_NEAR(loop.watchedLapAfter(20), 0.5, 0.01);
+}
+
+TEST(Slowdown, TheStepsOfSeveralLapsAreNotTakenForThoseOfOne) {
+  Loop loop;
+  loop.watchedLapAfter(20);
+  loop.isLookedAt = false;
+  loop.lap(false);
+  loop.isLookedAt = true;
+  EXPECT_GT(loop.lap(true), 0);
+  EXPECT_NEAR(loop.lap(true), 0.5, 0.01);
+}
+
+TEST(Slowdown, NumbersAreWantedOnlyAsFarAsTheyHelp) {
+  Loop loop;
+  EXPECT_EQ(loop.lastPlaceWanted(), UINT32_MAX);
+  loop.watchedLapAfter(20);
+  EXPECT_EQ(loop.lastPlaceWanted(), Loop::kPlaceOfCounter);
+  loop.allocationsPerLap = 0;
+  for (int stretch = 0; stretch < 10; ++stretch) {
+    loop.watchedLapAfter(1);
+  }
+  EXPECT_EQ(loop.lastPlaceWanted(), 0);
 }
 
 TEST(Slowdown, ACounterIsNotTrustedWhileNewOrOnceItsLoopHasEnded) {

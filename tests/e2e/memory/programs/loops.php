@@ -31,6 +31,46 @@ function splitLines(int $rounds): array
     return $fields;
 }
 
+class Reader
+{
+    public function __construct(private int $left) {}
+
+    public function next(): bool
+    {
+        return $this->left-- > 0;
+    }
+}
+
+class Importer
+{
+    public function __construct(private Reader $reader) {}
+
+    public function run(string $text): void
+    {
+        while ($this->reader->next()) {
+            copies($text);
+        }
+    }
+}
+
+// As with a database's cursor, only the rows show how far it is.
+function fetch(int $rounds): ?array
+{
+    static $id = 0.0;
+    return $id++ < $rounds ? ['name' => 'Copies', 'id' => (int) $id] : null;
+}
+
+// Each block has room for all that is appended to it.
+function appends(string $letter): string
+{
+    for ($i = 0; $i < 10; $i++) {
+        for ($text = str_repeat($letter, 2600), $added = 0; $added < 400; $added++) {
+            $text .= $letter;
+        }
+    }
+    return $text;
+}
+
 [$kind, $rounds, $text] = [$argv[1], (int) $argv[2], str_repeat('s', 19)];
 if ($kind === 'up') {
     for ($round = 0; $round < $rounds; $round++) {
@@ -50,6 +90,20 @@ if ($kind === 'up') {
     }
 } elseif ($kind === 'file') {
     splitLines($rounds);
+} elseif ($kind === 'property') {
+    (new Importer(new Reader($rounds)))->run($text);
+} elseif ($kind === 'queue') {
+    for ($queue = array_fill(0, $rounds, $text); $item = array_pop($queue);) {
+        copies($item);
+    }
+} elseif ($kind === 'rows') {
+    while ($row = fetch($rounds)) {
+        copies($text);
+    }
+} elseif ($kind === 'appends') {
+    for ($round = 0; $round < $rounds; $round++) {
+        appends($text[0]);
+    }
 } elseif ($kind === 'jobs') {
     $roundsPerJob = (int) ($argv[3] ?? 400);
     for ($job = 0; $job < $rounds / $roundsPerJob; $job++) {

@@ -1,0 +1,79 @@
+#include "agent/core/memory/loop_pace.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace hotframe::agent {
+namespace {
+
+constexpr std::int32_t kLeastTrust = LoopPace::kLapsToLearn / 2;
+
+// If not, the loop has ended, or has turned to other work.
+bool isPlausible(double speed) { return speed >= 0.25 && speed <= 2; }
+
+}  // namespace
+
+std::optional<double> LoopPace::endLap(double nanos, bool wasWatched,
+                                       std::span<const Number> numbers) noexcept {
+  const bool hasSteps = std::exchange(areOfLastLap_, !numbers.empty());
+  if (numbers.empty()) {
+    return std::nullopt;
+  }
+  const std::span<const Counter> earlier = counters_;
+  counters_ = room_.all().subspan(earlier.data() == &room_[0] ? kMostNumbers : 0, numbers.size());
+  placeInUse_.reset();
+  std::optional<double> speed;
+  auto match = earlier.begin();
+  std::ranges::transform(numbers, counters_.begin(), [&](const Number& number) {
+    match = std::find_if(match, earlier.end(),
+                         [&](const Counter& other) { return other.last.place >= number.place; });
+    if (match == earlier.end() || match->last.place != number.place) {
+      return Counter{number};
+    }
+    Counter counter = *match;
+    const auto steps = static_cast<float>(
+        static_cast<std::int32_t>(number.value - std::exchange(counter.last, number).value));
+    // Which one is used depends only on earlier laps.
+    if (const double expected = placeInUse_ ? 0 : counter.stepsExpectedIn(nanos); expected != 0) {
+      placeInUse_ = number.place;
+      if (hasSteps && isPlausible(steps / expected)) {
+        speed = steps / expected;
+      }
+    }
+    if (hasSteps && !wasWatched) {
+      counter.learn(steps, static_cast<float>(nanos));
+    }
+    return counter;
+  });
+  return speed;
+}
+
+void LoopPace::forget() noexcept {
+  counters_ = {};
+  placeInUse_.reset();
+}
+
+// An inner loop starts again and again, which costs its counter some trust but not its pace.
+void LoopPace::Counter::learn(float newSteps, float newNanos) noexcept {
+  constexpr std::int32_t kCostOfBreak = 2;
+  constexpr float kRemembered = 0.75;
+  if (steps != 0 && isPlausible(newSteps * nanos / (steps * newNanos))) {
+    steps = kRemembered * steps + newSteps;
+    nanos = kRemembered * nanos + newNanos;
+    trust = std::min(trust + 1, 2 * kLeastTrust);
+  } else if (trust > kCostOfBreak) {
+    trust -= kCostOfBreak;
+  } else {
+    *this = {.last = last, .steps = newSteps, .nanos = newNanos};
+  }
+}
+
+double LoopPace::Counter::stepsExpectedIn(double lapNanos) const noexcept {
+  // Or the lap may cover only a part of the loop's body.
+  constexpr double kLeastSteps = 2;
+  const double expected = trust >= kLeastTrust ? steps * lapNanos / nanos : 0;
+  return std::abs(expected) >= kLeastSteps ? expected : 0;
+}
+
+}  // namespace hotframe::agent
