@@ -2,7 +2,7 @@
 
 The same work is done with `PERF_MEMORY=on`, which counts as 100%. The default share and interval give a 125th of the
 draws, so this takes 25% and 1 ms. A lasting error is a third larger at 2%. Each run is a new process, since the cost of
-watching depends on where its code lies.
+watching depends on where its code lies. The lowest run is in parentheses.
 """
 
 import contextlib
@@ -28,9 +28,9 @@ SCRIPTS = {
     "A loop that only allocates": [LOOPS, "up", 40_000],
     "The same, in jobs": [LOOPS, "jobs", 40_000],
     "The same, counting in an object": [LOOPS, "property", 40_000],
-    "The same, counting nothing": [LOOPS, "none", 40_000],
     "Appending to strings": [LOOPS, "appends", 40_000],
     "Splitting the lines of a file": [LOOPS, "file", 40_000],
+    "A recursion that only allocates": [LOOPS, "recursion", 24],
 }
 ROUNDS = {"mediawiki": 25, "wordpress": 10, "laravel": 40}
 WAYS = {
@@ -42,7 +42,7 @@ WAYS = {
 
 def found(whole: float, parts: list[float]) -> str:
     shares = [100 * part / whole for part in parts]
-    return f"{statistics.mean(shares):.0f} ± {2 * statistics.stdev(shares) / len(shares) ** 0.5:.0f}"
+    return f"{statistics.mean(shares):.0f} ± {2 * statistics.stdev(shares) / len(shares) ** 0.5:.0f} ({min(shares):.0f})"
 
 
 def print_scripts(runs: int) -> None:

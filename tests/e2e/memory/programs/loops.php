@@ -71,6 +71,15 @@ function appends(string $letter): string
     return $text;
 }
 
+function descend(int $depth, string $line): array
+{
+    if ($depth === 0) {
+        return explode(',', $line);
+    }
+    descend($depth - 1, $line);
+    return descend($depth - 1, $line);
+}
+
 [$kind, $rounds, $text] = [$argv[1], (int) $argv[2], str_repeat('s', 19)];
 if ($kind === 'up') {
     for ($round = 0; $round < $rounds; $round++) {
@@ -113,8 +122,6 @@ if ($kind === 'up') {
             copies($text);
         }
     }
-} elseif ($kind === 'none') {
-    for ($round = 0.0; $round < $rounds; $round++) {
-        copies($text);
-    }
+} elseif ($kind === 'recursion') {
+    descend($rounds, str_repeat('abc,', 8));
 }
