@@ -1,6 +1,7 @@
 #include "agent/core/memory/loop_pace.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -14,8 +15,7 @@ bool isPlausible(double speed) { return speed >= 0.25 && speed <= 2; }
 
 }  // namespace
 
-std::optional<double> LoopPace::endLap(double nanos, bool wasWatched,
-                                       std::span<const Number> numbers) noexcept {
+std::optional<double> LoopPace::endLap(const Lap& lap, std::span<const Number> numbers) noexcept {
   const bool hasSteps = std::exchange(areOfLastLap_, !numbers.empty());
   if (numbers.empty()) {
     return std::nullopt;
@@ -35,14 +35,15 @@ std::optional<double> LoopPace::endLap(double nanos, bool wasWatched,
     const auto steps = static_cast<float>(
         static_cast<std::int32_t>(number.value - std::exchange(counter.last, number).value));
     // Which one is used depends only on earlier laps.
-    if (const double expected = placeInUse_ ? 0 : counter.stepsExpectedIn(nanos); expected != 0) {
+    if (const double expected = placeInUse_ ? 0 : counter.stepsExpectedIn(lap.nanos);
+        expected != 0) {
       placeInUse_ = number.place;
       if (hasSteps && isPlausible(steps / expected)) {
         speed = steps / expected;
       }
     }
-    if (hasSteps && !wasWatched) {
-      counter.learn(steps, static_cast<float>(nanos));
+    if (hasSteps && !lap.wasWatched) {
+      counter.learn(steps, lap);
     }
     return counter;
   });
@@ -55,24 +56,33 @@ void LoopPace::forget() noexcept {
 }
 
 // An inner loop starts again and again, which costs its counter some trust but not its pace.
-void LoopPace::Counter::learn(float newSteps, float newNanos) noexcept {
+void LoopPace::Counter::learn(float newSteps, const Lap& lap) noexcept {
   constexpr std::int32_t kCostOfBreak = 2;
   constexpr float kRemembered = 0.75;
-  if (steps != 0 && isPlausible(newSteps * nanos / (steps * newNanos))) {
+  if (steps != 0 && isPlausible(newSteps * nanos / (steps * lap.nanos))) {
     steps = kRemembered * steps + newSteps;
-    nanos = kRemembered * nanos + newNanos;
+    nanos = kRemembered * nanos + lap.nanos;
+    wallNanos = kRemembered * wallNanos + lap.wallNanos;
     trust = std::min(trust + 1, 2 * kLeastTrust);
   } else if (trust > kCostOfBreak) {
     trust -= kCostOfBreak;
   } else {
-    *this = {.last = last, .steps = newSteps, .nanos = newNanos};
+    *this = {.last = last, .steps = newSteps, .nanos = lap.nanos, .wallNanos = lap.wallNanos};
   }
+}
+
+// A program's stopwatch is steady too, but watching does not slow it.
+bool LoopPace::Counter::isClock() const noexcept {
+  return std::ranges::any_of(std::array{1.0, 1e3, 1e6}, [this](double nanosOfUnit) {
+    const double units = wallNanos / nanosOfUnit;
+    return std::abs(std::abs(steps) - units) <= 1 + 0.03 * units;
+  });
 }
 
 double LoopPace::Counter::stepsExpectedIn(double lapNanos) const noexcept {
   // Or the lap may cover only a part of the loop's body.
   constexpr double kLeastSteps = 2;
-  const double expected = trust >= kLeastTrust ? steps * lapNanos / nanos : 0;
+  const double expected = trust >= kLeastTrust && !isClock() ? steps * lapNanos / nanos : 0;
   return std::abs(expected) >= kLeastSteps ? expected : 0;
 }
 

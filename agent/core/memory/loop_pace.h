@@ -21,17 +21,23 @@ class LoopPace {
     std::uint32_t value;
   };
 
+  struct Lap {
+    float nanos;  // of CPU time
+    float wallNanos;
+    bool wasWatched;
+  };
+
   // The numbers are in the order of their places, and none means that nobody has looked. Returns
   // the speed in this lap, where 1 is that of recent unwatched ones.
-  std::optional<double> endLap(double nanos, bool wasWatched,
-                               std::span<const Number> numbers) noexcept;
+  std::optional<double> endLap(const Lap& lap, std::span<const Number> numbers) noexcept;
   // Of the first number that is fit to tell the speed. Later ones are not needed.
   std::optional<std::uint32_t> placeInUse() const noexcept { return placeInUse_; }
   void forget() noexcept;
 
  private:
   struct Counter {
-    void learn(float newSteps, float newNanos) noexcept;
+    void learn(float newSteps, const Lap& lap) noexcept;
+    bool isClock() const noexcept;
     // Or 0 if it is not fit to tell.
     double stepsExpectedIn(double lapNanos) const noexcept;
 
@@ -40,6 +46,7 @@ class LoopPace {
     // Of recent unwatched laps.
     float steps = 0;  // below zero if it counts down
     float nanos = 0;
+    float wallNanos = 0;
   };
 
   // The laps take the two halves in turn.

@@ -15,15 +15,16 @@ std::uint32_t Slowdown::lastPlaceWanted() const noexcept {
   return pastLeastShare_ < 0 ? 0 : pace_.placeInUse().value_or(UINT32_MAX);
 }
 
-Slowdown::Lap Slowdown::endLap(Nanos cpuClock, bool wasWatched,
+Slowdown::Lap Slowdown::endLap(Instant now, Nanos cpuClock, bool wasWatched,
                                std::span<const LoopPace::Number> numbers) noexcept {
   // Something else has interrupted the thread.
   if (cpuClock == cpuClock_) {
     return {};
   }
   const Nanos cpu = cpuClock - std::exchange(cpuClock_, cpuClock);
-  const auto nanos = static_cast<double>(cpu.count());
-  const std::optional<double> speed = pace_.endLap(nanos, wasWatched, numbers);
+  const auto nanos = static_cast<float>(cpu.count());
+  const auto wallNanos = static_cast<float>((now - std::exchange(lapStart_, now)).count());
+  const std::optional<double> speed = pace_.endLap({nanos, wallNanos, wasWatched}, numbers);
   const double added = wasWatched ? addedTo(nanos, speed) : 0;
   calls_ = 0;
   return {cpu, Nanos(static_cast<std::int64_t>(added))};

@@ -31,12 +31,14 @@ class Slowdown {
   void onHooksTimed(double nanosPerCall) noexcept { nanosPerCall_ = nanosPerCall; }
   // The numbers beyond it would be read in vain.
   std::uint32_t lastPlaceWanted() const noexcept;
-  Lap endLap(Nanos cpuClock, bool wasWatched, std::span<const LoopPace::Number> numbers) noexcept;
+  Lap endLap(Instant now, Nanos cpuClock, bool wasWatched,
+             std::span<const LoopPace::Number> numbers) noexcept;
 
  private:
   double addedTo(double nanos, std::optional<double> speedOfLoop) noexcept;
 
   LoopPace pace_;
+  Instant lapStart_{};
   Nanos cpuClock_{};
   double calls_ = 0;
   double nanosPerCall_ = 0;

@@ -82,7 +82,7 @@ bool HeapWatch::endsAtTick() noexcept {
       (wantsHandlers() || stretches_.drawsWithin(agent::LoopPace::kLapsToLearn, share_));
   const agent::SampledThread& thread = sampler_.thread();
   const agent::Slowdown::Lap lap =
-      slowdown_.endLap(thread.cpuAtTick(), wantsHandlers(),
+      slowdown_.endLap(now, thread.cpuAtTick(), wantsHandlers(),
                        needsPace ? readStackNumbers({currentThread().reader().memory(), head_},
                                                     numbers_.all(), slowdown_.lastPlaceWanted())
                                  : std::span<agent::LoopPace::Number>());

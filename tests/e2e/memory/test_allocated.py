@@ -67,7 +67,7 @@ def test_the_slowdown_from_watching_does_not_lower_the_total(record, mode, kerne
 
 
 @pytest.mark.statistical
-@pytest.mark.parametrize("kind", ["down", "array", "generator", "file", "property", "queue", "rows", "appends", "jobs"])
+@pytest.mark.parametrize("kind", ["down", "array", "generator", "file", "property", "queue", "rows", "appends", "stopwatch", "jobs"])
 def test_nor_does_it_in_other_kinds_of_loop_or_in_jobs(record, kind):
     """An estimate of the slowdown would leave out 15% with some builds of PHP. A run's deviation is up to 3%.
     Of 160 jobs 40 are drawn, give or take one."""

@@ -11,7 +11,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Its stack has a constant, an inner loop's number, others that come and go, and the counter.
+// It has half a core. Its stack has a stopwatch, an inner loop's number, others that come and go,
+// and the counter.
 class Loop {
  public:
   static constexpr std::uint32_t kPlaceOfCounter = 900;
@@ -21,6 +22,7 @@ class Loop {
   double resizesPerLap = 0;
   double speedIfWatched = 0.5;
   bool isLookedAt = true;
+  Nanos unitOfStopwatch = 1h;
 
   // The share of the lap that is found to be added.
   double lap(bool isWatched) {
@@ -30,7 +32,8 @@ class Loop {
     slowdown_.onHooksTimed(0.8);
     slowdown_.onAllocations(isWatched ? allocationsPerLap * speed : 0);
     slowdown_.onResizes(isWatched ? resizesPerLap * speed : 0);
-    std::vector<LoopPace::Number> numbers{{0, 7}};
+    std::vector<LoopPace::Number> numbers{
+        {0, static_cast<std::uint32_t>(2 * clock_ / unitOfStopwatch)}};
     for (std::uint32_t place = 1; place < 2 * kPlaceOfCounter; place += 29) {
       if (place == kPlaceOfCounter) {
         numbers.push_back({place, static_cast<std::uint32_t>(counter_)});
@@ -39,7 +42,7 @@ class Loop {
       }
     }
     numbers.resize(isLookedAt ? numbers.size() : 0);
-    const Slowdown::Lap lap = slowdown_.endLap(clock_, isWatched, numbers);
+    const Slowdown::Lap lap = slowdown_.endLap(Instant(2 * clock_), clock_, isWatched, numbers);
     return 1.0 * lap.added / lap.cpu;
   }
   double watchedLapAfter(int unwatched) {
@@ -71,6 +74,14 @@ TEST(Slowdown, ACounterShowsItWhicheverWayItCounts) {
       EXPECT_NEAR(loop.watchedLapAfter(20), 1 - speed, 0.01) << steps << ' ' << speed;
       EXPECT_NEAR(loop.watchedLapAfter(0), 1 - speed, 0.01) << steps << ' ' << speed;
     }
+  }
+}
+
+TEST(Slowdown, AStopwatchIsNoCounter) {
+  for (const Nanos unit : {1ns, Nanos(1us), Nanos(1ms), Nanos(-1ms)}) {
+    Loop loop;
+    loop.unitOfStopwatch = unit;
+    EXPECT_NEAR(loop.watchedLapAfter(20), 0.5, 0.01) << unit.count();
   }
 }
 

@@ -71,6 +71,14 @@ function appends(string $letter): string
     return $text;
 }
 
+function withStopwatch(int $microseconds, int $rounds, string $text): int
+{
+    for ($start = hrtime(true); $rounds--; $microseconds = intdiv(hrtime(true) - $start, 1000)) {
+        copies($text);
+    }
+    return $microseconds;
+}
+
 function descend(int $depth, string $line): array
 {
     if ($depth === 0) {
@@ -113,6 +121,8 @@ if ($kind === 'up') {
     for ($round = 0; $round < $rounds; $round++) {
         appends($text[0]);
     }
+} elseif ($kind === 'stopwatch') {
+    withStopwatch(0, $rounds, $text);
 } elseif ($kind === 'jobs') {
     $roundsPerJob = (int) ($argv[3] ?? 400);
     for ($job = 0; $job < $rounds / $roundsPerJob; $job++) {
