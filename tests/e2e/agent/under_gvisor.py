@@ -4,12 +4,14 @@ import contextlib
 import shutil
 import socket
 import subprocess
+from statistics import mean
 
 import pytest
 
 from harness import EXTENSION, PHP, wait_until
 from harness.engine import php_in
 from harness.fake_agent import FakeAgent
+from harness.programs import ROOT
 from harness.statistical import statistically
 
 PROGRAM = """
@@ -25,6 +27,17 @@ def test_bursts_that_are_shorter_than_a_step_of_the_clock_get_their_share(record
     with statistically():
         assert working["total_seconds"] / whole["total_seconds"] == pytest.approx(float(recording.output), abs=0.1)
         assert 1 - whole["blocked_seconds"] / whole["total_seconds"] == pytest.approx(float(recording.output), abs=0.1)
+
+
+@pytest.mark.statistical
+def test_the_slowdown_from_watching_allocations_does_not_lower_their_total(record):
+    command = php_in("plain", ROOT / "tests/e2e/memory/programs/loops.php", "appends", 48_000)
+    whole, *parts = (
+        record(command, "2ms", PERF_MEMORY=share, PERF_BUDGET="off").query("top", "--measure", "allocated")["total_bytes"]
+        for share in ["on", *["25%"] * 4]
+    )
+    with statistically():
+        assert mean(parts) == pytest.approx(whole, rel=0.05)
 
 
 def test_a_process_has_its_own_id_and_user(daemon):
