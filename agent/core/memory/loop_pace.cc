@@ -25,13 +25,15 @@ std::optional<double> LoopPace::endLap(const Lap& lap, std::span<const Number> n
   placeInUse_.reset();
   std::optional<double> speed;
   auto match = earlier.begin();
-  std::ranges::transform(numbers, counters_.begin(), [&](const Number& number) {
+  for (std::size_t index = 0; const Number& number : numbers) {
+    Counter& counter = counters_[index++];
     match = std::find_if(match, earlier.end(),
                          [&](const Counter& other) { return other.last.place >= number.place; });
     if (match == earlier.end() || match->last.place != number.place) {
-      return Counter{number};
+      counter = {number};
+      continue;
     }
-    Counter counter = *match;
+    counter = *match;
     const auto steps = static_cast<float>(
         static_cast<std::int32_t>(number.value - std::exchange(counter.last, number).value));
     // Which one is used depends only on earlier laps.
@@ -45,8 +47,7 @@ std::optional<double> LoopPace::endLap(const Lap& lap, std::span<const Number> n
     if (hasSteps && !lap.wasWatched) {
       counter.learn(steps, lap);
     }
-    return counter;
-  });
+  }
   return speed;
 }
 
