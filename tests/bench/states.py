@@ -1,16 +1,13 @@
 """Each state's share as sampled at 1 ms, beside the kernel's own count."""
 
 import json
-import os
 import subprocess
 import tempfile
 from pathlib import Path
 
 from figures import options, print_table
-from harness.engine import Recording, php_in
+from harness.engine import ONE_CORE, Recording, php_in
 from harness.programs import ROOT
-
-ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 
 
 def phases(compute: float, sleep: float, seconds: int = 3) -> list[str]:

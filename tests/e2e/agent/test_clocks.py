@@ -7,10 +7,8 @@ import time
 import pytest
 
 from harness import wait_until
-from harness.engine import php_in
+from harness.engine import ONE_CORE, php_in
 from harness.statistical import statistically
-
-ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 
 
 @pytest.mark.parametrize("pinned", [[], ONE_CORE], ids=["free", "one core"])

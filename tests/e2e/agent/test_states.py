@@ -10,9 +10,8 @@ import pytest
 
 from cpu_quota import cpu_quota
 from harness import wait_until
+from harness.engine import ONE_CORE
 from harness.statistical import statistically
-
-ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 
 
 def shares(recording):

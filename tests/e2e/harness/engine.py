@@ -17,6 +17,7 @@ from harness.programs import PHP, ROOT, hotframe, hotframe_json, php_command
 WORKLOADS = ROOT / "tests/workloads"
 LIBRARIES = ["php-parser", "commonmark", "twig"]
 MODES = ["plain", "opcache", "function", "tracing"]
+ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 
 Stacks = Counter[tuple[str, ...]]
 

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -14,7 +13,7 @@ import pytest
 
 from harness import hotframe, hotframe_json, wait_until
 from harness.allocations import compare_allocations
-from harness.engine import LIBRARIES, Recording, old_kernel, php_in
+from harness.engine import LIBRARIES, ONE_CORE, Recording, old_kernel, php_in
 from harness.overlap import overlap
 from harness.statistical import statistically
 
@@ -82,8 +81,7 @@ def test_nor_does_it_in_other_kinds_of_loop_or_in_jobs(record, kind):
 @pytest.mark.statistical
 def test_nor_does_it_on_a_shared_core_without_a_cpu_timer(programs):
     """The ticks then come by the wall clock, three times as often as the thread has used an interval. A run's deviation is 5%."""
-    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
-    command = [*one_core, *php_in("plain", programs / "loops.php", "appends", 32_000)]
+    command = [*ONE_CORE, *php_in("plain", programs / "loops.php", "appends", 32_000)]
 
     def allocated(share):
         with TemporaryDirectory() as folder:
